@@ -1,0 +1,1 @@
+hip_include = include_directories('.')

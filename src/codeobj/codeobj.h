@@ -1,0 +1,112 @@
+/*
+ * Reads what compilers hand to the runtime: offload bundles, plain or compressed, and the AMDGPU ELF inside them.
+ * It knows neither HIP nor HSA, keeps no state, and trusts no byte of its input.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* For an image that comes with no size, as in hipModuleLoadData: the size is taken from its headers. */
+#define CO_SIZE_UNKNOWN SIZE_MAX
+
+enum co_status {
+    CO_OK,
+    CO_NO_MEMORY,
+    CO_DAMAGED,   /* not a bundle or code object, cut short, inconsistent, or past a limit */
+    CO_NO_TARGET, /* sound, but holds no code for this GPU */
+};
+
+/* The cause of a failure, as a phrase for the user. */
+struct co_error {
+    char text[768];
+};
+
+/* An ELF for one GPU. `owned` is set when it was unpacked, and is then the caller's to free(). */
+struct co_image {
+    const void *data;
+    size_t size;
+    void *owned;
+};
+
+/*
+ * Picks the code for `isa`, a name as ROCr gives it ("amdgcn-amd-amdhsa--gfx90a:sramecc+:xnack-"), from a bundle, a
+ * compressed bundle or a bare ELF. An exact processor wins over a generic one, which is taken only if `generic_ok`.
+ */
+enum co_status co_select(const void *data, size_t size, const char *isa, bool generic_ok, struct co_image *image,
+                         struct co_error *error);
+
+enum co_hidden {
+    CO_HIDDEN_BLOCK_COUNT_X,
+    CO_HIDDEN_BLOCK_COUNT_Y,
+    CO_HIDDEN_BLOCK_COUNT_Z,
+    CO_HIDDEN_GROUP_SIZE_X,
+    CO_HIDDEN_GROUP_SIZE_Y,
+    CO_HIDDEN_GROUP_SIZE_Z,
+    CO_HIDDEN_REMAINDER_X,
+    CO_HIDDEN_REMAINDER_Y,
+    CO_HIDDEN_REMAINDER_Z,
+    CO_HIDDEN_GRID_DIMS,
+    CO_HIDDEN_DYNAMIC_LDS_SIZE,
+    CO_HIDDEN_PRINTF_BUFFER,
+    CO_HIDDEN_HOSTCALL_BUFFER,
+    CO_HIDDEN_MULTIGRID_SYNC,
+    CO_HIDDEN_HEAP,
+    CO_HIDDEN_PRIVATE_BASE,
+    CO_HIDDEN_SHARED_BASE,
+    CO_HIDDEN_QUEUE,
+    CO_HIDDEN_COUNT, /* the other hidden arguments are always zero */
+};
+
+struct co_argument {
+    uint32_t offset;
+    uint32_t size;
+};
+
+enum co_kernel_kind {
+    CO_KERNEL_NORMAL,
+    CO_KERNEL_INIT,
+    CO_KERNEL_FINI
+};
+
+/* Every argument, hidden ones too, lies within `kernarg_size`, and each hidden one has the size that LLVM gives it. */
+struct co_kernel {
+    const char *name;
+    const char *symbol; /* of the descriptor: "name.kd" */
+    enum co_kernel_kind kind;
+    const struct co_argument *arguments; /* the explicit ones, in order */
+    uint32_t argument_count;
+    uint32_t explicit_size;                  /* where the last explicit argument ends */
+    uint32_t hidden_mask;                    /* bit N: the kernel has enum co_hidden N */
+    uint32_t hidden_offset[CO_HIDDEN_COUNT]; /* from the start of the kernel arguments */
+    uint32_t kernarg_size;
+    uint32_t kernarg_align;
+    uint32_t group_size;   /* static LDS */
+    uint32_t private_size; /* fixed scratch of a lane */
+    uint32_t max_block_size;
+    uint32_t wave_size;
+    uint32_t sgpr_count;
+    uint32_t vgpr_count;
+    uint32_t agpr_count;
+    bool dynamic_stack;
+    bool uniform_blocks; /* the grid must be a whole number of blocks */
+    bool wgp_mode;
+};
+
+/* A checked ELF and its metadata. It points into the image, which must outlive it. */
+struct co_object;
+
+/* Checks all that ROCr's loader would follow blindly, and reads the metadata. */
+enum co_status co_object_open(const struct co_image *image, struct co_object **out, struct co_error *error);
+void co_object_close(struct co_object *object);
+
+/* The code object version, 3 to 6. */
+unsigned co_object_version(const struct co_object *object);
+size_t co_object_kernel_count(const struct co_object *object);
+const struct co_kernel *co_object_kernel(const struct co_object *object, size_t index);
+/* NULL when there is no such kernel. Takes logarithmic time or less. */
+const struct co_kernel *co_object_find_kernel(const struct co_object *object, const char *name);
+/* The entries of "amdhsa.printf". */
+size_t co_object_printf_count(const struct co_object *object);
+const char *co_object_printf(const struct co_object *object, size_t index);

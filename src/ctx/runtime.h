@@ -1,0 +1,21 @@
+/* The one runtime of the process: its start, and what happens at fork and exit. */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "hip/hip_runtime_api.h"
+#include "util/macros.h"
+
+enum {
+    RUNTIME_GATE_NOT_READY = 1, /* not started yet, failed to start, or a forked child */
+    RUNTIME_GATE_TRACE = 2,     /* calls are being traced */
+};
+
+/* Zero when a call may go straight to its shim. The acquire load of a caller pairs with the end of runtime_start(). */
+CORE_EXPORT extern atomic_uint runtime_gate;
+
+/* Reads the environment, once, and sets RUNTIME_GATE_TRACE if it asks for that. Does not touch the GPU. */
+CORE_EXPORT void runtime_configure(void);
+
+/* Starts ROCr and finds the devices, once. Every later call gives the same answer, except in a forked child. */
+CORE_EXPORT hipError_t runtime_start(void);

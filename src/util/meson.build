@@ -1,0 +1,8 @@
+util_lib = static_library(
+  'hip-util',
+  files('log.c', 'options.c'),
+  include_directories: src_include,
+  gnu_symbol_visibility: 'hidden',
+  pic: true,
+)
+util_dep = declare_dependency(link_with: util_lib, include_directories: src_include, dependencies: threads_dep)
