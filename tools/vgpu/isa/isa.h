@@ -1,0 +1,223 @@
+/*
+ * The virtual GPU's instruction interpreter. It knows waves, LDS and scratch; queues, page tables and threads are the
+ * caller's. It starts no thread, and touches GPU memory only through `struct isa_host`.
+ *
+ *   isa_code      one per GPU: decoded instructions. Any thread may use it.
+ *   isa_dispatch  one per kernel launch. Immutable, so any thread may use it; it outlives the groups started from it.
+ *   isa_group     a resident workgroup: registers and LDS. One thread at a time, not always the same one.
+ *   isa_executor  one per thread and GPU: a TLB and counters. Only its thread may use it.
+ */
+#ifndef VGPU_ISA_H
+#define VGPU_ISA_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define ISA_MAX_LANES 64
+#define ISA_PAGE_SIZE 4096
+
+enum isa_target {
+    ISA_GFX90A,
+    ISA_GFX1030,
+};
+
+struct isa_code;
+struct isa_dispatch;
+struct isa_executor;
+struct isa_group;
+
+/* ---- What the interpreter asks of its caller ---- */
+
+enum isa_access_kind {
+    ISA_ACCESS_READ,
+    ISA_ACCESS_WRITE,
+    ISA_ACCESS_ATOMIC,
+    ISA_ACCESS_FETCH,
+};
+
+enum isa_space {
+    ISA_SPACE_GLOBAL,
+    ISA_SPACE_LDS,
+    ISA_SPACE_SCRATCH,
+};
+
+enum isa_access_flag {
+    ISA_ACCESS_GLC = 1,
+    ISA_ACCESS_SLC = 2,
+    ISA_ACCESS_DLC = 4,
+    ISA_ACCESS_SCALAR = 8, /* One address, in lane 0. Compilers widen these loads past the bytes that they use. */
+};
+
+/* GPU addresses [base, base + size) lie at `host`, and all of them allow the kind of access that was asked for. */
+struct isa_mapping {
+    uint64_t base;
+    uint64_t size;
+    void *host;
+};
+
+/* Where a wave is. Lane L of wave W is thread `W * wave_size + L` of its group, x counting fastest. */
+struct isa_location {
+    struct isa_group *group;
+    uint64_t pc;
+    uint32_t group_id[3];
+    uint32_t group_size[3]; /* Smaller than the packet's at the edge of a ragged grid. */
+    uint32_t wave;
+    uint32_t wave_size;
+};
+
+/* One instruction's access, for all its lanes. */
+struct isa_access {
+    const struct isa_location *location;
+    enum isa_space space;
+    enum isa_access_kind kind;
+    unsigned flags;
+    uint32_t size;             /* Bytes for each lane. */
+    uint64_t lanes;            /* Bit L set: addresses[L] is accessed. */
+    const uint64_t *addresses; /* GPU addresses; offsets for ISA_SPACE_LDS. */
+};
+
+enum isa_cache_operation {
+    ISA_CACHE_INVALIDATE_L1, /* Vector or scalar, and gfx10's L0 and L1. */
+    ISA_CACHE_INVALIDATE_L2,
+    ISA_CACHE_WRITE_BACK_L2,
+};
+
+enum isa_gws_operation {
+    ISA_GWS_INIT,
+    ISA_GWS_BARRIER,
+    ISA_GWS_SEMAPHORE_V,
+    ISA_GWS_SEMAPHORE_P,
+    ISA_GWS_SEMAPHORE_BULK_RELEASE,
+    ISA_GWS_SEMAPHORE_RELEASE_ALL,
+};
+
+enum isa_gws_result {
+    ISA_GWS_DONE,
+    ISA_GWS_WAIT,    /* The wave yields, and asks again later with the same `ticket`. */
+    ISA_GWS_REFUSED, /* The queue has no GWS: an ISA_FAULT_ILLEGAL_INSTRUCTION. */
+};
+
+/* Callbacks run on the thread that is in isa_group_run(). All but `translate` may be NULL. */
+struct isa_host {
+    void *context;
+
+    /* False is a memory fault. The answer is kept until isa_executor_flush_tlb(), apart for reads and writes. */
+    bool (*translate)(void *context, uint64_t address, enum isa_access_kind kind, struct isa_mapping *mapping);
+
+    /*
+     * When set, data accesses bypass `translate` and the TLB, and ask here for each lane: for a cache model. The bytes
+     * never cross a page, and are accessed before the next callback. NULL is a memory fault.
+     */
+    void *(*resolve)(void *context, uint64_t address, uint32_t size, enum isa_access_kind kind, unsigned flags);
+
+    /* For a checker. Called before the access and before its range check. False is an ISA_FAULT_STOPPED. */
+    bool (*observe_access)(void *context, const struct isa_access *access);
+    /* All the waves of a group that have not ended have met at a barrier. */
+    void (*observe_barrier)(void *context, struct isa_group *group);
+
+    /* s_sendmsg. Message 1 is an interrupt, with the event's id in `m0`. */
+    void (*send_message)(void *context, uint32_t message, uint32_t m0);
+    /* May call isa_executor_flush_tlb(). */
+    void (*control_cache)(void *context, enum isa_cache_operation operation);
+    /* The GPU's constant-rate counter (s_memrealtime) if `real_time`, else its shader clock (s_memtime). */
+    uint64_t (*read_clock)(void *context, bool real_time);
+    /* `*ticket` is the callee's: 0 at a wave's first try, and kept between its tries. */
+    enum isa_gws_result (*global_wave_sync)(void *context, enum isa_gws_operation operation, uint32_t resource,
+                                            uint32_t value, uint64_t *ticket);
+};
+
+/* ---- Decoded code ---- */
+
+struct isa_code *isa_code_create(enum isa_target target);
+/* Dispatches created afterwards decode afresh. Running ones keep what they have. */
+void isa_code_drop(struct isa_code *code);
+void isa_code_destroy(struct isa_code *code);
+
+/* ---- Dispatches ---- */
+
+/* Copied by isa_dispatch_create(). The caller has validated the packet's dimensions and LDS size. */
+struct isa_launch {
+    uint8_t packet[64];     /* The AQL kernel dispatch packet. */
+    uint8_t descriptor[64]; /* What lies at its kernel_object. */
+    uint64_t packet_address;
+    uint64_t queue_address; /* Of the amd_queue_t. */
+    uint64_t dispatch_id;
+    uint32_t lds_aperture_high;     /* amd_queue_t, byte 64. */
+    uint32_t scratch_aperture_high; /* Byte 68. */
+    uint32_t scratch_descriptor[4]; /* Byte 144. */
+    uint32_t scratch_wave_bytes;    /* The size per wave in compute_tmpring_size, in bytes. */
+    uint64_t seed;                  /* For the noise in fresh registers and LDS. */
+};
+
+struct isa_dispatch_shape {
+    uint32_t group_count[3];
+    uint32_t wave_size;
+    uint32_t waves_per_group;
+    uint32_t vgprs; /* For each lane, accumulation registers included. */
+    uint32_t lds_bytes;
+};
+
+/* NULL when out of memory or when the descriptor is impossible; `*error` then says which, as a static string. */
+struct isa_dispatch *isa_dispatch_create(struct isa_code *code, const struct isa_launch *launch, const char **error);
+const struct isa_dispatch_shape *isa_dispatch_shape(const struct isa_dispatch *dispatch);
+void isa_dispatch_destroy(struct isa_dispatch *dispatch);
+
+/* ---- Workgroups ---- */
+
+enum isa_status {
+    ISA_DONE,
+    ISA_PREEMPTED, /* The budget ran out. */
+    ISA_SLEEPING,  /* Every wave that could run did s_sleep or waits for GWS: run something else first. */
+    ISA_FAULTED,
+};
+
+enum isa_fault_kind {
+    ISA_FAULT_MEMORY,
+    ISA_FAULT_LDS_RANGE,
+    ISA_FAULT_SCRATCH_RANGE,
+    ISA_FAULT_TRAP,
+    ISA_FAULT_ILLEGAL_INSTRUCTION,
+    ISA_FAULT_STOPPED,
+    ISA_FAULT_HOST_MEMORY, /* The interpreter itself ran out of memory. */
+};
+
+struct isa_fault {
+    enum isa_fault_kind kind;
+    struct isa_location location;
+    uint32_t lane;
+    uint64_t address;            /* Of the three kinds of bad access. */
+    enum isa_access_kind access; /* Likewise. */
+    uint32_t trap_id;
+    char message[256]; /* One line that says all of the above, with an illegal instruction's name and bytes. */
+};
+
+struct isa_group *isa_group_create(void);
+/*
+ * Makes `group` the fresh workgroup `id` of `dispatch`. Reuse groups: their storage only grows. Wave W uses the scratch
+ * at `(scratch_slot + W) * scratch_wave_bytes`. False when out of memory.
+ */
+bool isa_group_start(struct isa_group *group, const struct isa_dispatch *dispatch, const uint32_t id[3],
+                     uint32_t scratch_slot);
+/* Runs for about `budget` wave-instructions. Fills `fault` on ISA_FAULTED, after which the group cannot go on. */
+enum isa_status isa_group_run(struct isa_group *group, struct isa_executor *executor, uint64_t budget,
+                              struct isa_fault *fault);
+void isa_group_destroy(struct isa_group *group);
+
+/* ---- Executors ---- */
+
+enum isa_lanes {
+    ISA_LANES_BEST, /* AVX2 where the processor has it. */
+    ISA_LANES_PORTABLE,
+};
+
+/* For the whole process, before the first isa_code_create(). Returns the name of what is now in use. */
+const char *isa_select_lanes(enum isa_lanes lanes);
+
+/* `host` is not copied, and may be changed between runs (flush the TLB if its translations change). */
+struct isa_executor *isa_executor_create(const struct isa_host *host);
+void isa_executor_flush_tlb(struct isa_executor *executor);
+uint64_t isa_executor_wave_instructions(const struct isa_executor *executor);
+void isa_executor_destroy(struct isa_executor *executor);
+
+#endif
