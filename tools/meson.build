@@ -1,1 +1,3 @@
+subdir('common')
+subdir('run')
 subdir('vgpu')

@@ -1,0 +1,266 @@
+/* hip-run sets up the environment and becomes the command, so that its exit status and signals need no passing on. */
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "common/cli.h"
+#include "common/layout.h"
+#include "common/probe.h"
+
+/* The statuses of env(1). */
+enum {
+    EXIT_OWN_FAILURE = 125,
+    EXIT_CANNOT_RUN = 126,
+    EXIT_NOT_FOUND = 127,
+};
+
+enum {
+    MAX_GPUS = 8,
+    /* Above the descriptors that shells and programs assign by number. */
+    FIRST_PRIVATE_DESCRIPTOR = 200,
+};
+
+enum gpu {
+    GPU_AUTO,
+    GPU_REAL,
+    GPU_VIRTUAL,
+};
+
+enum runtime {
+    RUNTIME_LIBHIP,
+    RUNTIME_SYSTEM,
+};
+
+struct request {
+    enum gpu gpu;
+    enum runtime runtime;
+    const char *virtual_flag; /* the last flag that only the virtual GPU can serve */
+    const char *trace_file;
+    bool check;
+};
+
+static const char help[] =
+    "Usage: hip-run [OPTION]... [--] COMMAND [ARGUMENT]...\n"
+    "Runs a command on libhip, with a real AMD GPU or the virtual one.\n"
+    "\n"
+    "  --gpu auto|real|virtual  auto (the default) takes a real GPU when there is one\n"
+    "  --runtime libhip|system  system leaves the command on the libamdhip64 that it would load\n"
+    "  --trace FILE             write a timeline that Perfetto opens\n"
+    "  -h, --help               print this text\n"
+    "  --version                print the version\n"
+    "\n"
+    "Each of these selects the virtual GPU:\n"
+    "  --arch NAME              its target (default gfx90a)\n"
+    "  --gpus N                 how many GPUs there are (default 1)\n"
+    "  --profile NAME           the kind of machine that they are in\n"
+    "  --seed N                 the seed of its scheduling and noise\n"
+    "  --strict                 also enforce the rules that cost time, such as the cache model\n"
+    "  --no-execute             retire kernels without running them\n"
+    "  --log FILE               write each packet to FILE\n"
+    "  --check                  find bad accesses, races and leaks in the command\n"
+    "\n"
+    "The exit status is the command's, or 125 if hip-run fails, 126 if the command\n"
+    "cannot be run, and 127 if it is not found.\n";
+
+static const struct option flags[] = {
+    {"gpu", required_argument, NULL, 'g'},   {"runtime", required_argument, NULL, 'r'},
+    {"trace", required_argument, NULL, 't'}, {"arch", required_argument, NULL, 'a'},
+    {"gpus", required_argument, NULL, 'n'},  {"profile", required_argument, NULL, 'p'},
+    {"seed", required_argument, NULL, 's'},  {"strict", no_argument, NULL, 'S'},
+    {"no-execute", no_argument, NULL, 'x'},  {"log", required_argument, NULL, 'l'},
+    {"check", no_argument, NULL, 'c'},       CLI_COMMON_FLAGS,
+};
+
+static void set_variable(const char *name, const char *value)
+{
+    if (setenv(name, value, 1) != 0)
+        cli_fail("cannot set %s: %s", name, strerror(errno));
+}
+
+static void set_number(const char *name, uint64_t value)
+{
+    char text[24];
+    snprintf(text, sizeof(text), "%" PRIu64, value);
+    set_variable(name, text);
+}
+
+/* The virtual GPU knows which names exist, and refuses the others. It would take an empty one as unset. */
+static void set_name(const char *name, const char *flag, const char *value)
+{
+    if (!value[strspn(value, " \t")])
+        cli_fail("%s needs a name; see hip-run --help", flag);
+    set_variable(name, value);
+}
+
+/* The path is made absolute, since the command may change its folder, and is tried before any work is spent. */
+static void set_output_file(const char *name, const char *flag, const char *file)
+{
+    int descriptor = open(file, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+    if (descriptor < 0)
+        cli_fail("%s \"%s\": %s", flag, file, strerror(errno));
+    close(descriptor);
+
+    char *absolute = file[0] == '/' ? NULL : realpath(file, NULL);
+    set_variable(name, absolute ? absolute : file);
+    free(absolute);
+}
+
+/* Gives the flag's name. */
+static const char *read_virtual_flag(int flag, struct request *request)
+{
+    switch (flag) {
+    case 'a':
+        set_name("VGPU_ARCH", "--arch", optarg);
+        return "--arch";
+    case 'n':
+        set_number("VGPU_GPUS", cli_number("--gpus", optarg, 1, MAX_GPUS));
+        return "--gpus";
+    case 'p':
+        set_name("VGPU_PROFILE", "--profile", optarg);
+        return "--profile";
+    case 's':
+        set_number("VGPU_SEED", cli_number("--seed", optarg, 0, UINT64_MAX));
+        return "--seed";
+    case 'S':
+        set_variable("VGPU_STRICT", "1");
+        return "--strict";
+    case 'x':
+        set_variable("VGPU_EXECUTE", "0");
+        return "--no-execute";
+    case 'l':
+        set_output_file("VGPU_LOG", "--log", optarg);
+        return "--log";
+    default:
+        request->check = true;
+        return "--check";
+    }
+}
+
+static struct request read_flags(int argc, char **argv)
+{
+    static const char *const gpus[] = {"auto", "real", "virtual", NULL};
+    static const char *const runtimes[] = {"libhip", "system", NULL};
+    struct request request = {0};
+
+    for (int flag; (flag = cli_next_flag(argc, argv, flags, help)) != -1;) {
+        if (flag == 'g')
+            request.gpu = (enum gpu)cli_choice("--gpu", optarg, gpus);
+        else if (flag == 'r')
+            request.runtime = (enum runtime)cli_choice("--runtime", optarg, runtimes);
+        else if (flag == 't')
+            request.trace_file = optarg;
+        else
+            request.virtual_flag = read_virtual_flag(flag, &request);
+    }
+    if (optind == argc)
+        cli_fail("no command to run; see hip-run --help");
+    if (request.gpu == GPU_REAL && request.virtual_flag)
+        cli_fail("%s needs the virtual GPU, so it cannot go with --gpu real", request.virtual_flag);
+    return request;
+}
+
+static void prepend(const char *name, const char *item)
+{
+    const char *old = getenv(name);
+    /* An empty item of a search path would mean the current folder. */
+    char *list = old && *old ? cli_format("%s:%s", item, old) : cli_format("%s", item);
+    set_variable(name, list);
+    free(list);
+}
+
+/*
+ * The folder of `file`, as the loader can read it. The loader splits its lists at `separators`, expands dollar signs,
+ * and has no way to quote, so such a folder is named through a descriptor that the command inherits.
+ */
+static char *folder_for_loader(const char *file, const char *separators)
+{
+    char *folder = cli_format("%.*s", (int)(strrchr(file, '/') - file), file);
+    if (!strpbrk(folder, separators))
+        return folder;
+
+    int descriptor = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    int inherited = descriptor < 0 ? -1 : fcntl(descriptor, F_DUPFD, FIRST_PRIVATE_DESCRIPTOR);
+    if (inherited < 0)
+        cli_fail("cannot open %s: %s", folder, strerror(errno));
+    free(folder);
+    return cli_format("/proc/%d/fd/%d", getpid(), inherited);
+}
+
+static char *need_part(enum layout_part part, const char *what)
+{
+    char *file = layout_find(part);
+    if (!file)
+        cli_fail("%s is missing from this build or installation of libhip", what);
+    return file;
+}
+
+static void preload(enum layout_part part, const char *what)
+{
+    char *file = need_part(part, what);
+    char *folder = folder_for_loader(file, " :$");
+    char *item = cli_format("%s%s", folder, strrchr(file, '/'));
+    prepend("LD_PRELOAD", item);
+    /* AddressSanitizer otherwise refuses to start behind a preload. */
+    prepend("ASAN_OPTIONS", "verify_asan_link_order=0");
+    free(item);
+    free(folder);
+    free(file);
+}
+
+static void select_libhip(void)
+{
+    char *file = need_part(LAYOUT_DROPINS, "libamdhip64.so.6");
+    char *folder = folder_for_loader(file, ":;$");
+    prepend("LD_LIBRARY_PATH", folder);
+    free(folder);
+    free(file);
+}
+
+static bool wants_virtual_gpu(const struct request *request)
+{
+    if (request->gpu == GPU_VIRTUAL || request->virtual_flag)
+        return true;
+
+    struct probe_reason reason;
+    if (probe_amd_gpu("", &reason))
+        return false;
+    if (request->gpu == GPU_REAL)
+        cli_fail("no AMD GPU: %s", reason.text);
+    cli_note("using the virtual GPU, as there is no AMD GPU: %s", reason.text);
+    return true;
+}
+
+static void select_gpu(const struct request *request)
+{
+    if (probe_on_virtual_gpu()) {
+        if (request->gpu == GPU_REAL)
+            cli_fail("--gpu real cannot be used inside a command that runs on the virtual GPU");
+    } else if (wants_virtual_gpu(request)) {
+        preload(LAYOUT_VIRTUAL_GPU, "the virtual GPU (libhip-vgpu.so)");
+    }
+}
+
+int main(int argc, char **argv)
+{
+    cli_init("hip-run", EXIT_OWN_FAILURE);
+    struct request request = read_flags(argc, argv);
+
+    select_gpu(&request);
+    if (request.runtime == RUNTIME_LIBHIP)
+        select_libhip();
+    if (request.check)
+        preload(LAYOUT_CHECKER, "the library for --check (libhip-check.so)");
+    if (request.trace_file) {
+        preload(LAYOUT_TRACER, "the library for --trace (libhip-trace.so)");
+        set_output_file("LIBHIP_TRACE_FILE", "--trace", request.trace_file);
+    }
+
+    execvp(argv[optind], argv + optind);
+    int error = errno;
+    cli_note("cannot run \"%s\": %s", argv[optind], strerror(error));
+    return error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
+}

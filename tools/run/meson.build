@@ -1,0 +1,1 @@
+hip_run = executable('hip-run', 'main.c', dependencies: tools_common_dep, install: true)
