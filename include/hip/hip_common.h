@@ -1,0 +1,44 @@
+/* Chooses the platform. Afterwards exactly one of the two is defined, in today's spelling and in that of 2016. */
+#pragma once
+
+#if (defined(__HIP_PLATFORM_AMD__) || defined(__HIP_PLATFORM_HCC__)) &&                                                \
+    (defined(__HIP_PLATFORM_NVIDIA__) || defined(__HIP_PLATFORM_NVCC__))
+#error                                                                                                                 \
+    "Both HIP platforms are named: define __HIP_PLATFORM_AMD__ (or _HCC__) or __HIP_PLATFORM_NVIDIA__ (or _NVCC__), not both"
+#endif
+
+#if defined(__HIP_PLATFORM_NVIDIA__) || defined(__HIP_PLATFORM_NVCC__) ||                                              \
+    (!defined(__HIP_PLATFORM_AMD__) && !defined(__HIP_PLATFORM_HCC__) &&                                               \
+     (defined(__NVCC__) || (defined(__CUDA__) && !defined(__HIP__))))
+#ifndef __HIP_PLATFORM_NVIDIA__
+#define __HIP_PLATFORM_NVIDIA__ 1
+#endif
+#ifndef __HIP_PLATFORM_NVCC__
+#define __HIP_PLATFORM_NVCC__ 1
+#endif
+#else
+#ifndef __HIP_PLATFORM_AMD__
+#define __HIP_PLATFORM_AMD__ 1
+#endif
+#ifndef __HIP_PLATFORM_HCC__
+#define __HIP_PLATFORM_HCC__ 1
+#endif
+#endif
+
+/* Tells a program that these are libhip's headers. */
+#define LIBHIP_HEADERS 1
+
+#ifdef __cplusplus
+#define LIBHIP_BEGIN_DECLS                                                                                             \
+    extern "C" {                                                                                                       \
+    _Pragma("GCC visibility push(default)")
+#define LIBHIP_END_DECLS                                                                                               \
+    _Pragma("GCC visibility pop")                                                                                      \
+    }
+/* The value of an argument that C++ callers may leave out. */
+#define LIBHIP_DEFAULT(value) = value
+#else
+#define LIBHIP_BEGIN_DECLS _Pragma("GCC visibility push(default)")
+#define LIBHIP_END_DECLS _Pragma("GCC visibility pop")
+#define LIBHIP_DEFAULT(value)
+#endif

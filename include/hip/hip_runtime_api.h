@@ -1,0 +1,30 @@
+/*
+ * The HIP host API, for C11 and C++. The topics are in api/, and their types in api/types/.
+ *
+ * What holds for every function, unless its comment says otherwise:
+ * - It may be called from any thread, and does not wait for the GPU.
+ * - The first call starts the runtime, and gives hipErrorNoDevice when there is no GPU.
+ * - A null output pointer, an unknown flag or an enumerator out of range gives hipErrorInvalidValue, and a device
+ * number out of range hipErrorInvalidDevice. A destroyed stream gives hipErrorContextIsDestroyed, and any other handle
+ * that is not alive hipErrorInvalidHandle.
+ * - A function that waits also reports a fault of earlier work, such as hipErrorIllegalAddress.
+ */
+#pragma once
+
+#include "hip_common.h"
+#include "hip_version.h"
+
+#ifdef __HIP_PLATFORM_NVIDIA__
+#include "nvidia/runtime_api.h"
+#else
+#include "api/functions.h"
+#endif
+
+#ifdef __cplusplus
+#include "api/overloads.h"
+#define HIP_SYMBOL(variable) variable
+#else
+#define HIP_SYMBOL(variable) (&(variable))
+#endif
+
+#include "api/spellings_2016.h"
