@@ -37,7 +37,7 @@ hipError_t hipGetProcAddress(const char *name, void **function, int version, uin
 hipError_t hipProfilerStart(void);
 hipError_t hipProfilerStop(void);
 
-/* The name of the API function with this number, counted from 1, or "unknown". */
+/* The name of the function that AMD's tracing tools know by this number, or "unknown". */
 const char *hipApiName(uint32_t id);
 
 LIBHIP_END_DECLS

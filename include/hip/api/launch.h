@@ -11,7 +11,12 @@ LIBHIP_BEGIN_DECLS
 hipError_t hipLaunchKernel(const void *kernel, dim3 grid, dim3 block, void **arguments,
                            size_t shared_bytes LIBHIP_DEFAULT(0), hipStream_t stream LIBHIP_DEFAULT(nullptr));
 
-/* The same, recording `start` and `stop` (either may be NULL) around the kernel. `flags` is 0 or hipExtAnyOrderLaunch.
+/* What the compiler calls in its place when the default stream is the per-thread one. */
+hipError_t hipLaunchKernel_spt(const void *kernel, dim3 grid, dim3 block, void **arguments,
+                               size_t shared_bytes LIBHIP_DEFAULT(0), hipStream_t stream LIBHIP_DEFAULT(nullptr));
+
+/* As hipLaunchKernel(), recording `start` and `stop` (either may be NULL) around the kernel. `flags` is 0 or
+ * hipExtAnyOrderLaunch.
  */
 hipError_t hipExtLaunchKernel(const void *kernel, dim3 grid, dim3 block, void **arguments, size_t shared_bytes,
                               hipStream_t stream, hipEvent_t start, hipEvent_t stop, int flags);

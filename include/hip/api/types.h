@@ -5,13 +5,18 @@
 #include <stdint.h>
 
 #include "../hip_common.h"
+#include "types/array.h"
 #include "types/attributes.h"
 #include "types/copy.h"
 #include "types/device.h"
 #include "types/dim3.h"
 #include "types/error.h"
+#include "types/external.h"
+#include "types/graph.h"
 #include "types/handles.h"
 #include "types/jit.h"
 #include "types/launch.h"
 #include "types/memory.h"
+#include "types/pool.h"
 #include "types/stream.h"
+#include "types/texture.h"
