@@ -110,3 +110,46 @@ const struct co_kernel *co_object_find_kernel(const struct co_object *object, co
 /* The entries of "amdhsa.printf". */
 size_t co_object_printf_count(const struct co_object *object);
 const char *co_object_printf(const struct co_object *object, size_t index);
+/* The target id, such as "gfx90a:xnack-"; empty if neither the ELF header nor the metadata names one that we know. */
+const char *co_object_target(const struct co_object *object);
+
+/* Input past one of these is refused. docs/code-objects.md lists them. */
+#define CO_MAX_ENTRIES 1024                      /* in a bundle */
+#define CO_MAX_ID_LENGTH 255                     /* of an entry */
+#define CO_MAX_BUNDLE_SIZE ((uint64_t)16 << 30)  /* unpacked */
+#define CO_MAX_OBJECT_SIZE ((uint64_t)4 << 30)   /* of one ELF */
+#define CO_MAX_LOADED_SIZE ((uint64_t)256 << 30) /* of an ELF in memory, its zeroed variables included */
+#define CO_MAX_SECTIONS 16384
+#define CO_MAX_SEGMENTS 64
+#define CO_MAX_KERNELS (1 << 20)
+#define CO_MAX_KERNARG_SIZE (1 << 20)
+#define CO_MAX_NESTING 32 /* of metadata */
+
+enum co_packing {
+    CO_BARE_ELF, /* read as a bundle of one entry */
+    CO_PLAIN,
+    CO_ZLIB,
+    CO_ZSTD,
+};
+
+/* The table of contents of a bundle, without the host's entry. It points into the data, which must outlive it. */
+struct co_bundle;
+
+enum co_status co_bundle_open(const void *data, size_t size, struct co_bundle **out, struct co_error *error);
+void co_bundle_close(struct co_bundle *bundle);
+
+enum co_packing co_bundle_packing(const struct co_bundle *bundle);
+/* The bytes that the bundle takes as it is stored. Zero for the first compressed format, which does not say. */
+uint64_t co_bundle_stored_size(const struct co_bundle *bundle);
+size_t co_bundle_count(const struct co_bundle *bundle);
+/* A target id such as "gfx90a:xnack-", or the entry's whole id if it is not AMD machine code. Printable ASCII. */
+const char *co_bundle_target(const struct co_bundle *bundle, size_t index);
+/* The entry that co_select() takes. `isa` may also be a bare target id. */
+enum co_status co_bundle_choose(const struct co_bundle *bundle, const char *isa, bool generic_ok, size_t *index,
+                                struct co_error *error);
+/* Entries of a compressed bundle come fastest in rising order. */
+enum co_status co_bundle_extract(struct co_bundle *bundle, size_t index, struct co_image *image,
+                                 struct co_error *error);
+
+/* Where the first bundle of either kind starts within `data`, or NULL. For sections that hold many. */
+const void *co_bundle_find(const void *data, size_t size);

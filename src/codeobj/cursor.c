@@ -1,0 +1,127 @@
+#include "codeobj/cursor.h"
+
+#include "codeobj/codeobj.h"
+
+enum marker {
+    MARKER_SHORT_MAP = 0x80,
+    MARKER_SHORT_ARRAY = 0x90,
+    MARKER_ARRAY_16 = 0xdc,
+    MARKER_ARRAY_32 = 0xdd,
+    MARKER_MAP_16 = 0xde,
+    MARKER_MAP_32 = 0xdf,
+};
+
+void co_cursor_fail(struct co_cursor *cursor, const char *fault)
+{
+    if (!cursor->fault)
+        cursor->fault = fault;
+    cursor->offset = cursor->size;
+}
+
+static msgpack_object fail(struct co_cursor *cursor, const char *fault)
+{
+    co_cursor_fail(cursor, fault);
+    return (msgpack_object){.type = MSGPACK_OBJECT_NIL};
+}
+
+static msgpack_object container(struct co_cursor *cursor, bool is_map, size_t count_bytes)
+{
+    const unsigned char *bytes = (const unsigned char *)cursor->data + cursor->offset;
+    uint32_t count = count_bytes ? 0 : bytes[0] & 0x0f;
+
+    if (cursor->size - cursor->offset <= count_bytes)
+        return fail(cursor, "it is cut short");
+    for (size_t i = 1; i <= count_bytes; i++)
+        count = count << 8 | bytes[i];
+    cursor->offset += 1 + count_bytes;
+    if (count > (cursor->size - cursor->offset) / (is_map ? 2 : 1))
+        return fail(cursor, "a list is longer than the data that holds it");
+
+    if (is_map)
+        return (msgpack_object){.type = MSGPACK_OBJECT_MAP, .via.map.size = count};
+    return (msgpack_object){.type = MSGPACK_OBJECT_ARRAY, .via.array.size = count};
+}
+
+/* Gives a scalar, or only the count of a container: msgpack-c would allocate for whatever count the data claims. */
+static msgpack_object next(struct co_cursor *cursor)
+{
+    if (cursor->offset >= cursor->size)
+        return fail(cursor, "it is cut short");
+
+    unsigned marker = (unsigned char)cursor->data[cursor->offset];
+    if ((marker & 0xf0) == MARKER_SHORT_MAP || (marker & 0xf0) == MARKER_SHORT_ARRAY)
+        return container(cursor, marker < MARKER_SHORT_ARRAY, 0);
+    if (marker >= MARKER_ARRAY_16 && marker <= MARKER_MAP_32)
+        return container(cursor, marker >= MARKER_MAP_16, marker == MARKER_ARRAY_32 || marker == MARKER_MAP_32 ? 4 : 2);
+
+    msgpack_object value;
+    msgpack_unpack_return result = msgpack_unpack(cursor->data, cursor->size, &cursor->offset, cursor->zone, &value);
+    if (result != MSGPACK_UNPACK_SUCCESS && result != MSGPACK_UNPACK_EXTRA_BYTES)
+        return fail(cursor, result == MSGPACK_UNPACK_CONTINUE ? "it is cut short" : "it is not MessagePack");
+    return value;
+}
+
+uint32_t co_cursor_map(struct co_cursor *cursor)
+{
+    msgpack_object value = next(cursor);
+
+    if (value.type == MSGPACK_OBJECT_MAP)
+        return value.via.map.size;
+    co_cursor_fail(cursor, "a map was expected");
+    return 0;
+}
+
+uint32_t co_cursor_array(struct co_cursor *cursor)
+{
+    msgpack_object value = next(cursor);
+
+    if (value.type == MSGPACK_OBJECT_ARRAY)
+        return value.via.array.size;
+    co_cursor_fail(cursor, "a list was expected");
+    return 0;
+}
+
+struct co_text co_cursor_text(struct co_cursor *cursor)
+{
+    msgpack_object value = next(cursor);
+
+    if (value.type == MSGPACK_OBJECT_STR)
+        return (struct co_text){value.via.str.size ? value.via.str.ptr : "", value.via.str.size};
+    co_cursor_fail(cursor, "a string was expected");
+    return (struct co_text){"", 0};
+}
+
+uint32_t co_cursor_number(struct co_cursor *cursor)
+{
+    msgpack_object value = next(cursor);
+
+    if (value.type == MSGPACK_OBJECT_BOOLEAN)
+        return value.via.boolean;
+    if (value.type == MSGPACK_OBJECT_POSITIVE_INTEGER && value.via.u64 <= UINT32_MAX)
+        return value.via.u64;
+    co_cursor_fail(cursor, "a 32-bit number was expected");
+    return 0;
+}
+
+void co_cursor_skip(struct co_cursor *cursor)
+{
+    uint64_t left[CO_MAX_NESTING + 1];
+    size_t depth = 0;
+
+    left[0] = 1;
+    while (!cursor->fault && (depth > 0 || left[0] > 0)) {
+        if (left[depth] == 0) {
+            depth--;
+            continue;
+        }
+        left[depth]--;
+
+        msgpack_object value = next(cursor);
+        if (value.type != MSGPACK_OBJECT_MAP && value.type != MSGPACK_OBJECT_ARRAY)
+            continue;
+        if (depth == CO_MAX_NESTING)
+            co_cursor_fail(cursor, "it is nested past the limit");
+        else
+            left[++depth] = value.type == MSGPACK_OBJECT_MAP ? 2 * (uint64_t)value.via.map.size : value.via.array.size;
+    }
+}

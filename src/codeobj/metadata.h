@@ -1,0 +1,21 @@
+/* The kernels that a code object's MessagePack notes describe. */
+#pragma once
+
+#include "codeobj/elf_check.h"
+
+/* Owns all that it points to. */
+struct co_metadata {
+    struct co_kernel *kernels;
+    size_t kernel_count;
+    struct co_argument *arguments; /* of all kernels, one after the other */
+    size_t argument_count;
+    const char **formats;
+    size_t format_count;
+    const char *target; /* NULL before version 4 */
+    char *strings;
+    size_t strings_used;
+};
+
+/* `metadata` starts zeroed, and needs releasing after a failure too. */
+enum co_status co_metadata_read(const struct co_elf *elf, struct co_metadata *metadata, struct co_error *error);
+void co_metadata_release(struct co_metadata *metadata);
