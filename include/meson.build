@@ -1,1 +1,2 @@
 hip_include = include_directories('.')
+subdir('flags')

@@ -1,0 +1,48 @@
+# `hipflags`: what `hipcxx` needs, besides the path of our headers, to compile kernels (docs/kernel-language.md).
+hip_library_flags = []
+hip_probe = [hipcxx, '-x', 'hip', '--offload-arch=gfx90a', '--cuda-device-only', '-nogpuinc', '-fsyntax-only', '/dev/null']
+hip_multiarch = run_command(cc.cmd_array(), '-print-multiarch', check: false).stdout().strip()
+hip_fs = import('fs')
+
+device_libs_dir = get_option('device_libs_dir')
+if device_libs_dir != ''
+  assert(hip_fs.exists(device_libs_dir / 'ocml.bc'), 'device_libs_dir: there is no ocml.bc in ' + device_libs_dir)
+elif run_command(hip_probe, check: false).returncode() != 0
+  hip_candidates = ['/usr/lib' / hip_multiarch, '/usr/lib64', '/usr/lib', '/opt/rocm']
+  # A compiler reads the bitcode of earlier releases, but not that of later ones.
+  foreach release : range(17, hipcxx.version().split('.')[0].to_int())
+    hip_candidates = ['/usr/lib/llvm-@0@/lib/clang/@0@'.format(release)] + hip_candidates
+  endforeach
+  foreach candidate : hip_candidates
+    if device_libs_dir == '' and hip_fs.exists(candidate / 'amdgcn/bitcode/ocml.bc')
+      device_libs_dir = candidate / 'amdgcn/bitcode'
+    endif
+  endforeach
+  if device_libs_dir == ''
+    warning('The ROCm device libraries were not found: kernels that call the math library will not link.')
+    hip_library_flags = ['-nogpulib']
+  endif
+endif
+
+# Libraries that the compiler did not find by itself were built by another release of it, and may not know the GPU.
+# Only the math library is taken from them: it is plain arithmetic, the same for every GPU with a fast FMA.
+if device_libs_dir != ''
+  hip_library_flags = ['-mcode-object-version=5', '--hip-device-lib-path=' + device_libs_dir]
+  foreach library : [
+    'ocml',
+    'oclc_abi_version_500',
+    'oclc_correctly_rounded_sqrt_on',
+    'oclc_daz_opt_off',
+    'oclc_finite_only_off',
+    'oclc_isa_version_900',
+    'oclc_unsafe_math_off',
+  ]
+    if hip_fs.exists(device_libs_dir / library + '.bc')
+      hip_library_flags += '--hip-device-lib=@0@.bc'.format(library)
+    endif
+  endforeach
+endif
+
+# One list serves compiling and linking, so each step leaves some of it unused.
+hipflags = ['--start-no-unused-arguments', '-nogpuinc', '-no-hip-rt', '-include', 'hip/device/prelude.h']
+hipflags += hip_library_flags + ['--end-no-unused-arguments']

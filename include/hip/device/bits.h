@@ -1,0 +1,98 @@
+/* Integer intrinsics, and conversions that keep the bits or name their rounding. */
+#pragma once
+
+#include "base.h"
+
+#define LIBHIP_INTRINSIC(Result, name, parameters, ...)                                                                \
+    LIBHIP_DEVICE Result name parameters                                                                               \
+    {                                                                                                                  \
+        return __VA_ARGS__;                                                                                            \
+    }
+
+LIBHIP_INTRINSIC(int, __popc, (unsigned x), __builtin_popcount(x))
+LIBHIP_INTRINSIC(int, __popcll, (unsigned long long x), __builtin_popcountll(x))
+LIBHIP_INTRINSIC(int, __clz, (unsigned x), x ? __builtin_clz(x) : 32)
+LIBHIP_INTRINSIC(int, __clzll, (unsigned long long x), x ? __builtin_clzll(x) : 64)
+LIBHIP_INTRINSIC(int, __ffs, (unsigned x), x ? __builtin_ctz(x) + 1 : 0)
+LIBHIP_INTRINSIC(int, __ffsll, (unsigned long long x), x ? __builtin_ctzll(x) + 1 : 0)
+LIBHIP_INTRINSIC(unsigned, __brev, (unsigned x), __builtin_bitreverse32(x))
+LIBHIP_INTRINSIC(unsigned long long, __brevll, (unsigned long long x), __builtin_bitreverse64(x))
+
+LIBHIP_INTRINSIC(int, __mulhi, (int x, int y), (int64_t{x} * y) >> 32)
+LIBHIP_INTRINSIC(unsigned, __umulhi, (unsigned x, unsigned y), (uint64_t{x} * y) >> 32)
+LIBHIP_INTRINSIC(long long, __mul64hi, (long long x, long long y), (__int128_t{x} * y) >> 64)
+LIBHIP_INTRINSIC(unsigned long long, __umul64hi, (unsigned long long x, unsigned long long y),
+                 (__uint128_t{x} * y) >> 64)
+LIBHIP_INTRINSIC(int, __mul24, (int x, int y), __builtin_amdgcn_sbfe(x, 0, 24) * __builtin_amdgcn_sbfe(y, 0, 24))
+LIBHIP_INTRINSIC(unsigned, __umul24, (unsigned x, unsigned y), (x & 0xffffff) * (y & 0xffffff))
+LIBHIP_INTRINSIC(int, __hadd, (int x, int y), (int64_t{x} + y) >> 1)
+LIBHIP_INTRINSIC(int, __rhadd, (int x, int y), (int64_t{x} + y + 1) >> 1)
+LIBHIP_INTRINSIC(unsigned, __uhadd, (unsigned x, unsigned y), (uint64_t{x} + y) >> 1)
+LIBHIP_INTRINSIC(unsigned, __urhadd, (unsigned x, unsigned y), (uint64_t{x} + y + 1) >> 1)
+LIBHIP_INTRINSIC(unsigned, __sad, (int x, int y, unsigned sum), sum + (x > y ? 0U + x - y : 0U + y - x))
+LIBHIP_INTRINSIC(unsigned, __usad, (unsigned x, unsigned y, unsigned sum), sum + (x > y ? x - y : y - x))
+
+/* Shifts high:low. The plain forms take the distance modulo 32; those that end in c clamp it to 32. */
+LIBHIP_INTRINSIC(unsigned, __funnelshift_l, (unsigned low, unsigned high, unsigned distance),
+                 ((uint64_t{high} << 32 | low) << (distance & 31)) >> 32)
+LIBHIP_INTRINSIC(unsigned, __funnelshift_r, (unsigned low, unsigned high, unsigned distance),
+                 __builtin_amdgcn_alignbit(high, low, distance))
+LIBHIP_INTRINSIC(unsigned, __funnelshift_lc, (unsigned low, unsigned high, unsigned distance),
+                 distance < 32 ? __funnelshift_l(low, high, distance) : low)
+LIBHIP_INTRINSIC(unsigned, __funnelshift_rc, (unsigned low, unsigned high, unsigned distance),
+                 distance < 32 ? __funnelshift_r(low, high, distance) : high)
+
+/* Each of the four low nibbles of `selectors` picks one of the eight bytes of high:low. */
+LIBHIP_INTRINSIC(unsigned, __byte_perm, (unsigned low, unsigned high, unsigned selectors),
+                 __builtin_amdgcn_perm(high, low,
+                                       (selectors & 7) | (selectors & 0x70) << 4 | (selectors & 0x700) << 8 |
+                                           (selectors & 0x7000) << 12))
+
+LIBHIP_INTRINSIC(int, __float_as_int, (float x), libhip::bit_cast<int>(x))
+LIBHIP_INTRINSIC(unsigned, __float_as_uint, (float x), libhip::bit_cast<unsigned>(x))
+LIBHIP_INTRINSIC(float, __int_as_float, (int x), libhip::bit_cast<float>(x))
+LIBHIP_INTRINSIC(float, __uint_as_float, (unsigned x), libhip::bit_cast<float>(x))
+LIBHIP_INTRINSIC(long long, __double_as_longlong, (double x), libhip::bit_cast<long long>(x))
+LIBHIP_INTRINSIC(double, __longlong_as_double, (long long x), libhip::bit_cast<double>(x))
+LIBHIP_INTRINSIC(int, __double2hiint, (double x), __double_as_longlong(x) >> 32)
+LIBHIP_INTRINSIC(int, __double2loint, (double x), __double_as_longlong(x))
+LIBHIP_INTRINSIC(double, __hiloint2double, (unsigned high, unsigned low),
+                 __longlong_as_double(uint64_t{high} << 32 | low))
+
+namespace libhip
+{
+/* As in CUDA, a value out of range gives the nearest integer that the type has. NaN gives 0. */
+template <class Integer, class Real> LIBHIP_DEVICE Integer saturate(Real whole)
+{
+    constexpr Integer least = Integer(-1) < 0 ? Integer(1ULL << ((8 * sizeof(Integer)) - 1)) : 0;
+    constexpr Integer greatest = ~least;
+    if (whole >= static_cast<Real>(greatest))
+        return greatest;
+    if (whole > static_cast<Real>(least))
+        return static_cast<Integer>(whole);
+    return __builtin_isnan(whole) ? 0 : least;
+}
+} // namespace libhip
+
+#define LIBHIP_ROUNDED(name, Integer, Real, round)                                                                     \
+    LIBHIP_INTRINSIC(Integer, name, (Real x), libhip::saturate<Integer>(__builtin_elementwise_##round(x)))
+#define LIBHIP_CONVERSIONS(Real, name, Integer)                                                                        \
+    LIBHIP_ROUNDED(__##Real##2##name##_rn, Integer, Real, roundeven)                                                   \
+    LIBHIP_ROUNDED(__##Real##2##name##_rz, Integer, Real, trunc)                                                       \
+    LIBHIP_ROUNDED(__##Real##2##name##_ru, Integer, Real, ceil)                                                        \
+    LIBHIP_ROUNDED(__##Real##2##name##_rd, Integer, Real, floor)                                                       \
+    LIBHIP_INTRINSIC(Real, __##name##2##Real##_rn, (Integer x), static_cast<Real>(x))
+
+LIBHIP_CONVERSIONS(float, int, int)
+LIBHIP_CONVERSIONS(float, uint, unsigned)
+LIBHIP_CONVERSIONS(float, ll, long long)
+LIBHIP_CONVERSIONS(float, ull, unsigned long long)
+LIBHIP_CONVERSIONS(double, int, int)
+LIBHIP_CONVERSIONS(double, uint, unsigned)
+LIBHIP_CONVERSIONS(double, ll, long long)
+LIBHIP_CONVERSIONS(double, ull, unsigned long long)
+LIBHIP_INTRINSIC(float, __double2float_rn, (double x), static_cast<float>(x))
+
+#undef LIBHIP_CONVERSIONS
+#undef LIBHIP_ROUNDED
+#undef LIBHIP_INTRINSIC

@@ -1,0 +1,80 @@
+/*
+ * The math library. clang's headers declare it, as builtins or as calls into ocml.bc of the ROCm device libraries.
+ * They are included here, not through clang's wrapper header, which also parses <complex> and <algorithm>.
+ */
+#pragma once
+
+#include "base.h"
+
+#include <cmath>
+#include <cstdlib>
+#include <type_traits>
+
+#ifndef __CLANG_HIP_RUNTIME_WRAPPER_INCLUDED__
+/* Each of these needs those above it. */
+#include <__clang_hip_libdevice_declares.h>
+
+#include <__clang_hip_math.h>
+
+#include <__clang_cuda_math_forward_declares.h>
+
+#include <__clang_hip_cmath.h>
+
+#include <__clang_cuda_complex_builtins.h>
+#endif
+
+/* As in CUDA, the functions that C++ lacks have float overloads too. As templates they yield to a program's own. */
+#define LIBHIP_IF_FLOAT template <class T, typename std::enable_if<std::is_same<T, float>::value, int>::type = 0>
+#define LIBHIP_FLOAT_OVERLOAD(name)                                                                                    \
+    LIBHIP_IF_FLOAT static LIBHIP_DEVICE float name(T x)                                                               \
+    {                                                                                                                  \
+        return name##f(x);                                                                                             \
+    }
+#define LIBHIP_PAIR_OVERLOAD(name)                                                                                     \
+    LIBHIP_IF_FLOAT static LIBHIP_DEVICE void name(float x, T *sine, T *cosine)                                        \
+    {                                                                                                                  \
+        name##f(x, sine, cosine);                                                                                      \
+    }
+
+LIBHIP_FLOAT_OVERLOAD(cospi)
+LIBHIP_FLOAT_OVERLOAD(cyl_bessel_i0)
+LIBHIP_FLOAT_OVERLOAD(cyl_bessel_i1)
+LIBHIP_FLOAT_OVERLOAD(erfcinv)
+LIBHIP_FLOAT_OVERLOAD(erfcx)
+LIBHIP_FLOAT_OVERLOAD(erfinv)
+LIBHIP_FLOAT_OVERLOAD(exp10)
+LIBHIP_FLOAT_OVERLOAD(j0)
+LIBHIP_FLOAT_OVERLOAD(j1)
+LIBHIP_FLOAT_OVERLOAD(normcdf)
+LIBHIP_FLOAT_OVERLOAD(normcdfinv)
+LIBHIP_FLOAT_OVERLOAD(rcbrt)
+LIBHIP_FLOAT_OVERLOAD(rsqrt)
+LIBHIP_FLOAT_OVERLOAD(sinpi)
+LIBHIP_FLOAT_OVERLOAD(y0)
+LIBHIP_FLOAT_OVERLOAD(y1)
+LIBHIP_PAIR_OVERLOAD(sincos)
+LIBHIP_PAIR_OVERLOAD(sincospi)
+
+#undef LIBHIP_PAIR_OVERLOAD
+#undef LIBHIP_FLOAT_OVERLOAD
+#undef LIBHIP_IF_FLOAT
+
+/* clang has min and max for two arguments of one type. These are the mixed pairs that CUDA accepts as well. */
+#define LIBHIP_MIXED(name, Wide, Other)                                                                                \
+    LIBHIP_DEVICE Wide name(Wide left, Other right)                                                                    \
+    {                                                                                                                  \
+        return name(left, static_cast<Wide>(right));                                                                   \
+    }                                                                                                                  \
+    LIBHIP_DEVICE Wide name(Other left, Wide right)                                                                    \
+    {                                                                                                                  \
+        return name(static_cast<Wide>(left), right);                                                                   \
+    }
+#define LIBHIP_MIN_MAX(Wide, Other) LIBHIP_MIXED(min, Wide, Other) LIBHIP_MIXED(max, Wide, Other)
+
+LIBHIP_MIN_MAX(unsigned, int)
+LIBHIP_MIN_MAX(unsigned long, long)
+LIBHIP_MIN_MAX(unsigned long long, long long)
+LIBHIP_MIN_MAX(double, float)
+
+#undef LIBHIP_MIN_MAX
+#undef LIBHIP_MIXED

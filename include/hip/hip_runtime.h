@@ -1,0 +1,34 @@
+/*
+ * The host API and the kernel language. The language's topics are in device/.
+ * A compiler that is not compiling kernels gets the host API and the vector types only.
+ */
+#pragma once
+
+#include "device/prelude.h"
+
+#include "hip_runtime_api.h"
+#include "hip_vector_types.h"
+
+#include <assert.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "device/features.h"
+
+#if defined(__HIP_PLATFORM_NVIDIA__) && defined(__CUDACC__)
+#include "device/launch.h"
+#include "device/nvidia.h"
+#elif defined(__HIP_PLATFORM_AMD__) && defined(__HIP__)
+#include "device/atomics.h"
+#include "device/bits.h"
+#include "device/heap.h"
+#include "device/indices.h"
+#include "device/launch.h"
+#include "device/math.h"
+#include "device/memory.h"
+#include "device/print.h"
+#include "device/sync.h"
+#include "device/warp.h"
+#endif
