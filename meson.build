@@ -32,6 +32,7 @@ subdir('tools')
 
 if get_option('tests').disable_auto_if(meson.is_subproject()).allowed()
   cmocka_dep = dependency('cmocka')
+  subdir('tests/compilers')
   subdir('examples')
   subdir('tests')
 endif

@@ -1,12 +1,15 @@
 #include "harness.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <getopt.h>
+#include <libgen.h>
 #include <math.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #define EXIT_BROKEN 2
 
@@ -14,6 +17,7 @@ static const char usage[] = "usage: %s [OPTION]... [CASE]...\n"
                             "Runs the named cases, or all, and compares each result with the CPU's.\n"
                             "  --list            print the names of the cases\n"
                             "  --control         succeed only if every case gives a wrong result\n"
+                            "  --library-in DIR  fail unless the HIP library that was loaded is in DIR\n"
                             "  --save FILE       write this GPU's results to FILE\n"
                             "  --compare FILE    compare with the results that another GPU saved, too\n";
 
@@ -161,6 +165,21 @@ static FILE *open_results(const char *path, const char *mode)
     return file;
 }
 
+static void require_library_in(const char *folder)
+{
+    Dl_info library;
+    if (!dladdr(dlsym(RTLD_DEFAULT, "hipMalloc"), &library))
+        harness_call_failed("--library-in", "no HIP library is loaded");
+
+    char *path = strdup(library.dli_fname);
+    struct stat wanted;
+    struct stat found;
+    if (!path || stat(folder, &wanted) != 0 || stat(dirname(path), &found) != 0 || wanted.st_dev != found.st_dev ||
+        wanted.st_ino != found.st_ino)
+        harness_call_failed("another HIP library was loaded", library.dli_fname);
+    free(path);
+}
+
 static int run_cases(char **names, bool control)
 {
     unsigned total = 0;
@@ -180,6 +199,7 @@ int main(int argc, char **argv)
     static const struct option options[] = {
         {"list", no_argument, NULL, 'l'},
         {"control", no_argument, NULL, 'n'},
+        {"library-in", required_argument, NULL, 'd'},
         {"save", required_argument, NULL, 's'},
         {"compare", required_argument, NULL, 'c'},
         {0},
@@ -196,6 +216,9 @@ int main(int argc, char **argv)
             return EXIT_SUCCESS;
         case 'n':
             control = true;
+            break;
+        case 'd':
+            require_library_in(optarg);
             break;
         case 's':
             save_file = open_results(optarg, "wb");

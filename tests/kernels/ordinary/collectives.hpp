@@ -38,9 +38,9 @@ TEST_CASE(reduce_shared)
 __global__ void reduce_shuffle(const unsigned *values, unsigned long long *total, unsigned count)
 {
     unsigned long long sum = global_index() < count ? values[global_index()] : 0;
-    for (int distance = warpSize / 2; distance > 0; distance /= 2)
-        sum += __shfl_down(sum, distance);
-    if (threadIdx.x % warpSize == 0)
+    for (int distance = 16; distance > 0; distance /= 2)
+        sum += __shfl_down(sum, distance, 32);
+    if (threadIdx.x % 32 == 0)
         atomicAdd(total, sum);
 }
 
