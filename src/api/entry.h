@@ -1,0 +1,43 @@
+/* What the core offers to the generated wrappers: the gate, the slow path behind it, and each thread's last error. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "ctx/runtime.h"
+
+/* One for each thread, whichever library it calls through. */
+struct entry_errors {
+    hipError_t last_result;  /* of the latest call: the last error of HIP 5 and 6 */
+    hipError_t last_failure; /* kept until it is read: the last error of HIP 7, libhip.so and CUDA */
+};
+
+CORE_EXPORT extern _Thread_local struct entry_errors entry_errors __attribute__((tls_model("initial-exec")));
+
+static inline bool entry_gate_open(void)
+{
+    return atomic_load_explicit(&runtime_gate, memory_order_acquire) == 0;
+}
+
+/* A call on the slow path. It lives on the caller's stack. */
+struct entry_call {
+    const char *name;
+    const char *parameters;    /* words, each the letter of a kind of value (see trace.c) and then a name */
+    const void *const *values; /* the address of each argument */
+    bool traced;
+    uint64_t start_ns;
+};
+
+/* Reads the environment and, if asked, starts the runtime. The shim may run only after hipSuccess. */
+CORE_EXPORT hipError_t entry_enter(struct entry_call *call, bool needs_runtime);
+CORE_EXPORT void entry_leave(const struct entry_call *call, char result_kind, const void *result);
+
+/* Says that a function is not built, and gives hipErrorNotSupported. */
+CORE_EXPORT COLD hipError_t entry_unsupported(const char *name);
+
+/* The names by the table's ids, empty where an id is unused. As arrays they cost no relocations at load. */
+enum {
+    ENTRY_NAME_BYTES = 60
+};
+extern const char entry_names[][ENTRY_NAME_BYTES];
+extern const size_t entry_name_count;

@@ -1,0 +1,22 @@
+/*
+ * What differs between the libraries over the core. Each is compiled with LAYER_ABI (5, 6 or 7: its layouts),
+ * LAYER_VERSION (the release of HIP that it reports) and LAYER_KEEPS_FAILURES (its rule for the last error).
+ */
+#pragma once
+
+#include "api/entry.h"
+
+/* Ends every wrapper. */
+static ALWAYS_INLINE hipError_t layer_record(hipError_t result)
+{
+    entry_errors.last_result = result;
+    if (LAYER_KEEPS_FAILURES && unlikely(result != hipSuccess) && result != hipErrorNotReady)
+        entry_errors.last_failure = result;
+    return result;
+}
+
+hipError_t layer_get_last_error(void);
+hipError_t layer_peek_at_last_error(void);
+hipError_t layer_version(int *version);
+hipError_t layer_get_proc_address(const char *name, void **function, int version, uint64_t flags,
+                                  hipDriverProcAddressQueryResult *status);

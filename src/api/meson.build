@@ -1,0 +1,106 @@
+api_sources = files(
+  'entry.c',
+  'error.c',
+  'rtc.c',
+  'trace.c',
+  'undeclared.c',
+)
+
+layers = ['libhip', '5', '6', '7']
+glue_files = ['shims.h', 'slow_paths.c']
+foreach layer : layers
+  glue_files += [f'entries_@layer@.c', f'exports_@layer@.map']
+endforeach
+gen_api = find_program(meson.project_source_root() / 'tools/gen_api.py')
+glue = custom_target('glue', command: [gen_api, 'sources', '@OUTDIR@'], output: glue_files, depfile: 'shims.d')
+shims_header = glue[0]
+
+api_c_args = cc.get_supported_arguments('-fno-plt', '-fno-semantic-interposition')
+api_link_args = ['-Wl,-Bsymbolic-functions', '-Wl,-z,noexecstack']
+
+# It is never unloaded: its threads and the program's own exit handlers may still be inside it.
+core_lib = shared_library(
+  'hip-core',
+  backend_sources,
+  ctx_sources,
+  api_sources,
+  shims_header,
+  glue[1],
+  c_args: api_c_args,
+  link_args: [api_link_args, '-Wl,-z,nodelete'],
+  include_directories: hip_include,
+  dependencies: [backend_deps, codeobj_dep, util_dep, dl_dep],
+  gnu_symbol_visibility: 'hidden',
+  install: true,
+  install_dir: private_libdir,
+)
+
+# Meson wants a name of its own for each target, so the three files libamdhip64.so.N are spelled in three ways.
+drop_in = {'install_dir': private_libdir, 'install_rpath': '$ORIGIN'}
+layer_settings = {
+  'libhip': {
+    'name': 'hip',
+    'target': {'soversion': '0', 'install_rpath': '$ORIGIN/libhip'},
+    'abi': 6,
+    'version': 'HIP_VERSION',
+    'keeps_failures': 1,
+  },
+  '5': {
+    'name': 'amdhip64.so',
+    'target': drop_in + {'name_suffix': '5', 'sources': files('compat5.c')},
+    'abi': 5,
+    'version': {'5.2': 50221153, '5.7': 50731921}[get_option('abi5_release')],
+    'keeps_failures': 0,
+  },
+  '6': {
+    'name': 'amdhip64',
+    'target': drop_in + {'soversion': '6'},
+    'abi': 6,
+    'version': 'HIP_VERSION',
+    'keeps_failures': 0,
+  },
+  '7': {
+    'name': 'libamdhip64.so',
+    'target': drop_in + {'name_prefix': '', 'name_suffix': '7', 'sources': files('compat7.c')},
+    'abi': 7,
+    'version': 70051831,
+    'keeps_failures': 1,
+  },
+}
+
+layer_libs = {}
+index = 2
+foreach layer : layers
+  settings = layer_settings[layer]
+  # Unused sections go, and with them the translations for shims that are not built.
+  library = shared_library(
+    settings['name'],
+    'layer.c',
+    shims_header,
+    glue[index],
+    c_args: [
+      api_c_args,
+      '-ffunction-sections',
+      '-DLAYER_ABI=@0@'.format(settings['abi']),
+      '-DLAYER_VERSION=@0@'.format(settings['version']),
+      '-DLAYER_KEEPS_FAILURES=@0@'.format(settings['keeps_failures']),
+    ],
+    link_args: [api_link_args, '-Wl,--gc-sections', '-Wl,--version-script=' + glue[index + 1].full_path()],
+    link_depends: glue[index + 1],
+    link_with: core_lib,
+    include_directories: [hip_include, src_include],
+    dependencies: dl_dep,
+    gnu_symbol_visibility: 'hidden',
+    install: true,
+    kwargs: settings['target'],
+  )
+  layer_libs += {layer: library}
+  index += 2
+endforeach
+
+hip_lib = layer_libs['libhip']
+dropin_libs = [layer_libs['5'], layer_libs['6'], layer_libs['7']]
+dropin_dir = meson.current_build_dir()
+
+hip_dep = declare_dependency(link_with: hip_lib, include_directories: hip_include)
+meson.override_dependency('hip', hip_dep)

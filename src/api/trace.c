@@ -1,0 +1,172 @@
+/*
+ * Kinds of value: b and h are unsigned numbers of 8 and 16 bits, i and u are int and unsigned, x is unsigned in hex, z
+ * has 64 bits, f is a float, p a pointer or handle, c a string, d a dim3, t a hipExtent, e a hipError_t, k a
+ * hipMemcpyKind, and ? anything else. A capital letter is a pointer to such a value, shown with what it points at.
+ */
+#include "api/trace.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include "api/shims.h"
+#include "util/log.h"
+
+enum {
+    STRING_BYTES = 256
+};
+
+struct line {
+    char text[1800];
+    size_t length;
+};
+
+PRINTF_LIKE(2) static void append(struct line *line, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    int length = vsnprintf(line->text + line->length, sizeof(line->text) - line->length, format, arguments);
+    va_end(arguments);
+    line->length = min_u64(line->length + (size_t)length, sizeof(line->text) - 1);
+}
+
+/* Reads what it can of memory that the program named, so that tracing never turns a bad argument into a crash. */
+static size_t read_untrusted(void *buffer, const void *address, size_t size)
+{
+    size_t first = min_u64(size, 4096 - (uintptr_t)address % 4096);
+    struct iovec local = {buffer, size};
+    struct iovec pages[] = {{(void *)address, first}, {(char *)address + first, size - first}};
+    ssize_t length = process_vm_readv(getpid(), &local, 1, pages, ARRAY_SIZE(pages), 0);
+
+    return length < 0 ? 0 : (size_t)length;
+}
+
+static void append_pointer(struct line *line, const void *pointer)
+{
+    if (pointer)
+        append(line, "%p", pointer);
+    else
+        append(line, "NULL");
+}
+
+static void append_string(struct line *line, const char *string)
+{
+    unsigned char bytes[STRING_BYTES];
+    size_t length = string ? read_untrusted(bytes, string, sizeof(bytes)) : 0;
+    size_t i = 0;
+
+    if (length == 0) {
+        append_pointer(line, string);
+        return;
+    }
+    append(line, "\"");
+    for (; i < length && bytes[i]; i++) {
+        if (bytes[i] < ' ' || bytes[i] == 0x7f)
+            append(line, "\\x%02x", bytes[i]);
+        else
+            append(line, "%s%c", bytes[i] == '"' || bytes[i] == '\\' ? "\\" : "", bytes[i]);
+    }
+    append(line, "\"%s", i == length ? "..." : "");
+}
+
+static void append_copy_kind(struct line *line, unsigned kind)
+{
+    static const char *const names[] = {"HostToHost", "HostToDevice", "DeviceToHost", "DeviceToDevice", "Default"};
+
+    if (kind < ARRAY_SIZE(names))
+        append(line, "hipMemcpy%s", names[kind]);
+    else
+        append(line, "%u", kind);
+}
+
+static void append_value(struct line *line, int kind, const void *value)
+{
+    const dim3 *shape = value;
+    const hipExtent *extent = value;
+
+    switch (kind) {
+    case 'b':
+        append(line, "%u", *(const uint8_t *)value);
+        break;
+    case 'h':
+        append(line, "%u", *(const uint16_t *)value);
+        break;
+    case 'i':
+        append(line, "%d", *(const int *)value);
+        break;
+    case 'u':
+        append(line, "%u", *(const unsigned *)value);
+        break;
+    case 'x':
+        append(line, "%#x", *(const unsigned *)value);
+        break;
+    case 'z':
+        append(line, "%" PRIu64, *(const uint64_t *)value);
+        break;
+    case 'f':
+        append(line, "%g", *(const float *)value);
+        break;
+    case 'p':
+        append_pointer(line, *(const void *const *)value);
+        break;
+    case 'c':
+        append_string(line, *(const char *const *)value);
+        break;
+    case 'd':
+        append(line, "%ux%ux%u", shape->x, shape->y, shape->z);
+        break;
+    case 't':
+        append(line, "%zux%zux%zu", extent->width, extent->height, extent->depth);
+        break;
+    case 'e':
+        append(line, "%s", api_hipGetErrorName(*(const hipError_t *)value));
+        break;
+    case 'k':
+        append_copy_kind(line, *(const unsigned *)value);
+        break;
+    default:
+        append(line, "{...}");
+    }
+}
+
+/* After a failure an output holds nothing of interest, so only its address is shown. */
+static void append_output(struct line *line, int kind, const void *address, bool succeeded)
+{
+    hipExtent value; /* the largest kind */
+    size_t size = kind == 't' ? sizeof(hipExtent) : kind == 'd' ? sizeof(dim3) : strchr("zpc", kind) ? 8 : 4;
+
+    if (succeeded && address && read_untrusted(&value, address, size) == size) {
+        append(line, "&");
+        append_value(line, kind, &value);
+    } else {
+        append_pointer(line, address);
+    }
+}
+
+void trace_call(const struct entry_call *call, char result_kind, const void *result, uint64_t elapsed_ns)
+{
+    int saved_errno = errno;
+    bool succeeded = result_kind == 'e' && *(const hipError_t *)result == hipSuccess;
+    struct line arguments = {.length = 0};
+    struct line outcome = {.length = 0};
+    const char *word = call->parameters;
+
+    for (size_t i = 0; word && *word; i++) {
+        int length = (int)strcspn(word, " ");
+
+        append(&arguments, "%s%.*s=", i ? ", " : "", length - 1, word + 1);
+        if (word[0] >= 'A' && word[0] <= 'Z')
+            append_output(&arguments, word[0] - 'A' + 'a', *(const void *const *)call->values[i], succeeded);
+        else
+            append_value(&arguments, word[0], call->values[i]);
+        word += length + (word[length] == ' ');
+    }
+    append_value(&outcome, result_kind, result);
+    log_always("[%d] %s(%s) = %s (%" PRIu64 ".%u us)", gettid(), call->name, word ? arguments.text : "...",
+               outcome.text, elapsed_ns / 1000, (unsigned)(elapsed_ns / 100 % 10));
+    errno = saved_errno;
+}
