@@ -33,8 +33,8 @@ struct bench_module {
 extern const struct bench_module bench_module;
 
 /* hip-bench gives these to modules. The first two end the row. */
-__attribute__((noreturn, format(printf, 1, 2))) void bench_fail(const char *format, ...);
-__attribute__((noreturn)) void bench_not_supported(const char *call);
+__attribute__((__noreturn__, format(printf, 1, 2))) void bench_fail(const char *format, ...);
+__attribute__((__noreturn__)) void bench_not_supported(const char *call);
 double bench_thread_seconds(void);
 double bench_process_seconds(void);
 double bench_resident_kib(void);

@@ -2,7 +2,7 @@
  * The kernels of hip-bench and hip-info:
  *
  * count_launch(unsigned *counter, unsigned step, uint64_t index), one thread
- *     Adds `step` to counter[index], atomically.
+ *     Adds `step` to counter[index]. It is not atomic, so launches that overlap lose counts.
  * wait_for_flag(unsigned *flags), one thread
  *     Sets flags[1], and then waits until the host sets flags[0].
  * mix_words(unsigned *to, const unsigned *from, unsigned count, unsigned salt), blocks of MIX_BLOCK threads

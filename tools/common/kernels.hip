@@ -9,7 +9,7 @@ DEVICE unsigned global_index()
 
 KERNEL count_launch(unsigned *counter, unsigned step, unsigned long index)
 {
-    __hip_atomic_fetch_add(counter + index, step, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
+    counter[index] += step;
 }
 
 KERNEL wait_for_flag(unsigned *flags)

@@ -12,20 +12,15 @@
 static const struct {
     const char *file;
     const char *build_folder;
+    const char *purpose;
 } parts[] = {
-    [LAYOUT_DROPINS] = {"libamdhip64.so.6", BUILD_DROPINS},
-    [LAYOUT_VIRTUAL_GPU] = {"libhip-vgpu.so", "../vgpu"},
-    [LAYOUT_CHECKER] = {"libhip-check.so", "../vgpu/check"},
-    [LAYOUT_TRACER] = {"libhip-trace.so", "../trace"},
+    [LAYOUT_DROPINS] = {"libamdhip64.so.6", BUILD_DROPINS, "the drop-in library"},
+    [LAYOUT_VIRTUAL_GPU] = {"libhip-vgpu.so", "../vgpu", "the virtual GPU"},
+    [LAYOUT_CHECKER] = {"libhip-check.so", "../vgpu/check", "the library for --check"},
+    [LAYOUT_TRACER] = {"libhip-trace.so", "../trace", "the library for --trace"},
+    [LAYOUT_BENCH_HIP] = {"libhip-bench-hip.so", "../bench", "the benchmark of HIP"},
+    [LAYOUT_BENCH_HSA] = {"libhip-bench-hsa.so", "../bench", "the benchmark of raw HSA"},
 };
-
-char *layout_self(void)
-{
-    char *path = realpath("/proc/self/exe", NULL);
-    if (!path)
-        cli_fail("cannot read /proc/self/exe: %s (is /proc mounted?)", strerror(errno));
-    return path;
-}
 
 /* Only the folder is resolved: the file may be a link whose name matters to the loader. */
 static char *find_in(const char *base, const char *folder, const char *file)
@@ -41,13 +36,18 @@ static char *find_in(const char *base, const char *folder, const char *file)
     return NULL;
 }
 
-char *layout_find(enum layout_part part)
+char *layout_need(enum layout_part part)
 {
-    char *self = layout_self();
+    char *self = realpath("/proc/self/exe", NULL);
+    if (!self)
+        cli_fail("cannot read /proc/self/exe: %s (is /proc mounted?)", strerror(errno));
     const char *base = dirname(self);
-    char *marker = find_in(base, "../common", "layout_config.h");
-    char *path = find_in(base, marker ? parts[part].build_folder : INSTALLED_PRIVATE_LIBDIR, parts[part].file);
-    free(marker);
+    char *build_marker = find_in(base, "../common", "layout_config.h");
+    char *path = find_in(base, build_marker ? parts[part].build_folder : INSTALLED_PRIVATE_LIBDIR, parts[part].file);
+    if (!path)
+        cli_fail("%s (%s) is missing from this %s of libhip", parts[part].purpose, parts[part].file,
+                 build_marker ? "build" : "installation");
+    free(build_marker);
     free(self);
     return path;
 }

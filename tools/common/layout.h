@@ -6,10 +6,9 @@ enum layout_part {
     LAYOUT_VIRTUAL_GPU,
     LAYOUT_CHECKER,
     LAYOUT_TRACER,
+    LAYOUT_BENCH_HIP,
+    LAYOUT_BENCH_HSA,
 };
 
-/* The absolute path of the part's file, which the caller frees, or NULL when it is not there. */
-char *layout_find(enum layout_part part);
-
-/* The absolute path of the running tool, which the caller frees. */
-char *layout_self(void);
+/* The absolute path of the part's file, which the caller frees. Exits with a message when it is not there. */
+char *layout_need(enum layout_part part);

@@ -18,7 +18,36 @@ configure_file(output: 'layout_config.h', configuration: layout_config)
 tools_include = include_directories('..')
 tools_common_lib = static_library(
   'hip-tools',
-  files('cli.c', 'layout.c', 'probe.c'),
+  files('child.c', 'cli.c', 'json.c', 'layout.c', 'probe.c'),
   include_directories: tools_include,
+  dependencies: dl_dep,
+  gnu_symbol_visibility: 'hidden',
 )
 tools_common_dep = declare_dependency(link_with: tools_common_lib, include_directories: tools_include)
+
+# The tools' kernels, for each GPU from gfx9 on that the compiler knows. gfx940 and gfx941 were never sold.
+tool_targets = []
+known_targets = run_command(hipcxx, '--target=amdgcn-amd-amdhsa', '-nogpulib', '--print-supported-cpus', check: true)
+foreach target : known_targets.stderr().split()
+  from_gfx9 = target.startswith('gfx9') or target.startswith('gfx1')
+  if from_gfx9 and not target.endswith('generic') and target not in ['gfx940', 'gfx941']
+    tool_targets += '--offload-arch=' + target
+  endif
+endforeach
+tool_kernels_bundle = custom_target(
+  input: 'kernels.hip',
+  output: 'kernels.hipfb',
+  command: [
+    hipcxx, '-x', 'hip', '-O2', '-nogpuinc', '-nogpulib', '--cuda-device-only', '-mcode-object-version=4',
+    tool_targets, '@INPUT@', '-o', '@OUTPUT@',
+  ],
+)
+tool_kernels_source = custom_target(
+  input: tool_kernels_bundle,
+  output: 'kernels.c',
+  command: [find_program('embed.py'), 'tool_kernels', '@INPUT@', '@OUTPUT@'],
+)
+tool_kernels_dep = declare_dependency(
+  link_with: static_library('hip-tool-kernels', tool_kernels_source, gnu_symbol_visibility: 'hidden', pic: true),
+  include_directories: tools_include,
+)

@@ -1,8 +1,8 @@
 #include "common/probe.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -72,4 +72,12 @@ bool probe_on_virtual_gpu(void)
 {
     const char *preload = getenv("LD_PRELOAD");
     return preload && strstr(preload, "libhip-vgpu.so");
+}
+
+void probe_provider(const char *symbol, char path[PATH_MAX])
+{
+    Dl_info info;
+    void *address = dlsym(RTLD_DEFAULT, symbol);
+    if (!address || !dladdr(address, &info) || !realpath(info.dli_fname, path))
+        path[0] = '\0';
 }

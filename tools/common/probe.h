@@ -1,14 +1,18 @@
-/* Looks for a usable AMD GPU as ROCt would, without starting ROCr. */
+/* Finds out what a process runs on, without starting ROCr. */
 #pragma once
 
+#include <limits.h>
 #include <stdbool.h>
 
 struct probe_reason {
     char text[512];
 };
 
-/* When there is none, `reason` says why. `root` stands before each path: it is "" except in tests. */
+/* Looks for a GPU as ROCt would. If there is none, `reason` says why. `root`, before each path, is "" outside tests. */
 bool probe_amd_gpu(const char *root, struct probe_reason *reason);
 
 /* Whether this process has the virtual GPU preloaded. */
 bool probe_on_virtual_gpu(void);
+
+/* The file that serves this process's calls of `symbol`, with links resolved, or "". */
+void probe_provider(const char *symbol, char path[PATH_MAX]);

@@ -190,17 +190,9 @@ static char *folder_for_loader(const char *file, const char *separators)
     return cli_format("/proc/%d/fd/%d", getpid(), inherited);
 }
 
-static char *need_part(enum layout_part part, const char *what)
+static void preload(enum layout_part part)
 {
-    char *file = layout_find(part);
-    if (!file)
-        cli_fail("%s is missing from this build or installation of libhip", what);
-    return file;
-}
-
-static void preload(enum layout_part part, const char *what)
-{
-    char *file = need_part(part, what);
+    char *file = layout_need(part);
     char *folder = folder_for_loader(file, " :$");
     char *item = cli_format("%s%s", folder, strrchr(file, '/'));
     prepend("LD_PRELOAD", item);
@@ -213,7 +205,7 @@ static void preload(enum layout_part part, const char *what)
 
 static void select_libhip(void)
 {
-    char *file = need_part(LAYOUT_DROPINS, "libamdhip64.so.6");
+    char *file = layout_need(LAYOUT_DROPINS);
     char *folder = folder_for_loader(file, ":;$");
     prepend("LD_LIBRARY_PATH", folder);
     free(folder);
@@ -240,7 +232,7 @@ static void select_gpu(const struct request *request)
         if (request->gpu == GPU_REAL)
             cli_fail("--gpu real cannot be used inside a command that runs on the virtual GPU");
     } else if (wants_virtual_gpu(request)) {
-        preload(LAYOUT_VIRTUAL_GPU, "the virtual GPU (libhip-vgpu.so)");
+        preload(LAYOUT_VIRTUAL_GPU);
     }
 }
 
@@ -253,9 +245,9 @@ int main(int argc, char **argv)
     if (request.runtime == RUNTIME_LIBHIP)
         select_libhip();
     if (request.check)
-        preload(LAYOUT_CHECKER, "the library for --check (libhip-check.so)");
+        preload(LAYOUT_CHECKER);
     if (request.trace_file) {
-        preload(LAYOUT_TRACER, "the library for --trace (libhip-trace.so)");
+        preload(LAYOUT_TRACER);
         set_output_file("LIBHIP_TRACE_FILE", "--trace", request.trace_file);
     }
 

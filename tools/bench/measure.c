@@ -1,0 +1,157 @@
+#include "measure.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#include "functions.h"
+#include "packets.h"
+
+enum {
+    WARM_UP_CALLS = 3,
+    MIN_SAMPLES = 3,
+    MAX_BATCHES = 25,
+    /* So few that no ring fills up: a wait for room would measure the GPU. */
+    MAX_CALLS_IN_FLIGHT = 512,
+    MAX_CALLS_IN_BATCH = 100000,
+    MAX_COUNTED_WAITS = 24,
+    MAX_COUNTED_INSTRUCTIONS = 80000,
+};
+
+static const double batch_seconds = 0.001;
+static const double timing_seconds = 0.5;
+
+static double read_clock(clockid_t clock)
+{
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}
+
+double bench_thread_seconds(void)
+{
+    return read_clock(CLOCK_THREAD_CPUTIME_ID);
+}
+
+double bench_process_seconds(void)
+{
+    return read_clock(CLOCK_PROCESS_CPUTIME_ID);
+}
+
+static double read_status(const char *key)
+{
+    FILE *status = fopen("/proc/self/status", "re");
+    if (!status)
+        bench_fail("cannot read /proc/self/status");
+    double value = NAN;
+    for (char line[256]; fgets(line, sizeof(line), status);)
+        if (strncmp(line, key, strlen(key)) == 0)
+            value = strtod(line + strlen(key), NULL);
+    fclose(status);
+    return value;
+}
+
+double bench_resident_kib(void)
+{
+    return read_status("VmRSS:");
+}
+
+double measure_peak_kib(void)
+{
+    return read_status("VmHWM:");
+}
+
+static int by_value(const void *left, const void *right)
+{
+    double a = *(const double *)left;
+    double b = *(const double *)right;
+    return (a > b) - (a < b);
+}
+
+double measure_median(double *values, size_t count)
+{
+    qsort(values, count, sizeof(values[0]), by_value);
+    return (values[(count - 1) / 2] + values[count / 2]) / 2;
+}
+
+static void drain(const struct bench_work *work)
+{
+    if (work->drain)
+        work->drain();
+}
+
+/* The CPU seconds of one call. */
+static double time_batch(const struct bench_work *work, uint64_t size, uint64_t *calls)
+{
+    double start = bench_thread_seconds();
+    for (uint64_t i = 0; i < size; i++)
+        work->call();
+    double seconds = bench_thread_seconds() - start;
+    drain(work);
+    *calls += size;
+    return seconds / (double)size;
+}
+
+static double time_calls(const struct bench_work *work, uint64_t *calls)
+{
+    uint64_t limit = work->drain ? MAX_CALLS_IN_FLIGHT : MAX_CALLS_IN_BATCH;
+    uint64_t size = 1;
+    while (size * 2 <= limit && time_batch(work, size, calls) * (double)size < batch_seconds)
+        size *= 2;
+
+    double samples[MAX_BATCHES];
+    size_t count = 0;
+    double deadline = read_clock(CLOCK_MONOTONIC) + timing_seconds;
+    while (count < MIN_SAMPLES || (count < MAX_BATCHES && read_clock(CLOCK_MONOTONIC) < deadline))
+        samples[count++] = time_batch(work, size, calls);
+    return measure_median(samples, count) * 1e9;
+}
+
+/*
+ * The mean over many calls, which takes in the costs that come only now and then. For a call that waits it is the
+ * cheapest one, since any other may have spun on a GPU that was late.
+ */
+static uint64_t count_calls(const struct bench_work *work, const struct row *row, struct measurement *measurement)
+{
+    uint64_t sums[STEP_COUNTS] = {0};
+    uint64_t least[STEP_COUNTS] = {[STEP_INSTRUCTIONS] = UINT64_MAX};
+    uint64_t limit = row->settle_ms ? MAX_COUNTED_WAITS : MAX_CALLS_IN_FLIGHT;
+    uint64_t calls = 0;
+    uint64_t packets_before;
+    uint64_t packets_after;
+
+    packets_written(&packets_before);
+    for (; calls < MIN_SAMPLES || (calls < limit && sums[STEP_INSTRUCTIONS] < MAX_COUNTED_INSTRUCTIONS); calls++) {
+        uint64_t counts[STEP_COUNTS];
+        stepper_count(work->call, counts);
+        for (int kind = 0; kind < STEP_COUNTS; kind++)
+            sums[kind] += counts[kind];
+        if (counts[STEP_INSTRUCTIONS] < least[STEP_INSTRUCTIONS])
+            memcpy(least, counts, sizeof(least));
+    }
+    if (packets_written(&packets_after))
+        measurement->packets = (double)(packets_after - packets_before) / (double)calls;
+    drain(work);
+
+    for (int kind = 0; kind < STEP_COUNTS; kind++)
+        measurement->counts[kind] = row->settle_ms ? (double)least[kind] : (double)sums[kind] / (double)calls;
+    return calls;
+}
+
+uint64_t measure_calls(const struct bench_work *work, const struct row *row, const char *subject, struct method method,
+                       struct measurement *measurement)
+{
+    uint64_t calls = 0;
+    time_batch(work, WARM_UP_CALLS, &calls);
+    measurement->value = time_calls(work, &calls);
+
+    if (method.count && !row->time_only && stepper_start(row->settle_ms, method.functions ? functions_visit : NULL)) {
+        uint64_t counted = count_calls(work, row, measurement);
+        if (method.functions)
+            functions_print(row->name, subject, counted);
+        calls += counted;
+    }
+    return calls;
+}

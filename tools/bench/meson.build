@@ -1,0 +1,47 @@
+# The driver and the HIP rows know no platform. The NVIDIA platform builds them too.
+bench_include = include_directories('.')
+bench_driver_sources = files(
+  'catalog.c',
+  'functions.c',
+  'main.c',
+  'measure.c',
+  'packets.c',
+  'report.c',
+  'stepper.c',
+  'subjects.c',
+  'worker.c',
+)
+bench_hip_sources = files('hip_figures.c', 'hip_graph.c', 'hip_launch.c', 'hip_memory.c', 'hip_module.c')
+
+hip_bench = executable(
+  'hip-bench',
+  bench_driver_sources,
+  include_directories: src_include,
+  dependencies: [tools_common_dep, dependency('libdw'), dl_dep, m_dep, threads_dep],
+  export_dynamic: true,
+  install: true,
+)
+install_man('hip-bench.1')
+
+# Binding is lazy, so that a row which a runtime lacks does not keep the other rows from loading.
+bench_modules = [
+  shared_module(
+    'hip-bench-hip',
+    bench_hip_sources,
+    'platform_amd.c',
+    include_directories: hip_include,
+    dependencies: [tool_kernels_dep, dl_dep, threads_dep],
+    link_args: '-Wl,-z,lazy',
+    gnu_symbol_visibility: 'hidden',
+    install: true,
+    install_dir: private_libdir,
+  ),
+  shared_module(
+    'hip-bench-hsa',
+    'hsa_module.c',
+    dependencies: [tool_kernels_dep, codeobj_dep, cc.find_library('hsa-runtime64')],
+    gnu_symbol_visibility: 'hidden',
+    install: true,
+    install_dir: private_libdir,
+  ),
+]
