@@ -30,7 +30,6 @@ if device_libs_dir != ''
   hip_library_flags = ['-mcode-object-version=5', '--hip-device-lib-path=' + device_libs_dir]
   foreach library : [
     'ocml',
-    'oclc_abi_version_500',
     'oclc_correctly_rounded_sqrt_on',
     'oclc_daz_opt_off',
     'oclc_finite_only_off',

@@ -2,5 +2,7 @@
 #include "language/atomics.hpp"
 #include "language/basics.hpp"
 #include "language/bits.hpp"
+#include "language/groups.hpp"
+#include "language/half.hpp"
 #include "language/math.hpp"
 #include "language/warp.hpp"

@@ -59,21 +59,6 @@ LIBHIP_INTRINSIC(int, __double2loint, (double x), __double_as_longlong(x))
 LIBHIP_INTRINSIC(double, __hiloint2double, (unsigned high, unsigned low),
                  __longlong_as_double(uint64_t{high} << 32 | low))
 
-namespace libhip
-{
-/* As in CUDA, a value out of range gives the nearest integer that the type has. NaN gives 0. */
-template <class Integer, class Real> LIBHIP_DEVICE Integer saturate(Real whole)
-{
-    constexpr Integer least = Integer(-1) < 0 ? Integer(1ULL << ((8 * sizeof(Integer)) - 1)) : 0;
-    constexpr Integer greatest = ~least;
-    if (whole >= static_cast<Real>(greatest))
-        return greatest;
-    if (whole > static_cast<Real>(least))
-        return static_cast<Integer>(whole);
-    return __builtin_isnan(whole) ? 0 : least;
-}
-} // namespace libhip
-
 #define LIBHIP_ROUNDED(name, Integer, Real, round)                                                                     \
     LIBHIP_INTRINSIC(Integer, name, (Real x), libhip::saturate<Integer>(__builtin_elementwise_##round(x)))
 #define LIBHIP_CONVERSIONS(Real, name, Integer)                                                                        \
