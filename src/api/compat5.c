@@ -12,6 +12,19 @@ const char *compat5_error_string(hipError_t error)
     return IS_5_2 ? api_hipGetErrorName(error) : api_hipGetErrorString(error);
 }
 
+hipError_t compat5_set_device_flags(unsigned flags)
+{
+    if ((flags & COMPAT5_RESIZE_TO_MAX) == COMPAT5_RESIZE_TO_MAX)
+        flags = (flags & ~COMPAT5_RESIZE_TO_MAX) | hipDeviceLmemResizeToMax;
+    return api_hipSetDeviceFlags(flags);
+}
+
+hipError_t compat5_open_ipc_memory(void **pointer, hipIpcMemHandle_t handle, unsigned flags)
+{
+    return api_hipIpcOpenMemHandle(pointer, handle,
+                                   flags == COMPAT5_LAZY_PEER_ACCESS ? hipIpcMemLazyEnablePeerAccess : flags);
+}
+
 static enum compat5_memory_type old_memory_type(hipMemoryType type)
 {
     switch (type) {

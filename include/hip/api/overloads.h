@@ -109,3 +109,98 @@ static inline hipError_t hipOccupancyMaxPotentialBlockSize(int *grid_size, int *
     return hipOccupancyMaxPotentialBlockSize(grid_size, block_size, (const void *)kernel, shared_bytes,
                                              block_size_limit);
 }
+
+template <class Kernel>
+static inline hipError_t hipOccupancyMaxPotentialBlockSizeWithFlags(int *grid_size, int *block_size, Kernel kernel,
+                                                                    size_t shared_bytes = 0, int block_size_limit = 0,
+                                                                    unsigned flags = hipOccupancyDefault)
+{
+    if (flags != hipOccupancyDefault && flags != hipOccupancyDisableCachingOverride)
+        return hipErrorInvalidValue;
+    return hipOccupancyMaxPotentialBlockSize(grid_size, block_size, (const void *)kernel, shared_bytes,
+                                             block_size_limit);
+}
+
+/* For a kernel whose shared memory depends on its block size: shared_bytes_for(block size) gives it. */
+template <class Function, class Kernel> static inline hipError_t
+hipOccupancyMaxPotentialBlockSizeVariableSMemWithFlags(int *grid_size, int *block_size, Kernel kernel,
+                                                       Function shared_bytes_for, int block_size_limit = 0,
+                                                       unsigned flags = hipOccupancyDefault)
+{
+    const void *key = (const void *)kernel;
+    hipFuncAttributes attributes;
+    int device = 0, units = 0, wave = 0, best_blocks = 0, best_size = 0;
+    hipError_t error;
+
+    if (!grid_size || !block_size || !key || block_size_limit < 0)
+        return hipErrorInvalidValue;
+    if ((error = hipGetDevice(&device)) != hipSuccess ||
+        (error = hipFuncGetAttributes(&attributes, key)) != hipSuccess ||
+        (error = hipDeviceGetAttribute(&units, hipDeviceAttributeMultiprocessorCount, device)) != hipSuccess ||
+        (error = hipDeviceGetAttribute(&wave, hipDeviceAttributeWarpSize, device)) != hipSuccess)
+        return error;
+    if (block_size_limit == 0 || block_size_limit > attributes.maxThreadsPerBlock)
+        block_size_limit = attributes.maxThreadsPerBlock;
+
+    /* The limit itself, then each whole number of waves below it. */
+    for (int size = block_size_limit; size > 0; size = (size - 1) / wave * wave) {
+        int blocks = 0;
+
+        error =
+            hipOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(&blocks, key, size, shared_bytes_for(size), flags);
+        if (error != hipSuccess)
+            return error;
+        if (blocks * size > best_blocks * best_size) {
+            best_blocks = blocks;
+            best_size = size;
+        }
+    }
+    *grid_size = best_blocks * units;
+    *block_size = best_size;
+    return hipSuccess;
+}
+
+template <class Function, class Kernel>
+static inline hipError_t hipOccupancyMaxPotentialBlockSizeVariableSMem(int *grid_size, int *block_size, Kernel kernel,
+                                                                       Function shared_bytes_for,
+                                                                       int block_size_limit = 0)
+{
+    return hipOccupancyMaxPotentialBlockSizeVariableSMemWithFlags(grid_size, block_size, kernel, shared_bytes_for,
+                                                                  block_size_limit);
+}
+
+#ifdef __HIP_PLATFORM_AMD__
+#include "texture_overloads.h"
+
+template <class Kernel> static inline hipError_t hipLaunchCooperativeKernel(Kernel kernel, dim3 grid, dim3 block,
+                                                                            void **arguments, unsigned shared_bytes = 0,
+                                                                            hipStream_t stream = nullptr)
+{
+    return hipLaunchCooperativeKernel((const void *)kernel, grid, block, arguments, shared_bytes, stream);
+}
+
+#ifndef __HIP_DISABLE_CPP_FUNCTIONS__
+template <class T>
+static inline hipError_t hipMallocManaged(T **pointer, size_t size, unsigned flags = hipMemAttachGlobal)
+{
+    return hipMallocManaged((void **)pointer, size, flags);
+}
+#endif
+
+template <class T> static inline hipError_t hipMallocAsync(T **pointer, size_t size, hipStream_t stream)
+{
+    return hipMallocAsync((void **)pointer, size, stream);
+}
+
+template <class T>
+static inline hipError_t hipMallocAsync(T **pointer, size_t size, hipMemPool_t pool, hipStream_t stream)
+{
+    return hipMallocFromPoolAsync((void **)pointer, size, pool, stream);
+}
+
+template <class T>
+static inline hipError_t hipMallocFromPoolAsync(T **pointer, size_t size, hipMemPool_t pool, hipStream_t stream)
+{
+    return hipMallocFromPoolAsync((void **)pointer, size, pool, stream);
+}
+#endif

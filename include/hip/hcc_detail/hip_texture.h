@@ -1,0 +1,4 @@
+/* The path of 2016. */
+#pragma once
+
+#include "../hip_texture.h"
