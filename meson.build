@@ -21,6 +21,21 @@ private_libdir = get_option('libdir') / 'libhip'
 threads_dep = dependency('threads')
 dl_dep = dependency('dl')
 m_dep = cc.find_library('m')
+
+nvidia = get_option('platform') == 'nvidia'
+build_tests = get_option('tests').disable_auto_if(meson.is_subproject()).allowed()
+subdir('src/nvidia')
+if nvidia
+  if build_tests
+    src_include = include_directories('src')
+    subdir('tools/common')
+    subdir('tools/bench')
+    subdir('tests/api')
+    subdir('tests/nvidia')
+  endif
+  subdir_done()
+endif
+
 elf_dep = dependency('libelf')
 
 # Debian 12's hipcc depends on clang 15, so a newer one has to be asked for by name.
@@ -30,7 +45,7 @@ subdir('include')
 subdir('src')
 subdir('tools')
 
-if get_option('tests').disable_auto_if(meson.is_subproject()).allowed()
+if build_tests
   cmocka_dep = dependency('cmocka')
   subdir('tests/compilers')
   subdir('examples')

@@ -2,7 +2,6 @@
 bench_include = include_directories('.')
 bench_driver_sources = files(
   'catalog.c',
-  'functions.c',
   'main.c',
   'measure.c',
   'packets.c',
@@ -13,14 +12,20 @@ bench_driver_sources = files(
 )
 bench_hip_sources = files('hip_figures.c', 'hip_graph.c', 'hip_launch.c', 'hip_memory.c', 'hip_module.c')
 
+bench_dw_dep = dependency('libdw', required: not nvidia)
 hip_bench = executable(
   'hip-bench',
   bench_driver_sources,
+  bench_dw_dep.found() ? 'functions.c' : 'nvidia/no_functions.c',
   include_directories: src_include,
-  dependencies: [tools_common_dep, dependency('libdw'), dl_dep, m_dep, threads_dep],
+  dependencies: [tools_common_dep, bench_dw_dep, dl_dep, m_dep, threads_dep],
   export_dynamic: true,
-  install: true,
+  install: not nvidia,
 )
+if nvidia
+  subdir('nvidia')
+  subdir_done()
+endif
 install_man('hip-bench.1')
 
 # Binding is lazy, so that a row which a runtime lacks does not keep the other rows from loading.

@@ -24,6 +24,9 @@ tools_common_lib = static_library(
   gnu_symbol_visibility: 'hidden',
 )
 tools_common_dep = declare_dependency(link_with: tools_common_lib, include_directories: tools_include)
+if nvidia
+  subdir_done()
+endif
 
 # The tools' kernels, for each GPU from gfx9 on that the compiler knows. gfx940 and gfx941 were never sold.
 tool_targets = []
