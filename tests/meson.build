@@ -35,3 +35,4 @@ launch_depends = [hip_run, get_variable('vgpu_lib', []), get_variable('dropin_li
 add_test_setup('default', exclude_suites: ['long'], timeout_multiplier: 4, is_default: true)
 
 subdir('unit')
+subdir('api')

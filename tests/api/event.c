@@ -1,0 +1,273 @@
+/* Events: recording, waiting, timing and their flags. */
+#include <time.h>
+
+#include "kernels.h"
+#include "suite.h"
+
+static const unsigned event_flags[] = {
+    hipEventDefault,
+    hipEventBlockingSync,
+    hipEventDisableTiming,
+    hipEventBlockingSync | hipEventDisableTiming,
+    hipEventInterprocess | hipEventDisableTiming,
+};
+
+static void check_event_follows_work(hipEvent_t event, hipStream_t stream)
+{
+    uint32_t *word = pinned_buffer(sizeof(uint32_t));
+    struct gate *gate = gate_shut(stream);
+    OK(launch_fill(stream, word, 6, 1));
+    OK(hipEventRecord(event, stream));
+    FAILS(hipEventQuery(event), hipErrorNotReady);
+    gate_open_soon(gate);
+    OK(hipEventSynchronize(event));
+    CHECK_EQUAL(*word, 6);
+    SUCCEEDS(hipEventQuery(event));
+}
+
+CASE(event_completes_after_earlier_work,
+     "hipEventCreate hipEventRecord hipEventQuery hipEventSynchronize hipEventDestroy", ANYWHERE)
+{
+    hipEvent_t event = NULL;
+    OK(hipEventCreate(&event));
+    check_event_follows_work(event, new_stream(hipStreamDefault));
+    check_event_follows_work(event, NULL);
+    check_event_follows_work(event, hipStreamPerThread);
+    OK(hipEventDestroy(event));
+}
+
+CASE(events_work_with_every_flag, "hipEventCreateWithFlags", ANYWHERE)
+{
+    hipStream_t stream = new_stream(hipStreamNonBlocking);
+    for (size_t i = 0; i < COUNT_OF(event_flags); i++)
+        check_event_follows_work(new_event(event_flags[i]), stream);
+}
+
+CASE(events_work_with_the_release_flags, "hipEventCreateWithFlags", ANYWHERE)
+{
+    hipStream_t stream = new_stream(hipStreamNonBlocking);
+    check_event_follows_work(new_event(hipEventReleaseToSystem), stream);
+    check_event_follows_work(new_event(hipEventReleaseToDevice), stream);
+}
+
+CASE(event_arguments_are_checked,
+     "hipEventCreate hipEventCreateWithFlags hipEventRecord hipEventQuery hipEventSynchronize hipEventDestroy "
+     "hipStreamWaitEvent",
+     ANYWHERE)
+{
+    hipEvent_t event = NULL;
+    FAILS(hipEventCreate(NULL), hipErrorInvalidValue);
+    FAILS(hipEventCreateWithFlags(NULL, hipEventDefault), hipErrorInvalidValue);
+    FAILS(hipEventCreateWithFlags(&event, 0x800), hipErrorInvalidValue);
+    FAILS(hipEventCreateWithFlags(&event, hipEventInterprocess), hipErrorInvalidValue);
+    FAILS(hipEventRecord(NULL, NULL), hipErrorInvalidHandle);
+    FAILS(hipEventQuery(NULL), hipErrorInvalidHandle);
+    FAILS(hipEventSynchronize(NULL), hipErrorInvalidHandle);
+    FAILS(hipEventDestroy(NULL), hipErrorInvalidHandle);
+    FAILS(hipStreamWaitEvent(NULL, NULL, 0), hipErrorInvalidHandle);
+    FAILS(hipStreamWaitEvent(NULL, new_event(hipEventDefault), 0x80), hipErrorInvalidValue);
+}
+
+CASE(event_never_recorded_counts_as_complete, "hipEventQuery hipEventSynchronize hipStreamWaitEvent", ANYWHERE)
+{
+    hipEvent_t event = new_event(hipEventDefault);
+    hipStream_t stream = new_stream(hipStreamDefault);
+    SUCCEEDS(hipEventQuery(event));
+    SUCCEEDS(hipEventSynchronize(event));
+    SUCCEEDS(hipStreamWaitEvent(stream, event, 0));
+    SUCCEEDS(hipStreamSynchronize(stream));
+}
+
+CASE(event_ignores_later_work, "hipEventRecord hipEventSynchronize", ANYWHERE)
+{
+    hipStream_t stream = new_stream(hipStreamDefault);
+    uint32_t *word = pinned_buffer(sizeof(uint32_t));
+    for (size_t i = 0; i < COUNT_OF(event_flags); i++) {
+        hipEvent_t event = new_event(event_flags[i]);
+        OK(launch_fill(stream, word, (uint32_t)i + 1, 1));
+        OK(hipEventRecord(event, stream));
+        struct gate *gate = gate_shut(stream);
+        OK(hipEventSynchronize(event));
+        CHECK_EQUAL(*word, i + 1);
+        gate_open(gate);
+    }
+}
+
+CASE(event_on_the_null_stream_follows_blocking_streams, "hipEventRecord", ANYWHERE)
+{
+    hipEvent_t event = new_event(hipEventDefault);
+    struct gate *gate = gate_shut(new_stream(hipStreamDefault));
+    OK(hipEventRecord(event, NULL));
+    FAILS(hipEventQuery(event), hipErrorNotReady);
+    gate_open_soon(gate);
+    OK(hipEventSynchronize(event));
+    CHECK(gate_is_open(gate));
+}
+
+CASE(stream_waits_for_an_event_of_another, "hipStreamWaitEvent", ANYWHERE)
+{
+    hipStream_t producer = new_stream(hipStreamNonBlocking);
+    hipStream_t consumer = new_stream(hipStreamNonBlocking);
+    uint32_t *word = device_buffer(sizeof(uint32_t));
+    uint32_t *seen = pinned_buffer(sizeof(uint32_t));
+    for (uint32_t i = 0; i < COUNT_OF(event_flags); i++) {
+        hipEvent_t event = new_event(event_flags[i]);
+        struct gate *gate = gate_shut(producer);
+        OK(launch_fill(producer, word, i + 1, 1));
+        OK(hipEventRecord(event, producer));
+        OK(hipStreamWaitEvent(consumer, event, 0));
+        OK(launch_copy(consumer, seen, word, 1));
+        FAILS(hipStreamQuery(consumer), hipErrorNotReady);
+        gate_open_soon(gate);
+        OK(hipStreamSynchronize(consumer));
+        CHECK_EQUAL(*seen, i + 1);
+    }
+}
+
+CASE(wait_keeps_the_record_it_was_given, "hipStreamWaitEvent hipEventRecord hipEventDestroy", ANYWHERE)
+{
+    hipStream_t producer = new_stream(hipStreamNonBlocking);
+    hipStream_t consumer = new_stream(hipStreamNonBlocking);
+    hipStream_t idle = new_stream(hipStreamNonBlocking);
+    uint32_t *words = pinned_buffer(2 * sizeof(uint32_t));
+    hipEvent_t event = NULL;
+    OK(hipEventCreate(&event));
+    struct gate *gate = gate_shut(producer);
+    OK(launch_fill(producer, &words[0], 3, 1));
+    OK(hipEventRecord(event, producer));
+    OK(hipStreamWaitEvent(consumer, event, 0));
+    OK(launch_copy(consumer, &words[1], &words[0], 1));
+    OK(hipEventRecord(event, idle));
+    gate_open_soon(gate);
+    OK(hipEventDestroy(event));
+    OK(hipStreamSynchronize(consumer));
+    CHECK_EQUAL(words[1], 3);
+}
+
+CASE(event_follows_its_latest_record, "hipEventRecord hipEventQuery", CONCURRENT)
+{
+    hipStream_t held = new_stream(hipStreamNonBlocking);
+    hipStream_t idle = new_stream(hipStreamNonBlocking);
+    hipEvent_t event = new_event(hipEventDefault);
+    gate_shut(held);
+    OK(hipEventRecord(event, held));
+    OK(hipEventRecord(event, idle));
+    OK(hipEventSynchronize(event));
+    SUCCEEDS(hipEventQuery(event));
+    OK(hipEventRecord(event, held));
+    FAILS(hipEventQuery(event), hipErrorNotReady);
+}
+
+CASE(event_outlives_its_stream, "hipEventSynchronize hipStreamDestroy", ANYWHERE)
+{
+    hipEvent_t start = new_event(hipEventDefault);
+    hipEvent_t stop = new_event(hipEventDefault);
+    uint32_t *word = pinned_buffer(sizeof(uint32_t));
+    for (uint32_t round = 1; round <= 5; round++) {
+        hipStream_t stream = NULL;
+        float milliseconds = -1;
+        OK(hipStreamCreate(&stream));
+        OK(hipEventRecord(start, stream));
+        OK(launch_fill(stream, word, round, 1));
+        OK(hipEventRecord(stop, stream));
+        OK(hipStreamDestroy(stream));
+        OK(hipEventSynchronize(stop));
+        CHECK_EQUAL(*word, round);
+        OK(hipEventElapsedTime(&milliseconds, start, stop));
+        CHECK(milliseconds >= 0);
+    }
+}
+
+static double now_in_milliseconds(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec * 1e3 + (double)now.tv_nsec * 1e-6;
+}
+
+/* The host's clock brackets the interval from both sides, whatever the load. */
+CASE(elapsed_time_is_in_milliseconds, "hipEventElapsedTime", ANYWHERE)
+{
+    hipStream_t stream = new_stream(hipStreamDefault);
+    hipEvent_t start = new_event(hipEventDefault);
+    hipEvent_t stop = new_event(hipEventBlockingSync);
+    float forward = 0;
+    float backward = 0;
+
+    double outer_start = now_in_milliseconds();
+    OK(hipEventRecord(start, stream));
+    OK(hipEventSynchronize(start));
+    double inner_start = now_in_milliseconds();
+    struct gate *gate = gate_shut(stream);
+    OK(hipEventRecord(stop, stream));
+    pause_briefly();
+    double inner = now_in_milliseconds() - inner_start;
+    gate_open(gate);
+    OK(hipEventSynchronize(stop));
+    double outer = now_in_milliseconds() - outer_start;
+
+    OK(hipEventElapsedTime(&forward, start, stop));
+    CHECK(forward >= 0.9 * inner && forward <= 1.1 * outer);
+    OK(hipEventElapsedTime(&backward, stop, start));
+    CHECK(backward < 0 && backward + forward < 0.01 && backward + forward > -0.01);
+}
+
+CASE(neighbouring_events_never_run_backwards, "hipEventElapsedTime", ANYWHERE)
+{
+    hipStream_t stream = new_stream(hipStreamNonBlocking);
+    hipEvent_t start = new_event(hipEventDefault);
+    hipEvent_t stop = new_event(hipEventDefault);
+    uint32_t *word = device_buffer(sizeof(uint32_t));
+    float milliseconds = -1;
+    for (int round = 0; round < 40; round++) {
+        if (round % 2)
+            OK(launch_fill(stream, word, 1, 1));
+        OK(hipEventRecord(start, stream));
+        if (round % 4 >= 2)
+            OK(hipMemsetAsync(word, 0, sizeof(uint32_t), stream));
+        OK(hipEventRecord(stop, stream));
+        OK(hipEventSynchronize(stop));
+        OK(hipEventElapsedTime(&milliseconds, start, stop));
+        CHECK(milliseconds >= 0);
+    }
+    OK(hipEventElapsedTime(&milliseconds, stop, stop));
+    CHECK(milliseconds == 0);
+}
+
+CASE(elapsed_time_needs_two_timed_and_finished_events, "hipEventElapsedTime", ANYWHERE)
+{
+    hipEvent_t done = new_event(hipEventDefault);
+    hipEvent_t other = new_event(hipEventDefault);
+    hipEvent_t untimed = new_event(hipEventDisableTiming);
+    float milliseconds = 0;
+    OK(hipEventRecord(done, NULL));
+    OK(hipEventRecord(untimed, NULL));
+    OK(hipDeviceSynchronize());
+    FAILS(hipEventElapsedTime(&milliseconds, done, other), hipErrorInvalidHandle);
+    FAILS(hipEventElapsedTime(&milliseconds, other, done), hipErrorInvalidHandle);
+    FAILS(hipEventElapsedTime(&milliseconds, done, untimed), hipErrorInvalidHandle);
+    FAILS(hipEventElapsedTime(&milliseconds, done, NULL), hipErrorInvalidHandle);
+    FAILS(hipEventElapsedTime(NULL, done, done), hipErrorInvalidValue);
+    gate_shut(NULL);
+    OK(hipEventRecord(other, NULL));
+    FAILS(hipEventElapsedTime(&milliseconds, done, other), hipErrorNotReady);
+}
+
+CASE(many_events_in_flight_each_keep_their_place, "hipEventRecord hipEventSynchronize", ANYWHERE)
+{
+    enum {
+        EVENTS = 300
+    };
+    hipStream_t stream = new_stream(hipStreamNonBlocking);
+    hipEvent_t events[EVENTS];
+    uint32_t *words = pinned_buffer(EVENTS * sizeof(uint32_t));
+    for (uint32_t i = 0; i < EVENTS; i++) {
+        events[i] = new_event(i % 2 ? hipEventDisableTiming : hipEventDefault);
+        OK(launch_fill(stream, &words[i], i + 1, 1));
+        OK(hipEventRecord(events[i], stream));
+    }
+    for (uint32_t i = 0; i < EVENTS; i++) {
+        OK(hipEventSynchronize(events[i]));
+        CHECK_EQUAL(words[i], i + 1);
+    }
+}

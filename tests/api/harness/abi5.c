@@ -1,0 +1,64 @@
+/*
+ * Lets cases that were compiled for ABI 6 call a libamdhip64.so.5. The program's definitions come before the
+ * library's, and turn the old layouts and numbers into today's.
+ */
+#include <dlfcn.h>
+#include <string.h>
+
+#include <hip/hip_deprecated.h>
+#include <hip/hip_runtime_api.h>
+
+#define FOR_EACH_PROPERTY(ACTION)                                                                                      \
+    ACTION(name), ACTION(totalGlobalMem), ACTION(sharedMemPerBlock), ACTION(regsPerBlock), ACTION(warpSize),           \
+        ACTION(maxThreadsPerBlock), ACTION(maxThreadsDim), ACTION(maxGridSize), ACTION(clockRate),                     \
+        ACTION(memoryClockRate), ACTION(memoryBusWidth), ACTION(totalConstMem), ACTION(major), ACTION(minor),          \
+        ACTION(multiProcessorCount), ACTION(l2CacheSize), ACTION(maxThreadsPerMultiProcessor), ACTION(computeMode),    \
+        ACTION(clockInstructionRate), ACTION(arch), ACTION(concurrentKernels), ACTION(pciDomainID), ACTION(pciBusID),  \
+        ACTION(pciDeviceID), ACTION(maxSharedMemoryPerMultiProcessor), ACTION(isMultiGpuBoard),                        \
+        ACTION(canMapHostMemory), ACTION(gcnArchName), ACTION(integrated), ACTION(cooperativeLaunch),                  \
+        ACTION(maxTexture1DLinear), ACTION(maxTexture1D), ACTION(maxTexture2D), ACTION(maxTexture3D),                  \
+        ACTION(memPitch), ACTION(textureAlignment), ACTION(texturePitchAlignment), ACTION(isLargeBar),                 \
+        ACTION(managedMemory), ACTION(concurrentManagedAccess), ACTION(pageableMemoryAccess)
+#define COPY(member) memcpy(&to->member, &from->member, sizeof(to->member))
+
+static void to_new(hipDeviceProp_tR0600 *to, const hipDeviceProp_tR0000 *from)
+{
+    memset(to, 0, sizeof(*to));
+    FOR_EACH_PROPERTY(COPY);
+}
+
+static void to_old(hipDeviceProp_tR0000 *to, const hipDeviceProp_tR0600 *from)
+{
+    memset(to, 0, sizeof(*to));
+    FOR_EACH_PROPERTY(COPY);
+}
+
+hipError_t hipGetDevicePropertiesR0600(hipDeviceProp_tR0600 *properties, int device)
+{
+    hipError_t (*get)(hipDeviceProp_tR0000 *, int) = dlsym(RTLD_NEXT, "hipGetDeviceProperties");
+    hipDeviceProp_tR0000 old;
+    hipError_t error = get(properties ? &old : NULL, device);
+    if (error == hipSuccess && properties)
+        to_new(properties, &old);
+    return error;
+}
+
+hipError_t hipChooseDeviceR0600(int *device, const hipDeviceProp_tR0600 *wanted)
+{
+    hipError_t (*choose)(int *, const hipDeviceProp_tR0000 *) = dlsym(RTLD_NEXT, "hipChooseDevice");
+    hipDeviceProp_tR0000 old;
+    if (wanted)
+        to_old(&old, wanted);
+    return choose(device, wanted ? &old : NULL);
+}
+
+hipError_t hipPointerGetAttributes(hipPointerAttribute_t *attributes, const void *pointer)
+{
+    static const hipMemoryType types[] = {hipMemoryTypeHost, hipMemoryTypeDevice, hipMemoryTypeArray,
+                                          hipMemoryTypeUnified, hipMemoryTypeManaged};
+    hipError_t (*get)(hipPointerAttribute_t *, const void *) = dlsym(RTLD_NEXT, "hipPointerGetAttributes");
+    hipError_t error = get(attributes, pointer);
+    if (error == hipSuccess && (size_t)attributes->type < sizeof(types) / sizeof(types[0]))
+        attributes->type = attributes->isManaged ? hipMemoryTypeManaged : types[attributes->type];
+    return error;
+}

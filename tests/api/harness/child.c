@@ -1,0 +1,157 @@
+/* New processes for a case: the same program, started with --child. */
+#include <fcntl.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "harness/harness.h"
+
+enum {
+    MAX_BODIES = 128,
+    MAX_EXTRA_VARIABLES = 8
+};
+
+struct child {
+    const char *name;
+    pid_t pid;
+    int channel; /* the other end is its stdin */
+    int output;
+};
+
+static struct {
+    const char *name;
+    void (*run)(void);
+} bodies[MAX_BODIES];
+static size_t body_count;
+
+void child_register(const char *name, void (*run)(void))
+{
+    if (body_count == MAX_BODIES)
+        abort();
+    bodies[body_count].name = name;
+    bodies[body_count++].run = run;
+}
+
+int child_main(const char *name, const char *case_name)
+{
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    for (size_t i = 0; i < body_count; i++) {
+        if (strcmp(bodies[i].name, name) == 0)
+            return check_run_here(case_name, bodies[i].run);
+    }
+    fprintf(stderr, "no child is named %s\n", name);
+    return CHILD_FAILED;
+}
+
+static bool is_overridden(const char *variable, char *const *extras, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (strncmp(variable, extras[i], strcspn(extras[i], "=") + 1) == 0)
+            return true;
+    return false;
+}
+
+static char **environment_with(va_list extras)
+{
+    size_t inherited = 0;
+    while (environ[inherited])
+        inherited++;
+    char **environment = (char **)host_buffer((inherited + MAX_EXTRA_VARIABLES + 1) * sizeof(char *));
+
+    size_t extra_count = 0;
+    while (extra_count < MAX_EXTRA_VARIABLES && (environment[extra_count] = va_arg(extras, char *)))
+        extra_count++;
+    size_t count = extra_count;
+    for (size_t i = 0; i < inherited; i++)
+        if (!is_overridden(environ[i], environment, extra_count))
+            environment[count++] = environ[i];
+    return environment;
+}
+
+struct child *child_start(const char *name, ...)
+{
+    va_list extras;
+    va_start(extras, name);
+    char **environment = environment_with(extras);
+    va_end(extras);
+
+    struct child *child = host_buffer(sizeof(*child));
+    int ends[2];
+    child->name = name;
+    child->output = memfd_create("child output", MFD_CLOEXEC);
+    REQUIRE(child->output >= 0 && fcntl(child->output, F_SETFL, O_APPEND) == 0);
+    REQUIRE(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0);
+    child->channel = ends[0];
+
+    const char *arguments[] = {
+        "hip-conformance", "--differences", differences_folder, "--child", name, check_case_name(), NULL,
+    };
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, ends[1], STDIN_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, child->output, STDOUT_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, child->output, STDERR_FILENO);
+    int error = posix_spawn(&child->pid, "/proc/self/exe", &actions, NULL, (char *const *)arguments, environment);
+    posix_spawn_file_actions_destroy(&actions);
+    close(ends[1]);
+    REQUIRE(error == 0);
+    return child;
+}
+
+const char *child_finish(struct child *child)
+{
+    int status = 0;
+    close(child->channel);
+    check_begin(__FILE__, __LINE__, "waiting for a child");
+    REQUIRE(waitpid(child->pid, &status, 0) == child->pid);
+    char *output = read_descriptor(child->output, NULL);
+    close(child->output);
+    at_case_end(free, output);
+
+    if (WIFEXITED(status) && WEXITSTATUS(status) == CHILD_DIFFERED) {
+        check_count_known();
+    } else if (status != 0) {
+        fputs(output, stderr);
+        check_fail("child %s ended with %s %d", child->name, WIFSIGNALED(status) ? "signal" : "status",
+                   WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status));
+    }
+    return output;
+}
+
+static void abandon_child(struct child *child)
+{
+    child_finish(child);
+    check_fail("child %s left before it was done", child->name);
+    case_abandon();
+}
+
+void child_send(struct child *child, const void *data, size_t bytes)
+{
+    if (send(child->channel, data, bytes, MSG_NOSIGNAL) == (ssize_t)bytes)
+        return;
+    abandon_child(child);
+}
+
+void child_receive(struct child *child, void *data, size_t bytes)
+{
+    check_begin(__FILE__, __LINE__, "waiting to hear from a child");
+    if (recv(child->channel, data, bytes, MSG_WAITALL) == (ssize_t)bytes)
+        return;
+    abandon_child(child);
+}
+
+void parent_send(const void *data, size_t bytes)
+{
+    REQUIRE(send(STDIN_FILENO, data, bytes, MSG_NOSIGNAL) == (ssize_t)bytes);
+}
+
+void parent_receive(void *data, size_t bytes)
+{
+    REQUIRE(recv(STDIN_FILENO, data, bytes, MSG_WAITALL) == (ssize_t)bytes);
+}

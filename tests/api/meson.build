@@ -1,0 +1,132 @@
+# The conformance suite (docs/conformance.md). It builds for both platforms.
+conformance_cases = files(
+  'context.c',
+  'copy.c',
+  'device.c',
+  'environment.c',
+  'error.c',
+  'event.c',
+  'ipc.c',
+  'large.c',
+  'launch.c',
+  'memory.c',
+  'module.c',
+  'peer.c',
+  'process.c',
+  'random.c',
+  'stream.c',
+  'symbol.c',
+)
+conformance_amd_cases = files(
+  'amd.c',
+)
+conformance_kernels = files(
+  'kernels.hip',
+)
+
+conformance_harness = files(
+  'harness/check.c',
+  'harness/child.c',
+  'harness/differences.c',
+  'harness/fixtures.c',
+  'harness/main.c',
+  'harness/runtime.c',
+)
+conformance_args = ['-O0', '-DDIFFERENCES_FOLDER="@0@"'.format(meson.current_source_dir() / 'differences')]
+
+# Each image is module.hip built with these flags. No machine that runs the suite has the foreign GPU.
+if nvidia
+  image_command = [nvcc, nvcc_flags]
+  image_flags = {
+    'module.bundle': ['-fatbin', nvcc_target_flags],
+    'module.ptx': ['-ptx'],
+    'foreign.bundle': ['-fatbin', '-gencode=arch=compute_110,code=sm_110'],
+  }
+else
+  # AMD's 5.2.3 launches nothing newer.
+  conformance_kernel_flags = ['-mcode-object-version=4']
+  image_command = [hipcxx, hipcxx_flags, conformance_kernel_flags, '--cuda-device-only']
+  image_flags = {'module.bundle': gpu_target_flags, 'foreign.bundle': ['--offload-arch=gfx700']}
+endif
+conformance_images = []
+foreach name, flags : image_flags
+  conformance_images += custom_target(
+    input: 'module.hip',
+    output: name,
+    command: [image_command, flags, '@INPUT@', '-o', '@OUTPUT@'],
+    depends: nvidia ? nvidia_headers : [],
+    build_by_default: true,
+  )
+endforeach
+
+if nvidia
+  conformance = executable(
+    'hip-conformance',
+    'harness/start.c',
+    conformance_harness,
+    conformance_cases,
+    'nvidia.c',
+    hip_objects.process(conformance_kernels),
+    c_args: conformance_args,
+    dependencies: [hip_dep, cxx_runtime_dep, threads_dep, dl_dep],
+  )
+  test('conformance', conformance, args: ['--expect', 'cuda', '--large'], suite: 'gpu', is_parallel: false, timeout: 600)
+  subdir_done()
+endif
+
+# Bound lazily to whichever runtime the program links, so that a function which an old one lacks stops nothing.
+conformance_lib = shared_library(
+  'hip-conformance',
+  conformance_harness,
+  conformance_cases,
+  conformance_amd_cases,
+  hip_objects.process(conformance_kernels, extra_args: conformance_kernel_flags),
+  c_args: conformance_args,
+  link_args: '-Wl,-z,lazy',
+  include_directories: hip_include,
+  dependencies: [cxx_runtime_dep, threads_dep, dl_dep],
+  override_options: 'b_lundef=false',
+)
+if not is_variable('layer_libs')
+  subdir_done()
+endif
+
+# The run path is DT_RUNPATH, so LD_LIBRARY_PATH can put AMD's library in the place of ours.
+conformance_programs = {}
+foreach layer, suffix : {'libhip': '', '5': '-5', '6': '-6'}
+  conformance_programs += {
+    layer: executable(
+      'hip-conformance' + suffix,
+      'harness/start.c',
+      layer == '5' ? files('harness/abi5.c') : [],
+      include_directories: hip_include,
+      link_with: [conformance_lib, layer_libs[layer]],
+      link_args: ['-Wl,--allow-shlib-undefined', '-Wl,--enable-new-dtags'],
+      dependencies: dl_dep,
+      override_options: 'b_asneeded=false',
+    ),
+  }
+endforeach
+conformance_depends = [conformance_programs['libhip'], conformance_programs['5'], conformance_programs['6']]
+conformance_depends += conformance_images + launch_depends
+alias_target('conformance', conformance_depends)
+
+# name: the launcher's flags, the soname, the suite's own flags, Meson's suites
+conformance_runs = {
+  'conformance': [[], 'libhip', ['--expect', 'libhip'], ['gpu']],
+  'conformance-two-gpus': [['--gpus', '2'], 'libhip', ['--expect', 'libhip', '--two-gpus'], ['virtual']],
+  'conformance-abi5': [['--gpus', '2'], '5', ['--expect', 'libhip5'], ['virtual', 'long']],
+  'conformance-abi6': [['--gpus', '2'], '6', ['--expect', 'libhip6'], ['virtual', 'long']],
+  'conformance-stock5': [['--gpus', '2', '--stock', '5'], '5', ['--expect', 'stock5'], ['virtual', 'long']],
+  'conformance-stock6': [['--gpus', '2', '--stock', '6'], '6', ['--expect', 'stock6'], ['virtual', 'long']],
+}
+foreach name, run : conformance_runs
+  test(
+    name,
+    launch,
+    args: [run[0], '--', conformance_programs[run[1]], run[2]],
+    depends: conformance_depends,
+    suite: run[3],
+    timeout: 200,
+  )
+endforeach

@@ -1,0 +1,162 @@
+/*
+ * What a file of conformance cases needs. docs/conformance.md says how to add one.
+ *
+ * Each case runs on a thread of its own, so it starts on device 0 with no last error. Cases share a process unless
+ * they are ALONE. What a fixture gives out is released when the case ends.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#include <hip/hip_runtime_api.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+#define KIB ((size_t)1 << 10)
+#define MIB ((size_t)1 << 20)
+#define GIB ((size_t)1 << 30)
+
+/* ---- Cases ---- */
+
+enum case_flags {
+    ANYWHERE = 0,
+    AMD_ONLY = 1 << 0,    /* has no meaning on NVIDIA */
+    LIBHIP_ONLY = 1 << 1, /* a promise of ours where HIP and CUDA leave the behaviour undefined */
+    NVIDIA_ONLY = 1 << 2,
+    TWO_GPUS = 1 << 3,
+    CONCURRENT = 1 << 4, /* work on one stream must finish while another is held up */
+    ALONE = 1 << 5,      /* gets a process in which no HIP call was made, and may leave it in any state */
+    LARGE = 1 << 6,      /* moves gigabytes: runs with --large */
+};
+
+struct test_case {
+    const char *name;
+    const char *covers;
+    unsigned flags;
+    void (*run)(void);
+    const char *file;
+    int line;
+};
+
+void case_register(const struct test_case *test);
+
+/* `covers` names the functions that the case would catch doing nothing. A runtime that lacks one skips the case. */
+#define CASE(name, covers, flags)                                                                                      \
+    static void case_##name(void);                                                                                     \
+    __attribute__((constructor)) static void register_##name(void)                                                     \
+    {                                                                                                                  \
+        static const struct test_case test = {#name, covers, flags, case_##name, __FILE__, __LINE__};                  \
+        case_register(&test);                                                                                          \
+    }                                                                                                                  \
+    static void case_##name(void)
+
+/* ---- Checks. OK and REQUIRE end the calling thread when they fail; the others let it go on. ---- */
+
+#define OK(call) (check_begin(__FILE__, __LINE__, #call), check_success(__FILE__, __LINE__, #call, (call)))
+#define FAILS(call, error) FAILS_EITHER_AS(#call, call, error, error)
+#define FAILS_EITHER(call, error, other) FAILS_EITHER_AS(#call, call, error, other)
+#define FAILS_EITHER_AS(text, call, error, other)                                                                      \
+    (check_begin(__FILE__, __LINE__, text), check_error(__FILE__, __LINE__, text, (call), error, other))
+#define SUCCEEDS(call) FAILS_EITHER_AS(#call, call, hipSuccess, hipSuccess)
+#define REFUSED(call) (check_begin(__FILE__, __LINE__, #call), check_refused(__FILE__, __LINE__, #call, (call)))
+#define CHECK(condition) check_true(__FILE__, __LINE__, #condition, (condition))
+#define REQUIRE(condition) (check_true(__FILE__, __LINE__, #condition, (condition)) ? (void)0 : case_abandon())
+#define CHECK_EQUAL(actual, expected)                                                                                  \
+    check_equal(__FILE__, __LINE__, #actual, (long long)(actual), (long long)(expected))
+#define CHECK_TEXT(actual, expected) check_text(__FILE__, __LINE__, #actual, actual, expected)
+/* Both sides are host memory. */
+#define CHECK_BYTES(actual, expected, bytes) check_bytes(__FILE__, __LINE__, #actual, actual, expected, bytes)
+/* `actual` is any memory that hipMemcpy reads. */
+#define CHECK_DEVICE_BYTES(actual, expected, bytes)                                                                    \
+    check_bytes(__FILE__, __LINE__, #actual, downloaded(actual, bytes), expected, bytes)
+/* On libhip, a message since the case began holds this text. */
+#define CHECK_MESSAGE(text) check_message(__FILE__, __LINE__, text)
+
+void check_begin(const char *file, int line, const char *text);
+void check_success(const char *file, int line, const char *text, hipError_t result);
+void check_error(const char *file, int line, const char *text, hipError_t result, hipError_t error, hipError_t other);
+void check_refused(const char *file, int line, const char *text, hipError_t result);
+bool check_true(const char *file, int line, const char *text, bool condition);
+bool check_equal(const char *file, int line, const char *text, long long actual, long long expected);
+bool check_text(const char *file, int line, const char *text, const char *actual, const char *expected);
+bool check_bytes(const char *file, int line, const char *text, const void *actual, const void *expected, size_t bytes);
+void check_message(const char *file, int line, const char *text);
+__attribute__((noreturn)) void case_abandon(void);
+/* For what only the running case can find out, such as a device attribute. */
+__attribute__((noreturn)) void case_skip(const char *reason);
+
+/* ---- The runtime under test ---- */
+
+bool on_libhip(void);
+bool on_nvidia(void);
+/* 5 or 6 through a libamdhip64, whose last error is the last call's result; otherwise 0. */
+int soname_abi(void);
+/* The value of --seed. */
+uint32_t suite_seed(void);
+
+/* ---- Fixtures, for the current device ---- */
+
+void *device_buffer(size_t bytes);                      /* zeroed */
+void *device_copy_of(const void *source, size_t bytes); /* of host memory */
+void *pinned_buffer(size_t bytes);                      /* zeroed, portable, and visible to kernels at this address */
+void *host_buffer(size_t bytes);                        /* zeroed, pageable, page-aligned */
+void *pattern_buffer(size_t bytes, uint32_t seed);      /* a host_buffer of random bytes */
+void *downloaded(const void *source, size_t bytes);     /* a host_buffer that hipMemcpy filled */
+uint32_t device_word(const void *source);
+hipStream_t new_stream(unsigned flags);
+hipEvent_t new_event(unsigned flags);
+int device_attribute(hipDeviceAttribute_t attribute);
+/* A file that the build put beside the suite. */
+const char *built_file_path(const char *name);
+/* A host_buffer with the file's contents and a zero byte after them. */
+void *read_file(const char *path, size_t *size);
+/* The path of a file with these contents. */
+const char *temporary_file(const void *contents, size_t size);
+void at_case_end(void (*release)(void *object), void *object);
+
+uint32_t next_random(uint32_t *state);
+/* Long enough for work that should not run to show that it does. Correct code passes however long this takes. */
+void pause_briefly(void);
+/* Runs the function on `count` threads, which get 0 to count - 1, and waits for them. */
+void run_threads(void (*function)(int index, void *data), int count, void *data);
+
+/* A gate is a kernel that holds up a stream until the host opens it, or the case ends. */
+struct gate;
+struct gate *gate_shut(hipStream_t stream);
+void gate_open(struct gate *gate);
+/* Opens it from another thread after a pause, for a call that is expected to wait. */
+void gate_open_soon(struct gate *gate);
+bool gate_is_open(const struct gate *gate);
+
+/* ---- Other processes ---- */
+
+void child_register(const char *name, void (*run)(void));
+
+/* The body of a new process. It uses the same checks, and exits with 0 if all of them hold. */
+#define CHILD(name)                                                                                                    \
+    static void child_##name(void);                                                                                    \
+    __attribute__((constructor)) static void register_child_##name(void)                                               \
+    {                                                                                                                  \
+        child_register(#name, child_##name);                                                                           \
+    }                                                                                                                  \
+    static void child_##name(void)
+
+struct child;
+/* After the name come its extra variables, each as "NAME=value", then NULL. */
+__attribute__((sentinel)) struct child *child_start(const char *name, ...);
+void child_send(struct child *child, const void *data, size_t bytes);
+void child_receive(struct child *child, void *data, size_t bytes);
+/* Waits for the child, checks that it exited with 0, and gives all that it wrote to stdout and stderr. */
+const char *child_finish(struct child *child);
+void parent_send(const void *data, size_t bytes);
+void parent_receive(void *data, size_t bytes);
+
+#ifdef __cplusplus
+}
+#endif
