@@ -43,7 +43,7 @@ enum isa_space {
 };
 
 enum isa_access_flag {
-    ISA_ACCESS_GLC = 1,
+    ISA_ACCESS_GLC = 1, /* On an atomic, in LDS too: it returns the old value. */
     ISA_ACCESS_SLC = 2,
     ISA_ACCESS_DLC = 4,
     ISA_ACCESS_SCALAR = 8, /* One address, in lane 0. Compilers widen these loads past the bytes that they use. */
@@ -75,6 +75,8 @@ struct isa_access {
     uint32_t size;             /* Bytes for each lane. */
     uint64_t lanes;            /* Bit L set: addresses[L] is accessed. */
     const uint64_t *addresses; /* GPU addresses; offsets for ISA_SPACE_LDS. */
+    const uint8_t *lds;        /* The group's, as it is before the access. */
+    const uint32_t *data;      /* Of a vector write, else NULL: lane L's word W is data[W * ISA_MAX_LANES + L]. */
 };
 
 enum isa_cache_operation {

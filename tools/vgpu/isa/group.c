@@ -1,0 +1,180 @@
+/* A workgroup's storage, and the state in which its waves start. */
+#include "wave.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+#define LDS_CAPACITY 65536
+#define LDS_GRANULE 512
+/* An odd count of registers between waves keeps their v0 out of one cache set. */
+#define WAVE_STRIDE (VGPR_STORAGE + 9)
+#define NOISE_BYTES 16384
+
+static uint8_t noise[2 * NOISE_BYTES];
+static pthread_once_t noise_once = PTHREAD_ONCE_INIT;
+
+/* SplitMix64 */
+static uint64_t next_random(uint64_t *state)
+{
+    uint64_t value = *state += 0x9e3779b97f4a7c15;
+    value = (value ^ value >> 30) * 0xbf58476d1ce4e5b9;
+    value = (value ^ value >> 27) * 0x94d049bb133111eb;
+    return value ^ value >> 31;
+}
+
+static void make_noise(void)
+{
+    uint64_t state = 0;
+    for (size_t offset = 0; offset < sizeof(noise); offset += sizeof(uint64_t)) {
+        uint64_t value = next_random(&state);
+        memcpy(noise + offset, &value, sizeof(value));
+    }
+}
+
+/* Copying from a seeded place in one pool is many times faster than making fresh numbers. */
+static void fill_with_noise(void *memory, size_t size, uint64_t *random)
+{
+    for (size_t done = 0; done < size; done += NOISE_BYTES) {
+        size_t start = next_random(random) % NOISE_BYTES & ~(size_t)31;
+        memcpy((uint8_t *)memory + done, noise + start, size - done < NOISE_BYTES ? size - done : NOISE_BYTES);
+    }
+}
+
+struct isa_group *isa_group_create(void)
+{
+    pthread_once(&noise_once, make_noise);
+    return calloc(1, sizeof(struct isa_group));
+}
+
+void isa_group_destroy(struct isa_group *group)
+{
+    if (!group)
+        return;
+    free(group->waves);
+    free(group->vgprs);
+    free(group->lds);
+    free(group);
+}
+
+/* Most of this storage is never touched, so it costs address space only. */
+static bool reserve_storage(struct isa_group *group, uint32_t waves)
+{
+    if (!group->lds)
+        group->lds = aligned_alloc(64, LDS_CAPACITY);
+    if (waves > group->wave_capacity) {
+        free(group->waves);
+        free(group->vgprs);
+        group->waves = calloc(waves, sizeof(struct wave));
+        group->vgprs = aligned_alloc(64, (size_t)waves * WAVE_STRIDE * sizeof(plane));
+        group->wave_capacity = group->waves && group->vgprs ? waves : 0;
+    }
+    return group->lds && group->wave_capacity >= waves;
+}
+
+static void set_scalar_registers(struct wave *wave, uint32_t scratch_offset)
+{
+    const struct isa_group *group = wave->group;
+    const struct isa_dispatch *dispatch = group->dispatch;
+    uint32_t enables = dispatch->system_enables;
+    uint32_t *next = wave->sgprs + dispatch->user_sgpr_count;
+
+    memcpy(wave->sgprs, dispatch->user_sgprs, dispatch->user_sgpr_count * sizeof(uint32_t));
+    for (unsigned axis = 0; axis < 3; axis++) {
+        if (bit(enables, 7 + axis))
+            *next++ = group->id[axis];
+    }
+    if (bit(enables, 10))
+        *next++ = (uint32_t)(wave->number == 0) << 31 | wave->number << 6 | group->wave_count;
+    if (bit(enables, 0))
+        *next = scratch_offset;
+
+    uint32_t lds = dispatch->launch.lds_aperture_high;
+    uint32_t scratch = dispatch->launch.scratch_aperture_high;
+    const uint32_t apertures[] = {0, lds, UINT32_MAX, lds, 0, scratch, UINT32_MAX, scratch};
+    memcpy(&wave->sgprs[SGPR_APERTURES], apertures, sizeof(apertures));
+    write_sgpr_pair(wave, SGPR_SCC, 0);
+}
+
+/* gfx90a packs the three coordinates into v0; gfx10 gives each a register. */
+static void set_thread_ids(struct wave *wave, uint32_t threads)
+{
+    const uint32_t *size = wave->group->size;
+    uint32_t axes = field(wave->group->dispatch->system_enables, 12, 11) + 1;
+    uint32_t first = wave->number * wave->lane_count;
+    uint32_t x = first % size[0];
+    uint32_t y = first / size[0] % size[1];
+    uint32_t z = first / size[0] / size[1];
+
+    for (uint32_t lane = 0; lane < threads; x = 0) {
+        uint32_t run = size[0] - x < threads - lane ? size[0] - x : threads - lane;
+        uint32_t packed = wave->target == ISA_GFX90A ? (y << 10 | z << 20) & (uint32_t)low_mask(10 * axes) : 0;
+
+        for (uint32_t i = 0; i < run; i++)
+            wave->vgprs[0][lane + i] = packed | (x + i);
+        for (uint32_t axis = 1; wave->target != ISA_GFX90A && axis < axes; axis++) {
+            for (uint32_t i = 0; i < run; i++)
+                wave->vgprs[axis][lane + i] = axis == 1 ? y : z;
+        }
+        lane += run;
+        if (++y == size[1]) {
+            y = 0;
+            z++;
+        }
+    }
+}
+
+static void start_wave(struct isa_group *group, uint32_t number, uint32_t scratch_slot, uint64_t *random)
+{
+    const struct isa_dispatch *dispatch = group->dispatch;
+    const uint32_t *scratch = dispatch->launch.scratch_descriptor;
+    struct wave *wave = &group->waves[number];
+    uint32_t wave_size = dispatch->shape.wave_size;
+    uint32_t threads_left = group->size[0] * group->size[1] * group->size[2] - number * wave_size;
+    uint32_t threads = threads_left < wave_size ? threads_left : wave_size;
+    uint32_t scratch_offset = (scratch_slot + number) * dispatch->launch.scratch_wave_bytes;
+
+    *wave = (struct wave){
+        .vgprs = group->vgprs + (size_t)number * WAVE_STRIDE,
+        .all_lanes = low_mask(wave_size),
+        .lane_count = wave_size,
+        .mode = dispatch->mode,
+        .target = dispatch->target,
+        .group = group,
+        .number = number,
+        .scratch_base = join_words(scratch[0], scratch[1] & 0xffff) + scratch_offset,
+    };
+    fill_with_noise(wave->sgprs, SGPR_EXEC * sizeof(uint32_t), random);
+    fill_with_noise(wave->vgprs, (dispatch->shape.vgprs - dispatch->accumulation_vgprs) * sizeof(plane), random);
+    fill_with_noise(wave->vgprs + AGPR_BASE, dispatch->accumulation_vgprs * sizeof(plane), random);
+    set_scalar_registers(wave, scratch_offset);
+    write_sgpr_pair(wave, SGPR_EXEC, low_mask(threads));
+    set_thread_ids(wave, threads);
+}
+
+bool isa_group_start(struct isa_group *group, const struct isa_dispatch *dispatch, const uint32_t id[3],
+                     uint32_t scratch_slot)
+{
+    if (!reserve_storage(group, dispatch->shape.waves_per_group))
+        return false;
+
+    uint64_t random = dispatch->launch.seed;
+    uint32_t threads = 1;
+    for (unsigned axis = 0; axis < 3; axis++) {
+        uint32_t left = dispatch->grid_size[axis] - id[axis] * dispatch->group_size[axis];
+        group->id[axis] = id[axis];
+        group->size[axis] = left < dispatch->group_size[axis] ? left : dispatch->group_size[axis];
+        threads *= group->size[axis];
+        random = next_random(&random) + id[axis];
+    }
+    group->dispatch = dispatch;
+    group->wave_count = (threads + dispatch->shape.wave_size - 1) / dispatch->shape.wave_size;
+    group->live_waves = group->wave_count;
+    group->waves_at_barrier = 0;
+    group->next_wave = group->wave_count ? next_random(&random) % group->wave_count : 0;
+    group->lds_bytes = (dispatch->shape.lds_bytes + LDS_GRANULE - 1) / LDS_GRANULE * LDS_GRANULE;
+
+    fill_with_noise(group->lds, group->lds_bytes, &random);
+    for (uint32_t number = 0; number < group->wave_count; number++)
+        start_wave(group, number, scratch_slot, &random);
+    return true;
+}

@@ -1,0 +1,317 @@
+/*
+ * The instruction set as data (`struct opcode`, one for each row of the files in opcodes/), and one decoded
+ * instruction. A decoded instruction belongs to a code cache. It is immutable once published, apart from its two links.
+ */
+#ifndef VGPU_ISA_INSTRUCTION_H
+#define VGPU_ISA_INSTRUCTION_H
+
+#include "bits.h"
+#include "isa.h"
+
+#include <stdatomic.h>
+
+enum encoding {
+    ENCODING_NONE,
+    ENCODING_SOP1,
+    ENCODING_SOP2,
+    ENCODING_SOPC,
+    ENCODING_SOPK,
+    ENCODING_SOPP,
+    ENCODING_SMEM,
+    ENCODING_VOP1,
+    ENCODING_VOP2,
+    ENCODING_VOPC,
+    ENCODING_VOP3,
+    ENCODING_VOP3P,
+    ENCODING_DS,
+    ENCODING_FLAT,
+    ENCODING_SCRATCH,
+    ENCODING_GLOBAL,
+    ENCODING_MUBUF,
+    ENCODING_MTBUF,
+    ENCODING_MIMG,
+    ENCODING_COUNT,
+};
+
+/* A row gives its encoding and number for each target, as VOP2(0x01), or ABSENT. Negative numbers are absent too. */
+#define OPCODE_BITS 10
+#define OPCODE_KEY(encoding, number) ((number) < 0 ? 0 : (encoding) << OPCODE_BITS | ((number) & 0x3ff))
+#define ABSENT 0
+#define SOP1(number) OPCODE_KEY(ENCODING_SOP1, number)
+#define SOP2(number) OPCODE_KEY(ENCODING_SOP2, number)
+#define SOPC(number) OPCODE_KEY(ENCODING_SOPC, number)
+#define SOPK(number) OPCODE_KEY(ENCODING_SOPK, number)
+#define SOPP(number) OPCODE_KEY(ENCODING_SOPP, number)
+#define SMEM(number) OPCODE_KEY(ENCODING_SMEM, number)
+#define VOP1(number) OPCODE_KEY(ENCODING_VOP1, number)
+#define VOP2(number) OPCODE_KEY(ENCODING_VOP2, number)
+#define VOPC(number) OPCODE_KEY(ENCODING_VOPC, number)
+#define VOP3(number) OPCODE_KEY(ENCODING_VOP3, number)
+#define VOP3P(number) OPCODE_KEY(ENCODING_VOP3P, number)
+#define DS(number) OPCODE_KEY(ENCODING_DS, number)
+#define FLAT(number) OPCODE_KEY(ENCODING_FLAT, number)
+#define SCRATCH(number) OPCODE_KEY(ENCODING_SCRATCH, number)
+#define GLOBAL(number) OPCODE_KEY(ENCODING_GLOBAL, number)
+#define MUBUF(number) OPCODE_KEY(ENCODING_MUBUF, number)
+#define MTBUF(number) OPCODE_KEY(ENCODING_MTBUF, number)
+#define MIMG(number) OPCODE_KEY(ENCODING_MIMG, number)
+
+enum operand_type {
+    TYPE_NO,
+    TYPE_U16,
+    TYPE_I16,
+    TYPE_F16, /* Lanes compute on it as a float. */
+    TYPE_B16, /* A half, left as its bits. */
+    TYPE_U32,
+    TYPE_I32,
+    TYPE_F32,
+    TYPE_V2F,  /* Two halves in a word. */
+    TYPE_V2I,  /* Two 16-bit integers in a word. */
+    TYPE_MASK, /* A scalar with one bit for each lane. */
+    TYPE_U64,
+    TYPE_I64,
+    TYPE_F64,
+};
+
+/* How an opcode's operands depart from what its encoding suggests. */
+enum form {
+    FORM_PLAIN,
+    FORM_LEGACY,     /* A 16-bit VOP3 result that clears the register's high half. */
+    FORM_ACCUMULATE, /* The third source is the destination. */
+    FORM_TIMES_K,    /* The second source is a literal. */
+    FORM_PLUS_K,     /* The third source is a literal. */
+    FORM_CARRY,      /* Also writes a lane mask. */
+    FORM_READS_VCC,  /* VCC is a fourth source. */
+    FORM_COMPARE,
+    FORM_COMPARE_EXEC,
+    FORM_PACKED,
+    FORM_PACKED_MOVE,
+    FORM_MIX,
+    FORM_MIX_HIGH,
+    FORM_FROM_AGPR,
+    FORM_TO_AGPR,
+    FORM_AGPR_MOVE,
+    FORM_TO_SCALAR, /* The vector destination field names a scalar register. */
+    FORM_PERMUTE,   /* op_sel holds two flags. */
+    FORM_MATRIX,
+    FORM_LITERAL, /* A SOPK that is followed by a literal. */
+    FORM_LOAD,
+    FORM_STORE,
+    FORM_ATOMIC,
+    FORM_ATOMIC_RETURN, /* LDS has opcodes for these; elsewhere the GLC bit says so. */
+    FORM_NO_OPERANDS,
+};
+
+enum access_trait {
+    TRAIT_SIGNED = 1,
+    TRAIT_LOW_HALF = 2, /* The data is one half of a register. */
+    TRAIT_HIGH_HALF = 4,
+    TRAIT_TWO = 8, /* LDS: two elements at two offsets. */
+    TRAIT_STRIDE_64 = 16,
+    TRAIT_BY_LANE = 32, /* The address comes from the lane's number. */
+    TRAIT_BUFFER = 64,  /* A scalar access through a buffer descriptor. */
+    TRAIT_FORMAT = 128, /* Converted by a format; `size` counts components. */
+};
+
+enum atomic_operation {
+    ATOMIC_NONE,
+    ATOMIC_SWAP,
+    ATOMIC_ADD,
+    ATOMIC_SUB,
+    ATOMIC_REVERSE_SUB,
+    ATOMIC_CLAMPED_SUB,
+    ATOMIC_SMIN,
+    ATOMIC_UMIN,
+    ATOMIC_SMAX,
+    ATOMIC_UMAX,
+    ATOMIC_AND,
+    ATOMIC_OR,
+    ATOMIC_XOR,
+    ATOMIC_INC,
+    ATOMIC_DEC,
+    ATOMIC_FADD,
+    ATOMIC_FMIN,
+    ATOMIC_FMAX,
+    ATOMIC_PACKED_FADD,
+    ATOMIC_CMPSWAP, /* From here on they take two values. */
+    ATOMIC_FCMPSWAP,
+    ATOMIC_MASK_OR,
+    ATOMIC_WRAP,
+};
+
+struct instruction;
+struct lane_operands;
+struct wave;
+
+typedef void instruction_handler(struct wave *wave, const struct instruction *instruction);
+typedef void lane_kernel(const struct lane_operands *operands);
+
+struct matrix_shape {
+    uint8_t side;
+    uint8_t depth;
+    uint8_t blocks;
+    uint8_t element; /* enum matrix_element */
+};
+
+enum matrix_element {
+    ELEMENT_I8,
+    ELEMENT_F16,
+    ELEMENT_BF16,
+    ELEMENT_F32,
+    ELEMENT_F64,
+};
+
+struct opcode {
+    const char *name;
+    uint16_t keys[2]; /* By enum isa_target. */
+    uint8_t form;
+    uint8_t result_type;
+    uint8_t source_types[3];
+    uint8_t parameter; /* A comparison's condition, an atomic's operation, and the like. */
+    uint8_t size;      /* Of a memory access, in bytes. */
+    uint8_t traits;
+    struct matrix_shape matrix;
+    instruction_handler *run; /* With neither this nor `kernel`, the opcode is known by name only. */
+    lane_kernel *kernel;
+    lane_kernel *saturating_kernel;
+};
+
+struct opcode_table {
+    const struct opcode *rows;
+    size_t count;
+};
+
+/* Indices into a wave's scalar registers. Up to EXEC they are the operand numbers of the encodings. */
+enum scalar_register {
+    SGPR_FLAT_SCRATCH = 102,
+    SGPR_VCC = 106,
+    SGPR_M0 = 124,
+    SGPR_NULL = 125,
+    SGPR_EXEC = 126,
+    SGPR_APERTURES = 144, /* Four pairs: base and limit of LDS, then of scratch. The gap takes overlong writes. */
+    SGPR_SCC = 152,
+    SGPR_DISCARD = 154,
+    SGPR_COUNT = 172,
+};
+
+#define AGPR_BASE 256
+
+enum register_file {
+    FILE_NONE,
+    FILE_VECTOR,
+    FILE_SCALAR,
+    FILE_CONSTANT,
+    FILE_IS_ZERO, /* 1 if the lane mask in `index` is empty: VCCZ and EXECZ. */
+};
+
+/* Up to SELECT_DWORD these are SDWA's numbers. */
+enum select {
+    SELECT_BYTE_0 = 0,
+    SELECT_WORD_0 = 4,
+    SELECT_WORD_1,
+    SELECT_DWORD,
+    SELECT_NEXT_DWORD,
+};
+
+enum modifier {
+    MODIFIER_NEGATE = 1,
+    MODIFIER_ABSOLUTE = 2,
+    MODIFIER_SIGN_EXTEND = 4,
+    MODIFIER_NEGATE_HIGH = 8,
+    MODIFIER_PRESERVE = 16, /* A result keeps the register's bits outside its selection. */
+};
+
+struct operand {
+    uint64_t constant;
+    uint16_t index;
+    uint8_t file;
+    uint8_t type;
+    uint8_t words;
+    uint8_t select;
+    uint8_t select_high; /* For the high half of a packed operation. */
+    uint8_t modifiers;
+};
+
+/* What the sources of a memory instruction are. */
+enum memory_operand {
+    MEMORY_ADDRESS,
+    MEMORY_DATA,
+    MEMORY_BASE, /* A scalar address or a descriptor. */
+    MEMORY_OFFSET,
+    MEMORY_SECOND_DATA = MEMORY_BASE,
+    MEMORY_SAMPLER = MEMORY_OFFSET,
+};
+
+enum dpp_kind {
+    DPP_NONE,
+    DPP_16,
+    DPP_8,
+};
+
+struct dpp {
+    uint32_t control;
+    uint8_t kind;
+    uint8_t row_mask;
+    uint8_t bank_mask;
+    bool zero_invalid : 1;
+    bool fetch_inactive : 1;
+};
+
+struct memory_fields {
+    uint8_t flags; /* enum isa_access_flag */
+    bool has_index : 1;
+    bool has_offset : 1;
+    bool to_lds : 1;
+    bool unnormalized : 1;
+    bool layered : 1;
+    uint8_t format;     /* MTBUF's, as its target encodes it. */
+    uint8_t components; /* An image instruction's mask. */
+    uint8_t dimension;
+};
+
+struct matrix_fields {
+    uint8_t broadcast_size;
+    uint8_t broadcast_block;
+    uint8_t lane_pattern;
+};
+
+#define MAX_INSTRUCTION_WORDS 5
+
+struct instruction {
+    instruction_handler *run;
+    /* Filled on first use. Stored with release, loaded with acquire, so that the instruction is seen whole. */
+    _Atomic(struct instruction *) next;
+    _Atomic(struct instruction *) target;
+    lane_kernel *kernel;
+    const struct opcode *opcode;
+    uint32_t mode_bits; /* The bits of MODE that it depends on. */
+    int32_t immediate;
+    uint8_t length; /* In bytes. */
+    uint8_t encoding;
+    uint8_t source_count;
+    uint8_t output_scale;
+    bool clamp;
+    struct operand result;
+    struct operand sources[4];
+    struct operand mask_result;
+    union {
+        struct dpp dpp;
+        struct memory_fields memory;
+        struct matrix_fields matrix;
+    };
+    uint64_t pc;
+    uint32_t words[MAX_INSTRUCTION_WORDS];
+    struct instruction *same_bucket;
+};
+
+ISA_INLINE unsigned type_words(enum operand_type type)
+{
+    return type == TYPE_NO ? 0 : type >= TYPE_U64 ? 2 : 1;
+}
+
+ISA_INLINE bool type_is_16_bit(enum operand_type type)
+{
+    return type >= TYPE_U16 && type <= TYPE_B16;
+}
+
+#endif

@@ -1,0 +1,388 @@
+/* Runs a vector ALU instruction: prepares its sources, calls its row's kernel, and finishes and stores the result. */
+#include "../cross_lane.h"
+#include "../half.h"
+#include "lanes.h"
+
+#include <fenv.h>
+
+#define SIGN_BIT 0x80000000U
+
+struct workspace {
+    plane sources[4][2];
+    plane result[2];
+    plane flags;
+} PLANE_ALIGNED;
+
+/* ---- Lane masks ---- */
+
+#define BITS_FROM(n) 1U << (n), 2U << (n), 4U << (n), 8U << (n), 16U << (n), 32U << (n), 64U << (n), 128U << (n)
+static const uint32_t lane_bits[32] PLANE_ALIGNED = {BITS_FROM(0), BITS_FROM(8), BITS_FROM(16), BITS_FROM(24)};
+
+ISA_INLINE void expand_mask(uint32_t *to, uint64_t mask, unsigned halves)
+{
+    for (size_t half = 0; half < halves; half++, mask >>= 32) {
+        for_each_lane(1)
+            to[32 * half + lane] = (uint32_t)mask & lane_bits[lane] ? UINT32_MAX : 0;
+    }
+}
+
+ISA_INLINE uint64_t gather_mask(const uint32_t *flags, unsigned halves)
+{
+    uint64_t mask = 0;
+    for (size_t half = 0; half < halves; half++) {
+        uint32_t bits = 0;
+        for_each_lane(1)
+            bits |= flags[32 * half + lane] & lane_bits[lane];
+        mask |= (uint64_t)bits << 32 * half;
+    }
+    return mask;
+}
+
+ISA_INLINE void merge_lanes(uint32_t *to, const uint32_t *from, uint64_t lanes, unsigned halves)
+{
+    for (size_t half = 0; half < halves; half++, lanes >>= 32, to += 32, from += 32) {
+        for_each_lane(1) {
+            uint32_t chosen = (uint32_t)lanes & lane_bits[lane] ? UINT32_MAX : 0;
+            to[lane] = (from[lane] & chosen) | (to[lane] & ~chosen);
+        }
+    }
+}
+
+ISA_INLINE void store_result(struct wave *wave, const struct operand *result, plane *values, uint64_t lanes)
+{
+    for (unsigned word = 0; word < result->words; word++)
+        merge_lanes(wave->vgprs[result->index + word], values[word], lanes, wave->lane_count / 32);
+}
+
+ISA_INLINE void store_mask(struct wave *wave, const struct instruction *instruction, const uint32_t *flags,
+                           uint64_t lanes)
+{
+    if (instruction->mask_result.file == FILE_NONE)
+        return;
+    uint64_t mask = gather_mask(flags, wave->lane_count / 32) & lanes;
+    write_lane_mask(wave, instruction->mask_result.index, mask);
+    if (instruction->opcode->form == FORM_COMPARE_EXEC)
+        write_lane_mask(wave, SGPR_EXEC, mask);
+}
+
+/* ---- Sources ---- */
+
+ISA_INLINE const uint32_t *fetch(const struct wave *wave, const struct operand *source, plane *spare)
+{
+    if (source->file == FILE_VECTOR)
+        return wave->vgprs[source->index];
+
+    uint64_t value = read_scalar(wave, source);
+    if (source->type == TYPE_MASK) {
+        expand_mask(spare[0], value, wave->lane_count / 32);
+        return spare[0];
+    }
+    for_each_lane(2)
+        spare[0][lane] = (uint32_t)value;
+    if (source->words == 2) {
+        for_each_lane(2)
+            spare[1][lane] = (uint32_t)(value >> 32);
+    }
+    return spare[0];
+}
+
+ISA_INLINE unsigned select_width(enum select select)
+{
+    return select < SELECT_WORD_0 ? 8 : 16;
+}
+
+ISA_INLINE unsigned select_shift(enum select select)
+{
+    return select < SELECT_WORD_0 ? 8 * select : 16 * (select - SELECT_WORD_0);
+}
+
+static void extract_part(uint32_t *to, const uint32_t *from, const struct operand *source, unsigned halves)
+{
+    unsigned shift = select_shift(source->select);
+    uint32_t mask = low_mask(select_width(source->select));
+    uint32_t sign = source->modifiers & MODIFIER_SIGN_EXTEND ? mask ^ mask >> 1 : 0;
+
+    for_each_lane(halves)
+        to[lane] = ((from[lane] >> shift & mask) ^ sign) - sign;
+}
+
+static void arrange_pair(uint32_t *to, const uint32_t *from, const struct operand *source, unsigned halves)
+{
+    unsigned low = select_shift(source->select);
+    unsigned high = select_shift(source->select_high);
+    uint32_t signs = (source->modifiers & MODIFIER_NEGATE ? HALF_SIGN : 0) |
+                     (source->modifiers & MODIFIER_NEGATE_HIGH ? SIGN_BIT : 0);
+
+    for_each_lane(halves)
+        to[lane] = ((from[lane] >> low & 0xffff) | from[lane] >> high << 16) ^ signs;
+}
+
+static void change_signs(uint32_t *to, const uint32_t *from, const struct operand *source, unsigned halves)
+{
+    uint32_t sign = type_is_16_bit(source->type) ? HALF_SIGN : SIGN_BIT;
+    uint32_t kept = source->modifiers & MODIFIER_ABSOLUTE ? ~sign : UINT32_MAX;
+    uint32_t flipped = source->modifiers & MODIFIER_NEGATE ? sign : 0;
+
+    if (source->words == 2) {
+        memmove(to, from, sizeof(plane));
+        to += LANES;
+        from += LANES;
+    }
+    for_each_lane(halves)
+        to[lane] = (from[lane] & kept) ^ flipped;
+}
+
+/* `allowed` is the mode's bit for f32. The one for f64 and f16 lies two places above it. */
+ISA_INLINE bool flushes_denormals(uint32_t mode, enum operand_type type, uint32_t allowed)
+{
+    if (type == TYPE_F32)
+        return !(mode & allowed);
+    return (type == TYPE_F64 || type == TYPE_F16) && !(mode & allowed << 2);
+}
+
+static void flush_denormals(uint32_t *to, const uint32_t *from, enum operand_type type, unsigned halves)
+{
+    if (type == TYPE_F64) {
+        for_each_lane(halves) {
+            uint32_t kept = from[LANES + lane] & 0x7ff00000 ? UINT32_MAX : 0;
+            to[lane] = from[lane] & kept;
+            to[LANES + lane] = from[LANES + lane] & (kept | SIGN_BIT);
+        }
+    } else {
+        for_each_lane(halves)
+            to[lane] = type == TYPE_F32 ? flush_float_bits(from[lane]) : flush_half(from[lane]);
+    }
+}
+
+static const uint32_t *apply_modifiers(const struct wave *wave, const struct operand *source, const uint32_t *values,
+                                       uint32_t *spare)
+{
+    unsigned halves = wave->lane_count / 32;
+
+    if (source->type == TYPE_V2F || source->type == TYPE_V2I) {
+        if (source->select_high) {
+            arrange_pair(spare, values, source, halves);
+            return spare;
+        }
+    } else if (source->select < SELECT_DWORD && !(source->select == SELECT_WORD_0 && type_is_16_bit(source->type))) {
+        extract_part(spare, values, source, halves);
+        values = spare;
+    }
+    if (source->modifiers & (MODIFIER_NEGATE | MODIFIER_ABSOLUTE)) {
+        change_signs(spare, values, source, halves);
+        values = spare;
+    }
+    if (flushes_denormals(wave->mode, source->type, MODE_DENORMAL_IN_F32)) {
+        flush_denormals(spare, values, source->type, halves);
+        values = spare;
+    }
+    if (source->type == TYPE_F16) {
+        PER_BACKEND(isa_widen_halves)(spare, values, halves);
+        values = spare;
+    }
+    return values;
+}
+
+/* ---- Results ---- */
+
+static enum rounding rounding_of(uint32_t mode, enum operand_type type)
+{
+    if (type == TYPE_F32)
+        return field(mode, 1, 0);
+    return type == TYPE_F64 || type == TYPE_F16 ? field(mode, 3, 2) : ROUND_NEAREST;
+}
+
+static void call_kernel(const struct instruction *instruction, const struct lane_operands *operands)
+{
+    static const int directions[] = {FE_TONEAREST, FE_UPWARD, FE_DOWNWARD, FE_TOWARDZERO};
+    enum rounding rounding = rounding_of(operands->mode, instruction->result.type);
+
+    if (rounding != ROUND_NEAREST)
+        fesetround(directions[rounding]);
+    instruction->kernel(operands);
+    if (rounding != ROUND_NEAREST)
+        fesetround(FE_TONEAREST);
+}
+
+static void scale_and_clamp(const struct instruction *instruction, uint32_t mode, uint32_t *values, unsigned halves)
+{
+    static const double scales[] = {1, 2, 4, 0.5};
+    enum operand_type type = instruction->result.type;
+    /* The chip ignores the scale in IEEE mode, and where it keeps denormal results. */
+    bool scales_output = !(mode & MODE_IEEE) && flushes_denormals(mode, type, MODE_DENORMAL_OUT_F32);
+    double scale = scales[scales_output ? instruction->output_scale : 0];
+
+    for (size_t lane = 0; lane < (size_t)halves * 32; lane++) {
+        double value =
+            type == TYPE_F64 ? as_double(join_words(values[lane], values[LANES + lane])) : as_float(values[lane]);
+        value *= scale;
+        if (instruction->clamp && (value <= 0 || (__builtin_isnan(value) && (mode & MODE_DX10_CLAMP))))
+            value = 0;
+        if (instruction->clamp && value > 1)
+            value = 1;
+        values[lane] = type == TYPE_F64 ? (uint32_t)double_bits(value) : float_bits((float)value);
+        if (type == TYPE_F64)
+            values[LANES + lane] = double_bits(value) >> 32;
+    }
+}
+
+static void narrow_to_halves(uint32_t mode, uint32_t *values, unsigned halves)
+{
+    if (!(mode & (MODE_ROUND_F64 | MODE_F16_SATURATES))) {
+        PER_BACKEND(isa_narrow_floats)(values, halves);
+        return;
+    }
+    for (size_t lane = 0; lane < (size_t)halves * 32; lane++) {
+        float value = as_float(values[lane]);
+        uint32_t half = isa_round_to_half(value, rounding_of(mode, TYPE_F16));
+        bool overflowed = (half & ~HALF_SIGN) == HALF_INFINITY && !__builtin_isinf(value);
+        values[lane] = overflowed && (mode & MODE_F16_SATURATES) ? half - 1 : half;
+    }
+}
+
+static void compute(const struct instruction *instruction, const struct lane_operands *operands)
+{
+    enum operand_type type = instruction->result.type;
+
+    call_kernel(instruction, operands);
+    if (type != TYPE_F16 && type != TYPE_F32 && type != TYPE_F64)
+        return;
+    if (instruction->clamp || instruction->output_scale)
+        scale_and_clamp(instruction, operands->mode, operands->result, operands->halves);
+    if (type == TYPE_F16)
+        narrow_to_halves(operands->mode, operands->result, operands->halves);
+    if (flushes_denormals(operands->mode, type, MODE_DENORMAL_OUT_F32))
+        flush_denormals(operands->result, operands->result, type, operands->halves);
+}
+
+static void insert_part(uint32_t *values, const uint32_t *old, const struct operand *result, unsigned halves)
+{
+    unsigned shift = select_shift(result->select);
+    uint32_t mask = low_mask(select_width(result->select));
+    uint32_t sign = result->modifiers & MODIFIER_SIGN_EXTEND ? mask ^ mask >> 1 : 0;
+    uint32_t kept = result->modifiers & MODIFIER_PRESERVE ? ~(mask << shift) : 0;
+
+    for_each_lane(halves)
+        values[lane] = (((values[lane] & mask) ^ sign) - sign) << shift | (old[lane] & kept);
+}
+
+/* ---- Handlers ---- */
+
+ISA_INLINE struct lane_operands start_operands(const struct wave *wave, const struct instruction *instruction,
+                                               struct workspace *space)
+{
+    return (struct lane_operands){
+        .result = space->result[0],
+        .flags = space->flags,
+        .halves = wave->lane_count / 32,
+        .parameter = instruction->opcode->parameter,
+        .mode = wave->mode,
+    };
+}
+
+/* gfx9 adds M0's low byte to the vector registers that its bits 12 to 15 choose. Past the file, v0 stands in. */
+ISA_INLINE struct operand indexed(const struct wave *wave, const struct operand *operand, unsigned position)
+{
+    struct operand moved = *operand;
+    uint32_t m0 = wave->sgprs[SGPR_M0];
+
+    if ((wave->mode & MODE_INDEXING) && operand->file == FILE_VECTOR && bit(m0, 12 + position)) {
+        moved.index += field(m0, 7, 0);
+        moved.index = moved.index < 2 * AGPR_BASE ? moved.index : 0;
+    }
+    return moved;
+}
+
+static void run_modified(struct wave *wave, const struct instruction *instruction)
+{
+    struct workspace space;
+    struct lane_operands operands = start_operands(wave, instruction, &space);
+    uint64_t lanes = active_lanes(wave);
+
+    for (unsigned i = 0; i < instruction->source_count; i++) {
+        struct operand source = indexed(wave, &instruction->sources[i], i);
+        const uint32_t *values = fetch(wave, &source, space.sources[i]);
+        if (i == 0 && instruction->dpp.kind != DPP_NONE) {
+            lanes = isa_permute_source(wave, &instruction->dpp, source.words, values, space.sources[0]);
+            values = space.sources[0][0];
+        }
+        operands.sources[i] = apply_modifiers(wave, &source, values, space.sources[i][0]);
+    }
+    compute(instruction, &operands);
+
+    struct operand result = indexed(wave, &instruction->result, 3);
+    if (result.select < SELECT_DWORD)
+        insert_part(space.result[0], wave->vgprs[result.index], &result, operands.halves);
+    store_result(wave, &result, space.result, lanes);
+    store_mask(wave, instruction, space.flags, lanes);
+}
+
+static void run_plain(struct wave *wave, const struct instruction *instruction)
+{
+    if ((wave->mode ^ MODE_USUAL) & instruction->mode_bits) {
+        run_modified(wave, instruction);
+        return;
+    }
+
+    struct workspace space;
+    struct lane_operands operands = start_operands(wave, instruction, &space);
+    uint64_t lanes = active_lanes(wave);
+
+    for (unsigned i = 0; i < instruction->source_count; i++)
+        operands.sources[i] = fetch(wave, &instruction->sources[i], space.sources[i]);
+    if (lanes == wave->all_lanes)
+        operands.result = wave->vgprs[instruction->result.index];
+    instruction->kernel(&operands);
+    if (lanes != wave->all_lanes)
+        store_result(wave, &instruction->result, space.result, lanes);
+    store_mask(wave, instruction, space.flags, lanes);
+}
+
+/* A packed operand, as the ordinary operand that one half of the operation sees. */
+ISA_INLINE struct operand half_of(const struct operand *packed, bool high)
+{
+    struct operand half = *packed;
+
+    half.words = 1;
+    half.select = high ? packed->select_high : packed->select;
+    half.modifiers = packed->modifiers & (high ? MODIFIER_NEGATE_HIGH : MODIFIER_NEGATE) ? MODIFIER_NEGATE : 0;
+    if (half.select == SELECT_NEXT_DWORD) {
+        half.index++;
+        half.constant >>= 32;
+    }
+    return half;
+}
+
+static void run_packed(struct wave *wave, const struct instruction *instruction)
+{
+    struct workspace space;
+    struct lane_operands operands = start_operands(wave, instruction, &space);
+
+    for (unsigned high = 0; high < 2; high++) {
+        for (unsigned i = 0; i < instruction->source_count; i++) {
+            struct operand source = half_of(&instruction->sources[i], high);
+            operands.sources[i] =
+                apply_modifiers(wave, &source, fetch(wave, &source, space.sources[i]), space.sources[i][0]);
+        }
+        operands.result = space.result[high];
+        operands.parameter = high;
+        compute(instruction, &operands);
+    }
+    if (instruction->result.words == 1) {
+        for_each_lane(operands.halves)
+            space.result[0][lane] |= space.result[1][lane] << 16;
+    }
+    store_result(wave, &instruction->result, space.result, active_lanes(wave));
+}
+
+#define QUOTE_EXPANDED(name) #name
+#define QUOTE(name) QUOTE_EXPANDED(name)
+
+const struct lane_backend PER_BACKEND(isa_backend) = {
+    .name = QUOTE(LANES_BACKEND),
+    .vector_opcodes = &PER_BACKEND(isa_vector_opcodes),
+    .matrix_opcodes = &PER_BACKEND(isa_matrix_opcodes),
+    .run_plain = run_plain,
+    .run_modified = run_modified,
+    .run_packed = run_packed,
+};

@@ -1,0 +1,149 @@
+/* Access through a buffer descriptor. Out of its range, a load gives 0 and a store is dropped. */
+#include "memory.h"
+
+/* As gfx10's descriptors number them. gfx9 implies one by the instruction and the stride. */
+enum range_check {
+    CHECK_INDEX_AND_OFFSET,
+    CHECK_INDEX,
+    CHECK_NOT_EMPTY,
+    CHECK_BYTES,
+};
+
+struct buffer {
+    uint64_t base; /* With the scalar offset. */
+    uint32_t scalar_offset;
+    uint32_t stride;
+    uint32_t records;
+    uint32_t index_stride; /* 0 unless swizzled. */
+    bool adds_lane;
+    enum range_check check;
+};
+
+static struct buffer read_descriptor(const struct wave *wave, const struct instruction *instruction)
+{
+    const uint32_t *words = &wave->sgprs[instruction->sources[MEMORY_BASE].index];
+    struct buffer buffer = {
+        .scalar_offset = (uint32_t)read_scalar(wave, &instruction->sources[MEMORY_OFFSET]),
+        .stride = field(words[1], 29, 16),
+        .records = words[2],
+        .index_stride = bit(words[1], 31) ? 8U << field(words[3], 22, 21) : 0,
+        .adds_lane = bit(words[3], 23),
+        .check = field(words[3], 29, 28),
+    };
+
+    buffer.base = join_words(words[0], words[1] & 0xffff) + buffer.scalar_offset;
+    if (wave->target == ISA_GFX90A)
+        buffer.check = buffer.stride && instruction->memory.has_index ? CHECK_INDEX : CHECK_BYTES;
+    if (buffer.check == CHECK_BYTES && buffer.stride && buffer.index_stride)
+        buffer.check = CHECK_INDEX_AND_OFFSET;
+    return buffer;
+}
+
+static bool is_scratch(const struct wave *wave, const struct instruction *instruction, const struct buffer *buffer)
+{
+    return buffer->adds_lane && buffer->index_stride == wave->lane_count && !instruction->memory.has_index;
+}
+
+static const uint32_t *vector_offsets(const struct wave *wave, const struct instruction *instruction)
+{
+    static const plane zeros;
+    unsigned index = instruction->sources[MEMORY_ADDRESS].index + instruction->memory.has_index;
+    return instruction->memory.has_offset ? wave->vgprs[index] : zeros;
+}
+
+ISA_INLINE bool in_range(const struct buffer *buffer, uint64_t index, uint64_t end)
+{
+    switch (buffer->check) {
+    case CHECK_INDEX_AND_OFFSET:
+        return index < buffer->records && end <= buffer->stride;
+    case CHECK_INDEX:
+        return index < buffer->records;
+    case CHECK_NOT_EMPTY:
+        return buffer->records != 0;
+    default:
+        return index * buffer->stride + end + buffer->scalar_offset <= buffer->records;
+    }
+}
+
+/* Addresses of the `size` bytes that lie `skipped` bytes into each lane's access. Returns the lanes in range. */
+static uint64_t compute_addresses(const struct wave *wave, const struct instruction *instruction,
+                                  const struct buffer *buffer, unsigned skipped, unsigned size,
+                                  uint64_t *restrict addresses)
+{
+    const uint32_t *indices = wave->vgprs[instruction->sources[MEMORY_ADDRESS].index];
+    const uint32_t *offsets = vector_offsets(wave, instruction);
+    uint64_t lanes = 0;
+
+    for (unsigned lane = 0; lane < wave->lane_count; lane++) {
+        uint64_t index = (instruction->memory.has_index ? indices[lane] : 0) + (buffer->adds_lane ? lane : 0);
+        uint64_t offset = (uint64_t)offsets[lane] + instruction->immediate + skipped;
+        uint64_t place = index * buffer->stride + offset;
+
+        if (buffer->index_stride)
+            place = (index / buffer->index_stride * buffer->stride + offset / 4 * 4) * buffer->index_stride +
+                    index % buffer->index_stride * 4 + offset % 4;
+        addresses[lane] = buffer->base + place;
+        lanes |= (uint64_t)in_range(buffer, index, offset + size) << lane;
+    }
+    return lanes;
+}
+
+static bool transfer_in_range(struct wave *wave, struct transfer transfer, uint64_t in_range)
+{
+    uint64_t outside = transfer.lanes & ~in_range;
+
+    transfer.lanes &= in_range;
+    if (!isa_transfer(wave, &transfer))
+        return false;
+    while (outside && transfer.result) {
+        unsigned lane = take_lane(&outside);
+        for (unsigned word = 0; word < (transfer.size + 3) / 4; word++)
+            transfer.result[word][lane] = 0;
+    }
+    return true;
+}
+
+/* Each word is checked by itself. All addresses come first, since a load may overwrite the registers that they use. */
+static bool transfer_by_word(struct wave *wave, const struct instruction *instruction, const struct buffer *buffer,
+                             struct transfer transfer)
+{
+    uint64_t addresses[4][LANES];
+    uint64_t lanes[4];
+    unsigned words = transfer.size / 4;
+
+    for (unsigned word = 0; word < words; word++)
+        lanes[word] = compute_addresses(wave, instruction, buffer, 4 * word, 4, addresses[word]);
+    transfer.size = 4;
+    for (unsigned word = 0; word < words; word++, transfer.data++) {
+        transfer.addresses = addresses[word];
+        if (!transfer_in_range(wave, transfer, lanes[word]))
+            return false;
+        transfer.result += transfer.result != NULL;
+    }
+    return true;
+}
+
+void isa_run_buffer(struct wave *wave, const struct instruction *instruction)
+{
+    struct buffer buffer = read_descriptor(wave, instruction);
+    uint64_t addresses[LANES];
+    plane spare;
+    struct transfer transfer = isa_start_transfer(wave, instruction, &spare);
+    bool done = false;
+
+    transfer.addresses = addresses;
+    if (is_scratch(wave, instruction, &buffer)) {
+        const uint32_t *offsets = vector_offsets(wave, instruction);
+        for (unsigned lane = 0; lane < LANES; lane++)
+            addresses[lane] = offsets[lane] + instruction->immediate;
+        done = isa_transfer_scratch(wave, &transfer, buffer.base);
+    } else {
+        uint64_t lanes = compute_addresses(wave, instruction, &buffer, 0, transfer.size, addresses);
+        bool whole = transfer.size <= 4 || transfer.kind == ISA_ACCESS_ATOMIC ||
+                     !(buffer.index_stride || (transfer.lanes & ~lanes));
+        done =
+            whole ? transfer_in_range(wave, transfer, lanes) : transfer_by_word(wave, instruction, &buffer, transfer);
+    }
+    if (done)
+        isa_finish_load(wave, instruction, &spare);
+}

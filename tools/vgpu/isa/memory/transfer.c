@@ -1,0 +1,385 @@
+/* Translation, range checks, and moving the lanes' data. */
+#include "memory.h"
+
+#define MAX_LANE_BYTES 16
+
+/* Tensile's kernels aim a lane at this offset in order to drop its write. */
+#define LDS_DISCARD_START 0xf00000
+#define LDS_DISCARD_END 0x1000000
+
+/* ---- Translation ---- */
+
+ISA_INLINE const struct isa_mapping *translate(struct isa_executor *executor, uint64_t address,
+                                               enum isa_access_kind kind)
+{
+    struct isa_mapping *entry = &executor->tlb[kind][address / ISA_PAGE_SIZE % TLB_ENTRIES];
+    if (address - entry->base < entry->size)
+        return entry;
+
+    struct isa_mapping mapping;
+    if (!executor->host->translate(executor->host->context, address, kind, &mapping))
+        return NULL;
+    executor->tlb_in_use = true;
+    *entry = mapping;
+    return entry;
+}
+
+/* Finds the first of `*size` bytes, and cuts `*size` down to those that lie together. */
+ISA_INLINE uint8_t *locate(struct wave *wave, const struct transfer *transfer, unsigned lane, uint64_t address,
+                           uint32_t *size)
+{
+    const struct isa_host *host = wave->executor->host;
+    uint64_t room = ISA_PAGE_SIZE - address % ISA_PAGE_SIZE;
+    uint8_t *bytes = NULL;
+
+    if (host->resolve) {
+        bytes = host->resolve(host->context, address, *size < room ? *size : room, transfer->kind, transfer->flags);
+    } else {
+        const struct isa_mapping *mapping = translate(wave->executor, address, transfer->kind);
+        if (mapping) {
+            bytes = (uint8_t *)mapping->host + (address - mapping->base);
+            room = mapping->size - (address - mapping->base);
+        }
+    }
+    if (!bytes)
+        isa_fault_access(wave, ISA_FAULT_MEMORY, transfer->kind, lane, address);
+    *size = *size < room ? *size : room;
+    return bytes;
+}
+
+/* Another thread or the host may be watching the bytes, so a word, or a pair or four of them, moves in one piece. */
+ISA_INLINE void copy_whole(void *to, const void *from, uint32_t size)
+{
+    if (size == 4)
+        memcpy(to, from, 4);
+    else if (size == 8)
+        memcpy(to, from, 8);
+    else if (size == 16)
+        memcpy(to, from, 16);
+    else
+        memcpy(to, from, size);
+}
+
+bool isa_copy_bytes(struct wave *wave, const struct transfer *transfer, unsigned lane, void *bytes)
+{
+    for (uint32_t done = 0, size = 0; done < transfer->size; done += size) {
+        size = transfer->size - done;
+        uint8_t *memory = locate(wave, transfer, lane, transfer->addresses[lane] + done, &size);
+        if (!memory)
+            return false;
+        if (transfer->kind == ISA_ACCESS_READ)
+            copy_whole((uint8_t *)bytes + done, memory, size);
+        else
+            copy_whole(memory, (uint8_t *)bytes + done, size);
+    }
+    return true;
+}
+
+bool isa_observe(struct wave *wave, const struct transfer *transfer)
+{
+    const struct isa_host *host = wave->executor->host;
+    if (!host->observe_access)
+        return true;
+
+    struct isa_location location = isa_locate(wave);
+    struct isa_access access = {
+        .location = &location,
+        .space = transfer->space,
+        .kind = transfer->kind,
+        .flags = transfer->flags,
+        .size = transfer->size,
+        .lanes = transfer->lanes,
+        .addresses = transfer->addresses,
+        .lds = wave->group->lds,
+        .data = transfer->kind == ISA_ACCESS_WRITE ? (const uint32_t *)transfer->data : NULL,
+    };
+    if (host->observe_access(host->context, &access))
+        return true;
+    isa_fault_plain(wave, ISA_FAULT_STOPPED, "stopped by the checker");
+    return false;
+}
+
+/* ---- Moving data ---- */
+
+ISA_INLINE void load_lane(plane *result, size_t lane, const uint8_t *bytes, unsigned size)
+{
+    uint32_t words[MAX_LANE_BYTES / 4] = {0};
+    memcpy(words, bytes, size);
+#pragma GCC unroll 4
+    for (unsigned word = 0; word < (size + 3) / 4; word++)
+        result[word][lane] = words[word];
+}
+
+ISA_INLINE void store_lane(plane *data, size_t lane, uint8_t *bytes, unsigned size)
+{
+    uint32_t words[MAX_LANE_BYTES / 4] = {0};
+#pragma GCC unroll 4
+    for (unsigned word = 0; word < (size + 3) / 4; word++)
+        words[word] = data[word][lane];
+    memcpy(bytes, words, size);
+}
+
+ISA_INLINE void move_lanes_of_size(const struct transfer *transfer, uint64_t lanes, const struct isa_mapping *mapping,
+                                   unsigned size)
+{
+    const uint64_t *addresses = transfer->addresses;
+    uint8_t *host = mapping->host;
+    uint64_t base = mapping->base;
+    bool reading = transfer->kind == ISA_ACCESS_READ;
+    plane *registers = reading ? transfer->result : transfer->data;
+
+    if (reading && (lanes == UINT64_MAX || lanes == UINT32_MAX)) {
+        size_t count = lanes == UINT32_MAX ? 32 : 64;
+#pragma GCC unroll 4
+        for (size_t lane = 0; lane < count; lane++)
+            load_lane(registers, lane, host + (addresses[lane] - base), size);
+        return;
+    }
+    while (lanes) {
+        unsigned lane = take_lane(&lanes);
+        if (reading)
+            load_lane(registers, lane, host + (addresses[lane] - base), size);
+        else
+            store_lane(registers, lane, host + (addresses[lane] - base), size);
+    }
+}
+
+/* All of the lanes' bytes lie in the mapping. */
+static void move_lanes(const struct transfer *transfer, uint64_t lanes, const struct isa_mapping *mapping)
+{
+    switch (transfer->size) {
+    case 1:
+        move_lanes_of_size(transfer, lanes, mapping, 1);
+        break;
+    case 2:
+        move_lanes_of_size(transfer, lanes, mapping, 2);
+        break;
+    case 4:
+        move_lanes_of_size(transfer, lanes, mapping, 4);
+        break;
+    case 8:
+        move_lanes_of_size(transfer, lanes, mapping, 8);
+        break;
+    case 12:
+        move_lanes_of_size(transfer, lanes, mapping, 12);
+        break;
+    default:
+        move_lanes_of_size(transfer, lanes, mapping, 16);
+        break;
+    }
+}
+
+/* Those of `lanes` whose bytes all lie in the mapping. */
+static uint64_t lanes_within(const struct transfer *transfer, uint64_t lanes, const struct isa_mapping *mapping)
+{
+    const uint64_t *addresses = transfer->addresses;
+    uint64_t last = mapping->size - transfer->size;
+    uint64_t within = 0;
+
+    if (mapping->size < transfer->size)
+        return 0;
+    if (lanes == UINT64_MAX || lanes == UINT32_MAX) {
+        /* A sign bit in either difference marks a lane outside. The host's vectors need no comparison for that. */
+        uint64_t signs = 0;
+        for (size_t lane = 0; lane < (size_t)(lanes == UINT32_MAX ? 1 : 2) * 32; lane++)
+            signs |= (addresses[lane] - mapping->base) | (last + mapping->base - addresses[lane]);
+        if (!bit(signs, 63))
+            return lanes;
+    }
+    while (lanes) {
+        unsigned lane = take_lane(&lanes);
+        within |= (uint64_t)(addresses[lane] - mapping->base <= last) << lane;
+    }
+    return within;
+}
+
+static uint64_t lane_value(plane *words, unsigned lane, unsigned size)
+{
+    return words ? join_words(words[0][lane], size == 8 ? words[1][lane] : 0) : 0;
+}
+
+static void apply_atomic(const struct transfer *transfer, unsigned lane, void *memory)
+{
+    uint64_t old =
+        isa_apply_atomic(memory, transfer->atomic, transfer->size, lane_value(transfer->data, lane, transfer->size),
+                         lane_value(transfer->second_data, lane, transfer->size));
+    for (unsigned word = 0; transfer->result && word < transfer->size / 4; word++)
+        transfer->result[word][lane] = (uint32_t)(old >> 32 * word);
+}
+
+static bool check_atomic_alignment(struct wave *wave, const struct transfer *transfer, unsigned lane)
+{
+    if (transfer->addresses[lane] % transfer->size == 0)
+        return true;
+    isa_fault_misaligned(wave, lane, transfer->addresses[lane]);
+    return false;
+}
+
+/* ---- Global memory ---- */
+
+static bool transfer_one_lane(struct wave *wave, const struct transfer *transfer, unsigned lane)
+{
+    if (transfer->kind == ISA_ACCESS_ATOMIC) {
+        uint32_t size = transfer->size;
+        void *memory = check_atomic_alignment(wave, transfer, lane)
+                           ? locate(wave, transfer, lane, transfer->addresses[lane], &size)
+                           : NULL;
+        if (memory)
+            apply_atomic(transfer, lane, memory);
+        return memory != NULL;
+    }
+
+    uint32_t words[MAX_LANE_BYTES / 4] = {0};
+    unsigned count = (transfer->size + 3) / 4;
+    for (unsigned word = 0; transfer->kind == ISA_ACCESS_WRITE && word < count; word++)
+        words[word] = transfer->data[word][lane];
+    if (!isa_copy_bytes(wave, transfer, lane, words))
+        return false;
+    for (unsigned word = 0; transfer->kind == ISA_ACCESS_READ && word < count; word++)
+        transfer->result[word][lane] = words[word];
+    return true;
+}
+
+static bool transfer_global(struct wave *wave, const struct transfer *transfer)
+{
+    uint64_t lanes = transfer->lanes;
+    bool together = transfer->kind != ISA_ACCESS_ATOMIC && !wave->executor->host->resolve;
+
+    /* Lanes mostly share a mapping or two. When they are scattered over more, going one by one is faster. */
+    for (unsigned round = 0; together && lanes && round < 2; round++) {
+        const struct isa_mapping *mapping =
+            translate(wave->executor, transfer->addresses[__builtin_ctzll(lanes)], transfer->kind);
+        if (!mapping)
+            break;
+        uint64_t within = lanes_within(transfer, lanes, mapping);
+        move_lanes(transfer, within, mapping);
+        lanes &= ~within;
+    }
+    while (lanes) {
+        if (!transfer_one_lane(wave, transfer, take_lane(&lanes)))
+            return false;
+    }
+    return true;
+}
+
+/* ---- LDS ---- */
+
+/* The chip reads zeros past the end, and tuned kernels count on that when they read ahead. A write there is a bug. */
+static bool transfer_outside_lds(struct wave *wave, const struct transfer *transfer, unsigned lane)
+{
+    const struct isa_group *group = wave->group;
+    uint64_t address = transfer->addresses[lane];
+
+    if (transfer->kind == ISA_ACCESS_READ) {
+        uint32_t words[MAX_LANE_BYTES / 4] = {0};
+        if (address < group->lds_bytes)
+            memcpy(words, group->lds + address, group->lds_bytes - address);
+        for (unsigned word = 0; word < (transfer->size + 3) / 4; word++)
+            transfer->result[word][lane] = words[word];
+        return true;
+    }
+    if (transfer->kind == ISA_ACCESS_WRITE && address >= LDS_DISCARD_START && address < LDS_DISCARD_END)
+        return true;
+    isa_fault_access(wave, ISA_FAULT_LDS_RANGE, transfer->kind, lane, address);
+    return false;
+}
+
+static bool transfer_lds(struct wave *wave, const struct transfer *transfer)
+{
+    struct isa_mapping mapping = {.size = wave->group->lds_bytes, .host = wave->group->lds};
+    uint64_t within = lanes_within(transfer, transfer->lanes, &mapping);
+
+    for (uint64_t outside = transfer->lanes & ~within; outside;) {
+        if (!transfer_outside_lds(wave, transfer, take_lane(&outside)))
+            return false;
+    }
+    if (transfer->kind != ISA_ACCESS_ATOMIC) {
+        move_lanes(transfer, within, &mapping);
+        return true;
+    }
+    while (within) {
+        unsigned lane = take_lane(&within);
+        if (!check_atomic_alignment(wave, transfer, lane))
+            return false;
+        apply_atomic(transfer, lane, wave->group->lds + transfer->addresses[lane]);
+    }
+    return true;
+}
+
+bool isa_transfer(struct wave *wave, const struct transfer *transfer)
+{
+    if (!transfer->lanes)
+        return true;
+    if (!isa_observe(wave, transfer))
+        return false;
+    return transfer->space == ISA_SPACE_LDS ? transfer_lds(wave, transfer) : transfer_global(wave, transfer);
+}
+
+/* ---- Between registers and transfers ---- */
+
+struct transfer isa_start_transfer(struct wave *wave, const struct instruction *instruction, plane *spare)
+{
+    const struct opcode *opcode = instruction->opcode;
+    struct transfer transfer = {
+        .space = ISA_SPACE_GLOBAL,
+        .kind = ISA_ACCESS_READ,
+        .flags = instruction->memory.flags,
+        .size = opcode->size,
+        .lanes = active_lanes(wave),
+        .result = instruction->result.file == FILE_VECTOR ? &wave->vgprs[instruction->result.index] : NULL,
+        .data = &wave->vgprs[instruction->sources[MEMORY_DATA].index],
+    };
+
+    if (opcode->form == FORM_LOAD) {
+        if (opcode->size < 4 || instruction->memory.to_lds)
+            transfer.result = spare;
+    } else if (opcode->form == FORM_STORE) {
+        transfer.kind = ISA_ACCESS_WRITE;
+        if (opcode->traits & TRAIT_HIGH_HALF) {
+            for (unsigned lane = 0; lane < LANES; lane++)
+                spare[0][lane] = transfer.data[0][lane] >> 16;
+            transfer.data = spare;
+        }
+    } else {
+        transfer.kind = ISA_ACCESS_ATOMIC;
+        transfer.atomic = opcode->parameter;
+        transfer.second_data = transfer.atomic >= ATOMIC_CMPSWAP ? transfer.data + opcode->size / 4 : NULL;
+    }
+    return transfer;
+}
+
+static void write_to_lds(struct wave *wave, const struct instruction *instruction, plane *values)
+{
+    uint64_t addresses[LANES];
+    for (unsigned lane = 0; lane < LANES; lane++)
+        addresses[lane] = field(wave->sgprs[SGPR_M0], 15, 0) + instruction->immediate + 4 * lane;
+
+    struct transfer transfer = {
+        .space = ISA_SPACE_LDS,
+        .kind = ISA_ACCESS_WRITE,
+        .size = 4,
+        .lanes = active_lanes(wave),
+        .addresses = addresses,
+        .data = values,
+    };
+    isa_transfer(wave, &transfer);
+}
+
+void isa_finish_load(struct wave *wave, const struct instruction *instruction, plane *spare)
+{
+    const struct opcode *opcode = instruction->opcode;
+    if (opcode->form != FORM_LOAD || (opcode->size >= 4 && !instruction->memory.to_lds))
+        return;
+
+    uint32_t *result = instruction->memory.to_lds ? spare[0] : wave->vgprs[instruction->result.index];
+    uint32_t sign = opcode->traits & TRAIT_SIGNED ? 1U << (8 * opcode->size - 1) : 0;
+    unsigned shift = opcode->traits & TRAIT_HIGH_HALF ? 16 : 0;
+    uint32_t written = opcode->traits & (TRAIT_LOW_HALF | TRAIT_HIGH_HALF) ? 0xffffU << shift : UINT32_MAX;
+
+    for (uint64_t lanes = active_lanes(wave); lanes;) {
+        unsigned lane = take_lane(&lanes);
+        result[lane] = (((spare[0][lane] ^ sign) - sign) << shift & written) | (result[lane] & ~written);
+    }
+    if (instruction->memory.to_lds)
+        write_to_lds(wave, instruction, spare);
+}

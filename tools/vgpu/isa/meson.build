@@ -1,0 +1,57 @@
+# A GPU's arithmetic is not contracted behind its back, sets no errno and raises nothing; the last two let loops over
+# lanes vectorize. Full debug information would double the time that the generated loops take to compile.
+isa_args = ['-ffp-contract=off', '-fno-math-errno', '-fno-trapping-math', '-ftree-vectorize']
+isa_args += cc.get_supported_arguments('-fvect-cost-model=dynamic', '-Wno-pass-failed')
+isa_lane_args = isa_args + (get_option('debug') ? ['-g1'] : [])
+
+isa_backends = {'portable': []}
+if host_machine.cpu_family() == 'x86_64'
+  isa_backends += {'avx2': ['-mavx2', '-mfma', '-mf16c']}
+endif
+
+isa_lane_objects = []
+foreach backend, flags : isa_backends
+  isa_lane_objects += static_library(
+    'vgpu_isa_' + backend,
+    files('lanes/alu.c', 'lanes/halves.c', 'lanes/kernels.c', 'lanes/matrix.c'),
+    c_args: isa_lane_args + flags + ['-DLANES_BACKEND=' + backend],
+    gnu_symbol_visibility: 'hidden',
+    pic: true,
+  ).extract_all_objects(recursive: false)
+endforeach
+
+vgpu_isa_library = static_library(
+  'vgpu_isa',
+  files(
+    'code.c',
+    'control.c',
+    'cross_lane.c',
+    'decode.c',
+    'decode_memory.c',
+    'decode_vector.c',
+    'dispatch.c',
+    'fault.c',
+    'group.c',
+    'memory/atomic.c',
+    'memory/buffer.c',
+    'memory/flat.c',
+    'memory/lds.c',
+    'memory/opcodes.c',
+    'memory/scalar_memory.c',
+    'memory/scratch.c',
+    'memory/transfer.c',
+    'run.c',
+    'scalar.c',
+    'slow_math.c',
+  ),
+  objects: isa_lane_objects,
+  c_args: isa_args,
+  gnu_symbol_visibility: 'hidden',
+  pic: true,
+)
+
+vgpu_isa_dep = declare_dependency(
+  link_with: vgpu_isa_library,
+  include_directories: include_directories('..'),
+  dependencies: [m_dep, threads_dep],
+)

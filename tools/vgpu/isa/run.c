@@ -1,0 +1,153 @@
+/* The interpreter's loop, and the turns that a group's waves take. */
+#include "code.h"
+
+#include <fenv.h>
+#include <stdlib.h>
+
+#if defined(__x86_64__)
+#include <xmmintrin.h>
+#endif
+
+/* A wave that spins on LDS without sleeping must still let the wave that it waits for run. */
+#define WAVE_SLICE 2048
+
+struct isa_executor *isa_executor_create(const struct isa_host *host)
+{
+    struct isa_executor *executor = calloc(1, sizeof(*executor));
+    if (executor)
+        executor->host = host;
+    return executor;
+}
+
+void isa_executor_flush_tlb(struct isa_executor *executor)
+{
+    if (executor->tlb_in_use)
+        memset(executor->tlb, 0, sizeof(executor->tlb));
+    executor->tlb_in_use = false;
+}
+
+uint64_t isa_executor_wave_instructions(const struct isa_executor *executor)
+{
+    return executor->wave_instructions;
+}
+
+void isa_executor_destroy(struct isa_executor *executor)
+{
+    free(executor);
+}
+
+/* A return goes to many places. Its link keeps the first, so that threads do not fight over the cache line. */
+ISA_INLINE struct instruction *follow(struct wave *wave, _Atomic(struct instruction *) *link, uint64_t pc)
+{
+    struct instruction *linked = atomic_load_explicit(link, memory_order_acquire);
+    if (linked && linked->pc == pc)
+        return linked;
+
+    struct instruction *found = isa_code_find(wave, pc);
+    if (!linked)
+        atomic_store_explicit(link, found, memory_order_release);
+    return found;
+}
+
+ISA_INLINE struct instruction *successor(struct wave *wave, struct instruction *instruction)
+{
+    struct instruction *next = atomic_load_explicit(&instruction->next, memory_order_acquire);
+    return __builtin_expect(next != NULL, 1) ? next
+                                             : follow(wave, &instruction->next, instruction->pc + instruction->length);
+}
+
+/* Runs until an event, or the first jump past the slice. Returns the count of instructions. */
+static uint64_t run_wave(struct wave *wave, uint64_t slice)
+{
+    struct instruction *instruction = wave->instruction;
+    uint64_t count = 0;
+
+    if (!instruction)
+        instruction = isa_code_find(wave, wave->group->dispatch->entry);
+    while (instruction) {
+        wave->instruction = instruction;
+        instruction->run(wave, instruction);
+        count++;
+        if (__builtin_expect(wave->event == WAVE_RUNNING, 1)) {
+            instruction = successor(wave, instruction);
+        } else if (wave->event == WAVE_JUMPED) {
+            wave->event = WAVE_RUNNING;
+            instruction = follow(wave, &instruction->target, wave->jump_target);
+            if (count >= slice)
+                break;
+        } else {
+            if (wave->event == WAVE_SLEEPING || wave->event == WAVE_AT_BARRIER)
+                instruction = successor(wave, instruction);
+            break;
+        }
+    }
+    wave->instruction = instruction;
+    return count;
+}
+
+static void wake_waves(struct isa_group *group, enum wave_event event)
+{
+    for (uint32_t i = 0; i < group->wave_count; i++) {
+        if (group->waves[i].event == event)
+            group->waves[i].event = WAVE_RUNNING;
+    }
+}
+
+static void count_arrival(struct isa_group *group, const struct isa_host *host, enum wave_event event)
+{
+    group->waves_at_barrier += event == WAVE_AT_BARRIER;
+    group->live_waves -= event == WAVE_ENDED;
+    if (group->waves_at_barrier == 0 || group->waves_at_barrier < group->live_waves)
+        return;
+
+    group->waves_at_barrier = 0;
+    wake_waves(group, WAVE_AT_BARRIER);
+    if (host->observe_barrier)
+        host->observe_barrier(host->context, group);
+}
+
+static struct wave *next_runnable_wave(struct isa_group *group)
+{
+    for (uint32_t tried = 0; tried < group->wave_count; tried++) {
+        struct wave *wave = &group->waves[group->next_wave];
+        group->next_wave = group->next_wave + 1 == group->wave_count ? 0 : group->next_wave + 1;
+        if (wave->event == WAVE_RUNNING)
+            return wave;
+    }
+    return NULL;
+}
+
+/* A thread inherits its creator's rounding, and its flushing of denormals if the program has -ffast-math. */
+static void reset_float_environment(void)
+{
+#if defined(__x86_64__)
+    if ((_mm_getcsr() & ~_MM_EXCEPT_MASK) == _MM_MASK_MASK)
+        return;
+#endif
+    fesetenv(FE_DFL_ENV);
+}
+
+enum isa_status isa_group_run(struct isa_group *group, struct isa_executor *executor, uint64_t budget,
+                              struct isa_fault *fault)
+{
+    uint64_t start = executor->wave_instructions;
+
+    reset_float_environment();
+    executor->fault = fault;
+    wake_waves(group, WAVE_SLEEPING);
+    wake_waves(group, WAVE_RETRYING);
+    while (group->live_waves > 0) {
+        struct wave *wave = next_runnable_wave(group);
+        if (!wave)
+            return ISA_SLEEPING;
+
+        wave->executor = executor;
+        executor->wave_instructions += run_wave(wave, budget < WAVE_SLICE ? budget : WAVE_SLICE);
+        if (wave->event == WAVE_FAULTED)
+            return ISA_FAULTED;
+        count_arrival(group, executor->host, wave->event);
+        if (group->live_waves > 0 && executor->wave_instructions - start >= budget)
+            return ISA_PREEMPTED;
+    }
+    return ISA_DONE;
+}
