@@ -11,7 +11,11 @@ __global__ void check_limit(unsigned limit)
 
 __global__ void give_up()
 {
+#ifdef __NVCC__
+    __trap();
+#else
     abort();
+#endif
 }
 
 int main(int argc, char **argv)

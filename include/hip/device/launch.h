@@ -94,6 +94,18 @@ template <class Launch, class... Arguments> inline void hipLaunchKernel(libhip::
 #define LIBHIP_PARENTHESIS(...) ~, LIBHIP_UNWRAPPED, ~
 #define LIBHIP_WRAPPER_FOR(first, ...) LIBHIP_PROBE(LIBHIP_PARENTHESIS first, LIBHIP_WRAPPED, ~)
 #define LIBHIP_KERNEL(...) LIBHIP_WRAPPER_FOR(__VA_ARGS__, ~)(__VA_ARGS__)
+
+#ifdef __NVCC__
+/* nvcc refuses <<<>>> on a pointer even in a lambda that is never called, so calls as short as today's go unwrapped. */
+#define LIBHIP_SHORT_CALL() ~, LIBHIP_UNWRAPPED, ~
+#define LIBHIP_SIXTH(first, second, third, fourth, fifth, sixth, ...) sixth
+#define LIBHIP_BY_LENGTH(marker) LIBHIP_PROBE(marker(), LIBHIP_KERNEL, ~)
+#define hipLaunchKernel(kernel, ...)                                                                                   \
+    hipLaunchKernel(LIBHIP_BY_LENGTH(LIBHIP_SIXTH(__VA_ARGS__, LIBHIP_SHORT_CALL, LIBHIP_SHORT_CALL,                   \
+                                                  LIBHIP_SHORT_CALL, ~))(kernel),                                      \
+                    __VA_ARGS__)
+#else
 #define hipLaunchKernel(kernel, ...) hipLaunchKernel(LIBHIP_KERNEL(kernel), __VA_ARGS__)
+#endif
 
 #endif

@@ -20,12 +20,43 @@ LIBHIP_DEVICE long long wall_clock64()
 /*
  * As on AMD's GPUs, the lanes that are active take part. NVIDIA's do not promise that lanes meet again after a
  * branch: where all of them must take part, call __syncwarp() first or use a _sync form.
- * These are macros because CUDA's headers still declare some of the names.
  */
-#define __ballot(predicate) static_cast<unsigned long long>(__ballot_sync(__activemask(), predicate))
-#define __any(predicate) __any_sync(__activemask(), predicate)
-#define __all(predicate) __all_sync(__activemask(), predicate)
-#define __shfl(...) __shfl_sync(__activemask(), __VA_ARGS__)
-#define __shfl_up(...) __shfl_up_sync(__activemask(), __VA_ARGS__)
-#define __shfl_down(...) __shfl_down_sync(__activemask(), __VA_ARGS__)
-#define __shfl_xor(...) __shfl_xor_sync(__activemask(), __VA_ARGS__)
+LIBHIP_DEVICE unsigned long long libhip_ballot(int predicate)
+{
+    return __ballot_sync(__activemask(), predicate);
+}
+
+LIBHIP_DEVICE int libhip_any(int predicate)
+{
+    return __any_sync(__activemask(), predicate);
+}
+
+LIBHIP_DEVICE int libhip_all(int predicate)
+{
+    return __all_sync(__activemask(), predicate);
+}
+
+#define LIBHIP_SHUFFLE(name, Selector)                                                                                 \
+    template <class T> LIBHIP_DEVICE T libhip_##name(T value, Selector selector, int width = 32)                       \
+    {                                                                                                                  \
+        return __##name##_sync(__activemask(), value, selector, width);                                                \
+    }
+
+LIBHIP_SHUFFLE(shfl, int)
+LIBHIP_SHUFFLE(shfl_up, unsigned)
+LIBHIP_SHUFFLE(shfl_down, unsigned)
+LIBHIP_SHUFFLE(shfl_xor, int)
+
+#undef LIBHIP_SHUFFLE
+
+/*
+ * CUDA's headers still declare the old names, so ours are renamed. Its C++ library has a class __any and a template
+ * __all: the first survives being renamed throughout, and the second is never followed by a parenthesis.
+ */
+#define __ballot libhip_ballot
+#define __any libhip_any
+#define __all(predicate) libhip_all(predicate)
+#define __shfl libhip_shfl
+#define __shfl_up libhip_shfl_up
+#define __shfl_down libhip_shfl_down
+#define __shfl_xor libhip_shfl_xor

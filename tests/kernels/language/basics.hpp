@@ -29,7 +29,11 @@ TEST_CASE(launch_forms)
     add_scaled<int, 1><<<2, 2, 0, stream>>>(pointer, 1);
     hipLaunchKernelGGL(HIP_KERNEL_NAME(add_scaled<int, 10>), 1, dim3(4), 0, stream, pointer, 1);
     hipLaunchKernelGGL((add_scaled<int, 100>), 4, 1, 0, stream, pointer, 1);
+#ifdef __NVCC__
+    CHECK(hipLaunchKernel(by_address, dim3(1, 1, 1), dim3(4, 1, 1), arguments, 0, stream));
+#else
     CHECK(hipLaunchKernel(by_address, dim3{1, 1, 1}, dim3{4, 1, 1}, arguments, 0, stream));
+#endif
     CHECK(::hipLaunchKernel((const void *)&add_scaled<int, 10000>, 1, 4, arguments, 0, stream));
     CHECK(hipLaunchKernel(reinterpret_cast<const void *>(add_dimensions), 1, 4, arguments, 0, stream));
     CHECK(hipStreamSynchronize(stream));
