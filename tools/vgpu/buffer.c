@@ -1,0 +1,357 @@
+#include "buffer.h"
+
+#include "doorbell.h"
+#include "packet_log.h"
+#include "report.h"
+#include "rules.h"
+#include "trap.h"
+#include "vm.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <search.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/select.h>
+#include <unistd.h>
+
+/* An mmap offset is the handle, shifted. ROCt 5.2 needs the doorbells' to be a multiple of 4 GiB. */
+#define OFFSET_SHIFT 32
+#define POISONED_BYTES (UINT64_C(16) << 20)
+/* The file's name tells an importing process what the buffer is. */
+#define FILE_NAME_PREFIX "vgpu-buffer-"
+
+static void *buffers;
+static uint64_t last_handle;
+
+static int compare_handles(const void *a, const void *b)
+{
+    return compare_numbers(((const struct buffer *)a)->handle, ((const struct buffer *)b)->handle);
+}
+
+static struct buffer *find_buffer(uint64_t handle)
+{
+    struct buffer **found = (struct buffer **)tfind(&(struct buffer){.handle = handle}, &buffers, compare_handles);
+    return found ? *found : NULL;
+}
+
+struct buffer *buffer_from_handle(uint64_t handle)
+{
+    struct buffer *buffer = find_buffer(handle);
+    return buffer && buffer->has_kfd_handle ? buffer : NULL;
+}
+
+static bool counts_as_vram(const struct buffer *buffer)
+{
+    return (buffer->flags & KFD_MEMORY_VRAM) && !buffer->imported;
+}
+
+static struct buffer *enlist(const struct buffer *description)
+{
+    struct buffer *buffer = allocate(sizeof(*buffer));
+    *buffer = *description;
+    buffer->handle = ++last_handle;
+    buffer->references = 1;
+    require_memory(tsearch(buffer, &buffers, compare_handles));
+    if (counts_as_vram(buffer))
+        buffer->gpu->vram_used += buffer->size;
+    return buffer;
+}
+
+/* A real buffer costs no descriptor, so ours stay above the numbers that the program and select() can count on. */
+static int duplicate_out_of_the_way(int descriptor)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0 && limit.rlim_cur < minimum(limit.rlim_max, 65536)) {
+        limit.rlim_cur = minimum(limit.rlim_max, 65536);
+        setrlimit(RLIMIT_NOFILE, &limit);
+    }
+    int duplicate = fcntl(descriptor, F_DUPFD_CLOEXEC, FD_SETSIZE);
+    return duplicate >= 0 ? duplicate : fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
+}
+
+static struct buffer *enlist_file(struct buffer *description, int descriptor)
+{
+    struct stat status;
+    if (fstat(descriptor, &status) != 0)
+        return NULL;
+    description->inode = status.st_ino;
+    description->host = mmap(NULL, description->size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
+    if (description->host == MAP_FAILED)
+        return NULL;
+    description->descriptor = duplicate_out_of_the_way(descriptor);
+    if (description->descriptor < 0) {
+        munmap(description->host, description->size);
+        return NULL;
+    }
+    madvise(description->host, description->size, MADV_DONTFORK);
+    madvise(description->host, description->size, MADV_DONTDUMP);
+    return enlist(description);
+}
+
+struct buffer *buffer_create(struct gpu *gpu, uint64_t size, uint32_t flags)
+{
+    char name[64];
+    snprintf(name, sizeof(name), FILE_NAME_PREFIX "%x-%x", gpu->id, flags);
+    int descriptor = memfd_create(name, MFD_CLOEXEC);
+    if (descriptor < 0)
+        return NULL;
+
+    struct buffer description = {.size = size, .flags = flags, .gpu = gpu};
+    struct buffer *buffer = ftruncate(descriptor, (off_t)size) == 0 ? enlist_file(&description, descriptor) : NULL;
+    close(descriptor);
+    return buffer;
+}
+
+bool buffer_describe_file(int descriptor, struct buffer *description)
+{
+    static const char prefix[] = "/memfd:" FILE_NAME_PREFIX;
+    char path[32];
+    char name[96] = "";
+    struct stat status;
+
+    snprintf(path, sizeof(path), "/proc/self/fd/%d", descriptor);
+    if (readlink(path, name, sizeof(name) - 1) < 0 || strncmp(name, prefix, strlen(prefix)) != 0 ||
+        fstat(descriptor, &status) != 0)
+        return false;
+
+    char *rest = NULL;
+    struct gpu *gpu = gpu_from_id(strtoul(name + strlen(prefix), &rest, 16));
+    if (!gpu || *rest != '-')
+        return false;
+    *description = (struct buffer){
+        .size = status.st_size,
+        .flags = strtoul(rest + 1, NULL, 16),
+        .gpu = gpu,
+        .inode = status.st_ino,
+        .imported = true,
+    };
+    return true;
+}
+
+struct buffer *buffer_import(int descriptor)
+{
+    struct buffer description;
+    return buffer_describe_file(descriptor, &description) ? enlist_file(&description, descriptor) : NULL;
+}
+
+uint64_t buffer_publish(struct buffer *buffer, uint64_t address)
+{
+    buffer->address = address;
+    buffer->has_kfd_handle = true;
+    packet_log_buffer("allocate", buffer);
+    return buffer->handle;
+}
+
+struct buffer *buffer_hold(struct buffer *buffer)
+{
+    buffer->references++;
+    return buffer;
+}
+
+void buffer_release(struct buffer *buffer)
+{
+    if (!buffer || --buffer->references > 0)
+        return;
+    tdelete(buffer, &buffers, compare_handles);
+    trap_drop(buffer);
+    if (counts_as_vram(buffer))
+        buffer->gpu->vram_used -= buffer->size;
+    if (buffer->descriptor >= 0) {
+        munmap(buffer->host, buffer->size);
+        close(buffer->descriptor);
+    }
+    free(buffer);
+}
+
+uint64_t buffer_mmap_offset(const struct buffer *buffer)
+{
+    return buffer->handle << OFFSET_SHIFT;
+}
+
+bool buffer_host_can_reach(const struct buffer *buffer)
+{
+    return !(buffer->flags & KFD_MEMORY_VRAM) || !has_profile(PROFILE_SMALL_BAR);
+}
+
+const char *memory_kind_name(uint32_t flags)
+{
+    static const char *const names[2][4] = {
+        {"host-coarse", "host-fine", "host-extended", "host-uncached"},
+        {"vram-coarse", "vram-fine", "vram-extended", "vram-uncached"},
+    };
+    const char *const *row = names[(flags & KFD_MEMORY_VRAM) != 0];
+
+    if (flags & (KFD_MEMORY_DOORBELL | KFD_MEMORY_MMIO))
+        return flags & KFD_MEMORY_MMIO ? "registers" : "doorbells";
+    if (flags & KFD_MEMORY_UNCACHED)
+        return row[3];
+    if (flags & KFD_MEMORY_EXTENDED_COHERENT)
+        return row[2];
+    return row[(flags & KFD_MEMORY_COHERENT) != 0];
+}
+
+void *buffer_map_for_host(void *address, size_t size, int protection, int flags, off_t offset)
+{
+    void *mapped = MAP_FAILED;
+    int error = EINVAL;
+
+    device_lock();
+    struct buffer *buffer = find_buffer((uint64_t)offset >> OFFSET_SHIFT);
+    if (buffer && buffer->descriptor >= 0 && (uint32_t)offset + size <= buffer->size) {
+        /* Rule 13. */
+        protection = buffer_host_can_reach(buffer) ? protection : PROT_NONE;
+        mapped = mmap(address, size, protection, flags, buffer->descriptor, (uint32_t)offset);
+        error = errno;
+    }
+    if (mapped != MAP_FAILED && buffer == buffer->gpu->doorbells)
+        doorbell_watch(buffer->gpu, mapped, size);
+    else if (mapped != MAP_FAILED && (protection & PROT_WRITE))
+        trap_host_mapping(buffer, mapped, size);
+    device_unlock();
+    errno = error;
+    return mapped;
+}
+
+/* Rule 19. A large buffer gets noise only at its start, and stays sparse. */
+static void poison(struct buffer *buffer)
+{
+    uint64_t *words = (uint64_t *)buffer->host;
+    uint64_t count = minimum(buffer->size, POISONED_BYTES) / sizeof(*words);
+    uint64_t state = vgpu.settings.seed ^ buffer->handle;
+    for (uint64_t i = 0; i < count; i++)
+        words[i] = random_next(&state);
+}
+
+static int allocate_user_pages(struct gpu *gpu, struct kfd_allocate *request)
+{
+    uint8_t *pages = pointer_from(request->mmap_offset);
+    /* Fails when part of the range is not mapped, and does nothing else. */
+    if (msync(pages, request->size, MS_ASYNC) != 0)
+        return -EFAULT;
+    struct buffer description = {
+        .size = request->size, .flags = request->flags, .gpu = gpu, .host = pages, .descriptor = -1};
+    request->handle = buffer_publish(enlist(&description), request->address);
+    return 0;
+}
+
+int buffer_allocate(const struct ioctl_call *call)
+{
+    struct kfd_allocate *request = call->arguments;
+    struct gpu *gpu = gpu_from_id(request->gpu_id);
+    uint32_t kind = request->flags & KFD_MEMORY_KINDS;
+
+    if (!gpu || !request->size || __builtin_popcount(kind) != 1 || request->address % PAGE_BYTES)
+        return -EINVAL;
+    if (request->size >= USER_ADDRESS_END)
+        return -ENOMEM;
+    request->size = round_up(request->size, PAGE_BYTES);
+    if (kind == KFD_MEMORY_USERPTR)
+        return allocate_user_pages(gpu, request);
+    if (kind == KFD_MEMORY_VRAM && (request->flags & KFD_MEMORY_PUBLIC) && has_profile(PROFILE_SMALL_BAR))
+        return -EINVAL;
+    if (kind == KFD_MEMORY_VRAM && request->size > vgpu.settings.vram_bytes - gpu->vram_used)
+        return -ENOMEM;
+    if (kind == KFD_MEMORY_GTT && request->size > sysconf(_SC_PHYS_PAGES) * PAGE_BYTES)
+        return -ENOMEM;
+
+    struct buffer *buffer = buffer_create(gpu, request->size, request->flags);
+    if (!buffer)
+        return -ENOMEM;
+    if (kind == KFD_MEMORY_VRAM && rule_is_strict(RULE_POISON))
+        poison(buffer);
+    request->handle = buffer_publish(buffer, request->address);
+    request->mmap_offset = buffer_mmap_offset(buffer);
+    return 0;
+}
+
+static bool is_mapped(const struct gpu *gpu, const struct buffer *buffer)
+{
+    const struct mapping *mapping = vm_find(gpu, buffer->address);
+    return mapping && mapping->buffer == buffer;
+}
+
+static int unmap_from(struct gpu *gpu, struct buffer *buffer)
+{
+    if (is_mapped(gpu, buffer))
+        vm_unmap(gpu, buffer->address, buffer->size);
+    return 0;
+}
+
+static int map_to(struct gpu *gpu, struct buffer *buffer)
+{
+    if (is_mapped(gpu, buffer))
+        return 0;
+    bool reaches = gpu == buffer->gpu || buffer_host_can_reach(buffer) || has_profile(PROFILE_XGMI);
+    if (!buffer->address || !reaches)
+        return -EINVAL;
+    struct mapping mapping = {buffer->address, buffer->size, buffer->host, buffer->flags, buffer};
+    return vm_map(gpu, &mapping) ? 0 : -EINVAL;
+}
+
+int buffer_free(const struct ioctl_call *call)
+{
+    struct buffer *buffer = buffer_from_handle(*(uint64_t *)call->arguments);
+    if (!buffer)
+        return -EINVAL;
+    for (uint32_t i = 0; i < vgpu.settings.gpu_count; i++)
+        unmap_from(&vgpu.gpus[i], buffer);
+    packet_log_buffer("free", buffer);
+    buffer->has_kfd_handle = false;
+    trap_drop(buffer);
+    buffer_release(buffer);
+    return 0;
+}
+
+static int for_each_listed_gpu(struct kfd_map *request, int (*action)(struct gpu *gpu, struct buffer *buffer))
+{
+    struct buffer *buffer = buffer_from_handle(request->handle);
+    const uint32_t *ids = pointer_from(request->gpu_ids);
+
+    if (!buffer || !ids || !request->count)
+        return -EINVAL;
+    for (; request->done < request->count; request->done++) {
+        struct gpu *gpu = gpu_from_id(ids[request->done]);
+        int result = gpu ? action(gpu, buffer) : -EINVAL;
+        if (result != 0)
+            return result;
+    }
+    return 0;
+}
+
+int buffer_map(const struct ioctl_call *call)
+{
+    return for_each_listed_gpu(call->arguments, map_to);
+}
+
+int buffer_unmap(const struct ioctl_call *call)
+{
+    return for_each_listed_gpu(call->arguments, unmap_from);
+}
+
+int buffer_available(const struct ioctl_call *call)
+{
+    struct kfd_available_memory *request = call->arguments;
+    const struct gpu *gpu = gpu_from_id(request->gpu_id);
+    if (!gpu)
+        return -EINVAL;
+    request->bytes = vgpu.settings.vram_bytes - gpu->vram_used;
+    return 0;
+}
+
+static void forget_buffer(void *node)
+{
+    struct buffer *buffer = node;
+    if (buffer->descriptor >= 0)
+        close(buffer->descriptor);
+    free(buffer);
+}
+
+void buffer_forget_all(void)
+{
+    tdestroy(buffers, forget_buffer);
+    buffers = NULL;
+}

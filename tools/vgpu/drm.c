@@ -1,0 +1,195 @@
+#include "drm.h"
+
+#include "report.h"
+#include "share.h"
+#include "topology.h"
+#include "vm.h"
+
+#include <errno.h>
+#include <libdrm/amdgpu_drm.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* A buffer as one render node knows it. Importing it again gives the same handle. */
+struct object {
+    struct object *next;
+    struct gpu *gpu;
+    struct buffer *buffer;
+};
+
+static struct object *objects;
+
+static void give_text(char *destination, __kernel_size_t *length, const char *text)
+{
+    if (destination)
+        memcpy(destination, text, minimum(*length, strlen(text)));
+    *length = strlen(text);
+}
+
+int drm_version(const struct ioctl_call *call)
+{
+    struct drm_version *version = call->arguments;
+    version->version_major = 3;
+    version->version_minor = 49;
+    version->version_patchlevel = 0;
+    give_text(version->name, &version->name_len, "amdgpu");
+    give_text(version->date, &version->date_len, "0");
+    give_text(version->desc, &version->desc_len, "libhip virtual GPU");
+    return 0;
+}
+
+static struct drm_amdgpu_info_device describe_device(const struct gpu *gpu)
+{
+    const struct chip *chip = vgpu.settings.chip;
+    return (struct drm_amdgpu_info_device){
+        .device_id = chip->device_id,
+        .external_rev = chip->drm_revision,
+        .family = chip->drm_family,
+        .num_shader_engines = 1,
+        .num_shader_arrays_per_engine = 1,
+        .gpu_counter_freq = gpu_tick_rate(gpu) / 1000,
+        .max_engine_clock = UINT64_C(1000) * SHADER_CLOCK_MHZ,
+        .cu_active_number = vgpu.settings.compute_units,
+        .virtual_address_offset = 0x200000,
+        .virtual_address_max = USER_ADDRESS_END,
+        .virtual_address_alignment = PAGE_BYTES,
+        .pte_fragment_size = 0x200000,
+        .gart_page_size = PAGE_BYTES,
+        .wave_front_size = chip->wave_size,
+    };
+}
+
+int drm_information(const struct ioctl_call *call)
+{
+    const struct drm_amdgpu_info *request = call->arguments;
+    union {
+        uint32_t working;
+        uint64_t number;
+        struct drm_amdgpu_info_device device;
+    } answer;
+
+    memset(&answer, 0, sizeof(answer));
+    switch (request->query) {
+    case AMDGPU_INFO_ACCEL_WORKING:
+        answer.working = 1;
+        break;
+    case AMDGPU_INFO_DEV_INFO:
+        answer.device = describe_device(call->gpu);
+        break;
+    case AMDGPU_INFO_VRAM_USAGE:
+        answer.number = call->gpu->vram_used;
+        break;
+    case AMDGPU_INFO_READ_MMR_REG:
+    case AMDGPU_INFO_HW_IP_COUNT:
+        break;
+    default:
+        return -EINVAL;
+    }
+    if (!request->return_pointer)
+        return -EFAULT;
+    memcpy(pointer_from(request->return_pointer), &answer, minimum(request->return_size, sizeof(answer)));
+    return 0;
+}
+
+static struct object **find_link(const struct gpu *gpu, uint32_t handle)
+{
+    struct object **link = &objects;
+    while (*link && ((*link)->gpu != gpu || (*link)->buffer->handle != handle))
+        link = &(*link)->next;
+    return link;
+}
+
+static struct buffer *find_buffer(const struct gpu *gpu, uint32_t handle)
+{
+    const struct object *object = *find_link(gpu, handle);
+    return object ? object->buffer : NULL;
+}
+
+int drm_import_object(const struct ioctl_call *call)
+{
+    struct drm_prime_handle *request = call->arguments;
+    struct buffer description;
+    if (!buffer_describe_file(request->fd, &description))
+        return -EINVAL;
+
+    struct object *object = objects;
+    while (object && (object->gpu != call->gpu || object->buffer->inode != description.inode))
+        object = object->next;
+    if (!object) {
+        struct buffer *buffer = buffer_import(request->fd);
+        if (!buffer)
+            return -ENOMEM;
+        object = allocate(sizeof(*object));
+        *object = (struct object){objects, call->gpu, buffer};
+        objects = object;
+    }
+    request->handle = object->buffer->handle;
+    return 0;
+}
+
+int drm_export_object(const struct ioctl_call *call)
+{
+    struct drm_prime_handle *request = call->arguments;
+    request->fd = share_as_dmabuf(find_buffer(call->gpu, request->handle), request->flags);
+    return request->fd < 0 ? request->fd : 0;
+}
+
+int drm_close_object(const struct ioctl_call *call)
+{
+    struct object **link = find_link(call->gpu, ((struct drm_gem_close *)call->arguments)->handle);
+    struct object *object = *link;
+    if (!object)
+        return -EINVAL;
+    *link = object->next;
+    vm_unmap_buffer(call->gpu, object->buffer);
+    buffer_release(object->buffer);
+    free(object);
+    return 0;
+}
+
+int drm_object_offset(const struct ioctl_call *call)
+{
+    union drm_amdgpu_gem_mmap *request = call->arguments;
+    const struct buffer *buffer = find_buffer(call->gpu, request->in.handle);
+    if (!buffer)
+        return -ENOENT;
+    request->out.addr_ptr = buffer_mmap_offset(buffer);
+    return 0;
+}
+
+static int map_object(struct gpu *gpu, struct buffer *buffer, const struct drm_amdgpu_gem_va *request)
+{
+    if (!request->map_size || (request->va_address | request->offset_in_bo | request->map_size) % PAGE_BYTES ||
+        request->offset_in_bo > buffer->size || request->map_size > buffer->size - request->offset_in_bo)
+        return -EINVAL;
+
+    uint32_t flags = buffer->flags & ~(KFD_MEMORY_WRITABLE | KFD_MEMORY_EXECUTABLE);
+    flags |= request->flags & AMDGPU_VM_PAGE_WRITEABLE ? KFD_MEMORY_WRITABLE : 0;
+    flags |= request->flags & AMDGPU_VM_PAGE_EXECUTABLE ? KFD_MEMORY_EXECUTABLE : 0;
+    struct mapping mapping = {request->va_address, request->map_size, buffer->host + request->offset_in_bo, flags,
+                              buffer};
+    return vm_map(gpu, &mapping) ? 0 : -EINVAL;
+}
+
+int drm_map_object(const struct ioctl_call *call)
+{
+    const struct drm_amdgpu_gem_va *request = call->arguments;
+    struct buffer *buffer = find_buffer(call->gpu, request->handle);
+    if (!buffer)
+        return -ENOENT;
+    if (request->operation == AMDGPU_VA_OP_MAP)
+        return map_object(call->gpu, buffer, request);
+    if (request->operation != AMDGPU_VA_OP_UNMAP)
+        return -EINVAL;
+
+    const struct mapping *mapping = vm_find(call->gpu, request->va_address);
+    if (!mapping || mapping->buffer != buffer || mapping->address != request->va_address)
+        return -ENOENT;
+    vm_unmap(call->gpu, mapping->address, mapping->size);
+    return 0;
+}
+
+void drm_forget_all(void)
+{
+    objects = NULL;
+}
