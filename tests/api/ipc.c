@@ -85,13 +85,11 @@ CASE(memory_handles_are_checked, "hipIpcGetMemHandle hipIpcOpenMemHandle hipIpcC
     hipIpcMemHandle_t handle;
     void *memory = device_buffer(4096);
     void *opened = NULL;
-    FAILS(hipIpcGetMemHandle(NULL, memory), hipErrorInvalidValue);
     FAILS(hipIpcGetMemHandle(&handle, NULL), hipErrorInvalidValue);
     REFUSED(hipIpcGetMemHandle(&handle, host_buffer(4096)));
     FAILS(hipIpcCloseMemHandle(NULL), hipErrorInvalidValue);
     OK(hipIpcGetMemHandle(&handle, memory));
     FAILS(hipIpcOpenMemHandle(&opened, handle, 0x80), hipErrorInvalidValue);
-    FAILS(hipIpcOpenMemHandle(NULL, handle, hipIpcMemLazyEnablePeerAccess), hipErrorInvalidValue);
     memset(&handle, 0, sizeof(handle));
     REFUSED(hipIpcOpenMemHandle(&opened, handle, hipIpcMemLazyEnablePeerAccess));
 }
@@ -200,8 +198,20 @@ CASE(event_handles_are_checked, "hipIpcGetEventHandle hipIpcOpenEventHandle", AN
     hipEvent_t opened = NULL;
     REFUSED(hipIpcGetEventHandle(&handle, new_event(hipEventDisableTiming)));
     REFUSED(hipIpcGetEventHandle(&handle, NULL));
-    FAILS(hipIpcGetEventHandle(NULL, shareable), hipErrorInvalidValue);
     OK(hipIpcGetEventHandle(&handle, shareable));
-    FAILS(hipIpcOpenEventHandle(NULL, handle), hipErrorInvalidValue);
     FAILS(hipIpcOpenEventHandle(&opened, handle), hipErrorInvalidContext);
+}
+
+CASE(ipc_outputs_are_checked, "hipIpcGetMemHandle hipIpcOpenMemHandle hipIpcGetEventHandle hipIpcOpenEventHandle", ANYWHERE)
+{
+    hipIpcMemHandle_t memory_handle;
+    hipIpcEventHandle_t event_handle;
+    void *memory = device_buffer(4096);
+    hipEvent_t event = new_event(hipEventInterprocess | hipEventDisableTiming);
+    OK(hipIpcGetMemHandle(&memory_handle, memory));
+    OK(hipIpcGetEventHandle(&event_handle, event));
+    FAILS(hipIpcGetMemHandle(NULL, memory), hipErrorInvalidValue);
+    FAILS(hipIpcOpenMemHandle(NULL, memory_handle, hipIpcMemLazyEnablePeerAccess), hipErrorInvalidValue);
+    FAILS(hipIpcGetEventHandle(NULL, event), hipErrorInvalidValue);
+    FAILS(hipIpcOpenEventHandle(NULL, event_handle), hipErrorInvalidValue);
 }

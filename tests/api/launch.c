@@ -157,12 +157,12 @@ CASE(launch_bounds_limit_the_block, "hipLaunchKernel", ANYWHERE)
 
 CASE(only_kernels_are_launched, "hipLaunchKernel", ANYWHERE)
 {
-    FAILS(hipLaunchKernel(NULL, one, one, NULL, 0, NULL), hipErrorInvalidDeviceFunction);
     FAILS_EITHER(hipLaunchKernel(&one, one, one, NULL, 0, NULL), hipErrorInvalidDeviceFunction, hipErrorInvalidHandle);
 }
 
-CASE(missing_arguments_are_refused, "hipLaunchKernel", ANYWHERE)
+CASE(missing_kernel_and_arguments_are_refused, "hipLaunchKernel", ANYWHERE)
 {
+    FAILS(hipLaunchKernel(NULL, one, one, NULL, 0, NULL), hipErrorInvalidDeviceFunction);
     FAILS(hipLaunchKernel(kernel_fill, one, one, NULL, 0, NULL), hipErrorInvalidValue);
 }
 

@@ -215,14 +215,17 @@ CASE(pinned_memory_has_its_old_names, "hipMallocHost hipHostAlloc hipFreeHost", 
     uint32_t *second = NULL;
     unsigned flags = 0;
     OK(hipMallocHost((void **)&first, 64));
-    OK(hipHostAlloc((void **)&second, 64, hipHostMallocPortable));
     check_kernels_reach(first);
+    OK(hipFreeHost(first));
+    CHECK(!is_known(first));
+
+    /* Large, since CUDA reports the flags of the block that it carved a small one from. */
+    OK(hipHostAlloc((void **)&second, 4 * MIB, hipHostMallocPortable));
     check_kernels_reach(second);
     OK(hipHostGetFlags(&flags, second));
     CHECK(flags & hipHostMallocPortable);
-    OK(hipFreeHost(first));
     OK(hipFreeHost(second));
-    CHECK(!is_known(first) && !is_known(second));
+    CHECK(!is_known(second));
     FAILS(hipMallocHost(NULL, 64), hipErrorInvalidValue);
     FAILS(hipHostAlloc(NULL, 64, 0), hipErrorInvalidValue);
 }

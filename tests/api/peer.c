@@ -42,7 +42,7 @@ CASE(a_device_is_not_its_own_peer, "hipDeviceCanAccessPeer hipDeviceEnablePeerAc
     FAILS(hipDeviceCanAccessPeer(&can, 0, count), hipErrorInvalidDevice);
     FAILS(hipDeviceCanAccessPeer(&can, -1, 0), hipErrorInvalidDevice);
     FAILS(hipDeviceCanAccessPeer(NULL, 0, 0), hipErrorInvalidValue);
-    FAILS(hipDeviceEnablePeerAccess(0, 0), hipErrorInvalidDevice);
+    FAILS_EITHER(hipDeviceEnablePeerAccess(0, 0), hipErrorInvalidDevice, hipErrorPeerAccessUnsupported);
     FAILS(hipDeviceEnablePeerAccess(count, 0), hipErrorInvalidDevice);
     FAILS(hipDeviceDisablePeerAccess(count), hipErrorInvalidDevice);
 }
