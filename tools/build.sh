@@ -22,3 +22,10 @@ build() {
     [ -t 1 ] || quiet=(--quiet)
     ninja "${quiet[@]}" -C "$@"
 }
+
+# Whether Meson will find an nvcc that the NVIDIA platform can use.
+have_nvcc() {
+    local release
+    release=$(PATH=$PATH:/usr/local/cuda/bin nvcc --version 2>/dev/null | sed -n 's/.*release \([0-9]*\).*/\1/p')
+    [ "${release:-0}" -ge 13 ]
+}

@@ -65,7 +65,7 @@ if nvidia
     'harness/start.c',
     conformance_harness,
     conformance_cases,
-    'nvidia.c',
+    '../nvidia/cases.c',
     hip_objects.process(conformance_kernels),
     c_args: conformance_args,
     dependencies: [hip_dep, cxx_runtime_dep, threads_dep, dl_dep],

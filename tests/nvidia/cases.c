@@ -1,5 +1,6 @@
 /* What the NVIDIA platform promises beyond the other cases. */
-#include "kernels.h"
+#if __has_include(<cuda.h>) /* the lint also runs where there is no CUDA */
+
 #include "suite.h"
 
 CASE(what_cuda_lacks_is_not_supported, "hipGetLastError", NVIDIA_ONLY)
@@ -34,3 +35,5 @@ CASE(driver_calls_work_first_and_after_a_reset, "hipModuleLoad hipDeviceReset", 
     OK(hipModuleLoad(&module, built_file_path("module.bundle")));
     SUCCEEDS(hipGetLastError());
 }
+
+#endif
