@@ -117,12 +117,12 @@ void options_load(void)
     for (size_t i = 0; i < ARRAY_SIZE(variables); i++)
         load_variable(&variables[i]);
 
-    /* An empty variable counts as unset, as it does for AMD's runtime. */
+    /* An empty list hides every GPU: that is how people force a program onto the CPU. */
     static const char *const lists[] = {"HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES"};
     options.visible_devices = NULL;
     for (size_t i = 0; i < ARRAY_SIZE(lists) && !options.visible_devices; i++) {
         const char *list = getenv(lists[i]);
-        if (list && list[strspn(list, " \t\r\n")]) {
+        if (list) {
             options.visible_devices = list;
             options.visible_devices_variable = lists[i];
         }
@@ -134,5 +134,5 @@ void options_load(void)
         print_variable(&variables[i]);
     log_always("%s=%s (the GPUs that the program sees, in order)",
                options.visible_devices ? options.visible_devices_variable : lists[0],
-               options.visible_devices ? options.visible_devices : "");
+               options.visible_devices ? options.visible_devices : "<unset>");
 }

@@ -1,0 +1,72 @@
+#include "util/handle.h"
+
+#include <string.h>
+#include <sys/mman.h>
+
+static struct handle_slot *take_fresh(struct handle_table *table)
+{
+    uint32_t index = table->used;
+    if (index >> HANDLE_INDEX_BITS)
+        return NULL;
+    if (!handle_slot_at(table, index)) {
+        /* Mapped rather than allocated: zeroed, aligned to cache lines, and resident only where used. */
+        char *chunk = mmap(NULL, table->object_size << HANDLE_CHUNK_BITS, PROT_READ | PROT_WRITE,
+                           MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        if (chunk == MAP_FAILED)
+            return NULL;
+        atomic_store_explicit(&table->chunks->at[index >> HANDLE_CHUNK_BITS], chunk, memory_order_release);
+    }
+    struct handle_slot *slot = handle_slot_at(table, index);
+    slot->index = index;
+    table->used++;
+    return slot;
+}
+
+void *handle_allocate(struct handle_table *table)
+{
+    lock_acquire(&table->lock);
+    struct handle_slot *slot = table->free;
+    if (slot)
+        table->free = slot->next_free;
+    else
+        slot = take_fresh(table);
+    lock_release(&table->lock);
+    if (slot)
+        memset(slot + 1, 0, table->object_size - sizeof(*slot));
+    return slot;
+}
+
+void handle_publish(const struct handle_table *table, struct handle_slot *slot)
+{
+    slot->generation = (slot->generation + 1) & ((1U << HANDLE_GENERATION_BITS) - 1);
+    uintptr_t value = (uintptr_t)table->kind << HANDLE_GENERATION_BITS | slot->generation;
+    value = (value << HANDLE_INDEX_BITS | slot->index) << HANDLE_INDEX_SHIFT;
+    atomic_store_explicit(&slot->handle, value, memory_order_release);
+}
+
+bool handle_revoke(struct handle_slot *slot)
+{
+    return atomic_exchange(&slot->handle, 0) != 0;
+}
+
+void handle_free(struct handle_table *table, struct handle_slot *slot)
+{
+    atomic_store_explicit(&slot->handle, 0, memory_order_relaxed);
+    lock_acquire(&table->lock);
+    slot->next_free = table->free;
+    table->free = slot;
+    lock_release(&table->lock);
+}
+
+void *handle_next(struct handle_table *table, uint32_t *cursor)
+{
+    lock_acquire(&table->lock);
+    uint32_t used = table->used;
+    lock_release(&table->lock);
+    while (*cursor < used) {
+        struct handle_slot *slot = handle_slot_at(table, (*cursor)++);
+        if (atomic_load_explicit(&slot->handle, memory_order_acquire))
+            return slot;
+    }
+    return NULL;
+}
