@@ -1,0 +1,104 @@
+/* The GPUs of the process. They are found once and never go away; only the fields marked so change afterwards. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "hsa_backend/quirks.h"
+#include "hsa_backend/signal.h"
+
+enum {
+    HB_MAX_AGENTS = 64,
+    HB_MAX_QUEUES = 512
+};
+
+enum hb_memory_kind {
+    HB_MEMORY_DEVICE,          /* coherent at fences only */
+    HB_MEMORY_DEVICE_FINE,     /* coherent while a kernel runs */
+    HB_MEMORY_DEVICE_UNCACHED, /* as that, and device atomics reach the system */
+    HB_MEMORY_HOST,            /* coherent while a kernel runs */
+    HB_MEMORY_HOST_COARSE,     /* cached by the GPU, coherent at fences only */
+    HB_MEMORY_HOST_UNCACHED,   /* ROCr's pool for kernel arguments */
+    HB_MEMORY_KINDS,
+};
+
+/* What ROCr reports. A value that it does not know is 0. */
+struct hb_agent_info {
+    char product[64];
+    char processor[64]; /* "gfx90a" */
+    char isa[128];      /* "amdgcn-amd-amdhsa--gfx90a:sramecc+:xnack-" */
+    char uuid[24];      /* "GPU-" and 16 hexadecimal digits, or "GPU-XX" */
+    uint32_t major, minor, stepping;
+    uint32_t wave_size;
+    uint32_t max_block_size;
+    uint16_t max_block[3];
+    uint32_t compute_units;
+    uint32_t simds_per_unit;
+    uint32_t waves_per_unit;
+    uint32_t clock_mhz;
+    uint32_t memory_clock_mhz;
+    uint32_t memory_width;
+    uint32_t cache_sizes[4]; /* L1 first */
+    uint32_t pci_domain;
+    uint32_t pci_location; /* bus in bits 15:8, device in 7:3, function in 2:0 */
+    uint32_t asic_revision;
+    uint32_t max_queue_packets;
+    size_t memory_size;
+    size_t lds_size;
+    bool large_bar;    /* the CPU can reach device memory */
+    bool host_atomics; /* atomics cross the link to the host */
+    bool integrated;
+    bool cooperative;
+};
+
+struct hb_queue;
+struct hb_blit;
+
+struct hb_agent {
+    _Atomic enum hb_status fault; /* HB_OK until the GPU is lost; set once */
+    unsigned index;               /* in hb_agents */
+    uint64_t handle;              /* hsa_agent_t */
+    uint64_t cpu;                 /* the nearest CPU's hsa_agent_t */
+    uint64_t pools[HB_MEMORY_KINDS];
+    struct hb_agent_info info;
+    struct hb_quirks quirks;
+
+    struct lock queue_lock; /* guards additions to `queues`, which is read without it */
+    atomic_uint queue_count;
+    struct hb_queue *queues[HB_MAX_QUEUES];
+
+    struct lock signal_lock; /* guards `signals` and `copies` */
+    struct hb_signal_pool signals;
+    struct hb_inflight copies;
+
+    struct lock blit_lock; /* guards the loading of `blit`, and `blit_missing` */
+    bool blit_missing;
+    _Atomic(struct hb_blit *) blit;
+};
+
+extern struct hb_agent *hb_agents;
+extern unsigned hb_agent_count;
+extern uint64_t hb_ticks_per_second;
+
+/* Starts ROCr and fills hb_agents. */
+enum hb_status hb_agents_discover(void);
+
+/* Whether `agent` can be given access to the device memory of `owner`. */
+bool hb_agent_can_reach(const struct hb_agent *agent, const struct hb_agent *owner);
+
+struct hb_link {
+    uint32_t type; /* hsa_amd_link_info_type_t of the first hop */
+    uint32_t hops;
+    uint32_t distance;
+    bool atomics;
+};
+
+/* The path from `agent` to the device memory of `owner`. False when there is none. */
+bool hb_agent_link(const struct hb_agent *agent, const struct hb_agent *owner, struct hb_link *link);
+
+/* Free device memory, counting all processes. False when this ROCr or driver cannot tell. */
+bool hb_agent_free_memory(const struct hb_agent *agent, size_t *bytes);
+
+static inline enum hb_status hb_agent_fault(const struct hb_agent *agent)
+{
+    return atomic_load_explicit(&agent->fault, memory_order_relaxed);
+}

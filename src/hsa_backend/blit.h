@@ -1,0 +1,42 @@
+/* Copies and fills by our own kernels, as dispatches on a queue whose lock the caller holds. */
+#pragma once
+
+#include "hsa_backend/queue.h"
+
+/* A source of up to this size can travel with the kernel's arguments. */
+enum {
+    HB_BLIT_INLINE_MAX = 4096
+};
+
+struct hb_pitched {
+    void *address;
+    size_t pitch; /* bytes from row to row */
+    size_t slice; /* bytes from slice to slice */
+};
+
+struct hb_extent {
+    size_t width; /* in bytes */
+    size_t height;
+    size_t depth;
+};
+
+enum hb_status hb_blit_load(struct hb_agent *agent);
+
+/*
+ * Loads the kernels on first use; hold no queue lock. HB_NO_CODE, which is not logged, means a GPU newer than the
+ * compiler that built this library.
+ */
+static inline enum hb_status hb_blit_prepare(struct hb_agent *agent)
+{
+    /* Pairs with the store in hb_blit_load(). */
+    return likely(atomic_load_explicit(&agent->blit, memory_order_acquire)) ? HB_OK : hb_blit_load(agent);
+}
+
+/* Addresses are the GPU's, and no size is 0. A pattern is four bytes that repeat from the start of each row. */
+enum hb_status hb_blit_copy(struct hb_queue *queue, void *to, const void *from, size_t size);
+enum hb_status hb_blit_copy_inline(struct hb_queue *queue, void *to, const void *host, size_t size);
+enum hb_status hb_blit_fill(struct hb_queue *queue, void *to, uint32_t pattern, size_t size);
+enum hb_status hb_blit_copy_box(struct hb_queue *queue, struct hb_pitched to, struct hb_pitched from,
+                                struct hb_extent extent);
+enum hb_status hb_blit_fill_box(struct hb_queue *queue, struct hb_pitched to, uint32_t pattern,
+                                struct hb_extent extent);

@@ -1,0 +1,59 @@
+/*
+ * A queue's kernel arguments: a circle of chunks, filled one after another. Waves read arguments for as long as they
+ * run, so a spent chunk is followed by a marker and used again only when that is done; the marker's system-scope
+ * fences also drop the old bytes from the GPU's caches. When the oldest chunk is still busy the circle grows, since
+ * waiting here would be waiting under the queue's lock. The size of the packet ring bounds that growth.
+ */
+#include <stdlib.h>
+
+#include "hsa_backend/memory.h"
+#include "hsa_backend/queue.h"
+#include "util/log.h"
+
+#define CHUNK_SIZE (256 * KIB)
+_Static_assert(HB_KERNARG_MAX <= CHUNK_SIZE, "any block fits a chunk");
+
+struct hb_kernarg_chunk {
+    void *memory;
+    struct hb_signal *spent; /* the marker behind its last use */
+    struct hb_kernarg_chunk *next;
+};
+
+static struct hb_kernarg_chunk *insert_chunk(struct hb_queue *queue, struct hb_kernarg_chunk *after)
+{
+    struct hb_kernarg_chunk *chunk = calloc(1, sizeof(*chunk));
+    if (!chunk || hb_memory_allocate_kernarg(queue->agent, CHUNK_SIZE, &chunk->memory) != HB_OK) {
+        log_error("out of memory for kernel arguments");
+        free(chunk);
+        return NULL;
+    }
+    chunk->next = after ? after->next : chunk;
+    if (after)
+        after->next = chunk;
+    /* These addresses may have held something else that the GPU still has in its caches. */
+    hb_queue_need_acquire(queue);
+    return chunk;
+}
+
+void *hb_queue_kernarg_refill(struct hb_queue *queue, size_t size)
+{
+    struct hb_kernarg_chunk *current = queue->kernarg_chunk;
+    if (current && !current->spent) {
+        current->spent = hb_queue_mark(queue);
+        if (!current->spent)
+            return NULL;
+        queue->kernarg_end = queue->kernarg_next;
+    }
+
+    struct hb_kernarg_chunk *chunk = current ? current->next : NULL;
+    if (!chunk || !hb_signal_done(chunk->spent))
+        chunk = insert_chunk(queue, current);
+    if (!chunk)
+        return NULL;
+    hb_signal_release(chunk->spent);
+    chunk->spent = NULL;
+    queue->kernarg_chunk = chunk;
+    queue->kernarg_next = (char *)chunk->memory + size;
+    queue->kernarg_end = (char *)chunk->memory + CHUNK_SIZE;
+    return chunk->memory;
+}

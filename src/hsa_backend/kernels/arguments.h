@@ -1,0 +1,32 @@
+/* What the host passes to the copy and fill kernels. They have no hidden arguments. */
+#pragma once
+
+enum {
+    BLIT_BLOCK = 256,
+    BLIT_LANE_BYTES = 16
+};
+
+/* A box of `rows` rows of `width` bytes, in slices of `height` rows. A plain range is one row. */
+struct blit_side {
+    unsigned long address;
+    unsigned long pitch;
+    unsigned long slice;
+};
+
+struct blit_range {
+    unsigned long to;
+    unsigned long from; /* for a fill: four bytes that repeat from `to` on */
+    unsigned long size;
+    unsigned long lanes; /* in the grid */
+};
+
+struct blit_box {
+    struct blit_side to;
+    struct blit_side from; /* for a fill, `address` is the pattern */
+    unsigned long width;
+    unsigned long height;
+    unsigned long depth;
+    unsigned long lanes;      /* that share a row: a power of two */
+    unsigned long row_step;   /* rows that the grid covers at once */
+    unsigned long slice_step; /* and slices */
+};

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "hsa_backend/agent.h"
+
+/* A set of GPUs: bit N is hb_agents[N]. */
+typedef uint64_t hb_agent_set;
+
+static inline hb_agent_set hb_agent_bit(const struct hb_agent *agent)
+{
+    return UINT64_C(1) << agent->index;
+}
+
+static inline bool hb_memory_is_host(enum hb_memory_kind kind)
+{
+    return kind >= HB_MEMORY_HOST;
+}
+
+/*
+ * Memory on `agent`, or on the host near it. Host memory is mapped to all of `users`; device memory to `agent` as
+ * well. Running out is not logged: the caller knows what it was for.
+ */
+enum hb_status hb_memory_allocate(struct hb_agent *agent, enum hb_memory_kind kind, size_t size, hb_agent_set users,
+                                  void **memory);
+/* As that, for `agent` alone, where its command processor reads kernel arguments. */
+enum hb_status hb_memory_allocate_kernarg(struct hb_agent *agent, size_t size, void **memory);
+/* Does not wait for the GPU. Accepts NULL. */
+void hb_memory_free(void *memory);
+
+/* Replaces the set of GPUs that map an allocation. */
+enum hb_status hb_memory_share(void *memory, hb_agent_set users);
+
+/* Pins the program's own pages. The GPUs' address for them may differ from the host's. A refusal is not logged. */
+enum hb_status hb_memory_pin(struct hb_agent *agent, enum hb_memory_kind kind, void *host, size_t size,
+                             hb_agent_set users, void **address);
+void hb_memory_unpin(void *host);
+
+struct hb_ipc_handle {
+    uint32_t words[8];
+};
+
+/* `memory` and `size` are those of a whole allocation. */
+enum hb_status hb_memory_export(void *memory, size_t size, struct hb_ipc_handle *handle);
+enum hb_status hb_memory_import(const struct hb_ipc_handle *handle, size_t size, hb_agent_set users, void **memory);
+void hb_memory_close_import(void *memory);

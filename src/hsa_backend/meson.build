@@ -1,0 +1,20 @@
+subdir('kernels')
+
+# ROCr ships no pkg-config file.
+hsa_dep = cc.find_library('hsa-runtime64', has_headers: 'hsa/hsa_ext_amd.h')
+
+backend_deps = [hsa_dep]
+backend_sources = files(
+  'agent.c',
+  'blit.c',
+  'executable.c',
+  'fault.c',
+  'kernarg.c',
+  'memory.c',
+  'queue.c',
+  'queue_pool.c',
+  'quirks.c',
+  'rocr.c',
+  'sdma.c',
+  'signal.c',
+) + [blit_images]

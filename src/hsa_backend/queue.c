@@ -1,0 +1,248 @@
+#include "hsa_backend/queue.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "hsa_backend/rocr.h"
+#include "util/options.h"
+
+#define SAME_FIELD(ours, field, theirs, their_field) (offsetof(ours, field) == offsetof(theirs, their_field))
+_Static_assert(sizeof(union aql_packet) == sizeof(hsa_kernel_dispatch_packet_t) &&
+                   SAME_FIELD(struct aql_dispatch, grid, hsa_kernel_dispatch_packet_t, grid_size_x) &&
+                   SAME_FIELD(struct aql_dispatch, group_size, hsa_kernel_dispatch_packet_t, group_segment_size) &&
+                   SAME_FIELD(struct aql_dispatch, kernarg, hsa_kernel_dispatch_packet_t, kernarg_address) &&
+                   SAME_FIELD(struct aql_barrier, dependencies, hsa_barrier_and_packet_t, dep_signal) &&
+                   SAME_FIELD(struct aql_barrier, completion, hsa_barrier_and_packet_t, completion_signal),
+               "packets are laid out as ROCr's");
+
+static enum hb_status create_ring(struct hb_queue *queue)
+{
+    static const hsa_amd_queue_priority_t priorities[] = {HSA_AMD_QUEUE_PRIORITY_LOW, HSA_AMD_QUEUE_PRIORITY_NORMAL,
+                                                          HSA_AMD_QUEUE_PRIORITY_HIGH};
+    hsa_queue_t *ring = NULL;
+    uint32_t size = (uint32_t)min_u64(options.queue_packets, queue->agent->info.max_queue_packets);
+    if (hsa_queue_create(rocr_agent(queue->agent), size, HSA_QUEUE_TYPE_MULTI,
+                         options.abort_on_fault ? NULL : rocr_queue_error, queue, UINT32_MAX, UINT32_MAX, &ring))
+        return HB_NO_RESOURCES;
+
+    /* Markers get their time stamps only on a queue that profiles. */
+    hsa_status_t status = hsa_amd_profiling_set_profiler_enabled(ring, 1);
+    if (status == HSA_STATUS_SUCCESS && queue->priority != HB_PRIORITY_NORMAL)
+        status = hsa_amd_queue_set_priority(ring, priorities[queue->priority]);
+    if (status != HSA_STATUS_SUCCESS) {
+        hsa_queue_destroy(ring);
+        return rocr_failure(status, "set up a hardware queue");
+    }
+    queue->ring = ring;
+    queue->packets = ring->base_address;
+    queue->mask = ring->size - 1;
+    queue->doorbell = ring->doorbell_signal.handle;
+    return HB_OK;
+}
+
+enum hb_status hb_queue_create(struct hb_agent *agent, enum hb_priority priority, struct hb_queue **out)
+{
+    struct hb_queue *queue = aligned_alloc(_Alignof(struct hb_queue), sizeof(*queue));
+    if (!queue)
+        return HB_NO_MEMORY;
+    *queue = (struct hb_queue){
+        .header = AQL_DISPATCH_SYSTEM,
+        .agent = agent,
+        .signals = {.agent = agent, .queue = queue},
+        .priority = priority,
+    };
+    enum hb_status status = create_ring(queue);
+    if (status != HB_OK) {
+        free(queue);
+        return status;
+    }
+    *out = queue;
+    return HB_OK;
+}
+
+/* The read index says that a slot may be written again, and nothing about whether its work has ended. */
+bool hb_queue_refresh_room(struct hb_queue *queue)
+{
+    queue->next = hsa_queue_load_write_index_relaxed(queue->ring);
+    queue->limit = hsa_queue_load_read_index_scacquire(queue->ring) + queue->mask;
+    return queue->next + HB_QUEUE_ROOM <= queue->limit;
+}
+
+void hb_queue_wait_room(struct hb_queue *queue)
+{
+    unsigned round = 0;
+    while (hb_agent_fault(queue->agent) == HB_OK && hsa_queue_load_write_index_relaxed(queue->ring) + HB_QUEUE_ROOM >
+                                                        hsa_queue_load_read_index_relaxed(queue->ring) + queue->mask)
+        backoff(&round);
+}
+
+/* Only a program that writes packets of its own can have used up the room that the caller checked. */
+COLD static void wait_for_slot(struct hb_queue *queue, uint64_t index)
+{
+    unsigned round = 0;
+    while (index >= hsa_queue_load_read_index_scacquire(queue->ring) + queue->mask &&
+           hb_agent_fault(queue->agent) == HB_OK)
+        backoff(&round);
+}
+
+static ALWAYS_INLINE union aql_packet *take_slot(struct hb_queue *queue)
+{
+    uint64_t index = hsa_queue_add_write_index_relaxed(queue->ring, 1);
+    if (unlikely(index >= queue->limit))
+        wait_for_slot(queue, index);
+    queue->next = index + 1;
+    return &queue->packets[index & queue->mask];
+}
+
+/* The command processor may run a packet as soon as its header is valid, so the header goes last, in one store. */
+static ALWAYS_INLINE void publish(struct hb_queue *queue, union aql_packet *packet, uint32_t header)
+{
+    atomic_store_explicit(&packet->header, header, memory_order_release);
+    hsa_signal_store_screlease((hsa_signal_t){queue->doorbell}, (hsa_signal_value_t)(queue->next - 1));
+}
+
+/* Writes through a BAR are posted, and could arrive after the packet that needs them. A read cannot pass them. */
+static void flush_posted_writes(volatile char *last_byte)
+{
+    char value = *last_byte;
+    atomic_thread_fence(memory_order_seq_cst);
+#ifdef __x86_64__
+    __builtin_ia32_sfence();
+    *last_byte = value;
+    __builtin_ia32_mfence();
+#endif
+    (void)*last_byte;
+}
+
+void hb_queue_dispatch(struct hb_queue *queue, const struct hb_dispatch *dispatch, void *kernarg, size_t size)
+{
+    const struct hb_quirks *quirks = &queue->agent->quirks;
+    if (quirks->kernarg_read_back)
+        flush_posted_writes((char *)kernarg + size - 1);
+
+    union aql_packet *slot = take_slot(queue);
+    struct aql_dispatch *packet = &slot->dispatch;
+    memcpy(packet->block, dispatch->block, sizeof(packet->block));
+    packet->reserved0 = 0;
+    memcpy(packet->grid, dispatch->grid, sizeof(packet->grid));
+    packet->private_size = dispatch->private_size;
+    packet->group_size = dispatch->group_size;
+    packet->kernel_object = dispatch->kernel_object;
+    packet->kernarg = kernarg;
+    packet->reserved1 = 0;
+    packet->completion = 0;
+
+    uint32_t header = queue->header | AQL_DIMENSIONS << 16;
+    queue->header = quirks->dispatch_header;
+    publish(queue, slot, header);
+}
+
+static void write_barrier(struct hb_queue *queue, uint16_t header, struct hb_signal *const *signals, unsigned count,
+                          const struct hb_signal *completion)
+{
+    union aql_packet *slot = take_slot(queue);
+    struct aql_barrier *packet = &slot->barrier;
+    packet->reserved0 = 0;
+    for (unsigned i = 0; i < AQL_DEPENDENCIES; i++)
+        packet->dependencies[i] = i < count ? signals[i]->handle : 0;
+    packet->reserved1 = 0;
+    packet->completion = completion ? completion->handle : 0;
+    publish(queue, slot, header);
+}
+
+/* A signal for the next barrier. It takes over the dependencies so far: when it is done, they have all been read. */
+static struct hb_signal *take_marker(struct hb_queue *queue)
+{
+    hb_inflight_retire(&queue->markers);
+    struct hb_signal *marker = hb_signal_take(&queue->signals);
+    if (!marker)
+        return NULL;
+    for (; queue->hold_count; queue->hold_count--)
+        marker->holds[marker->hold_count++] = queue->holds[queue->hold_count - 1];
+    marker->gated = hb_queue_gated(queue);
+    hb_inflight_add(&queue->markers, marker);
+    return marker;
+}
+
+struct hb_signal *hb_queue_mark(struct hb_queue *queue)
+{
+    struct hb_signal *marker = take_marker(queue);
+    if (marker)
+        write_barrier(queue, AQL_MARKER, NULL, 0, marker);
+    return marker;
+}
+
+enum hb_status hb_queue_wait(struct hb_queue *queue, struct hb_signal *const *signals, unsigned count)
+{
+    struct hb_signal *needed[AQL_DEPENDENCIES];
+    unsigned needed_count = 0;
+    bool gated = false;
+
+    hb_queue_need_acquire(queue);
+    for (unsigned i = 0; i < count; i++) {
+        /* The barrier bit already orders us behind this queue's own markers. */
+        if (signals[i]->pool->queue != queue && !hb_signal_done(signals[i])) {
+            needed[needed_count++] = signals[i];
+            gated |= signals[i]->gated;
+        }
+    }
+    if (!needed_count)
+        return HB_OK;
+
+    /* A wait is a marker too where we need to learn that it has passed: to open the queue, or to let signals go. */
+    struct hb_signal *marker = NULL;
+    if (gated || queue->hold_count + needed_count > HB_SIGNAL_HOLDS - AQL_DEPENDENCIES) {
+        marker = take_marker(queue);
+        if (!marker)
+            return HB_NO_RESOURCES;
+    }
+    for (unsigned i = 0; i < needed_count; i++) {
+        struct hb_signal **hold = marker ? &marker->holds[marker->hold_count++] : &queue->holds[queue->hold_count++];
+        *hold = hb_signal_retain(needed[i]);
+    }
+    write_barrier(queue, marker ? AQL_MARKER : AQL_WAIT, needed, needed_count, marker);
+    if (gated) {
+        hb_signal_release(queue->gate);
+        queue->gate = marker;
+    } else {
+        hb_signal_release(marker);
+    }
+    return HB_OK;
+}
+
+enum hb_status hb_queue_close_run(struct hb_queue *queue)
+{
+    if (!queue->writer)
+        return HB_OK;
+    struct hb_signal *marker = hb_queue_mark(queue);
+    if (!marker)
+        return HB_NO_RESOURCES;
+    queue->writer->marker = marker;
+    queue->writer = NULL;
+    return HB_OK;
+}
+
+bool hb_queue_idle(struct hb_queue *queue)
+{
+    hb_inflight_retire(&queue->markers);
+    return !queue->writer && !queue->markers.first;
+}
+
+bool hb_queue_gated(struct hb_queue *queue)
+{
+    if (queue->gate && hb_signal_done(queue->gate)) {
+        hb_signal_release(queue->gate);
+        queue->gate = NULL;
+    }
+    return queue->gate != NULL;
+}
+
+uint32_t hb_queue_private_aperture(const struct hb_queue *queue)
+{
+    return ((const amd_queue_t *)queue->ring)->private_segment_aperture_base_hi;
+}
+
+uint32_t hb_queue_shared_aperture(const struct hb_queue *queue)
+{
+    return ((const amd_queue_t *)queue->ring)->group_segment_aperture_base_hi;
+}

@@ -1,0 +1,25 @@
+/* All that differs between GPU families on the wire, and the fence policy that follows from it. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct hb_agent_info;
+
+struct hb_quirks {
+    uint16_t dispatch_header;   /* of a dispatch that follows another with nothing foreign in between */
+    uint8_t kernarg_kind;       /* enum hb_memory_kind */
+    bool kernarg_read_back;     /* arguments cross a PCIe BAR, where writes are posted */
+    bool cached_host_memory_ok; /* false: serve requests for coarse host memory from the coherent pool */
+
+    /* What limits the waves of one SIMD. */
+    uint32_t max_waves;
+    uint32_t vgprs;        /* for each lane of a wave of the native size */
+    uint32_t vgpr_granule; /* they are handed out in such steps */
+    uint32_t sgprs;        /* 0 where waves do not share them */
+};
+
+void hb_quirks_choose(const struct hb_agent_info *info, struct hb_quirks *quirks);
+
+/* "gfx90a" is 9, 0, 10. A name of another form gives zeros. */
+void hb_parse_processor(const char *name, uint32_t *major, uint32_t *minor, uint32_t *stepping);

@@ -1,0 +1,47 @@
+/*
+ * ROCr itself, for the backend's own source files: the other headers here hold HSA objects as plain integers, so that
+ * no HSA header reaches the layers above. We build against 5.2.3's interface; later additions are named here.
+ */
+#pragma once
+
+#include <hsa/amd_hsa_queue.h>
+#include <hsa/amd_hsa_signal.h>
+#include <hsa/hsa.h>
+#include <hsa/hsa_ext_amd.h>
+
+#include "hsa_backend/agent.h"
+
+enum {
+    ROCR_AGENT_INFO_MEMORY_AVAILABLE = 0xA015,
+    ROCR_POOL_EXTENDED_FINE_GRAINED = 8,
+    ROCR_ALLOCATE_EXECUTABLE = 4,
+    ROCR_EVENT_HARDWARE_EXCEPTION = 1,
+};
+
+/* Logs "cannot <action>: <ROCr's words>" and translates the status. */
+COLD enum hb_status rocr_failure(hsa_status_t status, const char *action);
+
+static inline enum hb_status rocr_check(hsa_status_t status, const char *action)
+{
+    return likely(status == HSA_STATUS_SUCCESS) ? HB_OK : rocr_failure(status, action);
+}
+
+static inline hsa_agent_t rocr_agent(const struct hb_agent *agent)
+{
+    return (hsa_agent_t){agent->handle};
+}
+
+static inline hsa_amd_memory_pool_t rocr_pool(const struct hb_agent *agent, enum hb_memory_kind kind)
+{
+    return (hsa_amd_memory_pool_t){agent->pools[kind]};
+}
+
+static inline hsa_signal_t rocr_signal(const struct hb_signal *signal)
+{
+    return (hsa_signal_t){signal->handle};
+}
+
+const char *rocr_status_text(hsa_status_t status);
+
+/* The callback for hsa_queue_create(); `data` is the struct hb_queue. */
+void rocr_queue_error(hsa_status_t status, hsa_queue_t *ring, void *data);
