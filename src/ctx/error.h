@@ -1,7 +1,23 @@
 #pragma once
 
 #include "hip/hip_runtime_api.h"
+#include "hsa_backend/status.h"
 #include "util/macros.h"
 
+CORE_EXPORT COLD void error_log(const char *format, ...) PRINTF_LIKE(1);
+
 /* Logs the cause of a failure and gives `error` back: `return error_report(hipErrorInvalidValue, "...")`. */
-CORE_EXPORT COLD hipError_t error_report(hipError_t error, const char *format, ...) PRINTF_LIKE(2);
+#define error_report(error, ...) (error_log(__VA_ARGS__), (hipError_t)(error))
+
+/* For a pointer argument that must not be NULL. */
+#define error_null(name) error_report(hipErrorInvalidValue, "%s: " #name " is NULL", error_caller(__func__))
+
+/* The public name of the shim `function`. */
+const char *error_caller(const char *function);
+
+hipError_t error_from_failure(enum hb_status status);
+
+static inline hipError_t error_from_status(enum hb_status status)
+{
+    return likely(status == HB_OK) ? hipSuccess : error_from_failure(status);
+}

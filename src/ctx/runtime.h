@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdatomic.h>
+#include <stdbool.h>
 
 #include "hip/hip_runtime_api.h"
 #include "util/macros.h"
@@ -19,3 +20,19 @@ CORE_EXPORT void runtime_configure(void);
 
 /* Starts ROCr and finds the devices, once. Every later call gives the same answer, except in a forked child. */
 CORE_EXPORT hipError_t runtime_start(void);
+
+/* Whether the runtime has started in this process, and not in its parent. Starts nothing. */
+static inline bool runtime_ready(void)
+{
+    return !(atomic_load_explicit(&runtime_gate, memory_order_acquire) & RUNTIME_GATE_NOT_READY);
+}
+
+/*
+ * Lets a device's work finish before code goes away, at exit or dlclose. That must not hang on work that can never
+ * finish, so it gives up after a few seconds, and then gives false from there on.
+ */
+struct device;
+bool runtime_drain(struct device *device);
+
+/* Whether this is a child that was forked after the start. */
+bool runtime_forked(void);

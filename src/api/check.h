@@ -1,0 +1,34 @@
+/* Checks that several shims share. Each names the cause of a refusal. */
+#pragma once
+
+#include "ctx/error.h"
+
+static inline hipError_t check_flags(const char *function, unsigned flags, unsigned known)
+{
+    if (likely(!(flags & ~known)))
+        return hipSuccess;
+    return error_report(hipErrorInvalidValue, "%s: the flags 0x%x are unknown", error_caller(function), flags & ~known);
+}
+
+static inline hipError_t check_device_flags(const char *function, unsigned flags)
+{
+    unsigned schedule = flags & hipDeviceScheduleMask;
+    if (schedule & (schedule - 1))
+        return error_report(hipErrorInvalidValue, "%s: 0x%x has more than one hipDeviceSchedule flag",
+                            error_caller(function), flags);
+    return check_flags(function, flags, hipDeviceScheduleMask | hipDeviceMapHost | hipDeviceLmemResizeToMax);
+}
+
+static inline hipError_t check_cache_config(hipFuncCache_t config)
+{
+    if ((unsigned)config > hipFuncCachePreferEqual)
+        return error_report(hipErrorInvalidValue, "%d is not a hipFuncCache_t", (int)config);
+    return hipSuccess;
+}
+
+static inline hipError_t check_shared_config(hipSharedMemConfig config)
+{
+    if ((unsigned)config > hipSharedMemBankSizeEightByte)
+        return error_report(hipErrorInvalidValue, "%d is not a hipSharedMemConfig", (int)config);
+    return hipSuccess;
+}

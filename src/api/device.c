@@ -1,0 +1,160 @@
+/* Choosing a device, and its settings. */
+#include "api/check.h"
+#include "api/shims.h"
+#include "ctx/context.h"
+#include "ctx/runtime.h"
+#include "ctx/stream.h"
+
+/* A wave's scratch is less than 8 MiB, and has 64 lanes. */
+#define MAX_STACK_SIZE (128 * KIB - 16)
+
+hipError_t api_hipInit(unsigned flags)
+{
+    return check_flags(__func__, flags, 0);
+}
+
+hipError_t api_hipGetDeviceCount(int *count)
+{
+    if (!count)
+        return error_null(count);
+    hipError_t error = runtime_start();
+    *count = error == hipSuccess ? device_count : 0;
+    return error;
+}
+
+hipError_t api_hipSetDevice(int ordinal)
+{
+    struct device *device = device_from_ordinal(ordinal);
+    return device ? context_set(device->primary) : hipErrorInvalidDevice;
+}
+
+hipError_t api_hipGetDevice(int *device)
+{
+    if (!device)
+        return error_null(device);
+    *device = thread_self.device;
+    return hipSuccess;
+}
+
+hipError_t api_hipSetValidDevices(int *ordinals, int count)
+{
+    if (count < 0 || count > device_count || (count && !ordinals))
+        return error_report(hipErrorInvalidValue, "hipSetValidDevices: expected a list of 0 to %d devices",
+                            device_count);
+    for (int i = 0; i < count; i++)
+        if (!device_from_ordinal(ordinals[i]))
+            return hipErrorInvalidDevice;
+    /* No AMD GPU is exclusive to a process, so the first one can always be used. */
+    if (!thread_self.device_chosen)
+        thread_self.device = count ? ordinals[0] : 0;
+    return hipSuccess;
+}
+
+hipError_t api_hipDeviceGet(hipDevice_t *device, int ordinal)
+{
+    if (!device)
+        return error_null(device);
+    if (!device_from_ordinal(ordinal))
+        return hipErrorInvalidDevice;
+    *device = ordinal;
+    return hipSuccess;
+}
+
+hipError_t api_hipDeviceSynchronize(void)
+{
+    return device_wait(thread_device(), HB_FOREVER);
+}
+
+hipError_t api_hipDeviceReset(void)
+{
+    return device_reset(thread_device());
+}
+
+hipError_t api_hipSetDeviceFlags(unsigned flags)
+{
+    hipError_t error = check_device_flags(__func__, flags);
+    if (error == hipSuccess)
+        context_of(thread_device())->flags = flags;
+    return error;
+}
+
+hipError_t api_hipGetDeviceFlags(unsigned *flags)
+{
+    if (!flags)
+        return error_null(flags);
+    *flags = context_of(thread_device())->flags;
+    return hipSuccess;
+}
+
+static hipError_t check_limit(enum hipLimit_t limit)
+{
+    if ((unsigned)limit >= hipLimitRange)
+        return error_report(hipErrorUnsupportedLimit, "%d is not a limit of an AMD GPU", (int)limit);
+    return hipSuccess;
+}
+
+hipError_t api_hipDeviceSetLimit(enum hipLimit_t limit, size_t value)
+{
+    struct device *device = thread_device();
+    hipError_t error = check_limit(limit);
+    if (error != hipSuccess)
+        return error;
+    size_t most = limit == hipLimitStackSize ? MAX_STACK_SIZE : device->agent->info.memory_size;
+    if (value > most)
+        return error_report(hipErrorInvalidValue, "hipDeviceSetLimit: %zu bytes are too many; the most is %zu", value,
+                            most);
+    device->limits[limit] = limit == hipLimitStackSize ? align_up(value, 16) : value;
+    return hipSuccess;
+}
+
+hipError_t api_hipDeviceGetLimit(size_t *value, enum hipLimit_t limit)
+{
+    hipError_t error = value ? check_limit(limit) : error_null(value);
+    if (error == hipSuccess)
+        *value = thread_device()->limits[limit];
+    return error;
+}
+
+hipError_t api_hipDeviceSetCacheConfig(hipFuncCache_t config)
+{
+    hipError_t error = check_cache_config(config);
+    if (error == hipSuccess)
+        context_of(thread_device())->cache_config = config;
+    return error;
+}
+
+hipError_t api_hipDeviceGetCacheConfig(hipFuncCache_t *config)
+{
+    if (!config)
+        return error_null(config);
+    *config = (hipFuncCache_t)context_of(thread_device())->cache_config;
+    return hipSuccess;
+}
+
+hipError_t api_hipDeviceSetSharedMemConfig(hipSharedMemConfig config)
+{
+    hipError_t error = check_shared_config(config);
+    if (error == hipSuccess)
+        context_of(thread_device())->shared_config =
+            config == hipSharedMemBankSizeDefault ? hipSharedMemBankSizeFourByte : config;
+    return error;
+}
+
+hipError_t api_hipDeviceGetSharedMemConfig(hipSharedMemConfig *config)
+{
+    if (!config)
+        return error_null(config);
+    *config = (hipSharedMemConfig)context_of(thread_device())->shared_config;
+    return hipSuccess;
+}
+
+hipError_t api_hipHccGetAccelerator(int ordinal, struct hsa_agent_s *agent)
+{
+    if (!agent)
+        return error_null(agent);
+    const struct device *device = device_from_ordinal(ordinal);
+    if (!device)
+        return hipErrorInvalidDevice;
+    *(uint64_t *)agent = device->agent->handle;
+    return hipSuccess;
+}

@@ -1,0 +1,73 @@
+#include "ctx/event.h"
+
+#include "api/check.h"
+#include "api/shims.h"
+
+#define RELEASE_FLAGS (hipEventDisableSystemFence | hipEventReleaseToDevice | hipEventReleaseToSystem)
+
+/* Every record releases to the system: the flags that ask for less are accepted, and get more. */
+hipError_t api_hipEventCreateWithFlags(hipEvent_t *handle, unsigned flags)
+{
+    unsigned known = hipEventBlockingSync | hipEventDisableTiming | hipEventInterprocess | RELEASE_FLAGS;
+    hipError_t error = handle ? check_flags(__func__, flags, known) : error_null(handle);
+    if (error != hipSuccess)
+        return error;
+    unsigned release = flags & RELEASE_FLAGS;
+    if (release & (release - 1))
+        return error_report(hipErrorInvalidValue, "the event flags 0x%x ask for several kinds of release", flags);
+    if ((flags & hipEventInterprocess) && !(flags & hipEventDisableTiming))
+        return error_report(hipErrorInvalidValue, "hipEventInterprocess needs hipEventDisableTiming");
+
+    struct event *event = NULL;
+    error = event_create(thread_device(), flags, &event);
+    if (error == hipSuccess)
+        *handle = handle_of(&event->slot);
+    return error;
+}
+
+hipError_t api_hipEventCreate(hipEvent_t *handle)
+{
+    return api_hipEventCreateWithFlags(handle, hipEventDefault);
+}
+
+hipError_t api_hipEventDestroy(hipEvent_t handle)
+{
+    struct event *event = event_from_handle(handle);
+    return event ? event_destroy(event) : hipErrorInvalidHandle;
+}
+
+hipError_t api_hipEventRecord(hipEvent_t event_handle, hipStream_t stream_handle)
+{
+    struct event *event = event_from_handle(event_handle);
+    if (!event)
+        return hipErrorInvalidHandle;
+    struct stream *stream = stream_from_handle(stream_handle);
+    return stream ? event_record(event, stream) : STREAM_BAD_HANDLE;
+}
+
+hipError_t api_hipEventRecordWithFlags(hipEvent_t event_handle, hipStream_t stream_handle, unsigned flags)
+{
+    hipError_t error = check_flags(__func__, flags, hipEventRecordExternal);
+    return error == hipSuccess ? api_hipEventRecord(event_handle, stream_handle) : error;
+}
+
+hipError_t api_hipEventQuery(hipEvent_t handle)
+{
+    struct event *event = event_from_handle(handle);
+    return event ? event_wait(event, 0) : hipErrorInvalidHandle;
+}
+
+hipError_t api_hipEventSynchronize(hipEvent_t handle)
+{
+    struct event *event = event_from_handle(handle);
+    return event ? event_wait(event, HB_FOREVER) : hipErrorInvalidHandle;
+}
+
+hipError_t api_hipEventElapsedTime(float *milliseconds, hipEvent_t start_handle, hipEvent_t stop_handle)
+{
+    if (!milliseconds)
+        return error_null(milliseconds);
+    struct event *start = event_from_handle(start_handle);
+    struct event *stop = event_from_handle(stop_handle);
+    return start && stop ? event_elapsed(start, stop, milliseconds) : hipErrorInvalidHandle;
+}

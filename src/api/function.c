@@ -1,0 +1,98 @@
+/* What a kernel uses, and preferences for it. */
+#include "api/check.h"
+#include "api/shims.h"
+#include "ctx/fatbin.h"
+#include "ctx/thread.h"
+
+static hipFuncAttributes describe(const struct function *function)
+{
+    const struct hb_agent_info *info = &function->device->agent->info;
+    int version = (int)(info->major * 10 + info->minor);
+    return (hipFuncAttributes){
+        .binaryVersion = version,
+        .localSizeBytes = function->private_size,
+        .maxDynamicSharedSizeBytes = (int)function->max_shared_bytes,
+        .maxThreadsPerBlock = (int)function->max_block_size,
+        .numRegs = (int)function->kernel->vgpr_count,
+        .ptxVersion = version,
+        .sharedSizeBytes = function->group_size,
+    };
+}
+
+hipError_t api_hipFuncGetAttributes(hipFuncAttributes *attributes, const void *kernel)
+{
+    struct function *function = NULL;
+    hipError_t error = attributes ? fatbin_function(kernel, thread_device(), &function) : error_null(attributes);
+    if (error == hipSuccess)
+        *attributes = describe(function);
+    return error;
+}
+
+hipError_t api_hipFuncGetAttribute(int *value, hipFunction_attribute attribute, hipFunction_t handle)
+{
+    if (!value)
+        return error_null(value);
+    const struct function *function = function_from_handle(handle);
+    if (!function)
+        return hipErrorInvalidHandle;
+    if ((unsigned)attribute >= HIP_FUNC_ATTRIBUTE_MAX)
+        return error_report(hipErrorInvalidValue, "%d is not a hipFunction_attribute", (int)attribute);
+
+    hipFuncAttributes all = describe(function);
+    const int values[HIP_FUNC_ATTRIBUTE_MAX] = {
+        [HIP_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK] = all.maxThreadsPerBlock,
+        [HIP_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES] = (int)all.sharedSizeBytes,
+        [HIP_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES] = (int)all.localSizeBytes,
+        [HIP_FUNC_ATTRIBUTE_NUM_REGS] = all.numRegs,
+        [HIP_FUNC_ATTRIBUTE_PTX_VERSION] = all.ptxVersion,
+        [HIP_FUNC_ATTRIBUTE_BINARY_VERSION] = all.binaryVersion,
+        [HIP_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES] = all.maxDynamicSharedSizeBytes,
+    };
+    *value = values[attribute];
+    return hipSuccess;
+}
+
+/* A launch may always use all the shared memory there is, so a limit is only checked against that. */
+hipError_t api_hipFuncSetAttribute(const void *kernel, hipFuncAttribute attribute, int value)
+{
+    struct function *function = NULL;
+    hipError_t error = fatbin_function(kernel, thread_device(), &function);
+    if (error != hipSuccess)
+        return error;
+    bool is_size = attribute == hipFuncAttributeMaxDynamicSharedMemorySize;
+    if (!is_size && attribute != hipFuncAttributePreferredSharedMemoryCarveout)
+        return error_report(hipErrorInvalidValue, "%d is not a hipFuncAttribute", (int)attribute);
+    int least = is_size ? 0 : -1;
+    int most = is_size ? (int)function->max_shared_bytes : 100;
+    if (value < least || value > most)
+        return error_report(hipErrorInvalidValue, "attribute %d of %s goes from %d to %d, and cannot be %d",
+                            (int)attribute, function->kernel->name, least, most, value);
+    return hipSuccess;
+}
+
+hipError_t api_hipFuncSetCacheConfig(const void *kernel, hipFuncCache_t config)
+{
+    struct function *function = NULL;
+    hipError_t error = fatbin_function(kernel, thread_device(), &function);
+    return error == hipSuccess ? check_cache_config(config) : error;
+}
+
+hipError_t api_hipFuncSetSharedMemConfig(const void *kernel, hipSharedMemConfig config)
+{
+    struct function *function = NULL;
+    hipError_t error = fatbin_function(kernel, thread_device(), &function);
+    return error == hipSuccess ? check_shared_config(config) : error;
+}
+
+const char *api_hipKernelNameRef(hipFunction_t handle)
+{
+    const struct function *function = handle_find(&function_table, handle);
+    return function ? function->kernel->name : NULL;
+}
+
+const char *api_hipKernelNameRefByPtr(const void *kernel, hipStream_t stream)
+{
+    const struct symbol *symbol = pointer_table_get(&fatbin_symbols, kernel);
+    (void)stream;
+    return symbol && !symbol->variable ? symbol->name : NULL;
+}

@@ -1,0 +1,201 @@
+#include "ctx/launch.h"
+
+#include <string.h>
+
+#include "api/check.h"
+#include "api/shims.h"
+#include "ctx/event.h"
+#include "ctx/fatbin.h"
+
+hipError_t api_hipLaunchKernel(const void *kernel, dim3 grid, dim3 block, void **arguments, size_t shared_bytes,
+                               hipStream_t handle)
+{
+    struct stream *stream = stream_from_handle(handle);
+    if (unlikely(!stream))
+        return STREAM_BAD_HANDLE;
+    struct function *function = NULL;
+    hipError_t error = fatbin_function(kernel, stream->device, &function);
+    if (unlikely(error != hipSuccess))
+        return error;
+    return launch_blocks(stream, function, &grid, &block, arguments, shared_bytes);
+}
+
+static ALWAYS_INLINE hipError_t resolve(hipFunction_t function_handle, hipStream_t stream_handle,
+                                        struct function **function, struct stream **stream)
+{
+    *function = function_from_handle(function_handle);
+    if (unlikely(!*function))
+        return hipErrorInvalidHandle;
+    *stream = stream_from_handle(stream_handle);
+    if (unlikely(!*stream))
+        return STREAM_BAD_HANDLE;
+    if (unlikely((*function)->device != (*stream)->device))
+        return error_report(hipErrorInvalidHandle, "%s is loaded on device %d, and the stream is of device %d",
+                            (*function)->kernel->name, (*function)->device->ordinal, (*stream)->device->ordinal);
+    return hipSuccess;
+}
+
+static ALWAYS_INLINE hipError_t read_extra(void **extra, struct launch *launch)
+{
+    if (launch->arguments)
+        return error_report(hipErrorInvalidValue, "a launch takes its arguments one by one or in `extra`, not both");
+    /* Programs built on AMD's runtime may end the list with NULL, or after its two entries with anything. */
+    const size_t *size = NULL;
+    for (; !(launch->packed && size) && extra[0] && extra[0] != HIP_LAUNCH_PARAM_END; extra += 2) {
+        if (extra[0] == HIP_LAUNCH_PARAM_BUFFER_POINTER)
+            launch->packed = extra[1];
+        else if (extra[0] == HIP_LAUNCH_PARAM_BUFFER_SIZE)
+            size = extra[1];
+        else
+            return error_report(hipErrorInvalidValue, "%p in a launch's `extra` is not a HIP_LAUNCH_PARAM", extra[0]);
+    }
+    if (launch->packed && !size)
+        return error_report(hipErrorInvalidValue,
+                            "a launch's `extra` has a buffer and no HIP_LAUNCH_PARAM_BUFFER_SIZE");
+    launch->packed_size = size ? *size : 0;
+    return hipSuccess;
+}
+
+/* Where a driver-style launch has a bad shape, CUDA and AMD's runtime both say that a value is wrong. */
+static hipError_t driver_style(hipError_t error)
+{
+    return unlikely(error == hipErrorInvalidConfiguration) ? hipErrorInvalidValue : error;
+}
+
+hipError_t api_hipModuleLaunchKernel(hipFunction_t function_handle, unsigned grid_x, unsigned grid_y, unsigned grid_z,
+                                     unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
+                                     hipStream_t stream_handle, void **arguments, void **extra)
+{
+    struct function *function = NULL;
+    struct stream *stream = NULL;
+    hipError_t error = resolve(function_handle, stream_handle, &function, &stream);
+    if (unlikely(error != hipSuccess))
+        return error;
+    dim3 grid = {grid_x, grid_y, grid_z};
+    dim3 block = {block_x, block_y, block_z};
+    if (!extra)
+        return driver_style(launch_blocks(stream, function, &grid, &block, arguments, shared_bytes));
+
+    struct launch launch = {function, grid, block, .shared_bytes = shared_bytes, .arguments = arguments};
+    error = read_extra(extra, &launch);
+    return error == hipSuccess ? driver_style(launch_submit(stream, &launch)) : error;
+}
+
+/* hipExtAnyOrderLaunch allows an overlap with earlier kernels and does not demand one, so the order is kept. */
+static hipError_t launch_between(struct stream *stream, const struct launch *launch, hipEvent_t start_handle,
+                                 hipEvent_t stop_handle, unsigned flags)
+{
+    hipError_t error = check_flags("a launch", flags, hipExtAnyOrderLaunch);
+    if (error != hipSuccess || (!start_handle && !stop_handle))
+        return error == hipSuccess ? launch_submit(stream, launch) : error;
+
+    struct event *start = start_handle ? event_from_handle(start_handle) : NULL;
+    struct event *stop = stop_handle ? event_from_handle(stop_handle) : NULL;
+    error = (start_handle && !start) || (stop_handle && !stop) ? hipErrorInvalidHandle : launch_check(launch);
+    if (error == hipSuccess && start)
+        error = event_record(start, stream);
+    if (error == hipSuccess)
+        error = launch_submit(stream, launch);
+    return error == hipSuccess && stop ? event_record(stop, stream) : error;
+}
+
+hipError_t api_hipExtLaunchKernel(const void *kernel, dim3 grid, dim3 block, void **arguments, size_t shared_bytes,
+                                  hipStream_t handle, hipEvent_t start, hipEvent_t stop, int flags)
+{
+    struct launch launch = {.blocks = grid, .block = block, .shared_bytes = shared_bytes, .arguments = arguments};
+    struct stream *stream = stream_from_handle(handle);
+    hipError_t error = stream ? fatbin_function(kernel, stream->device, &launch.function) : STREAM_BAD_HANDLE;
+    return error == hipSuccess ? launch_between(stream, &launch, start, stop, (unsigned)flags) : error;
+}
+
+hipError_t api_hipExtModuleLaunchKernel(hipFunction_t function_handle, uint32_t threads_x, uint32_t threads_y,
+                                        uint32_t threads_z, uint32_t block_x, uint32_t block_y, uint32_t block_z,
+                                        size_t shared_bytes, hipStream_t stream_handle, void **arguments, void **extra,
+                                        hipEvent_t start, hipEvent_t stop, uint32_t flags)
+{
+    struct launch launch = {.block = {block_x, block_y, block_z}, .shared_bytes = shared_bytes, .arguments = arguments};
+    struct stream *stream = NULL;
+    hipError_t error = resolve(function_handle, stream_handle, &launch.function, &stream);
+    if (error == hipSuccess && extra)
+        error = read_extra(extra, &launch);
+    if (error != hipSuccess)
+        return error;
+    if (block_x && block_y && block_z) {
+        launch.blocks = (dim3){threads_x / block_x, threads_y / block_y, threads_z / block_z};
+        launch.remainder = (dim3){threads_x % block_x, threads_y % block_y, threads_z % block_z};
+    }
+    return driver_style(launch_between(stream, &launch, start, stop, flags));
+}
+
+hipError_t api_hipHccModuleLaunchKernel(hipFunction_t function, uint32_t threads_x, uint32_t threads_y,
+                                        uint32_t threads_z, uint32_t block_x, uint32_t block_y, uint32_t block_z,
+                                        size_t shared_bytes, hipStream_t stream, void **arguments, void **extra,
+                                        hipEvent_t start, hipEvent_t stop)
+{
+    return api_hipExtModuleLaunchKernel(function, threads_x, threads_y, threads_z, block_x, block_y, block_z,
+                                        shared_bytes, stream, arguments, extra, start, stop, 0);
+}
+
+hipError_t api___hipPushCallConfiguration(dim3 grid, dim3 block, size_t shared_bytes, hipStream_t stream)
+{
+    struct launch_configuration *configuration = thread_stack_push(&thread_self.configurations, sizeof(*configuration));
+    if (unlikely(!configuration))
+        return error_report(hipErrorOutOfMemory, "out of host memory for a launch");
+    *configuration = (struct launch_configuration){grid, block, shared_bytes, stream};
+    return hipSuccess;
+}
+
+hipError_t api___hipPopCallConfiguration(dim3 *grid, dim3 *block, size_t *shared_bytes, hipStream_t *stream)
+{
+    /* The compiler's stub launches whatever this gives, so a failure leaves a shape that the launch refuses. */
+    static const struct launch_configuration none;
+    struct thread_stack *stack = &thread_self.configurations;
+    const struct launch_configuration *configuration =
+        likely(stack->depth) ? (struct launch_configuration *)stack->items + --stack->depth : &none;
+    *grid = configuration->grid;
+    *block = configuration->block;
+    *shared_bytes = configuration->shared_bytes;
+    *stream = configuration->stream;
+    return likely(configuration != &none)
+               ? hipSuccess
+               : error_report(hipErrorMissingConfiguration, "a kernel was called with no grid and block");
+}
+
+hipError_t api_hipConfigureCall(dim3 grid, dim3 block, size_t shared_bytes, hipStream_t stream)
+{
+    return api___hipPushCallConfiguration(grid, block, shared_bytes, stream);
+}
+
+hipError_t api_hipSetupArgument(const void *argument, size_t size, size_t offset)
+{
+    struct thread_stack *bytes = &thread_self.arguments;
+    if (!thread_self.configurations.depth)
+        return error_report(hipErrorMissingConfiguration, "hipSetupArgument must follow hipConfigureCall");
+    if (!argument || size > HB_KERNARG_MAX || offset > HB_KERNARG_MAX - size)
+        return argument
+                   ? error_report(hipErrorInvalidValue, "a kernel has %d bytes of arguments at most", HB_KERNARG_MAX)
+                   : error_null(argument);
+    while (!bytes->items || bytes->depth < offset + size) {
+        char *byte = thread_stack_push(bytes, 1);
+        if (!byte)
+            return hipErrorOutOfMemory;
+        *byte = 0;
+    }
+    memcpy((char *)bytes->items + offset, argument, size);
+    return hipSuccess;
+}
+
+hipError_t api_hipLaunchByPtr(const void *kernel)
+{
+    struct launch launch = {.packed_size = thread_self.arguments.depth};
+    launch.packed = launch.packed_size ? thread_self.arguments.items : NULL;
+    thread_self.arguments.depth = 0;
+
+    hipStream_t handle = NULL;
+    hipError_t error = api___hipPopCallConfiguration(&launch.blocks, &launch.block, &launch.shared_bytes, &handle);
+    if (error != hipSuccess)
+        return error;
+    struct stream *stream = stream_from_handle(handle);
+    error = stream ? fatbin_function(kernel, stream->device, &launch.function) : STREAM_BAD_HANDLE;
+    return error == hipSuccess ? launch_submit(stream, &launch) : error;
+}

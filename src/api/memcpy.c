@@ -1,0 +1,118 @@
+/* Copies of plain ranges. */
+#include "api/shims.h"
+#include "ctx/copy.h"
+#include "ctx/fatbin.h"
+
+static hipError_t copy_on(hipStream_t handle, void *to, const void *from, size_t size, hipMemcpyKind kind,
+                          enum copy_wait wait)
+{
+    struct stream *stream = stream_from_handle(handle);
+    return stream ? copy_range(stream, to, from, size, kind, wait) : STREAM_BAD_HANDLE;
+}
+
+hipError_t api_hipMemcpy(void *to, const void *from, size_t size, hipMemcpyKind kind)
+{
+    return copy_on(NULL, to, from, size, kind, COPY_BLOCKING);
+}
+
+hipError_t api_hipMemcpyAsync(void *to, const void *from, size_t size, hipMemcpyKind kind, hipStream_t stream)
+{
+    return copy_on(stream, to, from, size, kind, COPY_ASYNC);
+}
+
+hipError_t api_hipMemcpyWithStream(void *to, const void *from, size_t size, hipMemcpyKind kind, hipStream_t stream)
+{
+    return copy_on(stream, to, from, size, kind, COPY_SYNC);
+}
+
+hipError_t api_hipMemcpyHtoD(hipDeviceptr_t to, const void *from, size_t size)
+{
+    return api_hipMemcpy(to, from, size, hipMemcpyHostToDevice);
+}
+
+hipError_t api_hipMemcpyDtoH(void *to, hipDeviceptr_t from, size_t size)
+{
+    return api_hipMemcpy(to, from, size, hipMemcpyDeviceToHost);
+}
+
+hipError_t api_hipMemcpyDtoD(hipDeviceptr_t to, hipDeviceptr_t from, size_t size)
+{
+    return api_hipMemcpy(to, from, size, hipMemcpyDeviceToDevice);
+}
+
+hipError_t api_hipMemcpyHtoDAsync(hipDeviceptr_t to, const void *from, size_t size, hipStream_t stream)
+{
+    return api_hipMemcpyAsync(to, from, size, hipMemcpyHostToDevice, stream);
+}
+
+hipError_t api_hipMemcpyDtoHAsync(void *to, hipDeviceptr_t from, size_t size, hipStream_t stream)
+{
+    return api_hipMemcpyAsync(to, from, size, hipMemcpyDeviceToHost, stream);
+}
+
+hipError_t api_hipMemcpyDtoDAsync(hipDeviceptr_t to, hipDeviceptr_t from, size_t size, hipStream_t stream)
+{
+    return api_hipMemcpyAsync(to, from, size, hipMemcpyDeviceToDevice, stream);
+}
+
+hipError_t api_hipMemcpyPeer(void *to, int to_ordinal, const void *from, int from_ordinal, size_t size)
+{
+    const struct device *ends[] = {device_from_ordinal(to_ordinal), device_from_ordinal(from_ordinal)};
+    if (!ends[0] || !ends[1])
+        return hipErrorInvalidDevice;
+    /* It follows the work of all three devices. */
+    struct stream *stream = thread_device()->null_stream;
+    hipError_t error = hipSuccess;
+    for (size_t i = 0; i < ARRAY_SIZE(ends) && error == hipSuccess; i++)
+        if (ends[i] != stream->device)
+            error = stream_wait_stream(stream, ends[i]->null_stream);
+    return error == hipSuccess ? copy_range(stream, to, from, size, hipMemcpyDeviceToDevice, COPY_SYNC) : error;
+}
+
+hipError_t api_hipMemcpyPeerAsync(void *to, int to_ordinal, const void *from, int from_ordinal, size_t size,
+                                  hipStream_t stream)
+{
+    if (!device_from_ordinal(to_ordinal) || !device_from_ordinal(from_ordinal))
+        return hipErrorInvalidDevice;
+    return api_hipMemcpyAsync(to, from, size, hipMemcpyDeviceToDevice, stream);
+}
+
+/* `other` is the source if `into_symbol` is set, and else the destination. */
+static hipError_t copy_symbol(hipStream_t handle, bool into_symbol, const void *symbol, size_t offset, void *other,
+                              size_t size, hipMemcpyKind kind, enum copy_wait wait)
+{
+    struct stream *stream = stream_from_handle(handle);
+    if (!stream)
+        return STREAM_BAD_HANDLE;
+    if (kind == hipMemcpyHostToHost || kind == (into_symbol ? hipMemcpyDeviceToHost : hipMemcpyHostToDevice))
+        return error_report(hipErrorInvalidMemcpyDirection, "a copy of kind %d cannot go %s a device variable",
+                            (int)kind, into_symbol ? "to" : "from");
+
+    void *variable = NULL;
+    hipError_t error = fatbin_variable_range(symbol, stream->device, offset, size, &variable);
+    if (error != hipSuccess)
+        return error;
+    return copy_range(stream, into_symbol ? variable : other, into_symbol ? other : variable, size, kind, wait);
+}
+
+hipError_t api_hipMemcpyToSymbol(const void *symbol, const void *from, size_t size, size_t offset, hipMemcpyKind kind)
+{
+    return copy_symbol(NULL, true, symbol, offset, (void *)from, size, kind, COPY_BLOCKING);
+}
+
+hipError_t api_hipMemcpyToSymbolAsync(const void *symbol, const void *from, size_t size, size_t offset,
+                                      hipMemcpyKind kind, hipStream_t stream)
+{
+    return copy_symbol(stream, true, symbol, offset, (void *)from, size, kind, COPY_ASYNC);
+}
+
+hipError_t api_hipMemcpyFromSymbol(void *to, const void *symbol, size_t size, size_t offset, hipMemcpyKind kind)
+{
+    return copy_symbol(NULL, false, symbol, offset, to, size, kind, COPY_BLOCKING);
+}
+
+hipError_t api_hipMemcpyFromSymbolAsync(void *to, const void *symbol, size_t size, size_t offset, hipMemcpyKind kind,
+                                        hipStream_t stream)
+{
+    return copy_symbol(stream, false, symbol, offset, to, size, kind, COPY_ASYNC);
+}

@@ -1,0 +1,90 @@
+/* Copies of rectangles and boxes. */
+#include "api/box.h"
+#include "api/shims.h"
+
+static hipError_t copy_on(hipStream_t handle, const struct box_copy *copy, enum copy_wait wait)
+{
+    struct stream *stream = stream_from_handle(handle);
+    return stream ? copy_box(stream, copy->to, copy->from, copy->extent, copy->kind, wait) : STREAM_BAD_HANDLE;
+}
+
+static hipError_t copy_rows(hipStream_t handle, struct box_copy copy, enum copy_wait wait)
+{
+    if (copy.extent.width > min_u64(copy.to.pitch, copy.from.pitch))
+        return error_report(hipErrorInvalidPitchValue, "a pitch of %zu is less than the width of %zu bytes",
+                            (size_t)min_u64(copy.to.pitch, copy.from.pitch), copy.extent.width);
+    return copy_on(handle, &copy, wait);
+}
+
+hipError_t api_hipMemcpy2D(void *to, size_t to_pitch, const void *from, size_t from_pitch, size_t width, size_t height,
+                           hipMemcpyKind kind)
+{
+    struct box_copy copy = {
+        pitched_of(to, to_pitch, height), pitched_of(from, from_pitch, height), {width, height, 1}, kind};
+    return copy_rows(NULL, copy, COPY_BLOCKING);
+}
+
+hipError_t api_hipMemcpy2DAsync(void *to, size_t to_pitch, const void *from, size_t from_pitch, size_t width,
+                                size_t height, hipMemcpyKind kind, hipStream_t stream)
+{
+    struct box_copy copy = {
+        pitched_of(to, to_pitch, height), pitched_of(from, from_pitch, height), {width, height, 1}, kind};
+    return copy_rows(stream, copy, COPY_ASYNC);
+}
+
+static hipError_t copy_described(hipStream_t handle, const hipMemcpy3DParms *parameters, enum copy_wait wait)
+{
+    struct box_copy copy;
+    hipError_t error = box_from_parameters(parameters, &copy);
+    return error == hipSuccess ? copy_on(handle, &copy, wait) : error;
+}
+
+hipError_t api_hipMemcpy3D(const hipMemcpy3DParms *parameters)
+{
+    return copy_described(NULL, parameters, COPY_BLOCKING);
+}
+
+hipError_t api_hipMemcpy3DAsync(const hipMemcpy3DParms *parameters, hipStream_t stream)
+{
+    return copy_described(stream, parameters, COPY_ASYNC);
+}
+
+static hipError_t copy_driver_style(hipStream_t handle, const HIP_MEMCPY3D *parameters, enum copy_wait wait)
+{
+    struct box_copy copy;
+    hipError_t error = box_from_driver(parameters, &copy);
+    return error == hipSuccess ? copy_on(handle, &copy, wait) : error;
+}
+
+hipError_t api_hipDrvMemcpy3D(const HIP_MEMCPY3D *parameters)
+{
+    return copy_driver_style(NULL, parameters, COPY_BLOCKING);
+}
+
+hipError_t api_hipDrvMemcpy3DAsync(const HIP_MEMCPY3D *parameters, hipStream_t stream)
+{
+    return copy_driver_style(stream, parameters, COPY_ASYNC);
+}
+
+static hipError_t copy_driver_rows(hipStream_t handle, const hip_Memcpy2D *parameters, enum copy_wait wait)
+{
+    if (!parameters)
+        return copy_driver_style(handle, NULL, wait);
+    HIP_MEMCPY3D box = box_driver_from_2d(parameters);
+    return copy_driver_style(handle, &box, wait);
+}
+
+hipError_t api_hipMemcpyParam2D(const hip_Memcpy2D *parameters)
+{
+    return copy_driver_rows(NULL, parameters, COPY_BLOCKING);
+}
+
+hipError_t api_hipMemcpyParam2DAsync(const hip_Memcpy2D *parameters, hipStream_t stream)
+{
+    return copy_driver_rows(stream, parameters, COPY_ASYNC);
+}
+
+hipError_t api_hipDrvMemcpy2DUnaligned(const hip_Memcpy2D *parameters)
+{
+    return api_hipMemcpyParam2D(parameters);
+}

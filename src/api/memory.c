@@ -1,0 +1,152 @@
+/* Allocating, registering and freeing. */
+#include "ctx/memory.h"
+
+#include "api/check.h"
+#include "api/shims.h"
+#include "ctx/thread.h"
+
+/* What textures need of a row on every AMD GPU. */
+enum {
+    PITCH_ALIGNMENT = 256
+};
+
+#define COHERENCE_FLAGS (hipHostMallocCoherent | hipHostMallocNonCoherent)
+
+static hipError_t allocate(void **pointer, size_t size, enum hb_memory_kind kind, unsigned flags)
+{
+    if (!pointer)
+        return error_report(hipErrorInvalidValue, "the place for an allocation's address is NULL");
+    *pointer = NULL;
+    return size ? memory_allocate(thread_device(), kind, size, flags, pointer) : hipSuccess;
+}
+
+hipError_t api_hipMalloc(void **pointer, size_t size)
+{
+    return allocate(pointer, size, HB_MEMORY_DEVICE, 0);
+}
+
+hipError_t api_hipExtMallocWithFlags(void **pointer, size_t size, unsigned flags)
+{
+    switch (flags) {
+    case hipDeviceMallocDefault:
+        return allocate(pointer, size, HB_MEMORY_DEVICE, flags);
+    case hipDeviceMallocFinegrained:
+        return allocate(pointer, size, HB_MEMORY_DEVICE_FINE, flags);
+    case hipDeviceMallocUncached:
+        return allocate(pointer, size, HB_MEMORY_DEVICE_UNCACHED, flags);
+    case hipMallocSignalMemory:
+        if (size != sizeof(uint64_t))
+            return error_report(hipErrorInvalidValue, "signal memory has 8 bytes, not %zu", size);
+        return allocate(pointer, size, HB_MEMORY_HOST_UNCACHED, flags);
+    case hipDeviceMallocContiguous:
+        return error_report(hipErrorNotSupported, "libhip does not allocate physically contiguous memory");
+    default:
+        return error_report(hipErrorInvalidValue, "0x%x is not a hipDeviceMalloc value", flags);
+    }
+}
+
+static hipError_t allocate_rows(void **pointer, size_t *pitch, hipExtent extent)
+{
+    if (!pitch)
+        return error_report(hipErrorInvalidValue, "the place for an allocation's pitch is NULL");
+    size_t row = align_up(extent.width, PITCH_ALIGNMENT);
+    size_t size = 0;
+    if (row < extent.width || __builtin_mul_overflow(row, extent.height, &size) ||
+        __builtin_mul_overflow(size, extent.depth, &size))
+        size = SIZE_MAX;
+    hipError_t error = allocate(pointer, size, HB_MEMORY_DEVICE, 0);
+    if (error == hipSuccess)
+        *pitch = size ? row : 0;
+    return error;
+}
+
+hipError_t api_hipMallocPitch(void **pointer, size_t *pitch, size_t width, size_t height)
+{
+    return allocate_rows(pointer, pitch, make_hipExtent(width, height, 1));
+}
+
+hipError_t api_hipMemAllocPitch(hipDeviceptr_t *pointer, size_t *pitch, size_t width, size_t height,
+                                unsigned element_size)
+{
+    if (!width || !height || (element_size != 4 && element_size != 8 && element_size != 16))
+        return error_report(hipErrorInvalidValue,
+                            "hipMemAllocPitch needs a width, a height, and elements of 4, 8 or 16 bytes");
+    return api_hipMallocPitch(pointer, pitch, width, height);
+}
+
+hipError_t api_hipMalloc3D(hipPitchedPtr *pitched, hipExtent extent)
+{
+    if (!pitched)
+        return error_null(pitched);
+    *pitched = make_hipPitchedPtr(NULL, 0, extent.width, extent.height);
+    return allocate_rows(&pitched->ptr, &pitched->pitch, extent);
+}
+
+/* AMD's runtime frees pinned memory here too, and programs rely on that. */
+hipError_t api_hipFree(void *pointer)
+{
+    return pointer ? memory_free(pointer, ALLOCATION_BIT(ALLOCATION_DEVICE) | ALLOCATION_BIT(ALLOCATION_HOST))
+                   : hipSuccess;
+}
+
+hipError_t api_hipHostMalloc(void **pointer, size_t size, unsigned flags)
+{
+    hipError_t error = check_flags(__func__, flags,
+                                   hipHostMallocPortable | hipHostMallocMapped | hipHostMallocWriteCombined |
+                                       hipHostMallocNumaUser | COHERENCE_FLAGS);
+    if (error != hipSuccess)
+        return error;
+    if ((flags & COHERENCE_FLAGS) == COHERENCE_FLAGS)
+        return error_report(hipErrorInvalidValue, "pinned memory cannot be both coherent and not coherent");
+    return allocate(pointer, size, flags & hipHostMallocNonCoherent ? HB_MEMORY_HOST_COARSE : HB_MEMORY_HOST, flags);
+}
+
+hipError_t api_hipMallocHost(void **pointer, size_t size)
+{
+    return api_hipHostMalloc(pointer, size, hipHostMallocDefault);
+}
+
+hipError_t api_hipHostFree(void *pointer)
+{
+    return pointer ? memory_free(pointer, ALLOCATION_BIT(ALLOCATION_HOST)) : hipSuccess;
+}
+
+hipError_t api_hipHostAlloc(void **pointer, size_t size, unsigned flags)
+{
+    return api_hipHostMalloc(pointer, size, flags);
+}
+
+hipError_t api_hipMemAllocHost(void **pointer, size_t size)
+{
+    return api_hipMallocHost(pointer, size);
+}
+
+hipError_t api_hipFreeHost(void *pointer)
+{
+    return api_hipHostFree(pointer);
+}
+
+hipError_t api_hipHostRegister(void *pointer, size_t size, unsigned flags)
+{
+    if (!pointer || !size)
+        return pointer ? error_report(hipErrorInvalidValue, "hipHostRegister: the size is 0") : error_null(pointer);
+    hipError_t error = check_flags(__func__, flags,
+                                   hipHostRegisterPortable | hipHostRegisterMapped | hipHostRegisterIoMemory |
+                                       hipHostRegisterReadOnly);
+    return error == hipSuccess ? memory_register(thread_device(), pointer, size, flags) : error;
+}
+
+hipError_t api_hipHostUnregister(void *pointer)
+{
+    return pointer ? memory_unregister(pointer) : error_null(pointer);
+}
+
+hipError_t api_hipMemGetInfo(size_t *free_bytes, size_t *total_bytes)
+{
+    struct device *device = thread_device();
+    if (free_bytes)
+        *free_bytes = memory_available(device);
+    if (total_bytes)
+        *total_bytes = device->agent->info.memory_size;
+    return hipSuccess;
+}

@@ -1,0 +1,89 @@
+#include "api/shims.h"
+#include "ctx/copy.h"
+
+static uint32_t repeat_byte(int value)
+{
+    return (uint8_t)value * UINT32_C(0x01010101);
+}
+
+static hipError_t fill_elements(hipStream_t handle, void *to, uint32_t pattern, size_t count, size_t element_size,
+                                enum copy_wait wait)
+{
+    struct stream *stream = stream_from_handle(handle);
+    if (!stream)
+        return STREAM_BAD_HANDLE;
+    return fill_range(stream, to, pattern, count > SIZE_MAX / element_size ? SIZE_MAX : count * element_size, wait);
+}
+
+hipError_t api_hipMemset(void *to, int value, size_t size)
+{
+    return fill_elements(NULL, to, repeat_byte(value), size, 1, COPY_BLOCKING);
+}
+
+hipError_t api_hipMemsetAsync(void *to, int value, size_t size, hipStream_t stream)
+{
+    return fill_elements(stream, to, repeat_byte(value), size, 1, COPY_ASYNC);
+}
+
+hipError_t api_hipMemsetD8(hipDeviceptr_t to, unsigned char value, size_t count)
+{
+    return api_hipMemset(to, value, count);
+}
+
+hipError_t api_hipMemsetD8Async(hipDeviceptr_t to, unsigned char value, size_t count, hipStream_t stream)
+{
+    return api_hipMemsetAsync(to, value, count, stream);
+}
+
+hipError_t api_hipMemsetD16(hipDeviceptr_t to, unsigned short value, size_t count)
+{
+    return fill_elements(NULL, to, value * UINT32_C(0x10001), count, sizeof(value), COPY_BLOCKING);
+}
+
+hipError_t api_hipMemsetD16Async(hipDeviceptr_t to, unsigned short value, size_t count, hipStream_t stream)
+{
+    return fill_elements(stream, to, value * UINT32_C(0x10001), count, sizeof(value), COPY_ASYNC);
+}
+
+hipError_t api_hipMemsetD32(hipDeviceptr_t to, int value, size_t count)
+{
+    return fill_elements(NULL, to, (uint32_t)value, count, sizeof(value), COPY_BLOCKING);
+}
+
+hipError_t api_hipMemsetD32Async(hipDeviceptr_t to, int value, size_t count, hipStream_t stream)
+{
+    return fill_elements(stream, to, (uint32_t)value, count, sizeof(value), COPY_ASYNC);
+}
+
+static hipError_t fill_pitched(hipStream_t handle, hipPitchedPtr to, int value, hipExtent extent, enum copy_wait wait)
+{
+    struct stream *stream = stream_from_handle(handle);
+    if (!stream)
+        return STREAM_BAD_HANDLE;
+    if (extent.width > to.pitch && extent.height && extent.depth)
+        return error_report(hipErrorInvalidValue, "a fill's pitch of %zu is less than its width of %zu", to.pitch,
+                            extent.width);
+    return fill_box(stream, pitched_of(to.ptr, to.pitch, to.ysize), repeat_byte(value),
+                    (struct hb_extent){extent.width, extent.height, extent.depth}, wait);
+}
+
+hipError_t api_hipMemset2D(void *to, size_t pitch, int value, size_t width, size_t height)
+{
+    return api_hipMemset3D(make_hipPitchedPtr(to, pitch, width, height), value, make_hipExtent(width, height, 1));
+}
+
+hipError_t api_hipMemset2DAsync(void *to, size_t pitch, int value, size_t width, size_t height, hipStream_t stream)
+{
+    return api_hipMemset3DAsync(make_hipPitchedPtr(to, pitch, width, height), value, make_hipExtent(width, height, 1),
+                                stream);
+}
+
+hipError_t api_hipMemset3D(hipPitchedPtr to, int value, hipExtent extent)
+{
+    return fill_pitched(NULL, to, value, extent, COPY_BLOCKING);
+}
+
+hipError_t api_hipMemset3DAsync(hipPitchedPtr to, int value, hipExtent extent, hipStream_t stream)
+{
+    return fill_pitched(stream, to, value, extent, COPY_ASYNC);
+}

@@ -1,0 +1,28 @@
+/* What the compiler's constructors and destructors call. */
+#include "api/shims.h"
+#include "ctx/fatbin.h"
+
+void **api___hipRegisterFatBinary(const void *wrapper)
+{
+    return (void **)fatbin_register(wrapper);
+}
+
+void api___hipUnregisterFatBinary(void **binary)
+{
+    fatbin_unregister((struct fatbin *)binary);
+}
+
+#pragma GCC diagnostic ignored "-Wunused-parameter" /* these parameters are CUDA's, and mean nothing to HIP */
+
+void api___hipRegisterFunction(void **binary, const void *kernel, char *stub_name, const char *name,
+                               unsigned thread_limit, void *thread_index, void *block_index, dim3 *block, dim3 *grid,
+                               int *warp_size)
+{
+    fatbin_add_symbol((struct fatbin *)binary, kernel, name, false);
+}
+
+void api___hipRegisterVar(void **binary, void *shadow, char *host_name, char *name, int external, size_t size,
+                          int constant, int global)
+{
+    fatbin_add_symbol((struct fatbin *)binary, shadow, name, true);
+}

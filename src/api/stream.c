@@ -1,0 +1,148 @@
+#include "ctx/stream.h"
+
+#include "api/check.h"
+#include "api/shims.h"
+#include "ctx/callback.h"
+#include "ctx/event.h"
+
+hipError_t api_hipStreamCreateWithPriority(hipStream_t *handle, unsigned flags, int priority)
+{
+    hipError_t error = handle ? check_flags(__func__, flags, hipStreamNonBlocking) : error_null(handle);
+    if (error != hipSuccess)
+        return error;
+    if (priority < STREAM_PRIORITY_HIGH)
+        priority = STREAM_PRIORITY_HIGH;
+    if (priority > STREAM_PRIORITY_LOW)
+        priority = STREAM_PRIORITY_LOW;
+
+    struct stream *stream = NULL;
+    error = stream_create(thread_device(), flags, priority, &stream);
+    if (error == hipSuccess)
+        *handle = handle_of(&stream->slot);
+    return error;
+}
+
+hipError_t api_hipStreamCreateWithFlags(hipStream_t *handle, unsigned flags)
+{
+    return api_hipStreamCreateWithPriority(handle, flags, 0);
+}
+
+hipError_t api_hipStreamCreate(hipStream_t *handle)
+{
+    return api_hipStreamCreateWithPriority(handle, hipStreamDefault, 0);
+}
+
+hipError_t api_hipStreamDestroy(hipStream_t handle)
+{
+    if ((uintptr_t)handle <= (uintptr_t)hipStreamPerThread)
+        return error_report(hipErrorInvalidHandle, "the null stream and the per-thread stream cannot be destroyed");
+    struct stream *stream = stream_from_handle(handle);
+    return stream ? stream_destroy(stream) : STREAM_BAD_HANDLE;
+}
+
+hipError_t api_hipDeviceGetStreamPriorityRange(int *least, int *greatest)
+{
+    if (least)
+        *least = STREAM_PRIORITY_LOW;
+    if (greatest)
+        *greatest = STREAM_PRIORITY_HIGH;
+    return hipSuccess;
+}
+
+hipError_t api_hipStreamGetFlags(hipStream_t handle, unsigned *flags)
+{
+    const struct stream *stream = stream_from_handle(handle);
+    if (!stream || !flags)
+        return stream ? error_null(flags) : STREAM_BAD_HANDLE;
+    *flags = stream->flags;
+    return hipSuccess;
+}
+
+hipError_t api_hipStreamGetPriority(hipStream_t handle, int *priority)
+{
+    const struct stream *stream = stream_from_handle(handle);
+    if (!stream || !priority)
+        return stream ? error_null(priority) : STREAM_BAD_HANDLE;
+    *priority = stream->priority;
+    return hipSuccess;
+}
+
+hipError_t api_hipStreamGetDevice(hipStream_t handle, hipDevice_t *device)
+{
+    const struct stream *stream = stream_from_handle(handle);
+    if (!stream || !device)
+        return stream ? error_null(device) : STREAM_BAD_HANDLE;
+    *device = stream->device->ordinal;
+    return hipSuccess;
+}
+
+int api_hipGetStreamDeviceId(hipStream_t handle)
+{
+    const struct stream *stream = stream_from_handle(handle);
+    return stream ? stream->device->ordinal : -1;
+}
+
+hipError_t api_hipStreamQuery(hipStream_t handle)
+{
+    struct stream *stream = stream_from_handle(handle);
+    return stream ? stream_wait(stream, 0) : STREAM_BAD_HANDLE;
+}
+
+hipError_t api_hipStreamSynchronize(hipStream_t handle)
+{
+    struct stream *stream = stream_from_handle(handle);
+    return stream ? stream_synchronize(stream) : STREAM_BAD_HANDLE;
+}
+
+hipError_t api_hipStreamWaitEvent(hipStream_t stream_handle, hipEvent_t event_handle, unsigned flags)
+{
+    struct event *event = event_from_handle(event_handle);
+    if (!event)
+        return hipErrorInvalidHandle;
+    struct stream *stream = stream_from_handle(stream_handle);
+    hipError_t error = stream ? check_flags(__func__, flags, 0) : STREAM_BAD_HANDLE;
+    return error == hipSuccess ? event_hold_stream(event, stream) : error;
+}
+
+struct user_callback {
+    hipStreamCallback_t callback; /* or else */
+    hipHostFn_t function;
+    hipStream_t handle;
+    void *user_data;
+};
+_Static_assert(sizeof(struct user_callback) <= CALLBACK_PAYLOAD_MAX, "it is a callback's payload");
+
+static void call_user(hipError_t status, void *payload)
+{
+    const struct user_callback *user = payload;
+    if (user->callback)
+        user->callback(user->handle, status, user->user_data);
+    else if (status == hipSuccess)
+        user->function(user->user_data);
+}
+
+static hipError_t add_user_callback(struct user_callback user)
+{
+    struct stream *stream = stream_from_handle(user.handle);
+    return stream ? callback_add(stream, call_user, &user, sizeof(user)) : STREAM_BAD_HANDLE;
+}
+
+hipError_t api_hipStreamAddCallback(hipStream_t handle, hipStreamCallback_t callback, void *user_data, unsigned flags)
+{
+    hipError_t error = callback ? check_flags(__func__, flags, 0) : error_null(callback);
+    return error == hipSuccess ? add_user_callback((struct user_callback){callback, NULL, handle, user_data}) : error;
+}
+
+hipError_t api_hipLaunchHostFunc(hipStream_t handle, hipHostFn_t function, void *user_data)
+{
+    return function ? add_user_callback((struct user_callback){NULL, function, handle, user_data})
+                    : error_null(function);
+}
+
+hipError_t api_hipHccGetAcceleratorView(hipStream_t handle, struct hsa_queue_s **queue)
+{
+    struct stream *stream = stream_from_handle(handle);
+    if (!stream || !queue)
+        return stream ? error_null(queue) : STREAM_BAD_HANDLE;
+    return stream_expose(stream, (void **)queue);
+}

@@ -1,0 +1,28 @@
+/* Copies and fills as programs ask for them: checks the ranges, and picks a way. */
+#pragma once
+
+#include "ctx/transfer.h"
+
+enum copy_wait {
+    COPY_ASYNC,    /* waits only where pageable memory makes it */
+    COPY_BLOCKING, /* as hipMemcpy and hipMemset: waits unless only the device can see the result */
+    COPY_SYNC,
+};
+
+/* Slices of `rows` rows. One that is too large to be real gets a size that every check refuses. */
+static inline struct hb_pitched pitched_of(const void *address, size_t pitch, size_t rows)
+{
+    size_t slice = 0;
+    return (struct hb_pitched){(void *)address, pitch, __builtin_mul_overflow(pitch, rows, &slice) ? SIZE_MAX : slice};
+}
+
+/* `kind` is checked only where it calls memory the device's that is not ours; otherwise the addresses decide. */
+hipError_t copy_range(struct stream *stream, void *to, const void *from, size_t size, hipMemcpyKind kind,
+                      enum copy_wait wait);
+hipError_t copy_box(struct stream *stream, struct hb_pitched to, struct hb_pitched from, struct hb_extent extent,
+                    hipMemcpyKind kind, enum copy_wait wait);
+
+/* `pattern` is four bytes that repeat from the start of each row. */
+hipError_t fill_range(struct stream *stream, void *to, uint32_t pattern, size_t size, enum copy_wait wait);
+hipError_t fill_box(struct stream *stream, struct hb_pitched to, uint32_t pattern, struct hb_extent extent,
+                    enum copy_wait wait);

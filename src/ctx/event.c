@@ -1,0 +1,130 @@
+#include "ctx/event.h"
+
+#include "ctx/shared_event.h"
+
+HANDLE_TABLE(event_table, HANDLE_EVENT, struct event);
+
+/* Takes over `shared`, which may be NULL. */
+static hipError_t create(struct device *device, unsigned flags, struct shared_event *shared, struct event **out)
+{
+    struct event *event = handle_allocate(&event_table);
+    if (!event) {
+        shared_event_release(shared);
+        return error_report(hipErrorOutOfMemory, "out of host memory for an event");
+    }
+    event->device = device;
+    event->flags = flags;
+    event->shared = shared;
+    handle_publish(&event_table, &event->slot);
+    *out = event;
+    return hipSuccess;
+}
+
+hipError_t event_create(struct device *device, unsigned flags, struct event **out)
+{
+    struct shared_event *shared = NULL;
+    hipError_t error = flags & hipEventInterprocess ? shared_event_create(&shared) : hipSuccess;
+    return error == hipSuccess ? create(device, flags, shared, out) : error;
+}
+
+hipError_t event_open(struct device *device, const hipIpcEventHandle_t *handle, struct event **out)
+{
+    struct shared_event *shared = NULL;
+    hipError_t error = shared_event_open(handle, &shared);
+    return error == hipSuccess ? create(device, hipEventInterprocess | hipEventDisableTiming, shared, out) : error;
+}
+
+/* Takes over the reference to `signal`. */
+static void set_signal(struct event *event, struct hb_signal *signal)
+{
+    lock_acquire(&event->lock);
+    struct hb_signal *old = event->signal;
+    event->signal = signal;
+    lock_release(&event->lock);
+    hb_signal_release(old);
+}
+
+static struct hb_signal *get_signal(struct event *event)
+{
+    lock_acquire(&event->lock);
+    struct hb_signal *signal = hb_signal_retain(event->signal);
+    lock_release(&event->lock);
+    return signal;
+}
+
+hipError_t event_destroy(struct event *event)
+{
+    if (!handle_revoke(&event->slot))
+        return hipErrorInvalidHandle;
+    set_signal(event, NULL);
+    shared_event_release(event->shared);
+    handle_free(&event_table, &event->slot);
+    return hipSuccess;
+}
+
+void event_destroy_device(struct device *device)
+{
+    uint32_t cursor = 0;
+    for (struct event *event; (event = handle_next(&event_table, &cursor));)
+        if (event->device == device)
+            event_destroy(event);
+}
+
+hipError_t event_record(struct event *event, struct stream *stream)
+{
+    if (event->device != stream->device)
+        return error_report(hipErrorInvalidHandle, "an event of device %d cannot be recorded on a stream of device %d",
+                            event->device->ordinal, stream->device->ordinal);
+    if (unlikely(event->shared))
+        return shared_event_record(event->shared, stream);
+
+    struct hb_signal *signal = NULL;
+    hipError_t error = stream_mark(stream, !(event->flags & hipEventDisableTiming), &signal);
+    if (error == hipSuccess)
+        set_signal(event, signal);
+    return error;
+}
+
+hipError_t event_wait(struct event *event, uint64_t deadline)
+{
+    if (unlikely(event->shared))
+        return shared_event_wait(event->shared, deadline);
+    struct hb_signal *signal = get_signal(event);
+    hipError_t error = signal_wait(event->device, signal, event->flags & hipEventBlockingSync, deadline);
+    hb_signal_release(signal);
+    return error;
+}
+
+hipError_t event_hold_stream(struct event *event, struct stream *stream)
+{
+    if (unlikely(event->shared))
+        return shared_event_hold_stream(event->shared, stream);
+    struct hb_signal *signal = get_signal(event);
+    hipError_t error = stream_wait_signal(stream, signal);
+    hb_signal_release(signal);
+    return error;
+}
+
+hipError_t event_elapsed(struct event *start, struct event *stop, float *milliseconds)
+{
+    if ((start->flags | stop->flags) & hipEventDisableTiming)
+        return error_report(hipErrorInvalidHandle, "an event made with hipEventDisableTiming has no time");
+    if (start->device != stop->device)
+        return error_report(hipErrorInvalidHandle, "events of devices %d and %d have no common clock",
+                            start->device->ordinal, stop->device->ordinal);
+
+    struct hb_signal *from = get_signal(start);
+    struct hb_signal *to = get_signal(stop);
+    hipError_t error = from && to ? signal_wait(start->device, from, false, 0)
+                                  : error_report(hipErrorInvalidHandle, "an event that was never recorded has no time");
+    if (error == hipSuccess)
+        error = signal_wait(stop->device, to, false, 0);
+    double seconds = 0;
+    if (error == hipSuccess)
+        error = error_from_status(hb_signal_elapsed(from, to, &seconds));
+    if (error == hipSuccess)
+        *milliseconds = (float)(seconds * 1000);
+    hb_signal_release(from);
+    hb_signal_release(to);
+    return error;
+}

@@ -1,0 +1,39 @@
+/* An event names a point in a stream. Each record borrows a signal, which goes back when nobody can look at it. */
+#pragma once
+
+#include "ctx/stream.h"
+
+struct shared_event;
+
+struct event {
+    struct handle_slot slot;
+    struct device *device;
+    unsigned flags;
+    struct shared_event *shared; /* of an interprocess event, whose state is all there */
+
+    struct lock lock;         /* guards `signal` */
+    struct hb_signal *signal; /* NULL when there was nothing to wait for */
+};
+
+extern struct handle_table event_table;
+
+/* NULL, with a message, for a handle that is not alive. */
+static inline struct event *event_from_handle(hipEvent_t handle)
+{
+    struct event *event = handle_find(&event_table, handle);
+    if (unlikely(!event))
+        error_log("%p is not an event, or it was destroyed", (void *)handle);
+    return event;
+}
+
+hipError_t event_create(struct device *device, unsigned flags, struct event **out);
+/* Opens the interprocess event of another process. */
+hipError_t event_open(struct device *device, const hipIpcEventHandle_t *handle, struct event **out);
+hipError_t event_destroy(struct event *event);
+void event_destroy_device(struct device *device);
+
+hipError_t event_record(struct event *event, struct stream *stream);
+/* A deadline of 0 only asks. */
+hipError_t event_wait(struct event *event, uint64_t deadline);
+hipError_t event_hold_stream(struct event *event, struct stream *stream);
+hipError_t event_elapsed(struct event *start, struct event *stop, float *milliseconds);

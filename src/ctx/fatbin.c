@@ -1,0 +1,270 @@
+#include "ctx/fatbin.h"
+
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "ctx/runtime.h"
+
+enum {
+    WRAPPER_MAGIC = 0x48495046,
+    KPACK_MAGIC = 0x4b504948,
+    MAX_NAME = 1024
+};
+
+/* What the compiler passes to __hipRegisterFatBinary(). */
+struct wrapper {
+    uint32_t magic;
+    uint32_t version;
+    const void *bundle;
+};
+
+struct fatbin {
+    struct list link;
+    const struct wrapper *wrapper;
+    struct symbol *symbols;
+    struct lock lock;        /* held while it loads; guards `modules` and its symbols' `functions` */
+    struct module **modules; /* by device */
+};
+
+struct pointer_table fatbin_symbols;
+
+/* Guards the list, each one's list of symbols, and changes to fatbin_symbols. Taken before a fat binary's own. */
+static struct lock registry_lock;
+static struct list fatbins = LIST_INITIALIZER(fatbins);
+
+struct fatbin *fatbin_register(const void *wrapper)
+{
+    struct fatbin *fatbin = calloc(1, sizeof(*fatbin));
+    if (!fatbin)
+        return NULL;
+    fatbin->wrapper = wrapper;
+    lock_acquire(&registry_lock);
+    list_append(&fatbins, &fatbin->link);
+    lock_release(&registry_lock);
+    return fatbin;
+}
+
+static bool link_symbol(struct symbol *symbol)
+{
+    struct symbol *first = pointer_table_get(&fatbin_symbols, symbol->key);
+    if (!first)
+        return pointer_table_set(&fatbin_symbols, symbol->key, symbol);
+    symbol->same_key = first->same_key;
+    first->same_key = symbol;
+    return true;
+}
+
+static void unlink_symbol(struct symbol *symbol)
+{
+    struct symbol *other = pointer_table_get(&fatbin_symbols, symbol->key);
+    if (other == symbol) {
+        pointer_table_set(&fatbin_symbols, symbol->key, symbol->same_key);
+        return;
+    }
+    while (other->same_key != symbol)
+        other = other->same_key;
+    other->same_key = symbol->same_key;
+}
+
+void fatbin_add_symbol(struct fatbin *fatbin, const void *key, const char *name, bool variable)
+{
+    if (!key || !name)
+        return;
+    struct symbol *symbol = fatbin ? malloc(sizeof(*symbol)) : NULL;
+    bool linked = false;
+    if (symbol) {
+        lock_acquire(&registry_lock);
+        *symbol =
+            (struct symbol){.key = key, .name = name, .variable = variable, .fatbin = fatbin, .next = fatbin->symbols};
+        linked = link_symbol(symbol);
+        if (linked)
+            fatbin->symbols = symbol;
+        lock_release(&registry_lock);
+    }
+    if (!linked) {
+        error_log("out of host memory while registering %s, which will not be found", name);
+        free(symbol);
+    }
+}
+
+static void unload(struct fatbin *fatbin, const struct device *device)
+{
+    lock_acquire(&fatbin->lock);
+    struct module *module = fatbin->modules ? fatbin->modules[device->ordinal] : NULL;
+    if (module) {
+        for (struct symbol *symbol = fatbin->symbols; symbol; symbol = symbol->next)
+            if (symbol->functions)
+                symbol->functions[device->ordinal] = NULL;
+        fatbin->modules[device->ordinal] = NULL;
+        module_destroy(module);
+    }
+    lock_release(&fatbin->lock);
+}
+
+void fatbin_unregister(struct fatbin *fatbin)
+{
+    /* A forked child may have been copied with these locks held, and has nothing of its own to unload. */
+    if (!fatbin || runtime_forked())
+        return;
+    lock_acquire(&registry_lock);
+    list_remove(&fatbin->link);
+    for (struct symbol *symbol = fatbin->symbols; symbol; symbol = symbol->next)
+        unlink_symbol(symbol);
+    lock_release(&registry_lock);
+
+    /* Code that may still be running stays loaded. */
+    for (int i = 0; fatbin->modules && i < device_count; i++)
+        if (fatbin->modules[i] && runtime_drain(&devices[i]))
+            unload(fatbin, &devices[i]);
+    while (fatbin->symbols) {
+        struct symbol *symbol = fatbin->symbols;
+        fatbin->symbols = symbol->next;
+        free((void *)symbol->functions);
+        free(symbol);
+    }
+    free((void *)fatbin->modules);
+    free(fatbin);
+}
+
+void fatbin_unload_device(struct device *device)
+{
+    lock_acquire(&registry_lock);
+    list_for_each(link, &fatbins)
+        unload(container_of(link, struct fatbin, link), device);
+    lock_release(&registry_lock);
+}
+
+/* The caller holds the fat binary's lock. `origin` names the file that it is in. */
+static hipError_t load(struct fatbin *fatbin, struct device *device, const char *origin, struct module **out)
+{
+    if (!fatbin->modules)
+        fatbin->modules = (struct module **)calloc((size_t)device_count, sizeof(struct module *));
+    if (!fatbin->modules)
+        return hipErrorOutOfMemory;
+
+    struct module **module = &fatbin->modules[device->ordinal];
+    const struct wrapper *wrapper = fatbin->wrapper;
+    hipError_t error = hipSuccess;
+    if (!wrapper || wrapper->magic != WRAPPER_MAGIC || wrapper->version != 1 || !wrapper->bundle)
+        error = error_report(hipErrorInvalidImage, "cannot load %s: %s", origin,
+                             wrapper && wrapper->magic == KPACK_MAGIC
+                                 ? "it is kept in a separate kpack archive, which libhip does not read"
+                                 : "what was registered is not a fat binary");
+    else if (!*module)
+        error = module_load(device, wrapper->bundle, CO_SIZE_UNKNOWN, false, origin, module);
+    *out = *module;
+    return error;
+}
+
+/* Locks the fat binary, whether or not it fails. */
+static hipError_t lock_and_load(struct fatbin *fatbin, struct device *device, struct module **out)
+{
+    lock_acquire(&fatbin->lock);
+    *out = fatbin->modules ? fatbin->modules[device->ordinal] : NULL;
+    if (*out)
+        return hipSuccess;
+
+    /* dladdr() takes the loader's lock, which a constructor that waits for ours may hold. */
+    lock_release(&fatbin->lock);
+    Dl_info file = {0};
+    char origin[512];
+    dladdr(fatbin->wrapper, &file);
+    snprintf(origin, sizeof(origin), "the GPU code of %s", file.dli_fname ? file.dli_fname : "the program");
+    lock_acquire(&fatbin->lock);
+    return load(fatbin, device, origin, out);
+}
+
+hipError_t fatbin_load_function(const void *key, struct device *device, struct function **out)
+{
+    struct symbol *symbol = pointer_table_get(&fatbin_symbols, key);
+    if (!symbol || symbol->variable)
+        return error_report(hipErrorInvalidDeviceFunction, "%p is not the address of a __global__ function", key);
+
+    struct module *module = NULL;
+    hipError_t error = lock_and_load(symbol->fatbin, device, &module);
+    if (error == hipSuccess && !symbol->functions)
+        symbol->functions = calloc((size_t)device_count, sizeof(*symbol->functions));
+    if (error == hipSuccess)
+        error = symbol->functions ? module_function(module, symbol->name, out) : hipErrorOutOfMemory;
+    if (error == hipSuccess)
+        symbol->functions[device->ordinal] = *out;
+    lock_release(&symbol->fatbin->lock);
+
+    if (error == hipErrorNotFound)
+        return error_report(hipErrorInvalidDeviceFunction, "the code for %s has no kernel %s",
+                            device->agent->info.processor, symbol->name);
+    return error;
+}
+
+/* Reads a string from where nothing may be mapped: given a bad address, the kernel fails a write instead of us. */
+static bool read_string(const char *from, char *to, size_t size)
+{
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return false;
+    size_t length = 0;
+    while (length < size && write(ends[1], from + length, 1) == 1 && read(ends[0], to + length, 1) == 1 && to[length])
+        length++;
+    close(ends[0]);
+    close(ends[1]);
+    return length > 0 && length < size && to[length] == '\0';
+}
+
+static struct symbol *find_variable_by_name(const char *maybe_name)
+{
+    char name[MAX_NAME];
+    char static_name[MAX_NAME + 16];
+    memset(name, '?', sizeof(name));
+    if (!read_string(maybe_name, name, sizeof(name)))
+        return NULL;
+    /* A static variable's name is mangled, and may have a suffix from ".". */
+    size_t static_length = (size_t)snprintf(static_name, sizeof(static_name), "_ZL%zu%s", strlen(name), name);
+
+    struct symbol *found = NULL;
+    lock_acquire(&registry_lock);
+    list_for_each(link, &fatbins) {
+        for (struct symbol *symbol = container_of(link, struct fatbin, link)->symbols; symbol && !found;
+             symbol = symbol->next)
+            if (symbol->variable &&
+                (strcmp(symbol->name, name) == 0 || strncmp(symbol->name, static_name, static_length) == 0))
+                found = symbol;
+    }
+    lock_release(&registry_lock);
+    return found;
+}
+
+hipError_t fatbin_variable(const void *key, struct device *device, void **address, size_t *size)
+{
+    struct symbol *symbol = pointer_table_get(&fatbin_symbols, key);
+    if (!symbol && key)
+        symbol = find_variable_by_name(key);
+    if (!symbol || !symbol->variable)
+        return error_report(hipErrorInvalidSymbol, "%p is neither the address nor the name of a device variable", key);
+
+    struct module *module = NULL;
+    hipError_t error = lock_and_load(symbol->fatbin, device, &module);
+    if (error == hipSuccess)
+        error = module_variable(module, symbol->name, address, size);
+    lock_release(&symbol->fatbin->lock);
+    if (error == hipErrorNotFound)
+        return error_report(hipErrorInvalidSymbol, "the code for %s has no variable %s", device->agent->info.processor,
+                            symbol->name);
+    return error;
+}
+
+hipError_t fatbin_variable_range(const void *key, struct device *device, size_t offset, size_t size, void **address)
+{
+    size_t whole = 0;
+    hipError_t error = fatbin_variable(key, device, address, &whole);
+    if (error != hipSuccess)
+        return error;
+    if (offset > whole || size > whole - offset)
+        return error_report(hipErrorInvalidValue, "%zu bytes at offset %zu do not fit a variable of %zu", size, offset,
+                            whole);
+    *address = (char *)*address + offset;
+    return hipSuccess;
+}

@@ -1,0 +1,35 @@
+/* Kernel launches: one block of arguments and one packet, with no allocation and no system call. */
+#pragma once
+
+#include "ctx/module.h"
+#include "ctx/stream.h"
+
+struct launch {
+    struct function *function;
+    dim3 blocks;    /* whole ones */
+    dim3 block;     /* in threads */
+    dim3 remainder; /* the threads of a last, partial block */
+    size_t shared_bytes;
+    void **arguments;   /* a pointer to each; or else */
+    const void *packed; /* all of them, laid out as the kernel wants them */
+    size_t packed_size;
+};
+
+/* Fills in what a launch needs to know of a new function. */
+hipError_t launch_plan(struct function *function);
+
+/* A bad packet would stop the queue for every stream on it, so all that the GPU would refuse is refused here. */
+hipError_t launch_check(const struct launch *launch);
+
+/*
+ * Writes a checked launch's arguments to `function->kernarg_size` bytes, and its shape. Gives where the arguments
+ * begin. Some hidden ones name `queue`.
+ */
+void *launch_write(const struct launch *launch, struct hb_queue *queue, void *kernarg, struct hb_dispatch *dispatch);
+
+/* Checks and queues it. */
+hipError_t launch_submit(struct stream *stream, const struct launch *launch);
+
+/* The same for the common case, with less to copy. */
+hipError_t launch_blocks(struct stream *stream, struct function *function, const dim3 *blocks, const dim3 *block,
+                         void **arguments, size_t shared_bytes);

@@ -1,0 +1,247 @@
+#include "ctx/memory.h"
+
+#include <unistd.h>
+
+#include "ctx/context.h"
+#include "ctx/stream.h"
+
+#define PAGE (4 * KIB)
+
+hipError_t memory_report(hipError_t error, const void *pointer, const char *what)
+{
+    char place[256];
+    pointer_map_describe((uintptr_t)pointer, place, sizeof(place));
+    return error_report(error, "expected %s and got %p, %s", what, pointer, place);
+}
+
+static size_t host_memory_size(void)
+{
+    static _Atomic size_t size;
+    if (!size)
+        size = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
+    return size;
+}
+
+hipError_t memory_allocate(struct device *device, enum hb_memory_kind kind, size_t size, unsigned flags, void **pointer)
+{
+    bool on_host = hb_memory_is_host(kind);
+    hipError_t error = device_error(device);
+    if (error != hipSuccess)
+        return error;
+    context_note_use(device->primary);
+
+    lock_acquire(&device->memory_lock);
+    hb_agent_set users = on_host ? device_agents : device->peers | hb_agent_bit(device->agent);
+    void *memory = NULL;
+    enum hb_status status = on_host && size > host_memory_size()
+                                ? HB_NO_MEMORY
+                                : hb_memory_allocate(device->agent, kind, size, users, &memory);
+    error = error_from_status(status);
+    if (error == hipSuccess)
+        error = pointer_map_add(&(struct allocation){
+            .range = {.start = (uintptr_t)memory, .size = size},
+            .gpu = memory,
+            .host = on_host ? memory : NULL,
+            .device = device,
+            .users = users,
+            .flags = flags,
+            .kind = on_host ? ALLOCATION_HOST : ALLOCATION_DEVICE,
+        });
+    if (error == hipSuccess && !on_host)
+        device->allocated += align_up(size, PAGE);
+    if (error != hipSuccess && status == HB_OK)
+        hb_memory_free(memory);
+    lock_release(&device->memory_lock);
+
+    if (error == hipSuccess)
+        *pointer = memory;
+    else if (status == HB_NO_MEMORY && on_host)
+        error_log("cannot allocate %zu bytes of pinned host memory", size);
+    else if (status == HB_NO_MEMORY)
+        error_log("cannot allocate %zu bytes on device %d, which has %zu of %zu free", size, device->ordinal,
+                  memory_available(device), device->agent->info.memory_size);
+    return error;
+}
+
+/* Work on any GPU that maps it may still be using it. A lost one other than the owner has stopped. */
+static hipError_t wait_for_users(const struct allocation *allocation)
+{
+    for (int i = 0; i < device_count; i++) {
+        struct device *device = &devices[i];
+        if (!(allocation->users & hb_agent_bit(device->agent)))
+            continue;
+        hipError_t error = device_wait(device, HB_FOREVER);
+        if (error != hipSuccess && (device == allocation->device || device_error(device) == hipSuccess))
+            return error;
+    }
+    return hipSuccess;
+}
+
+/* hipErrorNotFound, which is not logged, unless an allocation of one of `kinds` starts at `pointer`. */
+static hipError_t release(void *pointer, unsigned kinds)
+{
+    struct allocation allocation;
+    if (!pointer_map_find(pointer, &allocation) || allocation_offset(&allocation, pointer) ||
+        !(kinds & ALLOCATION_BIT(allocation.kind)))
+        return hipErrorNotFound;
+    hipError_t error = wait_for_users(&allocation);
+    if (error != hipSuccess)
+        return error;
+
+    struct device *device = allocation.device;
+    lock_acquire(&device->memory_lock);
+    if (!pointer_map_take(pointer, kinds, &allocation)) {
+        error = hipErrorNotFound;
+    } else if (allocation.kind == ALLOCATION_REGISTERED) {
+        pointer_map_take(allocation.gpu, ALLOCATION_BIT(ALLOCATION_ALIAS), &allocation);
+        hb_memory_unpin(pointer);
+    } else if (allocation.kind == ALLOCATION_IMPORTED) {
+        hb_memory_close_import(pointer);
+    } else {
+        if (allocation.kind == ALLOCATION_DEVICE)
+            device->allocated -= align_up(allocation.range.size, PAGE);
+        hb_memory_free(pointer);
+    }
+    lock_release(&device->memory_lock);
+    return error;
+}
+
+hipError_t memory_free(void *pointer, unsigned kinds)
+{
+    hipError_t error = release(pointer, kinds);
+    if (error == hipErrorNotFound)
+        return memory_report(hipErrorInvalidValue, pointer, "the start of an allocation that this call frees");
+    return error;
+}
+
+static hipError_t pin_and_add(struct allocation *allocation, enum hb_memory_kind kind)
+{
+    void *gpu = NULL;
+    if (hb_memory_pin(allocation->device->agent, kind, allocation->host, allocation->range.size, device_agents, &gpu))
+        return error_report(hipErrorInvalidValue,
+                            "cannot pin %zu bytes at %p: they are not all mapped and writable, or too much is pinned",
+                            allocation->range.size, (void *)allocation->host);
+    allocation->gpu = gpu;
+    struct allocation alias = *allocation;
+    alias.range.start = (uintptr_t)gpu;
+    alias.kind = ALLOCATION_ALIAS;
+
+    hipError_t error = pointer_map_add(allocation);
+    if (error == hipSuccess && gpu != allocation->host) {
+        error = pointer_map_add(&alias);
+        if (error != hipSuccess)
+            pointer_map_take(allocation->host, ALLOCATION_BIT(ALLOCATION_REGISTERED), &alias);
+    }
+    if (error != hipSuccess)
+        hb_memory_unpin(allocation->host);
+    return error;
+}
+
+hipError_t memory_register(struct device *device, void *pointer, size_t size, unsigned flags)
+{
+    /* From the look for overlaps to the entry in the map: ROCr cannot tell two pins of one address apart. */
+    static struct lock lock;
+
+    struct allocation allocation = {
+        .range = {.start = (uintptr_t)pointer, .size = size},
+        .host = pointer,
+        .device = device,
+        .users = device_agents,
+        .flags = flags,
+        .kind = ALLOCATION_REGISTERED,
+    };
+    if (size > host_memory_size() || (uintptr_t)pointer + size < size)
+        return error_report(hipErrorInvalidValue, "cannot pin %zu bytes: the machine has less memory", size);
+
+    lock_acquire(&lock);
+    struct allocation other;
+    hipError_t error = hipSuccess;
+    if (!pointer_map_next((uintptr_t)pointer, &other) || other.range.start >= (uintptr_t)pointer + size)
+        error =
+            pin_and_add(&allocation, flags & hipExtHostRegisterCoarseGrained ? HB_MEMORY_HOST_COARSE : HB_MEMORY_HOST);
+    else
+        error = error_report(other.kind == ALLOCATION_REGISTERED ? hipErrorHostMemoryAlreadyRegistered
+                                                                 : hipErrorInvalidValue,
+                             "cannot register %zu bytes at %p: the %zu bytes at %p are HIP's already", size, pointer,
+                             other.range.size, (void *)other.range.start);
+    lock_release(&lock);
+    return error;
+}
+
+hipError_t memory_unregister(void *pointer)
+{
+    hipError_t error = release(pointer, ALLOCATION_BIT(ALLOCATION_REGISTERED));
+    if (error == hipErrorNotFound)
+        return memory_report(hipErrorHostMemoryNotRegistered, pointer, "the start of a registered range");
+    return error;
+}
+
+static bool next_allocation(struct allocation *allocation)
+{
+    return pointer_map_next(allocation->range.start + allocation->range.size, allocation);
+}
+
+/* The caller holds `memory_lock`. On failure some allocations have the new peers and some the old. */
+static hipError_t set_peers(struct device *owner, hb_agent_set peers)
+{
+    hb_agent_set users = peers | hb_agent_bit(owner->agent);
+    owner->peers = peers;
+    for (struct allocation allocation = {0}; next_allocation(&allocation);) {
+        if (allocation.device != owner || allocation.kind != ALLOCATION_DEVICE || allocation.users == users)
+            continue;
+        enum hb_status status = hb_memory_share(allocation.gpu, users);
+        if (status != HB_OK)
+            return error_from_failure(status);
+        pointer_map_set_users(allocation.gpu, users);
+    }
+    return hipSuccess;
+}
+
+hipError_t memory_enable_peer(struct device *device, struct device *owner)
+{
+    hb_agent_set bit = hb_agent_bit(device->agent);
+    lock_acquire(&owner->memory_lock);
+    hipError_t error = owner->peers & bit ? hipErrorPeerAccessAlreadyEnabled : set_peers(owner, owner->peers | bit);
+    if (error != hipSuccess && error != hipErrorPeerAccessAlreadyEnabled)
+        set_peers(owner, owner->peers & ~bit);
+    lock_release(&owner->memory_lock);
+    return error;
+}
+
+hipError_t memory_disable_peer(struct device *device, struct device *owner)
+{
+    hb_agent_set bit = hb_agent_bit(device->agent);
+    if (!(owner->peers & bit))
+        return hipErrorPeerAccessNotEnabled;
+    /* Copies on the owner's streams may be running on this device's engines. */
+    hipError_t error = device_wait(device, HB_FOREVER);
+    if (error == hipSuccess)
+        error = device_wait(owner, HB_FOREVER);
+    if (error != hipSuccess)
+        return error;
+    lock_acquire(&owner->memory_lock);
+    error = set_peers(owner, owner->peers & ~bit);
+    lock_release(&owner->memory_lock);
+    return error;
+}
+
+void memory_free_device(struct device *device)
+{
+    unsigned kinds = ~(ALLOCATION_BIT(ALLOCATION_ALIAS) | ALLOCATION_BIT(ALLOCATION_VARIABLE));
+    for (struct allocation allocation = {0}; next_allocation(&allocation);)
+        if (allocation.device == device)
+            release((void *)allocation.range.start, kinds);
+    for (int i = 0; i < device_count; i++) {
+        memory_disable_peer(device, &devices[i]);
+        memory_disable_peer(&devices[i], device);
+    }
+}
+
+size_t memory_available(struct device *device)
+{
+    size_t total = device->agent->info.memory_size;
+    size_t available = 0;
+    if (hb_agent_free_memory(device->agent, &available))
+        return min_u64(available, total);
+    return total - min_u64(device->allocated, total);
+}

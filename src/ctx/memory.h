@@ -1,0 +1,26 @@
+/* Allocating, registering and freeing. Each allocation is one of ROCr's, because MPI and RCCL ask ROCr about it. */
+#pragma once
+
+#include "ctx/pointer_map.h"
+
+/* `size` is not 0. Device memory is mapped to the device's peers, and host memory to every device. */
+hipError_t memory_allocate(struct device *device, enum hb_memory_kind kind, size_t size, unsigned flags,
+                           void **pointer);
+
+/* Waits for the devices that can reach the allocation at `pointer`, then frees it, if its kind is among `kinds`. */
+hipError_t memory_free(void *pointer, unsigned kinds);
+
+hipError_t memory_register(struct device *device, void *pointer, size_t size, unsigned flags);
+hipError_t memory_unregister(void *pointer);
+
+/* Frees all that was allocated, registered or opened on the device, and ends peer access from and to it. */
+void memory_free_device(struct device *device);
+
+size_t memory_available(struct device *device);
+
+/* Maps all memory of `owner`, now and later, to `device` too, or ends that. */
+hipError_t memory_enable_peer(struct device *device, struct device *owner);
+hipError_t memory_disable_peer(struct device *device, struct device *owner);
+
+/* Reports that `pointer` is not `what`, and says what it is instead. */
+COLD hipError_t memory_report(hipError_t error, const void *pointer, const char *what);

@@ -1,0 +1,212 @@
+#include "ctx/module.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "ctx/launch.h"
+#include "ctx/pointer_map.h"
+
+HANDLE_TABLE(module_table, HANDLE_MODULE, struct module);
+HANDLE_TABLE(function_table, HANDLE_FUNCTION, struct function);
+
+static void function_destroy(void *function)
+{
+    handle_free(&function_table, function);
+}
+
+static hipError_t function_create(struct module *module, const struct co_kernel *kernel, struct function **out)
+{
+    struct function *function = handle_allocate(&function_table);
+    if (!function)
+        return hipErrorOutOfMemory;
+    function->module = module;
+    function->device = module->device;
+    function->kernel = kernel;
+
+    hipError_t error = error_from_status(hb_executable_kernel(module->executable, kernel, &function->kernel_object));
+    if (error == hipSuccess)
+        error = launch_plan(function);
+    if (error == hipSuccess && !pointer_table_set(&module->functions, kernel, function))
+        error = hipErrorOutOfMemory;
+    if (error != hipSuccess) {
+        function_destroy(function);
+        return error;
+    }
+    handle_publish(&function_table, &function->slot);
+    *out = function;
+    return hipSuccess;
+}
+
+static hipError_t function_of(struct module *module, const struct co_kernel *kernel, struct function **out)
+{
+    lock_acquire(&module->lock);
+    *out = pointer_table_get(&module->functions, kernel);
+    hipError_t error = *out ? hipSuccess : function_create(module, kernel, out);
+    lock_release(&module->lock);
+    return error;
+}
+
+hipError_t module_function(struct module *module, const char *name, struct function **out)
+{
+    const struct co_kernel *kernel = co_object_find_kernel(module->executable->object, name);
+    return kernel ? function_of(module, kernel, out) : hipErrorNotFound;
+}
+
+hipError_t module_variable(const struct module *module, const char *name, void **address, size_t *size)
+{
+    return error_from_status(hb_executable_variable(module->executable, name, address, size));
+}
+
+static hipError_t run_alone(struct module *module, const struct co_kernel *kernel)
+{
+    struct launch launch = {.blocks = {1, 1, 1}, .block = {1, 1, 1}};
+    struct stream *stream = NULL;
+    hipError_t error = function_of(module, kernel, &launch.function);
+    if (error == hipSuccess)
+        error = stream_create(module->device, hipStreamNonBlocking, 0, &stream);
+    if (error != hipSuccess)
+        return error;
+    error = stream_finish(stream, launch_submit(stream, &launch), true);
+    stream_destroy(stream);
+    return error;
+}
+
+/* Runs the constructors or the destructors of the module's variables. */
+static hipError_t run_kernels_of_kind(struct module *module, enum co_kernel_kind kind)
+{
+    const struct co_object *object = module->executable->object;
+    hipError_t error = hipSuccess;
+    for (size_t i = 0; i < co_object_kernel_count(object) && error == hipSuccess; i++)
+        if (co_object_kernel(object, i)->kind == kind)
+            error = run_alone(module, co_object_kernel(object, i));
+    return error;
+}
+
+struct variable_walk {
+    struct device *device;
+    hipError_t error;
+};
+
+static bool add_variable(void *address, size_t size, void *data)
+{
+    struct variable_walk *walk = data;
+    hipError_t error = pointer_map_add(&(struct allocation){
+        .range = {.start = (uintptr_t)address, .size = size},
+        .gpu = address,
+        .device = walk->device,
+        .users = hb_agent_bit(walk->device->agent),
+        .kind = ALLOCATION_VARIABLE,
+    });
+    /* Two names may share one variable. */
+    walk->error = error == hipErrorAlreadyMapped ? hipSuccess : error;
+    return walk->error == hipSuccess;
+}
+
+static bool remove_variable(void *address, size_t size, void *data)
+{
+    struct allocation removed;
+    (void)size;
+    (void)data;
+    pointer_map_take(address, ALLOCATION_BIT(ALLOCATION_VARIABLE), &removed);
+    return true;
+}
+
+static void dismantle(struct module *module)
+{
+    pointer_table_destroy(&module->functions, function_destroy);
+    if (module->executable)
+        hb_executable_each_variable(module->executable, remove_variable, NULL);
+    hb_executable_destroy(module->executable);
+    handle_free(&module_table, &module->slot);
+}
+
+hipError_t module_load(struct device *device, const void *image, size_t size, bool copy, const char *origin,
+                       struct module **out)
+{
+    struct module *module = handle_allocate(&module_table);
+    if (!module)
+        return hipErrorOutOfMemory;
+    module->device = device;
+
+    struct co_error cause;
+    struct variable_walk walk = {
+        .device = device,
+        .error = error_from_status(hb_executable_load(device->agent, image, size, copy, &module->executable, &cause)),
+    };
+    if (walk.error == hipSuccess)
+        hb_executable_each_variable(module->executable, add_variable, &walk);
+    else
+        error_log("cannot load %s on device %d: %s", origin, device->ordinal, cause.text);
+
+    hipError_t error = walk.error == hipSuccess ? run_kernels_of_kind(module, CO_KERNEL_INIT) : walk.error;
+    if (error != hipSuccess) {
+        dismantle(module);
+        return error;
+    }
+    *out = module;
+    return hipSuccess;
+}
+
+hipError_t module_load_file(struct device *device, const char *path, struct module **out)
+{
+    /* Non-blocking, so that a pipe is refused rather than waited on. */
+    int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (file < 0)
+        return error_report(hipErrorFileNotFound, "cannot open \"%s\": %s", path, strerror(errno));
+
+    struct stat status;
+    bool plain = fstat(file, &status) == 0 && S_ISREG(status.st_mode) && status.st_size > 0;
+    void *image = plain ? mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, file, 0) : MAP_FAILED;
+    int cause = errno;
+    close(file);
+    if (image == MAP_FAILED)
+        return error_report(hipErrorInvalidImage, "cannot read \"%s\": %s", path,
+                            plain ? strerror(cause) : "it is empty, or not a plain file");
+
+    hipError_t error = module_load(device, image, (size_t)status.st_size, true, path, out);
+    munmap(image, (size_t)status.st_size);
+    return error;
+}
+
+hipModule_t module_publish(struct module *module)
+{
+    handle_publish(&module_table, &module->slot);
+    return handle_of(&module->slot);
+}
+
+struct module *module_from_handle(hipModule_t handle)
+{
+    struct module *module = handle_find(&module_table, handle);
+    if (!module)
+        error_log("%p is not a module, or it was unloaded", (void *)handle);
+    return module;
+}
+
+void module_destroy(struct module *module)
+{
+    run_kernels_of_kind(module, CO_KERNEL_FINI);
+    dismantle(module);
+}
+
+hipError_t module_unload(struct module *module)
+{
+    hipError_t error = device_wait(module->device, HB_FOREVER);
+    if (error != hipSuccess)
+        return error;
+    if (!handle_revoke(&module->slot))
+        return hipErrorInvalidHandle;
+    module_destroy(module);
+    return hipSuccess;
+}
+
+void module_unload_device(struct device *device)
+{
+    uint32_t cursor = 0;
+    for (struct module *module; (module = handle_next(&module_table, &cursor));)
+        if (module->device == device && handle_revoke(&module->slot))
+            module_destroy(module);
+}

@@ -1,0 +1,66 @@
+/* A code object on one device, and the kernels in it that have been asked for. */
+#pragma once
+
+#include "ctx/device.h"
+#include "hsa_backend/executable.h"
+#include "util/handle.h"
+#include "util/pointer_table.h"
+
+struct module {
+    struct handle_slot slot; /* published only if the program loaded it itself */
+    struct device *device;
+    struct hb_executable *executable;
+    struct lock lock;               /* guards additions to `functions` */
+    struct pointer_table functions; /* by struct co_kernel */
+};
+
+/* What a launch needs, worked out once. It is constant, and lives as long as its module. */
+struct function {
+    struct handle_slot slot;
+    struct device *device;
+    const struct co_kernel *kernel;
+    const struct co_argument *arguments, *arguments_end;
+    uint64_t kernel_object;
+    uint32_t kernarg_size;   /* a multiple of HB_KERNARG_ALIGN, and not 0 */
+    uint32_t max_block_size; /* the lower of the kernel's limit and the device's */
+    uint32_t group_size;
+    uint32_t max_shared_bytes; /* that a launch may add */
+    uint32_t private_size;
+    int32_t geometry_offset; /* of the hidden grid and block sizes, where they are laid out as in version 5; or -1 */
+    uint32_t other_hidden;   /* the mask of the other hidden arguments that are not zero */
+    bool unusual;            /* has those, a dynamic stack, or arguments aligned beyond HB_KERNARG_ALIGN */
+    struct module *module;
+};
+
+extern struct handle_table module_table;
+extern struct handle_table function_table;
+
+/* `origin` names the image in messages. Unless `copy` is set, the image must outlive the module. */
+hipError_t module_load(struct device *device, const void *image, size_t size, bool copy, const char *origin,
+                       struct module **out);
+hipError_t module_load_file(struct device *device, const char *path, struct module **out);
+
+/* Gives the module a handle. */
+hipModule_t module_publish(struct module *module);
+
+/* None of its kernels is in flight. */
+void module_destroy(struct module *module);
+/* For a published module: waits for the device, then destroys it. */
+hipError_t module_unload(struct module *module);
+/* Destroys the published modules of an idle device. */
+void module_unload_device(struct device *device);
+
+/* These two give hipErrorNotFound, which is not logged. */
+hipError_t module_function(struct module *module, const char *name, struct function **out);
+hipError_t module_variable(const struct module *module, const char *name, void **address, size_t *size);
+
+/* NULL, with a message, for a handle that is not alive. */
+struct module *module_from_handle(hipModule_t handle);
+
+static inline struct function *function_from_handle(hipFunction_t handle)
+{
+    struct function *function = handle_find(&function_table, handle);
+    if (unlikely(!function))
+        error_log("%p is not a function, or its module was unloaded", (void *)handle);
+    return function;
+}

@@ -1,0 +1,88 @@
+#include "ctx/runtime.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+#include "ctx/device.h"
+#include "ctx/fault.h"
+#include "ctx/stream.h"
+#include "util/log.h"
+#include "util/options.h"
+
+enum {
+    DRAIN_SECONDS = 5
+};
+
+atomic_uint runtime_gate = RUNTIME_GATE_NOT_READY;
+
+static hipError_t start_result;
+static bool forked;
+
+static void configure(void)
+{
+    options_load();
+    if (options.trace_api)
+        runtime_gate |= RUNTIME_GATE_TRACE;
+}
+
+void runtime_configure(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, configure);
+}
+
+/* The child has no GPU mappings and none of ROCr's threads, and the driver refuses its calls. */
+static void after_fork_in_child(void)
+{
+    forked = true;
+    runtime_gate |= RUNTIME_GATE_NOT_READY;
+}
+
+bool runtime_forked(void)
+{
+    return forked;
+}
+
+bool runtime_drain(struct device *device)
+{
+    static atomic_bool gave_up;
+    if (gave_up)
+        return false;
+    hipError_t error = device_wait(device, clock_now() + DRAIN_SECONDS * SECOND);
+    if (error == hipErrorNotReady && !atomic_exchange(&gave_up, true))
+        log_error("device %d is still busy after %d s of waiting at exit or dlclose; going on without its results",
+                  device->ordinal, DRAIN_SECONDS);
+    return error == hipSuccess;
+}
+
+/* Nothing is freed and ROCr stays up: destructors that run after this one may still call us. */
+static void at_exit(void)
+{
+    for (int i = 0; runtime_ready() && i < device_count; i++)
+        runtime_drain(&devices[i]);
+}
+
+static void start(void)
+{
+    runtime_configure();
+    pthread_atfork(NULL, NULL, after_fork_in_child);
+    start_result = error_from_status(hb_agents_discover());
+    if (start_result == hipSuccess)
+        start_result = devices_create();
+    if (start_result == hipSuccess)
+        start_result = fault_listen();
+    if (start_result != hipSuccess)
+        return;
+    atexit(at_exit);
+    runtime_gate &= ~(unsigned)RUNTIME_GATE_NOT_READY;
+}
+
+hipError_t runtime_start(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    if (forked)
+        return error_report(hipErrorNotInitialized, "this process was forked after its parent started HIP, and cannot "
+                                                    "use the GPU: fork before the first HIP call, or exec");
+    pthread_once(&once, start);
+    return start_result;
+}

@@ -1,0 +1,218 @@
+#include "ctx/staging.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    BUFFERS_KEPT = 8
+};
+
+struct staging {
+    void *memory;
+    struct hb_signal *last_use;
+    struct staging *next;
+};
+
+static void destroy(struct device *device, struct staging *buffer)
+{
+    if (buffer)
+        hb_memory_free(buffer->memory);
+    free(buffer);
+    device->staging_count--;
+}
+
+static struct staging *take_idle(struct device *device)
+{
+    lock_acquire(&device->staging_lock);
+    struct staging **link = &device->staging;
+    while (*link && (*link)->last_use && !hb_signal_done((*link)->last_use))
+        link = &(*link)->next;
+    struct staging *buffer = *link;
+    if (buffer)
+        *link = buffer->next;
+    lock_release(&device->staging_lock);
+
+    if (buffer) {
+        hb_signal_release(buffer->last_use);
+        buffer->last_use = NULL;
+    }
+    return buffer;
+}
+
+static hipError_t take(struct stream *stream, struct staging **out)
+{
+    struct device *device = stream->device;
+    *out = take_idle(device);
+    /* We wait for our own stream only: another's may be held up by something that this thread has yet to do. */
+    if (!*out && device->staging_count >= BUFFERS_KEPT) {
+        hipError_t error = stream_synchronize(stream);
+        if (error != hipSuccess)
+            return error;
+        *out = take_idle(device);
+    }
+    if (*out) {
+        for (struct staging *extra; device->staging_count > BUFFERS_KEPT && (extra = take_idle(device));)
+            destroy(device, extra);
+        return hipSuccess;
+    }
+
+    device->staging_count++;
+    struct staging *buffer = calloc(1, sizeof(*buffer));
+    if (!buffer || hb_memory_allocate(device->agent, HB_MEMORY_HOST, STAGING_SIZE, device_agents, &buffer->memory)) {
+        destroy(device, buffer);
+        return error_report(hipErrorOutOfMemory, "out of pinned host memory for a copy");
+    }
+    *out = buffer;
+    return hipSuccess;
+}
+
+static void put_back(struct device *device, struct staging *buffer)
+{
+    lock_acquire(&device->staging_lock);
+    buffer->next = device->staging;
+    device->staging = buffer;
+    lock_release(&device->staging_lock);
+}
+
+/* A part of a box that fits one buffer: whole slices, or whole rows of a slice, or a part of a row. */
+struct piece {
+    size_t x, y, z;
+    struct hb_extent extent;
+    struct staging *buffer;
+    struct place staged; /* packed in the buffer */
+};
+
+/* Moves to the next piece, from a zeroed one to the first. False after the last. */
+static bool next_piece(struct piece *piece, struct hb_extent whole)
+{
+    piece->x += piece->extent.width;
+    if (piece->x == whole.width) {
+        piece->x = 0;
+        piece->y += piece->extent.height;
+    }
+    if (piece->y == whole.height) {
+        piece->y = 0;
+        piece->z += piece->extent.depth;
+    }
+    size_t rows = max_u64(STAGING_SIZE / whole.width, 1);
+    piece->extent = (struct hb_extent){
+        .width = min_u64(whole.width - piece->x, STAGING_SIZE),
+        .height = min_u64(whole.height - piece->y, rows),
+        .depth = min_u64(whole.depth - piece->z, max_u64(rows / whole.height, 1)),
+    };
+    return piece->z < whole.depth;
+}
+
+static struct place piece_of(const struct place *place, const struct piece *piece)
+{
+    return place_at(place, piece->x, piece->y, piece->z);
+}
+
+static hipError_t begin_piece(struct stream *stream, struct piece *piece)
+{
+    hipError_t error = take(stream, &piece->buffer);
+    if (error != hipSuccess)
+        return error;
+    piece->staged = (struct place){
+        .gpu = {piece->buffer->memory, piece->extent.width, piece->extent.width * piece->extent.height},
+        .host = piece->buffer->memory,
+        .users = device_agents,
+    };
+    return hipSuccess;
+}
+
+/* Notes that the stream's work so far uses the buffer. If that fails the buffer is never used again. */
+static hipError_t mark_piece(struct stream *stream, struct piece *piece, hipError_t error)
+{
+    hipError_t marked = stream_mark(stream, false, &piece->buffer->last_use);
+    if (marked != hipSuccess) {
+        free(piece->buffer);
+        piece->buffer = NULL;
+        stream->device->staging_count--;
+    }
+    return error == hipSuccess ? marked : error;
+}
+
+void staging_copy_on_host(const struct place *to, const struct place *from, struct hb_extent extent)
+{
+    for (size_t z = 0; z < extent.depth; z++)
+        for (size_t y = 0; y < extent.height; y++)
+            memmove(place_at(to, 0, y, z).host, place_at(from, 0, y, z).host, extent.width);
+}
+
+static void fill_on_host(const struct piece *piece, uint32_t pattern)
+{
+    size_t size = piece->extent.width * piece->extent.height * piece->extent.depth;
+    for (size_t i = 0; i < size; i++)
+        piece->staged.host[i] = (char)(pattern >> (i % piece->extent.width % 4 * 8));
+}
+
+/* The source is on the host, on another GPU, or, if `from` is NULL, the pattern. */
+static hipError_t send(struct stream *stream, const struct place *to, const struct place *from, uint32_t pattern,
+                       struct hb_extent extent)
+{
+    hipError_t error = hipSuccess;
+    for (struct piece piece = {0}; error == hipSuccess && next_piece(&piece, extent);) {
+        error = begin_piece(stream, &piece);
+        if (error != hipSuccess)
+            break;
+        struct place destination = piece_of(to, &piece);
+        struct place source = from ? piece_of(from, &piece) : (struct place){0};
+        if (!from)
+            fill_on_host(&piece, pattern);
+        else if (from->host)
+            staging_copy_on_host(&piece.staged, &source, piece.extent);
+        else
+            error = transfer_copy(stream, &piece.staged, &source, &piece.extent);
+        if (error == hipSuccess)
+            error = transfer_copy(stream, &destination, &piece.staged, &piece.extent);
+        error = mark_piece(stream, &piece, error);
+        if (piece.buffer)
+            put_back(stream->device, piece.buffer);
+    }
+    return error;
+}
+
+hipError_t staging_upload(struct stream *stream, const struct place *to, const struct place *from,
+                          struct hb_extent extent)
+{
+    return send(stream, to, from, 0, extent);
+}
+
+hipError_t staging_fill(struct stream *stream, const struct place *to, uint32_t pattern, struct hb_extent extent)
+{
+    return send(stream, to, NULL, pattern, extent);
+}
+
+/* Waits for a piece that is on its way, if there is one, and unpacks it. */
+static hipError_t receive(struct stream *stream, const struct place *to, const struct piece *piece, hipError_t error)
+{
+    if (!piece->buffer)
+        return error;
+    if (error == hipSuccess)
+        error = signal_wait(stream->device, piece->buffer->last_use, false, HB_FOREVER);
+    if (error == hipSuccess) {
+        struct place destination = piece_of(to, piece);
+        staging_copy_on_host(&destination, &piece->staged, piece->extent);
+    }
+    put_back(stream->device, piece->buffer);
+    return error;
+}
+
+hipError_t staging_download(struct stream *stream, const struct place *to, const struct place *from,
+                            struct hb_extent extent)
+{
+    /* The CPU unpacks one piece while the GPU fills the next. */
+    struct piece previous = {0};
+    hipError_t error = hipSuccess;
+    for (struct piece piece = {0}; error == hipSuccess && next_piece(&piece, extent);) {
+        error = begin_piece(stream, &piece);
+        if (error != hipSuccess)
+            break;
+        struct place source = piece_of(from, &piece);
+        error = mark_piece(stream, &piece, transfer_copy(stream, &piece.staged, &source, &piece.extent));
+        error = receive(stream, to, &previous, error);
+        previous = piece;
+    }
+    return receive(stream, to, &previous, error);
+}

@@ -1,0 +1,440 @@
+#include "ctx/stream.h"
+
+#include "ctx/stream_internal.h"
+
+HANDLE_TABLE(stream_table, HANDLE_STREAM, struct stream);
+
+_Atomic uint64_t stream_host_epoch;
+
+static const _Atomic uint64_t never_changes;
+
+static struct stream *allocate(struct device *device, unsigned flags, int priority, const _Atomic uint64_t *watched)
+{
+    struct stream *stream = handle_allocate(&stream_table);
+    if (!stream)
+        return NULL;
+    stream->device = device;
+    stream->flags = flags;
+    stream->priority = priority;
+    stream->watched = watched;
+    atomic_init(&stream->references, 1);
+    return stream;
+}
+
+hipError_t stream_create(struct device *device, unsigned flags, int priority, struct stream **out)
+{
+    *out =
+        allocate(device, flags, priority, flags & hipStreamNonBlocking ? &never_changes : &device->null_stream->serial);
+    if (!*out)
+        return error_report(hipErrorOutOfMemory, "out of host memory for a stream");
+    handle_publish(&stream_table, &(*out)->slot);
+    return hipSuccess;
+}
+
+hipError_t stream_create_null(struct device *device)
+{
+    device->null_stream = allocate(device, hipStreamDefault, 0, &device->stream_counts[STREAMS_UNJOINED]);
+    return device->null_stream ? hipSuccess : hipErrorOutOfMemory;
+}
+
+void stream_report_handle(hipStream_t handle)
+{
+    error_log("%p is not a stream, or it was destroyed", (void *)handle);
+}
+
+static void drop_waits(struct stream *stream)
+{
+    while (stream->wait_count)
+        hb_signal_release(stream->waits[--stream->wait_count]);
+    stream->at_marker = false;
+}
+
+static void drop_finished_waits(struct stream *stream)
+{
+    for (unsigned i = stream->wait_count; i--;) {
+        if (!hb_signal_done(stream->waits[i]))
+            continue;
+        hb_signal_release(stream->waits[i]);
+        stream->waits[i] = stream->waits[--stream->wait_count];
+        stream->at_marker = false;
+        /* No barrier will stand for this wait, so the acquire comes by way of the host. */
+        stream_host_epoch++;
+    }
+}
+
+void stream_retain(struct stream *stream)
+{
+    atomic_fetch_add_explicit(&stream->references, 1, memory_order_relaxed);
+}
+
+void stream_release(struct stream *stream)
+{
+    if (atomic_fetch_sub_explicit(&stream->references, 1, memory_order_acq_rel) != 1)
+        return;
+    drop_waits(stream);
+    handle_free(&stream_table, &stream->slot);
+}
+
+/* From here to stream_point_take(), the caller holds the stream's lock. */
+static void note_work(struct stream *stream)
+{
+    atomic_store_explicit(&stream->busy, true, memory_order_relaxed);
+    if (!stream->listed[STREAMS_BUSY])
+        stream_list_add(stream, STREAMS_BUSY);
+    if (!stream->listed[STREAMS_UNJOINED] && stream->watched == &stream->device->null_stream->serial)
+        stream_list_add(stream, STREAMS_UNJOINED);
+    atomic_store_explicit(&stream->serial, stream->serial + 1, memory_order_release);
+}
+
+/* The run is closed, and the caller holds its queue's lock too. */
+static void collect_marker(struct stream *stream)
+{
+    stream->waits[stream->wait_count++] = stream->run.marker;
+    stream->run.marker = NULL;
+    stream->running = false;
+    stream->at_marker = true;
+}
+
+/* The queue, locked, if the run is still open. Another stream may have closed it. */
+static struct hb_queue *lock_open_run(struct stream *stream)
+{
+    if (!stream->running)
+        return NULL;
+    struct hb_queue *queue = stream->queue;
+    lock_acquire(&queue->lock);
+    if (queue->writer == &stream->run)
+        return queue;
+    collect_marker(stream);
+    lock_release(&queue->lock);
+    return NULL;
+}
+
+static enum hb_status lock_next_queue(struct stream *stream, struct hb_queue **out)
+{
+    struct hb_queue *last = stream->queue;
+    *out = last;
+    if (last) {
+        lock_acquire(&last->lock);
+        if (stream->pinned || hb_queue_suits(last, stream->wait_count && stream->waits[0]->pool->queue == last))
+            return HB_OK;
+        lock_release(&last->lock);
+    }
+    return hb_queue_pick(stream->device->agent, HB_PRIORITY_NORMAL - stream->priority, out);
+}
+
+static enum hb_status begin_run(struct stream *stream, struct hb_queue *queue)
+{
+    enum hb_status status = hb_queue_close_run(queue);
+    if (status == HB_OK && stream->wait_count)
+        status = hb_queue_wait(queue, stream->waits, stream->wait_count);
+    if (status != HB_OK)
+        return status;
+    if (queue != stream->queue) {
+        hb_queue_need_acquire(queue);
+        atomic_store_explicit(&stream->queue, queue, memory_order_release);
+    }
+    drop_waits(stream);
+    queue->writer = &stream->run;
+    stream->running = true;
+    note_work(stream);
+    return HB_OK;
+}
+
+/* Gives the queue of an open run, locked and with room. While the ring is full it lets go of the stream's lock. */
+static enum hb_status open_run(struct stream *stream, struct hb_queue **out)
+{
+    for (;;) {
+        struct hb_queue *queue = lock_open_run(stream);
+        enum hb_status status = queue ? HB_OK : lock_next_queue(stream, &queue);
+        if (status != HB_OK)
+            return status;
+
+        status = hb_agent_fault(queue->agent);
+        bool room = hb_queue_has_room(queue);
+        if (status == HB_OK && room && !stream->running)
+            status = begin_run(stream, queue);
+        if (status == HB_OK && room) {
+            *out = queue;
+            return HB_OK;
+        }
+        lock_release(&queue->lock);
+        if (status != HB_OK)
+            return status;
+
+        lock_release(&stream->lock);
+        hb_queue_wait_room(queue);
+        lock_acquire(&stream->lock);
+    }
+}
+
+/* Closes the run on `queue`, and unlocks that. */
+static enum hb_status close_run(struct stream *stream, struct hb_queue *queue)
+{
+    enum hb_status status = hb_queue_close_run(queue);
+    if (status == HB_OK)
+        collect_marker(stream);
+    lock_release(&queue->lock);
+    return status;
+}
+
+/* Leaves at most one signal in `waits`, which stands for all the stream's work. */
+static enum hb_status reduce_to_one_signal(struct stream *stream, bool timed)
+{
+    struct hb_queue *queue = lock_open_run(stream);
+    if (queue)
+        return close_run(stream, queue);
+    /* A marker of ours that has not run yet will carry the time of this point too. */
+    if (timed ? stream->at_marker && !hb_signal_done(stream->waits[0]) : stream->wait_count <= 1)
+        return HB_OK;
+    enum hb_status status = open_run(stream, &queue);
+    return status == HB_OK ? close_run(stream, queue) : status;
+}
+
+static struct hb_signal *only_signal(const struct stream *stream)
+{
+    return stream->wait_count ? stream->waits[0] : NULL;
+}
+
+static void unlock(struct stream *stream)
+{
+    struct hb_queue *queue = NULL;
+    if (unlikely(stream->exposed) && open_run(stream, &queue) == HB_OK)
+        lock_release(&queue->lock);
+    lock_release(&stream->lock);
+}
+
+static enum hb_status add_wait(struct stream *stream, struct hb_signal *signal)
+{
+    struct hb_queue *queue = lock_open_run(stream);
+    if (!queue) {
+        drop_finished_waits(stream);
+        for (unsigned i = 0; i < stream->wait_count; i++)
+            if (stream->waits[i] == signal)
+                return HB_OK;
+        if (stream->wait_count < AQL_DEPENDENCIES) {
+            stream->waits[stream->wait_count++] = hb_signal_retain(signal);
+            stream->at_marker = false;
+            note_work(stream);
+            return HB_OK;
+        }
+    } else if (!hb_queue_has_room(queue)) {
+        lock_release(&queue->lock);
+        queue = NULL;
+    }
+
+    enum hb_status status = queue ? HB_OK : open_run(stream, &queue);
+    if (status != HB_OK)
+        return status;
+    status = hb_queue_wait(queue, &signal, 1);
+    lock_release(&queue->lock);
+    return status;
+}
+
+hipError_t stream_point_take(struct stream_point *point)
+{
+    struct stream *stream = point->stream;
+    lock_acquire(&stream->lock);
+    enum hb_status status = reduce_to_one_signal(stream, false);
+    point->signal = status == HB_OK ? hb_signal_retain(only_signal(stream)) : NULL;
+    point->serial = stream->serial;
+    unlock(stream);
+    return error_from_status(status);
+}
+
+static void become_idle(struct stream *stream)
+{
+    drop_waits(stream);
+    /* Pairs with the load in stream_wait(): whoever sees it idle sees what its work wrote. */
+    atomic_store_explicit(&stream->busy, false, memory_order_release);
+}
+
+void stream_point_settle(const struct stream_point *point)
+{
+    struct stream *stream = point->stream;
+    lock_acquire(&stream->lock);
+    if (stream->serial == point->serial)
+        become_idle(stream);
+    lock_release(&stream->lock);
+}
+
+void stream_try_settle(struct stream *stream)
+{
+    lock_acquire(&stream->lock);
+    if (!stream->running)
+        drop_finished_waits(stream);
+    if (!stream->running && !stream->wait_count)
+        become_idle(stream);
+    lock_release(&stream->lock);
+}
+
+static hipError_t depend(struct stream *stream, struct hb_signal *signal)
+{
+    if (!signal)
+        return hipSuccess;
+    if (hb_signal_done(signal)) {
+        stream_host_epoch++;
+        return hipSuccess;
+    }
+    lock_acquire(&stream->lock);
+    enum hb_status status = add_wait(stream, signal);
+    unlock(stream);
+    return error_from_status(status);
+}
+
+static hipError_t join_blocking_streams(struct stream *null_stream)
+{
+    struct stream_snapshot snapshot;
+    hipError_t error = stream_snapshot_take(&snapshot, null_stream->device, STREAMS_UNJOINED, true);
+    /* A stream leaves the list only once it is waited for, so no other thread can slip work in before the wait. */
+    for (size_t i = 0; i < snapshot.count && error == hipSuccess; i++) {
+        error = depend(null_stream, snapshot.points[i].signal);
+        if (error == hipSuccess)
+            stream_list_remove(snapshot.points[i].stream, STREAMS_UNJOINED, snapshot.points[i].serial);
+    }
+    stream_snapshot_release(&snapshot);
+    return error;
+}
+
+hipError_t stream_join(struct stream *stream)
+{
+    if (!stream_must_join(stream))
+        return hipSuccess;
+    struct stream_point point = {.stream = stream->device->null_stream};
+    if (stream == point.stream)
+        return join_blocking_streams(stream);
+
+    hipError_t error = stream_point_take(&point);
+    if (error == hipSuccess)
+        error = depend(stream, point.signal);
+    if (error == hipSuccess)
+        atomic_store_explicit(&stream->seen, point.serial, memory_order_release);
+    hb_signal_release(point.signal);
+    return error;
+}
+
+hipError_t stream_open(struct stream *stream, struct hb_queue **out)
+{
+    hipError_t error = stream_join(stream);
+    if (error != hipSuccess)
+        return error;
+    lock_acquire(&stream->lock);
+    enum hb_status status = open_run(stream, out);
+    lock_release(&stream->lock);
+    return error_from_status(status);
+}
+
+/* On success the stream is locked. */
+static hipError_t lock_at_one_signal(struct stream *stream, bool timed)
+{
+    hipError_t error = device_error(stream->device);
+    if (error == hipSuccess)
+        error = stream_join(stream);
+    if (error != hipSuccess)
+        return error;
+    lock_acquire(&stream->lock);
+    enum hb_status status = reduce_to_one_signal(stream, timed);
+    if (status != HB_OK)
+        unlock(stream);
+    return error_from_status(status);
+}
+
+hipError_t stream_chain_begin(struct stream *stream, struct hb_signal **before)
+{
+    hipError_t error = lock_at_one_signal(stream, false);
+    if (error != hipSuccess)
+        return error;
+    drop_finished_waits(stream);
+    *before = only_signal(stream);
+    return hipSuccess;
+}
+
+void stream_chain_end(struct stream *stream, struct hb_signal *work)
+{
+    if (work) {
+        drop_waits(stream);
+        stream->waits[stream->wait_count++] = work;
+        note_work(stream);
+    }
+    unlock(stream);
+}
+
+hipError_t stream_mark(struct stream *stream, bool timed, struct hb_signal **signal)
+{
+    hipError_t error = lock_at_one_signal(stream, timed);
+    if (error != hipSuccess)
+        return error;
+    *signal = hb_signal_retain(only_signal(stream));
+    unlock(stream);
+    return hipSuccess;
+}
+
+hipError_t stream_wait_signal(struct stream *stream, struct hb_signal *signal)
+{
+    hipError_t error = stream_join(stream);
+    return error == hipSuccess ? depend(stream, signal) : error;
+}
+
+hipError_t stream_wait_stream(struct stream *stream, struct stream *other)
+{
+    struct hb_signal *signal = NULL;
+    hipError_t error = stream_mark(other, false, &signal);
+    if (error == hipSuccess)
+        error = stream_wait_signal(stream, signal);
+    hb_signal_release(signal);
+    return error;
+}
+
+hipError_t stream_expose(struct stream *stream, void **ring)
+{
+    hipError_t error = lock_at_one_signal(stream, false);
+    if (error != hipSuccess)
+        return error;
+    struct hb_queue *queue = stream->queue;
+    if (!stream->pinned)
+        error =
+            error_from_status(hb_queue_reserve(stream->device->agent, HB_PRIORITY_NORMAL - stream->priority, &queue));
+    if (error == hipSuccess) {
+        stream->queue = queue;
+        stream->pinned = stream->exposed = true;
+        *ring = queue->ring;
+    }
+    unlock(stream);
+    return error;
+}
+
+/* Closes the run for good, so that no queue points at the stream, and gives a reserved queue back. */
+static void leave_queue(struct stream *stream)
+{
+    lock_acquire(&stream->lock);
+    struct hb_queue *queue = lock_open_run(stream);
+    if (queue)
+        close_run(stream, queue);
+    if (stream->pinned)
+        hb_queue_unreserve(stream->queue);
+    stream->pinned = stream->exposed = false;
+    lock_release(&stream->lock);
+}
+
+hipError_t stream_destroy(struct stream *stream)
+{
+    if (!handle_revoke(&stream->slot))
+        return STREAM_BAD_HANDLE;
+    /* Should closing fail, the list of busy streams keeps it alive, and a later wait tries again. */
+    bool listed = stream->serial != 0;
+    if (listed)
+        leave_queue(stream);
+    struct device *device = stream->device;
+    stream_release(stream);
+    if (listed)
+        stream_lists_prune(device);
+    return hipSuccess;
+}
+
+void stream_destroy_device(struct device *device)
+{
+    uint32_t cursor = 0;
+    for (struct stream *stream; (stream = handle_next(&stream_table, &cursor));)
+        if (stream->device == device)
+            stream_destroy(stream);
+    leave_queue(device->null_stream);
+}

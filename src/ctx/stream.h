@@ -1,0 +1,165 @@
+/*
+ * A stream owns no hardware queue. Its unfinished work is either an open run of packets in some queue, or a few
+ * signals (`waits`): the marker of its last run, a DMA copy, a callback, events. A run is opened when a packet is
+ * needed, behind those signals, and closed when somebody needs a signal for the stream's work. So:
+ *
+ *  - A release is needed exactly while a run is open, and the marker that closes it is that release.
+ *  - An acquire is needed after a wait, a change of queue, or the host's seeing any work finish. The next dispatch
+ *    on the queue then has system scope.
+ *  - A launch into an open run takes the queue's lock and no other.
+ *
+ * Locks are taken in the order: one stream's, one queue's, the device's `streams_lock`. None is held across a wait.
+ */
+#pragma once
+
+#include "ctx/thread.h"
+#include "hsa_backend/queue.h"
+#include "util/handle.h"
+#include "util/options.h"
+
+enum {
+    STREAM_PRIORITY_HIGH = -1,
+    STREAM_PRIORITY_LOW = 1
+};
+
+struct stream {
+    _Alignas(64) struct handle_slot slot;
+    struct device *device;
+    _Atomic(struct hb_queue *) queue; /* of the last run; changed under `lock` */
+    struct hb_run run;
+
+    /* The null stream's rules: while these two differ, there is work of other streams to wait for. */
+    const _Atomic uint64_t *watched;
+    _Atomic uint64_t seen;
+
+    unsigned flags;
+    int priority;
+    atomic_uint references; /* the handle, and each list that holds it */
+
+    struct lock lock;        /* guards the rest; `serial` and `busy` are also read without it */
+    _Atomic uint64_t serial; /* grows whenever work follows the last signal that was given out */
+    atomic_bool busy;
+    bool running;   /* a run was opened, and we have not yet seen it closed */
+    bool pinned;    /* `queue` is reserved for this stream */
+    bool exposed;   /* the program writes packets too, so a run is always open */
+    bool at_marker; /* `waits` is just the marker of our last run */
+    unsigned wait_count;
+    struct hb_signal *waits[AQL_DEPENDENCIES];
+    bool listed[STREAM_LISTS];
+
+    struct list links[STREAM_LISTS]; /* guarded by the device's `streams_lock` */
+
+    unsigned callbacks; /* queued or running; these two are guarded by the callback lock */
+    bool in_callback;
+};
+
+extern struct handle_table stream_table;
+
+/* Counts the times that the host saw GPU work finish, after which it may have changed what the GPU has cached. */
+extern _Atomic uint64_t stream_host_epoch;
+
+hipError_t stream_create(struct device *device, unsigned flags, int priority, struct stream **out);
+hipError_t stream_create_null(struct device *device);
+/* Does not wait: queued work still finishes. */
+hipError_t stream_destroy(struct stream *stream);
+void stream_destroy_device(struct device *device);
+void stream_retain(struct stream *stream);
+void stream_release(struct stream *stream);
+
+COLD void stream_report_handle(hipStream_t handle);
+
+/* NULL, with a message, for a handle that is not alive. */
+static inline struct stream *stream_from_handle(hipStream_t handle)
+{
+    if ((uintptr_t)handle <= (uintptr_t)hipStreamLegacy)
+        return thread_device()->null_stream;
+    struct stream *stream = handle == hipStreamPerThread ? thread_stream() : handle_find(&stream_table, handle);
+    if (unlikely(!stream))
+        stream_report_handle(handle);
+    return stream;
+}
+
+/* What a call gives for such a handle. Programs built on AMD's runtime know this code for it. */
+#define STREAM_BAD_HANDLE hipErrorContextIsDestroyed
+
+static inline bool stream_must_join(const struct stream *stream)
+{
+    return atomic_load_explicit(stream->watched, memory_order_acquire) !=
+           atomic_load_explicit(&stream->seen, memory_order_acquire);
+}
+
+/* Makes the stream wait for what the null stream's rules put before it. */
+hipError_t stream_join(struct stream *stream);
+
+hipError_t stream_open(struct stream *stream, struct hb_queue **out);
+
+/* Gives the stream's queue, locked and with room for one dispatch. stream_end() follows, unless this fails. */
+static ALWAYS_INLINE hipError_t stream_begin(struct stream *stream, struct hb_queue **out)
+{
+    struct hb_queue *queue = atomic_load_explicit(&stream->queue, memory_order_acquire);
+    bool open = false;
+    if (likely(queue && !stream_must_join(stream))) {
+        lock_acquire(&queue->lock);
+        open = queue->writer == &stream->run && hb_queue_has_room(queue) && hb_agent_fault(queue->agent) == HB_OK;
+        if (unlikely(!open))
+            lock_release(&queue->lock);
+    }
+    if (unlikely(!open)) {
+        struct hb_queue *opened = NULL;
+        hipError_t error = stream_open(stream, &opened);
+        if (error != hipSuccess)
+            return error;
+        queue = opened;
+    }
+
+    uint64_t epoch = atomic_load_explicit(&stream_host_epoch, memory_order_relaxed);
+    if (unlikely(queue->epoch != epoch)) {
+        queue->epoch = epoch;
+        hb_queue_need_acquire(queue);
+    }
+    *out = queue;
+    return hipSuccess;
+}
+
+static inline void stream_end(struct hb_queue *queue)
+{
+    lock_release(&queue->lock);
+}
+
+/*
+ * For work that runs elsewhere than on a queue. Begin locks the stream and lends the signal of its work so far, or
+ * NULL. End takes over the reference to the signal of the new work, which may be NULL, and unlocks.
+ */
+hipError_t stream_chain_begin(struct stream *stream, struct hb_signal **before);
+void stream_chain_end(struct stream *stream, struct hb_signal *work);
+
+/* Holds later work back until `signal`, which may be NULL, is done. */
+hipError_t stream_wait_signal(struct stream *stream, struct hb_signal *signal);
+
+/*
+ * Gives a reference to a signal for the work so far, or NULL if it is all done. With `timed` it is always a marker
+ * that carries the time of this point.
+ */
+hipError_t stream_mark(struct stream *stream, bool timed, struct hb_signal **signal);
+
+/* Holds the later work of `stream` back until the work that `other` has now is done. */
+hipError_t stream_wait_stream(struct stream *stream, struct stream *other);
+
+/* Gives the stream a hardware queue to itself, on which the program may put packets too. */
+hipError_t stream_expose(struct stream *stream, void **ring);
+
+/* Waiting (wait.c). A deadline of 0 only asks; each gives hipErrorNotReady when it has passed. */
+hipError_t signal_wait(struct device *device, struct hb_signal *signal, bool sleep, uint64_t deadline);
+hipError_t stream_wait(struct stream *stream, uint64_t deadline);
+hipError_t device_wait(struct device *device, uint64_t deadline);
+
+static inline hipError_t stream_synchronize(struct stream *stream)
+{
+    return stream_wait(stream, HB_FOREVER);
+}
+
+/* Ends a call that queued work: it waits if `wait` or HIP_LAUNCH_BLOCKING says so. */
+static inline hipError_t stream_finish(struct stream *stream, hipError_t error, bool wait)
+{
+    return unlikely(wait || options.launch_blocking) && error == hipSuccess ? stream_synchronize(stream) : error;
+}

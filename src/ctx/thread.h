@@ -1,0 +1,47 @@
+/* What each thread has to itself. It is kept small: initial-exec TLS of a dlopen'ed library is scarce. */
+#pragma once
+
+#include "ctx/device.h"
+
+struct launch_configuration {
+    dim3 grid, block;
+    size_t shared_bytes;
+    hipStream_t stream;
+};
+
+/* A growing array. */
+struct thread_stack {
+    void *items;
+    unsigned depth, capacity;
+};
+
+struct thread {
+    int device;
+    bool device_chosen;
+    bool in_callback;
+    bool no_context;                    /* an empty `contexts` means none, not the device's primary one */
+    struct thread_stack contexts;       /* of hipCtx_t */
+    struct thread_stack configurations; /* of struct launch_configuration */
+    struct thread_stack arguments;      /* bytes, from hipSetupArgument() */
+    hipStream_t *streams;               /* hipStreamPerThread, by device */
+};
+
+extern _Thread_local struct thread thread_self __attribute__((tls_model("initial-exec")));
+
+static inline struct device *thread_device(void)
+{
+    return &devices[thread_self.device];
+}
+
+bool thread_stack_grow(struct thread_stack *stack, size_t item_size);
+
+/* The new top item, or NULL for want of memory. */
+static inline void *thread_stack_push(struct thread_stack *stack, size_t item_size)
+{
+    if (unlikely(stack->depth == stack->capacity) && !thread_stack_grow(stack, item_size))
+        return NULL;
+    return (char *)stack->items + item_size * stack->depth++;
+}
+
+/* This thread's own stream on its device, made on first use. NULL for want of memory. */
+struct stream *thread_stream(void);

@@ -1,0 +1,86 @@
+/* The host's waits for a signal, a stream and a device. */
+#include "ctx/context.h"
+#include "ctx/stream_internal.h"
+
+static enum hb_wait way_to_wait(struct device *device)
+{
+    switch (context_of(device)->flags & hipDeviceScheduleMask) {
+    case hipDeviceScheduleSpin:
+        return HB_WAIT_SPIN;
+    case hipDeviceScheduleYield:
+        return HB_WAIT_YIELD;
+    case hipDeviceScheduleBlockingSync:
+        return HB_WAIT_SLEEP;
+    default:
+        return HB_WAIT_AUTO;
+    }
+}
+
+hipError_t signal_wait(struct device *device, struct hb_signal *signal, bool sleep, uint64_t deadline)
+{
+    if (!signal)
+        return device_error(device);
+    if (!deadline && !hb_signal_done(signal))
+        return hb_agent_fault(device->agent) == HB_OK ? hipErrorNotReady : device_error(device);
+    if (unlikely(thread_self.in_callback && signal->gated && !hb_signal_done(signal)))
+        return error_report(hipErrorNotSupported, "a stream callback cannot wait for work that waits for a callback");
+
+    enum hb_status status = hb_signal_wait(signal, sleep ? HB_WAIT_SLEEP : way_to_wait(device), deadline);
+    if (status != HB_OK)
+        return error_from_failure(status);
+    atomic_fetch_add_explicit(&stream_host_epoch, 1, memory_order_relaxed);
+    return device_error(device);
+}
+
+static hipError_t wait_for_point(const struct stream_point *point, uint64_t deadline)
+{
+    hipError_t error = signal_wait(point->stream->device, point->signal, false, deadline);
+    if (error == hipSuccess)
+        stream_point_settle(point);
+    return error;
+}
+
+static hipError_t wait_for_list(struct device *device, enum stream_list list, uint64_t deadline)
+{
+    struct stream_snapshot snapshot;
+    hipError_t error = stream_snapshot_take(&snapshot, device, list, true);
+    for (size_t i = 0; i < snapshot.count && error == hipSuccess; i++) {
+        const struct stream_point *point = &snapshot.points[i];
+        error = wait_for_point(point, deadline);
+        for (int from = 0; from < STREAM_LISTS && error == hipSuccess; from++)
+            stream_list_remove(point->stream, from, point->serial);
+    }
+    stream_snapshot_release(&snapshot);
+    return error;
+}
+
+static hipError_t wait_for_busy_stream(struct stream *stream, uint64_t deadline)
+{
+    struct stream_point point = {.stream = stream};
+    hipError_t error = stream_point_take(&point);
+    if (error == hipSuccess)
+        error = wait_for_point(&point, deadline);
+    hb_signal_release(point.signal);
+    return error;
+}
+
+hipError_t stream_wait(struct stream *stream, uint64_t deadline)
+{
+    struct device *device = stream->device;
+    /* The blocking streams are waited for from the host: a join would order them behind each other. */
+    if (unlikely(stream == device->null_stream && stream_must_join(stream))) {
+        hipError_t error = wait_for_list(device, STREAMS_UNJOINED, deadline);
+        if (error != hipSuccess)
+            return error;
+    }
+    if (!atomic_load_explicit(&stream->busy, memory_order_acquire))
+        return device_error(device);
+    return wait_for_busy_stream(stream, deadline);
+}
+
+hipError_t device_wait(struct device *device, uint64_t deadline)
+{
+    hipError_t error = device_error(device);
+    return error == hipSuccess && device->stream_counts[STREAMS_BUSY] ? wait_for_list(device, STREAMS_BUSY, deadline)
+                                                                      : error;
+}
