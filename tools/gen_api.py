@@ -183,6 +183,10 @@ def shims_header(rows: list[Row], headers: Headers) -> str:
     return "\n".join(lines) + "\n"
 
 
+def built_header(rows: list[Row]) -> str:
+    return BANNER + "#pragma once\n\n" + "".join(f"#define BUILT_{row.name} {int(row.built)}\n" for row in rows)
+
+
 def core_source(rows: list[Row], headers: Headers) -> str:
     parts = [BANNER + '#include "api/entry.h"\n#include "api/shims.h"\n']
     for row in core_rows(rows):
@@ -300,12 +304,34 @@ def write_if_changed(path: Path, text: str) -> None:
 def write_sources(folder: Path) -> None:
     rows, headers = read_table(), Headers()
     write_if_changed(folder / "shims.h", shims_header(rows, headers))
+    write_if_changed(folder / "built.h", built_header(rows))
     write_if_changed(folder / "slow_paths.c", core_source(rows, headers))
     for library in LIBRARIES:
         exported = [row for row in rows if library in row.libraries]
         write_if_changed(folder / f"entries_{library}.c", layer_source(exported, library, headers))
         write_if_changed(folder / f"exports_{library}.map", version_script(exported, library))
     write_depfile(folder / "shims.d", folder / "shims.h", [TABLE, *HEADERS])
+
+
+def check_tested(stamp: Path) -> None:
+    """A conformance case names its functions in CASE(), and another test in a line that starts with "Covers:"."""
+    sources = sorted(path for suffix in ("c", "hip", "py") for path in ROOT.glob(f"tests/**/*.{suffix}"))
+    in_cases, elsewhere = set(), set()
+    for text in (path.read_text() for path in sources):
+        in_cases.update(re.findall(r"\w+", " ".join(re.findall(r'\bCASE\(\s*\w+,\s*((?:"[^"]*"\s*)+)', text))))
+        elsewhere.update(re.findall(r"\w+", " ".join(re.findall(r"^\W*Covers:(.*)", text, re.M))))
+
+    problems = []
+    for row in read_table():
+        name = row.shim.removesuffix("R0600")
+        if "2016" in row.flags and not (row.built and name in in_cases):
+            problems.append(f"{name} is in the API of 2016, so it must be built and have a case in tests/api")
+        elif row.built and name not in in_cases | elsewhere:
+            problems.append(f"{name} is built, but no CASE() or Covers: line in tests/ names it")
+    if problems:
+        raise TableError("\n".join(problems))
+    stamp.write_text("")
+    write_depfile(stamp.with_suffix(".d"), stamp, [TABLE, *sources])
 
 
 def write_depfile(path: Path, output: Path, inputs: list[Path]) -> None:
@@ -318,11 +344,14 @@ def main() -> int:
     commands = parser.add_subparsers(dest="command", required=True)
     commands.add_parser("sources", help="write the C and the version scripts").add_argument("folder", type=Path)
     commands.add_parser("docs", help="bring docs/api.md up to date").add_argument("--check", action="store_true")
+    commands.add_parser("tested", help="fail if a function has no test").add_argument("stamp", type=Path)
     options = parser.parse_args()
 
     try:
         if options.command == "sources":
             write_sources(options.folder)
+        elif options.command == "tested":
+            check_tested(options.stamp)
         elif not options.check:
             write_if_changed(PAGE, page(read_table()))
         elif PAGE.read_text() != page(read_table()):

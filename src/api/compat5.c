@@ -19,12 +19,6 @@ hipError_t compat5_set_device_flags(unsigned flags)
     return api_hipSetDeviceFlags(flags);
 }
 
-hipError_t compat5_open_ipc_memory(void **pointer, hipIpcMemHandle_t handle, unsigned flags)
-{
-    return api_hipIpcOpenMemHandle(pointer, handle,
-                                   flags == COMPAT5_LAZY_PEER_ACCESS ? hipIpcMemLazyEnablePeerAccess : flags);
-}
-
 static enum compat5_memory_type old_memory_type(hipMemoryType type)
 {
     switch (type) {

@@ -11,9 +11,8 @@ enum compat5_memory_type {
     COMPAT5_MEMORY_MANAGED = 4, /* since 5.7 */
 };
 
-/* Two flags of 5.2. The first overlaps the scheduling flags, for a decimal 16 was written as hexadecimal. */
+/* hipDeviceLmemResizeToMax of 5.2, which overlaps the scheduling flags. */
 #define COMPAT5_RESIZE_TO_MAX 0x16U
-#define COMPAT5_LAZY_PEER_ACCESS 0U
 
 /* HIP_MEMCPY3D */
 struct compat5_copy_3d {
@@ -45,7 +44,6 @@ struct compat5_allocation_properties {
 const char *compat5_error_string(hipError_t error);
 
 hipError_t compat5_set_device_flags(unsigned flags);
-hipError_t compat5_open_ipc_memory(void **pointer, hipIpcMemHandle_t handle, unsigned flags);
 
 hipError_t compat5_pointer_attributes(hipPointerAttribute_t *attributes, const void *pointer);
 hipError_t compat5_pointer_attribute(void *value, hipPointer_attribute attribute, hipDeviceptr_t pointer);

@@ -1,6 +1,7 @@
 api_sources = files(
   'box.c',
   'context.c',
+  'description.c',
   'device.c',
   'entry.c',
   'error.c',
@@ -16,6 +17,7 @@ api_sources = files(
   'occupancy.c',
   'peer.c',
   'pointer.c',
+  'properties.c',
   'register.c',
   'rtc.c',
   'stream.c',
@@ -24,7 +26,7 @@ api_sources = files(
 )
 
 layers = ['libhip', '5', '6', '7']
-glue_files = ['shims.h', 'slow_paths.c']
+glue_files = ['shims.h', 'built.h', 'slow_paths.c']
 foreach layer : layers
   glue_files += [f'entries_@layer@.c', f'exports_@layer@.map']
 endforeach
@@ -43,6 +45,7 @@ core_lib = shared_library(
   api_sources,
   shims_header,
   glue[1],
+  glue[2],
   c_args: api_c_args,
   link_args: [api_link_args, '-Wl,-z,nodelete'],
   include_directories: hip_include,
@@ -86,7 +89,7 @@ layer_settings = {
 }
 
 layer_libs = {}
-index = 2
+index = 3
 foreach layer : layers
   settings = layer_settings[layer]
   # Unused sections go, and with them the translations for shims that are not built.
@@ -120,4 +123,3 @@ dropin_libs = [layer_libs['5'], layer_libs['6'], layer_libs['7']]
 dropin_dir = meson.current_build_dir()
 
 hip_dep = declare_dependency(link_with: hip_lib, include_directories: hip_include)
-meson.override_dependency('hip', hip_dep)

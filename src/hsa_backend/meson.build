@@ -9,6 +9,7 @@ backend_sources = files(
   'blit.c',
   'executable.c',
   'fault.c',
+  'features.c',
   'kernarg.c',
   'memory.c',
   'queue.c',

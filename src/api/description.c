@@ -1,0 +1,180 @@
+/* A capability is claimed only when the functions behind it are built: programs choose their paths by these values. */
+#include "api/description.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "api/built.h"
+#include "ctx/occupancy.h"
+#include "hsa_backend/features.h"
+
+enum {
+    TEXTURE_ALIGNMENT = 256,
+    LARGEST_TEXEL = 16,
+    ADDRESSABLE_REGISTERS = 256, /* of one lane */
+};
+
+static int clamped(uint64_t value)
+{
+    return (int)min_u64(value, INT_MAX);
+}
+
+static void describe_identity(hipDeviceProp_t *properties, const struct hb_agent_info *info)
+{
+    const char *target = strstr(info->isa, "--");
+
+    snprintf(properties->name, sizeof(properties->name), "%s", info->product[0] ? info->product : info->processor);
+    snprintf(properties->gcnArchName, sizeof(properties->gcnArchName), "%s", target ? target + 2 : info->processor);
+    memcpy(properties->uuid.bytes, info->uuid + strlen("GPU-"), sizeof(properties->uuid.bytes));
+    properties->major = (int)info->major;
+    properties->minor = (int)info->minor;
+    properties->asicRevision = (int)info->asic_revision;
+    properties->pciDomainID = (int)info->pci_domain;
+    properties->pciBusID = (int)(info->pci_location >> 8 & 0xff);
+    properties->pciDeviceID = (int)(info->pci_location >> 3 & 0x1f);
+    properties->multiGpuBoardGroupID = properties->pciDeviceID;
+}
+
+static void describe_compute(hipDeviceProp_t *properties, const struct device *device)
+{
+    const struct hb_agent_info *info = &device->agent->info;
+    unsigned units = info->compute_units / occupancy_multiprocessors(device); /* in each multiprocessor */
+
+    properties->multiProcessorCount = (int)occupancy_multiprocessors(device);
+    properties->maxThreadsPerMultiProcessor = clamped(info->waves_per_unit * units * info->wave_size);
+    properties->regsPerBlock = clamped(ADDRESSABLE_REGISTERS * 64 * info->simds_per_unit * units);
+    properties->regsPerMultiprocessor = properties->regsPerBlock;
+    properties->warpSize = (int)info->wave_size;
+    properties->maxThreadsPerBlock = (int)info->max_block_size;
+    properties->maxBlocksPerMultiProcessor =
+        clamped(properties->maxThreadsPerMultiProcessor / max_u64(info->max_block_size, 1));
+    for (int i = 0; i < 3; i++) {
+        properties->maxThreadsDim[i] = info->max_block[i];
+        properties->maxGridSize[i] = i == 0 ? INT_MAX : 65536;
+    }
+    properties->clockRate = clamped(info->clock_mhz * UINT64_C(1000));
+    properties->clockInstructionRate = 1000000;
+
+    properties->concurrentKernels = properties->streamPrioritiesSupported = properties->ipcEventSupported = 1;
+    properties->deviceOverlap = 1;
+    properties->asyncEngineCount = 8;
+    properties->cooperativeLaunch = BUILT_hipLaunchCooperativeKernel && info->cooperative;
+
+    int across_devices = BUILT_hipLaunchCooperativeKernelMultiDevice && info->cooperative;
+    properties->cooperativeMultiDeviceLaunch = across_devices;
+    properties->cooperativeMultiDeviceUnmatchedFunc = across_devices;
+    properties->cooperativeMultiDeviceUnmatchedGridDim = across_devices;
+    properties->cooperativeMultiDeviceUnmatchedBlockDim = across_devices;
+    properties->cooperativeMultiDeviceUnmatchedSharedMem = across_devices;
+
+    /* As hip/device/features.h has them. */
+    properties->arch = (hipDeviceArch_t){
+        .hasGlobalInt32Atomics = 1,
+        .hasGlobalFloatAtomicExch = 1,
+        .hasSharedInt32Atomics = 1,
+        .hasSharedFloatAtomicExch = 1,
+        .hasFloatAtomicAdd = 1,
+        .hasGlobalInt64Atomics = 1,
+        .hasSharedInt64Atomics = 1,
+        .hasDoubles = 1,
+        .hasWarpVote = 1,
+        .hasWarpBallot = 1,
+        .hasWarpShuffle = 1,
+        .hasFunnelShift = 1,
+        .hasThreadFenceSystem = 1,
+        .hasSyncThreadsExt = 1,
+        .has3dGrid = 1,
+    };
+}
+
+static void describe_memory(hipDeviceProp_t *properties, const struct hb_agent_info *info,
+                            const struct hb_features *features)
+{
+    properties->totalGlobalMem = info->memory_size;
+    properties->totalConstMem = properties->memPitch = (size_t)clamped(info->memory_size);
+    properties->sharedMemPerBlock = properties->sharedMemPerBlockOptin = info->lds_size;
+    properties->sharedMemPerMultiprocessor = properties->maxSharedMemoryPerMultiProcessor = info->lds_size;
+    properties->l2CacheSize = properties->persistingL2CacheMaxSize = clamped(info->cache_sizes[1]);
+    properties->globalL1CacheSupported = properties->localL1CacheSupported = 1;
+    properties->memoryClockRate = clamped(info->memory_clock_mhz * UINT64_C(1000));
+    properties->memoryBusWidth = (int)info->memory_width;
+    properties->textureAlignment = properties->texturePitchAlignment = TEXTURE_ALIGNMENT;
+    properties->surfaceAlignment = TEXTURE_ALIGNMENT;
+
+    properties->canMapHostMemory = properties->hostRegisterSupported = properties->unifiedAddressing = 1;
+    properties->integrated = properties->canUseHostPointerForRegisteredMem = features->shares_host_memory;
+    properties->isLargeBar = info->large_bar;
+    properties->hostNativeAtomicSupported = info->host_atomics;
+    properties->hdpMemFlushCntl = features->hdp_flush[0];
+    properties->hdpRegFlushCntl = features->hdp_flush[1];
+    properties->pageableMemoryAccess = features->reaches_pageable_memory;
+    properties->pageableMemoryAccessUsesHostPageTables = info->integrated;
+
+    properties->managedMemory = properties->concurrentManagedAccess = BUILT_hipMallocManaged;
+    properties->directManagedMemAccessFromHost = BUILT_hipMallocManaged && features->host_reaches_managed_memory;
+    properties->memoryPoolsSupported = BUILT_hipMallocAsync;
+    properties->memoryPoolSupportedHandleTypes =
+        BUILT_hipMemPoolExportToShareableHandle ? hipMemHandleTypePosixFileDescriptor : hipMemHandleTypeNone;
+}
+
+static void describe_images(hipDeviceProp_t *properties, const struct hb_agent *agent)
+{
+    struct hb_image_limits limits;
+
+    hb_image_limits_read(agent, &limits);
+    properties->maxTexture1DLinear = properties->maxTexture1DMipmap = clamped((uint64_t)limits.buffer * LARGEST_TEXEL);
+    properties->maxTexture1D = properties->maxSurface1D = clamped(limits.size_1d);
+    properties->maxTexture1DLayered[0] = properties->maxSurface1DLayered[0] = clamped(limits.layered_1d);
+    properties->maxTexture1DLayered[1] = properties->maxSurface1DLayered[1] = clamped(limits.layers);
+    properties->maxTexture2DLayered[2] = properties->maxSurface2DLayered[2] = clamped(limits.layers);
+    for (int i = 0; i < 2; i++) {
+        properties->maxTexture2D[i] = properties->maxSurface2D[i] = clamped(limits.size_2d[i]);
+        properties->maxTexture2DLayered[i] = properties->maxSurface2DLayered[i] = clamped(limits.layered_2d[i]);
+    }
+    for (int i = 0; i < 3; i++)
+        properties->maxTexture3D[i] = properties->maxSurface3D[i] = clamped(limits.size_3d[i]);
+}
+
+static void describe(struct description *description, const struct device *device)
+{
+    const struct hb_agent *agent = device->agent;
+    struct hb_features features;
+
+    hb_features_read(agent, &features);
+    describe_identity(&description->properties, &agent->info);
+    describe_compute(&description->properties, device);
+    describe_memory(&description->properties, &agent->info, &features);
+    if (BUILT_hipCreateTextureObject)
+        describe_images(&description->properties, agent);
+
+    description->wall_clock_khz = clamped(features.wall_clock_hz / 1000);
+    description->has_images = description->properties.maxTexture1D > 0;
+    description->has_fine_grained_memory = agent->pools[HB_MEMORY_DEVICE_FINE] != 0;
+    description->has_virtual_memory = BUILT_hipMemCreate && features.virtual_memory;
+    description->has_stream_values = BUILT_hipStreamWaitValue32;
+}
+
+hipError_t description_of(int ordinal, const struct description **out)
+{
+    static _Atomic(const struct description *) descriptions[HB_MAX_AGENTS];
+    const struct device *device = device_from_ordinal(ordinal);
+
+    if (!device)
+        return hipErrorInvalidDevice;
+    *out = descriptions[device->agent->index];
+    if (*out)
+        return hipSuccess;
+
+    struct description *made = calloc(1, sizeof(*made));
+    if (!made)
+        return hipErrorOutOfMemory;
+    describe(made, device);
+    /* A thread that loses the race takes the winner's. */
+    if (atomic_compare_exchange_strong(&descriptions[device->agent->index], out, made))
+        *out = made;
+    else
+        free(made);
+    return hipSuccess;
+}

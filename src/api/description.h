@@ -1,0 +1,18 @@
+/* All that the API tells of a device. Each is made on first use, never changes, and lives as long as the process. */
+#pragma once
+
+#include "ctx/device.h"
+
+struct description {
+    hipDeviceProp_t properties;
+
+    /* Attributes that are no property. */
+    int wall_clock_khz;
+    int has_images;
+    int has_fine_grained_memory;
+    int has_virtual_memory;
+    int has_stream_values;
+};
+
+/* hipErrorInvalidDevice or hipErrorOutOfMemory. */
+hipError_t description_of(int ordinal, const struct description **out);

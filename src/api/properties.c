@@ -1,0 +1,397 @@
+/* The functions that tell of a device. */
+#include <ctype.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "api/description.h"
+#include "api/shims.h"
+
+hipError_t api_hipGetDevicePropertiesR0600(hipDeviceProp_t *properties, int device)
+{
+    const struct description *description;
+
+    if (!properties)
+        return error_null(properties);
+    hipError_t error = description_of(device, &description);
+    if (error == hipSuccess)
+        *properties = description->properties;
+    return error;
+}
+
+/* The fields that the two layouts share. */
+#define COPY_FIELD(field) memcpy(&to->field, &from->field, sizeof(to->field))
+#define COPY_SHARED_FIELDS()                                                                                           \
+    COPY_FIELD(name);                                                                                                  \
+    COPY_FIELD(totalGlobalMem);                                                                                        \
+    COPY_FIELD(sharedMemPerBlock);                                                                                     \
+    COPY_FIELD(regsPerBlock);                                                                                          \
+    COPY_FIELD(warpSize);                                                                                              \
+    COPY_FIELD(maxThreadsPerBlock);                                                                                    \
+    COPY_FIELD(maxThreadsDim);                                                                                         \
+    COPY_FIELD(maxGridSize);                                                                                           \
+    COPY_FIELD(clockRate);                                                                                             \
+    COPY_FIELD(memoryClockRate);                                                                                       \
+    COPY_FIELD(memoryBusWidth);                                                                                        \
+    COPY_FIELD(totalConstMem);                                                                                         \
+    COPY_FIELD(major);                                                                                                 \
+    COPY_FIELD(minor);                                                                                                 \
+    COPY_FIELD(multiProcessorCount);                                                                                   \
+    COPY_FIELD(l2CacheSize);                                                                                           \
+    COPY_FIELD(maxThreadsPerMultiProcessor);                                                                           \
+    COPY_FIELD(computeMode);                                                                                           \
+    COPY_FIELD(clockInstructionRate);                                                                                  \
+    COPY_FIELD(arch);                                                                                                  \
+    COPY_FIELD(concurrentKernels);                                                                                     \
+    COPY_FIELD(pciDomainID);                                                                                           \
+    COPY_FIELD(pciBusID);                                                                                              \
+    COPY_FIELD(pciDeviceID);                                                                                           \
+    COPY_FIELD(maxSharedMemoryPerMultiProcessor);                                                                      \
+    COPY_FIELD(isMultiGpuBoard);                                                                                       \
+    COPY_FIELD(canMapHostMemory);                                                                                      \
+    COPY_FIELD(gcnArchName);                                                                                           \
+    COPY_FIELD(integrated);                                                                                            \
+    COPY_FIELD(cooperativeLaunch);                                                                                     \
+    COPY_FIELD(cooperativeMultiDeviceLaunch);                                                                          \
+    COPY_FIELD(maxTexture1DLinear);                                                                                    \
+    COPY_FIELD(maxTexture1D);                                                                                          \
+    COPY_FIELD(maxTexture2D);                                                                                          \
+    COPY_FIELD(maxTexture3D);                                                                                          \
+    COPY_FIELD(hdpMemFlushCntl);                                                                                       \
+    COPY_FIELD(hdpRegFlushCntl);                                                                                       \
+    COPY_FIELD(memPitch);                                                                                              \
+    COPY_FIELD(textureAlignment);                                                                                      \
+    COPY_FIELD(texturePitchAlignment);                                                                                 \
+    COPY_FIELD(kernelExecTimeoutEnabled);                                                                              \
+    COPY_FIELD(ECCEnabled);                                                                                            \
+    COPY_FIELD(tccDriver);                                                                                             \
+    COPY_FIELD(cooperativeMultiDeviceUnmatchedFunc);                                                                   \
+    COPY_FIELD(cooperativeMultiDeviceUnmatchedGridDim);                                                                \
+    COPY_FIELD(cooperativeMultiDeviceUnmatchedBlockDim);                                                               \
+    COPY_FIELD(cooperativeMultiDeviceUnmatchedSharedMem);                                                              \
+    COPY_FIELD(isLargeBar);                                                                                            \
+    COPY_FIELD(asicRevision);                                                                                          \
+    COPY_FIELD(managedMemory);                                                                                         \
+    COPY_FIELD(directManagedMemAccessFromHost);                                                                        \
+    COPY_FIELD(concurrentManagedAccess);                                                                               \
+    COPY_FIELD(pageableMemoryAccess);                                                                                  \
+    COPY_FIELD(pageableMemoryAccessUsesHostPageTables)
+
+hipError_t api_hipGetDevicePropertiesR0000(hipDeviceProp_tR0000 *properties, int device)
+{
+    hipDeviceProp_t current;
+    const hipDeviceProp_t *from = &current;
+    hipDeviceProp_tR0000 *to = properties;
+    hipError_t error = api_hipGetDevicePropertiesR0600(properties ? &current : NULL, device);
+
+    if (!properties || error != hipSuccess)
+        return error;
+    memset(to, 0, sizeof(*to));
+    COPY_SHARED_FIELDS();
+    to->gcnArch = from->major * 100 + from->minor * 10 + (int)devices[device].agent->info.stepping;
+    return hipSuccess;
+}
+
+/* A field that is not asked for is 0, which every device meets. */
+static int count_met(const hipDeviceProp_t *offered, const hipDeviceProp_t *wanted)
+{
+#define MEETS(field) (offered->field >= wanted->field)
+    return (offered->major > wanted->major || (MEETS(major) && MEETS(minor))) + MEETS(totalGlobalMem) +
+           MEETS(totalConstMem) + MEETS(sharedMemPerBlock) + MEETS(maxSharedMemoryPerMultiProcessor) +
+           MEETS(regsPerBlock) + MEETS(warpSize) + MEETS(maxThreadsPerBlock) + MEETS(maxThreadsPerMultiProcessor) +
+           MEETS(multiProcessorCount) + MEETS(clockRate) + MEETS(memoryClockRate) + MEETS(memoryBusWidth) +
+           MEETS(l2CacheSize);
+#undef MEETS
+}
+
+hipError_t api_hipChooseDeviceR0600(int *device, const hipDeviceProp_t *wanted)
+{
+    int best = 0, most_met = -1;
+
+    if (!device)
+        return error_null(device);
+    if (!wanted)
+        return error_null(wanted);
+    for (int candidate = 0; candidate < device_count; candidate++) {
+        const struct description *description;
+        hipError_t error = description_of(candidate, &description);
+
+        if (error != hipSuccess)
+            return error;
+        int met = count_met(&description->properties, wanted);
+        if (met > most_met) {
+            most_met = met;
+            best = candidate;
+        }
+    }
+    *device = best;
+    return hipSuccess;
+}
+
+hipError_t api_hipChooseDeviceR0000(int *device, const hipDeviceProp_tR0000 *wanted)
+{
+    hipDeviceProp_t current = {0};
+    hipDeviceProp_t *to = &current;
+    const hipDeviceProp_tR0000 *from = wanted;
+
+    if (!wanted)
+        return error_null(wanted);
+    COPY_SHARED_FIELDS();
+    return api_hipChooseDeviceR0600(device, &current);
+}
+
+/* -1 for an attribute that is not one number. */
+static int64_t attribute_value(const struct description *description, hipDeviceAttribute_t attribute)
+{
+#define NUMBER(name, field)                                                                                            \
+    case hipDeviceAttribute##name:                                                                                     \
+        return (int64_t)description->field
+
+    switch (attribute) {
+        NUMBER(EccEnabled, properties.ECCEnabled);
+        NUMBER(AccessPolicyMaxWindowSize, properties.accessPolicyMaxWindowSize);
+        NUMBER(AsyncEngineCount, properties.asyncEngineCount);
+        NUMBER(CanMapHostMemory, properties.canMapHostMemory);
+        NUMBER(CanUseHostPointerForRegisteredMem, properties.canUseHostPointerForRegisteredMem);
+        NUMBER(ClockRate, properties.clockRate);
+        NUMBER(ComputeMode, properties.computeMode);
+        NUMBER(ComputePreemptionSupported, properties.computePreemptionSupported);
+        NUMBER(ConcurrentKernels, properties.concurrentKernels);
+        NUMBER(ConcurrentManagedAccess, properties.concurrentManagedAccess);
+        NUMBER(CooperativeLaunch, properties.cooperativeLaunch);
+        NUMBER(CooperativeMultiDeviceLaunch, properties.cooperativeMultiDeviceLaunch);
+        NUMBER(DeviceOverlap, properties.deviceOverlap);
+        NUMBER(DirectManagedMemAccessFromHost, properties.directManagedMemAccessFromHost);
+        NUMBER(GlobalL1CacheSupported, properties.globalL1CacheSupported);
+        NUMBER(HostNativeAtomicSupported, properties.hostNativeAtomicSupported);
+        NUMBER(Integrated, properties.integrated);
+        NUMBER(IsMultiGpuBoard, properties.isMultiGpuBoard);
+        NUMBER(KernelExecTimeout, properties.kernelExecTimeoutEnabled);
+        NUMBER(L2CacheSize, properties.l2CacheSize);
+        NUMBER(LocalL1CacheSupported, properties.localL1CacheSupported);
+        NUMBER(LuidDeviceNodeMask, properties.luidDeviceNodeMask);
+        NUMBER(ComputeCapabilityMajor, properties.major);
+        NUMBER(ManagedMemory, properties.managedMemory);
+        NUMBER(MaxBlocksPerMultiProcessor, properties.maxBlocksPerMultiProcessor);
+        NUMBER(MaxBlockDimX, properties.maxThreadsDim[0]);
+        NUMBER(MaxBlockDimY, properties.maxThreadsDim[1]);
+        NUMBER(MaxBlockDimZ, properties.maxThreadsDim[2]);
+        NUMBER(MaxGridDimX, properties.maxGridSize[0]);
+        NUMBER(MaxGridDimY, properties.maxGridSize[1]);
+        NUMBER(MaxGridDimZ, properties.maxGridSize[2]);
+        NUMBER(MaxSurface1D, properties.maxSurface1D);
+        NUMBER(MaxSurfaceCubemap, properties.maxSurfaceCubemap);
+        NUMBER(MaxTexture1DWidth, properties.maxTexture1D);
+        NUMBER(MaxTexture1DLinear, properties.maxTexture1DLinear);
+        NUMBER(MaxTexture1DMipmap, properties.maxTexture1DMipmap);
+        NUMBER(MaxTexture2DWidth, properties.maxTexture2D[0]);
+        NUMBER(MaxTexture2DHeight, properties.maxTexture2D[1]);
+        NUMBER(MaxTexture3DWidth, properties.maxTexture3D[0]);
+        NUMBER(MaxTexture3DHeight, properties.maxTexture3D[1]);
+        NUMBER(MaxTexture3DDepth, properties.maxTexture3D[2]);
+        NUMBER(MaxTextureCubemap, properties.maxTextureCubemap);
+        NUMBER(MaxThreadsPerBlock, properties.maxThreadsPerBlock);
+        NUMBER(MaxThreadsPerMultiProcessor, properties.maxThreadsPerMultiProcessor);
+        NUMBER(MaxPitch, properties.memPitch);
+        NUMBER(MemoryBusWidth, properties.memoryBusWidth);
+        NUMBER(MemoryClockRate, properties.memoryClockRate);
+        NUMBER(ComputeCapabilityMinor, properties.minor);
+        NUMBER(MultiGpuBoardGroupID, properties.multiGpuBoardGroupID);
+        NUMBER(MultiprocessorCount, properties.multiProcessorCount);
+        NUMBER(PageableMemoryAccess, properties.pageableMemoryAccess);
+        NUMBER(PageableMemoryAccessUsesHostPageTables, properties.pageableMemoryAccessUsesHostPageTables);
+        NUMBER(PciBusId, properties.pciBusID);
+        NUMBER(PciDeviceId, properties.pciDeviceID);
+        NUMBER(PciDomainID, properties.pciDomainID);
+        NUMBER(PersistingL2CacheMaxSize, properties.persistingL2CacheMaxSize);
+        NUMBER(MaxRegistersPerBlock, properties.regsPerBlock);
+        NUMBER(MaxRegistersPerMultiprocessor, properties.regsPerMultiprocessor);
+        NUMBER(ReservedSharedMemPerBlock, properties.reservedSharedMemPerBlock);
+        NUMBER(MaxSharedMemoryPerBlock, properties.sharedMemPerBlock);
+        NUMBER(SharedMemPerBlockOptin, properties.sharedMemPerBlockOptin);
+        NUMBER(SharedMemPerMultiprocessor, properties.sharedMemPerMultiprocessor);
+        NUMBER(SingleToDoublePrecisionPerfRatio, properties.singleToDoublePrecisionPerfRatio);
+        NUMBER(StreamPrioritiesSupported, properties.streamPrioritiesSupported);
+        NUMBER(SurfaceAlignment, properties.surfaceAlignment);
+        NUMBER(TccDriver, properties.tccDriver);
+        NUMBER(TextureAlignment, properties.textureAlignment);
+        NUMBER(TexturePitchAlignment, properties.texturePitchAlignment);
+        NUMBER(TotalConstantMemory, properties.totalConstMem);
+        NUMBER(TotalGlobalMem, properties.totalGlobalMem);
+        NUMBER(UnifiedAddressing, properties.unifiedAddressing);
+        NUMBER(WarpSize, properties.warpSize);
+        NUMBER(MemoryPoolsSupported, properties.memoryPoolsSupported);
+        NUMBER(VirtualMemoryManagementSupported, has_virtual_memory);
+        NUMBER(HostRegisterSupported, properties.hostRegisterSupported);
+        NUMBER(MemoryPoolSupportedHandleTypes, properties.memoryPoolSupportedHandleTypes);
+        NUMBER(ClockInstructionRate, properties.clockInstructionRate);
+        NUMBER(MaxSharedMemoryPerMultiprocessor, properties.maxSharedMemoryPerMultiProcessor);
+        NUMBER(CooperativeMultiDeviceUnmatchedFunc, properties.cooperativeMultiDeviceUnmatchedFunc);
+        NUMBER(CooperativeMultiDeviceUnmatchedGridDim, properties.cooperativeMultiDeviceUnmatchedGridDim);
+        NUMBER(CooperativeMultiDeviceUnmatchedBlockDim, properties.cooperativeMultiDeviceUnmatchedBlockDim);
+        NUMBER(CooperativeMultiDeviceUnmatchedSharedMem, properties.cooperativeMultiDeviceUnmatchedSharedMem);
+        NUMBER(IsLargeBar, properties.isLargeBar);
+        NUMBER(AsicRevision, properties.asicRevision);
+        NUMBER(CanUseStreamWaitValue, has_stream_values);
+        NUMBER(ImageSupport, has_images);
+        NUMBER(PhysicalMultiProcessorCount, properties.multiProcessorCount);
+        NUMBER(FineGrainSupport, has_fine_grained_memory);
+        NUMBER(WallClockRate, wall_clock_khz);
+    default:
+        return -1;
+    }
+#undef NUMBER
+}
+
+hipError_t api_hipDeviceGetAttribute(int *value, hipDeviceAttribute_t attribute, int device)
+{
+    const struct description *description;
+
+    if (!value)
+        return error_null(value);
+    hipError_t error = description_of(device, &description);
+    if (error != hipSuccess)
+        return error;
+
+    const hipDeviceProp_t *properties = &description->properties;
+    if (attribute == hipDeviceAttributeHdpMemFlushCntl || attribute == hipDeviceAttributeHdpRegFlushCntl) {
+        void *address =
+            attribute == hipDeviceAttributeHdpMemFlushCntl ? properties->hdpMemFlushCntl : properties->hdpRegFlushCntl;
+        memcpy(value, &address, sizeof(address));
+        return hipSuccess;
+    }
+
+    int64_t number = attribute_value(description, attribute);
+    if (number < 0)
+        return error_report(hipErrorInvalidValue, "hipDeviceGetAttribute: %d is no attribute whose value is one number",
+                            attribute);
+    *value = (int)min_u64((uint64_t)number, INT_MAX);
+    return hipSuccess;
+}
+
+hipError_t api_hipDeviceGetName(char *name, int size, hipDevice_t device)
+{
+    const struct description *description;
+    hipError_t error = description_of(device, &description);
+
+    if (error != hipSuccess)
+        return error;
+    if (!name || size <= 0)
+        return error_report(hipErrorInvalidValue, "hipDeviceGetName: there is no room for the name");
+    snprintf(name, (size_t)size, "%s", description->properties.name);
+    return hipSuccess;
+}
+
+hipError_t api_hipDeviceGetUuid(hipUUID *uuid, hipDevice_t device)
+{
+    const struct description *description;
+    hipError_t error = description_of(device, &description);
+
+    if (error != hipSuccess)
+        return error;
+    if (!uuid)
+        return error_null(uuid);
+    *uuid = description->properties.uuid;
+    return hipSuccess;
+}
+
+hipError_t api_hipDeviceComputeCapability(int *major, int *minor, hipDevice_t device)
+{
+    if (!device_from_ordinal(device))
+        return hipErrorInvalidDevice;
+    if (!major)
+        return error_null(major);
+    if (!minor)
+        return error_null(minor);
+    *major = (int)devices[device].agent->info.major;
+    *minor = (int)devices[device].agent->info.minor;
+    return hipSuccess;
+}
+
+hipError_t api_hipDeviceTotalMem(size_t *bytes, hipDevice_t device)
+{
+    if (!device_from_ordinal(device))
+        return hipErrorInvalidDevice;
+    if (!bytes)
+        return error_null(bytes);
+    *bytes = devices[device].agent->info.memory_size;
+    return hipSuccess;
+}
+
+struct pci_address {
+    unsigned long domain, bus, slot, function;
+};
+
+static struct pci_address pci_address_of(int device)
+{
+    const struct hb_agent_info *info = &devices[device].agent->info;
+
+    return (struct pci_address){info->pci_domain, info->pci_location >> 8 & 0xff, info->pci_location >> 3 & 0x1f,
+                                info->pci_location & 7};
+}
+
+hipError_t api_hipDeviceGetPCIBusId(char *address, int size, int device)
+{
+    if (!device_from_ordinal(device))
+        return hipErrorInvalidDevice;
+    if (!address)
+        return error_null(address);
+
+    struct pci_address own = pci_address_of(device);
+    int length = snprintf(address, size > 0 ? (size_t)size : 0, "%04lx:%02lx:%02lx.%lx", own.domain, own.bus, own.slot,
+                          own.function);
+    if (length >= size)
+        return error_report(hipErrorInvalidValue, "hipDeviceGetPCIBusId: the address needs %d bytes, not %d",
+                            length + 1, size);
+    return hipSuccess;
+}
+
+/* Takes a hexadecimal number that follows `separator` off the front of the text. */
+static bool take_number(const char **text, const char *separator, unsigned long *number)
+{
+    size_t skip = strlen(separator);
+    char *end;
+
+    if (strncmp(*text, separator, skip) != 0 || !isxdigit((unsigned char)(*text)[skip]))
+        return false;
+    *number = strtoul(*text + skip, &end, 16);
+    *text = end;
+    return true;
+}
+
+static bool parse_pci_address(const char *text, struct pci_address *address)
+{
+    unsigned long first, second, third;
+
+    text += strspn(text, " \t\n");
+    if (!take_number(&text, "", &first) || !take_number(&text, ":", &second))
+        return false;
+    if (take_number(&text, ":", &third))
+        *address = (struct pci_address){.domain = first, .bus = second, .slot = third};
+    else
+        *address = (struct pci_address){.bus = first, .slot = second};
+    take_number(&text, ".", &address->function);
+    return text[strspn(text, " \t\n")] == '\0';
+}
+
+hipError_t api_hipDeviceGetByPCIBusId(int *device, const char *address)
+{
+    struct pci_address wanted;
+
+    if (!device)
+        return error_null(device);
+    if (!address)
+        return error_null(address);
+    if (!parse_pci_address(address, &wanted))
+        return error_report(hipErrorInvalidValue, "hipDeviceGetByPCIBusId: \"%s\" is not like 0000:03:00.0", address);
+    for (int candidate = 0; candidate < device_count; candidate++) {
+        struct pci_address own = pci_address_of(candidate);
+
+        if (memcmp(&own, &wanted, sizeof(own)) == 0) {
+            *device = candidate;
+            return hipSuccess;
+        }
+    }
+    return error_report(hipErrorInvalidValue, "hipDeviceGetByPCIBusId: no visible GPU is at %s", address);
+}

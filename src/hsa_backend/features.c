@@ -1,0 +1,48 @@
+#include "hsa_backend/features.h"
+
+#include <hsa/hsa_ext_image.h>
+
+#include "hsa_backend/rocr.h"
+
+/* Later than ROCr 5.2.3, which refuses them and leaves the value alone. */
+enum {
+    AGENT_TIMESTAMP_FREQUENCY = 0xA016,
+    AGENT_MEMORY_PROPERTIES = 0xA114,
+    SYSTEM_VIRTUAL_MEMORY = 0x205,
+};
+
+static void ask(const struct hb_agent *agent, int attribute, void *value)
+{
+    hsa_agent_get_info(rocr_agent(agent), (hsa_agent_info_t)attribute, value);
+}
+
+void hb_features_read(const struct hb_agent *agent, struct hb_features *features)
+{
+    uint8_t memory_properties[8] = {0};
+
+    /* gfx90a and the cards before it have a 25 MHz reference clock, and later ones 100 MHz. */
+    bool slow_clock = agent->info.major < 9 || (agent->info.major == 9 && agent->info.minor == 0);
+    *features = (struct hb_features){.wall_clock_hz = slow_clock ? 25000000 : 100000000};
+
+    ask(agent, AGENT_TIMESTAMP_FREQUENCY, &features->wall_clock_hz);
+    ask(agent, HSA_AMD_AGENT_INFO_HDP_FLUSH, features->hdp_flush);
+    ask(agent, HSA_AMD_AGENT_INFO_SVM_DIRECT_HOST_ACCESS, &features->host_reaches_managed_memory);
+    ask(agent, AGENT_MEMORY_PROPERTIES, memory_properties);
+    hsa_system_get_info(HSA_AMD_SYSTEM_INFO_SVM_ACCESSIBLE_BY_DEFAULT, &features->reaches_pageable_memory);
+    hsa_system_get_info((hsa_system_info_t)SYSTEM_VIRTUAL_MEMORY, &features->virtual_memory);
+
+    /* The header calls AGENT_IS_APU a mask of 1, and ROCr uses it as the number of a bit. */
+    features->shares_host_memory = agent->info.integrated || (memory_properties[0] & 2);
+}
+
+void hb_image_limits_read(const struct hb_agent *agent, struct hb_image_limits *limits)
+{
+    *limits = (struct hb_image_limits){0};
+    ask(agent, HSA_EXT_AGENT_INFO_IMAGE_1DB_MAX_ELEMENTS, &limits->buffer);
+    ask(agent, HSA_EXT_AGENT_INFO_IMAGE_1D_MAX_ELEMENTS, &limits->size_1d);
+    ask(agent, HSA_EXT_AGENT_INFO_IMAGE_2D_MAX_ELEMENTS, limits->size_2d);
+    ask(agent, HSA_EXT_AGENT_INFO_IMAGE_3D_MAX_ELEMENTS, limits->size_3d);
+    ask(agent, HSA_EXT_AGENT_INFO_IMAGE_1DA_MAX_ELEMENTS, &limits->layered_1d);
+    ask(agent, HSA_EXT_AGENT_INFO_IMAGE_2DA_MAX_ELEMENTS, limits->layered_2d);
+    ask(agent, HSA_EXT_AGENT_INFO_IMAGE_ARRAY_MAX_LAYERS, &limits->layers);
+}
