@@ -331,6 +331,15 @@ CASE(fills_set_exactly_their_bytes, "hipMemset hipMemsetAsync", ANYWHERE)
     check_fills(PINNED, &stream);
 }
 
+CASE(aligned_fills_set_exactly_their_bytes, "hipMemset", ANYWHERE)
+{
+    uint8_t *expected = pattern_buffer(MIB, 10);
+    uint8_t *memory = device_copy_of(expected, MIB);
+    OK(hipMemset(memory + 256, 0xc3, MIB - 512));
+    memset(expected + 256, 0xc3, MIB - 512);
+    CHECK_DEVICE_BYTES(memory, expected, MIB);
+}
+
 CASE(fill_of_pinned_memory_is_done_on_return, "hipMemset", ANYWHERE)
 {
     uint32_t *word = pinned_buffer(sizeof(uint32_t));

@@ -17,9 +17,11 @@ CASE(last_error_is_the_latest_failure, "hipGetLastError", ANYWHERE)
     REFUSED(hipSetDevice(-1));
     REFUSED(hipMalloc(NULL, 16));
     FAILS(hipGetLastError(), hipErrorInvalidValue);
+    REFUSED(hipDeviceGet(&(hipDevice_t){0}, -1));
     REFUSED(hipMalloc(NULL, 16));
-    REFUSED(hipInit(1));
-    REFUSED(hipSetDevice(-1));
+    FAILS(hipGetLastError(), hipErrorInvalidValue);
+    REFUSED(hipMalloc(NULL, 16));
+    REFUSED(hipDeviceGet(&(hipDevice_t){0}, -1));
     FAILS(hipGetLastError(), hipErrorInvalidDevice);
     SUCCEEDS(hipGetLastError());
 }

@@ -9,7 +9,6 @@ static const unsigned event_flags[] = {
     hipEventBlockingSync,
     hipEventDisableTiming,
     hipEventBlockingSync | hipEventDisableTiming,
-    hipEventInterprocess | hipEventDisableTiming,
 };
 
 static void check_event_follows_work(hipEvent_t event, hipStream_t stream)
@@ -104,24 +103,34 @@ CASE(event_on_the_null_stream_follows_blocking_streams, "hipEventRecord", ANYWHE
     CHECK(gate_is_open(gate));
 }
 
-CASE(stream_waits_for_an_event_of_another, "hipStreamWaitEvent", ANYWHERE)
+static void check_event_orders_streams(hipEvent_t event)
 {
     hipStream_t producer = new_stream(hipStreamNonBlocking);
     hipStream_t consumer = new_stream(hipStreamNonBlocking);
     uint32_t *word = device_buffer(sizeof(uint32_t));
     uint32_t *seen = pinned_buffer(sizeof(uint32_t));
-    for (uint32_t i = 0; i < COUNT_OF(event_flags); i++) {
-        hipEvent_t event = new_event(event_flags[i]);
-        struct gate *gate = gate_shut(producer);
-        OK(launch_fill(producer, word, i + 1, 1));
-        OK(hipEventRecord(event, producer));
-        OK(hipStreamWaitEvent(consumer, event, 0));
-        OK(launch_copy(consumer, seen, word, 1));
-        FAILS(hipStreamQuery(consumer), hipErrorNotReady);
-        gate_open_soon(gate);
-        OK(hipStreamSynchronize(consumer));
-        CHECK_EQUAL(*seen, i + 1);
-    }
+    struct gate *gate = gate_shut(producer);
+    OK(launch_fill(producer, word, 7, 1));
+    OK(hipEventRecord(event, producer));
+    OK(hipStreamWaitEvent(consumer, event, 0));
+    OK(launch_copy(consumer, seen, word, 1));
+    FAILS(hipStreamQuery(consumer), hipErrorNotReady);
+    gate_open_soon(gate);
+    OK(hipStreamSynchronize(consumer));
+    CHECK_EQUAL(*seen, 7);
+}
+
+CASE(stream_waits_for_an_event_of_another, "hipStreamWaitEvent", ANYWHERE)
+{
+    for (size_t i = 0; i < COUNT_OF(event_flags); i++)
+        check_event_orders_streams(new_event(event_flags[i]));
+}
+
+CASE(interprocess_event_works_within_its_process, "hipEventCreateWithFlags hipStreamWaitEvent", ANYWHERE)
+{
+    hipEvent_t event = new_event(hipEventInterprocess | hipEventDisableTiming);
+    check_event_follows_work(event, new_stream(hipStreamNonBlocking));
+    check_event_orders_streams(event);
 }
 
 CASE(wait_keeps_the_record_it_was_given, "hipStreamWaitEvent hipEventRecord hipEventDestroy", ANYWHERE)

@@ -202,7 +202,8 @@ CASE(event_handles_are_checked, "hipIpcGetEventHandle hipIpcOpenEventHandle", AN
     FAILS(hipIpcOpenEventHandle(&opened, handle), hipErrorInvalidContext);
 }
 
-CASE(ipc_outputs_are_checked, "hipIpcGetMemHandle hipIpcOpenMemHandle hipIpcGetEventHandle hipIpcOpenEventHandle", ANYWHERE)
+CASE(ipc_outputs_are_checked, "hipIpcGetMemHandle hipIpcOpenMemHandle hipIpcGetEventHandle hipIpcOpenEventHandle",
+     ANYWHERE)
 {
     hipIpcMemHandle_t memory_handle;
     hipIpcEventHandle_t event_handle;

@@ -132,7 +132,15 @@ CASE(memory_info_follows_allocations, "hipMemGetInfo", ANYWHERE)
     CHECK(before <= total);
     CHECK(during + 96 * MIB <= before);
     CHECK(during + 96 * MIB <= after);
+}
+
+CASE(memory_info_outputs_are_optional, "hipMemGetInfo", ANYWHERE)
+{
+    size_t available = 0;
+    size_t total = 0;
     SUCCEEDS(hipMemGetInfo(NULL, &total));
+    SUCCEEDS(hipMemGetInfo(&available, NULL));
+    CHECK(available > 0 && available <= total);
 }
 
 CASE(pitched_rows_are_aligned_and_all_there, "hipMallocPitch", ANYWHERE)

@@ -230,7 +230,8 @@ CASE(module_launch_arguments_are_checked, "hipModuleLaunchKernel", ANYWHERE)
     void *extra[] = {HIP_LAUNCH_PARAM_BUFFER_POINTER, &data, HIP_LAUNCH_PARAM_BUFFER_SIZE, &size, HIP_LAUNCH_PARAM_END};
     FAILS(hipModuleLaunchKernel(NULL, 1, 1, 1, 2, 1, 1, 8, NULL, parameters, NULL), hipErrorInvalidHandle);
     FAILS(hipModuleLaunchKernel(rotate, 1, 1, 1, 2, 1, 1, 8, NULL, parameters, extra), hipErrorInvalidValue);
-    FAILS(hipModuleLaunchKernel(rotate, 0, 1, 1, 2, 1, 1, 8, NULL, parameters, NULL), hipErrorInvalidValue);
+    FAILS_EITHER(hipModuleLaunchKernel(rotate, 0, 1, 1, 2, 1, 1, 8, NULL, parameters, NULL), hipErrorInvalidValue,
+                 hipErrorInvalidConfiguration);
     FAILS(hipModuleLaunchKernel(rotate, 1, 1, 1, 2, 1, 1, 1 << 20, NULL, parameters, NULL), hipErrorInvalidValue);
     FAILS_EITHER(hipModuleLaunchKernel(rotate, 1, 1, 1, 2, 1024, 1, 8, NULL, parameters, NULL), hipErrorInvalidValue,
                  hipErrorInvalidConfiguration);

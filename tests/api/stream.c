@@ -192,10 +192,11 @@ static void fill_on_own_stream(int index, void *words)
 CASE(each_thread_has_its_own_stream, "hipStreamQuery hipStreamSynchronize", CONCURRENT)
 {
     uint32_t *word = pinned_buffer(sizeof(uint32_t));
-    gate_shut(hipStreamPerThread);
+    struct gate *gate = gate_shut(hipStreamPerThread);
     run_threads(fill_on_own_stream, 1, word);
     CHECK_EQUAL(*word, 4);
     FAILS(hipStreamQuery(hipStreamPerThread), hipErrorNotReady);
+    gate_open(gate);
 }
 
 static void check_priority(int asked, int expected)

@@ -14,7 +14,7 @@ CASE(variables_start_with_their_initializers, "hipMemcpyFromSymbol hipGetSymbolA
     size_t size = 0;
     OK(hipMemcpyFromSymbol(table, symbol_initial_table, TABLE_BYTES, 0, hipMemcpyDeviceToHost));
     CHECK_BYTES(table, initial, TABLE_BYTES);
-    OK(hipMemcpyFromSymbol(table, symbol_initial_table, sizeof(uint32_t), 8, hipMemcpyDefault));
+    OK(hipMemcpyFromSymbol(table, symbol_initial_table, sizeof(uint32_t), 8, hipMemcpyDeviceToHost));
     CHECK_EQUAL(table[0], 102);
     OK(hipGetSymbolSize(&size, symbol_initial_table));
     CHECK_EQUAL(size, TABLE_BYTES);
@@ -28,7 +28,7 @@ static void check_kernels_see_writes(const void *device_table, const void *const
     for (uint32_t round = 0; round < 2; round++) {
         uint32_t *expected = pattern_buffer(2 * TABLE_BYTES, round);
         OK(hipMemcpyToSymbol(device_table, expected, TABLE_BYTES, 0, hipMemcpyHostToDevice));
-        OK(hipMemcpyToSymbol(constant_table, expected + TABLE_WORDS, TABLE_BYTES, 0, hipMemcpyDefault));
+        OK(hipMemcpyToSymbol(constant_table, expected + TABLE_WORDS, TABLE_BYTES, 0, hipMemcpyHostToDevice));
         expected[3] = 77;
         OK(hipMemcpyToSymbol(device_table, device_copy_of(&expected[3], 4), 4, 12, hipMemcpyDeviceToDevice));
         OK(launch_read_tables(NULL, seen));
@@ -59,6 +59,14 @@ CASE(kernels_see_what_is_copied_to_variables, "hipMemcpyToSymbol", ANYWHERE)
 CASE(variable_copies_take_their_turn, "hipMemcpyToSymbolAsync hipMemcpyFromSymbolAsync", ANYWHERE)
 {
     check_stream_order(symbol_device_table);
+}
+
+CASE(variable_copies_find_their_own_direction, "hipMemcpyToSymbol hipMemcpyFromSymbol", ANYWHERE)
+{
+    uint32_t *word = device_buffer(sizeof(uint32_t));
+    OK(hipMemcpyToSymbol(symbol_device_table, &(uint32_t){88}, sizeof(uint32_t), 4, hipMemcpyDefault));
+    OK(hipMemcpyFromSymbol(word, symbol_device_table, sizeof(uint32_t), 4, hipMemcpyDefault));
+    CHECK_EQUAL(device_word(word), 88);
 }
 
 CASE(variables_are_found_by_name, "hipMemcpyToSymbol hipMemcpyToSymbolAsync", AMD_ONLY)

@@ -62,3 +62,10 @@ hipError_t hipPointerGetAttributes(hipPointerAttribute_t *attributes, const void
         attributes->type = attributes->isManaged ? hipMemoryTypeManaged : types[attributes->type];
     return error;
 }
+
+/* In 5.2.3's headers hipIpcMemLazyEnablePeerAccess is 0. */
+hipError_t hipIpcOpenMemHandle(void **pointer, hipIpcMemHandle_t handle, unsigned flags)
+{
+    hipError_t (*open_handle)(void **, hipIpcMemHandle_t, unsigned) = dlsym(RTLD_NEXT, "hipIpcOpenMemHandle");
+    return open_handle(pointer, handle, flags & ~(unsigned)hipIpcMemLazyEnablePeerAccess);
+}
