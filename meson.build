@@ -44,6 +44,7 @@ hipcxx = find_program('clang++-22', 'clang++-21', 'clang++-20', 'clang++-19', 'c
 subdir('include')
 subdir('src')
 subdir('tools')
+subdir('packaging')
 
 if build_tests
   cmocka_dep = dependency('cmocka')

@@ -37,3 +37,5 @@ add_test_setup('default', exclude_suites: ['long'], timeout_multiplier: 4, is_de
 subdir('unit')
 subdir('api')
 test('nvidia-page', gen_nvidia, args: ['docs', '--check'], suite: 'unit')
+subdir('abi')
+subdir('install')

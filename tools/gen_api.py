@@ -329,7 +329,7 @@ def check_tested(stamp: Path) -> None:
         elif row.built and name not in in_cases | elsewhere:
             problems.append(f"{name} is built, but no CASE() or Covers: line in tests/ names it")
     if problems:
-        raise TableError("\n".join(problems))
+        raise TableError("\n".join(dict.fromkeys(problems)))
     stamp.write_text("")
     write_depfile(stamp.with_suffix(".d"), stamp, [TABLE, *sources])
 

@@ -1,0 +1,89 @@
+python = find_program('python3')
+abi_env = {'PYTHONDONTWRITEBYTECODE': '1', 'REQUIRE_ALL': get_option('test_require_all').to_string()}
+
+# tools/deps unpacks Debian sid's HIP 6 here.
+hip6_root = run_command('../../tools/deps', '--print-cache', check: true).stdout().strip() / 'hip-6/usr'
+stock63 = rocm6_prefix / 'lib/libamdhip64.so.6'
+stock64 = hip6_root / 'lib' / hip_multiarch / 'libamdhip64.so.6'
+
+scripts = {
+  'exports-6.3': ['exports.py', layer_libs['6'], 'covers', stock63],
+  'exports-6.4': ['exports.py', layer_libs['6'], 'exact', stock64],
+  'layouts-6': ['layouts.py', hipcxx.full_path(), '6', hip6_root / 'include'],
+  'names': ['names.py', layer_libs['6'], stock63],
+  'libraries': ['libraries.py', dropin_dir],
+  'headers': ['headers.py', hipcxx.full_path()],
+  'includes': ['includes.py'],
+  'exports-5': ['exports.py', layer_libs['5'], 'covers', stock5_libdir / 'libamdhip64.so.5'],
+  'layouts-5': ['layouts.py', hipcxx.full_path(), '5', '/usr/include'],
+}
+foreach name, arguments : scripts
+  test(
+    'abi-' + name,
+    python,
+    args: arguments,
+    env: abi_env,
+    workdir: meson.current_source_dir(),
+    depends: [hip_lib, dropin_libs],
+    suite: 'unit',
+  )
+endforeach
+custom_target(
+  'every-function-is-tested',
+  command: [gen_api, 'tested', '@OUTPUT@'],
+  output: 'tested.stamp',
+  depfile: 'tested.d',
+  build_by_default: false,
+)
+test('api-page', gen_api, args: ['docs', '--check'], suite: 'unit')
+
+side_by_side = declare_dependency(
+  compile_args: ['-DLIBRARY_FOLDER="@0@"'.format(dropin_dir), '-DABI5_RELEASE=' + get_option('abi5_release').replace('.', '0')],
+  include_directories: [hip_include, src_include],
+  dependencies: [cmocka_dep, dl_dep, m_dep],
+)
+test('abi-without-gpu', executable('without-gpu', 'without_gpu.c', dependencies: side_by_side), depends: [hip_lib, dropin_libs], suite: 'unit')
+
+# The same two files as C++. clang compiles them as plain host code.
+as_cxx = generator(
+  hipcxx,
+  arguments: ['-x', 'c++', '-I', meson.project_source_root() / 'include', hip_common_flags, '-std=c++11', hip_file_flags],
+  output: '@BASENAME@_cxx.o',
+  depfile: '@BASENAME@_cxx.d',
+)
+spellings = files('names_2016.c', 'spellings.c')
+
+programs = {
+  'one-runtime': executable('one-runtime', 'one_runtime.c', dependencies: side_by_side),
+  'spellings-c': executable('spellings-c', spellings, c_args: '-DHIP_API_PER_THREAD_DEFAULT_STREAM', dependencies: [hip_dep, cmocka_dep]),
+  'spellings-c++': executable('spellings-cxx', as_cxx.process(spellings), dependencies: [hip_dep, cmocka_dep, cxx_runtime_dep], link_language: 'c'),
+}
+
+if stock5_libdir != '' and cc.get_define('HIP_VERSION_MINOR', prefix: '#include <hip/hip_version.h>') == '2' and get_option('abi5_release') == '5.2'
+  soname5 = executable('soname5', 'soname5.c', c_args: '-D__HIP_PLATFORM_AMD__', dependencies: [amd_runtime_dep, cmocka_dep])
+  programs += {'soname5': soname5}
+  test('abi-soname5-stock', launch, args: ['--stock', '5', '--', soname5], depends: launch_depends, suite: ['gpu', 'long'])
+endif
+
+foreach name, program : programs
+  test('abi-' + name, launch, args: ['--', program], depends: [launch_depends, hip_lib], suite: 'gpu')
+endforeach
+
+traced = executable('traced', 'traced.c', dependencies: hip_dep)
+test('trace-api', launch, args: ['--', python.full_path(), files('trace.py'), traced], env: abi_env, depends: launch_depends, suite: 'gpu')
+
+rtc = executable('rtc', 'rtc.c', dependencies: [hip_dep, cmocka_dep, dl_dep])
+test('hiprtc', launch, args: ['--', rtc], depends: launch_depends, suite: 'gpu', timeout: 60)
+# Only the later hiprtc has a linker.
+test('hiprtc-6', launch, args: ['--rocr', '6', '--', rtc], depends: launch_depends, suite: ['gpu', 'long'], timeout: 60)
+
+foreach arch : ['gfx90a', 'gfx1030']
+  test(
+    'properties-as-stock-' + arch,
+    python,
+    args: [files('properties.py'), launch.full_path(), '--arch', arch],
+    env: abi_env,
+    depends: launch_depends,
+    suite: arch == 'gfx90a' ? 'virtual' : ['virtual', 'long'],
+  )
+endforeach

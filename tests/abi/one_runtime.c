@@ -1,0 +1,82 @@
+/* One process, four libraries: what is made through one works through the others. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "api/compat7.h"
+#include "load.h"
+
+static void a_stream_and_memory_cross_libraries(void **state)
+{
+    hipStream_t stream = NULL;
+    hipEvent_t event = NULL;
+    void *memory = NULL;
+    unsigned flags = 0;
+    unsigned char bytes[300] = {0};
+
+    (void)state;
+    assert_int_equal(FUNCTION(LIBHIP, hipStreamCreateWithFlags)(&stream, hipStreamNonBlocking), hipSuccess);
+    assert_int_equal(FUNCTION(HIP_6, hipStreamGetFlags)(stream, &flags), hipSuccess);
+    assert_int_equal(flags, hipStreamNonBlocking);
+
+    assert_int_equal(FUNCTION(HIP_5, hipMalloc)(&memory, sizeof(bytes)), hipSuccess);
+    assert_int_equal(FUNCTION(HIP_7, hipEventCreate)(&event), hipSuccess);
+    assert_int_equal(FUNCTION(HIP_6, hipMemsetAsync)(memory, 0x5a, sizeof(bytes), stream), hipSuccess);
+    assert_int_equal(FUNCTION(HIP_7, hipMemcpyAsync)(bytes, memory, sizeof(bytes), hipMemcpyDefault, stream),
+                     hipSuccess);
+    assert_int_equal(FUNCTION(HIP_5, hipEventRecord)(event, stream), hipSuccess);
+    assert_int_equal(FUNCTION(LIBHIP, hipEventSynchronize)(event), hipSuccess);
+    for (size_t i = 0; i < sizeof(bytes); i++)
+        assert_int_equal(bytes[i], 0x5a);
+
+    assert_int_equal(FUNCTION(HIP_6, hipEventDestroy)(event), hipSuccess);
+    assert_int_equal(FUNCTION(LIBHIP, hipFree)(memory), hipSuccess);
+    assert_int_equal(FUNCTION(HIP_6, hipStreamDestroy)(stream), hipSuccess);
+    assert_int_equal(FUNCTION(LIBHIP, hipStreamQuery)(stream), hipErrorContextIsDestroyed);
+}
+
+static void each_library_describes_a_pointer_in_its_own_numbers(void **state)
+{
+    hipPointerAttribute_t attributes;
+    void *memory = NULL;
+
+    (void)state;
+    assert_int_equal(FUNCTION(LIBHIP, hipMalloc)(&memory, 16), hipSuccess);
+    assert_int_equal(FUNCTION(HIP_5, hipPointerGetAttributes)(&attributes, memory), hipSuccess);
+    assert_int_equal(attributes.type, 1);
+    assert_int_equal(FUNCTION(HIP_7, hipPointerGetAttributes)(&attributes, memory), hipSuccess);
+    assert_int_equal(attributes.type, 2);
+    assert_int_equal(FUNCTION(HIP_7, hipPointerGetAttributes)(&attributes, NULL), hipSuccess);
+    assert_int_equal(attributes.type, hipMemoryTypeUnregistered);
+    assert_int_equal(FUNCTION(LIBHIP, hipFree)(memory), hipSuccess);
+}
+
+static void no_compiler_is_mapped(void **state)
+{
+    FILE *maps = fopen("/proc/self/maps", "r");
+    char line[4400];
+    int rocr = 0;
+
+    (void)state;
+    assert_non_null(maps);
+    while (fgets(line, sizeof(line), maps)) {
+        if (strstr(line, "/libLLVM") || strstr(line, "/libclang") || strstr(line, "/libamd_comgr"))
+            fail_msg("%s", line);
+        if (strstr(line, "[stack]"))
+            assert_non_null(strstr(line, " rw-p "));
+        rocr += strstr(line, "/libhsa-runtime64") != NULL;
+    }
+    fclose(maps);
+    assert_true(rocr > 0);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_stream_and_memory_cross_libraries),
+        cmocka_unit_test(each_library_describes_a_pointer_in_its_own_numbers),
+        cmocka_unit_test(no_compiler_is_mapped),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
