@@ -94,6 +94,7 @@ CASE(context_arguments_are_checked,
     hipCtx_t context = NULL;
     int count = 0;
     OK(hipInit(0));
+    (void)hipCtxPopCurrent(&context); /* a new thread may start with the primary context */
     FAILS(hipCtxPopCurrent(&context), hipErrorInvalidContext);
     OK(hipGetDeviceCount(&count));
     FAILS_EITHER(hipCtxCreate(&context, 0, count), hipErrorInvalidDevice, hipErrorInvalidValue);

@@ -73,7 +73,6 @@ CASE(visible_devices_are_read_as_people_type_them, "hipGetDeviceCount", TWO_GPUS
     check_visible(variable, NULL, "10");
     check_visible("HIP_VISIBLE_DEVICES= 1 , 0 ", NULL, "10");
     check_visible("HIP_VISIBLE_DEVICES=1", "CUDA_VISIBLE_DEVICES=0", "1");
-    check_visible("HIP_VISIBLE_DEVICES=", "CUDA_VISIBLE_DEVICES=1", "1");
 
     /* As in CUDA, the list ends at the first entry that names no device. */
     check_visible("HIP_VISIBLE_DEVICES=1,99,0", NULL, "1");
@@ -101,11 +100,27 @@ CASE(with_every_device_hidden_calls_say_so, "hipGetDeviceCount", ANYWHERE)
     CHECK(!on_libhip() || strstr(output, "HIP_VISIBLE_DEVICES"));
 }
 
+CASE(an_empty_list_hides_every_device, "hipGetDeviceCount", ANYWHERE)
+{
+    check_visible(on_nvidia() ? "CUDA_VISIBLE_DEVICES=" : "HIP_VISIBLE_DEVICES=", NULL, "");
+}
+
+CHILD(find_no_driver)
+{
+    bool has_driver = access("/dev/kfd", F_OK) == 0;
+    parent_send(&has_driver, sizeof(has_driver));
+    if (!has_driver)
+        child_find_no_device();
+}
+
 CASE(with_no_gpu_calls_say_why_and_name_hip_run, "hipGetDeviceCount hipInit", LIBHIP_ONLY)
 {
-    if (access("/sys/module/amdgpu", F_OK) == 0)
+    bool has_driver = false;
+    struct child *child = child_start("find_no_driver", "LD_PRELOAD=", NULL);
+    child_receive(child, &has_driver, sizeof(has_driver));
+    const char *output = child_finish(child);
+    if (has_driver)
         case_skip("this machine has an AMD GPU");
-    const char *output = child_finish(child_start("find_no_device", "LD_PRELOAD=", NULL));
     CHECK(strstr(output, "/dev/kfd") && strstr(output, "hip-run"));
 }
 

@@ -115,8 +115,9 @@ alias_target('conformance', conformance_depends)
 conformance_runs = {
   'conformance': [[], 'libhip', ['--expect', 'libhip'], ['gpu']],
   'conformance-two-gpus': [['--gpus', '2'], 'libhip', ['--expect', 'libhip', '--two-gpus'], ['virtual']],
-  'conformance-abi5': [['--gpus', '2'], '5', ['--expect', 'libhip5'], ['virtual', 'long']],
-  'conformance-abi6': [['--gpus', '2'], '6', ['--expect', 'libhip6'], ['virtual', 'long']],
+  'conformance-large': [[], 'libhip', ['--large', 'large.c'], ['gpu', 'long']],
+  'conformance-abi5': [['--gpus', '2'], '5', ['--expect', 'libhip5'], ['virtual']],
+  'conformance-abi6': [['--gpus', '2'], '6', ['--expect', 'libhip6'], ['virtual']],
   'conformance-stock5': [['--gpus', '2', '--stock', '5'], '5', ['--expect', 'stock5'], ['virtual', 'long']],
   'conformance-stock6': [['--gpus', '2', '--stock', '6'], '6', ['--expect', 'stock6'], ['virtual', 'long']],
 }
@@ -126,6 +127,7 @@ foreach name, run : conformance_runs
     launch,
     args: [run[0], '--', conformance_programs[run[1]], run[2]],
     depends: conformance_depends,
+    env: {'VGPU_VRAM': '5G'},
     suite: run[3],
     timeout: 200,
   )
