@@ -1,9 +1,10 @@
 #include "ctx/callback.h"
 
 #include <pthread.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include "util/spawn.h"
 
 /*
  * A callback may block, so each stream with callbacks gets a thread, up to MAX_WORKERS. Past that the oldest callback
@@ -84,30 +85,12 @@ static void *work(void *unused)
     return unused;
 }
 
-/* The program's signals are not for our threads. */
-static void add_worker(void)
-{
-    sigset_t all;
-    sigset_t before;
-    pthread_t thread;
-    sigfillset(&all);
-    sigdelset(&all, SIGSEGV);
-    sigdelset(&all, SIGBUS);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    if (pthread_create(&thread, NULL, work, NULL) == 0) {
-        pthread_setname_np(thread, "hip-callback");
-        pthread_detach(thread);
-        pool.workers++;
-    }
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-}
-
 static bool enqueue(struct callback *callback)
 {
     pthread_mutex_lock(&pool.mutex);
     bool new_stream = callback->stream->callbacks == 0;
     if (new_stream && pool.workers <= pool.streams && pool.workers < MAX_WORKERS)
-        add_worker();
+        pool.workers += spawn_thread("hip-callback", work, NULL);
     bool queued = pool.workers > 0;
     if (queued) {
         callback->stream->callbacks++;

@@ -5,6 +5,7 @@
 #include "ctx/context.h"
 #include "ctx/event.h"
 #include "ctx/fatbin.h"
+#include "ctx/heap.h"
 #include "ctx/memory.h"
 #include "ctx/module.h"
 #include "ctx/stream.h"
@@ -73,6 +74,7 @@ hipError_t device_reset(struct device *device)
     event_destroy_device(device);
     stream_destroy_device(device);
     memory_free_device(device);
+    heap_forget(device);
     context_restore(device->primary);
     restore_limits(device);
     return hipSuccess;

@@ -3,6 +3,10 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "ctx/heap.h"
+#include "ctx/hostcall.h"
+#include "ctx/printf_launch.h"
+
 /* The hidden arguments that open the block of code object version 5, which compiled code finds by fixed offsets. */
 struct geometry {
     uint32_t blocks[3];
@@ -24,6 +28,17 @@ static bool has_usual_geometry(const struct co_kernel *kernel)
         if (kernel->hidden_offset[i] != kernel->hidden_offset[0] + offsets[i])
             return false;
     return true;
+}
+
+static hipError_t plan_service(struct function *function, enum co_hidden which,
+                               hipError_t (*find)(struct device *, void **))
+{
+    if (!(function->other_hidden & 1U << which))
+        return hipSuccess;
+    function->other_hidden &= ~(1U << which);
+    struct service *service = &function->services[function->service_count++];
+    service->offset = function->kernel->hidden_offset[which];
+    return find(function->device, &service->address);
 }
 
 hipError_t launch_plan(struct function *function)
@@ -51,8 +66,13 @@ hipError_t launch_plan(struct function *function)
     function->private_size = kernel->private_size;
     function->geometry_offset = usual ? (int32_t)kernel->hidden_offset[0] : -1;
     function->other_hidden = kernel->hidden_mask & ~(usual ? GEOMETRY_MASK : 0);
+    function->buffers_printf = kernel->hidden_mask & HIDDEN(PRINTF_BUFFER);
+    function->service_count = 0;
+    hipError_t error = plan_service(function, CO_HIDDEN_HOSTCALL_BUFFER, hostcall_buffer);
+    if (error == hipSuccess)
+        error = plan_service(function, CO_HIDDEN_HEAP, heap_address);
     function->unusual = function->other_hidden || kernel->dynamic_stack || over_aligned;
-    return hipSuccess;
+    return error;
 }
 
 static uint64_t threads(uint32_t blocks, uint32_t block, uint32_t remainder)
@@ -199,6 +219,10 @@ static void write_hidden(const struct launch *launch, struct hb_queue *queue, en
         value = (uintptr_t)queue->ring;
         size = sizeof(value);
         break;
+    case CO_HIDDEN_PRINTF_BUFFER:
+        value = (uintptr_t)launch->printf_buffer;
+        size = sizeof(value);
+        break;
     default:
         return;
     }
@@ -228,6 +252,8 @@ static ALWAYS_INLINE void write_usual(const struct launch *launch, char *kernarg
                    sizeof(geometry->remainder));
         geometry->dimensions = AQL_DIMENSIONS;
     }
+    for (unsigned i = 0; unlikely(i < function->service_count); i++)
+        memcpy(kernarg + function->services[i].offset, &function->services[i].address, sizeof(void *));
     write_explicit(launch, kernarg);
 }
 
@@ -277,17 +303,34 @@ static ALWAYS_INLINE hipError_t submit(struct stream *stream, const struct launc
     return stream_finish(stream, hipSuccess, false);
 }
 
+COLD static hipError_t submit_and_print(struct stream *stream, struct launch launch)
+{
+    struct printf_buffer *buffer = NULL;
+    hipError_t error = printf_launch_begin(launch.function, &buffer);
+    if (error != hipSuccess)
+        return error;
+    launch.printf_buffer = buffer;
+    error = stream_finish(stream, submit(stream, &launch), true);
+    printf_launch_end(launch.function, buffer);
+    return error;
+}
+
+static ALWAYS_INLINE hipError_t submit_any(struct stream *stream, const struct launch *launch)
+{
+    return unlikely(launch->function->buffers_printf) ? submit_and_print(stream, *launch) : submit(stream, launch);
+}
+
 hipError_t launch_submit(struct stream *stream, const struct launch *launch)
 {
-    return submit(stream, launch);
+    return submit_any(stream, launch);
 }
 
 hipError_t launch_blocks(struct stream *stream, struct function *function, const dim3 *blocks, const dim3 *block,
                          void **arguments, size_t shared_bytes)
 {
-    return submit(stream, &(struct launch){.function = function,
-                                           .blocks = *blocks,
-                                           .block = *block,
-                                           .shared_bytes = shared_bytes,
-                                           .arguments = arguments});
+    return submit_any(stream, &(struct launch){.function = function,
+                                               .blocks = *blocks,
+                                               .block = *block,
+                                               .shared_bytes = shared_bytes,
+                                               .arguments = arguments});
 }

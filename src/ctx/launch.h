@@ -13,6 +13,7 @@ struct launch {
     void **arguments;   /* a pointer to each; or else */
     const void *packed; /* all of them, laid out as the kernel wants them */
     size_t packed_size;
+    void *printf_buffer; /* launch_submit() supplies it where `function->buffers_printf` */
 };
 
 /* Fills in what a launch needs to know of a new function. */

@@ -78,13 +78,13 @@ static hipError_t wait_for_users(const struct allocation *allocation)
 }
 
 /* hipErrorNotFound, which is not logged, unless an allocation of one of `kinds` starts at `pointer`. */
-static hipError_t release(void *pointer, unsigned kinds)
+static hipError_t release_after(hipError_t (*wait)(const struct allocation *), void *pointer, unsigned kinds)
 {
     struct allocation allocation;
     if (!pointer_map_find(pointer, &allocation) || allocation_offset(&allocation, pointer) ||
         !(kinds & ALLOCATION_BIT(allocation.kind)))
         return hipErrorNotFound;
-    hipError_t error = wait_for_users(&allocation);
+    hipError_t error = wait ? wait(&allocation) : hipSuccess;
     if (error != hipSuccess)
         return error;
 
@@ -104,6 +104,16 @@ static hipError_t release(void *pointer, unsigned kinds)
     }
     lock_release(&device->memory_lock);
     return error;
+}
+
+static hipError_t release(void *pointer, unsigned kinds)
+{
+    return release_after(wait_for_users, pointer, kinds);
+}
+
+void memory_free_unused(void *pointer)
+{
+    release_after(NULL, pointer, ALLOCATION_BIT(ALLOCATION_DEVICE));
 }
 
 hipError_t memory_free(void *pointer, unsigned kinds)

@@ -10,6 +10,9 @@ hipError_t memory_allocate(struct device *device, enum hb_memory_kind kind, size
 /* Waits for the devices that can reach the allocation at `pointer`, then frees it, if its kind is among `kinds`. */
 hipError_t memory_free(void *pointer, unsigned kinds);
 
+/* Frees device memory that the caller knows no work to be using, and so does not wait. */
+void memory_free_unused(void *pointer);
+
 hipError_t memory_register(struct device *device, void *pointer, size_t size, unsigned flags);
 hipError_t memory_unregister(void *pointer);
 

@@ -29,6 +29,12 @@ struct function {
     int32_t geometry_offset; /* of the hidden grid and block sizes, where they are laid out as in version 5; or -1 */
     uint32_t other_hidden;   /* the mask of the other hidden arguments that are not zero */
     bool unusual;            /* has those, a dynamic stack, or arguments aligned beyond HB_KERNARG_ALIGN */
+    bool buffers_printf;     /* each launch needs a printf buffer, and waits for the kernel to print it */
+    uint8_t service_count;
+    struct service {
+        uint32_t offset;
+        void *address;
+    } services[2]; /* the hidden arguments that are the same for every launch: the hostcall buffer and the heap */
     struct module *module;
 };
 

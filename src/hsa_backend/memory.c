@@ -65,6 +65,11 @@ enum hb_status hb_memory_allocate_kernarg(struct hb_agent *agent, size_t size, v
     return hb_memory_allocate(agent, kind, size, 0, memory);
 }
 
+enum hb_status hb_memory_zero(void *memory, size_t size)
+{
+    return rocr_check(hsa_amd_memory_fill(memory, 0, size / sizeof(uint32_t)), "clear memory");
+}
+
 void hb_memory_free(void *memory)
 {
     if (memory)

@@ -26,6 +26,9 @@ enum hb_status hb_memory_allocate_kernarg(struct hb_agent *agent, size_t size, v
 /* Does not wait for the GPU. Accepts NULL. */
 void hb_memory_free(void *memory);
 
+/* Clears device memory on ROCr's own queue, behind no stream's work, and waits. `size` is a multiple of 4. */
+enum hb_status hb_memory_zero(void *memory, size_t size);
+
 /* Replaces the set of GPUs that map an allocation. */
 enum hb_status hb_memory_share(void *memory, hb_agent_set users);
 

@@ -7,6 +7,7 @@ backend_deps = [hsa_dep]
 backend_sources = files(
   'agent.c',
   'blit.c',
+  'doorbell.c',
   'executable.c',
   'fault.c',
   'features.c',
