@@ -45,3 +45,6 @@ if have_hipcc
 elif get_option('test_require_all')
   error('test_require_all: hipcc is missing, or cannot compile for', ', '.join(gpu_targets))
 endif
+
+# The number in the soname that hipcc's programs link.
+hipcc_soname = have_hipcc ? cc.get_define('HIP_VERSION_MAJOR', prefix: '#include <hip/hip_version.h>') : ''

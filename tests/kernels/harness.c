@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <fnmatch.h>
 #include <getopt.h>
 #include <libgen.h>
 #include <math.h>
@@ -16,6 +17,7 @@
 static const char usage[] = "usage: %s [OPTION]... [CASE]...\n"
                             "Runs the named cases, or all, and compares each result with the CPU's.\n"
                             "  --list            print the names of the cases\n"
+                            "  --except PATTERN  leave out the cases that match, when none is named\n"
                             "  --control         succeed only if every case gives a wrong result\n"
                             "  --library-in DIR  fail unless the HIP library that was loaded is in DIR\n"
                             "  --save FILE       write this GPU's results to FILE\n"
@@ -27,6 +29,7 @@ static const char *current_name;
 static uint64_t random_state;
 static unsigned comparisons;
 static unsigned mismatches;
+static const char *left_out = "";
 static FILE *save_file;
 static FILE *compare_file;
 
@@ -184,8 +187,14 @@ static int run_cases(char **names, bool control)
 {
     unsigned total = 0;
     unsigned passed = 0;
-    for (const struct test_case *test = *names ? NULL : first_case; test; test = test->next, total++)
+    for (const struct test_case *test = *names ? NULL : first_case; test; test = test->next) {
+        if (fnmatch(left_out, test->name, 0) == 0) {
+            printf("%s: left out\n", test->name);
+            continue;
+        }
         passed += run_case(test, control);
+        total++;
+    }
     for (; *names; names++, total++)
         passed += run_case(find_case(*names), control);
     if (save_file && fclose(save_file) != 0)
@@ -198,6 +207,7 @@ int main(int argc, char **argv)
 {
     static const struct option options[] = {
         {"list", no_argument, NULL, 'l'},
+        {"except", required_argument, NULL, 'e'},
         {"control", no_argument, NULL, 'n'},
         {"library-in", required_argument, NULL, 'd'},
         {"save", required_argument, NULL, 's'},
@@ -214,6 +224,9 @@ int main(int argc, char **argv)
             for (const struct test_case *test = first_case; test; test = test->next)
                 puts(test->name);
             return EXIT_SUCCESS;
+        case 'e':
+            left_out = optarg;
+            break;
         case 'n':
             control = true;
             break;

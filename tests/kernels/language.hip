@@ -2,7 +2,6 @@
 #include "language/atomics.hpp"
 #include "language/basics.hpp"
 #include "language/bits.hpp"
-#include "language/groups.hpp"
 #include "language/half.hpp"
 #include "language/math.hpp"
 #include "language/warp.hpp"

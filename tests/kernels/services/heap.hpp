@@ -3,6 +3,13 @@
 
 #include "../fixture.hpp"
 
+// AMD's device libraries have blocks of 24 bytes.
+#ifdef LIBHIP_HEADERS
+constexpr size_t heap_alignment = 16;
+#else
+constexpr size_t heap_alignment = 8;
+#endif
+
 __host__ __device__ inline unsigned words_in_block(unsigned thread)
 {
     return thread == 5 ? 20000 : 1 + (thread * 37 % 60);
@@ -21,7 +28,7 @@ __global__ void sum_and_free(unsigned **blocks, unsigned *sums)
 {
     unsigned thread = (gridDim.x * blockDim.x) - 1 - global_index();
     unsigned *block = blocks[thread];
-    bool aligned = reinterpret_cast<uintptr_t>(block) % 16 == 0;
+    bool aligned = reinterpret_cast<uintptr_t>(block) % heap_alignment == 0;
     for (unsigned i = 0; block && aligned && i < words_in_block(thread); i += 1 + (i / 60))
         sums[thread] += block[i];
     free(block);
@@ -74,17 +81,19 @@ TEST_CASE(new_and_delete)
     expect_equal("sums", sums, expected);
 }
 
-__global__ void allocate_too_much(void **pointer, size_t size)
+__global__ void try_to_allocate(bool *refused, size_t size)
 {
-    *pointer = malloc(size);
-    free(*pointer);
+    void *volatile block = malloc(size);
+    *refused = !block;
+    free(block);
 }
 
 TEST_CASE(malloc_too_large)
 {
-    Array<void *> pointer(1);
-    HostArray<void *> expected(1);
-    pointer[0] = &pointer;
-    allocate_too_much<<<1, 1>>>(pointer.upload(), size_t{1} << 45);
-    expect_equal("pointer", pointer, expected);
+    Array<bool> refused(2);
+    HostArray<bool> expected(2);
+    expected[0] = refused[1] = true;
+    try_to_allocate<<<1, 1>>>(refused.upload(), size_t{1} << 45);
+    try_to_allocate<<<1, 1>>>(refused.device() + 1, 100);
+    expect_equal("refused", refused, expected);
 }

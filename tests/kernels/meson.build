@@ -1,0 +1,99 @@
+# Kernels checked against the CPU (docs/kernel-language.md). Those built by hipcc link the system's library.
+stock_libdirs = {'5': stock5_libdir, '6': rocm6_prefix / 'lib'}
+kernel_harness = static_library('kernel-harness', 'harness.c')
+kernel_deps = [declare_dependency(link_whole: kernel_harness), cxx_runtime_dep, dl_dep]
+
+# Each has its source, its flags, and whether hipcc builds it.
+kernel_programs = {
+  'language': ['language.hip', [], false],
+  'program-2016': ['program_2016.hip', ['-O0'], false],
+  'services': ['services.hip', [], false],
+  'printf-buffered': ['printing.hip', ['-mprintf-kind=buffered'], false],
+  'ordinary-O0': ['ordinary.hip', ['-O0'], have_hipcc],
+  'ordinary-O3': ['ordinary.hip', ['-O3'], have_hipcc],
+}
+if have_hipcc
+  kernel_programs += {'services-hipcc': ['services.hip', [], true]}
+endif
+
+foreach name, settings : kernel_programs
+  by_hipcc = settings[2]
+  program = executable(
+    name,
+    (by_hipcc ? hipcc_objects : hip_objects).process(settings[0], extra_args: settings[1]),
+    dependencies: [kernel_deps, by_hipcc ? amd_runtime_dep : example_dep],
+  )
+  on_libhip = ['--', program, '--library-in', dropin_dir]
+  test(f'kernels-@name@', launch, args: on_libhip, depends: launch_depends, suite: 'gpu')
+  test(
+    f'kernels-@name@-control',
+    launch,
+    args: ['--virtual', '--no-execute', on_libhip, '--control'],
+    depends: launch_depends,
+    suite: 'virtual',
+  )
+  stock = by_hipcc ? hipcc_soname : '6'
+  test(
+    f'kernels-@name@-stock',
+    launch,
+    args: ['--virtual', '--stock', stock, '--', program, '--library-in', stock_libdirs[stock], '--except', 'libhip_*'],
+    depends: launch_depends,
+    suite: name.startswith('ordinary') ? 'virtual' : ['virtual', 'long'],
+  )
+endforeach
+
+failing = executable('failing', hip_objects.process('failing.hip'), dependencies: example_dep)
+test('kernels-stop', find_program('stops'), args: [launch.full_path(), '--virtual', '--', failing], depends: launch_depends, suite: 'virtual')
+
+# Each has its flags, and the release of AMD's runtime to run it on too. 6.3.3 takes no generic target.
+kernel_variants = {
+  'gfx90a-O0': ['gfx90a', ['--offload-arch=gfx90a', '-O0'], '6'],
+  'gfx90a-v4': ['gfx90a', ['--offload-arch=gfx90a', '-mcode-object-version=4'], '6'],
+  'wave32': ['gfx1030', ['--offload-arch=gfx1030'], '6'],
+  'wave64': ['gfx1030', ['--offload-arch=gfx1030', '-mwavefrontsize64'], '6'],
+  'generic': ['gfx1030', ['--offload-arch=gfx10-3-generic', '-mcode-object-version=6', '-Wno-error'], 'none'],
+}
+kernel_builds = {}
+foreach source : ['ordinary', 'language', 'services']
+  foreach name, settings : kernel_variants
+    kernel_builds += {
+      f'@source@-@name@': [
+        settings[0],
+        settings[2],
+        kernel_harness,
+        layer_libs['6'],
+        hipcxx.full_path(),
+        hipcxx_flags,
+        settings[1],
+        files(source + '.hip'),
+      ],
+    }
+  endforeach
+endforeach
+# AMD's headers refuse wave64 on gfx10.
+foreach build : have_hipcc ? [['ordinary', '-O0'], ['ordinary', '-O3'], ['services', '-O3']] : []
+  kernel_builds += {
+    '@0@-wave32-hipcc@1@'.format(build[0], build[1]): [
+      'gfx1030',
+      hipcc_soname,
+      kernel_harness,
+      '-lamdhip64',
+      hipcc.full_path(),
+      hip_common_flags,
+      '--offload-arch=gfx1030',
+      build[1],
+      files(build[0] + '.hip'),
+    ],
+  }
+endforeach
+foreach name, arguments : kernel_builds
+  test(
+    'kernels-' + name,
+    find_program('build-and-launch'),
+    args: [launch.full_path(), arguments],
+    env: {'LIBHIP_DIR': dropin_dir, 'STOCK_DIR': stock_libdirs.get(arguments[1], '')},
+    depends: launch_depends,
+    suite: ['virtual', 'long'],
+    timeout: 120,
+  )
+endforeach
