@@ -37,6 +37,12 @@ struct co_image {
 enum co_status co_select(const void *data, size_t size, const char *isa, bool generic_ok, struct co_image *image,
                          struct co_error *error);
 
+/*
+ * Version 6 differs from 5 only in allowing generic targets. This rewrites the header of a version 6 ELF that fits
+ * `isa`, so that it is version 5 for that very processor, which older loaders take. False for an unknown processor.
+ */
+bool co_relabel_as_version_5(void *elf, const char *isa);
+
 enum co_hidden {
     CO_HIDDEN_BLOCK_COUNT_X,
     CO_HIDDEN_BLOCK_COUNT_Y,

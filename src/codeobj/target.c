@@ -1,5 +1,6 @@
 #include "codeobj/target.h"
 
+#include <elf.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -131,6 +132,24 @@ bool co_target_same_processor(const char *first, const char *second)
     size_t length = strcspn(first, ":");
 
     return length == strcspn(second, ":") && memcmp(first, second, length) == 0;
+}
+
+bool co_relabel_as_version_5(void *elf, const char *isa)
+{
+    enum {
+        ABI_OF_VERSION_5 = 3,
+        FEATURE_FLAGS = 0x00ffff00
+    };
+    Elf64_Ehdr *header = elf;
+
+    for (size_t i = 0; i < ARRAY_SIZE(processors); i++) {
+        if (co_target_same_processor(processors[i].name, co_target_of_name(isa))) {
+            header->e_ident[EI_ABIVERSION] = ABI_OF_VERSION_5;
+            header->e_flags = (header->e_flags & FEATURE_FLAGS) | processors[i].machine;
+            return true;
+        }
+    }
+    return false;
 }
 
 static bool is_generic_for(const char *code, const char *gpu)

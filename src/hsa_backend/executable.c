@@ -19,27 +19,36 @@ static enum hb_status fail(struct co_error *error, enum hb_status status, const 
     return status;
 }
 
-/* A ROCr that knows generic targets knows their names. */
-static bool loads_generic_targets(void)
+static bool make_private(struct co_image *image)
 {
-    hsa_isa_t isa;
-    return hsa_isa_from_name("amdgcn-amd-amdhsa--gfx10-3-generic", &isa) == HSA_STATUS_SUCCESS;
+    if (image->owned)
+        return true;
+    image->owned = malloc(image->size);
+    if (image->owned)
+        image->data = memcpy(image->owned, image->data, image->size);
+    return image->owned != NULL;
 }
 
 static enum hb_status read_image(struct hb_executable *executable, const void *data, size_t size, bool copy,
                                  struct co_error *error)
 {
     struct co_image *image = &executable->image;
-    enum co_status status = co_select(data, size, executable->agent->info.isa, loads_generic_targets(), image, error);
+    enum co_status status = co_select(data, size, executable->agent->info.isa, true, image, error);
     if (status != CO_OK)
         return from_codeobj(status);
-    if (copy && !image->owned) {
-        image->owned = malloc(image->size);
-        if (!image->owned)
-            return fail(error, HB_NO_MEMORY, "out of host memory");
-        image->data = memcpy(image->owned, image->data, image->size);
-    }
+    if (copy && !make_private(image))
+        return fail(error, HB_NO_MEMORY, "out of host memory");
     return from_codeobj(co_object_open(image, &executable->object, error));
+}
+
+static void unload(struct hb_executable *executable)
+{
+    if (executable->handle)
+        hsa_executable_destroy((hsa_executable_t){executable->handle});
+    if (executable->reader)
+        hsa_code_object_reader_destroy((hsa_code_object_reader_t){executable->reader});
+    executable->handle = 0;
+    executable->reader = 0;
 }
 
 static hsa_status_t load_and_freeze(struct hb_executable *executable)
@@ -61,6 +70,19 @@ static hsa_status_t load_and_freeze(struct hb_executable *executable)
     return status == HSA_STATUS_SUCCESS ? hsa_executable_freeze(handle, NULL) : status;
 }
 
+/* ROCr 5.2.3 refuses version 6, and 6.3.3 its generic targets. Both run the same code under an older label. */
+static hsa_status_t load(struct hb_executable *executable)
+{
+    struct co_image *image = &executable->image;
+    hsa_status_t status = load_and_freeze(executable);
+    if (status == HSA_STATUS_SUCCESS || co_object_version(executable->object) != 6)
+        return status;
+    unload(executable);
+    if (!make_private(image) || !co_relabel_as_version_5((void *)image->data, executable->agent->info.isa))
+        return status;
+    return load_and_freeze(executable);
+}
+
 enum hb_status hb_executable_load(struct hb_agent *agent, const void *data, size_t size, bool copy,
                                   struct hb_executable **out, struct co_error *error)
 {
@@ -73,13 +95,10 @@ enum hb_status hb_executable_load(struct hb_agent *agent, const void *data, size
     executable->agent = agent;
 
     enum hb_status status = read_image(executable, data, size, copy, error);
-    hsa_status_t loaded = status == HB_OK ? load_and_freeze(executable) : HSA_STATUS_SUCCESS;
+    hsa_status_t loaded = status == HB_OK ? load(executable) : HSA_STATUS_SUCCESS;
     if (loaded != HSA_STATUS_SUCCESS) {
-        unsigned version = co_object_version(executable->object);
-        bool too_new = version >= 6 && !loads_generic_targets();
-        snprintf(error->text, sizeof(error->text), "ROCr refuses this version %u code object%s: %s", version,
-                 too_new ? " (use a newer ROCr, or compile with -mcode-object-version=5)" : "",
-                 rocr_status_text(loaded));
+        snprintf(error->text, sizeof(error->text), "ROCr refuses this version %u code object: %s",
+                 co_object_version(executable->object), rocr_status_text(loaded));
         status = loaded == HSA_STATUS_ERROR_OUT_OF_RESOURCES ? HB_NO_MEMORY : HB_BAD_IMAGE;
     }
     if (status != HB_OK) {
@@ -94,10 +113,7 @@ void hb_executable_destroy(struct hb_executable *executable)
 {
     if (!executable)
         return;
-    if (executable->handle)
-        hsa_executable_destroy((hsa_executable_t){executable->handle});
-    if (executable->reader)
-        hsa_code_object_reader_destroy((hsa_code_object_reader_t){executable->reader});
+    unload(executable);
     if (executable->object)
         co_object_close(executable->object);
     free(executable->image.owned);

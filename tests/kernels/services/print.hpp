@@ -89,7 +89,9 @@ TEST_CASE(printf_long_text)
     expect_same_output<LongText>();
 }
 
-// AMD's runtime takes the printed length of a string for its size, and so misreads the arguments after these.
+// AMD's runtime takes the printed length of a string for its size, and so misreads the arguments after these. CUDA
+// prints some of them as they stand.
+#ifdef __HIP_PLATFORM_AMD__
 struct Widths {
     static __host__ __device__ void print(int one)
     {
@@ -102,6 +104,7 @@ TEST_CASE(libhip_printf_widths)
 {
     expect_same_output<Widths>();
 }
+#endif
 
 __global__ void print_from_some_threads(unsigned first)
 {
