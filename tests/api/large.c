@@ -35,13 +35,17 @@ CASE(offsets_above_4_gib_do_not_wrap, "hipMalloc hipMemcpy hipMemset hipMemGetAd
 
     OK(hipMemset(memory, 0, 4096));
     OK(hipMemcpy(boundary - 4096, expected, 8192, hipMemcpyHostToDevice));
-    OK(hipMemset(boundary - 3, 0x5a, 7));
+    OK(hipMemset(boundary - 8, 0x5a, 16));
     OK(launch_fill(NULL, (uint32_t *)(boundary + 64), 0x01010101, 4));
-    memset(expected + 4093, 0x5a, 7);
+    memset(expected + 4088, 0x5a, 16);
     memset(expected + 4096 + 64, 1, 16);
     CHECK_DEVICE_BYTES(boundary - 4096, expected, 8192);
     CHECK_DEVICE_BYTES(memory, host_buffer(4096), 4096);
-    FAILS(hipMemset(boundary, 0, 4 * GIB), hipErrorInvalidValue);
+}
+
+CASE(fill_above_4_gib_is_bounded, "hipMemset", ANYWHERE)
+{
+    FAILS(hipMemset(allocate_span() + 4 * GIB, 0, 4 * GIB), hipErrorInvalidValue);
 }
 
 static void release_pinned(void *memory)

@@ -132,3 +132,11 @@ foreach name, run : conformance_runs
     timeout: 200,
   )
 endforeach
+test(
+  'conformance-notices-hollow-functions',
+  launch,
+  args: ['--gpus', '2', '--', files('hollow.py'), conformance_programs['libhip'], cc.cmd_array()],
+  depends: conformance_depends,
+  suite: ['virtual', 'long'],
+  timeout: 300,
+)
