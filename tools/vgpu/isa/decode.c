@@ -237,6 +237,11 @@ static void run_invalid(struct wave *wave, const struct instruction *instruction
     isa_fault_illegal(wave, instruction, "an operand or modifier is reserved or not supported");
 }
 
+bool isa_is_refused(const struct instruction *instruction)
+{
+    return instruction->run == run_unknown || instruction->run == run_unsupported || instruction->run == run_invalid;
+}
+
 static const struct encoding_layout *find_layout(enum isa_target target, uint32_t word)
 {
     for (const struct encoding_layout *layout = layouts; layout < layouts + ISA_COUNT(layouts); layout++) {

@@ -37,6 +37,8 @@ struct decoder *isa_decoder_create(enum isa_target target);
  */
 void isa_decode(const struct decoder *decoder, struct instruction *instruction);
 
+/* Whether running it would be an illegal instruction. */
+bool isa_is_refused(const struct instruction *instruction);
 const char *isa_encoding_name(enum encoding encoding);
 
 /* ---- Shared by the decoder's own files ---- */

@@ -1,5 +1,6 @@
 /* The memory encodings: scalar, LDS, flat, buffer and image. */
 #include "decode.h"
+#include "memory/image.h"
 
 #define NO_SCALAR_ADDRESS 0x7f
 
@@ -98,7 +99,8 @@ static void decode_lds_destination(struct decoding *decoding, bool to_lds)
     struct instruction *instruction = decoding->instruction;
     if (!to_lds)
         return;
-    decoding->invalid |= decoding->opcode->form != FORM_LOAD || instruction->result.words != 1;
+    decoding->invalid |= decoding->opcode->form != FORM_LOAD || instruction->result.words != 1 ||
+                         (decoding->opcode->traits & TRAIT_FORMAT);
     instruction->memory.to_lds = true;
     instruction->result = (struct operand){0};
 }
@@ -142,6 +144,10 @@ static void decode_buffer(struct decoding *decoding)
         .has_index = bit(bits, 13),
         .format = typed ? field(bits, 25, 19) : 0,
     };
+    if (decoding->opcode->traits & TRAIT_FORMAT) {
+        instruction->memory.components = low_mask(decoding->opcode->size);
+        instruction->memory.halves = decoding->opcode->traits & (TRAIT_LOW_HALF | TRAIT_HIGH_HALF);
+    }
     instruction->sources[MEMORY_ADDRESS] =
         register_operand(FILE_VECTOR, field(bits, 39, 32), bit(bits, 12) + bit(bits, 13));
     instruction->sources[MEMORY_BASE] = register_operand(FILE_SCALAR, 4 * field(bits, 52, 48), 4);
@@ -150,6 +156,53 @@ static void decode_buffer(struct decoding *decoding)
     decode_lds_destination(decoding, !typed && bit(bits, 16));
     /* Bit 55 asks gfx10 for the status of a partly resident texture. */
     decoding->invalid |= decoding->has_literal || (decoding->gfx10 && bit(bits, 55));
+}
+
+static void decode_image_data(struct decoding *decoding)
+{
+    struct instruction *instruction = decoding->instruction;
+    struct memory_fields *memory = &instruction->memory;
+    enum form form = decoding->opcode->form;
+
+    if (form == FORM_SAMPLE && decoding->opcode->parameter == IMAGE_GATHER) {
+        decoding->invalid |= __builtin_popcount(memory->components) != 1;
+        memory->gathered = __builtin_ctz(memory->components | 8);
+        memory->components = 0xf;
+    }
+    unsigned count = __builtin_popcount(memory->components);
+    struct operand data = register_operand(FILE_VECTOR, data_bank(decoding, 16) + field(decoding->bits, 47, 40),
+                                           memory->halves ? (count + 1) / 2 : count);
+
+    decoding->invalid |= count == 0;
+    if (form == FORM_STORE || form == FORM_ATOMIC)
+        instruction->sources[MEMORY_DATA] = data;
+    if (form != FORM_STORE && (form != FORM_ATOMIC || (memory->flags & ISA_ACCESS_GLC)))
+        instruction->result = data;
+}
+
+static void decode_image(struct decoding *decoding)
+{
+    struct instruction *instruction = decoding->instruction;
+    uint64_t bits = decoding->bits;
+    bool gfx10 = decoding->gfx10;
+
+    instruction->memory = (struct memory_fields){
+        .flags = cache_flags(bit(bits, 13), bit(bits, 25), gfx10 && bit(bits, 7)),
+        .components = field(bits, 11, 8),
+        .unnormalized = bit(bits, 12),
+        .layered = bit(bits, 14),
+        .halves = bit(bits, 63),
+        .dimension = gfx10 ? field(bits, 5, 3) : 0,
+    };
+    instruction->length += gfx10 ? field(bits, 2, 1) * sizeof(uint32_t) : 0;
+    instruction->sources[MEMORY_ADDRESS] = register_operand(FILE_VECTOR, field(bits, 39, 32), 1);
+    instruction->sources[MEMORY_BASE] = register_operand(FILE_SCALAR, 4 * field(bits, 52, 48), 8);
+    if (decoding->opcode->form == FORM_SAMPLE)
+        instruction->sources[MEMORY_SAMPLER] = register_operand(FILE_SCALAR, 4 * field(bits, 57, 53), 4);
+    decode_image_data(decoding);
+    /* 16-bit addresses, short descriptors, partly resident textures and multisampling. */
+    decoding->invalid |=
+        bit(bits, 15) || bit(bits, 17) || (gfx10 && (bit(bits, 16) || bit(bits, 62) || field(bits, 5, 3) > 5));
 }
 
 void isa_decode_memory(struct decoding *decoding)
@@ -167,6 +220,9 @@ void isa_decode_memory(struct decoding *decoding)
     case ENCODING_MUBUF:
     case ENCODING_MTBUF:
         decode_buffer(decoding);
+        break;
+    case ENCODING_MIMG:
+        decode_image(decoding);
         break;
     default:
         decode_flat(decoding);

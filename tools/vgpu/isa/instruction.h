@@ -96,6 +96,7 @@ enum form {
     FORM_MATRIX,
     FORM_LITERAL, /* A SOPK that is followed by a literal. */
     FORM_LOAD,
+    FORM_SAMPLE,
     FORM_STORE,
     FORM_ATOMIC,
     FORM_ATOMIC_RETURN, /* LDS has opcodes for these; elsewhere the GLC bit says so. */
@@ -264,8 +265,10 @@ struct memory_fields {
     bool to_lds : 1;
     bool unnormalized : 1;
     bool layered : 1;
+    bool halves : 1;    /* Typed data has 16 bits a component. */
     uint8_t format;     /* MTBUF's, as its target encodes it. */
-    uint8_t components; /* An image instruction's mask. */
+    uint8_t components; /* A bit for each that a typed access moves. */
+    uint8_t gathered;   /* Which one a gather takes from each texel. */
     uint8_t dimension;
 };
 

@@ -1,5 +1,5 @@
 /* Access through a buffer descriptor. Out of its range, a load gives 0 and a store is dropped. */
-#include "memory.h"
+#include "format.h"
 
 /* As gfx10's descriptors number them. gfx9 implies one by the instruction and the stride. */
 enum range_check {
@@ -88,21 +88,6 @@ static uint64_t compute_addresses(const struct wave *wave, const struct instruct
     return lanes;
 }
 
-static bool transfer_in_range(struct wave *wave, struct transfer transfer, uint64_t in_range)
-{
-    uint64_t outside = transfer.lanes & ~in_range;
-
-    transfer.lanes &= in_range;
-    if (!isa_transfer(wave, &transfer))
-        return false;
-    while (outside && transfer.result) {
-        unsigned lane = take_lane(&outside);
-        for (unsigned word = 0; word < (transfer.size + 3) / 4; word++)
-            transfer.result[word][lane] = 0;
-    }
-    return true;
-}
-
 /* Each word is checked by itself. All addresses come first, since a load may overwrite the registers that they use. */
 static bool transfer_by_word(struct wave *wave, const struct instruction *instruction, const struct buffer *buffer,
                              struct transfer transfer)
@@ -116,7 +101,7 @@ static bool transfer_by_word(struct wave *wave, const struct instruction *instru
     transfer.size = 4;
     for (unsigned word = 0; word < words; word++, transfer.data++) {
         transfer.addresses = addresses[word];
-        if (!transfer_in_range(wave, transfer, lanes[word]))
+        if (!isa_transfer_in_range(wave, transfer, lanes[word]))
             return false;
         transfer.result += transfer.result != NULL;
     }
@@ -141,9 +126,34 @@ void isa_run_buffer(struct wave *wave, const struct instruction *instruction)
         uint64_t lanes = compute_addresses(wave, instruction, &buffer, 0, transfer.size, addresses);
         bool whole = transfer.size <= 4 || transfer.kind == ISA_ACCESS_ATOMIC ||
                      !(buffer.index_stride || (transfer.lanes & ~lanes));
-        done =
-            whole ? transfer_in_range(wave, transfer, lanes) : transfer_by_word(wave, instruction, &buffer, transfer);
+        done = whole ? isa_transfer_in_range(wave, transfer, lanes)
+                     : transfer_by_word(wave, instruction, &buffer, transfer);
     }
     if (done)
         isa_finish_load(wave, instruction, &spare);
+}
+
+/* MTBUF names its format; the other instructions take the descriptor's. */
+static struct format buffer_format(const struct wave *wave, const struct instruction *instruction)
+{
+    uint32_t word = wave->sgprs[instruction->sources[MEMORY_BASE].index + 3];
+    bool typed = instruction->encoding == ENCODING_MTBUF;
+    unsigned named = instruction->memory.format;
+
+    if (wave->target == ISA_GFX1030)
+        return isa_format_of_number(typed ? named : field(word, 18, 12),
+                                    typed ? SELECTORS_IDENTITY : field(word, 11, 0));
+    if (typed)
+        return isa_format_of_pair(field(named, 3, 0), field(named, 6, 4), SELECTORS_IDENTITY);
+    return isa_format_of_pair(field(word, 18, 15), field(word, 14, 12), field(word, 11, 0));
+}
+
+void isa_run_buffer_format(struct wave *wave, const struct instruction *instruction)
+{
+    struct buffer buffer = read_descriptor(wave, instruction);
+    struct texels texels = {.format = buffer_format(wave, instruction)};
+
+    texels.lanes =
+        active_lanes(wave) & compute_addresses(wave, instruction, &buffer, 0, texels.format.bytes, texels.addresses);
+    isa_transfer_texels(wave, instruction, &texels);
 }

@@ -20,6 +20,8 @@ struct transfer {
 
 /* transfer.c */
 bool isa_transfer(struct wave *wave, const struct transfer *transfer);
+/* The other lanes write nothing, and read zeros. */
+bool isa_transfer_in_range(struct wave *wave, struct transfer transfer, uint64_t in_range);
 /* Global bytes of any length, without telling the observer. */
 bool isa_copy_bytes(struct wave *wave, const struct transfer *transfer, unsigned lane, void *bytes);
 bool isa_observe(struct wave *wave, const struct transfer *transfer);
@@ -42,6 +44,9 @@ uint64_t isa_apply_atomic(void *memory, enum atomic_operation operation, unsigne
 instruction_handler isa_run_flat;
 instruction_handler isa_run_buffer;
 instruction_handler isa_run_buffer_format;
+instruction_handler isa_run_image;
+instruction_handler isa_run_image_query;
+instruction_handler isa_run_sample;
 instruction_handler isa_run_lds;
 instruction_handler isa_run_lds_counter;
 instruction_handler isa_run_global_wave_sync;

@@ -2,7 +2,7 @@
 #include "../control.h"
 #include "../cross_lane.h"
 #include "../decode.h"
-#include "memory.h"
+#include "image.h"
 
 #define NONE (-0x100)
 
@@ -38,6 +38,11 @@
 
 #define LDS(name, gfx9, gfx10, form, size, traits, operation)                                                          \
     MEMORY(name, gfx9, gfx10, form, size, traits, isa_run_lds, operation)
+
+#define TYPED(name, gfx9, gfx10, form, components, traits)                                                             \
+    MEMORY(name, gfx9, gfx10, form, components, TRAIT_FORMAT | (traits), isa_run_buffer_format, 0)
+
+#define IMAGE(name, gfx9, gfx10, form, handler, parameter) MEMORY(name, gfx9, gfx10, form, 0, 0, handler, parameter)
 
 static const struct opcode rows[] = {
 #include "../opcodes/memory.def"

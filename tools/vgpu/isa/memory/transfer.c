@@ -315,6 +315,21 @@ bool isa_transfer(struct wave *wave, const struct transfer *transfer)
     return transfer->space == ISA_SPACE_LDS ? transfer_lds(wave, transfer) : transfer_global(wave, transfer);
 }
 
+bool isa_transfer_in_range(struct wave *wave, struct transfer transfer, uint64_t in_range)
+{
+    uint64_t outside = transfer.lanes & ~in_range;
+
+    transfer.lanes &= in_range;
+    if (!isa_transfer(wave, &transfer))
+        return false;
+    while (outside && transfer.result) {
+        unsigned lane = take_lane(&outside);
+        for (unsigned word = 0; word < (transfer.size + 3) / 4; word++)
+            transfer.result[word][lane] = 0;
+    }
+    return true;
+}
+
 /* ---- Between registers and transfers ---- */
 
 struct transfer isa_start_transfer(struct wave *wave, const struct instruction *instruction, plane *spare)
