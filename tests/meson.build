@@ -29,7 +29,7 @@ launch = find_program(
     },
   ),
 )
-launch_depends = [hip_run, get_variable('vgpu_lib', []), get_variable('dropin_libs', []), get_variable('check_lib', [])]
+launch_depends = runnable
 
 # The suite `long` runs only when it is named. The timeouts allow for a machine that is busy with other work.
 add_test_setup('default', exclude_suites: ['long'], timeout_multiplier: 4, is_default: true)
@@ -42,3 +42,8 @@ subdir('install')
 subdir('kernels')
 subdir('examples')
 subdir('isa')
+subdir('codeobj')
+subdir('tools')
+subdir('vgpu')
+subdir('fuzz')
+subdir('check')

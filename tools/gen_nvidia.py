@@ -180,7 +180,8 @@ def body(function: Function, mapping: Mapping) -> str:
 
 def lookup(signature: str, cases: list[tuple[str, str]], otherwise: str) -> str:
     lines = [f"    case {key}: return {value};" for key, value in cases]
-    return "\n".join([f"static inline {signature}\n{{\n    switch (key) {{", *lines, f"    default: return {otherwise};", "    }\n}"])
+    opening = f"static inline {signature}\n{{\n    switch (key) {{"
+    return "\n".join([opening, *lines, f"    default: return {otherwise};", "    }\n}"])
 
 
 def attribute_targets(mapping: Mapping) -> list[tuple[str, str]]:

@@ -2,7 +2,9 @@ subdir('common')
 subdir('run')
 subdir('vgpu')
 subdir('bench')
+subdir('info')
+subdir('inspect')
 
 # What hip-run needs to run a program from the build tree.
-runnable = [hip_run, get_variable('vgpu_lib', []), get_variable('dropin_libs', [])]
+runnable = [hip_run, vgpu_lib, check_lib, dropin_libs]
 alias_target('runnable', runnable)

@@ -199,6 +199,12 @@ void co_bundle_close(struct co_bundle *bundle)
     free(bundle);
 }
 
+void co_bundle_end_extraction(struct co_bundle *bundle)
+{
+    co_unpacker_destroy(bundle->unpacker);
+    bundle->unpacker = NULL;
+}
+
 enum co_packing co_bundle_packing(const struct co_bundle *bundle)
 {
     return bundle->packing;

@@ -100,7 +100,7 @@ struct co_kernel {
     bool wgp_mode;
 };
 
-/* A checked ELF and its metadata. It points into the image, which must outlive it. */
+/* The metadata of a checked ELF. It keeps nothing of the image. */
 struct co_object;
 
 /* Checks all that ROCr's loader would follow blindly, and reads the metadata. */
@@ -156,6 +156,8 @@ enum co_status co_bundle_choose(const struct co_bundle *bundle, const char *isa,
 /* Entries of a compressed bundle come fastest in rising order. */
 enum co_status co_bundle_extract(struct co_bundle *bundle, size_t index, struct co_image *image,
                                  struct co_error *error);
+/* Frees the memory that unpacking took, for a caller that keeps many bundles open. */
+void co_bundle_end_extraction(struct co_bundle *bundle);
 
 /* Where the first bundle of either kind starts within `data`, or NULL. For sections that hold many. */
 const void *co_bundle_find(const void *data, size_t size);

@@ -16,6 +16,7 @@ if have_hipcc
   kernel_programs += {'services-hipcc': ['services.hip', [], true]}
 endif
 
+kernel_commands = {}
 foreach name, settings : kernel_programs
   by_hipcc = settings[2]
   program = executable(
@@ -23,6 +24,7 @@ foreach name, settings : kernel_programs
     (by_hipcc ? hipcc_objects : hip_objects).process(settings[0], extra_args: settings[1]),
     dependencies: [kernel_deps, by_hipcc ? amd_runtime_dep : example_dep],
   )
+  kernel_commands += {name: [program]}
   on_libhip = ['--', program, '--library-in', dropin_dir]
   test(f'kernels-@name@', launch, args: on_libhip, depends: launch_depends, suite: 'gpu')
   test(

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/random.h>
 #include <unistd.h>
 
 #include "common/cli.h"
@@ -212,6 +213,21 @@ static void select_libhip(void)
     free(file);
 }
 
+/* The checker's processes tell the command of an error by creating a file; see tools/vgpu/check/status.c. */
+static void select_checker(void)
+{
+    const char *folder = getenv("TMPDIR");
+    uint64_t random = 0;
+    if (getrandom(&random, sizeof(random), 0) < 0)
+        cli_fail("cannot get a random name: %s", strerror(errno));
+    char *mark = cli_format("%d:%s/hip-check-%" PRIx64, getpid(), folder && *folder == '/' ? folder : "/tmp", random);
+    set_variable("VGPU_CHECK_MARK", mark);
+    free(mark);
+    /* ROCr would pack small allocations side by side, and reuse their addresses at once. */
+    set_variable("HSA_DISABLE_FRAGMENT_ALLOCATOR", "1");
+    preload(LAYOUT_CHECKER);
+}
+
 static bool wants_virtual_gpu(const struct request *request)
 {
     if (request->gpu == GPU_VIRTUAL || request->virtual_flag)
@@ -245,7 +261,7 @@ int main(int argc, char **argv)
     if (request.runtime == RUNTIME_LIBHIP)
         select_libhip();
     if (request.check)
-        preload(LAYOUT_CHECKER);
+        select_checker();
     if (request.trace_file) {
         preload(LAYOUT_TRACER);
         set_output_file("LIBHIP_TRACE_FILE", "--trace", request.trace_file);

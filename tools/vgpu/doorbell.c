@@ -24,6 +24,7 @@ static struct doorbell_state {
     int wake_descriptor;
     int fault_descriptor;
     bool must_poll;
+    bool armed;
     bool sleeping;
     struct uffdio_range ranges[MAX_GPUS];
 } state = {.wake_descriptor = -1, .fault_descriptor = -1};
@@ -91,27 +92,28 @@ bool doorbell_arm(void)
 {
     if (state.must_poll)
         return false;
-    if (protect(UFFDIO_WRITEPROTECT_MODE_WP))
-        return true;
-    doorbell_disarm();
-    return false;
+    state.armed = protect(UFFDIO_WRITEPROTECT_MODE_WP);
+    if (!state.armed)
+        doorbell_disarm();
+    return state.armed;
 }
 
 void doorbell_disarm(void)
 {
     /* This also lets the threads that faulted go on, and withdraws their messages. */
     protect(0);
+    state.armed = false;
 }
 
 bool doorbell_sleep(uint64_t nanoseconds)
 {
-    bool armed = nanoseconds == SLEEP_UNTIL_WOKEN;
-    struct pollfd sources[] = {{state.wake_descriptor, POLLIN, 0}, {armed ? state.fault_descriptor : -1, POLLIN, 0}};
+    struct pollfd sources[] = {{state.wake_descriptor, POLLIN, 0},
+                               {state.armed ? state.fault_descriptor : -1, POLLIN, 0}};
     struct timespec timeout = {0, (long)nanoseconds};
 
     state.sleeping = true;
     device_unlock();
-    ppoll(sources, COUNT_OF(sources), armed ? NULL : &timeout, NULL);
+    ppoll(sources, COUNT_OF(sources), nanoseconds == SLEEP_UNTIL_WOKEN ? NULL : &timeout, NULL);
     device_lock();
     state.sleeping = false;
 

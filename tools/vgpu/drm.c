@@ -21,9 +21,11 @@ static struct object *objects;
 
 static void give_text(char *destination, __kernel_size_t *length, const char *text)
 {
-    if (destination)
-        memcpy(destination, text, minimum(*length, strlen(text)));
+    /* The kernel gives a length, and no terminator. */
+    size_t room = *length;
     *length = strlen(text);
+    if (destination)
+        memcpy(destination, text, minimum(room, *length));
 }
 
 int drm_version(const struct ioctl_call *call)

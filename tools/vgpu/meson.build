@@ -1,4 +1,5 @@
 subdir('isa')
+subdir('check')
 vgpu_lib = shared_module(
   'hip-vgpu',
   files(

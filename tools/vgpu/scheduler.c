@@ -16,6 +16,8 @@
 #define LONGEST_NAP MICROSECONDS(4000)
 #define LONGEST_NAP_WITH_WAVES MICROSECONDS(1000)
 #define SLEEP_AFTER MICROSECONDS(20000)
+/* Rules 3 and 17 are about packets that no doorbell announces. */
+#define LONGEST_WATCHFUL_SLEEP MICROSECONDS(250000)
 /* A longer gap means that the process was stopped or starved, which is nobody's deadlock. */
 #define LONGEST_COUNTED_GAP MICROSECONDS(50000)
 #define WAITING_SLICES_PER_NAP 128
@@ -259,7 +261,9 @@ static bool sleep_until_rung(void)
         return false;
     /* A store that came before the protection shows now. One that faults has yet to land, so polling resumes. */
     struct queue_survey survey = service_queues(now_nanoseconds());
-    if (!survey.progressed && !survey.has_work && doorbell_sleep(SLEEP_UNTIL_WOKEN))
+    uint64_t longest =
+        vgpu.settings.strict || vgpu.settings.watchdog_seconds ? LONGEST_WATCHFUL_SLEEP : SLEEP_UNTIL_WOKEN;
+    if (!survey.progressed && !survey.has_work && doorbell_sleep(longest))
         scheduler.active_at = now_nanoseconds();
     doorbell_disarm();
     return true;

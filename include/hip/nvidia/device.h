@@ -70,10 +70,11 @@ static inline hipError_t hipGetDeviceProperties(hipDeviceProp_t *properties, int
     return libhip_nvidia_runtime(libhip_nvidia_dropped_properties(properties, device));
 }
 
-static inline hipError_t hipChooseDevice(int *device, const hipDeviceProp_t *from)
+static inline hipError_t hipChooseDevice(int *device, const hipDeviceProp_t *wanted)
 {
-    struct cudaDeviceProp wanted;
-    struct cudaDeviceProp *to = &wanted;
+    const hipDeviceProp_t *from = wanted;
+    struct cudaDeviceProp theirs;
+    struct cudaDeviceProp *to = &theirs;
     if (!from)
         return libhip_nvidia_fail(hipErrorInvalidValue);
     memset(to, 0, sizeof(*to));

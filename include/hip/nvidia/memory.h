@@ -157,8 +157,9 @@ static inline hipError_t hipDrvGraphExecMemcpyNodeSetParams(hipGraphExec_t execu
         cuGraphExecMemcpyNodeSetParams(executable, node, libhip_nvidia_copy_3d(&theirs, copy), context));
 }
 
-static inline hipError_t hipDrvGraphMemcpyNodeGetParams(hipGraphNode_t node, HIP_MEMCPY3D *to)
+static inline hipError_t hipDrvGraphMemcpyNodeGetParams(hipGraphNode_t node, HIP_MEMCPY3D *copy)
 {
+    HIP_MEMCPY3D *to = copy;
     CUDA_MEMCPY3D theirs;
     const CUDA_MEMCPY3D *from = &theirs;
     if (!to)

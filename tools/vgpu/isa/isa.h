@@ -47,6 +47,7 @@ enum isa_access_flag {
     ISA_ACCESS_SLC = 2,
     ISA_ACCESS_DLC = 4,
     ISA_ACCESS_SCALAR = 8, /* One address, in lane 0. Compilers widen these loads past the bytes that they use. */
+    ISA_ACCESS_SWAP = 16,  /* An atomic whose new value does not depend on the old one. */
 };
 
 /* GPU addresses [base, base + size) lie at `host`, and all of them allow the kind of access that was asked for. */

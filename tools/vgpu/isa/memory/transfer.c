@@ -81,12 +81,13 @@ bool isa_observe(struct wave *wave, const struct transfer *transfer)
     if (!host->observe_access)
         return true;
 
+    bool swap = transfer->kind == ISA_ACCESS_ATOMIC && transfer->atomic == ATOMIC_SWAP;
     struct isa_location location = isa_locate(wave);
     struct isa_access access = {
         .location = &location,
         .space = transfer->space,
         .kind = transfer->kind,
-        .flags = transfer->flags,
+        .flags = transfer->flags | (swap ? ISA_ACCESS_SWAP : 0),
         .size = transfer->size,
         .lanes = transfer->lanes,
         .addresses = transfer->addresses,

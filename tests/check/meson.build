@@ -1,0 +1,26 @@
+# hip-run --check (docs/check.md).
+planted = executable('planted', hip_objects.process('planted.hip', extra_args: ['-g', example_flags]), dependencies: example_dep)
+foreach name, run : {
+  'check-finds-bugs': [[], []],
+  'check-finds-bugs-gfx1030': [['--arch', 'gfx1030'], ['long']],
+  'check-finds-bugs-stock': [['--stock', '6'], ['long']],
+}
+  test(
+    name,
+    find_program('python3'),
+    args: [files('test_check.py'), planted, launch.full_path(), '--virtual', run[0]],
+    depends: launch_depends,
+    suite: ['virtual', run[1]],
+    timeout: 120,
+  )
+endforeach
+
+foreach name, command : example_commands + kernel_commands
+  test(
+    'check-passes-' + name,
+    find_program('finds-nothing'),
+    args: [launch.full_path(), '--check', '--gpus', name == 'halo' ? '2' : '1', '--', command],
+    depends: launch_depends,
+    suite: 'virtual',
+  )
+endforeach

@@ -1,0 +1,24 @@
+codeobj_samples = custom_target(
+  'codeobj-samples',
+  input: 'samples.hip',
+  output: ['v4.co', 'v5.co', 'plain.bundle', 'compressed.bundle', 'generic.bundle'],
+  command: [find_program('make_samples.sh'), hipcxx, '@INPUT@', '@OUTDIR@'],
+)
+
+foreach name : ['bundle', 'object']
+  test(
+    'codeobj-' + name,
+    executable(name + '_test', name + '_test.c', 'samples.c', dependencies: [codeobj_dep, codeobj_libraries, cmocka_dep]),
+    env: {'SAMPLES': meson.current_build_dir()},
+    depends: codeobj_samples,
+    suite: 'unit',
+  )
+endforeach
+
+test(
+  'hip-inspect',
+  find_program('inspect_test.py'),
+  args: [hip_inspect.full_path(), hipcxx.full_path(), meson.current_build_dir()],
+  depends: [hip_inspect, codeobj_samples],
+  suite: 'unit',
+)

@@ -1,0 +1,7 @@
+/* What every kernel of kernels.hip takes. */
+#pragma once
+
+#define KERNEL_PARAMETERS unsigned *out, unsigned *in, unsigned value
+#define GROUP_SIZE 64
+#define SMALL_SCRATCH_WORDS 40
+#define LARGE_SCRATCH_WORDS 8000

@@ -1,0 +1,127 @@
+// Kernels for the virtual GPU's own tests. They use the compiler's built-ins alone, so that no runtime is involved.
+#include "kernels.h"
+
+#define KERNEL extern "C" __attribute__((global)) void
+#define HELPER __attribute__((device)) static
+
+HELPER unsigned group()
+{
+    return __builtin_amdgcn_workgroup_id_x();
+}
+
+HELPER unsigned item()
+{
+    return group() * GROUP_SIZE + __builtin_amdgcn_workitem_id_x();
+}
+
+HELPER bool leads()
+{
+    return __builtin_amdgcn_workitem_id_x() == 0;
+}
+
+HELPER void wait_until(unsigned *word, unsigned least)
+{
+    while (__atomic_load_n(word, __ATOMIC_RELAXED) < least)
+        __builtin_amdgcn_s_sleep(1);
+}
+
+KERNEL fill(KERNEL_PARAMETERS)
+{
+    out[item()] = value;
+}
+
+KERNEL copy(KERNEL_PARAMETERS)
+{
+    out[item()] = in[item()];
+}
+
+// Each workgroup records how many ran before it.
+KERNEL take_number(KERNEL_PARAMETERS)
+{
+    if (leads())
+        out[group()] = __atomic_fetch_add(in, 1, __ATOMIC_RELAXED);
+}
+
+// Each workgroup counts itself in `out`, and waits for `in` to reach `value`.
+KERNEL arrive_and_wait(KERNEL_PARAMETERS)
+{
+    if (leads())
+        __atomic_fetch_add(out, 1, __ATOMIC_RELAXED);
+    wait_until(in, value);
+}
+
+template <unsigned words> HELPER unsigned sum_through_scratch(unsigned step)
+{
+    volatile unsigned stack[words];
+    unsigned sum = 0;
+    for (unsigned i = 0; i < 4; i++)
+        stack[words - 1 - i * step] = item() + i;
+    for (unsigned i = 0; i < 4; i++)
+        sum += stack[words - 1 - i * step];
+    return sum;
+}
+
+KERNEL small_scratch(KERNEL_PARAMETERS)
+{
+    out[item()] = sum_through_scratch<SMALL_SCRATCH_WORDS>(value);
+}
+
+KERNEL large_scratch(KERNEL_PARAMETERS)
+{
+    out[item()] = sum_through_scratch<LARGE_SCRATCH_WORDS>(value);
+}
+
+// Reads word `value` of the LDS that the packet asks for, and which nothing has written.
+KERNEL read_lds(KERNEL_PARAMETERS)
+{
+    extern __attribute__((shared)) unsigned lds[];
+    out[item()] = lds[value + item()];
+}
+
+KERNEL write_lds(KERNEL_PARAMETERS)
+{
+    extern __attribute__((shared)) volatile unsigned words[];
+    words[item()] = value;
+}
+
+KERNEL read_hidden(KERNEL_PARAMETERS)
+{
+    out[item()] = static_cast<const unsigned *>((const void *)__builtin_amdgcn_implicitarg_ptr())[value];
+}
+
+KERNEL trap(KERNEL_PARAMETERS)
+{
+    __builtin_trap();
+}
+
+KERNEL illegal(KERNEL_PARAMETERS)
+{
+    asm volatile(".long 0xffffffff");
+}
+
+// As a hostcall does: `out` is a signal's value, `in` its mailbox and `value` its event.
+KERNEL interrupt_host(KERNEL_PARAMETERS)
+{
+    if (!leads())
+        return;
+    __atomic_store_n(out, 0, __ATOMIC_SEQ_CST);
+    __atomic_store_n(reinterpret_cast<unsigned long *>(in), value, __ATOMIC_SEQ_CST);
+    __builtin_amdgcn_s_sendmsg(1, value & 0xff);
+}
+
+#if defined(__gfx90a__) || defined(__gfx1030__)
+KERNEL set_up_grid_barrier(KERNEL_PARAMETERS)
+{
+    __builtin_amdgcn_ds_gws_init(value - 1, 0);
+}
+
+// Twice, each of `value` workgroups counts itself and then reads the count behind the barrier.
+KERNEL meet_at_grid_barrier(KERNEL_PARAMETERS)
+{
+    for (unsigned round = 0; round < 2 && leads(); round++) {
+        __atomic_fetch_add(in + round, 1, __ATOMIC_RELAXED);
+        __builtin_amdgcn_ds_gws_barrier(value - 1, 0);
+        out[group()] += __atomic_load_n(in + round, __ATOMIC_RELAXED);
+    }
+}
+#endif

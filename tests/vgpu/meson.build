@@ -1,0 +1,49 @@
+# The virtual GPU's driver and queues, tested from above by libhsakmt and raw HSA. No HIP runtime takes part.
+vgpu_test_kernels = []
+foreach target : ['gfx90a', 'gfx1030', 'gfx942', 'gfx1100', 'gfx1201']
+  vgpu_test_kernels += custom_target(
+    input: 'kernels.hip',
+    output: target + '.co',
+    command: [
+      hipcxx,
+      ['-O2', '-nogpuinc', '-nogpulib', '--cuda-device-only', '--no-gpu-bundle-output', '-mcode-object-version=4'],
+      ['--offload-arch=' + target, '@INPUT@', '-o', '@OUTPUT@'],
+    ],
+    depend_files: 'kernels.h',
+    build_by_default: true,
+  )
+endforeach
+
+vgpu_scenario_lib = static_library('scenario', 'scenario.c', dependencies: cmocka_dep)
+vgpu_bench_lib = static_library(
+  'bench',
+  'bench.c',
+  c_args: '-DKERNEL_FOLDER="@0@"'.format(meson.current_build_dir()),
+  dependencies: hsa_dep,
+)
+
+test(
+  'vgpu-driver',
+  launch,
+  args: [
+    ['--virtual', '--no-hip', '--'],
+    executable('driver', 'driver.c', link_with: vgpu_scenario_lib, dependencies: [dependency('libhsakmt'), threads_dep]),
+  ],
+  depends: launch_depends,
+  suite: 'virtual',
+)
+
+# ROCr 6 brings virtual memory, the newer chips, and another way to report a queue's errors.
+foreach name : ['queues', 'memory', 'faults', 'rules']
+  program = executable(name, name + '.c', link_with: [vgpu_bench_lib, vgpu_scenario_lib], dependencies: [hsa_dep, dl_dep])
+  foreach rocr, suites : {'5': ['virtual'], '6': ['virtual', 'long']}
+    test(
+      'vgpu-@0@-rocr@1@'.format(name, rocr),
+      launch,
+      args: ['--virtual', '--no-hip', '--rocr', rocr, '--', program],
+      depends: launch_depends + vgpu_test_kernels,
+      suite: suites,
+      timeout: 120,
+    )
+  endforeach
+endforeach

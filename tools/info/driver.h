@@ -1,0 +1,15 @@
+/* The kernel driver's view of the machine, through libhsakmt. */
+#pragma once
+
+#include "output.h"
+
+struct driver_view;
+
+/*
+ * Newer ROCr holds a private copy of libhsakmt, and two copies cannot share a process. So this asks in a child, and has
+ * to come before the first call of HIP. The view lives as long as the process.
+ */
+const struct driver_view *driver_read(void);
+
+unsigned driver_gpu_count(const struct driver_view *view);
+void driver_write(const struct driver_view *view, struct output *output);

@@ -1,0 +1,142 @@
+#include "output.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdarg.h>
+
+enum {
+    VALUE_COLUMN = 34
+};
+
+/* Gives the width that it printed. */
+static int print_key(const struct output *output, const char *key)
+{
+    int width = printf("%*s", (int)output->depth * 2, "");
+    for (; *key; key++, width++)
+        putchar(*key == '_' ? ' ' : *key);
+    return width;
+}
+
+static void start_line(const struct output *output, const char *key)
+{
+    int width = print_key(output, key);
+    printf("%*s", width < VALUE_COLUMN ? VALUE_COLUMN - width : 1, "");
+}
+
+void output_start(struct output *output, bool as_json)
+{
+    *output = (struct output){.as_json = as_json, .json = {.file = stdout, .indented_depth = 4}};
+    if (as_json)
+        json_open_object(&output->json, NULL);
+}
+
+void output_finish(struct output *output)
+{
+    if (output->as_json)
+        json_close_object(&output->json);
+}
+
+void output_open_group(struct output *output, const char *key)
+{
+    if (output->as_json) {
+        json_open_object(&output->json, key);
+    } else {
+        if (!output->depth)
+            putchar('\n');
+        print_key(output, key);
+        putchar('\n');
+    }
+    output->depth++;
+}
+
+void output_close_group(struct output *output)
+{
+    output->depth--;
+    if (output->as_json)
+        json_close_object(&output->json);
+}
+
+void output_open_list(struct output *output, const char *key)
+{
+    if (output->as_json)
+        json_open_array(&output->json, key);
+}
+
+void output_open_item(struct output *output, const char *noun, unsigned index)
+{
+    char heading[64];
+    snprintf(heading, sizeof(heading), "%s %u", noun, index);
+    output_open_group(output, output->as_json ? NULL : heading);
+}
+
+void output_close_list(struct output *output)
+{
+    if (output->as_json)
+        json_close_array(&output->json);
+}
+
+void output_text(struct output *output, const char *key, const char *format, ...)
+{
+    char text[PATH_MAX];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof(text), format, arguments);
+    va_end(arguments);
+
+    if (output->as_json) {
+        json_string(&output->json, key, text);
+        return;
+    }
+    start_line(output, key);
+    for (const char *c = text; *c; c++)
+        putchar(iscntrl((unsigned char)*c) ? '?' : *c);
+    putchar('\n');
+}
+
+void output_integer(struct output *output, const char *key, int64_t value)
+{
+    if (output->as_json)
+        json_integer(&output->json, key, value);
+    else
+        output_text(output, key, "%" PRId64, value);
+}
+
+void output_integers(struct output *output, const char *key, const int *values, size_t count)
+{
+    if (output->as_json) {
+        json_open_array(&output->json, key);
+        for (size_t i = 0; i < count; i++)
+            json_integer(&output->json, NULL, values[i]);
+        json_close_array(&output->json);
+        return;
+    }
+    start_line(output, key);
+    for (size_t i = 0; i < count; i++)
+        printf("%s%d", i ? ", " : "", values[i]);
+    puts(count ? "" : "none");
+}
+
+void output_size(struct output *output, const char *key, uint64_t bytes)
+{
+    static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
+    if (output->as_json) {
+        char json_key[64];
+        snprintf(json_key, sizeof(json_key), "%s_bytes", key);
+        json_integer(&output->json, json_key, (int64_t)bytes);
+        return;
+    }
+    unsigned unit = 0;
+    double size = (double)bytes;
+    for (; size >= 1024; unit++)
+        size /= 1024;
+    output_text(output, key, "%.4g %s", size, units[unit]);
+}
+
+void output_flag(struct output *output, const char *key, bool value)
+{
+    if (output->as_json)
+        json_bool(&output->json, key, value);
+    else
+        output_text(output, key, "%s", value ? "yes" : "no");
+}

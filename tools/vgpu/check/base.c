@@ -1,0 +1,76 @@
+#include "check/base.h"
+
+#include <dlfcn.h>
+#include <search.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+pthread_mutex_t checker_mutex = PTHREAD_MUTEX_INITIALIZER;
+
+static void *or_exit(void *memory)
+{
+    if (!memory) {
+        dprintf(STDERR_FILENO, "hip-check: out of host memory; the check cannot go on\n");
+        _exit(EXIT_FAILURE);
+    }
+    return memory;
+}
+
+void *new_zeroed(size_t count, size_t size)
+{
+    return or_exit(calloc(count ? count : 1, size));
+}
+
+void *with_room(void *array, size_t count, size_t *capacity, size_t size)
+{
+    if (count < *capacity)
+        return array;
+    *capacity = larger(8, 2 * count);
+    return or_exit(reallocarray(array, *capacity, size));
+}
+
+static int compare_text(const void *first, const void *second)
+{
+    return strcmp(first, second);
+}
+
+const char *intern(const char *text)
+{
+    static void *strings;
+    const char **found = tfind(text, &strings, compare_text);
+
+    if (!found)
+        found = or_exit(tsearch(or_exit(strdup(text)), &strings, compare_text));
+    return *found;
+}
+
+/* RTLD_NEXT does not see a runtime that came in with a plug-in, under RTLD_LOCAL. */
+static void *definition_in_loaded_runtime(const char *name)
+{
+    static const char *const sonames[] = {
+        "libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so.5", "libhip.so.0", "libhsa-runtime64.so.1",
+    };
+
+    for (size_t i = 0; i < sizeof(sonames) / sizeof(*sonames); i++) {
+        /* The handle is kept, so that the definition stays loaded. */
+        void *library = dlopen(sonames[i], RTLD_LAZY | RTLD_NOLOAD);
+        void *definition = library ? dlsym(library, name) : NULL;
+        if (definition)
+            return definition;
+    }
+    return NULL;
+}
+
+void *next_definition(void **cache, const char *name)
+{
+    void *definition = __atomic_load_n(cache, __ATOMIC_RELAXED);
+    if (definition)
+        return definition;
+
+    definition = dlsym(RTLD_NEXT, name);
+    if (!definition)
+        definition = definition_in_loaded_runtime(name);
+    __atomic_store_n(cache, definition, __ATOMIC_RELAXED);
+    return definition;
+}

@@ -1,0 +1,56 @@
+/*
+ * What all parts of the checker share. docs/check.md says how it works.
+ *
+ * One lock guards all its state, and every function expects it to be held unless its comment says otherwise. It is
+ * never held across a call into HIP, ROCr or the device, which calls us with its own lock held. The shadows of memory
+ * are the exception: kernels update them with atomics alone.
+ */
+#pragma once
+
+#include <pthread.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdlib.h>
+
+#define EXPORT __attribute__((visibility("default")))
+#define PAGE_BYTES 4096
+
+extern pthread_mutex_t checker_mutex;
+
+static inline void checker_lock(void)
+{
+    pthread_mutex_lock(&checker_mutex);
+}
+
+static inline void checker_unlock(void)
+{
+    pthread_mutex_unlock(&checker_mutex);
+}
+
+/* A check that went on without its memory would miss errors in silence, so these end the process. No lock needed. */
+void *new_zeroed(size_t count, size_t size);
+/* Room for one more element in an array that grows only through here. */
+void *with_room(void *array, size_t count, size_t *capacity, size_t size);
+
+/* A copy that lasts for ever. Equal strings give the same pointer. */
+const char *intern(const char *text);
+
+/* The definition that the program would have reached without us; NULL if there is none. No lock. */
+void *next_definition(void **cache, const char *name);
+
+static inline uint64_t smaller(uint64_t a, uint64_t b)
+{
+    return a < b ? a : b;
+}
+
+static inline uint64_t larger(uint64_t a, uint64_t b)
+{
+    return a > b ? a : b;
+}
+
+/* `alignment` is a power of two. */
+static inline uint64_t round_up(uint64_t value, uint64_t alignment)
+{
+    return (value + alignment - 1) & ~(alignment - 1);
+}
