@@ -30,5 +30,6 @@
 #include "device/memory.h"
 #include "device/print.h"
 #include "device/sync.h"
+#include "device/texture.h"
 #include "device/warp.h"
 #endif

@@ -3,12 +3,25 @@
 
 #include "ctx/copy.h"
 
-struct box_copy {
-    struct hb_pitched to, from;
-    struct hb_extent extent;
-    hipMemcpyKind kind;
+/* One side of a box, as all styles have it. */
+struct box_side {
+    bool is_array;
+    hipArray_const_t array; /* or else the next three */
+    const void *memory;
+    size_t pitch, rows;
+    hipPos position; /* `x` counts bytes */
 };
+
+/* Fills in the sides of a copy whose extent is set. */
+hipError_t box_place(struct box_side to, struct box_side from, hipError_t if_too_narrow, struct box_copy *copy);
 
 hipError_t box_from_parameters(const hipMemcpy3DParms *parameters, struct box_copy *copy);
 hipError_t box_from_driver(const HIP_MEMCPY3D *parameters, struct box_copy *copy);
 HIP_MEMCPY3D box_driver_from_2d(const hip_Memcpy2D *parameters);
+/* These two take what has been checked. */
+hipMemcpy3DParms box_parameters_from_driver(const HIP_MEMCPY3D *parameters);
+HIP_MEMCPY3D box_driver_from_parameters(const hipMemcpy3DParms *parameters);
+
+/* The address of the bytes of a variable that a copy of this kind is to write, or to read. */
+hipError_t box_symbol_range(struct device *device, bool into_symbol, const void *symbol, size_t offset, size_t size,
+                            hipMemcpyKind kind, void **address);

@@ -6,9 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "api/built.h"
 #include "ctx/occupancy.h"
 #include "hsa_backend/features.h"
+#include "hsa_backend/virtual_memory.h"
 
 enum {
     TEXTURE_ALIGNMENT = 256,
@@ -60,9 +60,9 @@ static void describe_compute(hipDeviceProp_t *properties, const struct device *d
     properties->concurrentKernels = properties->streamPrioritiesSupported = properties->ipcEventSupported = 1;
     properties->deviceOverlap = 1;
     properties->asyncEngineCount = 8;
-    properties->cooperativeLaunch = BUILT_hipLaunchCooperativeKernel && info->cooperative;
+    properties->cooperativeLaunch = info->cooperative;
 
-    int across_devices = BUILT_hipLaunchCooperativeKernelMultiDevice && info->cooperative;
+    int across_devices = info->cooperative;
     properties->cooperativeMultiDeviceLaunch = across_devices;
     properties->cooperativeMultiDeviceUnmatchedFunc = across_devices;
     properties->cooperativeMultiDeviceUnmatchedGridDim = across_devices;
@@ -112,11 +112,10 @@ static void describe_memory(hipDeviceProp_t *properties, const struct hb_agent_i
     properties->pageableMemoryAccess = features->reaches_pageable_memory;
     properties->pageableMemoryAccessUsesHostPageTables = info->integrated;
 
-    properties->managedMemory = properties->concurrentManagedAccess = BUILT_hipMallocManaged;
-    properties->directManagedMemAccessFromHost = BUILT_hipMallocManaged && features->host_reaches_managed_memory;
-    properties->memoryPoolsSupported = BUILT_hipMallocAsync;
-    properties->memoryPoolSupportedHandleTypes =
-        BUILT_hipMemPoolExportToShareableHandle ? hipMemHandleTypePosixFileDescriptor : hipMemHandleTypeNone;
+    properties->managedMemory = properties->concurrentManagedAccess = 1;
+    properties->directManagedMemAccessFromHost = features->host_reaches_managed_memory;
+    properties->memoryPoolsSupported = 1;
+    properties->memoryPoolSupportedHandleTypes = hipMemHandleTypePosixFileDescriptor;
 }
 
 static void describe_images(hipDeviceProp_t *properties, const struct hb_agent *agent)
@@ -146,14 +145,13 @@ static void describe(struct description *description, const struct device *devic
     describe_identity(&description->properties, &agent->info);
     describe_compute(&description->properties, device);
     describe_memory(&description->properties, &agent->info, &features);
-    if (BUILT_hipCreateTextureObject)
-        describe_images(&description->properties, agent);
+    describe_images(&description->properties, agent);
 
     description->wall_clock_khz = clamped(features.wall_clock_hz / 1000);
     description->has_images = description->properties.maxTexture1D > 0;
     description->has_fine_grained_memory = agent->pools[HB_MEMORY_DEVICE_FINE] != 0;
-    description->has_virtual_memory = BUILT_hipMemCreate && features.virtual_memory;
-    description->has_stream_values = BUILT_hipStreamWaitValue32;
+    description->has_virtual_memory = hb_virtual_memory_works();
+    description->has_stream_values = 1;
 }
 
 hipError_t description_of(int ordinal, const struct description **out)

@@ -2,6 +2,8 @@
 #include "api/check.h"
 #include "api/shims.h"
 #include "ctx/context.h"
+#include "ctx/graph/capture.h"
+#include "ctx/pool.h"
 #include "ctx/runtime.h"
 #include "ctx/stream.h"
 
@@ -46,7 +48,7 @@ hipError_t api_hipSetValidDevices(int *ordinals, int count)
             return hipErrorInvalidDevice;
     /* No AMD GPU is exclusive to a process, so the first one can always be used. */
     if (!thread_self.device_chosen)
-        thread_self.device = count ? ordinals[0] : 0;
+        thread_set_device(count ? ordinals[0] : 0);
     return hipSuccess;
 }
 
@@ -62,7 +64,9 @@ hipError_t api_hipDeviceGet(hipDevice_t *device, int ordinal)
 
 hipError_t api_hipDeviceSynchronize(void)
 {
-    return device_wait(thread_device(), HB_FOREVER);
+    struct device *device = thread_device();
+    hipError_t error = runtime_capturing() ? capture_check_device_wait(device) : hipSuccess;
+    return error == hipSuccess ? pool_after_wait(device, device_wait(device, HB_FOREVER)) : error;
 }
 
 hipError_t api_hipDeviceReset(void)

@@ -4,7 +4,7 @@
 
 #include "api/shims.h"
 #include "api/trace.h"
-#include "ctx/error.h"
+#include "ctx/graph/capture.h"
 #include "util/options.h"
 
 _Thread_local struct entry_errors entry_errors;
@@ -23,7 +23,8 @@ hipError_t entry_enter(struct entry_call *call, bool needs_runtime)
     call->traced = atomic_load(&runtime_gate) & RUNTIME_GATE_TRACE;
     if (call->traced)
         call->start_ns = now_ns();
-    return needs_runtime ? runtime_start() : hipSuccess;
+    hipError_t error = needs_runtime ? runtime_start() : hipSuccess;
+    return error == hipSuccess && call->unsafe && runtime_capturing() ? capture_check_unsafe_call(call->name) : error;
 }
 
 void entry_leave(const struct entry_call *call, char result_kind, const void *result)

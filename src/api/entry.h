@@ -14,7 +14,22 @@ struct entry_errors {
 
 CORE_EXPORT extern _Thread_local struct entry_errors entry_errors __attribute__((tls_model("initial-exec")));
 
+/* Ends every call. */
+static ALWAYS_INLINE hipError_t entry_record(hipError_t result)
+{
+    entry_errors.last_result = result;
+    if (unlikely(result != hipSuccess) && result != hipErrorNotReady)
+        entry_errors.last_failure = result;
+    return result;
+}
+
 static inline bool entry_gate_open(void)
+{
+    return !(atomic_load_explicit(&runtime_gate, memory_order_acquire) & ~(unsigned)RUNTIME_GATE_CAPTURE);
+}
+
+/* For the calls that a capture may forbid. */
+static inline bool entry_gate_wide_open(void)
 {
     return atomic_load_explicit(&runtime_gate, memory_order_acquire) == 0;
 }
@@ -24,6 +39,7 @@ struct entry_call {
     const char *name;
     const char *parameters;    /* words, each the letter of a kind of value (see trace.c) and then a name */
     const void *const *values; /* the address of each argument */
+    bool unsafe;               /* a capture may forbid it */
     bool traced;
     uint64_t start_ns;
 };

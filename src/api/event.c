@@ -2,6 +2,8 @@
 
 #include "api/check.h"
 #include "api/shims.h"
+#include "ctx/graph/capture.h"
+#include "ctx/pool.h"
 
 #define RELEASE_FLAGS (hipEventDisableSystemFence | hipEventReleaseToDevice | hipEventReleaseToSystem)
 
@@ -48,7 +50,13 @@ hipError_t api_hipEventRecord(hipEvent_t event_handle, hipStream_t stream_handle
 hipError_t api_hipEventRecordWithFlags(hipEvent_t event_handle, hipStream_t stream_handle, unsigned flags)
 {
     hipError_t error = check_flags(__func__, flags, hipEventRecordExternal);
-    return error == hipSuccess ? api_hipEventRecord(event_handle, stream_handle) : error;
+    if (error != hipSuccess)
+        return error;
+    struct stream *stream = flags ? stream_from_handle(stream_handle) : NULL;
+    if (!stream || !stream_is_capturing(stream))
+        return api_hipEventRecord(event_handle, stream_handle);
+    struct work work;
+    return capture_work(stream, &work, work_event(&work, hipGraphNodeTypeEventRecord, event_handle));
 }
 
 hipError_t api_hipEventQuery(hipEvent_t handle)
@@ -60,7 +68,7 @@ hipError_t api_hipEventQuery(hipEvent_t handle)
 hipError_t api_hipEventSynchronize(hipEvent_t handle)
 {
     struct event *event = event_from_handle(handle);
-    return event ? event_wait(event, HB_FOREVER) : hipErrorInvalidHandle;
+    return event ? pool_after_wait(event->device, event_wait(event, HB_FOREVER)) : hipErrorInvalidHandle;
 }
 
 hipError_t api_hipEventElapsedTime(float *milliseconds, hipEvent_t start_handle, hipEvent_t stop_handle)

@@ -13,7 +13,7 @@ hipError_t api_hipIpcGetMemHandle(hipIpcMemHandle_t *handle, void *pointer)
 hipError_t api_hipIpcOpenMemHandle(void **pointer, hipIpcMemHandle_t handle, unsigned flags)
 {
     hipError_t error = pointer ? check_flags(__func__, flags, hipIpcMemLazyEnablePeerAccess) : error_null(pointer);
-    return error == hipSuccess ? shared_memory_open(thread_device(), &handle, pointer) : error;
+    return error == hipSuccess ? shared_memory_open(thread_device(), &handle, false, pointer) : error;
 }
 
 hipError_t api_hipIpcCloseMemHandle(void *pointer)

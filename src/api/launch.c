@@ -1,4 +1,4 @@
-#include "ctx/launch.h"
+#include "api/launch.h"
 
 #include <string.h>
 
@@ -10,18 +10,14 @@
 hipError_t api_hipLaunchKernel(const void *kernel, dim3 grid, dim3 block, void **arguments, size_t shared_bytes,
                                hipStream_t handle)
 {
+    struct launch launch = {.blocks = grid, .block = block, .shared_bytes = shared_bytes, .arguments = arguments};
     struct stream *stream = stream_from_handle(handle);
-    if (unlikely(!stream))
-        return STREAM_BAD_HANDLE;
-    struct function *function = NULL;
-    hipError_t error = fatbin_function(kernel, stream->device, &function);
-    if (unlikely(error != hipSuccess))
-        return error;
-    return launch_blocks(stream, function, &grid, &block, arguments, shared_bytes);
+    hipError_t error = stream ? fatbin_function(kernel, stream->device, &launch.function) : STREAM_BAD_HANDLE;
+    return error == hipSuccess ? launch_submit(stream, &launch) : error;
 }
 
-static ALWAYS_INLINE hipError_t resolve(hipFunction_t function_handle, hipStream_t stream_handle,
-                                        struct function **function, struct stream **stream)
+hipError_t launch_resolve(hipFunction_t function_handle, hipStream_t stream_handle, struct function **function,
+                          struct stream **stream)
 {
     *function = function_from_handle(function_handle);
     if (unlikely(!*function))
@@ -35,7 +31,7 @@ static ALWAYS_INLINE hipError_t resolve(hipFunction_t function_handle, hipStream
     return hipSuccess;
 }
 
-static ALWAYS_INLINE hipError_t read_extra(void **extra, struct launch *launch)
+hipError_t launch_read_extra(void **extra, struct launch *launch)
 {
     if (launch->arguments)
         return error_report(hipErrorInvalidValue, "a launch takes its arguments one by one or in `extra`, not both");
@@ -56,29 +52,20 @@ static ALWAYS_INLINE hipError_t read_extra(void **extra, struct launch *launch)
     return hipSuccess;
 }
 
-/* Where a driver-style launch has a bad shape, CUDA and AMD's runtime both say that a value is wrong. */
-static hipError_t driver_style(hipError_t error)
-{
-    return unlikely(error == hipErrorInvalidConfiguration) ? hipErrorInvalidValue : error;
-}
-
-hipError_t api_hipModuleLaunchKernel(hipFunction_t function_handle, unsigned grid_x, unsigned grid_y, unsigned grid_z,
+hipError_t api_hipModuleLaunchKernel(hipFunction_t function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
                                      unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
-                                     hipStream_t stream_handle, void **arguments, void **extra)
+                                     hipStream_t handle, void **arguments, void **extra)
 {
-    struct function *function = NULL;
+    struct launch launch = {NULL,
+                            {grid_x, grid_y, grid_z},
+                            {block_x, block_y, block_z},
+                            .shared_bytes = shared_bytes,
+                            .arguments = arguments};
     struct stream *stream = NULL;
-    hipError_t error = resolve(function_handle, stream_handle, &function, &stream);
-    if (unlikely(error != hipSuccess))
-        return error;
-    dim3 grid = {grid_x, grid_y, grid_z};
-    dim3 block = {block_x, block_y, block_z};
-    if (!extra)
-        return driver_style(launch_blocks(stream, function, &grid, &block, arguments, shared_bytes));
-
-    struct launch launch = {function, grid, block, .shared_bytes = shared_bytes, .arguments = arguments};
-    error = read_extra(extra, &launch);
-    return error == hipSuccess ? driver_style(launch_submit(stream, &launch)) : error;
+    hipError_t error = launch_resolve(function, handle, &launch.function, &stream);
+    if (error == hipSuccess && extra)
+        error = launch_read_extra(extra, &launch);
+    return error == hipSuccess ? launch_driver_error(launch_submit(stream, &launch)) : error;
 }
 
 /* hipExtAnyOrderLaunch allows an overlap with earlier kernels and does not demand one, so the order is kept. */
@@ -115,16 +102,16 @@ hipError_t api_hipExtModuleLaunchKernel(hipFunction_t function_handle, uint32_t 
 {
     struct launch launch = {.block = {block_x, block_y, block_z}, .shared_bytes = shared_bytes, .arguments = arguments};
     struct stream *stream = NULL;
-    hipError_t error = resolve(function_handle, stream_handle, &launch.function, &stream);
+    hipError_t error = launch_resolve(function_handle, stream_handle, &launch.function, &stream);
     if (error == hipSuccess && extra)
-        error = read_extra(extra, &launch);
+        error = launch_read_extra(extra, &launch);
     if (error != hipSuccess)
         return error;
     if (block_x && block_y && block_z) {
         launch.blocks = (dim3){threads_x / block_x, threads_y / block_y, threads_z / block_z};
         launch.remainder = (dim3){threads_x % block_x, threads_y % block_y, threads_z % block_z};
     }
-    return driver_style(launch_between(stream, &launch, start, stop, flags));
+    return launch_driver_error(launch_between(stream, &launch, start, stop, flags));
 }
 
 hipError_t api_hipHccModuleLaunchKernel(hipFunction_t function, uint32_t threads_x, uint32_t threads_y,

@@ -12,9 +12,7 @@ hipError_t layer_get_last_error(void)
 {
     hipError_t error = layer_peek_at_last_error();
 
-    entry_errors.last_result = hipSuccess;
-    if (LAYER_KEEPS_FAILURES)
-        entry_errors.last_failure = hipSuccess;
+    entry_errors.last_result = entry_errors.last_failure = hipSuccess;
     return error;
 }
 

@@ -6,14 +6,8 @@
 
 #include "api/entry.h"
 
-/* Ends every wrapper. */
-static ALWAYS_INLINE hipError_t layer_record(hipError_t result)
-{
-    entry_errors.last_result = result;
-    if (LAYER_KEEPS_FAILURES && unlikely(result != hipSuccess) && result != hipErrorNotReady)
-        entry_errors.last_failure = result;
-    return result;
-}
+/* For an export that is one jump, and leaves the arguments where they are. */
+#define DIRECT_EXPORT _Pragma("GCC diagnostic ignored \"-Wunused-parameter\"") __attribute__((naked))
 
 hipError_t layer_get_last_error(void);
 hipError_t layer_peek_at_last_error(void);

@@ -1,7 +1,7 @@
 /* Copies of plain ranges. */
+#include "api/box.h"
 #include "api/shims.h"
 #include "ctx/copy.h"
-#include "ctx/fatbin.h"
 
 static hipError_t copy_on(hipStream_t handle, void *to, const void *from, size_t size, hipMemcpyKind kind,
                           enum copy_wait wait)
@@ -84,12 +84,9 @@ static hipError_t copy_symbol(hipStream_t handle, bool into_symbol, const void *
     struct stream *stream = stream_from_handle(handle);
     if (!stream)
         return STREAM_BAD_HANDLE;
-    if (kind == hipMemcpyHostToHost || kind == (into_symbol ? hipMemcpyDeviceToHost : hipMemcpyHostToDevice))
-        return error_report(hipErrorInvalidMemcpyDirection, "a copy of kind %d cannot go %s a device variable",
-                            (int)kind, into_symbol ? "to" : "from");
 
     void *variable = NULL;
-    hipError_t error = fatbin_variable_range(symbol, stream->device, offset, size, &variable);
+    hipError_t error = box_symbol_range(stream->device, into_symbol, symbol, offset, size, kind, &variable);
     if (error != hipSuccess)
         return error;
     return copy_range(stream, into_symbol ? variable : other, into_symbol ? other : variable, size, kind, wait);

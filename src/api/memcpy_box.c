@@ -5,7 +5,7 @@
 static hipError_t copy_on(hipStream_t handle, const struct box_copy *copy, enum copy_wait wait)
 {
     struct stream *stream = stream_from_handle(handle);
-    return stream ? copy_box(stream, copy->to, copy->from, copy->extent, copy->kind, wait) : STREAM_BAD_HANDLE;
+    return stream ? copy_box(stream, copy, wait) : STREAM_BAD_HANDLE;
 }
 
 static hipError_t copy_rows(hipStream_t handle, struct box_copy copy, enum copy_wait wait)

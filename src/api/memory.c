@@ -85,8 +85,11 @@ hipError_t api_hipMalloc3D(hipPitchedPtr *pitched, hipExtent extent)
 /* AMD's runtime frees pinned memory here too, and programs rely on that. */
 hipError_t api_hipFree(void *pointer)
 {
-    return pointer ? memory_free(pointer, ALLOCATION_BIT(ALLOCATION_DEVICE) | ALLOCATION_BIT(ALLOCATION_HOST))
-                   : hipSuccess;
+    if (!pointer)
+        return hipSuccess;
+    return memory_free(pointer, ALLOCATION_BIT(ALLOCATION_DEVICE) | ALLOCATION_BIT(ALLOCATION_HOST) |
+                                    ALLOCATION_BIT(ALLOCATION_POOL) | ALLOCATION_BIT(ALLOCATION_MANAGED) |
+                                    ALLOCATION_BIT(ALLOCATION_EXTERNAL));
 }
 
 hipError_t api_hipHostMalloc(void **pointer, size_t size, unsigned flags)

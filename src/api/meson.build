@@ -1,15 +1,27 @@
 api_sources = files(
+  'array.c',
   'box.c',
+  'capture.c',
   'context.c',
+  'cooperative.c',
   'description.c',
   'device.c',
   'entry.c',
   'error.c',
   'event.c',
   'function.c',
+  'graph.c',
+  'graph_exec.c',
+  'graph_nodes.c',
+  'graph_queries.c',
+  'graph_work.c',
   'ipc.c',
   'launch.c',
+  'launch_direct.c',
+  'link.c',
+  'managed.c',
   'memcpy.c',
+  'memcpy_array.c',
   'memcpy_box.c',
   'memory.c',
   'memset.c',
@@ -17,16 +29,21 @@ api_sources = files(
   'occupancy.c',
   'peer.c',
   'pointer.c',
+  'pool.c',
   'properties.c',
   'register.c',
   'rtc.c',
   'stream.c',
+  'stream_value.c',
+  'texture.c',
+  'texture_reference.c',
   'trace.c',
   'undeclared.c',
+  'virtual_memory.c',
 )
 
 layers = ['libhip', '5', '6', '7']
-glue_files = ['shims.h', 'built.h', 'slow_paths.c']
+glue_files = ['shims.h', 'slow_paths.c']
 foreach layer : layers
   glue_files += [f'entries_@layer@.c', f'exports_@layer@.map']
 endforeach
@@ -37,6 +54,9 @@ shims_header = glue[0]
 api_c_args = cc.get_supported_arguments('-fno-plt', '-fno-semantic-interposition')
 api_link_args = ['-Wl,-Bsymbolic-functions', '-Wl,-z,noexecstack']
 
+# A call passes through all three layers, in small functions. Across files, only the linker can inline them.
+core_options = cc.links('int main(void) { return 0; }', args: '-flto', name: 'LTO') ? ['b_lto=true'] : []
+
 # It is never unloaded: its threads and the program's own exit handlers may still be inside it.
 core_lib = shared_library(
   'hip-core',
@@ -45,12 +65,12 @@ core_lib = shared_library(
   api_sources,
   shims_header,
   glue[1],
-  glue[2],
   c_args: api_c_args,
   link_args: [api_link_args, '-Wl,-z,nodelete'],
   include_directories: hip_include,
   dependencies: [backend_deps, codeobj_dep, util_dep, dl_dep],
   gnu_symbol_visibility: 'hidden',
+  override_options: core_options,
   install: true,
   install_dir: private_libdir,
 )
@@ -89,7 +109,7 @@ layer_settings = {
 }
 
 layer_libs = {}
-index = 3
+index = 2
 foreach layer : layers
   settings = layer_settings[layer]
   # Unused sections go, and with them the translations for shims that are not built.

@@ -21,7 +21,7 @@ hipError_t api_hipModuleLoadData(hipModule_t *handle, const void *image)
     if (!handle || !image)
         return handle ? error_null(image) : error_null(handle);
     struct module *module = NULL;
-    hipError_t error = module_load(thread_device(), image, CO_SIZE_UNKNOWN, true, "the image", &module);
+    hipError_t error = module_load(thread_device(), image, CO_SIZE_UNKNOWN, "the image", &module);
     if (error == hipSuccess)
         *handle = module_publish(module);
     return error;

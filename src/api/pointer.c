@@ -3,15 +3,19 @@
 #include "api/shims.h"
 #include "ctx/context.h"
 #include "ctx/memory.h"
+#include "ctx/pool.h"
 
 static hipPointerAttribute_t describe(const struct allocation *allocation, const void *pointer)
 {
     size_t offset = allocation_offset(allocation, pointer);
     return (hipPointerAttribute_t){
-        .type = allocation->host ? hipMemoryTypeHost : hipMemoryTypeDevice,
+        .type = allocation_is_managed(allocation) ? hipMemoryTypeManaged
+                : allocation->host                ? hipMemoryTypeHost
+                                                  : hipMemoryTypeDevice,
         .device = allocation->device->ordinal,
         .devicePointer = allocation->gpu + offset,
         .hostPointer = allocation->host ? allocation->host + offset : NULL,
+        .isManaged = allocation_is_managed(allocation),
         .allocationFlags = allocation->flags,
     };
 }
@@ -112,6 +116,11 @@ static hipError_t write_attribute(void *value, hipPointer_attribute attribute, c
         break;
     case HIP_POINTER_ATTRIBUTE_MAPPED:
         *(bool *)value = allocation->users != 0;
+        break;
+    case HIP_POINTER_ATTRIBUTE_MEMPOOL_HANDLE:
+        *(hipMemPool_t *)value = allocation->kind == ALLOCATION_POOL
+                                     ? handle_of(&pool_of_block(allocation, &(struct allocation){0})->slot)
+                                     : NULL;
         break;
     default:
         return error_report(attribute >= HIP_POINTER_ATTRIBUTE_CONTEXT &&

@@ -26,3 +26,20 @@ void api___hipRegisterVar(void **binary, void *shadow, char *host_name, char *na
 {
     fatbin_add_symbol((struct fatbin *)binary, shadow, name, true);
 }
+
+void api___hipRegisterManagedVar(void *binary, void **slot, void *initial, const char *name, size_t size,
+                                 unsigned alignment)
+{
+    *slot = fatbin_add_managed(binary, name, initial, size ? size : 1);
+}
+
+void api___hipRegisterTexture(void **binary, void *shadow, char *host_name, char *name, int type, int normalized,
+                              int external)
+{
+    fatbin_add_symbol((struct fatbin *)binary, shadow, name, true);
+}
+
+void api___hipRegisterSurface(void **binary, void *shadow, char *host_name, char *name, int type, int external)
+{
+    fatbin_add_symbol((struct fatbin *)binary, shadow, name, true);
+}

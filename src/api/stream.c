@@ -1,9 +1,15 @@
 #include "ctx/stream.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 #include "api/check.h"
 #include "api/shims.h"
 #include "ctx/callback.h"
 #include "ctx/event.h"
+#include "ctx/graph/capture.h"
+#include "ctx/occupancy.h"
+#include "ctx/pool.h"
 
 hipError_t api_hipStreamCreateWithPriority(hipStream_t *handle, unsigned flags, int priority)
 {
@@ -30,6 +36,56 @@ hipError_t api_hipStreamCreateWithFlags(hipStream_t *handle, unsigned flags)
 hipError_t api_hipStreamCreate(hipStream_t *handle)
 {
     return api_hipStreamCreateWithPriority(handle, hipStreamDefault, 0);
+}
+
+static size_t mask_words(const struct device *device)
+{
+    return div_round_up(occupancy_multiprocessors(device), 32);
+}
+
+/* A word of the mask that has every multiprocessor. */
+static uint32_t all_units(const struct device *device, size_t word)
+{
+    uint64_t count = occupancy_multiprocessors(device);
+    return (uint32_t)((UINT64_C(1) << min_u64(count - min_u64(count, 32 * word), 32)) - 1);
+}
+
+hipError_t api_hipExtStreamCreateWithCUMask(hipStream_t *handle, uint32_t words, const uint32_t *mask)
+{
+    if (!handle)
+        return error_report(hipErrorInvalidHandle, "the place for a stream's handle is NULL");
+    if (!words || !mask)
+        return error_report(hipErrorInvalidValue, "a mask of compute units has at least one word");
+
+    struct device *device = thread_device();
+    uint32_t *units = calloc(mask_words(device), sizeof(*units));
+    struct stream *stream = NULL;
+    hipError_t error = units ? stream_create(device, hipStreamDefault, 0, &stream) : hipErrorOutOfMemory;
+    uint32_t any = 0;
+    for (size_t i = 0; error == hipSuccess && i < min_u64(words, mask_words(device)); i++)
+        any |= units[i] = mask[i] & all_units(device, i);
+
+    /* As in AMD's runtime, a mask that leaves no unit is taken for none. */
+    if (!any)
+        free(units);
+    else if ((error = stream_keep_to_units(stream, units, mask_words(device))) != hipSuccess)
+        stream_destroy(stream);
+    if (error == hipSuccess)
+        *handle = handle_of(&stream->slot);
+    return error;
+}
+
+hipError_t api_hipExtStreamGetCUMask(hipStream_t handle, uint32_t words, uint32_t *mask)
+{
+    const struct stream *stream = stream_from_handle(handle);
+    if (!stream || !mask)
+        return stream ? error_null(mask) : STREAM_BAD_HANDLE;
+    size_t needed = mask_words(stream->device);
+    if (words < needed)
+        return error_report(hipErrorInvalidValue, "a mask of this device has %zu words, not %u", needed, words);
+    for (size_t i = 0; i < words; i++)
+        mask[i] = stream->units && i < needed ? stream->units[i] : all_units(stream->device, i);
+    return hipSuccess;
 }
 
 hipError_t api_hipStreamDestroy(hipStream_t handle)
@@ -91,7 +147,7 @@ hipError_t api_hipStreamQuery(hipStream_t handle)
 hipError_t api_hipStreamSynchronize(hipStream_t handle)
 {
     struct stream *stream = stream_from_handle(handle);
-    return stream ? stream_synchronize(stream) : STREAM_BAD_HANDLE;
+    return stream ? pool_after_wait(stream->device, stream_synchronize(stream)) : STREAM_BAD_HANDLE;
 }
 
 hipError_t api_hipStreamWaitEvent(hipStream_t stream_handle, hipEvent_t event_handle, unsigned flags)
@@ -100,8 +156,13 @@ hipError_t api_hipStreamWaitEvent(hipStream_t stream_handle, hipEvent_t event_ha
     if (!event)
         return hipErrorInvalidHandle;
     struct stream *stream = stream_from_handle(stream_handle);
-    hipError_t error = stream ? check_flags(__func__, flags, 0) : STREAM_BAD_HANDLE;
-    return error == hipSuccess ? event_hold_stream(event, stream) : error;
+    hipError_t error = stream ? check_flags(__func__, flags, hipEventWaitExternal) : STREAM_BAD_HANDLE;
+    if (error != hipSuccess || likely(!flags))
+        return error == hipSuccess ? event_hold_stream(event, stream) : error;
+    if (!stream_is_capturing(stream))
+        return error_report(hipErrorInvalidValue, "hipEventWaitExternal is for a stream that is capturing");
+    struct work work;
+    return capture_work(stream, &work, work_event(&work, hipGraphNodeTypeWaitEvent, event_handle));
 }
 
 struct user_callback {
@@ -124,6 +185,9 @@ static void call_user(hipError_t status, void *payload)
 static hipError_t add_user_callback(struct user_callback user)
 {
     struct stream *stream = stream_from_handle(user.handle);
+    if (stream && user.function && stream_is_capturing(stream))
+        return capture_work(stream, &(struct work){hipGraphNodeTypeHost, .host = {user.function, user.user_data}},
+                            hipSuccess);
     return stream ? callback_add(stream, call_user, &user, sizeof(user)) : STREAM_BAD_HANDLE;
 }
 

@@ -48,7 +48,7 @@ static struct callback *take_oldest_runnable(void)
 static void run(struct callback *callback)
 {
     hipError_t status = signal_wait(callback->stream->device, callback->before, true, HB_FOREVER);
-    thread_self.device = callback->stream->device->ordinal;
+    thread_set_device(callback->stream->device->ordinal);
     thread_self.in_callback = true;
     callback->function(status, callback->payload);
     thread_self.in_callback = false;

@@ -77,7 +77,7 @@ static bool push_handle(hipCtx_t handle)
 
 static void make_current(struct context *context)
 {
-    thread_self.device = context->device->ordinal;
+    thread_set_device(context->device->ordinal);
     thread_self.device_chosen = true;
     context_note_use(context);
 }
@@ -105,7 +105,7 @@ hipError_t context_pop(hipCtx_t *popped)
 
     struct context *below = handle_find(&context_table, context_top());
     if (below)
-        thread_self.device = below->device->ordinal;
+        thread_set_device(below->device->ordinal);
     return hipSuccess;
 }
 

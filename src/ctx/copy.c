@@ -1,5 +1,6 @@
 #include "ctx/copy.h"
 
+#include "ctx/graph/capture.h"
 #include "ctx/memory.h"
 #include "ctx/pinning.h"
 #include "ctx/staging.h"
@@ -9,6 +10,20 @@ struct side {
     bool private; /* device memory that nobody can look at without a call of ours */
     bool at_start;
 };
+
+/* Mappings that lie side by side are one range to the program. */
+COLD static hb_agent_set users_of_mappings(const char *address, size_t size)
+{
+    hb_agent_set users = device_agents;
+    for (size_t done = 0; done < size && users;) {
+        struct allocation mapping;
+        if (!pointer_map_find(address + done, &mapping) || mapping.kind != ALLOCATION_MAPPED)
+            return 0;
+        users &= mapping.users;
+        done += mapping.range.size - allocation_offset(&mapping, address + done);
+    }
+    return users;
+}
 
 /* `span` is the number of bytes from the first that is touched to the last. */
 static ALWAYS_INLINE hipError_t resolve(struct hb_pitched pitched, size_t span, bool must_be_ours, struct side *side)
@@ -23,6 +38,14 @@ static ALWAYS_INLINE hipError_t resolve(struct hb_pitched pitched, size_t span, 
 
     size_t offset = allocation_offset(&allocation, pitched.address);
     bool fits = span <= allocation.range.size - offset;
+    if (unlikely(allocation.kind == ALLOCATION_MAPPED)) {
+        allocation.users = users_of_mappings(pitched.address, span);
+        fits = true;
+        if (!allocation.users)
+            return error_report(hipErrorInvalidValue,
+                                "no device has access to all %zu bytes from %p; see hipMemSetAccess", span,
+                                pitched.address);
+    }
     if (unlikely(!fits))
         return error_report(hipErrorInvalidValue, "%zu bytes from %p run past the end of the %zu bytes at %p", span,
                             pitched.address, allocation.range.size, (void *)allocation.range.start);
@@ -77,26 +100,39 @@ static ALWAYS_INLINE hipError_t route(struct stream *stream, const struct place 
     return copy_pageable(stream, to, from, *extent);
 }
 
-static ALWAYS_INLINE hipError_t copy(struct stream *stream, struct hb_pitched to, size_t to_span,
-                                     struct hb_pitched from, size_t from_span, struct hb_extent extent,
-                                     hipMemcpyKind kind, enum copy_wait wait)
+/* The spans are both 0, and the sides are left alone, if the copy is empty. */
+static ALWAYS_INLINE hipError_t resolve_both(const struct box_copy *box, size_t to_span, size_t from_span,
+                                             struct side *destination, struct side *source)
 {
-    if (kind == hipMemcpyDeviceToDeviceNoCU)
-        kind = hipMemcpyDeviceToDevice;
+    hipMemcpyKind kind = box->kind == hipMemcpyDeviceToDeviceNoCU ? hipMemcpyDeviceToDevice : box->kind;
     if ((unsigned)kind > hipMemcpyDefault)
         return error_report(hipErrorInvalidMemcpyDirection, "%d is not a hipMemcpyKind", (int)kind);
     if (!to_span)
         return hipSuccess;
+    bool both = kind == hipMemcpyDeviceToDevice;
+    hipError_t error = resolve(box->to, to_span, both || kind == hipMemcpyHostToDevice, destination);
+    return error == hipSuccess ? resolve(box->from, from_span, both || kind == hipMemcpyDeviceToHost, source) : error;
+}
 
+COLD static hipError_t capture_copy(struct stream *stream, struct box_copy box, enum copy_wait wait)
+{
+    struct work work;
+    return wait == COPY_ASYNC ? capture_work(stream, &work, work_copy(&work, stream->device, &box))
+                              : capture_refuse_stream(stream);
+}
+
+static ALWAYS_INLINE hipError_t copy(struct stream *stream, const struct box_copy *box, size_t to_span,
+                                     size_t from_span, enum copy_wait wait)
+{
     struct side destination;
     struct side source;
-    bool both = kind == hipMemcpyDeviceToDevice;
-    hipError_t error = resolve(to, to_span, both || kind == hipMemcpyHostToDevice, &destination);
-    if (error == hipSuccess)
-        error = resolve(from, from_span, both || kind == hipMemcpyDeviceToHost, &source);
-    if (error != hipSuccess)
+    hipError_t error = resolve_both(box, to_span, from_span, &destination, &source);
+    if (error != hipSuccess || !to_span)
         return error;
+    if (stream_is_capturing(stream))
+        return capture_copy(stream, *box, wait);
 
+    struct hb_extent extent = box->extent;
     error = route(stream, &destination.place, &source.place, &extent);
     bool unseen = destination.private && source.private && destination.place.owner == stream->device &&
                   source.place.owner == stream->device;
@@ -106,8 +142,8 @@ static ALWAYS_INLINE hipError_t copy(struct stream *stream, struct hb_pitched to
 hipError_t copy_range(struct stream *stream, void *to, const void *from, size_t size, hipMemcpyKind kind,
                       enum copy_wait wait)
 {
-    return copy(stream, (struct hb_pitched){.address = to}, size, (struct hb_pitched){.address = (void *)from}, size,
-                (struct hb_extent){size, 1, 1}, kind, wait);
+    return copy(stream, &(struct box_copy){{.address = to}, {.address = (void *)from}, {size, 1, 1}, kind}, size, size,
+                wait);
 }
 
 /* 0 for an empty box. */
@@ -129,19 +165,50 @@ static hipError_t box_span(struct hb_pitched box, struct hb_extent extent, size_
     return hipSuccess;
 }
 
-hipError_t copy_box(struct stream *stream, struct hb_pitched to, struct hb_pitched from, struct hb_extent extent,
-                    hipMemcpyKind kind, enum copy_wait wait)
+static hipError_t box_spans(const struct box_copy *box, size_t *to_span, size_t *from_span)
+{
+    hipError_t error = box_span(box->to, box->extent, to_span);
+    return error == hipSuccess ? box_span(box->from, box->extent, from_span) : error;
+}
+
+hipError_t copy_box(struct stream *stream, const struct box_copy *box, enum copy_wait wait)
 {
     size_t to_span = 0;
     size_t from_span = 0;
-    hipError_t error = box_span(to, extent, &to_span);
-    if (error == hipSuccess)
-        error = box_span(from, extent, &from_span);
+    hipError_t error = box_spans(box, &to_span, &from_span);
     if (error != hipSuccess)
         return error;
-    if (to_span == from_span && to_span == extent.width * extent.height * extent.depth)
-        return copy_range(stream, to.address, from.address, to_span, kind, wait);
-    return copy(stream, to, to_span, from, from_span, extent, kind, wait);
+    bool packed = to_span == from_span && to_span == box->extent.width * box->extent.height * box->extent.depth;
+    if (packed && !stream_is_capturing(stream))
+        return copy_range(stream, box->to.address, box->from.address, to_span, box->kind, wait);
+    return copy(stream, box, to_span, from_span, wait);
+}
+
+hipError_t copy_inspect(const struct box_copy *box, struct copy_facts *facts)
+{
+    size_t to_span = 0;
+    size_t from_span = 0;
+    struct side to = {0};
+    struct side from = {0};
+    hipError_t error = box_spans(box, &to_span, &from_span);
+    if (error == hipSuccess)
+        error = resolve_both(box, to_span, from_span, &to, &from);
+    *facts = (struct copy_facts){
+        .owner = from.place.owner ? from.place.owner : to.place.owner,
+        .users =
+            (to.place.owner ? to.place.users : device_agents) & (from.place.owner ? from.place.users : device_agents),
+        .pageable = to_span && (!to.place.users || !from.place.users),
+    };
+    return error;
+}
+
+COLD static hipError_t capture_fill(struct stream *stream, struct hb_pitched to, uint32_t pattern,
+                                    struct hb_extent extent, enum copy_wait wait)
+{
+    struct work work;
+    if (wait != COPY_ASYNC)
+        return capture_refuse_stream(stream);
+    return capture_work(stream, &work, work_fill(&work, stream->device, to, pattern, extent));
 }
 
 static ALWAYS_INLINE hipError_t fill(struct stream *stream, struct hb_pitched to, size_t span, uint32_t pattern,
@@ -149,6 +216,8 @@ static ALWAYS_INLINE hipError_t fill(struct stream *stream, struct hb_pitched to
 {
     if (!span)
         return hipSuccess;
+    if (stream_is_capturing(stream))
+        return capture_fill(stream, to, pattern, extent, wait);
     struct side side;
     hipError_t error = resolve(to, span, true, &side);
     if (error != hipSuccess)

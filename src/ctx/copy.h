@@ -9,6 +9,12 @@ enum copy_wait {
     COPY_SYNC,
 };
 
+struct box_copy {
+    struct hb_pitched to, from;
+    struct hb_extent extent;
+    hipMemcpyKind kind;
+};
+
 /* Slices of `rows` rows. One that is too large to be real gets a size that every check refuses. */
 static inline struct hb_pitched pitched_of(const void *address, size_t pitch, size_t rows)
 {
@@ -19,8 +25,16 @@ static inline struct hb_pitched pitched_of(const void *address, size_t pitch, si
 /* `kind` is checked only where it calls memory the device's that is not ours; otherwise the addresses decide. */
 hipError_t copy_range(struct stream *stream, void *to, const void *from, size_t size, hipMemcpyKind kind,
                       enum copy_wait wait);
-hipError_t copy_box(struct stream *stream, struct hb_pitched to, struct hb_pitched from, struct hb_extent extent,
-                    hipMemcpyKind kind, enum copy_wait wait);
+hipError_t copy_box(struct stream *stream, const struct box_copy *box, enum copy_wait wait);
+
+struct copy_facts {
+    struct device *owner; /* of the source, or else of the destination; NULL if both are on the host */
+    hb_agent_set users;   /* the GPUs that map all of it that is device memory */
+    bool pageable;        /* one side is, at least */
+};
+
+/* Checks a copy as copy_box() would. */
+hipError_t copy_inspect(const struct box_copy *box, struct copy_facts *facts);
 
 /* `pattern` is four bytes that repeat from the start of each row. */
 hipError_t fill_range(struct stream *stream, void *to, uint32_t pattern, size_t size, enum copy_wait wait);

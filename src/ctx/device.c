@@ -4,11 +4,15 @@
 
 #include "ctx/context.h"
 #include "ctx/event.h"
+#include "ctx/external_memory.h"
 #include "ctx/fatbin.h"
+#include "ctx/graph/memory.h"
 #include "ctx/heap.h"
 #include "ctx/memory.h"
 #include "ctx/module.h"
+#include "ctx/pool.h"
 #include "ctx/stream.h"
+#include "ctx/texture.h"
 #include "ctx/visible.h"
 #include "util/options.h"
 
@@ -29,6 +33,7 @@ static hipError_t device_init(struct device *device, int ordinal, struct hb_agen
     device->agent = agent;
     for (int list = 0; list < STREAM_LISTS; list++)
         list_init(&device->streams[list]);
+    list_init(&device->pools);
     restore_limits(device);
     device_agents |= hb_agent_bit(agent);
 
@@ -62,6 +67,14 @@ void device_report_ordinal(int ordinal)
     error_log("there is no device %d: the devices are 0 to %d", ordinal, device_count - 1);
 }
 
+struct device *device_from_location(const hipMemLocation *location)
+{
+    if (location->type == hipMemLocationTypeDevice)
+        return device_from_ordinal(location->id);
+    error_log("memory is located on a device, and a location of type %d is none", (int)location->type);
+    return NULL;
+}
+
 hipError_t device_reset(struct device *device)
 {
     /* A lost GPU cannot be brought back. */
@@ -73,6 +86,11 @@ hipError_t device_reset(struct device *device)
     module_unload_device(device);
     event_destroy_device(device);
     stream_destroy_device(device);
+    texture_destroy_device(device);
+    array_destroy_device(device);
+    external_destroy_device(device);
+    graph_memory_forget_device(device);
+    pool_destroy_device(device);
     memory_free_device(device);
     heap_forget(device);
     context_restore(device->primary);

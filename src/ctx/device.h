@@ -6,8 +6,14 @@
 #include "util/list.h"
 
 struct context;
+struct function;
+struct pool;
 struct staging;
 struct stream;
+
+enum {
+    KERNEL_CACHE_SIZE = 4096
+};
 
 enum stream_list {
     STREAMS_BUSY,     /* may have unfinished work */
@@ -16,6 +22,9 @@ enum stream_list {
 };
 
 struct device {
+    /* Kernels that were launched by their host address, by a hash of it. See fatbin_function(). */
+    _Atomic(struct function *) kernel_cache[KERNEL_CACHE_SIZE];
+
     int ordinal;
     struct hb_agent *agent;
     struct stream *null_stream;
@@ -27,7 +36,8 @@ struct device {
     struct lock streams_lock;
     struct list streams[STREAM_LISTS];
     _Atomic uint64_t stream_counts[STREAM_LISTS];
-    _Atomic uint64_t prune_above; /* the length of STREAMS_BUSY at which destroyed streams are looked for */
+    _Atomic uint64_t ahead_of_null; /* the length of STREAMS_UNJOINED, plus the blocking streams that are capturing */
+    _Atomic uint64_t prune_above;   /* the length of STREAMS_BUSY at which destroyed streams are looked for */
 
     /* Held while this device's memory is allocated, freed or mapped to peers. Taken before the pointer map's. */
     struct lock memory_lock;
@@ -37,6 +47,17 @@ struct device {
     struct lock staging_lock; /* guards the list of buffers that no thread is working with */
     struct staging *staging;
     atomic_uint staging_count; /* of all */
+
+    struct lock pools_lock; /* guards `pools`, and the making of `default_pool` and `graph_pool` */
+    struct list pools;
+    _Atomic(struct pool *) default_pool;
+    _Atomic(struct pool *) graph_pool; /* serves the allocation nodes of graphs */
+    _Atomic(hipMemPool_t) current_pool;
+    atomic_bool pools_hold_excess; /* some pool may hold more than its threshold */
+
+    /* Guarded by the lock of cooperative launches. */
+    struct stream *cooperative_stream;
+    uint32_t *grids_barrier;
 };
 
 extern struct device *devices;
@@ -56,6 +77,9 @@ static inline struct device *device_from_ordinal(int ordinal)
     device_report_ordinal(ordinal);
     return NULL;
 }
+
+/* NULL, with a message, unless it names a device. */
+struct device *device_from_location(const hipMemLocation *location);
 
 /* The sticky error of a device that is lost. */
 static inline hipError_t device_error(const struct device *device)

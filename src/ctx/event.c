@@ -1,5 +1,6 @@
 #include "ctx/event.h"
 
+#include "ctx/graph/capture.h"
 #include "ctx/shared_event.h"
 
 HANDLE_TABLE(event_table, HANDLE_EVENT, struct event);
@@ -35,10 +36,11 @@ hipError_t event_open(struct device *device, const hipIpcEventHandle_t *handle, 
 }
 
 /* Takes over the reference to `signal`. */
-static void set_signal(struct event *event, struct hb_signal *signal)
+static void set_signal(struct event *event, struct hb_signal *signal, struct stream_progress progress)
 {
     lock_acquire(&event->lock);
     struct hb_signal *old = event->signal;
+    event->progress = progress;
     event->signal = signal;
     lock_release(&event->lock);
     hb_signal_release(old);
@@ -52,11 +54,26 @@ static struct hb_signal *get_signal(struct event *event)
     return signal;
 }
 
+static bool is_captured(const struct event *event)
+{
+    return unlikely(atomic_load_explicit(&event->captured, memory_order_relaxed) != NULL);
+}
+
+bool event_was_recorded(struct event *event)
+{
+    lock_acquire(&event->lock);
+    bool recorded = event->progress.id || event->shared;
+    lock_release(&event->lock);
+    return recorded;
+}
+
 hipError_t event_destroy(struct event *event)
 {
     if (!handle_revoke(&event->slot))
         return hipErrorInvalidHandle;
-    set_signal(event, NULL);
+    set_signal(event, NULL, (struct stream_progress){0});
+    if (is_captured(event))
+        capture_forget_event(event);
     shared_event_release(event->shared);
     handle_free(&event_table, &event->slot);
     return hipSuccess;
@@ -75,32 +92,57 @@ hipError_t event_record(struct event *event, struct stream *stream)
     if (event->device != stream->device)
         return error_report(hipErrorInvalidHandle, "an event of device %d cannot be recorded on a stream of device %d",
                             event->device->ordinal, stream->device->ordinal);
+    if (stream_is_capturing(stream))
+        return capture_record(stream, event);
+    if (is_captured(event))
+        capture_forget_event(event);
     if (unlikely(event->shared))
         return shared_event_record(event->shared, stream);
 
     struct hb_signal *signal = NULL;
+    struct stream_progress progress = stream_progress(stream);
     hipError_t error = stream_mark(stream, !(event->flags & hipEventDisableTiming), &signal);
     if (error == hipSuccess)
-        set_signal(event, signal);
+        set_signal(event, signal, progress);
     return error;
 }
 
 hipError_t event_wait(struct event *event, uint64_t deadline)
 {
+    hipError_t error = is_captured(event) ? capture_check_event(event) : hipSuccess;
+    if (error != hipSuccess)
+        return error;
     if (unlikely(event->shared))
         return shared_event_wait(event->shared, deadline);
     struct hb_signal *signal = get_signal(event);
-    hipError_t error = signal_wait(event->device, signal, event->flags & hipEventBlockingSync, deadline);
+    error = signal_wait(event->device, signal, event->flags & hipEventBlockingSync, deadline);
     hb_signal_release(signal);
     return error;
 }
 
 hipError_t event_hold_stream(struct event *event, struct stream *stream)
 {
+    if (stream_is_capturing(stream) || is_captured(event)) {
+        hipError_t error = capture_wait(stream, event);
+        if (error != hipErrorNotFound)
+            return error;
+    }
     if (unlikely(event->shared))
         return shared_event_hold_stream(event->shared, stream);
-    struct hb_signal *signal = get_signal(event);
+
+    lock_acquire(&event->lock);
+    bool pending = event->signal && !hb_signal_done(event->signal);
+    struct hb_signal *signal = pending ? hb_signal_retain(event->signal) : NULL;
+    struct stream_progress progress = event->progress;
+    lock_release(&event->lock);
+    if (!pending) {
+        stream_host_epoch++;
+        return stream_join(stream);
+    }
+
     hipError_t error = stream_wait_signal(stream, signal);
+    if (error == hipSuccess)
+        stream_note_following(stream, progress);
     hb_signal_release(signal);
     return error;
 }

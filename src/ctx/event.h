@@ -3,16 +3,19 @@
 
 #include "ctx/stream.h"
 
+struct captured_point;
 struct shared_event;
 
 struct event {
     struct handle_slot slot;
     struct device *device;
     unsigned flags;
-    struct shared_event *shared; /* of an interprocess event, whose state is all there */
+    struct shared_event *shared;               /* of an interprocess event, whose state is all there */
+    _Atomic(struct captured_point *) captured; /* if its last record was captured; guarded by the lock of captures */
 
-    struct lock lock;         /* guards `signal` */
+    struct lock lock;         /* guards the rest */
     struct hb_signal *signal; /* NULL when there was nothing to wait for */
+    struct stream_progress progress;
 };
 
 extern struct handle_table event_table;
@@ -31,6 +34,9 @@ hipError_t event_create(struct device *device, unsigned flags, struct event **ou
 hipError_t event_open(struct device *device, const hipIpcEventHandle_t *handle, struct event **out);
 hipError_t event_destroy(struct event *event);
 void event_destroy_device(struct device *device);
+
+/* Outside any capture. */
+bool event_was_recorded(struct event *event);
 
 hipError_t event_record(struct event *event, struct stream *stream);
 /* A deadline of 0 only asks. */

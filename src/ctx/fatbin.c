@@ -7,6 +7,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "ctx/managed.h"
+#include "ctx/memory.h"
 #include "ctx/runtime.h"
 
 enum {
@@ -70,7 +72,7 @@ static void unlink_symbol(struct symbol *symbol)
     other->same_key = symbol->same_key;
 }
 
-void fatbin_add_symbol(struct fatbin *fatbin, const void *key, const char *name, bool variable)
+static void add_symbol(struct fatbin *fatbin, const void *key, const char *name, bool variable, size_t managed_size)
 {
     if (!key || !name)
         return;
@@ -78,8 +80,12 @@ void fatbin_add_symbol(struct fatbin *fatbin, const void *key, const char *name,
     bool linked = false;
     if (symbol) {
         lock_acquire(&registry_lock);
-        *symbol =
-            (struct symbol){.key = key, .name = name, .variable = variable, .fatbin = fatbin, .next = fatbin->symbols};
+        *symbol = (struct symbol){.key = key,
+                                  .name = name,
+                                  .variable = variable,
+                                  .managed_size = managed_size,
+                                  .fatbin = fatbin,
+                                  .next = fatbin->symbols};
         linked = link_symbol(symbol);
         if (linked)
             fatbin->symbols = symbol;
@@ -91,14 +97,37 @@ void fatbin_add_symbol(struct fatbin *fatbin, const void *key, const char *name,
     }
 }
 
-static void unload(struct fatbin *fatbin, const struct device *device)
+void fatbin_add_symbol(struct fatbin *fatbin, const void *key, const char *name, bool variable)
+{
+    add_symbol(fatbin, key, name, variable, 0);
+}
+
+void *fatbin_add_managed(struct fatbin *fatbin, const char *name, const void *initial, size_t size)
+{
+    /* With no GPU the program must still get as far as the call that says so. */
+    void *memory = NULL;
+    if (runtime_start() != hipSuccess || managed_allocate(&devices[0], ALLOCATION_MANAGED_VARIABLE, size, 0, &memory))
+        return (void *)initial;
+    add_symbol(fatbin, memory, name, true, size);
+    return memcpy(memory, initial, size);
+}
+
+static void forget_functions(struct fatbin *fatbin, struct device *device)
+{
+    for (struct symbol *symbol = fatbin->symbols; symbol; symbol = symbol->next) {
+        struct function *function =
+            symbol->functions ? atomic_exchange(&symbol->functions[device->ordinal], NULL) : NULL;
+        if (function)
+            atomic_compare_exchange_strong(fatbin_cache_entry(symbol->key, device), &function, NULL);
+    }
+}
+
+static void unload(struct fatbin *fatbin, struct device *device)
 {
     lock_acquire(&fatbin->lock);
     struct module *module = fatbin->modules ? fatbin->modules[device->ordinal] : NULL;
     if (module) {
-        for (struct symbol *symbol = fatbin->symbols; symbol; symbol = symbol->next)
-            if (symbol->functions)
-                symbol->functions[device->ordinal] = NULL;
+        forget_functions(fatbin, device);
         fatbin->modules[device->ordinal] = NULL;
         module_destroy(module);
     }
@@ -117,12 +146,19 @@ void fatbin_unregister(struct fatbin *fatbin)
     lock_release(&registry_lock);
 
     /* Code that may still be running stays loaded. */
-    for (int i = 0; fatbin->modules && i < device_count; i++)
+    bool unused = true;
+    for (int i = 0; fatbin->modules && i < device_count; i++) {
+        forget_functions(fatbin, &devices[i]);
         if (fatbin->modules[i] && runtime_drain(&devices[i]))
             unload(fatbin, &devices[i]);
+        unused &= !fatbin->modules[i];
+    }
     while (fatbin->symbols) {
         struct symbol *symbol = fatbin->symbols;
         fatbin->symbols = symbol->next;
+        /* Destructors that run later may still read a managed variable of the program. */
+        if (symbol->managed_size && unused && !runtime_exiting())
+            memory_free_unused((void *)symbol->key);
         free((void *)symbol->functions);
         free(symbol);
     }
@@ -155,7 +191,7 @@ static hipError_t load(struct fatbin *fatbin, struct device *device, const char 
                                  ? "it is kept in a separate kpack archive, which libhip does not read"
                                  : "what was registered is not a fat binary");
     else if (!*module)
-        error = module_load(device, wrapper->bundle, CO_SIZE_UNKNOWN, false, origin, module);
+        error = module_load_registered(device, wrapper->bundle, fatbin->symbols, origin, module);
     *out = *module;
     return error;
 }
@@ -178,12 +214,8 @@ static hipError_t lock_and_load(struct fatbin *fatbin, struct device *device, st
     return load(fatbin, device, origin, out);
 }
 
-hipError_t fatbin_load_function(const void *key, struct device *device, struct function **out)
+static hipError_t load_function(struct symbol *symbol, struct device *device, struct function **out)
 {
-    struct symbol *symbol = pointer_table_get(&fatbin_symbols, key);
-    if (!symbol || symbol->variable)
-        return error_report(hipErrorInvalidDeviceFunction, "%p is not the address of a __global__ function", key);
-
     struct module *module = NULL;
     hipError_t error = lock_and_load(symbol->fatbin, device, &module);
     if (error == hipSuccess && !symbol->functions)
@@ -198,6 +230,25 @@ hipError_t fatbin_load_function(const void *key, struct device *device, struct f
         return error_report(hipErrorInvalidDeviceFunction, "the code for %s has no kernel %s",
                             device->agent->info.processor, symbol->name);
     return error;
+}
+
+hipError_t fatbin_load_function(const void *key, struct device *device, struct function **out)
+{
+    struct symbol *symbol = pointer_table_get(&fatbin_symbols, key);
+    if (!symbol || symbol->variable)
+        return error_report(hipErrorInvalidDeviceFunction, "%p is not the address of a __global__ function", key);
+
+    /* These loads pair with the stores in load_function(). */
+    _Atomic(struct function *) *functions = symbol->functions;
+    *out = functions ? functions[device->ordinal] : NULL;
+    hipError_t error = *out ? hipSuccess : load_function(symbol, device, out);
+    if (error != hipSuccess)
+        return error;
+
+    const void *first_key = NULL;
+    if (atomic_compare_exchange_strong(&(*out)->key, &first_key, key) || first_key == key)
+        atomic_store_explicit(fatbin_cache_entry(key, device), *out, memory_order_release);
+    return hipSuccess;
 }
 
 /* Reads a string from where nothing may be mapped: given a bad address, the kernel fails a write instead of us. */
@@ -244,6 +295,11 @@ hipError_t fatbin_variable(const void *key, struct device *device, void **addres
         symbol = find_variable_by_name(key);
     if (!symbol || !symbol->variable)
         return error_report(hipErrorInvalidSymbol, "%p is neither the address nor the name of a device variable", key);
+    if (symbol->managed_size) {
+        *address = (void *)symbol->key;
+        *size = symbol->managed_size;
+        return hipSuccess;
+    }
 
     struct module *module = NULL;
     hipError_t error = lock_and_load(symbol->fatbin, device, &module);

@@ -14,6 +14,7 @@ struct symbol {
     const void *key;
     const char *name;
     bool variable;
+    size_t managed_size; /* of a managed variable, whose key is its memory; else 0 */
     struct fatbin *fatbin;
     struct symbol *next;     /* of the same fat binary */
     struct symbol *same_key; /* templates are registered by each unit that uses them; the first one counts */
@@ -25,6 +26,8 @@ extern struct pointer_table fatbin_symbols;
 /* NULL for want of memory; the functions below accept that. */
 struct fatbin *fatbin_register(const void *wrapper);
 void fatbin_add_symbol(struct fatbin *fatbin, const void *key, const char *name, bool variable);
+/* Gives the memory of a managed variable, which starts as a copy of `initial`. This starts the runtime. */
+void *fatbin_add_managed(struct fatbin *fatbin, const char *name, const void *initial, size_t size);
 void fatbin_unregister(struct fatbin *fatbin);
 
 /* Unloads all from an idle device. They load again, with fresh variables, when needed. */
@@ -32,19 +35,24 @@ void fatbin_unload_device(struct device *device);
 
 hipError_t fatbin_load_function(const void *key, struct device *device, struct function **out);
 
+/* A compiler lays the keys of a unit out side by side, 8 bytes apart. */
+static inline _Atomic(struct function *) *fatbin_cache_entry(const void *key, struct device *device)
+{
+    return &device->kernel_cache[(uintptr_t)key / 8 % KERNEL_CACHE_SIZE];
+}
+
+/* NULL when fatbin_load_function() has to look. */
+static ALWAYS_INLINE struct function *fatbin_cached_function(const void *key, struct device *device)
+{
+    /* Pairs with the store in fatbin_load_function(). */
+    struct function *function = atomic_load_explicit(fatbin_cache_entry(key, device), memory_order_acquire);
+    return likely(function && atomic_load_explicit(&function->key, memory_order_relaxed) == key) ? function : NULL;
+}
+
 static inline hipError_t fatbin_function(const void *key, struct device *device, struct function **out)
 {
-    /* The acquire loads pair with the stores in fatbin_load_function(). */
-    const struct symbol *symbol = pointer_table_get(&fatbin_symbols, key);
-    _Atomic(struct function *) *functions =
-        likely(symbol) ? atomic_load_explicit(&symbol->functions, memory_order_acquire) : NULL;
-    *out = likely(functions) ? atomic_load_explicit(&functions[device->ordinal], memory_order_acquire) : NULL;
-    if (likely(*out))
-        return hipSuccess;
-    struct function *loaded = NULL;
-    hipError_t error = fatbin_load_function(key, device, &loaded);
-    *out = loaded;
-    return error;
+    *out = fatbin_cached_function(key, device);
+    return likely(*out) ? hipSuccess : fatbin_load_function(key, device, out);
 }
 
 /* `key` is the host's address of a variable or, as programs of 2016 had it, its name. */

@@ -3,26 +3,20 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "ctx/graph/capture.h"
 #include "ctx/heap.h"
 #include "ctx/hostcall.h"
+#include "ctx/launch_quick.h"
 #include "ctx/printf_launch.h"
-
-/* The hidden arguments that open the block of code object version 5, which compiled code finds by fixed offsets. */
-struct geometry {
-    uint32_t blocks[3];
-    uint16_t block[3];
-    uint16_t remainder[3];
-    char others[40];
-    uint16_t dimensions;
-};
 
 #define HIDDEN(name) (1U << CO_HIDDEN_##name)
 #define GEOMETRY_MASK (2 * HIDDEN(GRID_DIMS) - 1)
 
 static bool has_usual_geometry(const struct co_kernel *kernel)
 {
-    static const uint32_t offsets[] = {0, 4, 8, 12, 14, 16, 18, 20, 22, offsetof(struct geometry, dimensions)};
-    if ((kernel->hidden_mask & GEOMETRY_MASK) != GEOMETRY_MASK || kernel->hidden_offset[0] % _Alignof(struct geometry))
+    static const uint32_t offsets[] = {0, 4, 8, 12, 14, 16, 18, 20, 22, offsetof(struct launch_geometry, dimensions)};
+    if ((kernel->hidden_mask & GEOMETRY_MASK) != GEOMETRY_MASK ||
+        kernel->hidden_offset[0] % _Alignof(struct launch_geometry))
         return false;
     for (size_t i = 0; i < ARRAY_SIZE(offsets); i++)
         if (kernel->hidden_offset[i] != kernel->hidden_offset[0] + offsets[i])
@@ -57,7 +51,17 @@ hipError_t launch_plan(struct function *function)
 
     bool usual = has_usual_geometry(kernel);
     function->arguments = kernel->arguments;
-    function->arguments_end = kernel->argument_count ? kernel->arguments + kernel->argument_count : kernel->arguments;
+    function->argument_count = kernel->argument_count;
+    function->only_words = kernel->argument_count != 0;
+    for (uint32_t i = 0; i < kernel->argument_count; i++)
+        function->only_words &= kernel->arguments[i].size == 4 || kernel->arguments[i].size == 8;
+    if (kernel->hidden_mask || kernel->kernarg_size >= (uint64_t)kernel->explicit_size + sizeof(uint64_t)) {
+        uint32_t start = (uint32_t)min_u64(kernel->explicit_size, kernel->kernarg_size - 1);
+        function->hidden_start = start - start % LAUNCH_CLEAR_STEP;
+        function->hidden_end = (uint32_t)align_up(kernel->kernarg_size, LAUNCH_CLEAR_STEP);
+    }
+    function->bare =
+        function->only_words && !function->hidden_end && !function->device->agent->quirks.kernarg_read_back;
     function->kernarg_size = (uint32_t)size;
     function->max_block_size =
         kernel->max_block_size ? (uint32_t)min_u64(kernel->max_block_size, info->max_block_size) : info->max_block_size;
@@ -72,6 +76,8 @@ hipError_t launch_plan(struct function *function)
     if (error == hipSuccess)
         error = plan_service(function, CO_HIDDEN_HEAP, heap_address);
     function->unusual = function->other_hidden || kernel->dynamic_stack || over_aligned;
+    bool quick = !function->unusual && !function->buffers_printf && !options.launch_blocking;
+    function->quick_block_size = quick ? function->max_block_size : 0;
     return error;
 }
 
@@ -96,7 +102,7 @@ static ALWAYS_INLINE bool block_fits(const struct launch *launch, uint32_t limit
 
 static ALWAYS_INLINE bool has_arguments(const struct launch *launch)
 {
-    return launch->arguments || launch->packed || launch->function->arguments == launch->function->arguments_end;
+    return launch->arguments || launch->packed || !launch->function->argument_count;
 }
 
 COLD static hipError_t explain(struct launch launch)
@@ -127,7 +133,7 @@ COLD static hipError_t explain(struct launch launch)
                         function->kernel->argument_count);
 }
 
-static ALWAYS_INLINE hipError_t check(const struct launch *launch)
+hipError_t launch_check(const struct launch *launch)
 {
     const struct function *function = launch->function;
     if (likely(block_fits(launch, function->max_block_size) && grid_fits(launch) &&
@@ -136,42 +142,16 @@ static ALWAYS_INLINE hipError_t check(const struct launch *launch)
     return explain(*launch);
 }
 
-hipError_t launch_check(const struct launch *launch)
+void launch_write_explicit(const struct function *function, void *const *values, char *kernarg)
 {
-    return check(launch);
-}
-
-/* Padding and the hidden arguments that we do not fill are zero. */
-static ALWAYS_INLINE void clear(char *kernarg, size_t size)
-{
-    typedef uint64_t words __attribute__((vector_size(16), may_alias));
-    do {
-        /* Volatile, or the compiler calls memset(), which costs more than a block or three. */
-        volatile words *line = (volatile words *)kernarg;
-#pragma GCC unroll 8
-        for (size_t i = 0; i < HB_KERNARG_ALIGN / sizeof(words); i++)
-            line[i] = (words){0};
-        kernarg += HB_KERNARG_ALIGN;
-        size -= HB_KERNARG_ALIGN;
-    } while (size);
-}
-
-static ALWAYS_INLINE void write_explicit(const struct launch *launch, char *kernarg)
-{
-    const struct function *function = launch->function;
-    if (launch->packed) {
-        memcpy(kernarg, launch->packed, min_u64(launch->packed_size, function->kernel->explicit_size));
-        return;
-    }
-    void **value = launch->arguments;
-    const struct co_argument *end = function->arguments_end;
-    for (const struct co_argument *argument = function->arguments; argument != end; argument++, value++) {
+    for (uint32_t i = 0; i < function->argument_count; i++) {
+        const struct co_argument *argument = &function->arguments[i];
         if (argument->size == 8)
-            memcpy(kernarg + argument->offset, *value, 8);
-        else if (likely(argument->size == 4))
-            memcpy(kernarg + argument->offset, *value, 4);
+            memcpy(kernarg + argument->offset, values[i], 8);
+        else if (argument->size == 4)
+            memcpy(kernarg + argument->offset, values[i], 4);
         else
-            memcpy(kernarg + argument->offset, *value, argument->size);
+            memcpy(kernarg + argument->offset, values[i], argument->size);
     }
 }
 
@@ -229,42 +209,34 @@ static void write_hidden(const struct launch *launch, struct hb_queue *queue, en
     memcpy(to, &value, size);
 }
 
-static ALWAYS_INLINE void write_usual(const struct launch *launch, char *kernarg, struct hb_dispatch *dispatch)
+static struct hb_dispatch launch_shape(const struct launch *launch)
 {
     const struct function *function = launch->function;
     dim3 blocks = launch->blocks;
     dim3 block = launch->block;
     dim3 remainder = launch->remainder;
-
-    *dispatch = (struct hb_dispatch){
+    return (struct hb_dispatch){
         .kernel_object = function->kernel_object,
         .grid = {blocks.x * block.x + remainder.x, blocks.y * block.y + remainder.y, blocks.z * block.z + remainder.z},
         .block = {(uint16_t)block.x, (uint16_t)block.y, (uint16_t)block.z},
         .private_size = function->private_size,
         .group_size = function->group_size + (uint32_t)launch->shared_bytes,
     };
-    if (function->geometry_offset >= 0) {
-        struct geometry *geometry = (struct geometry *)(kernarg + function->geometry_offset);
-        memcpy(geometry->blocks, &blocks, sizeof(blocks));
-        memcpy(geometry->block, dispatch->block, sizeof(dispatch->block));
-        if (remainder.x | remainder.y | remainder.z)
-            memcpy(geometry->remainder, (uint16_t[]){remainder.x, remainder.y, remainder.z},
-                   sizeof(geometry->remainder));
-        geometry->dimensions = AQL_DIMENSIONS;
-    }
-    for (unsigned i = 0; unlikely(i < function->service_count); i++)
-        memcpy(kernarg + function->services[i].offset, &function->services[i].address, sizeof(void *));
-    write_explicit(launch, kernarg);
 }
 
 void *launch_write(const struct launch *launch, struct hb_queue *queue, void *kernarg, struct hb_dispatch *dispatch)
 {
     const struct function *function = launch->function;
     const struct co_kernel *kernel = function->kernel;
-    clear(kernarg, function->kernarg_size);
+    launch_clear(kernarg, 0, function->kernarg_size);
     char *start = kernel->kernarg_align > HB_KERNARG_ALIGN ? (char *)align_up((uintptr_t)kernarg, kernel->kernarg_align)
                                                            : kernarg;
-    write_usual(launch, start, dispatch);
+    *dispatch = launch_shape(launch);
+    launch_write_hidden(launch, start);
+    if (launch->packed)
+        memcpy(start, launch->packed, min_u64(launch->packed_size, kernel->explicit_size));
+    else
+        launch_write_explicit(function, launch->arguments, start);
     for (uint32_t mask = function->other_hidden; mask; mask &= mask - 1) {
         enum co_hidden which = __builtin_ctz(mask);
         write_hidden(launch, queue, which, start + kernel->hidden_offset[which]);
@@ -274,33 +246,20 @@ void *launch_write(const struct launch *launch, struct hb_queue *queue, void *ke
     return start;
 }
 
-static ALWAYS_INLINE hipError_t submit(struct stream *stream, const struct launch *launch)
+static hipError_t submit(struct stream *stream, const struct launch *launch)
 {
-    const struct function *function = launch->function;
     struct hb_queue *queue = NULL;
-    hipError_t error = check(launch);
-    if (error == hipSuccess)
-        error = stream_begin(stream, &queue);
+    hipError_t error = stream_begin(stream, &queue);
     if (error != hipSuccess)
         return error;
 
-    char *kernarg = hb_queue_kernarg(queue, function->kernarg_size);
-    if (unlikely(!kernarg)) {
-        stream_end(queue);
-        return hipErrorOutOfMemory;
+    char *kernarg = hb_queue_kernarg(queue, launch->function->kernarg_size);
+    if (kernarg) {
+        struct hb_dispatch dispatch;
+        hb_queue_dispatch(queue, &dispatch, launch_write(launch, queue, kernarg, &dispatch));
     }
-    struct hb_dispatch dispatch;
-    char *start = kernarg;
-    if (likely(!function->unusual)) {
-        clear(kernarg, function->kernarg_size);
-        write_usual(launch, kernarg, &dispatch);
-    } else {
-        struct launch copy = *launch; /* so that the usual case can keep its own in registers */
-        start = launch_write(&copy, queue, kernarg, &dispatch);
-    }
-    hb_queue_dispatch(queue, &dispatch, start, function->kernarg_size - (size_t)(start - kernarg));
     stream_end(queue);
-    return stream_finish(stream, hipSuccess, false);
+    return stream_finish(stream, kernarg ? hipSuccess : hipErrorOutOfMemory, false);
 }
 
 COLD static hipError_t submit_and_print(struct stream *stream, struct launch launch)
@@ -315,22 +274,28 @@ COLD static hipError_t submit_and_print(struct stream *stream, struct launch lau
     return error;
 }
 
-static ALWAYS_INLINE hipError_t submit_any(struct stream *stream, const struct launch *launch)
+static NEVER_INLINE hipError_t submit_with_care(struct stream *stream, const struct launch *launch)
 {
+    struct work work;
+    if (stream_is_capturing(stream))
+        return capture_work(stream, &work, work_kernel(&work, launch));
+    hipError_t error = launch_check(launch);
+    if (error != hipSuccess)
+        return error;
     return unlikely(launch->function->buffers_printf) ? submit_and_print(stream, *launch) : submit(stream, launch);
 }
 
 hipError_t launch_submit(struct stream *stream, const struct launch *launch)
 {
-    return submit_any(stream, launch);
-}
+    if (unlikely(stream_is_capturing(stream) || !launch->function->quick_block_size ||
+                 !launch_has_all_arguments(launch)))
+        return submit_with_care(stream, launch);
 
-hipError_t launch_blocks(struct stream *stream, struct function *function, const dim3 *blocks, const dim3 *block,
-                         void **arguments, size_t shared_bytes)
-{
-    return submit_any(stream, &(struct launch){.function = function,
-                                               .blocks = *blocks,
-                                               .block = *block,
-                                               .shared_bytes = shared_bytes,
-                                               .arguments = arguments});
+    struct hb_queue *queue = NULL;
+    hipError_t error = stream_begin(stream, &queue);
+    if (error != hipSuccess)
+        return error;
+    bool queued = hb_queue_is_quick(queue) && launch_into(queue, launch);
+    stream_end(queue);
+    return likely(queued) ? hipSuccess : submit_with_care(stream, launch);
 }

@@ -28,9 +28,8 @@ hipError_t launch_check(const struct launch *launch);
  */
 void *launch_write(const struct launch *launch, struct hb_queue *queue, void *kernarg, struct hb_dispatch *dispatch);
 
+/* Lays the explicit arguments out, and leaves the padding between them alone. */
+void launch_write_explicit(const struct function *function, void *const *values, char *kernarg);
+
 /* Checks and queues it. */
 hipError_t launch_submit(struct stream *stream, const struct launch *launch);
-
-/* The same for the common case, with less to copy. */
-hipError_t launch_blocks(struct stream *stream, struct function *function, const dim3 *blocks, const dim3 *block,
-                         void **arguments, size_t shared_bytes);

@@ -3,6 +3,11 @@
 #include <unistd.h>
 
 #include "ctx/context.h"
+#include "ctx/external_memory.h"
+#include "ctx/graph/memory.h"
+#include "ctx/managed.h"
+#include "ctx/pool.h"
+#include "ctx/shared_memory.h"
 #include "ctx/stream.h"
 
 #define PAGE (4 * KIB)
@@ -14,7 +19,7 @@ hipError_t memory_report(hipError_t error, const void *pointer, const char *what
     return error_report(error, "expected %s and got %p, %s", what, pointer, place);
 }
 
-static size_t host_memory_size(void)
+size_t memory_host_size(void)
 {
     static _Atomic size_t size;
     if (!size)
@@ -22,7 +27,8 @@ static size_t host_memory_size(void)
     return size;
 }
 
-hipError_t memory_allocate(struct device *device, enum hb_memory_kind kind, size_t size, unsigned flags, void **pointer)
+static hipError_t allocate(struct device *device, enum hb_memory_kind kind, enum allocation_kind purpose, size_t size,
+                           unsigned flags, void **pointer)
 {
     bool on_host = hb_memory_is_host(kind);
     hipError_t error = device_error(device);
@@ -33,7 +39,7 @@ hipError_t memory_allocate(struct device *device, enum hb_memory_kind kind, size
     lock_acquire(&device->memory_lock);
     hb_agent_set users = on_host ? device_agents : device->peers | hb_agent_bit(device->agent);
     void *memory = NULL;
-    enum hb_status status = on_host && size > host_memory_size()
+    enum hb_status status = on_host && size > memory_host_size()
                                 ? HB_NO_MEMORY
                                 : hb_memory_allocate(device->agent, kind, size, users, &memory);
     error = error_from_status(status);
@@ -45,7 +51,7 @@ hipError_t memory_allocate(struct device *device, enum hb_memory_kind kind, size
             .device = device,
             .users = users,
             .flags = flags,
-            .kind = on_host ? ALLOCATION_HOST : ALLOCATION_DEVICE,
+            .kind = purpose,
         });
     if (error == hipSuccess && !on_host)
         device->allocated += align_up(size, PAGE);
@@ -63,8 +69,18 @@ hipError_t memory_allocate(struct device *device, enum hb_memory_kind kind, size
     return error;
 }
 
-/* Work on any GPU that maps it may still be using it. A lost one other than the owner has stopped. */
-static hipError_t wait_for_users(const struct allocation *allocation)
+hipError_t memory_allocate(struct device *device, enum hb_memory_kind kind, size_t size, unsigned flags, void **pointer)
+{
+    return allocate(device, kind, hb_memory_is_host(kind) ? ALLOCATION_HOST : ALLOCATION_DEVICE, size, flags, pointer);
+}
+
+hipError_t memory_allocate_array(struct device *device, size_t size, void **pointer)
+{
+    return allocate(device, HB_MEMORY_DEVICE, ALLOCATION_ARRAY, size, 0, pointer);
+}
+
+/* A lost one other than the owner has stopped. */
+hipError_t memory_wait_for_users(const struct allocation *allocation)
 {
     for (int i = 0; i < device_count; i++) {
         struct device *device = &devices[i];
@@ -88,6 +104,12 @@ static hipError_t release_after(hipError_t (*wait)(const struct allocation *), v
     if (error != hipSuccess)
         return error;
 
+    if (allocation.kind == ALLOCATION_POOL) {
+        error = graph_memory_free(pointer, NULL);
+        return error == hipErrorNotFound && pool_free(pointer, NULL) ? pool_after_wait(allocation.device, hipSuccess)
+                                                                     : error;
+    }
+
     struct device *device = allocation.device;
     lock_acquire(&device->memory_lock);
     if (!pointer_map_take(pointer, kinds, &allocation)) {
@@ -97,8 +119,10 @@ static hipError_t release_after(hipError_t (*wait)(const struct allocation *), v
         hb_memory_unpin(pointer);
     } else if (allocation.kind == ALLOCATION_IMPORTED) {
         hb_memory_close_import(pointer);
+    } else if (allocation_is_managed(&allocation)) {
+        managed_release(&allocation);
     } else {
-        if (allocation.kind == ALLOCATION_DEVICE)
+        if (!allocation.host)
             device->allocated -= align_up(allocation.range.size, PAGE);
         hb_memory_free(pointer);
     }
@@ -108,17 +132,23 @@ static hipError_t release_after(hipError_t (*wait)(const struct allocation *), v
 
 static hipError_t release(void *pointer, unsigned kinds)
 {
-    return release_after(wait_for_users, pointer, kinds);
+    return release_after(memory_wait_for_users, pointer, kinds);
 }
 
 void memory_free_unused(void *pointer)
 {
-    release_after(NULL, pointer, ALLOCATION_BIT(ALLOCATION_DEVICE));
+    release_after(NULL, pointer,
+                  ALLOCATION_BIT(ALLOCATION_DEVICE) | ALLOCATION_BIT(ALLOCATION_ARRAY) |
+                      ALLOCATION_BIT(ALLOCATION_MANAGED_VARIABLE));
 }
 
 hipError_t memory_free(void *pointer, unsigned kinds)
 {
-    hipError_t error = release(pointer, kinds);
+    hipError_t error = release(pointer, kinds & ~ALLOCATION_BIT(ALLOCATION_EXTERNAL));
+    if (error == hipErrorNotFound && (kinds & ALLOCATION_BIT(ALLOCATION_EXTERNAL)))
+        error = external_free_buffer(pointer);
+    if (error == hipErrorNotFound && (kinds & ALLOCATION_BIT(ALLOCATION_POOL)) && shared_memory_is_of_pool(pointer))
+        return shared_memory_close(pointer);
     if (error == hipErrorNotFound)
         return memory_report(hipErrorInvalidValue, pointer, "the start of an allocation that this call frees");
     return error;
@@ -160,7 +190,7 @@ hipError_t memory_register(struct device *device, void *pointer, size_t size, un
         .flags = flags,
         .kind = ALLOCATION_REGISTERED,
     };
-    if (size > host_memory_size() || (uintptr_t)pointer + size < size)
+    if (size > memory_host_size() || (uintptr_t)pointer + size < size)
         return error_report(hipErrorInvalidValue, "cannot pin %zu bytes: the machine has less memory", size);
 
     lock_acquire(&lock);
@@ -197,7 +227,8 @@ static hipError_t set_peers(struct device *owner, hb_agent_set peers)
     hb_agent_set users = peers | hb_agent_bit(owner->agent);
     owner->peers = peers;
     for (struct allocation allocation = {0}; next_allocation(&allocation);) {
-        if (allocation.device != owner || allocation.kind != ALLOCATION_DEVICE || allocation.users == users)
+        if (allocation.device != owner ||
+            (allocation.kind != ALLOCATION_DEVICE && allocation.kind != ALLOCATION_ARRAY) || allocation.users == users)
             continue;
         enum hb_status status = hb_memory_share(allocation.gpu, users);
         if (status != HB_OK)
@@ -237,7 +268,9 @@ hipError_t memory_disable_peer(struct device *device, struct device *owner)
 
 void memory_free_device(struct device *device)
 {
-    unsigned kinds = ~(ALLOCATION_BIT(ALLOCATION_ALIAS) | ALLOCATION_BIT(ALLOCATION_VARIABLE));
+    unsigned kinds = ALLOCATION_BIT(ALLOCATION_DEVICE) | ALLOCATION_BIT(ALLOCATION_HOST) |
+                     ALLOCATION_BIT(ALLOCATION_REGISTERED) | ALLOCATION_BIT(ALLOCATION_IMPORTED) |
+                     ALLOCATION_BIT(ALLOCATION_MANAGED);
     for (struct allocation allocation = {0}; next_allocation(&allocation);)
         if (allocation.device == device)
             release((void *)allocation.range.start, kinds);

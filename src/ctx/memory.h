@@ -7,10 +7,14 @@
 hipError_t memory_allocate(struct device *device, enum hb_memory_kind kind, size_t size, unsigned flags,
                            void **pointer);
 
+hipError_t memory_allocate_array(struct device *device, size_t size, void **pointer);
+/* Work on any GPU that maps it may still be using it. */
+hipError_t memory_wait_for_users(const struct allocation *allocation);
 /* Waits for the devices that can reach the allocation at `pointer`, then frees it, if its kind is among `kinds`. */
 hipError_t memory_free(void *pointer, unsigned kinds);
 
-/* Frees device memory that the caller knows no work to be using, and so does not wait. */
+/* Frees device memory, an array's or a managed variable's, that the caller knows no work to be using, and so does not
+ * wait. */
 void memory_free_unused(void *pointer);
 
 hipError_t memory_register(struct device *device, void *pointer, size_t size, unsigned flags);
@@ -19,6 +23,7 @@ hipError_t memory_unregister(void *pointer);
 /* Frees all that was allocated, registered or opened on the device, and ends peer access from and to it. */
 void memory_free_device(struct device *device);
 
+size_t memory_host_size(void);
 size_t memory_available(struct device *device);
 
 /* Maps all memory of `owner`, now and later, to `device` too, or ends that. */

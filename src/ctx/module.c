@@ -8,10 +8,14 @@
 #include <unistd.h>
 
 #include "ctx/launch.h"
+#include "ctx/managed_variable.h"
 #include "ctx/pointer_map.h"
+#include "ctx/texture.h"
 
 HANDLE_TABLE(module_table, HANDLE_MODULE, struct module);
 HANDLE_TABLE(function_table, HANDLE_FUNCTION, struct function);
+
+_Atomic uint64_t module_unloads;
 
 static void function_destroy(void *function)
 {
@@ -58,6 +62,8 @@ hipError_t module_function(struct module *module, const char *name, struct funct
 
 hipError_t module_variable(const struct module *module, const char *name, void **address, size_t *size)
 {
+    if (managed_variable_find(module, name, address, size))
+        return hipSuccess;
     return error_from_status(hb_executable_variable(module->executable, name, address, size));
 }
 
@@ -91,9 +97,10 @@ struct variable_walk {
     hipError_t error;
 };
 
-static bool add_variable(void *address, size_t size, void *data)
+static bool add_variable(const char *name, void *address, size_t size, void *data)
 {
     struct variable_walk *walk = data;
+    (void)name;
     hipError_t error = pointer_map_add(&(struct allocation){
         .range = {.start = (uintptr_t)address, .size = size},
         .gpu = address,
@@ -106,9 +113,10 @@ static bool add_variable(void *address, size_t size, void *data)
     return walk->error == hipSuccess;
 }
 
-static bool remove_variable(void *address, size_t size, void *data)
+static bool remove_variable(const char *name, void *address, size_t size, void *data)
 {
     struct allocation removed;
+    (void)name;
     (void)size;
     (void)data;
     pointer_map_take(address, ALLOCATION_BIT(ALLOCATION_VARIABLE), &removed);
@@ -118,14 +126,17 @@ static bool remove_variable(void *address, size_t size, void *data)
 static void dismantle(struct module *module)
 {
     pointer_table_destroy(&module->functions, function_destroy);
+    module_unloads++;
+    managed_variables_free(module);
+    references_free(module);
     if (module->executable)
         hb_executable_each_variable(module->executable, remove_variable, NULL);
     hb_executable_destroy(module->executable);
     handle_free(&module_table, &module->slot);
 }
 
-hipError_t module_load(struct device *device, const void *image, size_t size, bool copy, const char *origin,
-                       struct module **out)
+static hipError_t load(struct device *device, const void *image, size_t size, bool copy, const struct symbol *symbols,
+                       const char *origin, struct module **out)
 {
     struct module *module = handle_allocate(&module_table);
     if (!module)
@@ -142,13 +153,26 @@ hipError_t module_load(struct device *device, const void *image, size_t size, bo
     else
         error_log("cannot load %s on device %d: %s", origin, device->ordinal, cause.text);
 
-    hipError_t error = walk.error == hipSuccess ? run_kernels_of_kind(module, CO_KERNEL_INIT) : walk.error;
+    hipError_t error = walk.error == hipSuccess ? managed_variables_bind(module, symbols) : walk.error;
+    if (error == hipSuccess)
+        error = run_kernels_of_kind(module, CO_KERNEL_INIT);
     if (error != hipSuccess) {
         dismantle(module);
         return error;
     }
     *out = module;
     return hipSuccess;
+}
+
+hipError_t module_load(struct device *device, const void *image, size_t size, const char *origin, struct module **out)
+{
+    return load(device, image, size, true, NULL, origin, out);
+}
+
+hipError_t module_load_registered(struct device *device, const void *bundle, const struct symbol *symbols,
+                                  const char *origin, struct module **out)
+{
+    return load(device, bundle, CO_SIZE_UNKNOWN, false, symbols, origin, out);
 }
 
 hipError_t module_load_file(struct device *device, const char *path, struct module **out)
@@ -167,7 +191,7 @@ hipError_t module_load_file(struct device *device, const char *path, struct modu
         return error_report(hipErrorInvalidImage, "cannot read \"%s\": %s", path,
                             plain ? strerror(cause) : "it is empty, or not a plain file");
 
-    hipError_t error = module_load(device, image, (size_t)status.st_size, true, path, out);
+    hipError_t error = module_load(device, image, (size_t)status.st_size, path, out);
     munmap(image, (size_t)status.st_size);
     return error;
 }

@@ -6,12 +6,18 @@
 #include "util/handle.h"
 #include "util/pointer_table.h"
 
+struct managed_variable;
+struct module_reference;
+struct symbol;
+
 struct module {
     struct handle_slot slot; /* published only if the program loaded it itself */
     struct device *device;
     struct hb_executable *executable;
-    struct lock lock;               /* guards additions to `functions` */
-    struct pointer_table functions; /* by struct co_kernel */
+    struct lock lock;                    /* guards additions to `functions` */
+    struct pointer_table functions;      /* by struct co_kernel */
+    struct managed_variable *managed;    /* those that it owns */
+    struct module_reference *references; /* guarded by `lock` */
 };
 
 /* What a launch needs, worked out once. It is constant, and lives as long as its module. */
@@ -19,17 +25,25 @@ struct function {
     struct handle_slot slot;
     struct device *device;
     const struct co_kernel *kernel;
-    const struct co_argument *arguments, *arguments_end;
-    uint64_t kernel_object;
-    uint32_t kernarg_size;   /* a multiple of HB_KERNARG_ALIGN, and not 0 */
-    uint32_t max_block_size; /* the lower of the kernel's limit and the device's */
+    const struct co_argument *arguments;
+    _Atomic(const void *) key; /* the host's address of it, if it has one and was asked for by that */
+    /* These three are laid out as in a packet. */
+    _Alignas(16) uint32_t private_size;
     uint32_t group_size;
+    uint64_t kernel_object;
+    uint32_t argument_count;
+    uint32_t quick_block_size; /* `max_block_size`, or 0 if its launches need more than launch_quickly() does */
+    uint32_t hidden_start;     /* what must be cleared, in multiples of LAUNCH_CLEAR_STEP; both 0 if nothing */
+    uint32_t hidden_end;
+    uint32_t kernarg_size;     /* a multiple of HB_KERNARG_ALIGN, and not 0 */
+    uint32_t max_block_size;   /* the lower of the kernel's limit and the device's */
     uint32_t max_shared_bytes; /* that a launch may add */
-    uint32_t private_size;
-    int32_t geometry_offset; /* of the hidden grid and block sizes, where they are laid out as in version 5; or -1 */
-    uint32_t other_hidden;   /* the mask of the other hidden arguments that are not zero */
-    bool unusual;            /* has those, a dynamic stack, or arguments aligned beyond HB_KERNARG_ALIGN */
-    bool buffers_printf;     /* each launch needs a printf buffer, and waits for the kernel to print it */
+    int32_t geometry_offset;   /* of the hidden grid and block sizes, where they are laid out as in version 5; or -1 */
+    uint32_t other_hidden;     /* the mask of the other hidden arguments that are not zero */
+    bool only_words;           /* it has explicit arguments, and each has 4 or 8 bytes */
+    bool bare;                 /* that, and no hidden ones, and they need no flush */
+    bool unusual;              /* has those, a dynamic stack, or arguments aligned beyond HB_KERNARG_ALIGN */
+    bool buffers_printf;       /* each launch needs a printf buffer, and waits for the kernel to print it */
     uint8_t service_count;
     struct service {
         uint32_t offset;
@@ -40,10 +54,15 @@ struct function {
 
 extern struct handle_table module_table;
 extern struct handle_table function_table;
+extern struct handle_chunks function_table_chunks;
 
-/* `origin` names the image in messages. Unless `copy` is set, the image must outlive the module. */
-hipError_t module_load(struct device *device, const void *image, size_t size, bool copy, const char *origin,
-                       struct module **out);
+extern _Atomic uint64_t module_unloads; /* grows whenever functions go away */
+
+/* `origin` names the image in messages. The image is not needed afterwards. */
+hipError_t module_load(struct device *device, const void *image, size_t size, const char *origin, struct module **out);
+/* The same for a bundle that outlives the module. `symbols` is the list of what was registered with it. */
+hipError_t module_load_registered(struct device *device, const void *bundle, const struct symbol *symbols,
+                                  const char *origin, struct module **out);
 hipError_t module_load_file(struct device *device, const char *path, struct module **out);
 
 /* Gives the module a handle. */
@@ -62,6 +81,12 @@ hipError_t module_variable(const struct module *module, const char *name, void *
 
 /* NULL, with a message, for a handle that is not alive. */
 struct module *module_from_handle(hipModule_t handle);
+
+/* It may miss a live one. */
+static ALWAYS_INLINE struct function *function_find_recent(hipFunction_t handle)
+{
+    return handle_find_recent(&function_table_chunks, handle);
+}
 
 static inline struct function *function_from_handle(hipFunction_t handle)
 {

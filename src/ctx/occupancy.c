@@ -65,3 +65,8 @@ unsigned occupancy_best_block(const struct function *function, unsigned limit, s
     }
     return best;
 }
+
+unsigned occupancy_cooperative_multiprocessors(const struct device *device)
+{
+    return device->agent->info.cooperative_units / (pairs_units(device) ? 2 : 1);
+}

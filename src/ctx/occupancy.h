@@ -8,5 +8,7 @@ unsigned occupancy_blocks(const struct function *function, unsigned block_size, 
 
 unsigned occupancy_multiprocessors(const struct device *device);
 
+/* Those that a cooperative grid can count on. */
+unsigned occupancy_cooperative_multiprocessors(const struct device *device);
 /* The largest block of at most `limit` threads that keeps most threads resident, or 0 if none fits. */
 unsigned occupancy_best_block(const struct function *function, unsigned limit, size_t shared_bytes);

@@ -110,9 +110,18 @@ static void describe_place(const struct allocation *allocation, uintptr_t distan
                            size_t size)
 {
     static const char *const kinds[] = {
-        [ALLOCATION_DEVICE] = "device memory",         [ALLOCATION_HOST] = "pinned memory",
-        [ALLOCATION_REGISTERED] = "registered memory", [ALLOCATION_ALIAS] = "registered memory",
-        [ALLOCATION_VARIABLE] = "a variable",          [ALLOCATION_IMPORTED] = "another process's memory",
+        [ALLOCATION_DEVICE] = "device memory",
+        [ALLOCATION_HOST] = "pinned memory",
+        [ALLOCATION_REGISTERED] = "registered memory",
+        [ALLOCATION_ALIAS] = "registered memory",
+        [ALLOCATION_VARIABLE] = "a variable",
+        [ALLOCATION_IMPORTED] = "another process's memory",
+        [ALLOCATION_POOL] = "a pool's memory",
+        [ALLOCATION_MANAGED] = "managed memory",
+        [ALLOCATION_MANAGED_VARIABLE] = "a managed variable",
+        [ALLOCATION_ARRAY] = "an array",
+        [ALLOCATION_MAPPED] = "mapped memory",
+        [ALLOCATION_EXTERNAL] = "another API's memory",
     };
     snprintf(text, size, "which is %" PRIuPTR " bytes %s %zu bytes of %s at 0x%" PRIxPTR " (device %d)", distance,
              relation, allocation->range.size, kinds[allocation->kind], allocation->range.start,

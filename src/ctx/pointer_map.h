@@ -11,6 +11,12 @@ enum allocation_kind {
     ALLOCATION_ALIAS,    /* the GPU's address of a registered range, where that is not the host's */
     ALLOCATION_VARIABLE, /* inside a loaded module */
     ALLOCATION_IMPORTED, /* from another process */
+    ALLOCATION_POOL,     /* `object` is the pool's block */
+    ALLOCATION_MANAGED,  /* `object` holds the advice */
+    ALLOCATION_MANAGED_VARIABLE,
+    ALLOCATION_ARRAY,
+    ALLOCATION_MAPPED,   /* by hipMemMap(); `object` is the physical memory */
+    ALLOCATION_EXTERNAL, /* of another API */
 };
 
 #define ALLOCATION_BIT(kind) (1U << (kind))
@@ -21,6 +27,7 @@ struct allocation {
     char *host; /* its start as the CPU sees it; NULL for device memory */
     struct device *device;
     hb_agent_set users; /* the GPUs that map it */
+    void *object;
     uint64_t id;
     unsigned flags; /* as the program gave them */
     uint8_t kind;
@@ -30,6 +37,11 @@ struct allocation {
 static inline size_t allocation_offset(const struct allocation *allocation, const void *pointer)
 {
     return (uintptr_t)pointer - allocation->range.start;
+}
+
+static inline bool allocation_is_managed(const struct allocation *allocation)
+{
+    return allocation->kind == ALLOCATION_MANAGED || allocation->kind == ALLOCATION_MANAGED_VARIABLE;
 }
 
 /* Stores a copy, with a new id. hipErrorAlreadyMapped, which is not logged, if it overlaps another. */

@@ -17,6 +17,7 @@ atomic_uint runtime_gate = RUNTIME_GATE_NOT_READY;
 
 static hipError_t start_result;
 static bool forked;
+static atomic_bool exiting;
 
 static void configure(void)
 {
@@ -43,6 +44,11 @@ bool runtime_forked(void)
     return forked;
 }
 
+bool runtime_exiting(void)
+{
+    return exiting;
+}
+
 bool runtime_drain(struct device *device)
 {
     static atomic_bool gave_up;
@@ -58,6 +64,7 @@ bool runtime_drain(struct device *device)
 /* Nothing is freed and ROCr stays up: destructors that run after this one may still call us. */
 static void at_exit(void)
 {
+    exiting = true;
     for (int i = 0; runtime_ready() && i < device_count; i++)
         runtime_drain(&devices[i]);
 }

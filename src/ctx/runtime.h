@@ -10,6 +10,7 @@
 enum {
     RUNTIME_GATE_NOT_READY = 1, /* not started yet, failed to start, or a forked child */
     RUNTIME_GATE_TRACE = 2,     /* calls are being traced */
+    RUNTIME_GATE_CAPTURE = 4,   /* a stream is capturing, so some calls may be forbidden */
 };
 
 /* Zero when a call may go straight to its shim. The acquire load of a caller pairs with the end of runtime_start(). */
@@ -27,6 +28,11 @@ static inline bool runtime_ready(void)
     return !(atomic_load_explicit(&runtime_gate, memory_order_acquire) & RUNTIME_GATE_NOT_READY);
 }
 
+static inline bool runtime_capturing(void)
+{
+    return unlikely(atomic_load_explicit(&runtime_gate, memory_order_relaxed) & RUNTIME_GATE_CAPTURE);
+}
+
 /*
  * Lets a device's work finish before code goes away, at exit or dlclose. That must not hang on work that can never
  * finish, so it gives up after a few seconds, and then gives false from there on.
@@ -36,3 +42,5 @@ bool runtime_drain(struct device *device);
 
 /* Whether this is a child that was forked after the start. */
 bool runtime_forked(void);
+/* Whether exit() has come as far as our handler, which was registered at the start. */
+bool runtime_exiting(void);

@@ -25,6 +25,7 @@ struct import {
     char *memory;
     uint64_t id; /* in our pointer map */
     unsigned opens;
+    bool of_pool;
 };
 
 static struct lock imports_lock;
@@ -40,16 +41,20 @@ hipError_t shared_memory_export(void *pointer, hipIpcMemHandle_t *handle)
     struct allocation allocation;
     if (!pointer_map_find(pointer, &allocation) || allocation.kind != ALLOCATION_DEVICE)
         return memory_report(hipErrorInvalidValue, pointer, "memory from hipMalloc");
+    return shared_memory_export_from(&allocation, pointer, handle);
+}
 
+hipError_t shared_memory_export_from(const struct allocation *whole, void *pointer, hipIpcMemHandle_t *handle)
+{
     struct process_name self = process_self();
     struct wire_handle wire = {
-        .size = allocation.range.size,
-        .offset = allocation_offset(&allocation, pointer),
+        .size = whole->range.size,
+        .offset = allocation_offset(whole, pointer),
         .pid_namespace = (uint32_t)self.pid_namespace,
         .pid = (uint32_t)self.pid,
-        .id = (uint32_t)allocation.id,
+        .id = (uint32_t)whole->id,
     };
-    enum hb_status status = hb_memory_export(allocation.gpu, allocation.range.size, &wire.memory);
+    enum hb_status status = hb_memory_export(whole->gpu, whole->range.size, &wire.memory);
     if (status != HB_OK)
         return error_from_failure(status);
     pointer_map_set_synchronous(pointer, true);
@@ -127,7 +132,7 @@ static hipError_t add_import(struct device *device, const struct wire_handle *ha
     return hipSuccess;
 }
 
-hipError_t shared_memory_open(struct device *device, const hipIpcMemHandle_t *handle, void **pointer)
+hipError_t shared_memory_open(struct device *device, const hipIpcMemHandle_t *handle, bool of_pool, void **pointer)
 {
     struct wire_handle wire;
     memcpy(&wire, handle, sizeof(wire));
@@ -141,6 +146,7 @@ hipError_t shared_memory_open(struct device *device, const hipIpcMemHandle_t *ha
     hipError_t error = import ? hipSuccess : add_import(device, &wire, &import);
     if (error == hipSuccess) {
         import->opens++;
+        import->of_pool = of_pool;
         *pointer = import->memory + wire.offset;
     }
     lock_release(&imports_lock);
@@ -162,4 +168,13 @@ hipError_t shared_memory_close(void *pointer)
     if (!found)
         return memory_report(hipErrorInvalidValue, pointer, "memory from hipIpcOpenMemHandle");
     return last ? memory_free(last, ALLOCATION_BIT(ALLOCATION_IMPORTED)) : hipSuccess;
+}
+
+bool shared_memory_is_of_pool(const void *pointer)
+{
+    lock_acquire(&imports_lock);
+    const struct import *import = find_import(NULL, NULL, pointer);
+    bool of_pool = import && import->of_pool;
+    lock_release(&imports_lock);
+    return of_pool;
 }

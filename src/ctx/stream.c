@@ -1,5 +1,9 @@
 #include "ctx/stream.h"
 
+#include <stdlib.h>
+
+#include "ctx/graph/capture.h"
+#include "ctx/runtime.h"
 #include "ctx/stream_internal.h"
 
 HANDLE_TABLE(stream_table, HANDLE_STREAM, struct stream);
@@ -10,9 +14,11 @@ static const _Atomic uint64_t never_changes;
 
 static struct stream *allocate(struct device *device, unsigned flags, int priority, const _Atomic uint64_t *watched)
 {
+    static _Atomic uint64_t last_id;
     struct stream *stream = handle_allocate(&stream_table);
     if (!stream)
         return NULL;
+    stream->id = ++last_id;
     stream->device = device;
     stream->flags = flags;
     stream->priority = priority;
@@ -33,13 +39,38 @@ hipError_t stream_create(struct device *device, unsigned flags, int priority, st
 
 hipError_t stream_create_null(struct device *device)
 {
-    device->null_stream = allocate(device, hipStreamDefault, 0, &device->stream_counts[STREAMS_UNJOINED]);
+    device->null_stream = allocate(device, hipStreamDefault, 0, &device->ahead_of_null);
     return device->null_stream ? hipSuccess : hipErrorOutOfMemory;
 }
 
-void stream_report_handle(hipStream_t handle)
+hipError_t stream_create_on(struct hb_queue *queue, struct device *device, struct stream **out)
 {
-    error_log("%p is not a stream, or it was destroyed", (void *)handle);
+    *out = allocate(device, hipStreamNonBlocking, 0, &never_changes);
+    if (!*out)
+        return hipErrorOutOfMemory;
+    (*out)->queue = queue;
+    (*out)->pinned = true;
+    return hipSuccess;
+}
+
+hipError_t stream_keep_to_units(struct stream *stream, uint32_t *units, size_t words)
+{
+    struct hb_queue *queue = NULL;
+    stream->units = units;
+    enum hb_status status = hb_queue_reserve(stream->device->agent, HB_PRIORITY_NORMAL, &queue);
+    if (status != HB_OK)
+        return error_from_failure(status);
+    stream->queue = queue;
+    stream->pinned = true;
+    return error_from_status(hb_queue_set_units(queue, units, words));
+}
+
+NEVER_INLINE struct stream *stream_search(hipStream_t handle)
+{
+    struct stream *stream = handle == hipStreamPerThread ? thread_stream() : handle_search(&stream_table, handle);
+    if (!stream)
+        error_log("%p is not a stream, or it was destroyed", (void *)handle);
+    return stream;
 }
 
 static void drop_waits(struct stream *stream)
@@ -72,6 +103,8 @@ void stream_release(struct stream *stream)
     if (atomic_fetch_sub_explicit(&stream->references, 1, memory_order_acq_rel) != 1)
         return;
     drop_waits(stream);
+    hb_signal_release(stream->checkpoint);
+    free(stream->units);
     handle_free(&stream_table, &stream->slot);
 }
 
@@ -115,7 +148,7 @@ static enum hb_status lock_next_queue(struct stream *stream, struct hb_queue **o
     *out = last;
     if (last) {
         lock_acquire(&last->lock);
-        if (stream->pinned || hb_queue_suits(last, stream->wait_count && stream->waits[0]->pool->queue == last))
+        if (stream->pinned || hb_queue_suits(last, stream->wait_count ? stream->waits[0] : NULL))
             return HB_OK;
         lock_release(&last->lock);
     }
@@ -244,6 +277,7 @@ hipError_t stream_point_take(struct stream_point *point)
 static void become_idle(struct stream *stream)
 {
     drop_waits(stream);
+    stream->finished = stream->serial;
     /* Pairs with the load in stream_wait(): whoever sees it idle sees what its work wrote. */
     atomic_store_explicit(&stream->busy, false, memory_order_release);
 }
@@ -254,17 +288,69 @@ void stream_point_settle(const struct stream_point *point)
     lock_acquire(&stream->lock);
     if (stream->serial == point->serial)
         become_idle(stream);
+    else if (stream->finished < point->serial)
+        stream->finished = point->serial;
     lock_release(&stream->lock);
+}
+
+static void settle_if_done(struct stream *stream)
+{
+    if (!stream->running)
+        drop_finished_waits(stream);
+    if (!stream->running && !stream->wait_count)
+        become_idle(stream);
 }
 
 void stream_try_settle(struct stream *stream)
 {
     lock_acquire(&stream->lock);
-    if (!stream->running)
-        drop_finished_waits(stream);
-    if (!stream->running && !stream->wait_count)
-        become_idle(stream);
+    settle_if_done(stream);
     lock_release(&stream->lock);
+}
+
+/* Reads the last checkpoint, and takes a new one if `serial` is still ahead and that needs no room in a ring. */
+static void advance_checkpoint(struct stream *stream, uint64_t serial)
+{
+    if (stream->checkpoint && hb_signal_done(stream->checkpoint)) {
+        hb_signal_release(stream->checkpoint);
+        stream->checkpoint = NULL;
+        stream->finished = max_u64(stream->finished, stream->checkpoint_serial);
+        stream_host_epoch++;
+    }
+    if (stream->checkpoint || stream->finished >= serial || stream->exposed)
+        return;
+    struct hb_queue *queue = lock_open_run(stream);
+    if ((!queue || close_run(stream, queue) == HB_OK) && stream->wait_count == 1) {
+        stream->checkpoint = hb_signal_retain(stream->waits[0]);
+        stream->checkpoint_serial = stream->serial;
+    }
+}
+
+bool stream_has_passed(struct stream *stream, uint64_t serial)
+{
+    lock_acquire(&stream->lock);
+    advance_checkpoint(stream, serial);
+    settle_if_done(stream);
+    bool passed = stream->finished >= serial;
+    lock_release(&stream->lock);
+    return passed;
+}
+
+void stream_note_following(struct stream *stream, struct stream_progress progress)
+{
+    lock_acquire(&stream->lock);
+    stream->followed[stream->followed_count++ % ARRAY_SIZE(stream->followed)] = progress;
+    lock_release(&stream->lock);
+}
+
+bool stream_follows(struct stream *stream, const struct stream *other, uint64_t serial)
+{
+    bool follows = false;
+    lock_acquire(&stream->lock);
+    for (size_t i = 0; i < ARRAY_SIZE(stream->followed); i++)
+        follows |= stream->followed[i].id == other->id && stream->followed[i].serial >= serial;
+    lock_release(&stream->lock);
+    return follows;
 }
 
 static hipError_t depend(struct stream *stream, struct hb_signal *signal)
@@ -283,8 +369,12 @@ static hipError_t depend(struct stream *stream, struct hb_signal *signal)
 
 static hipError_t join_blocking_streams(struct stream *null_stream)
 {
+    hipError_t error = runtime_capturing() ? capture_check_null_stream(null_stream->device) : hipSuccess;
+    if (error != hipSuccess)
+        return error;
+
     struct stream_snapshot snapshot;
-    hipError_t error = stream_snapshot_take(&snapshot, null_stream->device, STREAMS_UNJOINED, true);
+    error = stream_snapshot_take(&snapshot, null_stream->device, STREAMS_UNJOINED, true);
     /* A stream leaves the list only once it is waited for, so no other thread can slip work in before the wait. */
     for (size_t i = 0; i < snapshot.count && error == hipSuccess; i++) {
         error = depend(null_stream, snapshot.points[i].signal);
@@ -295,10 +385,8 @@ static hipError_t join_blocking_streams(struct stream *null_stream)
     return error;
 }
 
-hipError_t stream_join(struct stream *stream)
+hipError_t stream_join_others(struct stream *stream)
 {
-    if (!stream_must_join(stream))
-        return hipSuccess;
     struct stream_point point = {.stream = stream->device->null_stream};
     if (stream == point.stream)
         return join_blocking_streams(stream);
@@ -314,12 +402,14 @@ hipError_t stream_join(struct stream *stream)
 
 hipError_t stream_open(struct stream *stream, struct hb_queue **out)
 {
-    hipError_t error = stream_join(stream);
+    hipError_t error = stream_is_capturing(stream) ? capture_refuse_stream(stream) : stream_join(stream);
     if (error != hipSuccess)
         return error;
     lock_acquire(&stream->lock);
     enum hb_status status = open_run(stream, out);
     lock_release(&stream->lock);
+    if (status == HB_OK)
+        stream_follow_host(*out);
     return error_from_status(status);
 }
 
@@ -328,7 +418,7 @@ static hipError_t lock_at_one_signal(struct stream *stream, bool timed)
 {
     hipError_t error = device_error(stream->device);
     if (error == hipSuccess)
-        error = stream_join(stream);
+        error = stream_is_capturing(stream) ? capture_refuse_stream(stream) : stream_join(stream);
     if (error != hipSuccess)
         return error;
     lock_acquire(&stream->lock);
@@ -368,6 +458,15 @@ hipError_t stream_mark(struct stream *stream, bool timed, struct hb_signal **sig
     return hipSuccess;
 }
 
+hipError_t stream_close_run(struct stream *stream)
+{
+    lock_acquire(&stream->lock);
+    struct hb_queue *queue = lock_open_run(stream);
+    enum hb_status status = queue ? close_run(stream, queue) : HB_OK;
+    lock_release(&stream->lock);
+    return error_from_status(status);
+}
+
 hipError_t stream_wait_signal(struct stream *stream, struct hb_signal *signal)
 {
     hipError_t error = stream_join(stream);
@@ -394,6 +493,7 @@ hipError_t stream_expose(struct stream *stream, void **ring)
         error =
             error_from_status(hb_queue_reserve(stream->device->agent, HB_PRIORITY_NORMAL - stream->priority, &queue));
     if (error == hipSuccess) {
+        hb_queue_admit_foreign_writers(queue);
         stream->queue = queue;
         stream->pinned = stream->exposed = true;
         *ring = queue->ring;
@@ -419,9 +519,11 @@ hipError_t stream_destroy(struct stream *stream)
 {
     if (!handle_revoke(&stream->slot))
         return STREAM_BAD_HANDLE;
+    if (stream_is_capturing(stream))
+        capture_abandon(stream);
     /* Should closing fail, the list of busy streams keeps it alive, and a later wait tries again. */
     bool listed = stream->serial != 0;
-    if (listed)
+    if (listed || stream->pinned)
         leave_queue(stream);
     struct device *device = stream->device;
     stream_release(stream);

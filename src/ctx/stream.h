@@ -22,6 +22,14 @@ enum {
     STREAM_PRIORITY_LOW = 1
 };
 
+/* A stream's work up to some moment, named so that it costs no signal. */
+struct stream_progress {
+    uint64_t id;
+    uint64_t serial;
+};
+
+struct capture_member;
+
 struct stream {
     _Alignas(64) struct handle_slot slot;
     struct device *device;
@@ -32,6 +40,9 @@ struct stream {
     const _Atomic uint64_t *watched;
     _Atomic uint64_t seen;
 
+    _Atomic(struct capture_member *) capture; /* while its work goes into a graph; no run is open then */
+    uint64_t id;                              /* never used again */
+    uint32_t *units;                          /* the mask of multiprocessors that it keeps to, or NULL */
     unsigned flags;
     int priority;
     atomic_uint references; /* the handle, and each list that holds it */
@@ -45,6 +56,11 @@ struct stream {
     bool at_marker; /* `waits` is just the marker of our last run */
     unsigned wait_count;
     struct hb_signal *waits[AQL_DEPENDENCIES];
+    uint64_t finished;            /* a serial whose work is known to be done */
+    struct hb_signal *checkpoint; /* taken to learn of a later one, or NULL */
+    uint64_t checkpoint_serial;
+    struct stream_progress followed[4]; /* of the latest events that it was told to wait for */
+    unsigned followed_count;
     bool listed[STREAM_LISTS];
 
     struct list links[STREAM_LISTS]; /* guarded by the device's `streams_lock` */
@@ -54,11 +70,16 @@ struct stream {
 };
 
 extern struct handle_table stream_table;
+extern struct handle_chunks stream_table_chunks;
 
 /* Counts the times that the host saw GPU work finish, after which it may have changed what the GPU has cached. */
 extern _Atomic uint64_t stream_host_epoch;
 
 hipError_t stream_create(struct device *device, unsigned flags, int priority, struct stream **out);
+/* One of our own, which has no handle and keeps to a reserved queue. */
+hipError_t stream_create_on(struct hb_queue *queue, struct device *device, struct stream **out);
+/* Gives a new stream a queue to itself, kept to some multiprocessors. Takes over `units`, from malloc(). */
+hipError_t stream_keep_to_units(struct stream *stream, uint32_t *units, size_t words);
 hipError_t stream_create_null(struct device *device);
 /* Does not wait: queued work still finishes. */
 hipError_t stream_destroy(struct stream *stream);
@@ -66,17 +87,24 @@ void stream_destroy_device(struct device *device);
 void stream_retain(struct stream *stream);
 void stream_release(struct stream *stream);
 
-COLD void stream_report_handle(hipStream_t handle);
+struct stream *stream_search(hipStream_t handle);
+
+/* It may miss a live one. */
+static ALWAYS_INLINE struct stream *stream_find_recent(hipStream_t handle)
+{
+    if (unlikely((uintptr_t)handle <= (uintptr_t)hipStreamPerThread)) {
+        if (handle != hipStreamPerThread)
+            return never_null(thread_device()->null_stream);
+        handle = thread_self.current_stream;
+    }
+    return handle_find_recent(&stream_table_chunks, handle);
+}
 
 /* NULL, with a message, for a handle that is not alive. */
-static inline struct stream *stream_from_handle(hipStream_t handle)
+static ALWAYS_INLINE struct stream *stream_from_handle(hipStream_t handle)
 {
-    if ((uintptr_t)handle <= (uintptr_t)hipStreamLegacy)
-        return thread_device()->null_stream;
-    struct stream *stream = handle == hipStreamPerThread ? thread_stream() : handle_find(&stream_table, handle);
-    if (unlikely(!stream))
-        stream_report_handle(handle);
-    return stream;
+    struct stream *stream = stream_find_recent(handle);
+    return likely(stream) ? stream : stream_search(handle);
 }
 
 /* What a call gives for such a handle. Programs built on AMD's runtime know this code for it. */
@@ -88,37 +116,44 @@ static inline bool stream_must_join(const struct stream *stream)
            atomic_load_explicit(&stream->seen, memory_order_acquire);
 }
 
+hipError_t stream_join_others(struct stream *stream);
+
 /* Makes the stream wait for what the null stream's rules put before it. */
-hipError_t stream_join(struct stream *stream);
+static inline hipError_t stream_join(struct stream *stream)
+{
+    return unlikely(stream_must_join(stream)) ? stream_join_others(stream) : hipSuccess;
+}
 
 hipError_t stream_open(struct stream *stream, struct hb_queue **out);
 
-/* Gives the stream's queue, locked and with room for one dispatch. stream_end() follows, unless this fails. */
-static ALWAYS_INLINE hipError_t stream_begin(struct stream *stream, struct hb_queue **out)
+static ALWAYS_INLINE void stream_follow_host(struct hb_queue *queue)
 {
-    struct hb_queue *queue = atomic_load_explicit(&stream->queue, memory_order_acquire);
-    bool open = false;
-    if (likely(queue && !stream_must_join(stream))) {
-        lock_acquire(&queue->lock);
-        open = queue->writer == &stream->run && hb_queue_has_room(queue) && hb_agent_fault(queue->agent) == HB_OK;
-        if (unlikely(!open))
-            lock_release(&queue->lock);
-    }
-    if (unlikely(!open)) {
-        struct hb_queue *opened = NULL;
-        hipError_t error = stream_open(stream, &opened);
-        if (error != hipSuccess)
-            return error;
-        queue = opened;
-    }
-
     uint64_t epoch = atomic_load_explicit(&stream_host_epoch, memory_order_relaxed);
     if (unlikely(queue->epoch != epoch)) {
         queue->epoch = epoch;
         hb_queue_need_acquire(queue);
     }
-    *out = queue;
-    return hipSuccess;
+}
+
+/* The queue of an open run, locked and quick; or NULL, when there is more to do first. */
+static ALWAYS_INLINE struct hb_queue *stream_try_begin(struct stream *stream)
+{
+    struct hb_queue *queue = atomic_load_explicit(&stream->queue, memory_order_acquire);
+    if (unlikely(!queue || stream_must_join(stream) || !lock_try(&queue->lock)))
+        return NULL;
+    if (unlikely(queue->writer != &stream->run || !hb_queue_is_quick(queue))) {
+        lock_release(&queue->lock);
+        return NULL;
+    }
+    stream_follow_host(queue);
+    return queue;
+}
+
+/* Gives the stream's queue, locked and with room for one dispatch. stream_end() follows, unless this fails. */
+static ALWAYS_INLINE hipError_t stream_begin(struct stream *stream, struct hb_queue **out)
+{
+    *out = stream_try_begin(stream);
+    return likely(*out) ? hipSuccess : stream_open(stream, out);
 }
 
 static inline void stream_end(struct hb_queue *queue)
@@ -142,8 +177,21 @@ hipError_t stream_wait_signal(struct stream *stream, struct hb_signal *signal);
  */
 hipError_t stream_mark(struct stream *stream, bool timed, struct hb_signal **signal);
 
+/* Ends the open run, if there is one. That never waits. */
+hipError_t stream_close_run(struct stream *stream);
 /* Holds the later work of `stream` back until the work that `other` has now is done. */
 hipError_t stream_wait_stream(struct stream *stream, struct stream *other);
+
+static inline struct stream_progress stream_progress(const struct stream *stream)
+{
+    return (struct stream_progress){stream->id, atomic_load_explicit(&stream->serial, memory_order_relaxed)};
+}
+
+/* Whether its work up to `serial` is known to be done. It never waits, and a later call may know more. */
+bool stream_has_passed(struct stream *stream, uint64_t serial);
+/* Notes, and asks, that the stream's later work waits for that of another. Only the latest few are remembered. */
+void stream_note_following(struct stream *stream, struct stream_progress progress);
+bool stream_follows(struct stream *stream, const struct stream *other, uint64_t serial);
 
 /* Gives the stream a hardware queue to itself, on which the program may put packets too. */
 hipError_t stream_expose(struct stream *stream, void **ring);

@@ -15,6 +15,8 @@ void stream_list_add(struct stream *stream, enum stream_list list)
     lock_acquire(&device->streams_lock);
     list_append(&device->streams[list], &stream->links[list]);
     device->stream_counts[list]++;
+    if (list == STREAMS_UNJOINED)
+        device->ahead_of_null++;
     lock_release(&device->streams_lock);
 }
 
@@ -28,6 +30,8 @@ void stream_list_remove(struct stream *stream, enum stream_list list, uint64_t s
         lock_acquire(&device->streams_lock);
         list_remove(&stream->links[list]);
         device->stream_counts[list]--;
+        if (list == STREAMS_UNJOINED)
+            device->ahead_of_null--;
         lock_release(&device->streams_lock);
     }
     lock_release(&stream->lock);

@@ -62,5 +62,6 @@ struct stream *thread_stream(void)
     struct stream *stream = handle_find(&stream_table, thread->streams[thread->device]);
     if (unlikely(!stream) && stream_create(thread_device(), hipStreamDefault, 0, &stream) == hipSuccess)
         thread->streams[thread->device] = handle_of(&stream->slot);
+    thread->current_stream = thread->streams[thread->device];
     return stream;
 }

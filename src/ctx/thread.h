@@ -16,14 +16,17 @@ struct thread_stack {
 };
 
 struct thread {
-    int device;
+    int device; /* changed by thread_set_device() */
     bool device_chosen;
     bool in_callback;
+    uint8_t capture_mode;               /* hipStreamCaptureMode */
+    uint8_t clone_depth;                /* of the graph within graphs that it is copying */
     bool no_context;                    /* an empty `contexts` means none, not the device's primary one */
     struct thread_stack contexts;       /* of hipCtx_t */
     struct thread_stack configurations; /* of struct launch_configuration */
     struct thread_stack arguments;      /* bytes, from hipSetupArgument() */
     hipStream_t *streams;               /* hipStreamPerThread, by device */
+    hipStream_t current_stream;         /* that of `device`, or NULL */
 };
 
 extern _Thread_local struct thread thread_self __attribute__((tls_model("initial-exec")));
@@ -31,6 +34,12 @@ extern _Thread_local struct thread thread_self __attribute__((tls_model("initial
 static inline struct device *thread_device(void)
 {
     return &devices[thread_self.device];
+}
+
+static inline void thread_set_device(int ordinal)
+{
+    thread_self.device = ordinal;
+    thread_self.current_stream = NULL;
 }
 
 bool thread_stack_grow(struct thread_stack *stack, size_t item_size);

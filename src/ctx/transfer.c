@@ -145,8 +145,11 @@ static bool engine_is_quicker(const struct place *to, const struct place *from, 
 {
     if (size <= KERNEL_COPY_MAX || to->owner == from->owner)
         return false;
-    if (!to->owner || !from->owner)
-        return true;
+    if (!to->owner || !from->owner) {
+        /* Mapped memory may be open to other GPUs and not to its own. */
+        const struct place *device_side = to->owner ? to : from;
+        return device_side->users & hb_agent_bit(device_side->owner->agent);
+    }
     /* Between GPUs it is the source's engine that works. */
     return size > KERNEL_PEER_COPY_MAX && (to->users & hb_agent_bit(from->owner->agent));
 }

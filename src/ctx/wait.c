@@ -1,5 +1,7 @@
 /* The host's waits for a signal, a stream and a device. */
 #include "ctx/context.h"
+#include "ctx/graph/capture.h"
+#include "ctx/runtime.h"
 #include "ctx/stream_internal.h"
 
 static enum hb_wait way_to_wait(struct device *device)
@@ -67,9 +69,13 @@ static hipError_t wait_for_busy_stream(struct stream *stream, uint64_t deadline)
 hipError_t stream_wait(struct stream *stream, uint64_t deadline)
 {
     struct device *device = stream->device;
+    if (stream_is_capturing(stream))
+        return capture_refuse_stream(stream);
     /* The blocking streams are waited for from the host: a join would order them behind each other. */
     if (unlikely(stream == device->null_stream && stream_must_join(stream))) {
-        hipError_t error = wait_for_list(device, STREAMS_UNJOINED, deadline);
+        hipError_t error = runtime_capturing() ? capture_check_null_stream(device) : hipSuccess;
+        if (error == hipSuccess)
+            error = wait_for_list(device, STREAMS_UNJOINED, deadline);
         if (error != hipSuccess)
             return error;
     }

@@ -165,6 +165,7 @@ static void read_attributes(struct hb_agent *agent)
         {HSA_AMD_AGENT_INFO_PRODUCT_NAME, info->product},
         {HSA_AMD_AGENT_INFO_UUID, info->uuid},
         {HSA_AMD_AGENT_INFO_COMPUTE_UNIT_COUNT, &info->compute_units},
+        {HSA_AMD_AGENT_INFO_COOPERATIVE_COMPUTE_UNIT_COUNT, &info->cooperative_units},
         {HSA_AMD_AGENT_INFO_NUM_SIMDS_PER_CU, &info->simds_per_unit},
         {HSA_AMD_AGENT_INFO_MAX_WAVES_PER_CU, &info->waves_per_unit},
         {HSA_AMD_AGENT_INFO_MAX_CLOCK_FREQUENCY, &info->clock_mhz},

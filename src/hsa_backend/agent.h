@@ -8,7 +8,8 @@
 
 enum {
     HB_MAX_AGENTS = 64,
-    HB_MAX_QUEUES = 512
+    HB_MAX_QUEUES = 512,
+    HB_MAX_COMPUTE_UNITS = 1024,
 };
 
 enum hb_memory_kind {
@@ -32,6 +33,7 @@ struct hb_agent_info {
     uint32_t max_block_size;
     uint16_t max_block[3];
     uint32_t compute_units;
+    uint32_t cooperative_units;
     uint32_t simds_per_unit;
     uint32_t waves_per_unit;
     uint32_t clock_mhz;
@@ -65,6 +67,7 @@ struct hb_agent {
     struct lock queue_lock; /* guards additions to `queues`, which is read without it */
     atomic_uint queue_count;
     struct hb_queue *queues[HB_MAX_QUEUES];
+    struct hb_queue *cooperative_queue; /* one of them, or NULL */
 
     struct lock signal_lock; /* guards `signals` and `copies` */
     struct hb_signal_pool signals;

@@ -23,7 +23,8 @@ enum aql_scope {
 
 enum {
     AQL_DEPENDENCIES = 5,
-    AQL_DIMENSIONS = 3
+    AQL_DIMENSIONS = 3,
+    AQL_SETUP = AQL_DIMENSIONS << 16, /* goes with the header of a dispatch, in one store */
 };
 
 struct aql_dispatch {

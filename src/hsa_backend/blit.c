@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "hsa_backend/executable.h"
-#include "hsa_backend/kernels/arguments.h"
 #include "util/log.h"
 
 enum blit_kernel {
@@ -12,6 +11,7 @@ enum blit_kernel {
     FILL,
     COPY_BOX,
     FILL_BOX,
+    WORD,
     KERNEL_COUNT
 };
 enum {
@@ -32,7 +32,8 @@ extern const unsigned long hb_blit_named_size, hb_blit_generic_size;
 
 static enum hb_status load(struct hb_agent *agent, struct hb_blit *blit)
 {
-    static const char *const names[] = {"__libhip_copy", "__libhip_fill", "__libhip_copy_box", "__libhip_fill_box"};
+    static const char *const names[] = {"__libhip_copy", "__libhip_fill", "__libhip_copy_box", "__libhip_fill_box",
+                                        "__libhip_word"};
     struct co_error error;
 
     enum hb_status status =
@@ -78,15 +79,14 @@ static const struct hb_blit *blit_of(const struct hb_queue *queue)
     return atomic_load_explicit(&queue->agent->blit, memory_order_relaxed);
 }
 
-static void dispatch(struct hb_queue *queue, enum blit_kernel kernel, uint64_t blocks, uint64_t slices, void *kernarg,
-                     size_t kernarg_size)
+static void dispatch(struct hb_queue *queue, enum blit_kernel kernel, uint64_t blocks, uint64_t slices, void *kernarg)
 {
     struct hb_dispatch shape = {
         .kernel_object = blit_of(queue)->kernels[kernel],
         .grid = {(uint32_t)(blocks * BLIT_BLOCK), (uint32_t)slices, 1},
         .block = {BLIT_BLOCK, 1, 1},
     };
-    hb_queue_dispatch(queue, &shape, kernarg, kernarg_size);
+    hb_queue_dispatch(queue, &shape, kernarg);
 }
 
 /* `inline_data`, if given, is put behind the arguments and becomes the source. */
@@ -102,7 +102,7 @@ static enum hb_status run_range(struct hb_queue *queue, enum blit_kernel kernel,
 
     uint64_t blocks = min_u64(div_round_up(size, (uint64_t)BLIT_BLOCK * BLIT_LANE_BYTES), blit_of(queue)->max_blocks);
     *(struct blit_range *)kernarg = (struct blit_range){(uintptr_t)to, from, size, blocks * BLIT_BLOCK};
-    dispatch(queue, kernel, blocks, 1, kernarg, kernarg_size);
+    dispatch(queue, kernel, blocks, 1, kernarg);
     return HB_OK;
 }
 
@@ -146,7 +146,7 @@ static enum hb_status run_box(struct hb_queue *queue, enum blit_kernel kernel, s
         .row_step = blocks * BLIT_BLOCK / lanes,
         .slice_step = slices,
     };
-    dispatch(queue, kernel, blocks, slices, box, HB_KERNARG_ALIGN);
+    dispatch(queue, kernel, blocks, slices, box);
     return HB_OK;
 }
 
@@ -159,4 +159,14 @@ enum hb_status hb_blit_copy_box(struct hb_queue *queue, struct hb_pitched to, st
 enum hb_status hb_blit_fill_box(struct hb_queue *queue, struct hb_pitched to, uint32_t pattern, struct hb_extent extent)
 {
     return run_box(queue, FILL_BOX, to, (struct blit_side){.address = pattern}, extent);
+}
+
+enum hb_status hb_blit_word(struct hb_queue *queue, const struct blit_word *word)
+{
+    struct blit_word *kernarg = hb_queue_kernarg(queue, HB_KERNARG_ALIGN);
+    if (!kernarg)
+        return HB_NO_MEMORY;
+    *kernarg = *word;
+    hb_queue_dispatch(queue, &(struct hb_dispatch){blit_of(queue)->kernels[WORD], {1, 1, 1}, {1, 1, 1}, 0, 0}, kernarg);
+    return HB_OK;
 }

@@ -1,6 +1,7 @@
 /* Copies and fills by our own kernels, as dispatches on a queue whose lock the caller holds. */
 #pragma once
 
+#include "hsa_backend/kernels/arguments.h"
 #include "hsa_backend/queue.h"
 
 /* A source of up to this size can travel with the kernel's arguments. */
@@ -40,3 +41,6 @@ enum hb_status hb_blit_copy_box(struct hb_queue *queue, struct hb_pitched to, st
                                 struct hb_extent extent);
 enum hb_status hb_blit_fill_box(struct hb_queue *queue, struct hb_pitched to, uint32_t pattern,
                                 struct hb_extent extent);
+
+/* A kernel of one lane that waits for a word, writes one, or sets up the barrier of a cooperative grid. */
+enum hb_status hb_blit_word(struct hb_queue *queue, const struct blit_word *word);

@@ -163,7 +163,7 @@ enum hb_status hb_executable_variable(const struct hb_executable *executable, co
 }
 
 struct visitor {
-    bool (*visit)(void *address, size_t size, void *data);
+    hb_variable_visitor *visit;
     void *data;
 };
 
@@ -175,13 +175,19 @@ static hsa_status_t visit_symbol(hsa_executable_t executable, hsa_agent_t agent,
     size_t size = 0;
     (void)executable;
     (void)agent;
-    if (read_variable(symbol, &address, &size) && size && !visitor->visit(address, size, visitor->data))
-        return HSA_STATUS_INFO_BREAK;
-    return HSA_STATUS_SUCCESS;
+    if (!read_variable(symbol, &address, &size) || !size)
+        return HSA_STATUS_SUCCESS;
+
+    char name[4096];
+    uint32_t length = 0;
+    if (hsa_executable_symbol_get_info(symbol, HSA_EXECUTABLE_SYMBOL_INFO_NAME_LENGTH, &length) ||
+        length >= sizeof(name) || hsa_executable_symbol_get_info(symbol, HSA_EXECUTABLE_SYMBOL_INFO_NAME, name))
+        length = 0;
+    name[length] = '\0';
+    return visitor->visit(name, address, size, visitor->data) ? HSA_STATUS_SUCCESS : HSA_STATUS_INFO_BREAK;
 }
 
-void hb_executable_each_variable(const struct hb_executable *executable,
-                                 bool (*visit)(void *address, size_t size, void *data), void *data)
+void hb_executable_each_variable(const struct hb_executable *executable, hb_variable_visitor *visit, void *data)
 {
     struct visitor visitor = {visit, data};
     hsa_executable_iterate_agent_symbols((hsa_executable_t){executable->handle}, rocr_agent(executable->agent),

@@ -27,6 +27,7 @@ enum hb_status hb_executable_kernel(const struct hb_executable *executable, cons
 enum hb_status hb_executable_variable(const struct hb_executable *executable, const char *name, void **address,
                                       size_t *size);
 
-/* Calls `visit` for each variable, until it gives false. */
-void hb_executable_each_variable(const struct hb_executable *executable,
-                                 bool (*visit)(void *address, size_t size, void *data), void *data);
+typedef bool hb_variable_visitor(const char *name, void *address, size_t size, void *data);
+
+/* Calls `visit` for each variable, until it gives false. A name of 4096 bytes or more is given as "". */
+void hb_executable_each_variable(const struct hb_executable *executable, hb_variable_visitor *visit, void *data);

@@ -15,6 +15,14 @@ static void lose_agent(const struct hb_fault *fault, enum hb_status status)
         fault->agent->fault = status;
     }
     lock_release(&lock);
+
+    /* Launches do not look at the fault until they leave the quick path. */
+    for (unsigned i = 0; i < fault->agent->queue_count; i++) {
+        struct hb_queue *queue = fault->agent->queues[i];
+        lock_acquire(&queue->lock);
+        queue->quick_limit = 0;
+        lock_release(&queue->lock);
+    }
 }
 
 /* Completing the markers wakes their waiters at once, and frees other GPUs' queues that depend on them. */

@@ -11,7 +11,9 @@ backend_sources = files(
   'executable.c',
   'fault.c',
   'features.c',
+  'image.c',
   'kernarg.c',
+  'managed.c',
   'memory.c',
   'queue.c',
   'queue_pool.c',
@@ -19,4 +21,5 @@ backend_sources = files(
   'rocr.c',
   'sdma.c',
   'signal.c',
+  'virtual_memory.c',
 ) + [blit_images]

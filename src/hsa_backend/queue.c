@@ -15,14 +15,14 @@ _Static_assert(sizeof(union aql_packet) == sizeof(hsa_kernel_dispatch_packet_t) 
                    SAME_FIELD(struct aql_barrier, completion, hsa_barrier_and_packet_t, completion_signal),
                "packets are laid out as ROCr's");
 
-static enum hb_status create_ring(struct hb_queue *queue)
+static enum hb_status create_ring(struct hb_queue *queue, hsa_queue_type32_t type)
 {
     static const hsa_amd_queue_priority_t priorities[] = {HSA_AMD_QUEUE_PRIORITY_LOW, HSA_AMD_QUEUE_PRIORITY_NORMAL,
                                                           HSA_AMD_QUEUE_PRIORITY_HIGH};
     hsa_queue_t *ring = NULL;
     uint32_t size = (uint32_t)min_u64(options.queue_packets, queue->agent->info.max_queue_packets);
-    if (hsa_queue_create(rocr_agent(queue->agent), size, HSA_QUEUE_TYPE_MULTI,
-                         options.abort_on_fault ? NULL : rocr_queue_error, queue, UINT32_MAX, UINT32_MAX, &ring))
+    if (hsa_queue_create(rocr_agent(queue->agent), size, type, options.abort_on_fault ? NULL : rocr_queue_error, queue,
+                         UINT32_MAX, UINT32_MAX, &ring))
         return HB_NO_RESOURCES;
 
     /* Markers get their time stamps only on a queue that profiles. */
@@ -36,22 +36,29 @@ static enum hb_status create_ring(struct hb_queue *queue)
     queue->ring = ring;
     queue->packets = ring->base_address;
     queue->mask = ring->size - 1;
+    /* Every queue of ROCr's, a profiler's stand-in too, is an amd_queue_t: kernels that enqueue rely on that. */
+    queue->write_index = (_Atomic uint64_t *)&((amd_queue_t *)ring)->write_dispatch_id;
     queue->doorbell = ring->doorbell_signal.handle;
     return HB_OK;
 }
 
-enum hb_status hb_queue_create(struct hb_agent *agent, enum hb_priority priority, struct hb_queue **out)
+static enum hb_status create(struct hb_agent *agent, enum hb_priority priority, hsa_queue_type32_t type,
+                             struct hb_queue **out)
 {
     struct hb_queue *queue = aligned_alloc(_Alignof(struct hb_queue), sizeof(*queue));
     if (!queue)
         return HB_NO_MEMORY;
     *queue = (struct hb_queue){
-        .header = AQL_DISPATCH_SYSTEM,
+        .header = AQL_DISPATCH_SYSTEM | AQL_SETUP,
+        .usual_header = agent->quirks.dispatch_header | AQL_SETUP,
+        .kernarg_read_back = agent->quirks.kernarg_read_back,
+        .foreign_writers = type == HSA_QUEUE_TYPE_COOPERATIVE,
         .agent = agent,
         .signals = {.agent = agent, .queue = queue},
         .priority = priority,
+        .reserved = type == HSA_QUEUE_TYPE_COOPERATIVE,
     };
-    enum hb_status status = create_ring(queue);
+    enum hb_status status = create_ring(queue, type);
     if (status != HB_OK) {
         free(queue);
         return status;
@@ -60,11 +67,23 @@ enum hb_status hb_queue_create(struct hb_agent *agent, enum hb_priority priority
     return HB_OK;
 }
 
+enum hb_status hb_queue_create(struct hb_agent *agent, enum hb_priority priority, struct hb_queue **out)
+{
+    return create(agent, priority, HSA_QUEUE_TYPE_MULTI, out);
+}
+
+enum hb_status hb_queue_create_cooperative(struct hb_agent *agent, struct hb_queue **out)
+{
+    return create(agent, HB_PRIORITY_NORMAL, HSA_QUEUE_TYPE_COOPERATIVE, out);
+}
+
 /* The read index says that a slot may be written again, and nothing about whether its work has ended. */
 bool hb_queue_refresh_room(struct hb_queue *queue)
 {
     queue->next = hsa_queue_load_write_index_relaxed(queue->ring);
     queue->limit = hsa_queue_load_read_index_scacquire(queue->ring) + queue->mask;
+    bool quick = !queue->foreign_writers && hb_agent_fault(queue->agent) == HB_OK;
+    queue->quick_limit = quick ? queue->limit - HB_QUEUE_ROOM + 1 : 0;
     return queue->next + HB_QUEUE_ROOM <= queue->limit;
 }
 
@@ -85,69 +104,60 @@ COLD static void wait_for_slot(struct hb_queue *queue, uint64_t index)
         backoff(&round);
 }
 
+/* Gives the index of the first. */
+static ALWAYS_INLINE uint64_t take_slots(struct hb_queue *queue, uint64_t count)
+{
+    uint64_t index = atomic_fetch_add_explicit(queue->write_index, count, memory_order_relaxed);
+    queue->next = index + count;
+    if (unlikely(queue->next > queue->limit))
+        wait_for_slot(queue, queue->next - 1);
+    return index;
+}
+
 static ALWAYS_INLINE union aql_packet *take_slot(struct hb_queue *queue)
 {
-    uint64_t index = hsa_queue_add_write_index_relaxed(queue->ring, 1);
-    if (unlikely(index >= queue->limit))
-        wait_for_slot(queue, index);
-    queue->next = index + 1;
-    return &queue->packets[index & queue->mask];
+    return &queue->packets[take_slots(queue, 1) & queue->mask];
 }
 
-/* The command processor may run a packet as soon as its header is valid, so the header goes last, in one store. */
-static ALWAYS_INLINE void publish(struct hb_queue *queue, union aql_packet *packet, uint32_t header)
+struct hb_batch hb_queue_begin_batch(struct hb_queue *queue, uint64_t count)
 {
-    atomic_store_explicit(&packet->header, header, memory_order_release);
-    hsa_signal_store_screlease((hsa_signal_t){queue->doorbell}, (hsa_signal_value_t)(queue->next - 1));
+    return (struct hb_batch){queue->packets, queue->mask, take_slots(queue, count), queue->header, queue->usual_header};
 }
 
-/* Writes through a BAR are posted, and could arrive after the packet that needs them. A read cannot pass them. */
-static void flush_posted_writes(volatile char *last_byte)
+void hb_queue_end_batch(struct hb_queue *queue, const struct hb_batch *batch)
 {
-    char value = *last_byte;
-    atomic_thread_fence(memory_order_seq_cst);
-#ifdef __x86_64__
-    __builtin_ia32_sfence();
-    *last_byte = value;
-    __builtin_ia32_mfence();
-#endif
-    (void)*last_byte;
+    queue->header = batch->header;
+    hb_queue_ring(queue, batch->index - 1);
 }
 
-void hb_queue_dispatch(struct hb_queue *queue, const struct hb_dispatch *dispatch, void *kernarg, size_t size)
+/* Through ROCr: old GPUs have other doorbells, and profilers put queues of their own in the place of ours. */
+void hb_queue_ring(const struct hb_queue *queue, uint64_t last_index)
 {
-    const struct hb_quirks *quirks = &queue->agent->quirks;
-    if (quirks->kernarg_read_back)
-        flush_posted_writes((char *)kernarg + size - 1);
-
-    union aql_packet *slot = take_slot(queue);
-    struct aql_dispatch *packet = &slot->dispatch;
-    memcpy(packet->block, dispatch->block, sizeof(packet->block));
-    packet->reserved0 = 0;
-    memcpy(packet->grid, dispatch->grid, sizeof(packet->grid));
-    packet->private_size = dispatch->private_size;
-    packet->group_size = dispatch->group_size;
-    packet->kernel_object = dispatch->kernel_object;
-    packet->kernarg = kernarg;
-    packet->reserved1 = 0;
-    packet->completion = 0;
-
-    uint32_t header = queue->header | AQL_DIMENSIONS << 16;
-    queue->header = quirks->dispatch_header;
-    publish(queue, slot, header);
+    /* A releasing store is this fence and then the relaxed one, in every queue of ROCr's. */
+    atomic_thread_fence(memory_order_release);
+    hsa_signal_store_relaxed((hsa_signal_t){queue->doorbell}, (hsa_signal_value_t)last_index);
 }
 
-static void write_barrier(struct hb_queue *queue, uint16_t header, struct hb_signal *const *signals, unsigned count,
-                          const struct hb_signal *completion)
+void hb_queue_dispatch(struct hb_queue *queue, const struct hb_dispatch *dispatch, void *kernarg)
 {
-    union aql_packet *slot = take_slot(queue);
-    struct aql_barrier *packet = &slot->barrier;
+    hb_queue_flush_kernarg(queue);
+    struct aql_dispatch *packet = &take_slot(queue)->dispatch;
+    hb_dispatch_write(packet, dispatch, kernarg);
+    hb_queue_publish_dispatch(queue, packet);
+    hb_queue_ring(queue, queue->next - 1);
+}
+
+static ALWAYS_INLINE void write_barrier(struct hb_queue *queue, uint16_t header, struct hb_signal *const *signals,
+                                        unsigned count, const struct hb_signal *completion)
+{
+    struct aql_barrier *packet = &take_slot(queue)->barrier;
     packet->reserved0 = 0;
     for (unsigned i = 0; i < AQL_DEPENDENCIES; i++)
         packet->dependencies[i] = i < count ? signals[i]->handle : 0;
     packet->reserved1 = 0;
     packet->completion = completion ? completion->handle : 0;
-    publish(queue, slot, header);
+    atomic_store_explicit(&packet->header, header, memory_order_release);
+    hb_queue_ring(queue, queue->next - 1);
 }
 
 /* A signal for the next barrier. It takes over the dependencies so far: when it is done, they have all been read. */
@@ -207,6 +217,18 @@ enum hb_status hb_queue_wait(struct hb_queue *queue, struct hb_signal *const *si
     } else {
         hb_signal_release(marker);
     }
+    return HB_OK;
+}
+
+enum hb_status hb_queue_gate(struct hb_queue *queue)
+{
+    struct hb_signal *marker = hb_queue_mark(queue);
+    if (!marker)
+        return HB_NO_RESOURCES;
+    marker->gated = true;
+    hb_signal_release(queue->gate);
+    queue->gate = marker;
+    hb_queue_need_acquire(queue);
     return HB_OK;
 }
 

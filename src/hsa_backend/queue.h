@@ -10,6 +10,8 @@
  */
 #pragma once
 
+#include <string.h>
+
 #include "hsa_backend/agent.h"
 #include "hsa_backend/aql.h"
 
@@ -20,8 +22,8 @@ enum hb_priority {
 };
 
 enum {
-    /* At most: the last run's marker, a wait, a marker for spent arguments, the work, and this run's marker. */
-    HB_QUEUE_ROOM = 5,
+    /* At most: the last run's marker, a wait, a marker for spent arguments, the work, a gate, and this run's marker. */
+    HB_QUEUE_ROOM = 6,
     /* A block of arguments shares no cache line with another, which the GPU may have read before it was written. */
     HB_KERNARG_ALIGN = 128,
     HB_KERNARG_MAX = 64 * 1024,
@@ -36,16 +38,21 @@ struct hb_kernarg_chunk;
 
 struct hb_queue {
     _Alignas(64) struct lock lock;
-    uint16_t header;       /* of the next dispatch: the family's usual one, or system scope after something foreign */
+    uint32_t header;       /* of the next dispatch: the family's usual one, or system scope after something foreign */
     struct hb_run *writer; /* the open run, whose work no release covers yet; or NULL */
     uint64_t next;         /* the index of the next packet, unless a program writes packets itself */
     uint64_t limit;        /* the first index that was not free when we last looked */
+    uint64_t quick_limit;  /* below it, a slot needs no further check; 0 on a lost GPU or a shared ring */
     uint64_t epoch;        /* for the caller: what the host had seen at the last acquire */
     char *kernarg_next, *kernarg_end;
     union aql_packet *packets;
     uint64_t mask;
+    _Atomic uint64_t *write_index; /* the ring's own */
     uint64_t doorbell;
-    void *ring; /* hsa_queue_t */
+    uint32_t usual_header; /* these two are copies of the agent's quirks */
+    bool kernarg_read_back;
+    bool foreign_writers; /* others than we put packets in the ring */
+    void *ring;           /* hsa_queue_t */
     struct hb_agent *agent;
 
     struct hb_kernarg_chunk *kernarg_chunk; /* in use; the rest of its circle follows, oldest first */
@@ -57,6 +64,7 @@ struct hb_queue {
 
     enum hb_priority priority; /* constant */
     bool reserved;             /* one stream has it to itself */
+    bool masked;               /* it is kept off some compute units */
     uint64_t last_turn;        /* when it was last picked, by a count of picks; guarded by the agent's `queue_lock` */
 };
 
@@ -69,6 +77,24 @@ struct hb_dispatch {
     uint32_t group_size;
 };
 
+/* All of a packet but its header. */
+static inline void hb_dispatch_write(struct aql_dispatch *packet, const struct hb_dispatch *dispatch, void *kernarg)
+{
+    for (int i = 0; i < AQL_DIMENSIONS; i++) {
+        packet->block[i] = dispatch->block[i];
+        packet->grid[i] = dispatch->grid[i];
+    }
+    packet->reserved0 = 0;
+    packet->private_size = dispatch->private_size;
+    packet->group_size = dispatch->group_size;
+    packet->kernel_object = dispatch->kernel_object;
+    packet->kernarg = kernarg;
+    packet->reserved1 = 0;
+    packet->completion = 0;
+}
+
+/* ROCr has one cooperative queue for each GPU, and takes no priority for it. */
+enum hb_status hb_queue_create_cooperative(struct hb_agent *agent, struct hb_queue **out);
 enum hb_status hb_queue_create(struct hb_agent *agent, enum hb_priority priority, struct hb_queue **out);
 
 bool hb_queue_refresh_room(struct hb_queue *queue);
@@ -83,11 +109,92 @@ static inline bool hb_queue_has_room(struct hb_queue *queue)
 /* Makes the next dispatch see what the host, SDMA or another GPU has written. */
 static inline void hb_queue_need_acquire(struct hb_queue *queue)
 {
-    queue->header = AQL_DISPATCH_SYSTEM;
+    queue->header = AQL_DISPATCH_SYSTEM | AQL_SETUP;
 }
 
-/* `kernarg` is complete: `size` bytes from hb_queue_kernarg(). */
-void hb_queue_dispatch(struct hb_queue *queue, const struct hb_dispatch *dispatch, void *kernarg, size_t size);
+/* `kernarg` lies in the latest block from hb_queue_kernarg(), which is complete. */
+void hb_queue_dispatch(struct hb_queue *queue, const struct hb_dispatch *dispatch, void *kernarg);
+
+/*
+ * The same in steps, for callers that write the packet themselves. While hb_queue_is_quick(), there is room for one
+ * more. It is filled in but for its header, taken, published and rung.
+ */
+static inline bool hb_queue_is_quick(const struct hb_queue *queue)
+{
+    return queue->next < queue->quick_limit;
+}
+
+static inline struct aql_dispatch *hb_queue_peek_packet(const struct hb_queue *queue)
+{
+    return &queue->packets[queue->next & queue->mask].dispatch;
+}
+
+/* Gives its index. */
+static inline uint64_t hb_queue_take_packet(struct hb_queue *queue)
+{
+    uint64_t index = queue->next++;
+    atomic_store_explicit(queue->write_index, index + 1, memory_order_relaxed);
+    return index;
+}
+
+/* The command processor may run a packet as soon as its header is valid, so the header goes last, in one store. */
+static inline void hb_queue_publish_dispatch(struct hb_queue *queue, struct aql_dispatch *packet)
+{
+    uint32_t header = queue->header;
+    queue->header = queue->usual_header;
+    atomic_store_explicit(&packet->header, header, memory_order_release);
+}
+
+void hb_queue_ring(const struct hb_queue *queue, uint64_t last_index);
+
+/* Several dispatches behind one doorbell. What the loop needs is copied here, so that it stays in registers. */
+struct hb_batch {
+    union aql_packet *packets;
+    uint64_t mask, index;
+    uint32_t header, usual_header;
+};
+
+/* How many it may have: at least the one that hb_queue_has_room() promises. */
+static inline uint64_t hb_queue_batch_room(const struct hb_queue *queue)
+{
+    return hb_queue_is_quick(queue) ? queue->quick_limit - queue->next : 1;
+}
+
+/* Takes the slots. Exactly `count` dispatches follow, whose arguments are complete and flushed. */
+struct hb_batch hb_queue_begin_batch(struct hb_queue *queue, uint64_t count);
+void hb_queue_end_batch(struct hb_queue *queue, const struct hb_batch *batch);
+
+/* `model` is complete but for its header and `kernarg`. */
+static ALWAYS_INLINE void hb_batch_dispatch(struct hb_batch *batch, const struct aql_dispatch *model, void *kernarg)
+{
+    struct aql_dispatch *packet = &batch->packets[batch->index++ & batch->mask].dispatch;
+    size_t body = offsetof(struct aql_dispatch, block);
+    memcpy((char *)packet + body, (const char *)model + body, offsetof(struct aql_dispatch, kernarg) - body);
+    packet->kernarg = kernarg;
+    packet->reserved1 = 0;
+    packet->completion = 0;
+    atomic_store_explicit(&packet->header, batch->header, memory_order_release);
+    batch->header = batch->usual_header;
+}
+
+/* Follows the last write to arguments. Writes through a BAR are posted, and could arrive after their packet. */
+static inline void hb_queue_flush_kernarg(const struct hb_queue *queue)
+{
+    if (likely(!queue->kernarg_read_back))
+        return;
+    /* A read cannot pass them. */
+    volatile char *last_byte = queue->kernarg_next - 1;
+    atomic_thread_fence(memory_order_seq_cst);
+#ifdef __x86_64__
+    __builtin_ia32_sfence();
+    *last_byte = *last_byte;
+    __builtin_ia32_mfence();
+#endif
+    (void)*last_byte;
+}
+
+/* Follows a kernel that waits for something outside the queue's order. Other streams keep away until it has ended. */
+enum hb_status hb_queue_gate(struct hb_queue *queue);
 
 /* Holds later packets back until up to AQL_DEPENDENCIES signals are done. */
 enum hb_status hb_queue_wait(struct hb_queue *queue, struct hb_signal *const *signals, unsigned count);
@@ -110,17 +217,25 @@ uint32_t hb_queue_shared_aperture(const struct hb_queue *queue);
 void *hb_queue_kernarg_refill(struct hb_queue *queue, size_t size);
 
 /* Space for the arguments of the next dispatch, or NULL. `size` is a multiple of HB_KERNARG_ALIGN. */
-static inline void *hb_queue_kernarg(struct hb_queue *queue, size_t size)
+static ALWAYS_INLINE void *hb_queue_try_kernarg(struct hb_queue *queue, size_t size)
 {
     char *block = queue->kernarg_next;
-    if (unlikely(size > (size_t)(queue->kernarg_end - block)))
-        return hb_queue_kernarg_refill(queue, size);
-    queue->kernarg_next = block + size;
-    return block;
+    uintptr_t end = (uintptr_t)block + size;
+    if (unlikely(end > (uintptr_t)queue->kernarg_end))
+        return NULL;
+    queue->kernarg_next = (char *)end;
+    return never_null(block);
 }
 
-/* Whether a stream should begin its next run on the queue of its last. `busy`: it still has work there. */
-bool hb_queue_suits(struct hb_queue *queue, bool busy);
+/* The same, but it goes on to the next chunk, which may take a packet. NULL for want of memory. */
+static inline void *hb_queue_kernarg(struct hb_queue *queue, size_t size)
+{
+    void *block = hb_queue_try_kernarg(queue, size);
+    return likely(block) ? block : hb_queue_kernarg_refill(queue, size);
+}
+
+/* Whether a stream should begin its next run on the queue of its last. `pending` is a signal that it waits for. */
+bool hb_queue_suits(struct hb_queue *queue, const struct hb_signal *pending);
 
 /*
  * Picks the queue for a new run, and locks it. In order: an idle one, a new one under the cap, the least recently
@@ -131,3 +246,11 @@ enum hb_status hb_queue_pick(struct hb_agent *agent, enum hb_priority priority, 
 /* A queue that hb_queue_pick() gives to nobody until hb_queue_unreserve(). Both are called without the lock. */
 enum hb_status hb_queue_reserve(struct hb_agent *agent, enum hb_priority priority, struct hb_queue **out);
 void hb_queue_unreserve(struct hb_queue *queue);
+
+/* These are for a reserved queue, and are called without the lock. Giving the queue back undoes the first two. */
+void hb_queue_admit_foreign_writers(struct hb_queue *queue);
+/* Bit N of the `count` words lets kernels use multiprocessor N. */
+enum hb_status hb_queue_set_units(struct hb_queue *queue, const uint32_t *words, size_t count);
+
+/* The GPU's cooperative queue, which is made on first use and stays reserved. */
+enum hb_status hb_queue_cooperative(struct hb_agent *agent, struct hb_queue **out);

@@ -1,5 +1,6 @@
 /* Which hardware queue a stream gets. Queues are made late and are few: past two dozen, the driver time-slices them. */
 #include "hsa_backend/queue.h"
+#include "hsa_backend/rocr.h"
 #include "util/log.h"
 #include "util/options.h"
 
@@ -37,16 +38,22 @@ static void take_survey(struct hb_agent *agent, enum hb_priority priority, struc
     }
 }
 
-/* The caller holds `queue_lock`. */
+/* For these two, the caller holds `queue_lock`. */
+static void list_queue(struct hb_queue *queue)
+{
+    queue->agent->queues[queue->agent->queue_count] = queue;
+    queue->agent->queue_count++;
+}
+
 static enum hb_status add_queue(struct hb_agent *agent, enum hb_priority priority, struct hb_queue **out)
 {
-    unsigned count = agent->queue_count;
-    enum hb_status status = count < HB_MAX_QUEUES ? hb_queue_create(agent, priority, out) : HB_NO_RESOURCES;
-    if (status != HB_OK)
-        return status;
-    agent->queues[count] = *out;
-    agent->queue_count = count + 1;
-    return HB_OK;
+    /* The last place is the cooperative queue's. */
+    if (agent->queue_count >= HB_MAX_QUEUES - 1)
+        return HB_NO_RESOURCES;
+    enum hb_status status = hb_queue_create(agent, priority, out);
+    if (status == HB_OK)
+        list_queue(*out);
+    return status;
 }
 
 static enum hb_status report_no_queue(enum hb_status status)
@@ -56,9 +63,14 @@ static enum hb_status report_no_queue(enum hb_status status)
     return status;
 }
 
-bool hb_queue_suits(struct hb_queue *queue, bool busy)
+bool hb_queue_suits(struct hb_queue *queue, const struct hb_signal *pending)
 {
-    return !queue->reserved && (hb_queue_idle(queue) || (busy && !queue->writer && !hb_queue_gated(queue)));
+    if (queue->reserved || queue->writer)
+        return false;
+    if (hb_queue_idle(queue))
+        return true;
+    /* A gate ahead of the stream's own marker holds it up wherever it goes. */
+    return pending && pending->pool->queue == queue && (pending == queue->markers.last || !hb_queue_gated(queue));
 }
 
 enum hb_status hb_queue_pick(struct hb_agent *agent, enum hb_priority priority, struct hb_queue **out)
@@ -100,7 +112,45 @@ enum hb_status hb_queue_reserve(struct hb_agent *agent, enum hb_priority priorit
 
 void hb_queue_unreserve(struct hb_queue *queue)
 {
+    /* A count of 0 is all units. A queue that cannot have them back stays out of use. */
+    if (queue->masked && rocr_check(hsa_amd_queue_cu_set_mask(queue->ring, 0, NULL), "clear a queue's mask") != HB_OK)
+        return;
     lock_acquire(&queue->lock);
-    queue->reserved = false;
+    queue->reserved = queue->masked = queue->foreign_writers = false;
+    hb_queue_refresh_room(queue);
     lock_release(&queue->lock);
+}
+
+void hb_queue_admit_foreign_writers(struct hb_queue *queue)
+{
+    lock_acquire(&queue->lock);
+    queue->foreign_writers = true;
+    queue->quick_limit = 0;
+    lock_release(&queue->lock);
+}
+
+enum hb_status hb_queue_set_units(struct hb_queue *queue, const uint32_t *words, size_t count)
+{
+    /* From gfx10 a multiprocessor is a pair of compute units, which the driver enables only together. */
+    const struct hb_agent_info *info = &queue->agent->info;
+    unsigned pair = info->major >= 10;
+    uint32_t mask[HB_MAX_COMPUTE_UNITS / 32] = {0};
+    uint32_t units = (uint32_t)min_u64(info->compute_units, HB_MAX_COMPUTE_UNITS);
+    for (uint32_t unit = 0; unit < units && (unit >> pair) / 32 < count; unit++)
+        mask[unit / 32] |= (words[(unit >> pair) / 32] >> (unit >> pair) % 32 & 1) << unit % 32;
+
+    queue->masked = true;
+    hsa_status_t status = hsa_amd_queue_cu_set_mask(queue->ring, (uint32_t)align_up(units, 32), mask);
+    return (int)status == HSA_STATUS_CU_MASK_REDUCED ? HB_OK : rocr_check(status, "set a queue's compute units");
+}
+
+enum hb_status hb_queue_cooperative(struct hb_agent *agent, struct hb_queue **out)
+{
+    lock_acquire(&agent->queue_lock);
+    enum hb_status status = HB_OK;
+    if (!agent->cooperative_queue && (status = hb_queue_create_cooperative(agent, &agent->cooperative_queue)) == HB_OK)
+        list_queue(agent->cooperative_queue);
+    *out = agent->cooperative_queue;
+    lock_release(&agent->queue_lock);
+    return report_no_queue(status);
 }

@@ -74,6 +74,10 @@ void hb_quirks_choose(const struct hb_agent_info *info, struct hb_quirks *quirks
     quirks->dispatch_header = dispatch_header(info);
     quirks->kernarg_kind = kernarg_kind(info);
     quirks->kernarg_read_back = quirks->kernarg_kind == HB_MEMORY_DEVICE;
+    /* ihipCreateTextureObject() in clr's hip_texture.cpp. */
+    quirks->filters_volumes = strcmp(info->processor, "gfx90a") != 0;
+    /* gwsInitSupported_ in clr's rocsettings.cpp. */
+    quirks->hardware_grid_barrier = info->major < 11 && !(info->major == 9 && info->minor >= 4);
     choose_register_files(info, quirks);
     quirks->cached_host_memory_ok = !options.conservative;
 }

@@ -12,6 +12,9 @@ struct hb_quirks {
     bool kernarg_read_back;     /* arguments cross a PCIe BAR, where writes are posted */
     bool cached_host_memory_ok; /* false: serve requests for coarse host memory from the coherent pool */
 
+    bool filters_volumes;       /* linear filtering works on 3D images */
+    bool hardware_grid_barrier; /* AMD's device library syncs a grid by GWS, which a kernel must set up first */
+
     /* What limits the waves of one SIMD. */
     uint32_t max_waves;
     uint32_t vgprs;        /* for each lane of a wave of the native size */

@@ -3,9 +3,25 @@
 #include <string.h>
 #include <sys/mman.h>
 
+static struct handle_slot *handle_slot_at(const struct handle_table *table, uint32_t index)
+{
+    /* Pairs with the release store in take_fresh(). */
+    char *chunk = atomic_load_explicit(&table->chunks->at[index >> HANDLE_CHUNK_BITS], memory_order_acquire);
+    size_t offset = (index & ((1U << HANDLE_CHUNK_BITS) - 1)) * table->object_size;
+    return chunk ? (struct handle_slot *)(chunk + offset) : NULL;
+}
+
+NEVER_INLINE void *handle_search(const struct handle_table *table, const void *handle)
+{
+    uintptr_t value = (uintptr_t)handle;
+    struct handle_slot *slot = handle_slot_at(table, (value >> HANDLE_INDEX_SHIFT) & ((1U << HANDLE_INDEX_BITS) - 1));
+    return slot && value && atomic_load_explicit(&slot->handle, memory_order_acquire) == value ? slot : NULL;
+}
+
 static struct handle_slot *take_fresh(struct handle_table *table)
 {
-    uint32_t index = table->used;
+    /* The first slot would never be found the quick way. */
+    uint32_t index = table->used ? table->used : 1;
     if (index >> HANDLE_INDEX_BITS)
         return NULL;
     if (!handle_slot_at(table, index)) {
@@ -18,7 +34,7 @@ static struct handle_slot *take_fresh(struct handle_table *table)
     }
     struct handle_slot *slot = handle_slot_at(table, index);
     slot->index = index;
-    table->used++;
+    table->used = index + 1;
     return slot;
 }
 
@@ -42,6 +58,8 @@ void handle_publish(const struct handle_table *table, struct handle_slot *slot)
     uintptr_t value = (uintptr_t)table->kind << HANDLE_GENERATION_BITS | slot->generation;
     value = (value << HANDLE_INDEX_BITS | slot->index) << HANDLE_INDEX_SHIFT;
     atomic_store_explicit(&slot->handle, value, memory_order_release);
+    if (slot->index % HANDLE_RECENT)
+        atomic_store_explicit(&table->chunks->recent[slot->index % HANDLE_RECENT], slot, memory_order_release);
 }
 
 bool handle_revoke(struct handle_slot *slot)

@@ -14,7 +14,14 @@ enum handle_kind {
     HANDLE_EVENT,
     HANDLE_MODULE,
     HANDLE_FUNCTION,
-    HANDLE_CONTEXT
+    HANDLE_CONTEXT,
+    HANDLE_POOL,
+    HANDLE_GRAPH,
+    HANDLE_NODE,
+    HANDLE_GRAPH_EXEC,
+    HANDLE_USER_OBJECT,
+    HANDLE_PHYSICAL_MEMORY,
+    HANDLE_EXTERNAL_MEMORY,
 };
 
 enum {
@@ -22,6 +29,7 @@ enum {
     HANDLE_INDEX_BITS = 22,
     HANDLE_GENERATION_BITS = 18,
     HANDLE_CHUNK_BITS = 8,
+    HANDLE_RECENT = 4096,
 };
 
 /* The first member of each object. */
@@ -33,6 +41,7 @@ struct handle_slot {
 };
 
 struct handle_chunks {
+    _Atomic(struct handle_slot *) recent[HANDLE_RECENT]; /* the last to be published, by the low bits of its index */
     _Atomic(char *) at[1 << (HANDLE_INDEX_BITS - HANDLE_CHUNK_BITS)];
 };
 
@@ -47,7 +56,7 @@ struct handle_table {
 
 /* Defines the table `name` of objects of `type`. */
 #define HANDLE_TABLE(name, handle_kind, type)                                                                          \
-    static struct handle_chunks name##_chunks;                                                                         \
+    struct handle_chunks name##_chunks;                                                                                \
     struct handle_table name = {.kind = (handle_kind), .object_size = sizeof(type), .chunks = &name##_chunks}
 
 /* A zeroed object that no handle names yet. NULL when memory or the table's four million slots have run out. */
@@ -65,19 +74,25 @@ static inline void *handle_of(const struct handle_slot *slot)
     return (void *)atomic_load_explicit(&slot->handle, memory_order_relaxed);
 }
 
-static inline struct handle_slot *handle_slot_at(const struct handle_table *table, uint32_t index)
+/* The object, or NULL. */
+void *handle_search(const struct handle_table *table, const void *handle);
+
+/*
+ * For hot paths: looks in a table's `name##_chunks` alone, and may miss a live object in a table of thousands.
+ * Entry 0 stays empty, so that NULL finds no free slot.
+ */
+static ALWAYS_INLINE void *handle_find_recent(const struct handle_chunks *chunks, const void *handle)
 {
-    /* Pairs with the release store in handle_allocate(). */
-    char *chunk = atomic_load_explicit(&table->chunks->at[index >> HANDLE_CHUNK_BITS], memory_order_acquire);
-    return chunk ? (struct handle_slot *)(chunk + (index & ((1U << HANDLE_CHUNK_BITS) - 1)) * table->object_size)
-                 : NULL;
+    /* Both loads pair with handle_publish(). */
+    uintptr_t value = (uintptr_t)handle;
+    struct handle_slot *slot =
+        atomic_load_explicit(&chunks->recent[(value >> HANDLE_INDEX_SHIFT) % HANDLE_RECENT], memory_order_acquire);
+    return likely(slot && atomic_load_explicit(&slot->handle, memory_order_acquire) == value) ? slot : NULL;
 }
 
-/* The object, or NULL. */
-static inline void *handle_find(const struct handle_table *table, const void *handle)
+/* The same as handle_search(), and quicker. */
+static ALWAYS_INLINE void *handle_find(const struct handle_table *table, const void *handle)
 {
-    uintptr_t value = (uintptr_t)handle;
-    struct handle_slot *slot = handle_slot_at(table, (value >> HANDLE_INDEX_SHIFT) & ((1U << HANDLE_INDEX_BITS) - 1));
-    /* Pairs with handle_publish(). */
-    return likely(slot && value && atomic_load_explicit(&slot->handle, memory_order_acquire) == value) ? slot : NULL;
+    void *object = handle_find_recent(table->chunks, handle);
+    return likely(object) ? object : handle_search(table, handle);
 }

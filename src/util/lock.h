@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "util/macros.h"
@@ -32,6 +33,13 @@ static inline void lock_acquire(struct lock *lock)
     if (unlikely(!atomic_compare_exchange_strong_explicit(&lock->state, &expected, LOCK_HELD, memory_order_acquire,
                                                           memory_order_relaxed)))
         lock_acquire_contended(lock);
+}
+
+static inline bool lock_try(struct lock *lock)
+{
+    unsigned expected = LOCK_FREE;
+    return atomic_compare_exchange_strong_explicit(&lock->state, &expected, LOCK_HELD, memory_order_acquire,
+                                                   memory_order_relaxed);
 }
 
 static inline void lock_release(struct lock *lock)

@@ -13,11 +13,20 @@
 #define CORE_EXPORT __attribute__((visibility("default")))
 #define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 #define COLD __attribute__((cold, noinline))
+#define NEVER_INLINE __attribute__((noinline))
 #define ALWAYS_INLINE inline __attribute__((always_inline))
 
 #define KIB ((size_t)1 << 10)
 #define MIB ((size_t)1 << 20)
 #define GIB ((size_t)1 << 30)
+
+/* Spares callers a test that the compiler would otherwise keep. */
+static ALWAYS_INLINE void *never_null(void *pointer)
+{
+    if (!pointer)
+        __builtin_unreachable();
+    return pointer;
+}
 
 /* `alignment` is a power of two. */
 static inline uint64_t align_up(uint64_t value, uint64_t alignment)

@@ -3,6 +3,7 @@
  * Covers: hiprtcVersion hiprtcGetErrorString hiprtcCreateProgram hiprtcAddNameExpression hiprtcCompileProgram
  * Covers: hiprtcGetLoweredName hiprtcGetCodeSize hiprtcGetCode hiprtcGetProgramLogSize hiprtcGetProgramLog
  * Covers: hiprtcDestroyProgram hiprtcGetBitcodeSize hiprtcGetBitcode hiprtcLinkCreate hiprtcLinkAddData
+ * Covers: hipLinkCreate hipLinkAddData hipLinkAddFile hipLinkComplete hipLinkDestroy
  * Covers: hiprtcLinkAddFile hiprtcLinkComplete hiprtcLinkDestroy
  */
 #include <setjmp.h>
@@ -114,6 +115,16 @@ static void bitcode_links_and_runs(void **state)
     OK(hiprtcLinkComplete(link, &image, &size));
     assert_int_equal(run(image, "store"), 7);
     OK(hiprtcLinkDestroy(link));
+
+    hipLinkState_t own = NULL;
+    image = NULL;
+    OK(hipLinkCreate(0, NULL, NULL, &own));
+    assert_int_not_equal(hipLinkAddFile(own, hipJitInputLLVMBitcode, "/nonexistent", 0, NULL, NULL), hipSuccess);
+    OK(hipLinkAddData(own, hipJitInputLLVMBitcode, bitcode, size, "store.bc", 0, NULL, NULL));
+    OK(hipLinkComplete(own, &image, &size));
+    assert_int_equal(run(image, "store"), 7);
+    OK(hipLinkDestroy(own));
+    assert_int_equal(hipLinkDestroy(NULL), hipErrorInvalidHandle);
     free(bitcode);
     OK(hiprtcDestroyProgram(&program));
 }

@@ -1,27 +1,37 @@
 # The conformance suite (docs/conformance.md). It builds for both platforms.
 conformance_cases = files(
+  'array.c',
+  'capture.c',
   'context.c',
+  'cooperative.c',
   'copy.c',
   'device.c',
   'environment.c',
   'error.c',
   'event.c',
+  'graph.c',
+  'graph_exec.c',
+  'graph_nodes.c',
   'ipc.c',
   'large.c',
   'launch.c',
+  'managed.c',
   'memory.c',
   'module.c',
   'peer.c',
+  'pool.c',
   'process.c',
   'random.c',
   'stream.c',
   'symbol.c',
+  'virtual_memory.c',
 )
 conformance_amd_cases = files(
   'amd.c',
 )
 conformance_kernels = files(
   'kernels.hip',
+  'texture.hip',
 )
 
 conformance_harness = files(
@@ -34,24 +44,26 @@ conformance_harness = files(
 )
 conformance_args = ['-O0', '-DDIFFERENCES_FOLDER="@0@"'.format(meson.current_source_dir() / 'differences')]
 
-# Each image is module.hip built with these flags. No machine that runs the suite has the foreign GPU.
+# Each image is built with these flags. No machine that runs the suite has the foreign GPU.
 if nvidia
   image_command = [nvcc, nvcc_flags]
   image_flags = {
     'module.bundle': ['-fatbin', nvcc_target_flags],
+    'features.bundle': ['-fatbin', nvcc_target_flags],
     'module.ptx': ['-ptx'],
     'foreign.bundle': ['-fatbin', '-gencode=arch=compute_110,code=sm_110'],
   }
 else
   # AMD's 5.2.3 launches nothing newer.
   conformance_kernel_flags = ['-mcode-object-version=4']
+  conformance_targets = gpu_target_flags + example_flags
   image_command = [hipcxx, hipcxx_flags, conformance_kernel_flags, '--cuda-device-only']
-  image_flags = {'module.bundle': gpu_target_flags, 'foreign.bundle': ['--offload-arch=gfx700']}
+  image_flags = {'module.bundle': conformance_targets, 'features.bundle': conformance_targets, 'foreign.bundle': ['--offload-arch=gfx700']}
 endif
 conformance_images = []
 foreach name, flags : image_flags
   conformance_images += custom_target(
-    input: 'module.hip',
+    input: name.startswith('features') ? 'features.hip' : 'module.hip',
     output: name,
     command: [image_command, flags, '@INPUT@', '-o', '@OUTPUT@'],
     depends: nvidia ? nvidia_headers : [],
@@ -80,7 +92,7 @@ conformance_lib = shared_library(
   conformance_harness,
   conformance_cases,
   conformance_amd_cases,
-  hip_objects.process(conformance_kernels, extra_args: conformance_kernel_flags),
+  hip_objects.process(conformance_kernels, extra_args: conformance_kernel_flags + example_flags),
   c_args: conformance_args,
   link_args: '-Wl,-z,lazy',
   include_directories: hip_include,

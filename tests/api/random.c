@@ -73,6 +73,12 @@ struct random_work *random_work_plan(uint32_t seed, int operations)
     return work;
 }
 
+void random_work_change_values(struct random_work *work, uint32_t seed)
+{
+    for (int i = 0; i < work->count; i++)
+        work->operations[i].salt = next_random(&seed);
+}
+
 static bool conflicts(const struct operation *earlier, const struct operation *later)
 {
     return earlier->to == later->to || (earlier->action != ACTION_FILL && earlier->from == later->to) ||

@@ -14,6 +14,9 @@ struct random_work;
  */
 struct random_work *random_work_plan(uint32_t seed, int operations);
 
+/* Changes what its kernels add and its fills write, and leaves its shape. */
+void random_work_change_values(struct random_work *work, uint32_t seed);
+
 /*
  * Submits the plan to the streams, with an event wherever two operations touch one buffer and one of them writes.
  * The others first wait for streams[0], and it waits for them at the end. Nothing here waits on the host.

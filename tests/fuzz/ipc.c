@@ -151,7 +151,7 @@ static void *open_memory(const uint8_t *bytes, bool mend_checksum)
     if (mend_checksum)
         memcpy(handle.reserved + summed, &checksum, sizeof(checksum));
     checksum_holds = memcmp(handle.reserved + summed, &checksum, sizeof(checksum)) == 0;
-    if (shared_memory_open(&device, &handle, &pointer) != hipSuccess)
+    if (shared_memory_open(&device, &handle, false, &pointer) != hipSuccess)
         return NULL;
     assert(checksum_holds && pointer_map_find(pointer, &allocation));
     return pointer;

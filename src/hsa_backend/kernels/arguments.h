@@ -30,3 +30,20 @@ struct blit_box {
     unsigned long row_step;   /* rows that the grid covers at once */
     unsigned long slice_step; /* and slices */
 };
+
+enum blit_word_action {
+    BLIT_WAIT_AT_LEAST,
+    BLIT_WAIT_EQUAL,
+    BLIT_WAIT_ANY_SET,
+    BLIT_WAIT_ANY_CLEAR,
+    BLIT_WRITE,
+    BLIT_START_GRID_BARRIER, /* `value` is the number of blocks less 1 */
+};
+
+struct blit_word {
+    unsigned long address;
+    unsigned long value;
+    unsigned long mask;
+    unsigned action;
+    unsigned wide; /* 64 bits rather than 32 */
+};

@@ -95,3 +95,34 @@ KERNEL __libhip_fill_box(blit_box box)
 {
     write_box<true>(box);
 }
+
+template <class Word> DEVICE void use_word(const blit_word &word)
+{
+    auto *address = (GLOBAL Word *)word.address;
+    auto value = (Word)word.value;
+    if (word.action == BLIT_WRITE) {
+        __hip_atomic_store(address, value, __ATOMIC_RELEASE, __HIP_MEMORY_SCOPE_SYSTEM);
+        return;
+    }
+    for (;; __builtin_amdgcn_s_sleep(16)) {
+        Word seen = __hip_atomic_load(address, __ATOMIC_ACQUIRE, __HIP_MEMORY_SCOPE_SYSTEM) & word.mask;
+        if (word.action == BLIT_WAIT_AT_LEAST  ? seen >= value
+            : word.action == BLIT_WAIT_EQUAL   ? seen == value
+            : word.action == BLIT_WAIT_ANY_SET ? (seen & value) != 0
+                                               : (Word)(~(seen | value) & word.mask) != 0)
+            return;
+    }
+}
+
+extern "C" __attribute__((global)) void __libhip_word(blit_word word)
+{
+    if (word.action == BLIT_START_GRID_BARRIER) {
+#if defined(__GFX7__) || defined(__GFX8__) || defined(__GFX9__) || defined(__GFX10__)
+        __builtin_amdgcn_ds_gws_init((unsigned)word.value, 0);
+#endif
+    } else if (word.wide) {
+        use_word<unsigned long>(word);
+    } else {
+        use_word<unsigned>(word);
+    }
+}

@@ -76,6 +76,7 @@ __attribute__((noinline)) static int64_t saturate(int64_t value, int64_t lowest,
     KERNEL(compare_##suffix, FORM_COMPARE, __auto_type, NO, type, type, NO,                                            \
            holds(parameter, (a < b), (a == b), (a > b)))
 #define COMPARE_FLOATS(suffix, type, gfx9, gfx10) ORDER(suffix, type)
+/* clang-format on */
 #define COMPARE_INTEGERS(suffix, type, gfx9, gfx10, gfx10_has_constants) ORDER(suffix, type)
 #define CLASSIFY(suffix, type, gfx9, gfx9_exec, gfx10, gfx10_exec, meaning)                                            \
     KERNEL(classify_##suffix, FORM_COMPARE, __auto_type, NO, type, U32, NO, meaning)
@@ -109,22 +110,23 @@ __attribute__((noinline)) static int64_t saturate(int64_t value, int64_t lowest,
         .kernel = compare_##suffix, .parameter = (relations))
 #define NTH_CONDITION(condition, n, suffix, type, gfx9, gfx10)                                                         \
     CONDITION(condition, n, suffix, type, (gfx9) + (n), (gfx10) + (n))
+/* clang-format off */
 #define COMMON_CONDITIONS(...)                                                                                         \
     NTH_CONDITION(lt, 1, __VA_ARGS__)                                                                                  \
     NTH_CONDITION(eq, 2, __VA_ARGS__)                                                                                  \
     NTH_CONDITION(le, 3, __VA_ARGS__) NTH_CONDITION(gt, 4, __VA_ARGS__) NTH_CONDITION(ge, 6, __VA_ARGS__)
-#define UNORDERED_CONDITIONS(...)                                                                                      \
-    NTH_CONDITION(u, 8, __VA_ARGS__)                                                                                   \
-    NTH_CONDITION(nge, 9, __VA_ARGS__)                                                                                 \
-    NTH_CONDITION(nlg, 10, __VA_ARGS__) NTH_CONDITION(ngt, 11, __VA_ARGS__) NTH_CONDITION(nle, 12, __VA_ARGS__)        \
-        NTH_CONDITION(neq, 13, __VA_ARGS__) NTH_CONDITION(nlt, 14, __VA_ARGS__) NTH_CONDITION(tru, 15, __VA_ARGS__)
+#define UNORDERED_CONDITIONS(...) \
+    NTH_CONDITION(u, 8, __VA_ARGS__) NTH_CONDITION(nge, 9, __VA_ARGS__) NTH_CONDITION(nlg, 10, __VA_ARGS__) \
+    NTH_CONDITION(ngt, 11, __VA_ARGS__) NTH_CONDITION(nle, 12, __VA_ARGS__) NTH_CONDITION(neq, 13, __VA_ARGS__) \
+    NTH_CONDITION(nlt, 14, __VA_ARGS__) NTH_CONDITION(tru, 15, __VA_ARGS__)
 /* gfx10 keeps the unordered half of its f16 comparisons apart from the rest. */
 #define COMPARE_FLOATS(suffix, type, gfx9, gfx10)                                                                      \
     COMMON_CONDITIONS(suffix, type, gfx9, gfx10)                                                                       \
     NTH_CONDITION(f, 0, suffix, type, gfx9, gfx10)                                                                     \
     NTH_CONDITION(lg, 5, suffix, type, gfx9, gfx10)                                                                    \
     NTH_CONDITION(o, 7, suffix, type, gfx9, gfx10)                                                                     \
-        UNORDERED_CONDITIONS(suffix, type, gfx9, (gfx10) + (TYPE_##type == TYPE_F16 ? 24 : 0))
+    UNORDERED_CONDITIONS(suffix, type, gfx9, (gfx10) + (TYPE_##type == TYPE_F16 ? 24 : 0))
+/* clang-format on */
 #define COMPARE_INTEGERS(suffix, type, gfx9, gfx10, gfx10_has_constants)                                               \
     COMMON_CONDITIONS(suffix, type, gfx9, gfx10)                                                                       \
     NTH_CONDITION(ne, 5, suffix, type, gfx9, gfx10)                                                                    \

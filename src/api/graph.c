@@ -1,0 +1,327 @@
+/* The shape and the lifetime of graphs, and what they keep alive. */
+#include <limits.h>
+
+#include "api/check.h"
+#include "api/shims.h"
+#include "ctx/graph/memory.h"
+
+hipError_t api_hipGraphCreate(hipGraph_t *handle, unsigned flags)
+{
+    struct graph *graph = NULL;
+    hipError_t error = handle ? check_flags(__func__, flags, 0) : error_null(handle);
+    if (error == hipSuccess)
+        error = graph_create(&graph);
+    if (error == hipSuccess)
+        *handle = handle_of(&graph->slot);
+    return error;
+}
+
+hipError_t api_hipGraphClone(hipGraph_t *handle, hipGraph_t original)
+{
+    if (!handle)
+        return error_null(handle);
+    struct graph *graph = graph_from_handle(original);
+    struct graph *clone = NULL;
+    hipError_t error = graph ? graph_clone(graph, &clone) : hipErrorInvalidValue;
+    if (error == hipSuccess)
+        *handle = handle_of(&clone->slot);
+    return error;
+}
+
+hipError_t api_hipGraphDestroy(hipGraph_t handle)
+{
+    struct graph *graph = graph_from_handle(handle);
+    if (!graph)
+        return hipErrorInvalidValue;
+    if (graph->embedded || graph->capturing)
+        return error_report(hipErrorIllegalState, "that graph belongs to %s", graph->embedded ? "a node" : "a capture");
+    graph_destroy(graph);
+    return hipSuccess;
+}
+
+hipError_t api_hipGraphNodeFindInClone(hipGraphNode_t *node, hipGraphNode_t original, hipGraph_t clone)
+{
+    if (!node)
+        return error_null(node);
+    struct graph *graph = graph_from_handle(clone);
+    if (!graph || !node_from_handle(original))
+        return hipErrorInvalidValue;
+    list_for_each(link, &graph->nodes) {
+        if (node_at(link)->original == original) {
+            *node = handle_of(&node_at(link)->slot);
+            return hipSuccess;
+        }
+    }
+    return error_report(hipErrorInvalidValue, "that graph has no clone of node %p", (void *)original);
+}
+
+/* An allocation may have taken the place of an earlier one, which only the edges keep apart from it. */
+static hipError_t check_removable(const struct graph *graph)
+{
+    if (graph->memory_nodes)
+        return error_report(hipErrorNotSupported, "a graph with memory nodes cannot lose nodes or edges");
+    return hipSuccess;
+}
+
+hipError_t api_hipGraphDestroyNode(hipGraphNode_t handle)
+{
+    struct node *node = node_from_handle(handle);
+    hipError_t error = node ? check_removable(node->graph) : hipErrorInvalidValue;
+    if (error == hipSuccess)
+        node_destroy(node);
+    return error;
+}
+
+static hipError_t change_edge(const struct graph *graph, hipGraphNode_t from_handle, hipGraphNode_t to_handle, bool add)
+{
+    struct node *from = graph_node(graph, from_handle);
+    struct node *to = from ? graph_node(graph, to_handle) : NULL;
+    if (!to)
+        return hipErrorInvalidValue;
+    if (from == to || node_has_edge(from, to) == add)
+        return error_report(hipErrorInvalidValue, "an edge from node %p to node %p %s", (void *)from_handle,
+                            (void *)to_handle,
+                            from == to ? "would be a loop"
+                            : add      ? "is there already"
+                                       : "is not there");
+    if (add)
+        return node_add_edge(from, to);
+    node_remove_edge(from, to);
+    return hipSuccess;
+}
+
+static hipError_t change_edges(hipGraph_t handle, const hipGraphNode_t *from, const hipGraphNode_t *to, size_t count,
+                               bool add)
+{
+    const struct graph *graph = graph_from_handle(handle);
+    if (!graph)
+        return hipErrorInvalidValue;
+    if (count && (!from || !to))
+        return error_report(hipErrorInvalidValue, "a list of %zu edges is NULL", count);
+
+    size_t done = 0;
+    hipError_t error = add || !count ? hipSuccess : check_removable(graph);
+    for (; done < count && error == hipSuccess; done += error == hipSuccess)
+        error = change_edge(graph, from[done], to[done], add);
+    while (error != hipSuccess && done--)
+        change_edge(graph, from[done], to[done], !add);
+    return error;
+}
+
+hipError_t api_hipGraphAddDependencies(hipGraph_t graph, const hipGraphNode_t *from, const hipGraphNode_t *to,
+                                       size_t count)
+{
+    return change_edges(graph, from, to, count, true);
+}
+
+hipError_t api_hipGraphRemoveDependencies(hipGraph_t graph, const hipGraphNode_t *from, const hipGraphNode_t *to,
+                                          size_t count)
+{
+    return change_edges(graph, from, to, count, false);
+}
+
+/* A list that the program asked for, or only its length. */
+struct listing {
+    hipGraphNode_t *nodes;
+    size_t room, count;
+};
+
+static void list_node(struct listing *listing, const struct node *node)
+{
+    if (listing->nodes && listing->count < listing->room)
+        listing->nodes[listing->count] = handle_of(&node->slot);
+    listing->count++;
+}
+
+static hipError_t end_listing(const struct listing *listing, size_t *count)
+{
+    for (size_t i = listing->count; listing->nodes && i < listing->room; i++)
+        listing->nodes[i] = NULL;
+    *count = listing->nodes ? min_u64(listing->count, listing->room) : listing->count;
+    return hipSuccess;
+}
+
+static hipError_t list_graph(hipGraph_t handle, hipGraphNode_t *nodes, size_t *count, bool roots_only)
+{
+    struct graph *graph = graph_from_handle(handle);
+    if (!graph || !count)
+        return graph ? error_null(count) : hipErrorInvalidValue;
+    struct listing listing = {nodes, nodes ? *count : 0, 0};
+    list_for_each(link, &graph->nodes)
+        if (!roots_only || !node_at(link)->before.count)
+            list_node(&listing, node_at(link));
+    return end_listing(&listing, count);
+}
+
+hipError_t api_hipGraphGetNodes(hipGraph_t graph, hipGraphNode_t *nodes, size_t *count)
+{
+    return list_graph(graph, nodes, count, false);
+}
+
+hipError_t api_hipGraphGetRootNodes(hipGraph_t graph, hipGraphNode_t *nodes, size_t *count)
+{
+    return list_graph(graph, nodes, count, true);
+}
+
+hipError_t api_hipGraphGetEdges(hipGraph_t handle, hipGraphNode_t *from, hipGraphNode_t *to, size_t *count)
+{
+    struct graph *graph = graph_from_handle(handle);
+    if (!graph || !count)
+        return graph ? error_null(count) : hipErrorInvalidValue;
+    if (!from != !to)
+        return error_report(hipErrorInvalidValue, "hipGraphGetEdges takes both lists, or neither");
+
+    struct listing starts = {from, from ? *count : 0, 0};
+    struct listing ends = {to, starts.room, 0};
+    list_for_each(link, &graph->nodes) {
+        const struct node *node = node_at(link);
+        for (size_t i = 0; i < node->after.count; i++) {
+            list_node(&starts, node);
+            list_node(&ends, node->after.items[i]);
+        }
+    }
+    end_listing(&starts, count);
+    return end_listing(&ends, count);
+}
+
+static hipError_t list_neighbours(hipGraphNode_t handle, hipGraphNode_t *nodes, size_t *count, bool before)
+{
+    const struct node *node = node_from_handle(handle);
+    if (!node || !count)
+        return node ? error_null(count) : hipErrorInvalidValue;
+    const struct node_list *neighbours = before ? &node->before : &node->after;
+    struct listing listing = {nodes, nodes ? *count : 0, 0};
+    for (size_t i = 0; i < neighbours->count; i++)
+        list_node(&listing, neighbours->items[i]);
+    return end_listing(&listing, count);
+}
+
+hipError_t api_hipGraphNodeGetDependencies(hipGraphNode_t node, hipGraphNode_t *nodes, size_t *count)
+{
+    return list_neighbours(node, nodes, count, true);
+}
+
+hipError_t api_hipGraphNodeGetDependentNodes(hipGraphNode_t node, hipGraphNode_t *nodes, size_t *count)
+{
+    return list_neighbours(node, nodes, count, false);
+}
+
+hipError_t api_hipGraphNodeGetType(hipGraphNode_t handle, hipGraphNodeType *type)
+{
+    const struct node *node = node_from_handle(handle);
+    if (!node || !type)
+        return node ? error_null(type) : hipErrorInvalidValue;
+    *type = node->work.type;
+    return hipSuccess;
+}
+
+hipError_t api_hipGraphDebugDotPrint(hipGraph_t handle, const char *path, unsigned flags)
+{
+    struct graph *graph = graph_from_handle(handle);
+    if (!graph || !path)
+        return graph ? error_null(path) : hipErrorInvalidValue;
+    return graph_write_dot(graph, path, flags);
+}
+
+static bool is_reference_count(unsigned count)
+{
+    if (!count || count > INT_MAX)
+        error_log("a count of references is from 1 to %d, not %u", INT_MAX, count);
+    return count && count <= INT_MAX;
+}
+
+static struct user_object *object_with_count(hipUserObject_t handle, unsigned count)
+{
+    return is_reference_count(count) ? user_object_from_handle(handle) : NULL;
+}
+
+hipError_t api_hipUserObjectCreate(hipUserObject_t *handle, void *pointer, hipHostFn_t destroy, unsigned references,
+                                   unsigned flags)
+{
+    if (!handle || !destroy)
+        return handle ? error_null(destroy) : error_null(handle);
+    if (flags != hipUserObjectNoDestructorSync)
+        return error_report(hipErrorInvalidValue, "a user object needs the flag hipUserObjectNoDestructorSync");
+    struct user_object *object = NULL;
+    hipError_t error = is_reference_count(references) ? user_object_create(pointer, destroy, references, &object)
+                                                      : hipErrorInvalidValue;
+    if (error == hipSuccess)
+        *handle = handle_of(&object->slot);
+    return error;
+}
+
+hipError_t api_hipUserObjectRetain(hipUserObject_t handle, unsigned count)
+{
+    struct user_object *object = object_with_count(handle, count);
+    if (!object)
+        return hipErrorInvalidValue;
+    object->references += count;
+    return hipSuccess;
+}
+
+hipError_t api_hipUserObjectRelease(hipUserObject_t handle, unsigned count)
+{
+    struct user_object *object = object_with_count(handle, count);
+    if (!object)
+        return hipErrorInvalidValue;
+    /* AMD's runtime ignores a release of more than there are, and programs have been tested against that. */
+    if (!user_object_release(object, count))
+        error_log("ignoring a release of %u references to a user object that has fewer", count);
+    return hipSuccess;
+}
+
+hipError_t api_hipGraphRetainUserObject(hipGraph_t graph_handle, hipUserObject_t handle, unsigned count, unsigned flags)
+{
+    struct graph *graph = graph_from_handle(graph_handle);
+    struct user_object *object = object_with_count(handle, count);
+    hipError_t error = graph && object ? check_flags(__func__, flags, hipGraphUserObjectMove) : hipErrorInvalidValue;
+    if (error != hipSuccess)
+        return error;
+    uint64_t moved = flags ? min_u64(count, object->references) : 0;
+    error = user_references_add(&graph->objects, object, count);
+    if (error == hipSuccess)
+        object->references += count - moved;
+    return error;
+}
+
+hipError_t api_hipGraphReleaseUserObject(hipGraph_t graph_handle, hipUserObject_t handle, unsigned count)
+{
+    struct graph *graph = graph_from_handle(graph_handle);
+    struct user_object *object = object_with_count(handle, count);
+    if (!graph || !object)
+        return hipErrorInvalidValue;
+    user_references_drop(&graph->objects, object, count);
+    return hipSuccess;
+}
+
+hipError_t api_hipDeviceGetGraphMemAttribute(int ordinal, hipGraphMemAttributeType attribute, void *value)
+{
+    struct device *device = device_from_ordinal(ordinal);
+    if (!device || !value)
+        return device ? error_null(value) : hipErrorInvalidDevice;
+    if ((unsigned)attribute > hipGraphMemAttrReservedMemHigh)
+        return error_report(hipErrorInvalidValue, "%d is not a hipGraphMemAttributeType", (int)attribute);
+    *(uint64_t *)value = graph_memory_figure(device, attribute);
+    return hipSuccess;
+}
+
+hipError_t api_hipDeviceSetGraphMemAttribute(int ordinal, hipGraphMemAttributeType attribute, void *value)
+{
+    struct device *device = device_from_ordinal(ordinal);
+    if (!device || !value)
+        return device ? error_null(value) : hipErrorInvalidDevice;
+    if ((attribute != hipGraphMemAttrUsedMemHigh && attribute != hipGraphMemAttrReservedMemHigh) || *(uint64_t *)value)
+        return error_report(hipErrorInvalidValue,
+                            "of the figures of graph memory only the High ones can be set, and only to 0");
+    graph_memory_restart_figure(device, attribute);
+    return hipSuccess;
+}
+
+hipError_t api_hipDeviceGraphMemTrim(int ordinal)
+{
+    struct device *device = device_from_ordinal(ordinal);
+    if (!device)
+        return hipErrorInvalidDevice;
+    graph_memory_trim(device);
+    return hipSuccess;
+}

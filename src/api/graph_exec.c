@@ -1,0 +1,238 @@
+/* Executable graphs. */
+#include "api/graph_work.h"
+#include "api/shims.h"
+#include "ctx/graph/capture.h"
+#include "ctx/graph/exec.h"
+
+static hipError_t instantiate(hipGraphExec_t *handle, hipGraph_t graph_handle, unsigned long long flags,
+                              unsigned long long known)
+{
+    struct graph *graph = graph_from_handle(graph_handle);
+    if (!graph || !handle)
+        return graph ? error_report(hipErrorInvalidValue, "the place for an executable graph's handle is NULL")
+                     : hipErrorInvalidValue;
+    if (flags & ~known)
+        return error_report(hipErrorInvalidValue, "a graph cannot be instantiated here with the flags 0x%llx",
+                            flags & ~known);
+    struct graph_exec *exec = NULL;
+    hipError_t error = graph_exec_create(graph, flags, &exec);
+    if (error == hipSuccess)
+        *handle = handle_of(&exec->slot);
+    return error;
+}
+
+/* Priorities are hints, and a graph's kernels all get that of the stream which launches it. */
+#define USUAL_FLAGS (hipGraphInstantiateFlagAutoFreeOnLaunch | hipGraphInstantiateFlagUseNodePriority)
+
+hipError_t api_hipGraphInstantiate(hipGraphExec_t *executable, hipGraph_t graph, hipGraphNode_t *failed_node, char *log,
+                                   size_t log_size)
+{
+    if (failed_node)
+        *failed_node = NULL;
+    if (log && log_size)
+        log[0] = '\0';
+    return instantiate(executable, graph, 0, 0);
+}
+
+hipError_t api_hipGraphInstantiateWithFlags(hipGraphExec_t *executable, hipGraph_t graph, unsigned long long flags)
+{
+    return instantiate(executable, graph, flags, USUAL_FLAGS);
+}
+
+hipError_t api_hipGraphInstantiateWithParams(hipGraphExec_t *executable, hipGraph_t graph,
+                                             hipGraphInstantiateParams *parameters)
+{
+    if (!parameters)
+        return error_null(parameters);
+    hipError_t error = instantiate(executable, graph, parameters->flags, USUAL_FLAGS | hipGraphInstantiateFlagUpload);
+    if (error == hipSuccess && (parameters->flags & hipGraphInstantiateFlagUpload)) {
+        error = api_hipGraphUpload(*executable, parameters->uploadStream);
+        if (error != hipSuccess)
+            api_hipGraphExecDestroy(*executable);
+    }
+    parameters->errNode_out = NULL;
+    parameters->result_out = error == hipSuccess ? hipGraphInstantiateSuccess : hipGraphInstantiateError;
+    return error;
+}
+
+hipError_t api_hipGraphExecGetFlags(hipGraphExec_t handle, unsigned long long *flags)
+{
+    const struct graph_exec *exec = graph_exec_from_handle(handle);
+    if (!exec || !flags)
+        return exec ? error_null(flags) : hipErrorInvalidValue;
+    *flags = exec->flags;
+    return hipSuccess;
+}
+
+hipError_t api_hipGraphExecDestroy(hipGraphExec_t handle)
+{
+    struct graph_exec *exec = graph_exec_from_handle(handle);
+    return exec ? graph_exec_destroy(exec) : hipErrorInvalidValue;
+}
+
+static hipError_t capture_launch(struct graph_exec *exec, struct stream *stream)
+{
+    struct graph *graph = NULL;
+    hipError_t error = graph_exec_to_graph(exec, &graph);
+    if (error != hipSuccess)
+        return error;
+    struct work work;
+    error = capture_work(stream, &work, work_child(&work, graph));
+    graph_destroy(graph);
+    return error;
+}
+
+hipError_t api_hipGraphLaunch(hipGraphExec_t handle, hipStream_t stream_handle)
+{
+    struct graph_exec *exec = graph_exec_from_handle(handle);
+    struct stream *stream = stream_from_handle(stream_handle);
+    if (!exec || !stream)
+        return exec ? STREAM_BAD_HANDLE : hipErrorInvalidValue;
+    return stream_is_capturing(stream) ? capture_launch(exec, stream) : graph_exec_launch(exec, stream);
+}
+
+hipError_t api_hipGraphUpload(hipGraphExec_t handle, hipStream_t stream_handle)
+{
+    struct graph_exec *exec = graph_exec_from_handle(handle);
+    struct stream *stream = stream_from_handle(stream_handle);
+    if (!exec || !stream)
+        return exec ? STREAM_BAD_HANDLE : hipErrorInvalidValue;
+    return graph_exec_prepare(exec, stream);
+}
+
+hipError_t api_hipGraphExecUpdate(hipGraphExec_t handle, hipGraph_t graph_handle, hipGraphNode_t *failed_node,
+                                  hipGraphExecUpdateResult *outcome)
+{
+    if (!failed_node || !outcome)
+        return outcome ? error_null(failed_node) : error_null(outcome);
+    struct graph_exec *exec = graph_exec_from_handle(handle);
+    struct graph *graph = graph_from_handle(graph_handle);
+    return exec && graph ? graph_exec_update(exec, graph, failed_node, outcome) : hipErrorInvalidValue;
+}
+
+hipError_t api_hipGraphNodeSetEnabled(hipGraphExec_t handle, hipGraphNode_t node, unsigned enabled)
+{
+    struct graph_exec *exec = graph_exec_from_handle(handle);
+    return exec ? graph_exec_set_enabled(exec, node, enabled) : hipErrorInvalidValue;
+}
+
+hipError_t api_hipGraphNodeGetEnabled(hipGraphExec_t handle, hipGraphNode_t node, unsigned *enabled)
+{
+    struct graph_exec *exec = graph_exec_from_handle(handle);
+    if (!exec || !enabled)
+        return exec ? error_null(enabled) : hipErrorInvalidValue;
+    bool runs = false;
+    hipError_t error = graph_exec_get_enabled(exec, node, &runs);
+    if (error == hipSuccess)
+        *enabled = runs;
+    return error;
+}
+
+/* `read` is the result of reading `work`, which this takes over if that succeeded. */
+static hipError_t set(hipGraphExec_t handle, hipGraphNode_t node, struct work *work, hipError_t read)
+{
+    if (read != hipSuccess)
+        return read;
+    struct graph_exec *exec = graph_exec_from_handle(handle);
+    if (exec)
+        return graph_exec_set_work(exec, node, work);
+    work_clear(work);
+    return hipErrorInvalidValue;
+}
+
+hipError_t api_hipGraphExecKernelNodeSetParams(hipGraphExec_t executable, hipGraphNode_t node,
+                                               const hipKernelNodeParams *parameters)
+{
+    struct work work;
+    return set(executable, node, &work, read_kernel_node(&work, parameters));
+}
+
+hipError_t api_hipGraphExecMemcpyNodeSetParams(hipGraphExec_t executable, hipGraphNode_t node, hipMemcpy3DParms *copy)
+{
+    struct work work;
+    return set(executable, node, &work, read_copy_node(&work, copy));
+}
+
+hipError_t api_hipDrvGraphExecMemcpyNodeSetParams(hipGraphExec_t executable, hipGraphNode_t node,
+                                                  const HIP_MEMCPY3D *copy, hipCtx_t context)
+{
+    struct work work;
+    (void)context;
+    return set(executable, node, &work, read_driver_copy_node(&work, copy));
+}
+
+hipError_t api_hipGraphExecMemcpyNodeSetParams1D(hipGraphExec_t executable, hipGraphNode_t node, void *to,
+                                                 const void *from, size_t size, hipMemcpyKind kind)
+{
+    struct work work;
+    return set(executable, node, &work, read_range_copy_node(&work, to, from, size, kind));
+}
+
+hipError_t api_hipGraphExecMemcpyNodeSetParamsFromSymbol(hipGraphExec_t executable, hipGraphNode_t node, void *to,
+                                                         const void *symbol, size_t size, size_t offset,
+                                                         hipMemcpyKind kind)
+{
+    struct work work;
+    return set(executable, node, &work, read_symbol_copy_node(&work, false, symbol, offset, to, size, kind));
+}
+
+hipError_t api_hipGraphExecMemcpyNodeSetParamsToSymbol(hipGraphExec_t executable, hipGraphNode_t node,
+                                                       const void *symbol, const void *from, size_t size, size_t offset,
+                                                       hipMemcpyKind kind)
+{
+    struct work work;
+    return set(executable, node, &work, read_symbol_copy_node(&work, true, symbol, offset, from, size, kind));
+}
+
+hipError_t api_hipGraphExecMemsetNodeSetParams(hipGraphExec_t executable, hipGraphNode_t node,
+                                               const hipMemsetParams *fill)
+{
+    struct work work;
+    return set(executable, node, &work, read_fill_node(&work, fill));
+}
+
+hipError_t api_hipDrvGraphExecMemsetNodeSetParams(hipGraphExec_t executable, hipGraphNode_t node,
+                                                  const HIP_MEMSET_NODE_PARAMS *fill, hipCtx_t context)
+{
+    struct work work;
+    (void)context;
+    return set(executable, node, &work, read_driver_fill_node(&work, fill));
+}
+
+hipError_t api_hipGraphExecHostNodeSetParams(hipGraphExec_t executable, hipGraphNode_t node,
+                                             const hipHostNodeParams *parameters)
+{
+    struct work work;
+    return set(executable, node, &work, read_host_node(&work, parameters));
+}
+
+hipError_t api_hipGraphExecChildGraphNodeSetParams(hipGraphExec_t executable, hipGraphNode_t node, hipGraph_t child)
+{
+    struct work work;
+    return set(executable, node, &work, read_child_node(&work, child));
+}
+
+hipError_t api_hipGraphExecEventRecordNodeSetEvent(hipGraphExec_t executable, hipGraphNode_t node, hipEvent_t event)
+{
+    struct work work;
+    return set(executable, node, &work, work_event(&work, hipGraphNodeTypeEventRecord, event));
+}
+
+hipError_t api_hipGraphExecEventWaitNodeSetEvent(hipGraphExec_t executable, hipGraphNode_t node, hipEvent_t event)
+{
+    struct work work;
+    return set(executable, node, &work, work_event(&work, hipGraphNodeTypeWaitEvent, event));
+}
+
+hipError_t api_hipGraphExecBatchMemOpNodeSetParams(hipGraphExec_t executable, hipGraphNode_t node,
+                                                   const hipBatchMemOpNodeParams *parameters)
+{
+    struct work work;
+    return set(executable, node, &work, read_batch_node(&work, parameters));
+}
+
+hipError_t api_hipGraphExecNodeSetParams(hipGraphExec_t executable, hipGraphNode_t node, hipGraphNodeParams *parameters)
+{
+    struct work work;
+    return set(executable, node, &work, read_any_node(&work, parameters));
+}

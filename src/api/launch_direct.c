@@ -1,0 +1,67 @@
+/*
+ * The two commonest calls, from the program's call to the doorbell in one function. Each library's export is a bare
+ * jump here, so these do a wrapper's work too. What launch_quickly() declines goes through the usual shim.
+ */
+#include "api/launch_direct.h"
+
+#include "api/entry.h"
+#include "api/shims.h"
+#include "ctx/fatbin.h"
+#include "ctx/launch_quick.h"
+
+static ALWAYS_INLINE dim3 unpack(uint64_t xy, uint32_t z)
+{
+    return (dim3){(uint32_t)xy, (uint32_t)(xy >> 32), z};
+}
+
+static NEVER_INLINE hipError_t launch_kernel(const void *kernel, uint64_t grid_xy, uint32_t grid_z, uint64_t block_xy,
+                                             uint32_t block_z, void **arguments, size_t shared_bytes,
+                                             hipStream_t handle)
+{
+    return entry_record((entry_gate_open() ? api_hipLaunchKernel : slow_hipLaunchKernel)(
+        kernel, unpack(grid_xy, grid_z), unpack(block_xy, block_z), arguments, shared_bytes, handle));
+}
+
+hipError_t direct_hipLaunchKernel(const void *kernel, uint64_t grid_xy, uint32_t grid_z, uint64_t block_xy,
+                                  uint32_t block_z, void **arguments, size_t shared_bytes, hipStream_t handle)
+{
+    struct stream *stream = likely(entry_gate_open()) ? stream_find_recent(handle) : NULL;
+    struct launch launch = {
+        .function = likely(stream) ? fatbin_cached_function(kernel, stream->device) : NULL,
+        .blocks = unpack(grid_xy, grid_z),
+        .block = unpack(block_xy, block_z),
+        .shared_bytes = shared_bytes,
+        .arguments = arguments,
+    };
+    if (likely(launch.function && launch_quickly(stream, &launch)))
+        return entry_record(hipSuccess);
+    return launch_kernel(kernel, grid_xy, grid_z, block_xy, block_z, arguments, shared_bytes, handle);
+}
+
+static NEVER_INLINE hipError_t launch_function(hipFunction_t function, unsigned grid_x, unsigned grid_y,
+                                               unsigned grid_z, unsigned block_x, unsigned block_y, unsigned block_z,
+                                               unsigned shared_bytes, hipStream_t handle, void **arguments,
+                                               void **extra)
+{
+    return entry_record((entry_gate_open() ? api_hipModuleLaunchKernel : slow_hipModuleLaunchKernel)(
+        function, grid_x, grid_y, grid_z, block_x, block_y, block_z, shared_bytes, handle, arguments, extra));
+}
+
+hipError_t direct_hipModuleLaunchKernel(hipFunction_t function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
+                                        unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
+                                        hipStream_t handle, void **arguments, void **extra)
+{
+    struct stream *stream = likely(entry_gate_open() && !extra) ? stream_find_recent(handle) : NULL;
+    struct launch launch = {
+        .function = function_find_recent(function),
+        .blocks = {grid_x, grid_y, grid_z},
+        .block = {block_x, block_y, block_z},
+        .shared_bytes = shared_bytes,
+        .arguments = arguments,
+    };
+    if (likely(stream && launch.function && launch.function->device == stream->device &&
+               launch_quickly(stream, &launch)))
+        return entry_record(hipSuccess);
+    return launch_function(function, grid_x, grid_y, grid_z, block_x, block_y, block_z, shared_bytes, handle, arguments,
+                           extra);
+}

@@ -1,0 +1,133 @@
+#include "ctx/managed.h"
+
+#include "api/check.h"
+#include "api/shims.h"
+#include "ctx/memory.h"
+
+hipError_t api_hipMallocManaged(void **pointer, size_t size, unsigned flags)
+{
+    if (!pointer)
+        return error_null(pointer);
+    if (flags != hipMemAttachGlobal && flags != hipMemAttachHost)
+        return error_report(hipErrorInvalidValue, "hipMallocManaged takes hipMemAttachGlobal or Host, not 0x%x", flags);
+    *pointer = NULL;
+    return size ? managed_allocate(thread_device(), ALLOCATION_MANAGED, size, flags, pointer) : hipSuccess;
+}
+
+static bool is_place(int place)
+{
+    return place == hipCpuDeviceId || device_from_ordinal(place);
+}
+
+hipError_t api_hipMemPrefetchAsync(const void *pointer, size_t size, int place, hipStream_t handle)
+{
+    struct stream *stream = stream_from_handle(handle);
+    if (!stream)
+        return STREAM_BAD_HANDLE;
+    return is_place(place) ? managed_prefetch(stream, pointer, size, place) : hipErrorInvalidDevice;
+}
+
+hipError_t api_hipMemAdvise(const void *pointer, size_t size, hipMemoryAdvise advice, int place)
+{
+    switch (advice) {
+    case hipMemAdviseSetReadMostly:
+    case hipMemAdviseUnsetReadMostly:
+        return managed_advise(pointer, size, HB_ADVICE_READ_MOSTLY, advice == hipMemAdviseSetReadMostly,
+                              hipCpuDeviceId);
+    case hipMemAdviseSetCoarseGrain:
+    case hipMemAdviseUnsetCoarseGrain:
+        return managed_advise(pointer, size, HB_ADVICE_COARSE_GRAIN, advice == hipMemAdviseSetCoarseGrain,
+                              hipCpuDeviceId);
+    case hipMemAdviseUnsetPreferredLocation:
+        return managed_advise(pointer, size, HB_ADVICE_PREFERRED_PLACE, false, hipCpuDeviceId);
+    case hipMemAdviseSetPreferredLocation:
+        return is_place(place) ? managed_advise(pointer, size, HB_ADVICE_PREFERRED_PLACE, true, place)
+                               : hipErrorInvalidDevice;
+    case hipMemAdviseSetAccessedBy:
+    case hipMemAdviseUnsetAccessedBy:
+        return is_place(place)
+                   ? managed_advise(pointer, size, HB_ADVICE_ACCESSED_BY, advice == hipMemAdviseSetAccessedBy, place)
+                   : hipErrorInvalidDevice;
+    default:
+        return error_report(hipErrorInvalidValue, "%d is not a hipMemoryAdvise", (int)advice);
+    }
+}
+
+static void list_accessors(const struct advice *advice, int *places, size_t room)
+{
+    size_t count = 0;
+    for (int ordinal = 0; ordinal < device_count && count < room; ordinal++)
+        if (advice->accessed_by >> ordinal & 1)
+            places[count++] = ordinal;
+    if (advice->accessed_by_cpu && count < room)
+        places[count++] = hipCpuDeviceId;
+    while (count < room)
+        places[count++] = hipInvalidDeviceId;
+}
+
+static hipError_t write_attribute(const struct advice *advice, hipMemRangeAttribute attribute, int *value, size_t size)
+{
+    bool is_list = attribute == hipMemRangeAttributeAccessedBy;
+    if (!value || !size || (is_list ? size % sizeof(int) : size != sizeof(int)))
+        return error_report(hipErrorInvalidValue, "the range attribute %d does not fit %zu bytes at %p", (int)attribute,
+                            size, (void *)value);
+    switch (attribute) {
+    case hipMemRangeAttributeReadMostly:
+        *value = advice->read_mostly;
+        break;
+    case hipMemRangeAttributePreferredLocation:
+        *value = advice->preferred_place;
+        break;
+    case hipMemRangeAttributeLastPrefetchLocation:
+        *value = advice->last_prefetch_place;
+        break;
+    case hipMemRangeAttributeAccessedBy:
+        list_accessors(advice, value, size / sizeof(int));
+        break;
+    case hipMemRangeAttributeCoherencyMode:
+        *value = advice->all_fine ? hipMemRangeCoherencyModeFineGrain : hipMemRangeCoherencyModeIndeterminate;
+        if (advice->all_coarse)
+            *value = hipMemRangeCoherencyModeCoarseGrain;
+        break;
+    default:
+        return error_report(hipErrorInvalidValue, "%d is not a hipMemRangeAttribute", (int)attribute);
+    }
+    return hipSuccess;
+}
+
+hipError_t api_hipMemRangeGetAttributes(void **values, size_t *value_sizes, hipMemRangeAttribute *attributes,
+                                        size_t count, const void *pointer, size_t size)
+{
+    if (!values || !value_sizes || !attributes || !count)
+        return error_report(hipErrorInvalidValue, "hipMemRangeGetAttributes: a list is NULL or empty");
+    struct advice advice;
+    hipError_t error = managed_advice(pointer, size, &advice);
+    for (size_t i = 0; i < count && error == hipSuccess; i++)
+        error = write_attribute(&advice, attributes[i], values[i], value_sizes[i]);
+    return error;
+}
+
+hipError_t api_hipMemRangeGetAttribute(void *value, size_t value_size, hipMemRangeAttribute attribute,
+                                       const void *pointer, size_t size)
+{
+    return api_hipMemRangeGetAttributes(&value, &value_size, &attribute, 1, pointer, size);
+}
+
+/* Attaching narrows who may touch managed memory while a GPU runs. Here the host and every stream always may. */
+hipError_t api_hipStreamAttachMemAsync(hipStream_t handle, void *pointer, size_t size, unsigned flags)
+{
+    const struct stream *stream = stream_from_handle(handle);
+    if (!stream)
+        return STREAM_BAD_HANDLE;
+    struct allocation allocation;
+    if (!pointer_map_find(pointer, &allocation) || !allocation_is_managed(&allocation) ||
+        allocation_offset(&allocation, pointer))
+        return memory_report(hipErrorInvalidValue, pointer, "the start of managed memory");
+    if (size && size != allocation.range.size)
+        return error_report(hipErrorInvalidValue, "all %zu bytes of an allocation are attached, not %zu",
+                            allocation.range.size, size);
+    bool single = flags == hipMemAttachSingle && stream != stream->device->null_stream;
+    if (!single && flags != hipMemAttachGlobal && flags != hipMemAttachHost)
+        return error_report(hipErrorInvalidValue, "0x%x is not a hipMemAttach flag for that stream", flags);
+    return hipSuccess;
+}

@@ -1,0 +1,284 @@
+#include "ctx/graph/graph.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "ctx/graph/memory.h"
+
+HANDLE_TABLE(graph_table, HANDLE_GRAPH, struct graph);
+HANDLE_TABLE(node_table, HANDLE_NODE, struct node);
+
+static hipError_t out_of_memory(void)
+{
+    return error_report(hipErrorOutOfMemory, "out of host memory for a graph, or past four million nodes");
+}
+
+struct graph *graph_from_handle(hipGraph_t handle)
+{
+    struct graph *graph = handle_find(&graph_table, handle);
+    if (!graph)
+        error_log("%p is not a graph, or it was destroyed", (void *)handle);
+    return graph;
+}
+
+struct node *node_from_handle(hipGraphNode_t handle)
+{
+    struct node *node = handle_find(&node_table, handle);
+    if (!node)
+        error_log("%p is not a node of a graph, or it was destroyed", (void *)handle);
+    return node;
+}
+
+struct node *node_of_type(hipGraphNode_t handle, hipGraphNodeType type)
+{
+    struct node *node = node_from_handle(handle);
+    if (!node || node->work.type == type)
+        return node;
+    error_log("node %p is of type %d, and this call is for type %d", (void *)handle, (int)node->work.type, (int)type);
+    return NULL;
+}
+
+struct node *graph_node(const struct graph *graph, hipGraphNode_t handle)
+{
+    struct node *node = node_from_handle(handle);
+    if (!node || node->graph == graph)
+        return node;
+    error_log("node %p belongs to another graph", (void *)handle);
+    return NULL;
+}
+
+hipError_t graph_create(struct graph **out)
+{
+    struct graph *graph = handle_allocate(&graph_table);
+    if (!graph)
+        return out_of_memory();
+    list_init(&graph->nodes);
+    handle_publish(&graph_table, &graph->slot);
+    *out = graph;
+    return hipSuccess;
+}
+
+static bool make_room(struct node_list *list)
+{
+    if (list->count < list->capacity)
+        return true;
+    size_t capacity = list->capacity ? 2 * list->capacity : 2;
+    struct node **items = (struct node **)reallocarray((void *)list->items, capacity, sizeof(*items));
+    if (!items)
+        return false;
+    list->items = items;
+    list->capacity = capacity;
+    return true;
+}
+
+/* Its place, or the count if it is not there. The latest is the likeliest. */
+static size_t find(const struct node_list *list, const struct node *node)
+{
+    for (size_t i = list->count; i--;)
+        if (list->items[i] == node)
+            return i;
+    return list->count;
+}
+
+static void drop(struct node_list *list, const struct node *node)
+{
+    size_t place = find(list, node);
+    memmove((void *)&list->items[place], (void *)&list->items[place + 1], (--list->count - place) * sizeof(node));
+}
+
+bool node_has_edge(const struct node *from, const struct node *to)
+{
+    return from->after.count < to->before.count ? find(&from->after, to) < from->after.count
+                                                : find(&to->before, from) < to->before.count;
+}
+
+hipError_t node_add_edge(struct node *from, struct node *to)
+{
+    if (!make_room(&from->after) || !make_room(&to->before))
+        return out_of_memory();
+    from->after.items[from->after.count++] = to;
+    to->before.items[to->before.count++] = from;
+    return hipSuccess;
+}
+
+void node_remove_edge(struct node *from, struct node *to)
+{
+    drop(&from->after, to);
+    drop(&to->before, from);
+}
+
+static bool is_memory_work(const struct work *work)
+{
+    return work->type == hipGraphNodeTypeMemAlloc || work->type == hipGraphNodeTypeMemFree;
+}
+
+/* Leaves its neighbours' lists alone. */
+static void free_node(struct node *node)
+{
+    if (is_memory_work(&node->work)) {
+        node->graph->memory_nodes--;
+        graph_memory_count_node(node, -1);
+    }
+    node->graph->node_count--;
+    list_remove(&node->link);
+    work_clear(&node->work);
+    free((void *)node->before.items);
+    free((void *)node->after.items);
+    handle_free(&node_table, &node->slot);
+}
+
+void node_destroy(struct node *node)
+{
+    while (node->before.count)
+        node_remove_edge(node->before.items[node->before.count - 1], node);
+    while (node->after.count)
+        node_remove_edge(node, node->after.items[node->after.count - 1]);
+    free_node(node);
+}
+
+void graph_destroy(struct graph *graph)
+{
+    while (!list_empty(&graph->nodes))
+        free_node(node_at(graph->nodes.next));
+    struct user_references objects = graph->objects;
+    handle_free(&graph_table, &graph->slot);
+    user_references_clear(&objects);
+}
+
+hipError_t graph_check_dependencies(struct graph *graph, const hipGraphNode_t *dependencies, size_t count)
+{
+    if (count && !dependencies)
+        return error_report(hipErrorInvalidValue, "a list of %zu dependencies is NULL", count);
+    if (count > graph->node_count)
+        return error_report(hipErrorInvalidValue, "%zu dependencies in a graph of %zu nodes", count, graph->node_count);
+
+    uint64_t walk = graph_begin_walk(graph);
+    for (size_t i = 0; i < count; i++) {
+        struct node *node = graph_node(graph, dependencies[i]);
+        if (!node)
+            return hipErrorInvalidValue;
+        if (node->visit == walk)
+            return error_report(hipErrorInvalidValue, "node %p is among the dependencies twice",
+                                (void *)dependencies[i]);
+        node->visit = walk;
+    }
+    return hipSuccess;
+}
+
+hipError_t graph_add(struct graph *graph, const hipGraphNode_t *dependencies, size_t count, struct work *work,
+                     struct node **out)
+{
+    hipError_t error = graph_check_dependencies(graph, dependencies, count);
+    struct node *node = error == hipSuccess ? handle_allocate(&node_table) : NULL;
+    if (!node) {
+        work_clear(work);
+        return error == hipSuccess ? out_of_memory() : error;
+    }
+    node->graph = graph;
+    node->work = *work;
+    list_append(&graph->nodes, &node->link);
+    graph->node_count++;
+    if (is_memory_work(work)) {
+        graph->memory_nodes++;
+        graph_memory_count_node(node, 1);
+    }
+
+    for (size_t i = 0; i < count && error == hipSuccess; i++)
+        error = node_add_edge(node_from_handle(dependencies[i]), node);
+    if (error != hipSuccess) {
+        node_destroy(node);
+        return error;
+    }
+    handle_publish(&node_table, &node->slot);
+    *out = node;
+    return hipSuccess;
+}
+
+/* `twins` has room for the copy of each node. */
+static hipError_t copy_nodes(struct graph *graph, struct graph *clone, struct node **twins)
+{
+    size_t count = 0;
+    list_for_each(link, &graph->nodes) {
+        struct node *node = node_at(link);
+        struct work work;
+        node->number = count++;
+        hipError_t error = work_duplicate(&work, &node->work);
+        if (error == hipSuccess)
+            error = graph_add(clone, NULL, 0, &work, &twins[node->number]);
+        if (error != hipSuccess)
+            return error;
+        twins[node->number]->original = handle_of(&node->slot);
+    }
+
+    hipError_t error = hipSuccess;
+    list_for_each(link, &graph->nodes) {
+        const struct node *node = node_at(link);
+        for (size_t i = 0; i < node->before.count && error == hipSuccess; i++)
+            error = node_add_edge(twins[node->before.items[i]->number], twins[node->number]);
+    }
+    return error;
+}
+
+hipError_t graph_clone(struct graph *graph, struct graph **out)
+{
+    if (graph->memory_nodes)
+        return error_report(hipErrorNotSupported, "a graph with memory nodes cannot be cloned, or put in another");
+
+    struct graph *clone = NULL;
+    struct node **twins = (struct node **)calloc(graph->node_count + 1, sizeof(*twins));
+    hipError_t error = twins ? graph_create(&clone) : out_of_memory();
+    lock_acquire(&graph->walk_lock);
+    if (++thread_self.clone_depth > GRAPH_MAX_DEPTH && error == hipSuccess)
+        error = error_report(hipErrorInvalidValue, "graphs lie at most %d deep within each other", GRAPH_MAX_DEPTH);
+    if (error == hipSuccess)
+        error = copy_nodes(graph, clone, twins);
+    thread_self.clone_depth--;
+    lock_release(&graph->walk_lock);
+    free((void *)twins);
+
+    if (error == hipSuccess)
+        error = user_references_copy(&clone->objects, &graph->objects);
+    if (error == hipSuccess)
+        *out = clone;
+    else if (clone)
+        graph_destroy(clone);
+    return error;
+}
+
+hipError_t graph_sort(struct graph *graph, struct node ***sorted)
+{
+    /* One array holds the result from its start, and the path of the search from its end. */
+    size_t total = graph->node_count;
+    struct node **order = (struct node **)calloc(total + 1, sizeof(*order));
+    if (!order)
+        return out_of_memory();
+    uint64_t on_path = graph_begin_walk(graph);
+    uint64_t placed = graph_begin_walk(graph);
+    size_t count = 0;
+    size_t top = total;
+
+    list_for_each(link, &graph->nodes) {
+        /* While a node is on the path, `number` counts the dependencies that have been looked at. */
+        for (struct node *next = node_at(link); next || top < total;) {
+            if (next && next->visit == on_path) {
+                free((void *)order);
+                return error_report(hipErrorInvalidValue, "a graph has a cycle through node %p",
+                                    handle_of(&next->slot));
+            }
+            if (next && next->visit != placed) {
+                next->visit = on_path;
+                next->number = 0;
+                order[--top] = next;
+            }
+            struct node *node = top < total ? order[top] : NULL;
+            next = node && node->number < node->before.count ? node->before.items[node->number++] : NULL;
+            if (node && !next) {
+                node->visit = placed;
+                top++;
+                order[count++] = node;
+            }
+        }
+    }
+    *sorted = order;
+    return hipSuccess;
+}

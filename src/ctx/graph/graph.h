@@ -1,0 +1,80 @@
+/* A graph as programs build it: nodes and edges. One thread at a time may change a graph. */
+#pragma once
+
+#include "ctx/graph/user_object.h"
+#include "ctx/graph/work.h"
+
+enum {
+    GRAPH_MAX_DEPTH = 64 /* of graphs within graphs */
+};
+
+struct node_list {
+    struct node **items;
+    size_t count, capacity;
+};
+
+struct node {
+    struct handle_slot slot;
+    struct graph *graph;
+    struct list link;
+    struct node_list before, after;
+    hipGraphNode_t original; /* that it was cloned from */
+    uint64_t visit;          /* the last walk that came by; see graph_begin_walk() */
+    size_t number;           /* for a walk's own use */
+    struct work work;
+};
+
+struct graph {
+    struct handle_slot slot;
+    struct list nodes; /* oldest first */
+    size_t node_count;
+    size_t memory_nodes;
+    struct lock walk_lock; /* lets threads clone or instantiate it at once, though walks write to its nodes */
+    uint64_t walks;
+    struct user_references objects;
+    bool embedded;            /* a node owns it */
+    bool capturing;           /* a capture is adding to it */
+    hipGraphExec_t last_exec; /* a graph with memory nodes has one at a time */
+};
+
+/* NULL, with a message, for a handle that is not alive. */
+struct graph *graph_from_handle(hipGraph_t handle);
+struct node *node_from_handle(hipGraphNode_t handle);
+/* The same, and also for a node of another type, or of another graph. */
+struct node *node_of_type(hipGraphNode_t handle, hipGraphNodeType type);
+struct node *graph_node(const struct graph *graph, hipGraphNode_t handle);
+
+hipError_t graph_create(struct graph **out);
+hipError_t graph_clone(struct graph *graph, struct graph **out);
+void graph_destroy(struct graph *graph);
+
+/* The dependencies are nodes of the graph, each named once. */
+hipError_t graph_check_dependencies(struct graph *graph, const hipGraphNode_t *dependencies, size_t count);
+/* Takes over `work`, even if it fails. */
+hipError_t graph_add(struct graph *graph, const hipGraphNode_t *dependencies, size_t count, struct work *work,
+                     struct node **out);
+void node_destroy(struct node *node);
+
+bool node_has_edge(const struct node *from, const struct node *to);
+hipError_t node_add_edge(struct node *from, struct node *to);
+void node_remove_edge(struct node *from, struct node *to);
+
+static inline struct node *node_at(struct list *link)
+{
+    return container_of(link, struct node, link);
+}
+
+/* A number that no node's `visit` has yet. */
+static inline uint64_t graph_begin_walk(struct graph *graph)
+{
+    return ++graph->walks;
+}
+
+/*
+ * All the nodes, each after those that it depends on, and otherwise by age. The caller frees the array.
+ * hipErrorInvalidValue if there is a cycle.
+ */
+hipError_t graph_sort(struct graph *graph, struct node ***sorted);
+
+/* In Graphviz's language. `flags` are hipGraphDebugDotFlags. */
+hipError_t graph_write_dot(struct graph *graph, const char *path, unsigned flags);

@@ -1,0 +1,164 @@
+#include "ctx/graph/plan.h"
+
+#include <stdlib.h>
+
+#define NO_STEP UINT32_MAX
+
+static hipError_t out_of_memory(void)
+{
+    return error_report(hipErrorOutOfMemory, "out of host memory for an executable graph");
+}
+
+static bool reserve(void **items, uint32_t *capacity, uint64_t count, size_t size)
+{
+    if (count <= *capacity)
+        return true;
+    count = max_u64(count, 2 * (uint64_t)*capacity);
+    void *grown = count < UINT32_MAX ? reallocarray(*items, count, size) : NULL;
+    if (!grown)
+        return false;
+    *items = grown;
+    *capacity = (uint32_t)count;
+    return true;
+}
+
+static bool reserve_steps(struct plan *plan, uint64_t more)
+{
+    return reserve((void **)&plan->steps, &plan->step_capacity, plan->step_count + more, sizeof(struct step));
+}
+
+bool plan_add_index(struct plan *plan, uint32_t index)
+{
+    if (!reserve((void **)&plan->indices, &plan->index_capacity, (uint64_t)plan->index_count + 1, sizeof(index)))
+        return false;
+    plan->indices[plan->index_count++] = index;
+    return true;
+}
+
+hipError_t plan_bake(const struct work *work, struct baked **out)
+{
+    *out = NULL;
+    if (work->type != hipGraphNodeTypeKernel || work->kernel.cooperative)
+        return hipSuccess;
+    const struct function *function = work->kernel.launch.function;
+    if (!function->quick_block_size)
+        return hipSuccess;
+
+    struct baked *baked = malloc(sizeof(*baked) + function->kernarg_size);
+    if (!baked)
+        return out_of_memory();
+    struct hb_dispatch dispatch;
+    launch_write(&work->kernel.launch, NULL, baked->arguments, &dispatch);
+    hb_dispatch_write(&baked->packet, &dispatch, NULL);
+    baked->size = (uint32_t)align_up(max_u64(function->kernel->kernarg_size, 1), BAKED_STEP);
+    baked->room = function->kernarg_size;
+    *out = baked;
+    return hipSuccess;
+}
+
+/* Its dependencies are the indices from `first` on. */
+static hipError_t add_step(struct plan *plan, uint32_t first, const struct work *work)
+{
+    if (!reserve_steps(plan, 1))
+        return out_of_memory();
+    struct step *step = &plan->steps[plan->step_count++];
+    *step = (struct step){.dependencies = {first, plan->index_count - first}, .work = WORK_EMPTY};
+    plan->memory_steps += work->type == hipGraphNodeTypeMemAlloc || work->type == hipGraphNodeTypeMemFree;
+    hipError_t error = work_duplicate(&step->work, work);
+    if (error == hipSuccess)
+        error = plan_bake(&step->work, &step->baked);
+    step->ready = step->baked;
+    return error;
+}
+
+static hipError_t add_graph(struct plan *plan, struct graph *graph, uint32_t start, unsigned depth);
+
+/* The child's steps lie between two empty ones. The second stands for the node. */
+static hipError_t add_child(struct plan *plan, uint32_t first, struct graph *child, unsigned depth)
+{
+    uint32_t start = plan->step_count;
+    hipError_t error = add_step(plan, first, &WORK_EMPTY);
+    if (error == hipSuccess)
+        error = add_graph(plan, child, start, depth + 1);
+    if (error != hipSuccess)
+        return error;
+
+    first = plan->index_count;
+    bool added = child->node_count || plan_add_index(plan, start);
+    list_for_each(link, &child->nodes)
+        if (!node_at(link)->after.count)
+            added = added && plan_add_index(plan, (uint32_t)node_at(link)->number);
+    error = added ? add_step(plan, first, &WORK_EMPTY) : out_of_memory();
+    if (error == hipSuccess)
+        plan->steps[plan->step_count - 1].child_steps = plan->step_count - 1 - start;
+    return error;
+}
+
+/* Leaves the node's step in its `number`. */
+static hipError_t add_node(struct plan *plan, struct node *node, uint32_t start, unsigned depth)
+{
+    uint32_t first = plan->index_count;
+    bool added = node->before.count || start == NO_STEP || plan_add_index(plan, start);
+    for (size_t i = 0; i < node->before.count; i++)
+        added = added && plan_add_index(plan, (uint32_t)node->before.items[i]->number);
+    if (!added)
+        return out_of_memory();
+
+    hipError_t error = node->work.type == hipGraphNodeTypeGraph ? add_child(plan, first, node->work.child, depth)
+                                                                : add_step(plan, first, &node->work);
+    if (error != hipSuccess)
+        return error;
+    node->number = plan->step_count - 1;
+    plan->steps[node->number].node = handle_of(&node->slot);
+    return hipSuccess;
+}
+
+/* Its roots follow the step `start`. */
+static hipError_t add_graph(struct plan *plan, struct graph *graph, uint32_t start, unsigned depth)
+{
+    if (depth > GRAPH_MAX_DEPTH)
+        return error_report(hipErrorInvalidValue, "graphs lie at most %d deep within each other", GRAPH_MAX_DEPTH);
+    struct node **sorted = NULL;
+    hipError_t error = reserve_steps(plan, graph->node_count) ? graph_sort(graph, &sorted) : out_of_memory();
+    for (size_t i = 0; i < graph->node_count && error == hipSuccess; i++)
+        error = add_node(plan, sorted[i], start, depth);
+    free((void *)sorted);
+    return error == hipSuccess ? user_references_copy(&plan->objects, &graph->objects) : error;
+}
+
+static hipError_t finish(struct plan *plan, hipError_t error)
+{
+    if (error != hipSuccess)
+        plan_clear(plan);
+    return error;
+}
+
+hipError_t plan_make(struct plan *plan, struct graph *graph)
+{
+    *plan = (struct plan){0};
+    lock_acquire(&graph->walk_lock);
+    hipError_t error = add_graph(plan, graph, NO_STEP, 0);
+    lock_release(&graph->walk_lock);
+    return finish(plan, error == hipSuccess ? plan_schedule(plan) : error);
+}
+
+hipError_t plan_make_child(struct plan *plan, struct graph *child)
+{
+    *plan = (struct plan){0};
+    lock_acquire(&child->walk_lock);
+    hipError_t error = add_child(plan, 0, child, 0);
+    lock_release(&child->walk_lock);
+    return finish(plan, error);
+}
+
+void plan_clear(struct plan *plan)
+{
+    for (uint32_t i = 0; i < plan->step_count; i++) {
+        work_clear(&plan->steps[i].work);
+        free(plan->steps[i].baked);
+    }
+    free(plan->steps);
+    free(plan->indices);
+    user_references_clear(&plan->objects);
+    *plan = (struct plan){0};
+}

@@ -1,0 +1,70 @@
+/*
+ * A graph laid out for launching: its nodes, and those of the graphs within it, as one array of steps in an order that
+ * respects every edge. Each step has a lane, which is a stream. Steps wait for those of other lanes by signals.
+ */
+#pragma once
+
+#include "ctx/graph/graph.h"
+
+enum {
+    PLAN_LANES_PER_DEVICE = 4,
+    PLAN_MAX_LANES = HB_MAX_AGENTS + 2 * PLAN_LANES_PER_DEVICE,
+};
+
+/* A kernel's packet and arguments, ready to be copied into a queue. */
+struct baked {
+    _Alignas(16) struct aql_dispatch packet; /* but for its header, and the address of its arguments */
+    uint32_t size;                           /* of `arguments`, a multiple of BAKED_STEP */
+    uint32_t room;                           /* that they take in the queue */
+    _Alignas(16) char arguments[];
+};
+
+enum {
+    BAKED_STEP = 32
+};
+
+/* Ranges of the plan's `indices`. */
+struct span {
+    uint32_t first, count;
+};
+
+struct step {
+    const struct baked *ready; /* `baked`, unless it is disabled */
+    struct baked *baked;       /* of a kernel that needs nothing of the queue or the host */
+    bool chained;              /* it follows the step before it on one lane, with no signal in between */
+    bool marked;               /* another lane waits for it */
+    bool disabled;
+    uint8_t lane;
+    uint32_t child_steps; /* if it stands for a child graph: how many of the steps before it are part of that */
+    struct span dependencies;
+    struct span waits;        /* the dependencies that its lane does not imply */
+    struct hb_signal *signal; /* of a marked step, during a launch */
+    hipGraphNode_t node;      /* that it was made from, or NULL */
+    struct work work;
+};
+
+/* Zero is empty. */
+struct plan {
+    struct step *steps;
+    uint32_t step_count, step_capacity;
+    uint32_t *indices;
+    uint32_t index_count, index_capacity;
+    uint32_t memory_steps;
+    unsigned lane_count;
+    struct device *lane_devices[PLAN_MAX_LANES]; /* NULL where any device will do */
+    struct user_references objects;
+};
+
+/* On failure the plan is left empty. */
+hipError_t plan_make(struct plan *plan, struct graph *graph);
+/* The steps that a node with this child would have. They get no lanes. */
+hipError_t plan_make_child(struct plan *plan, struct graph *child);
+void plan_clear(struct plan *plan);
+
+/* Makes what `baked` should be for this work, which may be NULL. */
+hipError_t plan_bake(const struct work *work, struct baked **out);
+
+/* Gives each step its lane and its waits (schedule.c). */
+hipError_t plan_schedule(struct plan *plan);
+/* Appends to `indices`. */
+bool plan_add_index(struct plan *plan, uint32_t index);

@@ -1,0 +1,304 @@
+#include "ctx/graph/work.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "ctx/callback.h"
+#include "ctx/cooperative.h"
+#include "ctx/event.h"
+#include "ctx/graph/graph.h"
+#include "ctx/graph/memory.h"
+#include "ctx/stream_value.h"
+
+static hipError_t out_of_memory(void)
+{
+    return error_report(hipErrorOutOfMemory, "out of host memory for a node of a graph");
+}
+
+/* `*copy` is NULL for none. */
+static bool duplicate_array(void **copy, const void *items, size_t count, size_t size)
+{
+    *copy = count ? calloc(count, size) : NULL;
+    if (*copy)
+        memcpy(*copy, items, count * size);
+    return *copy || !count;
+}
+
+static bool pack_arguments(struct kernel_work *kernel, const struct launch *launch)
+{
+    const struct function *function = launch->function;
+    size_t table = align_up((function->argument_count + 1) * sizeof(void *), _Alignof(max_align_t));
+    size_t size = function->kernel->explicit_size;
+    kernel->pointers = (void **)malloc(table + size);
+    if (!kernel->pointers)
+        return false;
+
+    char *packed = memset((char *)kernel->pointers + table, 0, size);
+    if (launch->packed)
+        memcpy(packed, launch->packed, min_u64(launch->packed_size, size));
+    else
+        launch_write_explicit(function, launch->arguments, packed);
+    kernel->launch = *launch;
+    kernel->launch.arguments = NULL;
+    kernel->launch.packed = packed;
+    kernel->launch.packed_size = size;
+    return true;
+}
+
+hipError_t work_kernel(struct work *work, const struct launch *launch)
+{
+    hipError_t error = launch_check(launch);
+    if (error != hipSuccess)
+        return error;
+    struct kernel_work kernel = {.function = handle_of(&launch->function->slot)};
+    kernel.named = launch->function->key ? launch->function->key : kernel.function;
+    if (!pack_arguments(&kernel, launch))
+        return out_of_memory();
+    work->type = hipGraphNodeTypeKernel;
+    work->device = launch->function->device;
+    work->kernel = kernel;
+    return hipSuccess;
+}
+
+static hipPitchedPtr describe_side(struct hb_pitched side, struct hb_extent extent)
+{
+    size_t pitch = side.pitch ? side.pitch : extent.width;
+    return make_hipPitchedPtr(side.address, pitch, extent.width, side.slice ? side.slice / pitch : extent.height);
+}
+
+hipError_t work_copy(struct work *work, struct device *device, const struct box_copy *box)
+{
+    struct copy_facts facts;
+    hipError_t error = copy_inspect(box, &facts);
+    if (error != hipSuccess)
+        return error;
+    hipMemcpy3DParms described = {
+        .srcPtr = describe_side(box->from, box->extent),
+        .dstPtr = describe_side(box->to, box->extent),
+        .extent = {box->extent.width, box->extent.height, box->extent.depth},
+        .kind = box->kind,
+    };
+    bool reaches = !facts.owner || (facts.users & hb_agent_bit(device->agent));
+    *work = (struct work){hipGraphNodeTypeMemcpy, reaches ? device : facts.owner, .copy = {*box, described}};
+    return hipSuccess;
+}
+
+hipError_t work_fill(struct work *work, struct device *device, struct hb_pitched to, uint32_t pattern,
+                     struct hb_extent extent)
+{
+    struct copy_facts facts;
+    hipError_t error = copy_inspect(&(struct box_copy){to, to, extent, hipMemcpyDeviceToDevice}, &facts);
+    if (error != hipSuccess)
+        return error;
+
+    /* The narrowest element that gives the pattern. */
+    unsigned size = pattern >> 16 != (pattern & 0xffff) ? 4 : (pattern >> 8 & 0xff) != (pattern & 0xff) ? 2 : 1;
+    hipMemsetParams described = {
+        .dst = to.address,
+        .elementSize = size,
+        .height = extent.height * extent.depth,
+        .pitch = to.pitch,
+        .value = pattern >> (32 - 8 * size),
+        .width = extent.width / size,
+    };
+    *work = (struct work){hipGraphNodeTypeMemset, facts.owner ? facts.owner : device,
+                          .fill = {to, extent, pattern, described}};
+    return hipSuccess;
+}
+
+hipError_t work_batch(struct work *work, struct device *device, const hipBatchMemOpNodeParams *batch)
+{
+    hipError_t error = stream_batch_check(device, batch->paramArray, batch->count);
+    if (error != hipSuccess)
+        return error;
+    return work_duplicate(work, &(struct work){hipGraphNodeTypeBatchMemOp, device, .batch = *batch});
+}
+
+hipError_t work_event(struct work *work, hipGraphNodeType type, hipEvent_t handle)
+{
+    const struct event *event = event_from_handle(handle);
+    if (!event)
+        return hipErrorInvalidValue;
+    *work = (struct work){type, type == hipGraphNodeTypeEventRecord ? event->device : NULL, .event = handle};
+    return hipSuccess;
+}
+
+hipError_t work_child(struct work *work, struct graph *graph)
+{
+    struct graph *child = NULL;
+    hipError_t error = graph_clone(graph, &child);
+    if (error != hipSuccess)
+        return error;
+    child->embedded = true;
+    *work = (struct work){hipGraphNodeTypeGraph, .child = child};
+    return hipSuccess;
+}
+
+hipError_t work_memory(struct work *work, struct graph_memory *memory, const hipMemAllocNodeParams *described)
+{
+    struct work model = {described ? hipGraphNodeTypeMemAlloc : hipGraphNodeTypeMemFree, .memory = {memory}};
+    if (described) {
+        model.memory.described = *described;
+        model.memory.described.dptr = memory->address;
+    }
+    hipError_t error = work_duplicate(work, &model);
+    graph_memory_release(memory);
+    return error;
+}
+
+hipError_t work_duplicate(struct work *work, const struct work *original)
+{
+    struct work copy = *original;
+    const hipMemAllocNodeParams *allocation = &original->memory.described;
+    hipError_t error = work_check_loaded(original);
+    if (error != hipSuccess)
+        return error;
+
+    void *array = NULL;
+    switch (original->type) {
+    case hipGraphNodeTypeKernel:
+        if (!pack_arguments(&copy.kernel, &original->kernel.launch))
+            return out_of_memory();
+        break;
+    case hipGraphNodeTypeGraph:
+        return work_child(work, original->child);
+    case hipGraphNodeTypeBatchMemOp:
+        if (!duplicate_array(&array, original->batch.paramArray, original->batch.count,
+                             sizeof(hipStreamBatchMemOpParams)))
+            return out_of_memory();
+        copy.batch.paramArray = array;
+        break;
+    case hipGraphNodeTypeMemAlloc:
+    case hipGraphNodeTypeMemFree:
+        if (!duplicate_array(&array, allocation->accessDescs, allocation->accessDescCount, sizeof(hipMemAccessDesc)))
+            return out_of_memory();
+        copy.memory.described.accessDescs = array;
+        graph_memory_retain(copy.memory.memory);
+        break;
+    default:
+        break;
+    }
+    *work = copy;
+    return hipSuccess;
+}
+
+void work_clear(struct work *work)
+{
+    switch (work->type) {
+    case hipGraphNodeTypeKernel:
+        free((void *)work->kernel.pointers);
+        break;
+    case hipGraphNodeTypeGraph:
+        graph_destroy(work->child);
+        break;
+    case hipGraphNodeTypeBatchMemOp:
+        free(work->batch.paramArray);
+        break;
+    case hipGraphNodeTypeMemAlloc:
+    case hipGraphNodeTypeMemFree:
+        free((void *)work->memory.described.accessDescs);
+        graph_memory_release(work->memory.memory);
+        break;
+    default:
+        break;
+    }
+    work->type = hipGraphNodeTypeEmpty;
+    work->device = NULL;
+}
+
+void kernel_work_copy_attributes(struct kernel_work *to, const struct kernel_work *from)
+{
+    to->cooperative = from->cooperative;
+    to->priority = from->priority;
+    to->window = from->window;
+}
+
+static void inherit_from(struct kernel_work *kernel, struct kernel_work *old)
+{
+    kernel_work_copy_attributes(kernel, old);
+    if (kernel->function != old->function)
+        return;
+
+    /* Programs keep the pointers that they once read from a node, and set its parameters through them again and again.
+     */
+    void **unused = kernel->pointers;
+    kernel->launch.packed = memcpy((void *)old->launch.packed, kernel->launch.packed, kernel->launch.packed_size);
+    kernel->pointers = old->pointers;
+    old->pointers = unused;
+}
+
+void work_replace(struct work *work, struct work *replacement)
+{
+    if (work->type == hipGraphNodeTypeKernel)
+        inherit_from(&replacement->kernel, &work->kernel);
+    work_clear(work);
+    *work = *replacement;
+    replacement->type = hipGraphNodeTypeEmpty;
+}
+
+hipError_t work_check_loaded(const struct work *work)
+{
+    if (work->type != hipGraphNodeTypeKernel || handle_find(&function_table, work->kernel.function))
+        return hipSuccess;
+    return error_report(hipErrorInvalidDeviceFunction, "a graph has a kernel whose module was unloaded");
+}
+
+static void call_host(hipError_t status, void *payload)
+{
+    const hipHostNodeParams *host = payload;
+    if (status == hipSuccess)
+        host->fn(host->userData);
+}
+
+_Static_assert(sizeof(struct box_copy) <= CALLBACK_PAYLOAD_MAX, "it is a callback's payload");
+
+static void copy_from_callback(hipError_t status, void *payload)
+{
+    struct stream *stream = NULL;
+    if (status != hipSuccess || stream_create(thread_device(), hipStreamNonBlocking, 0, &stream) != hipSuccess)
+        return;
+    copy_box(stream, payload, COPY_SYNC);
+    stream_destroy(stream);
+}
+
+/* On a stream, pageable memory is read or written before the call returns. In a graph that waits for the node's turn.
+ */
+static hipError_t submit_copy(struct stream *stream, const struct box_copy *box)
+{
+    struct copy_facts facts;
+    hipError_t error = copy_inspect(box, &facts);
+    if (error != hipSuccess)
+        return error;
+    return facts.pageable ? callback_add(stream, copy_from_callback, box, sizeof(*box))
+                          : copy_box(stream, box, COPY_ASYNC);
+}
+
+static hipError_t submit_event(struct stream *stream, const struct work *work)
+{
+    struct event *event = event_from_handle(work->event);
+    if (!event)
+        return hipErrorInvalidValue;
+    return work->type == hipGraphNodeTypeEventRecord ? event_record(event, stream) : event_hold_stream(event, stream);
+}
+
+hipError_t work_submit(struct stream *stream, const struct work *work)
+{
+    switch (work->type) {
+    case hipGraphNodeTypeKernel:
+        return work->kernel.cooperative ? cooperative_launch(&stream, &work->kernel.launch, 1)
+                                        : launch_submit(stream, &work->kernel.launch);
+    case hipGraphNodeTypeMemcpy:
+        return submit_copy(stream, &work->copy.box);
+    case hipGraphNodeTypeMemset:
+        return fill_box(stream, work->fill.to, work->fill.pattern, work->fill.extent, COPY_ASYNC);
+    case hipGraphNodeTypeHost:
+        return callback_add(stream, call_host, &work->host, sizeof(work->host));
+    case hipGraphNodeTypeEventRecord:
+    case hipGraphNodeTypeWaitEvent:
+        return submit_event(stream, work);
+    case hipGraphNodeTypeBatchMemOp:
+        return stream_batch_submit(stream, work->batch.paramArray, work->batch.count);
+    default:
+        return hipSuccess;
+    }
+}

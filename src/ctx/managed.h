@@ -1,0 +1,27 @@
+/* Managed memory, and the advice that holds for each of its pages. A place is a device's ordinal or hipCpuDeviceId. */
+#pragma once
+
+#include "ctx/pointer_map.h"
+#include "ctx/stream.h"
+#include "hsa_backend/managed.h"
+
+/* What holds for all of a range. A place on which its pages differ is hipInvalidDeviceId. */
+struct advice {
+    bool read_mostly;
+    bool all_coarse, all_fine;
+    bool accessed_by_cpu;
+    int preferred_place;
+    int last_prefetch_place;
+    uint64_t accessed_by; /* by ordinal */
+};
+
+/* `kind` is ALLOCATION_MANAGED, or ALLOCATION_MANAGED_VARIABLE for memory that only its module frees. */
+hipError_t managed_allocate(struct device *device, enum allocation_kind kind, size_t size, unsigned flags,
+                            void **pointer);
+/* For an allocation that has left the pointer map. */
+void managed_release(const struct allocation *allocation);
+
+/* These give hipErrorInvalidValue unless the range lies in one managed allocation. */
+hipError_t managed_advise(const void *pointer, size_t size, enum hb_advice advice, bool set, int place);
+hipError_t managed_prefetch(struct stream *stream, const void *pointer, size_t size, int place);
+hipError_t managed_advice(const void *pointer, size_t size, struct advice *advice);

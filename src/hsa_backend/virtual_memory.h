@@ -1,0 +1,33 @@
+/* Addresses and physical memory apart, which ROCr has from 6.0; and memory that another driver's user exported. */
+#pragma once
+
+#include "hsa_backend/memory.h"
+
+#define HB_VIRTUAL_GRANULE (4 * KIB)
+
+enum hb_access {
+    HB_ACCESS_NONE = 0,
+    HB_ACCESS_READ = 1,
+    HB_ACCESS_READ_WRITE = 3,
+};
+
+/* The rest of hb_virtual_* is called only where this holds. */
+bool hb_virtual_memory_works(void);
+
+enum hb_status hb_virtual_reserve(size_t size, size_t alignment, void *hint, void **address);
+enum hb_status hb_virtual_unreserve(void *address, size_t size);
+
+/* Running out is not logged. */
+enum hb_status hb_virtual_create(struct hb_agent *agent, size_t size, uint64_t *memory);
+void hb_virtual_release(uint64_t memory);
+enum hb_status hb_virtual_export(uint64_t memory, int *descriptor);
+enum hb_status hb_virtual_import(int descriptor, uint64_t *memory);
+
+/* The last two take one whole mapping. */
+enum hb_status hb_virtual_map(void *address, size_t size, uint64_t memory);
+enum hb_status hb_virtual_unmap(void *address, size_t size);
+enum hb_status hb_virtual_set_access(void *address, size_t size, const struct hb_agent *agent, enum hb_access access);
+
+/* Maps a dma-buf, and leaves the descriptor open. Every ROCr can. */
+enum hb_status hb_external_map(const struct hb_agent *agent, int descriptor, void **address, size_t *size);
+void hb_external_unmap(void *address);
