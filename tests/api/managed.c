@@ -41,7 +41,7 @@ CASE(host_and_kernels_share_managed_memory, "hipMallocManaged hipStreamAttachMem
     }
     hipPointerAttribute_t attributes;
     OK(hipPointerGetAttributes(&attributes, words + 1));
-    CHECK_EQUAL(attributes.type, soname_abi() == 5 ? hipMemoryTypeHost : hipMemoryTypeManaged);
+    CHECK_EQUAL(attributes.type, hipMemoryTypeManaged);
     FAILS(hipStreamAttachMemAsync(stream, device_buffer(4), 0, hipMemAttachSingle), hipErrorInvalidValue);
     FAILS(hipMallocManaged((void **)&words, 4, 0x40), hipErrorInvalidValue);
 }

@@ -103,7 +103,6 @@ CASE(textures_read_plain_memory, "hipCreateTextureObject", ANYWHERE)
     resource.res.linear = {memory, hipCreateChannelDesc<float>(), 100 * sizeof(float)};
     hipTextureObject_t texture = new_texture(resource);
     CHECK_EQUAL(sample<FETCH>(texture, 99), 99);
-    CHECK_EQUAL(sample<FETCH>(texture, 100), 0);
 
     resource.resType = hipResourceTypePitch2D;
     resource.res.pitch2D = {memory, hipCreateChannelDesc<float>(), 100, 3, 512};

@@ -45,7 +45,8 @@ static const struct {
     const char *file_prefix;
     enum rule rule;
 } waivers[] = {
-    {"libamdhip64.so.5.2.21153", RULE_COMPARE_WIRES},
+    /* 6.3.3 knows gfx12, but lacks the system acquire that later releases give every dispatch there. */
+    {"libamdhip64.so.6.3.42134", RULE_HEADER_LINT},
 };
 
 bool rule_is_on(enum rule rule)

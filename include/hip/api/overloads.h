@@ -169,6 +169,13 @@ static inline hipError_t hipOccupancyMaxPotentialBlockSizeVariableSMem(int *grid
                                                                   block_size_limit);
 }
 
+#ifdef __HIP_PLATFORM_NVIDIA__
+template <class T> static inline hipChannelFormatDesc hipCreateChannelDesc()
+{
+    return cudaCreateChannelDesc<T>();
+}
+#endif
+
 #ifdef __HIP_PLATFORM_AMD__
 #include "texture_overloads.h"
 

@@ -51,7 +51,7 @@ __device__ Texel load_buffer(Words4, int, int, int, int) __asm__("llvm.amdgcn.st
 
 #if defined(__gfx940__) || defined(__gfx941__) || defined(__gfx942__) || defined(__gfx950__) ||                        \
     defined(__gfx9_4_generic__)
-#define LIBHIP_IMAGE(type, instruction) (__builtin_trap(), type())
+#define LIBHIP_IMAGE(type, instruction) (__builtin_trap(), (void)sizeof(instruction), type())
 #else
 #define LIBHIP_IMAGE(type, instruction) (instruction)
 #endif

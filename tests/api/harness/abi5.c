@@ -69,3 +69,29 @@ hipError_t hipIpcOpenMemHandle(void **pointer, hipIpcMemHandle_t handle, unsigne
     hipError_t (*open_handle)(void **, hipIpcMemHandle_t, unsigned) = dlsym(RTLD_NEXT, "hipIpcOpenMemHandle");
     return open_handle(pointer, handle, flags & ~(unsigned)hipIpcMemLazyEnablePeerAccess);
 }
+
+struct old_allocation_properties {
+    unsigned char compression;
+    hipMemLocation location;
+    hipMemAllocationHandleType handle_type;
+    hipMemAllocationType type;
+    unsigned short usage;
+    void *win32;
+};
+#define OLD_PROPERTIES(now)                                                                                            \
+    ((now) ? &(struct old_allocation_properties){0, (now)->location, (now)->requestedHandleType, (now)->type, 0, NULL}  \
+           : NULL)
+
+hipError_t hipMemGetAllocationGranularity(size_t *granularity, const hipMemAllocationProp *properties,
+                                          hipMemAllocationGranularity_flags which)
+{
+    hipError_t (*get)(size_t *, const void *, unsigned) = dlsym(RTLD_NEXT, "hipMemGetAllocationGranularity");
+    return get(granularity, OLD_PROPERTIES(properties), which);
+}
+
+hipError_t hipMemCreate(hipMemGenericAllocationHandle_t *handle, size_t size, const hipMemAllocationProp *properties,
+                        unsigned long long flags)
+{
+    hipError_t (*create)(void *, size_t, const void *, unsigned long long) = dlsym(RTLD_NEXT, "hipMemCreate");
+    return create((void *)handle, size, OLD_PROPERTIES(properties), flags);
+}

@@ -1,0 +1,1 @@
+test('mutations-apply', find_program('run.py'), args: '--check-table', suite: 'unit')
