@@ -38,7 +38,7 @@ hipError_t api_hipEventDestroy(hipEvent_t handle)
     return event ? event_destroy(event) : hipErrorInvalidHandle;
 }
 
-hipError_t api_hipEventRecord(hipEvent_t event_handle, hipStream_t stream_handle)
+FLATTEN hipError_t api_hipEventRecord(hipEvent_t event_handle, hipStream_t stream_handle)
 {
     struct event *event = event_from_handle(event_handle);
     if (!event)

@@ -51,17 +51,20 @@ hipError_t direct_hipModuleLaunchKernel(hipFunction_t function, unsigned grid_x,
                                         unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
                                         hipStream_t handle, void **arguments, void **extra)
 {
-    struct stream *stream = likely(entry_gate_open() && !extra) ? stream_find_recent(handle) : NULL;
+    if (unlikely(!entry_gate_open() || extra))
+        return launch_function(function, grid_x, grid_y, grid_z, block_x, block_y, block_z, shared_bytes, handle,
+                               arguments, extra);
+    struct stream *stream = stream_find_recent(handle);
     struct launch launch = {
-        .function = function_find_recent(function),
+        .function = likely(stream) ? function_find_recent(function) : NULL,
         .blocks = {grid_x, grid_y, grid_z},
         .block = {block_x, block_y, block_z},
         .shared_bytes = shared_bytes,
         .arguments = arguments,
     };
-    if (likely(stream && launch.function && launch.function->device == stream->device &&
+    if (likely(launch.function && launch.function->device == stream->device &&
                launch_quickly(stream, &launch)))
         return entry_record(hipSuccess);
     return launch_function(function, grid_x, grid_y, grid_z, block_x, block_y, block_z, shared_bytes, handle, arguments,
-                           extra);
+                           NULL);
 }

@@ -150,7 +150,7 @@ hipError_t api_hipStreamSynchronize(hipStream_t handle)
     return stream ? pool_after_wait(stream->device, stream_synchronize(stream)) : STREAM_BAD_HANDLE;
 }
 
-hipError_t api_hipStreamWaitEvent(hipStream_t stream_handle, hipEvent_t event_handle, unsigned flags)
+FLATTEN hipError_t api_hipStreamWaitEvent(hipStream_t stream_handle, hipEvent_t event_handle, unsigned flags)
 {
     struct event *event = event_from_handle(event_handle);
     if (!event)

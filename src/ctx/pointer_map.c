@@ -17,6 +17,7 @@ static struct {
     uint64_t last_id;
     uint64_t taken;
     struct allocation *lately_taken[REMEMBERED];
+    struct allocation *spare; /* saves the next entry a malloc() */
 } map;
 
 static struct allocation *allocation_of(struct range *range)
@@ -40,19 +41,17 @@ static bool copy_and_unlock(const struct allocation *allocation, struct allocati
 
 hipError_t pointer_map_add(const struct allocation *allocation)
 {
-    struct allocation *stored = malloc(sizeof(*stored));
-    if (!stored)
-        return hipErrorOutOfMemory;
-    *stored = *allocation;
-
+    hipError_t error = hipErrorOutOfMemory;
     lock_acquire(&map.lock);
-    stored->id = ++map.last_id;
-    bool overlaps = range_tree_insert(&map.tree, &stored->range) != NULL;
+    struct allocation *stored = map.spare ? map.spare : malloc(sizeof(*stored));
+    if (stored) {
+        *stored = *allocation;
+        stored->id = ++map.last_id;
+        error = range_tree_insert(&map.tree, &stored->range) ? hipErrorAlreadyMapped : hipSuccess;
+        map.spare = error == hipSuccess ? NULL : stored;
+    }
     lock_release(&map.lock);
-    if (!overlaps)
-        return hipSuccess;
-    free(stored);
-    return hipErrorAlreadyMapped;
+    return error;
 }
 
 bool pointer_map_find(const void *pointer, struct allocation *found)
@@ -74,7 +73,9 @@ bool pointer_map_take(const void *pointer, unsigned kinds, struct allocation *ta
 
     range_tree_remove(&map.tree, &allocation->range);
     struct allocation **memory = &map.lately_taken[map.taken++ % REMEMBERED];
-    free(*memory);
+    if (map.spare)
+        free(map.spare);
+    map.spare = *memory;
     *memory = allocation;
     return copy_and_unlock(allocation, taken);
 }

@@ -160,7 +160,10 @@ static bool merge(struct block *low, struct block *high)
     }
     low->size += high->size;
     list_remove(&high->link);
-    free(high);
+    struct pool *pool = low->chunk->pool;
+    if (pool->spare)
+        free(pool->spare);
+    pool->spare = high;
     return true;
 }
 
@@ -222,6 +225,8 @@ static void free_chunk(struct pool *pool, struct chunk *chunk)
     hb_memory_free(chunk->memory);
     list_remove(&chunk->link);
     free(chunk);
+    free(pool->spare);
+    pool->spare = NULL;
 }
 
 /* Gives whether it still holds more than `keep` that a later try might free. */
@@ -298,7 +303,6 @@ static struct block *find_block(struct pool *pool, struct stream *stream, size_t
 /* Takes the front of a free block. */
 static hipError_t take_block(struct pool *pool, struct block *block, size_t size, size_t requested)
 {
-    struct block *rest = block->size > size ? malloc(sizeof(*rest)) : NULL;
     hipError_t error = pointer_map_add(&(struct allocation){
         .range = {.start = (uintptr_t)block->memory, .size = requested},
         .gpu = block->memory,
@@ -307,13 +311,15 @@ static hipError_t take_block(struct pool *pool, struct block *block, size_t size
         .object = block,
         .kind = ALLOCATION_POOL,
     });
-    if (error != hipSuccess) {
-        free(rest);
+    if (error != hipSuccess)
         return error;
-    }
 
     bin_remove(pool, block);
-    if (rest) {
+    if (block->size > size && !pool->spare)
+        pool->spare = malloc(sizeof(*pool->spare));
+    struct block *rest = pool->spare;
+    if (block->size > size && rest) {
+        pool->spare = NULL;
         *rest = *block;
         rest->memory += size;
         rest->size -= size;

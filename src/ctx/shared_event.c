@@ -172,7 +172,7 @@ static hipError_t queue_ticket(struct stream *stream, callback_function *functio
     return error;
 }
 
-hipError_t shared_event_record(struct shared_event *event, struct stream *stream)
+NEVER_INLINE hipError_t shared_event_record(struct shared_event *event, struct stream *stream)
 {
     struct process_name self = process_self();
     unsigned number = ++event->page->recorded;
@@ -190,7 +190,7 @@ hipError_t shared_event_wait(struct shared_event *event, uint64_t deadline)
     return wait_for_record(event->page, event->page->recorded, deadline);
 }
 
-hipError_t shared_event_hold_stream(struct shared_event *event, struct stream *stream)
+NEVER_INLINE hipError_t shared_event_hold_stream(struct shared_event *event, struct stream *stream)
 {
     unsigned number = event->page->recorded;
     hipError_t error = wait_for_record(event->page, number, 0);

@@ -385,7 +385,7 @@ static hipError_t join_blocking_streams(struct stream *null_stream)
     return error;
 }
 
-hipError_t stream_join_others(struct stream *stream)
+NEVER_INLINE hipError_t stream_join_others(struct stream *stream)
 {
     struct stream_point point = {.stream = stream->device->null_stream};
     if (stream == point.stream)
@@ -400,7 +400,7 @@ hipError_t stream_join_others(struct stream *stream)
     return error;
 }
 
-hipError_t stream_open(struct stream *stream, struct hb_queue **out)
+FLATTEN NEVER_INLINE hipError_t stream_open(struct stream *stream, struct hb_queue **out)
 {
     hipError_t error = stream_is_capturing(stream) ? capture_refuse_stream(stream) : stream_join(stream);
     if (error != hipSuccess)
@@ -467,7 +467,7 @@ hipError_t stream_close_run(struct stream *stream)
     return error_from_status(status);
 }
 
-hipError_t stream_wait_signal(struct stream *stream, struct hb_signal *signal)
+NEVER_INLINE hipError_t stream_wait_signal(struct stream *stream, struct hb_signal *signal)
 {
     hipError_t error = stream_join(stream);
     return error == hipSuccess ? depend(stream, signal) : error;

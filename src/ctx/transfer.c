@@ -105,7 +105,7 @@ static struct hb_place engine_place(const struct place *place)
 }
 
 /* Unless `always`, it gives hipErrorNotReady rather than block an engine behind a gate. */
-static hipError_t copy_by_engine(struct stream *stream, struct hb_place to, struct hb_place from, size_t size,
+NEVER_INLINE static hipError_t copy_by_engine(struct stream *stream, struct hb_place to, struct hb_place from, size_t size,
                                  bool always)
 {
     struct hb_signal *before = NULL;
@@ -154,7 +154,7 @@ static bool engine_is_quicker(const struct place *to, const struct place *from, 
     return size > KERNEL_PEER_COPY_MAX && (to->users & hb_agent_bit(from->owner->agent));
 }
 
-hipError_t transfer_copy(struct stream *stream, const struct place *to, const struct place *from,
+FLATTEN hipError_t transfer_copy(struct stream *stream, const struct place *to, const struct place *from,
                          const struct hb_extent *extent)
 {
     struct hb_extent row = {extent->width * extent->height * extent->depth, 1, 1};

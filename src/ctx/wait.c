@@ -56,7 +56,7 @@ static hipError_t wait_for_list(struct device *device, enum stream_list list, ui
     return error;
 }
 
-static hipError_t wait_for_busy_stream(struct stream *stream, uint64_t deadline)
+FLATTEN NEVER_INLINE static hipError_t wait_for_busy_stream(struct stream *stream, uint64_t deadline)
 {
     struct stream_point point = {.stream = stream};
     hipError_t error = stream_point_take(&point);

@@ -121,13 +121,14 @@ static ALWAYS_INLINE union aql_packet *take_slot(struct hb_queue *queue)
 
 struct hb_batch hb_queue_begin_batch(struct hb_queue *queue, uint64_t count)
 {
-    return (struct hb_batch){queue->packets, queue->mask, take_slots(queue, count), queue->header, queue->usual_header};
+    return (struct hb_batch){&queue->packets[take_slots(queue, count) & queue->mask], queue->header,
+                             queue->usual_header};
 }
 
 void hb_queue_end_batch(struct hb_queue *queue, const struct hb_batch *batch)
 {
     queue->header = batch->header;
-    hb_queue_ring(queue, batch->index - 1);
+    hb_queue_ring(queue, queue->next - 1);
 }
 
 /* Through ROCr: old GPUs have other doorbells, and profilers put queues of their own in the place of ours. */

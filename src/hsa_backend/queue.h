@@ -149,15 +149,14 @@ void hb_queue_ring(const struct hb_queue *queue, uint64_t last_index);
 
 /* Several dispatches behind one doorbell. What the loop needs is copied here, so that it stays in registers. */
 struct hb_batch {
-    union aql_packet *packets;
-    uint64_t mask, index;
+    union aql_packet *packet;
     uint32_t header, usual_header;
 };
 
-/* How many it may have: at least the one that hb_queue_has_room() promises. */
+/* How many it may have: at least the one that hb_queue_has_room() promises. It ends where the ring does. */
 static inline uint64_t hb_queue_batch_room(const struct hb_queue *queue)
 {
-    return hb_queue_is_quick(queue) ? queue->quick_limit - queue->next : 1;
+    return hb_queue_is_quick(queue) ? min_u64(queue->quick_limit, (queue->next | queue->mask) + 1) - queue->next : 1;
 }
 
 /* Takes the slots. Exactly `count` dispatches follow, whose arguments are complete and flushed. */
@@ -167,7 +166,7 @@ void hb_queue_end_batch(struct hb_queue *queue, const struct hb_batch *batch);
 /* `model` is complete but for its header and `kernarg`. */
 static ALWAYS_INLINE void hb_batch_dispatch(struct hb_batch *batch, const struct aql_dispatch *model, void *kernarg)
 {
-    struct aql_dispatch *packet = &batch->packets[batch->index++ & batch->mask].dispatch;
+    struct aql_dispatch *packet = &batch->packet++->dispatch;
     size_t body = offsetof(struct aql_dispatch, block);
     memcpy((char *)packet + body, (const char *)model + body, offsetof(struct aql_dispatch, kernarg) - body);
     packet->kernarg = kernarg;

@@ -73,7 +73,7 @@ bool hb_queue_suits(struct hb_queue *queue, const struct hb_signal *pending)
     return pending && pending->pool->queue == queue && (pending == queue->markers.last || !hb_queue_gated(queue));
 }
 
-enum hb_status hb_queue_pick(struct hb_agent *agent, enum hb_priority priority, struct hb_queue **out)
+NEVER_INLINE enum hb_status hb_queue_pick(struct hb_agent *agent, enum hb_priority priority, struct hb_queue **out)
 {
     static _Atomic uint64_t turns;
     struct survey survey;

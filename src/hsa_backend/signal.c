@@ -15,7 +15,7 @@ enum {
 /* How long a waiter goes without looking whether the GPU is lost. ROCr spins for about a millisecond of each. */
 #define SLICE (250 * MILLISECOND)
 
-static struct hb_signal *create(struct hb_signal_pool *pool)
+COLD static struct hb_signal *create(struct hb_signal_pool *pool)
 {
     static atomic_uint interrupting;
 

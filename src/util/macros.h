@@ -13,6 +13,8 @@
 #define CORE_EXPORT __attribute__((visibility("default")))
 #define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 #define COLD __attribute__((cold, noinline))
+/* For a hot path of many small steps: all that it calls is inlined, unless marked otherwise. */
+#define FLATTEN __attribute__((flatten))
 #define NEVER_INLINE __attribute__((noinline))
 #define ALWAYS_INLINE inline __attribute__((always_inline))
 

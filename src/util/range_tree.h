@@ -17,8 +17,14 @@ struct range_tree {
 static inline struct range *range_tree_find(const struct range_tree *tree, uintptr_t address)
 {
     struct range *node = tree->root;
-    while (node && address - node->start >= node->size)
-        node = address < node->start ? node->left : node->right;
+    while (node) {
+        if (address < node->start)
+            node = node->left;
+        else if (address - node->start >= node->size)
+            node = node->right;
+        else
+            break;
+    }
     return node;
 }
 

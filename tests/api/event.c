@@ -280,3 +280,49 @@ CASE(many_events_in_flight_each_keep_their_place, "hipEventRecord hipEventSynchr
         CHECK_EQUAL(words[i], i + 1);
     }
 }
+
+/* `late` has yet to look at the record that it waits for, which has completed and was then replaced. */
+CASE(finished_record_stays_finished_for_a_late_waiter, "hipStreamWaitEvent hipEventRecord", CONCURRENT)
+{
+    hipStream_t early = new_stream(hipStreamNonBlocking);
+    hipStream_t late = new_stream(hipStreamNonBlocking);
+    hipEvent_t event = new_event(hipEventDefault);
+    struct gate *before_wait = gate_shut(late);
+    struct gate *before_record = gate_shut(early);
+    OK(hipEventRecord(event, early));
+    OK(hipStreamWaitEvent(late, event, 0));
+    gate_open(before_record);
+    OK(hipStreamSynchronize(early));
+    for (int i = 0; i < 4; i++) {
+        gate_shut(early);
+        OK(hipEventRecord(event, early));
+    }
+    gate_open(before_wait);
+    OK(hipStreamSynchronize(late));
+    FAILS(hipEventQuery(event), hipErrorNotReady);
+}
+
+/* The same for a copy engine, which the first copy holds up. */
+CASE(finished_kernel_stays_finished_for_a_late_copy, "hipMemcpyAsync hipEventRecord", CONCURRENT)
+{
+    hipStream_t streams[] = {new_stream(hipStreamNonBlocking), new_stream(hipStreamNonBlocking)};
+    hipEvent_t event = new_event(hipEventDefault);
+    char *device = device_buffer(2 * MIB);
+    char *pinned = memcpy(pinned_buffer(MIB), pattern_buffer(MIB, 1), MIB);
+    uint32_t *word = device_buffer(sizeof(*word));
+    struct gate *gates[2];
+    for (size_t i = 0; i < 2; i++) {
+        gates[i] = gate_shut(streams[i]);
+        OK(hipEventRecord(event, streams[i]));
+        OK(hipMemcpyAsync(device + i * MIB, pinned, MIB, hipMemcpyHostToDevice, streams[i]));
+    }
+    gate_open(gates[1]);
+    OK(hipEventSynchronize(event));
+    for (uint32_t i = 0; i < 4; i++) {
+        OK(launch_fill(streams[1], word, i, 1));
+        OK(hipEventRecord(event, streams[1]));
+    }
+    gate_open(gates[0]);
+    OK(hipStreamSynchronize(streams[1]));
+    CHECK_DEVICE_BYTES(device + MIB, pinned, MIB);
+}

@@ -53,9 +53,10 @@ CASE(peer_access_covers_old_and_new_allocations, "hipDeviceCanAccessPeer hipDevi
     require_peers();
     uint32_t *before = copy_on_device(1, words, sizeof(words));
     OK(hipDeviceEnablePeerAccess(1, 0));
+    /* At once: a new allocation may share its pages, and get them mapped. */
+    check_kernels_reach(before);
     uint32_t *after = copy_on_device(1, words, sizeof(words));
     uint32_t *large = copy_on_device(1, memcpy(host_buffer(4 * MIB), words, sizeof(words)), 4 * MIB);
-    check_kernels_reach(before);
     check_kernels_reach(after);
     check_kernels_reach(large);
     OK(hipDeviceDisablePeerAccess(1));

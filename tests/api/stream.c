@@ -424,3 +424,38 @@ CASE(a_waiting_thread_does_not_block_the_stream_for_others, "hipStreamSynchroniz
     waiters.gate = gate_shut(waiters.stream);
     run_threads(synchronize_or_submit, 2, &waiters);
 }
+
+CASE(launched_kernel_runs_without_any_further_call, "hipLaunchKernel", ANYWHERE)
+{
+    volatile uint32_t *word = pinned_buffer(sizeof(uint32_t));
+    hipStream_t stream = new_stream(hipStreamNonBlocking);
+    for (uint32_t round = 1; round <= 3; round++) {
+        OK(launch_fill(stream, (uint32_t *)word, round, 1));
+        for (int tries = 0; *word != round && tries < 200; tries++)
+            pause_briefly();
+        REQUIRE(*word == round);
+    }
+}
+
+static void wait_for_word(void *word)
+{
+    while (!atomic_load((atomic_uint *)word))
+        pause_briefly();
+}
+
+CASE(copy_behind_a_callback_holds_up_no_other_copy, "hipLaunchHostFunc hipMemcpyAsync", LIBHIP_ONLY | CONCURRENT)
+{
+    hipStream_t held = new_stream(hipStreamNonBlocking);
+    hipStream_t other = new_stream(hipStreamNonBlocking);
+    char *device = device_buffer(2 * MIB);
+    char *pinned = memcpy(pinned_buffer(MIB), pattern_buffer(MIB, 1), MIB);
+    atomic_uint *go = host_buffer(sizeof(*go));
+    OK(hipLaunchHostFunc(held, wait_for_word, go));
+    OK(hipMemcpyAsync(device, pinned, MIB, hipMemcpyHostToDevice, held));
+    OK(hipMemcpyAsync(device + MIB, pinned, MIB, hipMemcpyHostToDevice, other));
+    OK(hipStreamSynchronize(other));
+    *go = 1;
+    OK(hipStreamSynchronize(held));
+    CHECK_DEVICE_BYTES(device, pinned, MIB);
+    CHECK_DEVICE_BYTES(device + MIB, pinned, MIB);
+}

@@ -88,10 +88,12 @@ static void add_cpu(void)
     add("simd_count", 0);
     add("mem_banks_count", 1);
     add("caches_count", 0);
-    add("io_links_count", vgpu.settings.gpu_count);
+    /* The driver links the CPU to a GPU only if the BAR is large, and that is how ROCr's users tell. */
+    uint32_t links = has_profile(PROFILE_SMALL_BAR) ? 0 : vgpu.settings.gpu_count;
+    add("io_links_count", links);
     add("max_engine_clk_ccompute", 2000);
     add_memory_bank(0, 0, sysconf(_SC_PHYS_PAGES) * PAGE_BYTES, 64);
-    for (uint32_t i = 0; i < vgpu.settings.gpu_count; i++)
+    for (uint32_t i = 0; i < links; i++)
         add_link(0, i, i + 1, LINK_PCIE);
 }
 

@@ -361,7 +361,7 @@ hipError_t capture_free(struct stream *stream, void *pointer)
     return capture_work(stream, &work, error == hipSuccess ? work_memory(&work, memory, NULL) : error);
 }
 
-hipError_t capture_record(struct stream *stream, struct event *event)
+NEVER_INLINE hipError_t capture_record(struct stream *stream, struct event *event)
 {
     struct capture_member *member = NULL;
     hipError_t error = lock_member(stream, &member);
@@ -412,7 +412,7 @@ static hipError_t wait_for_captured(struct stream *stream, struct capture *captu
     return frontier_merge(&member->frontier, member->frontier.count, point->nodes, point->count);
 }
 
-hipError_t capture_wait(struct stream *stream, struct event *event)
+NEVER_INLINE hipError_t capture_wait(struct stream *stream, struct event *event)
 {
     lock_acquire(&lock);
     struct capture *capture = capture_of(event);

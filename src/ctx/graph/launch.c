@@ -6,22 +6,38 @@
 
 static ALWAYS_INLINE void copy_arguments(char *to, const struct baked *baked)
 {
-    size_t offset = 0;
-    do {
-        memcpy(to + offset, baked->arguments + offset, BAKED_STEP);
+    memcpy(to, baked->arguments, BAKED_STEP);
+    for (uint32_t offset = BAKED_STEP; offset < baked->size; offset += BAKED_STEP) {
         /* Or the compiler calls memcpy(), which costs more than a few rounds of this. */
         __asm__("" : "+r"(offset));
-        offset += BAKED_STEP;
-    } while (offset < baked->size);
+        memcpy(to + offset, baked->arguments + offset, BAKED_STEP);
+    }
+}
+
+/* Those of `step`, which has its room at `kernarg`, and of the kernels chained to it that fit. Gives the next step. */
+static NEVER_INLINE struct step *write_arguments(struct hb_queue *queue, struct step *step, const struct step *end,
+                                                 char *kernarg)
+{
+    char *next = queue->kernarg_next;
+    const char *limit = queue->kernarg_end;
+    for (const struct baked *baked = step->ready;;) {
+        copy_arguments(kernarg, baked);
+        kernarg = next;
+        if (++step == end || !step->chained || !(baked = step->ready) || (next += baked->room) > limit)
+            break;
+    }
+    queue->kernarg_next = kernarg;
+    return step;
 }
 
 /* Writes the packets of `step` up to `end`, whose arguments lie one after another from `kernarg` on. */
-static void write_packets(struct hb_queue *queue, const struct step *step, const struct step *end, char *kernarg)
+static NEVER_INLINE void write_packets(struct hb_queue *queue, const struct step *step, const struct step *end, char *kernarg)
 {
     struct hb_batch batch = hb_queue_begin_batch(queue, (uint64_t)(end - step));
     for (; step != end; step++) {
-        hb_batch_dispatch(&batch, &step->ready->packet, kernarg);
-        kernarg += step->ready->room;
+        const struct baked *baked = step->ready;
+        hb_batch_dispatch(&batch, &baked->packet, kernarg);
+        kernarg += baked->room;
     }
     hb_queue_end_batch(queue, &batch);
 }
@@ -41,10 +57,7 @@ static hipError_t submit_baked(struct stream *stream, struct step **next, const 
     }
 
     end = step + min_u64((uint64_t)(end - step), hb_queue_batch_room(queue));
-    char *kernarg = first;
-    do
-        copy_arguments(kernarg, step->ready);
-    while (++step != end && step->chained && step->ready && (kernarg = hb_queue_try_kernarg(queue, step->ready->room)));
+    step = write_arguments(queue, step, end, first);
     hb_queue_flush_kernarg(queue);
     write_packets(queue, *next, step, first);
     stream_end(queue);
