@@ -326,3 +326,22 @@ CASE(finished_kernel_stays_finished_for_a_late_copy, "hipMemcpyAsync hipEventRec
     OK(hipStreamSynchronize(streams[1]));
     CHECK_DEVICE_BYTES(device + MIB, pinned, MIB);
 }
+
+CASE(more_events_than_the_driver_has_interrupts, "hipEventRecord hipEventSynchronize", LIBHIP_ONLY)
+{
+    enum {
+        EVENTS = 5000
+    };
+    hipStream_t stream = new_stream(hipStreamNonBlocking);
+    uint32_t *word = pinned_buffer(sizeof(*word));
+    hipEvent_t *events = host_buffer(EVENTS * sizeof(hipEvent_t));
+    for (uint32_t i = 0; i < EVENTS; i++) {
+        OK(hipEventCreate(&events[i]));
+        OK(launch_fill(stream, word, i + 1, 1));
+        OK(hipEventRecord(events[i], stream));
+    }
+    OK(hipEventSynchronize(events[EVENTS - 1]));
+    CHECK_EQUAL(*word, EVENTS);
+    for (uint32_t i = 0; i < EVENTS; i++)
+        OK(hipEventDestroy(events[i]));
+}

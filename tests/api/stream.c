@@ -1,6 +1,7 @@
 /* Streams: their kinds, the null stream's rules, priorities, and host work on them. */
 #include <pthread.h>
 #include <stdatomic.h>
+#include <time.h>
 
 #include "kernels.h"
 #include "suite.h"
@@ -458,4 +459,19 @@ CASE(copy_behind_a_callback_holds_up_no_other_copy, "hipLaunchHostFunc hipMemcpy
     OK(hipStreamSynchronize(held));
     CHECK_DEVICE_BYTES(device, pinned, MIB);
     CHECK_DEVICE_BYTES(device + MIB, pinned, MIB);
+}
+
+static void finish_slowly(void *word)
+{
+    nanosleep(&(struct timespec){.tv_nsec = 600000000}, NULL);
+    *(atomic_uint *)word = 1;
+}
+
+CASE(long_wait_lasts_until_the_work_ends, "hipLaunchHostFunc hipStreamSynchronize", ANYWHERE)
+{
+    hipStream_t stream = new_stream(hipStreamNonBlocking);
+    atomic_uint *finished = host_buffer(sizeof(*finished));
+    OK(hipLaunchHostFunc(stream, finish_slowly, finished));
+    OK(hipStreamSynchronize(stream));
+    CHECK_EQUAL(*finished, 1);
 }
