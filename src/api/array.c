@@ -61,7 +61,7 @@ hipError_t api_hipArrayDestroy(hipArray_t handle)
 
 hipError_t api_hipFreeArray(hipArray_t handle)
 {
-    return handle ? api_hipArrayDestroy(handle) : hipSuccess;
+    return api_hipArrayDestroy(handle);
 }
 
 hipError_t api_hipArrayGetInfo(hipChannelFormatDesc *channels, hipExtent *extent, unsigned *flags, hipArray_t handle)
@@ -139,7 +139,7 @@ hipError_t api_hipMipmappedArrayDestroy(hipMipmappedArray_t handle)
 
 hipError_t api_hipFreeMipmappedArray(hipMipmappedArray_t handle)
 {
-    return handle ? api_hipMipmappedArrayDestroy(handle) : hipSuccess;
+    return handle ? api_hipMipmappedArrayDestroy(handle) : error_null(handle);
 }
 
 hipError_t api_hipGetMipmappedArrayLevel(hipArray_t *array, hipMipmappedArray_const_t handle, unsigned level)

@@ -7,7 +7,7 @@ static hipError_t place_in_array(struct box_side side, struct hb_extent extent, 
 {
     const struct array *array = array_from_handle(side.array);
     if (!array)
-        return hipErrorInvalidHandle;
+        return side.array ? hipErrorInvalidHandle : hipErrorInvalidValue;
     const struct hb_image *image = &array->image;
     size_t row = image->width * format_size(image->format);
     hipPos at = side.position;

@@ -262,9 +262,9 @@ hipError_t api_hipUserObjectRetain(hipUserObject_t handle, unsigned count)
 hipError_t api_hipUserObjectRelease(hipUserObject_t handle, unsigned count)
 {
     struct user_object *object = object_with_count(handle, count);
-    if (!object)
-        return hipErrorInvalidValue;
     /* AMD's runtime ignores a release of more than there are, and programs have been tested against that. */
+    if (!object)
+        return handle && is_reference_count(count) ? hipSuccess : hipErrorInvalidValue;
     if (!user_object_release(object, count))
         error_log("ignoring a release of %u references to a user object that has fewer", count);
     return hipSuccess;
@@ -288,9 +288,10 @@ hipError_t api_hipGraphReleaseUserObject(hipGraph_t graph_handle, hipUserObject_
 {
     struct graph *graph = graph_from_handle(graph_handle);
     struct user_object *object = object_with_count(handle, count);
-    if (!graph || !object)
+    if (!graph || !handle || !is_reference_count(count))
         return hipErrorInvalidValue;
-    user_references_drop(&graph->objects, object, count);
+    if (object)
+        user_references_drop(&graph->objects, object, count);
     return hipSuccess;
 }
 

@@ -62,8 +62,7 @@ hipError_t direct_hipModuleLaunchKernel(hipFunction_t function, unsigned grid_x,
         .shared_bytes = shared_bytes,
         .arguments = arguments,
     };
-    if (likely(launch.function && launch.function->device == stream->device &&
-               launch_quickly(stream, &launch)))
+    if (likely(launch.function && launch.function->device == stream->device && launch_quickly(stream, &launch)))
         return entry_record(hipSuccess);
     return launch_function(function, grid_x, grid_y, grid_z, block_x, block_y, block_z, shared_bytes, handle, arguments,
                            NULL);

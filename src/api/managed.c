@@ -11,7 +11,8 @@ hipError_t api_hipMallocManaged(void **pointer, size_t size, unsigned flags)
     if (flags != hipMemAttachGlobal && flags != hipMemAttachHost)
         return error_report(hipErrorInvalidValue, "hipMallocManaged takes hipMemAttachGlobal or Host, not 0x%x", flags);
     *pointer = NULL;
-    return size ? managed_allocate(thread_device(), ALLOCATION_MANAGED, size, flags, pointer) : hipSuccess;
+    return size ? managed_allocate(thread_device(), ALLOCATION_MANAGED, size, flags, pointer)
+                : error_report(hipErrorInvalidValue, "hipMallocManaged takes a size of 1 or more");
 }
 
 static bool is_place(int place)

@@ -60,13 +60,18 @@ hipError_t api_hipMemcpyPeer(void *to, int to_ordinal, const void *from, int fro
     const struct device *ends[] = {device_from_ordinal(to_ordinal), device_from_ordinal(from_ordinal)};
     if (!ends[0] || !ends[1])
         return hipErrorInvalidDevice;
-    /* It follows the work of all three devices. */
+    /* It is in order with the work of all three devices, and the host does not wait for it. */
     struct stream *stream = thread_device()->null_stream;
     hipError_t error = hipSuccess;
     for (size_t i = 0; i < ARRAY_SIZE(ends) && error == hipSuccess; i++)
         if (ends[i] != stream->device)
             error = stream_wait_stream(stream, ends[i]->null_stream);
-    return error == hipSuccess ? copy_range(stream, to, from, size, hipMemcpyDeviceToDevice, COPY_SYNC) : error;
+    if (error == hipSuccess)
+        error = copy_range(stream, to, from, size, hipMemcpyDeviceToDevice, COPY_ASYNC);
+    for (size_t i = 0; i < ARRAY_SIZE(ends) && error == hipSuccess; i++)
+        if (ends[i] != stream->device)
+            error = stream_wait_stream(ends[i]->null_stream, stream);
+    return error;
 }
 
 hipError_t api_hipMemcpyPeerAsync(void *to, int to_ordinal, const void *from, int from_ordinal, size_t size,

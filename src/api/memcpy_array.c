@@ -93,14 +93,25 @@ hipError_t api_hipMemcpyFromArray(void *to, hipArray_const_t from, size_t x, siz
     return copy_run(NULL, false, from, x, y, to, size, kind, COPY_BLOCKING);
 }
 
+/* Says so if it has. */
+static bool has_rows(hipArray_t handle)
+{
+    const struct array *array = handle ? array_from_handle(handle) : NULL;
+    bool rows = array && array->shown.height > 1;
+    if (rows)
+        error_log("this call copies arrays of one dimension, and %p has %u rows", (void *)handle, array->shown.height);
+    return rows;
+}
+
 hipError_t api_hipMemcpyHtoA(hipArray_t to, size_t offset, const void *from, size_t size)
 {
-    return api_hipMemcpyToArray(to, offset, 0, from, size, hipMemcpyHostToDevice);
+    return has_rows(to) ? hipErrorInvalidValue : api_hipMemcpyToArray(to, offset, 0, from, size, hipMemcpyHostToDevice);
 }
 
 hipError_t api_hipMemcpyAtoH(void *to, hipArray_t from, size_t offset, size_t size)
 {
-    return api_hipMemcpyFromArray(to, from, offset, 0, size, hipMemcpyDeviceToHost);
+    return has_rows(from) ? hipErrorInvalidValue
+                          : api_hipMemcpyFromArray(to, from, offset, 0, size, hipMemcpyDeviceToHost);
 }
 
 hipError_t api_hipMemcpyDtoA(hipArray_t to, size_t offset, hipDeviceptr_t from, size_t size)

@@ -9,6 +9,8 @@ hipError_t api_hipModuleLoad(hipModule_t *handle, const char *path)
 {
     if (!handle || !path)
         return handle ? error_null(path) : error_null(handle);
+    if (!*path)
+        return error_report(hipErrorInvalidValue, "the path of a module is empty");
     struct module *module = NULL;
     hipError_t error = module_load_file(thread_device(), path, &module);
     if (error == hipSuccess)
@@ -39,7 +41,7 @@ hipError_t api_hipModuleLoadDataEx(hipModule_t *handle, const void *image, unsig
 hipError_t api_hipModuleUnload(hipModule_t handle)
 {
     struct module *module = module_from_handle(handle);
-    return module ? module_unload(module) : hipErrorInvalidHandle;
+    return module ? module_unload(module) : handle ? hipErrorNotFound : hipErrorInvalidHandle;
 }
 
 /* Libraries look for a kernel in one module after another, so not finding it is not logged. */
@@ -57,8 +59,8 @@ hipError_t api_hipModuleGetFunction(hipFunction_t *function_handle, hipModule_t 
 
 hipError_t api_hipModuleGetGlobal(hipDeviceptr_t *pointer, size_t *size, hipModule_t handle, const char *name)
 {
-    if (!name)
-        return error_null(name);
+    if (!name || !*name || (!pointer && !size))
+        return error_report(hipErrorInvalidValue, "hipModuleGetGlobal takes a name, and at least one of its outputs");
     const struct module *module = module_from_handle(handle);
     if (!module)
         return hipErrorInvalidHandle;

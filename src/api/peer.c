@@ -86,7 +86,7 @@ hipError_t api_hipExtGetLinkTypeAndHopCount(int device, int peer, uint32_t *link
     struct hb_link link;
     hipError_t error = find_link(device, peer, hipErrorInvalidValue, &link);
     if (error != hipSuccess)
-        return error;
+        return device < 0 || peer < 0 ? hipErrorInvalidValue : error;
     if (!link.hops)
         return error_report(hipErrorRuntimeOther, "the driver knows no link from device %d to device %d", device, peer);
     *link_type = link.type;

@@ -1,6 +1,7 @@
 /* Questions about addresses. Programs ask them of any pointer, so a plain "not ours" is not logged. */
 #include "api/check.h"
 #include "api/shims.h"
+#include "ctx/array.h"
 #include "ctx/context.h"
 #include "ctx/memory.h"
 #include "ctx/pool.h"
@@ -136,6 +137,10 @@ hipError_t api_hipPointerGetAttribute(void *value, hipPointer_attribute attribut
 {
     if (!value)
         return error_null(value);
+    if (attribute == HIP_POINTER_ATTRIBUTE_MEMORY_TYPE && array_exists(pointer)) {
+        *(hipMemoryType *)value = hipMemoryTypeArray;
+        return hipSuccess;
+    }
     struct allocation allocation;
     if (!pointer_map_find(pointer, &allocation) ||
         (attribute == HIP_POINTER_ATTRIBUTE_HOST_POINTER && !allocation.host))

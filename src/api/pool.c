@@ -25,7 +25,7 @@ hipError_t api_hipMallocAsync(void **pointer, size_t size, hipStream_t handle)
 {
     struct stream *stream = stream_from_handle(handle);
     if (!stream || !pointer)
-        return stream ? error_null(pointer) : STREAM_BAD_HANDLE;
+        return stream ? error_null(pointer) : hipErrorInvalidHandle;
     struct pool *pool = NULL;
     hipError_t error = pool_current(stream->device, &pool);
     return error == hipSuccess ? allocate(pointer, size, pool, stream) : error;
@@ -35,7 +35,7 @@ hipError_t api_hipMallocFromPoolAsync(void **pointer, size_t size, hipMemPool_t 
 {
     struct stream *stream = stream_from_handle(handle);
     if (!stream || !pointer)
-        return stream ? error_null(pointer) : STREAM_BAD_HANDLE;
+        return stream ? error_null(pointer) : hipErrorInvalidHandle;
     struct pool *pool = pool_from_handle(pool_handle);
     return pool ? allocate(pointer, size, pool, stream) : hipErrorInvalidValue;
 }
@@ -44,7 +44,7 @@ hipError_t api_hipFreeAsync(void *pointer, hipStream_t handle)
 {
     struct stream *stream = stream_from_handle(handle);
     if (!stream || !pointer)
-        return stream ? error_null(pointer) : STREAM_BAD_HANDLE;
+        return stream ? error_null(pointer) : hipErrorInvalidHandle;
     if (stream_is_capturing(stream))
         return capture_free(stream, pointer);
     hipError_t error = stream_join(stream);
@@ -78,7 +78,7 @@ hipError_t api_hipDeviceGetDefaultMemPool(hipMemPool_t *handle, int device)
 
 hipError_t api_hipDeviceGetMemPool(hipMemPool_t *handle, int device)
 {
-    return give_pool(handle, device, pool_current);
+    return device_from_ordinal(device) ? give_pool(handle, device, pool_current) : hipErrorInvalidValue;
 }
 
 hipError_t api_hipDeviceSetMemPool(int ordinal, hipMemPool_t handle)
@@ -179,6 +179,9 @@ hipError_t api_hipMemPoolSetAccess(hipMemPool_t handle, const hipMemAccessDesc *
     struct pool *pool = pool_from_handle(handle);
     if (!pool || (count && !access))
         return pool ? error_null(access) : hipErrorInvalidValue;
+    if (count > (size_t)device_count)
+        return error_report(hipErrorInvalidDevice, "%zu settings of access are too many for %d devices", count,
+                            device_count);
     hipError_t error = hipSuccess;
     for (size_t i = 0; i < count && error == hipSuccess; i++)
         error = check_access(pool, &access[i]);

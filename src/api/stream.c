@@ -156,7 +156,7 @@ FLATTEN hipError_t api_hipStreamWaitEvent(hipStream_t stream_handle, hipEvent_t 
     if (!event)
         return hipErrorInvalidHandle;
     struct stream *stream = stream_from_handle(stream_handle);
-    hipError_t error = stream ? check_flags(__func__, flags, hipEventWaitExternal) : STREAM_BAD_HANDLE;
+    hipError_t error = stream ? check_flags(__func__, flags, hipEventWaitExternal) : hipErrorInvalidHandle;
     if (error != hipSuccess || likely(!flags))
         return error == hipSuccess ? event_hold_stream(event, stream) : error;
     if (!stream_is_capturing(stream))

@@ -23,7 +23,7 @@ hipError_t api_hipGetTextureReference(const textureReference **reference, const 
 
 hipError_t api_hipModuleGetTexRef(textureReference **reference, hipModule_t handle, const char *name)
 {
-    if (!reference || !name)
+    if (!reference || !name || !*name)
         return no_argument();
     struct module *module = module_from_handle(handle);
     return module ? reference_of_module(module, name, reference) : hipErrorInvalidHandle;

@@ -36,8 +36,11 @@ static struct device *device_of(const hipMemAllocationProp *properties)
 hipError_t api_hipMemGetAllocationGranularity(size_t *granularity, const hipMemAllocationProp *properties,
                                               hipMemAllocationGranularity_flags which)
 {
-    if (!granularity || !device_of(properties))
-        return granularity ? hipErrorInvalidValue : error_null(granularity);
+    if (!granularity || !properties)
+        return granularity ? error_null(properties) : error_null(granularity);
+    /* How it is shared makes no difference, and programs leave that unset. */
+    if (!device_of(&(hipMemAllocationProp){.type = properties->type, .location = properties->location}))
+        return hipErrorInvalidValue;
     if ((unsigned)which > hipMemAllocationGranularityRecommended)
         return error_report(hipErrorInvalidValue, "%d is not a hipMemAllocationGranularity", (int)which);
     hipError_t error = check_support();

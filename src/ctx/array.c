@@ -104,9 +104,14 @@ hipError_t format_from_channels(const hipChannelFormatDesc *channels, struct hb_
                         channels->x, channels->y, channels->z, channels->w, (int)channels->f);
 }
 
+bool array_exists(const void *handle)
+{
+    return registry_find(&arrays, handle);
+}
+
 struct array *array_from_handle(hipArray_const_t handle)
 {
-    if (registry_find(&arrays, handle))
+    if (array_exists(handle))
         return (struct array *)handle;
     error_log("%p is not an array, or it was freed", (const void *)handle);
     return NULL;

@@ -33,6 +33,8 @@ struct mipmap {
     struct array *levels[MIPMAP_MAX_LEVELS];
 };
 
+bool array_exists(const void *handle);
+
 /* hipErrorNotSupported, with a message, for a device with no image instructions. */
 hipError_t image_check_device(const struct device *device);
 /* Whether it is within the device's limits. Says so if not. */

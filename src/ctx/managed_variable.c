@@ -1,5 +1,6 @@
 #include "ctx/managed_variable.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -67,7 +68,7 @@ static bool visit(const char *name, void *address, size_t size, void *data)
         walk->error = hipErrorOutOfMemory;
         return false;
     }
-    memcpy(variable->name, name, length - strlen(SUFFIX));
+    snprintf(variable->name, length - strlen(SUFFIX) + 1, "%s", name);
     variable->initial = address;
     variable->size = size;
     variable->next = walk->module->managed;

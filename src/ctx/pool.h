@@ -26,7 +26,7 @@ struct pool {
     uint64_t attributes[hipMemPoolAttrUsedMemHigh + 1];
     struct list chunks;
     uint64_t bin_mask;           /* which bins have blocks */
-    struct block *spare; /* saves the next split a malloc(); it goes with any chunk */
+    struct block *spare;         /* saves the next split a malloc(); it goes with any chunk */
     struct list bins[POOL_BINS]; /* free blocks, by the highest bit of their size */
 };
 

@@ -105,8 +105,8 @@ static struct hb_place engine_place(const struct place *place)
 }
 
 /* Unless `always`, it gives hipErrorNotReady rather than block an engine behind a gate. */
-NEVER_INLINE static hipError_t copy_by_engine(struct stream *stream, struct hb_place to, struct hb_place from, size_t size,
-                                 bool always)
+NEVER_INLINE static hipError_t copy_by_engine(struct stream *stream, struct hb_place to, struct hb_place from,
+                                              size_t size, bool always)
 {
     struct hb_signal *before = NULL;
     struct hb_signal *done = NULL;
@@ -155,7 +155,7 @@ static bool engine_is_quicker(const struct place *to, const struct place *from, 
 }
 
 FLATTEN hipError_t transfer_copy(struct stream *stream, const struct place *to, const struct place *from,
-                         const struct hb_extent *extent)
+                                 const struct hb_extent *extent)
 {
     struct hb_extent row = {extent->width * extent->height * extent->depth, 1, 1};
     bool packed = extent_is_row(*extent) || (place_is_packed(to, *extent) && place_is_packed(from, *extent));

@@ -230,3 +230,22 @@ CASE(graph_spans_two_devices, "hipGraphLaunch", TWO_GPUS)
     run_exec(instantiated(graph));
     CHECK_EQUAL(words[0], chained(0, 7, 4));
 }
+
+CASE(update_cannot_turn_a_copy_round, "hipGraphExecUpdate", ANYWHERE)
+{
+    void *sides[] = {device_buffer(4), pinned_buffer(4)};
+    hipGraph_t graphs[2];
+    hipGraphNode_t node = NULL;
+    hipGraphExec_t executable = NULL;
+    hipGraphExecUpdateResult result = hipGraphExecUpdateSuccess;
+    for (int i = 0; i < 2; i++) {
+        OK(hipGraphCreate(&graphs[i], 0));
+        OK(hipGraphAddMemcpyNode1D(&node, graphs[i], NULL, 0, sides[i], sides[1 - i], 4,
+                                   i ? hipMemcpyDeviceToHost : hipMemcpyHostToDevice));
+    }
+    OK(hipGraphInstantiate(&executable, graphs[0], NULL, NULL, 0));
+    FAILS(hipGraphExecUpdate(executable, graphs[1], &node, &result), hipErrorGraphExecUpdateFailure);
+    OK(hipGraphExecDestroy(executable));
+    OK(hipGraphDestroy(graphs[0]));
+    OK(hipGraphDestroy(graphs[1]));
+}

@@ -28,6 +28,7 @@ conformance_cases = files(
 )
 conformance_amd_cases = files(
   'amd.c',
+  'amd_answers.c',
 )
 conformance_kernels = files(
   'kernels.hip',

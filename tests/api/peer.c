@@ -220,3 +220,14 @@ CASE(devices_work_and_wait_apart, "hipDeviceSynchronize hipSetDevice hipPointerG
     CHECK_EQUAL(device_word(remote), 0x01010101);
     OK(hipFree(remote));
 }
+
+CASE(peer_copy_holds_up_the_peer_and_not_the_host, "hipMemcpyPeer", TWO_GPUS | CONCURRENT | LIBHIP_ONLY)
+{
+    const uint32_t *from = copy_on_device(0, &(uint32_t){7}, 4);
+    uint32_t *to = copy_on_device(1, &(uint32_t){0}, 4);
+    struct gate *gate = gate_shut(NULL);
+    OK(hipMemcpyPeer(to, 1, from, 0, 4));
+    OK(hipSetDevice(1));
+    gate_open_soon(gate);
+    CHECK_EQUAL(device_word(to), 7);
+}

@@ -22,7 +22,8 @@ TEST_CASE(blocks_wait_for_each_other)
             expected[i] = managed_offset + (i < blocks ? i : (i + 1) % blocks);
         unsigned *pointer = words.device();
         void *arguments[] = {&pointer};
-        CHECK(hipLaunchCooperativeKernel(reinterpret_cast<const void *>(pass_on), dim3(blocks), dim3(1), arguments, 0, nullptr));
+        CHECK(hipLaunchCooperativeKernel(reinterpret_cast<const void *>(pass_on), dim3(blocks), dim3(1), arguments, 0,
+                                         nullptr));
         expect_equal("words", words, expected);
     }
 }

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Breaks a copy of libhip in each way that mutations.toml lists, and shows that a test notices. Needs a finished build/."""
+"""Breaks a copy of libhip in each way that mutations.toml lists, and shows that a test notices. Needs build/."""
 
 import argparse
 import os
@@ -11,8 +11,9 @@ import subprocess
 import sys
 import tempfile
 import threading
-import tomllib
 from pathlib import Path
+
+import tomllib
 
 ROOT = Path(__file__).resolve().parents[2]
 TABLE = tomllib.loads((ROOT / "tests/mutations/mutations.toml").read_text())
@@ -20,7 +21,7 @@ RULES = range(1, 27)
 CORE = "src/api/libhip-core.so"
 SECONDS = 120
 # A test has noticed when it says so. A crash of the launcher, or a mistyped command, says none of these.
-NOTICED = re.compile(r"^FAIL|^failed: |rule \d+ \(.*\) is broken")
+NOTICED = re.compile(r"^FAIL|: FAILED|^failed: |rule \d+ \(.*\) is broken")
 
 
 def mutated(text, mutation):
@@ -84,7 +85,9 @@ class Copy:
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("rules", nargs="*", type=int, metavar="RULE", help="only the mutations of these rules")
-    parser.add_argument("--check-table", action="store_true", help="only check that each applies, and each rule has one")
+    parser.add_argument(
+        "--check-table", action="store_true", help="only check that each applies, and each rule has one"
+    )
     options = parser.parse_args()
     check_table()
     if options.check_table:

@@ -29,7 +29,8 @@ def strongest(packets, fence):
 def kernels_of(launch, flags, program):
     """Each kernel's packet, with the fences that stand between it and its neighbours in the queue."""
     with tempfile.NamedTemporaryFile("r") as log:
-        status = subprocess.run([launch, "--virtual", "--log", log.name, *flags, "--", program], check=False).returncode
+        command = [launch, "--virtual", "--log", log.name, *flags, "--", program, "soiled"]
+        status = subprocess.run(command, check=False).returncode
         if status:
             sys.exit(status)
         queues = {}

@@ -4,6 +4,7 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 
 #define OK(call) ((call) == hipSuccess ? (void)0 : (fprintf(stderr, "failed: %s\n", #call), exit(1)))
 #define KERNEL(name)                                                                                                   \
@@ -55,6 +56,25 @@ static __device__ __attribute__((noinline)) int recurse(volatile int *depth)
 extern "C" __global__ void wire_stack(int *memory)
 {
     memory[0] = recurse(memory + 1);
+}
+
+struct Noise {
+    unsigned char bytes[4000];
+};
+
+__global__ void take_noise(Noise)
+{
+}
+
+// So that a hidden argument which is left unwritten is not zero by luck.
+static void soil_argument_memory(hipStream_t stream)
+{
+    Noise noise;
+    memset(&noise, 0xa5, sizeof(noise));
+    for (int i = 0; i < 200; i++) {
+        take_noise<<<1, 1, 0, stream>>>(noise);
+        OK(hipStreamSynchronize(stream));
+    }
 }
 
 static void fences(int *device, int *pinned, size_t bytes, hipStream_t stream)
@@ -113,7 +133,7 @@ static void replay(int *device, hipStream_t stream)
     OK(hipStreamSynchronize(stream));
 }
 
-int main()
+int main(int argc, char **)
 {
     constexpr size_t bytes = 1 << 20;
     int *device = nullptr;
@@ -125,6 +145,8 @@ int main()
     OK(hipMemset(device, 0, bytes));
     // While the null stream is busy, AMD's runtime puts a wait for it before every launch.
     OK(hipDeviceSynchronize());
+    if (argc > 1)
+        soil_argument_memory(stream);
     fences(device, pinned, bytes, stream);
     memory_kinds(pinned, stream);
     replay(device, stream);

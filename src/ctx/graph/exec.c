@@ -111,6 +111,9 @@ static hipGraphExecUpdateResult compare_work(const struct work *work, const stru
 {
     if (work->type != other->type)
         return hipGraphExecUpdateErrorNodeTypeChanged;
+    if (work->type == hipGraphNodeTypeMemcpy && work->copy.box.kind != other->copy.box.kind &&
+        work->copy.box.kind != hipMemcpyDefault && other->copy.box.kind != hipMemcpyDefault)
+        return hipGraphExecUpdateErrorParametersChanged;
     if (work->device == other->device)
         return hipGraphExecUpdateSuccess;
     return work->type == hipGraphNodeTypeKernel ? hipGraphExecUpdateErrorUnsupportedFunctionChange

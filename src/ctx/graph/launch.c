@@ -23,7 +23,12 @@ static NEVER_INLINE struct step *write_arguments(struct hb_queue *queue, struct 
     for (const struct baked *baked = step->ready;;) {
         copy_arguments(kernarg, baked);
         kernarg = next;
-        if (++step == end || !step->chained || !(baked = step->ready) || (next += baked->room) > limit)
+        step++;
+        if (step == end || !step->chained || !step->ready)
+            break;
+        baked = step->ready;
+        next += baked->room;
+        if (next > limit)
             break;
     }
     queue->kernarg_next = kernarg;
@@ -31,7 +36,8 @@ static NEVER_INLINE struct step *write_arguments(struct hb_queue *queue, struct 
 }
 
 /* Writes the packets of `step` up to `end`, whose arguments lie one after another from `kernarg` on. */
-static NEVER_INLINE void write_packets(struct hb_queue *queue, const struct step *step, const struct step *end, char *kernarg)
+static NEVER_INLINE void write_packets(struct hb_queue *queue, const struct step *step, const struct step *end,
+                                       char *kernarg)
 {
     struct hb_batch batch = hb_queue_begin_batch(queue, (uint64_t)(end - step));
     for (; step != end; step++) {

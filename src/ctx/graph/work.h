@@ -12,7 +12,7 @@ struct kernel_work {
     void **pointers;        /* room for a pointer to each argument, for the program to look through */
     hipFunction_t function; /* tells whether `launch.function` is still loaded */
     const void *named;      /* how the program named the kernel: that, or its address on the host */
-    bool cooperative;
+    int cooperative;
     int priority;
     hipAccessPolicyWindow window;
 };

@@ -79,7 +79,7 @@ struct old_allocation_properties {
     void *win32;
 };
 #define OLD_PROPERTIES(now)                                                                                            \
-    ((now) ? &(struct old_allocation_properties){0, (now)->location, (now)->requestedHandleType, (now)->type, 0, NULL}  \
+    ((now) ? &(struct old_allocation_properties){0, (now)->location, (now)->requestedHandleType, (now)->type, 0, NULL} \
            : NULL)
 
 hipError_t hipMemGetAllocationGranularity(size_t *granularity, const hipMemAllocationProp *properties,
