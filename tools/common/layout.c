@@ -17,7 +17,6 @@ static const struct {
     [LAYOUT_DROPINS] = {"libamdhip64.so.6", BUILD_DROPINS, "the drop-in library"},
     [LAYOUT_VIRTUAL_GPU] = {"libhip-vgpu.so", "../vgpu", "the virtual GPU"},
     [LAYOUT_CHECKER] = {"libhip-check.so", "../vgpu/check", "the library for --check"},
-    [LAYOUT_TRACER] = {"libhip-trace.so", "../trace", "the library for --trace"},
     [LAYOUT_BENCH_HIP] = {"libhip-bench-hip.so", "../bench", "the benchmark of HIP"},
     [LAYOUT_BENCH_HSA] = {"libhip-bench-hsa.so", "../bench", "the benchmark of raw HSA"},
 };

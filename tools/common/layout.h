@@ -5,7 +5,6 @@ enum layout_part {
     LAYOUT_DROPINS,
     LAYOUT_VIRTUAL_GPU,
     LAYOUT_CHECKER,
-    LAYOUT_TRACER,
     LAYOUT_BENCH_HIP,
     LAYOUT_BENCH_HSA,
 };

@@ -40,7 +40,6 @@ struct request {
     enum gpu gpu;
     enum runtime runtime;
     const char *virtual_flag; /* the last flag that only the virtual GPU can serve */
-    const char *trace_file;
     bool check;
 };
 
@@ -50,7 +49,6 @@ static const char help[] =
     "\n"
     "  --gpu auto|real|virtual  auto (the default) takes a real GPU when there is one\n"
     "  --runtime libhip|system  system leaves the command on the libamdhip64 that it would load\n"
-    "  --trace FILE             write a timeline that Perfetto opens\n"
     "  -h, --help               print this text\n"
     "  --version                print the version\n"
     "\n"
@@ -68,12 +66,17 @@ static const char help[] =
     "cannot be run, and 127 if it is not found.\n";
 
 static const struct option flags[] = {
-    {"gpu", required_argument, NULL, 'g'},   {"runtime", required_argument, NULL, 'r'},
-    {"trace", required_argument, NULL, 't'}, {"arch", required_argument, NULL, 'a'},
-    {"gpus", required_argument, NULL, 'n'},  {"profile", required_argument, NULL, 'p'},
-    {"seed", required_argument, NULL, 's'},  {"strict", no_argument, NULL, 'S'},
-    {"no-execute", no_argument, NULL, 'x'},  {"log", required_argument, NULL, 'l'},
-    {"check", no_argument, NULL, 'c'},       CLI_COMMON_FLAGS,
+    {"gpu", required_argument, NULL, 'g'},
+    {"runtime", required_argument, NULL, 'r'},
+    {"arch", required_argument, NULL, 'a'},
+    {"gpus", required_argument, NULL, 'n'},
+    {"profile", required_argument, NULL, 'p'},
+    {"seed", required_argument, NULL, 's'},
+    {"strict", no_argument, NULL, 'S'},
+    {"no-execute", no_argument, NULL, 'x'},
+    {"log", required_argument, NULL, 'l'},
+    {"check", no_argument, NULL, 'c'},
+    CLI_COMMON_FLAGS,
 };
 
 static void set_variable(const char *name, const char *value)
@@ -152,8 +155,6 @@ static struct request read_flags(int argc, char **argv)
             request.gpu = (enum gpu)cli_choice("--gpu", optarg, gpus);
         else if (flag == 'r')
             request.runtime = (enum runtime)cli_choice("--runtime", optarg, runtimes);
-        else if (flag == 't')
-            request.trace_file = optarg;
         else
             request.virtual_flag = read_virtual_flag(flag, &request);
     }
@@ -262,10 +263,6 @@ int main(int argc, char **argv)
         select_libhip();
     if (request.check)
         select_checker();
-    if (request.trace_file) {
-        preload(LAYOUT_TRACER);
-        set_output_file("LIBHIP_TRACE_FILE", "--trace", request.trace_file);
-    }
 
     execvp(argv[optind], argv + optind);
     int error = errno;
