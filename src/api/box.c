@@ -7,7 +7,7 @@ static hipError_t place_in_array(struct box_side side, struct hb_extent extent, 
 {
     const struct array *array = array_from_handle(side.array);
     if (!array)
-        return side.array ? hipErrorInvalidHandle : hipErrorInvalidValue;
+        return hipErrorInvalidHandle;
     const struct hb_image *image = &array->image;
     size_t row = image->width * format_size(image->format);
     hipPos at = side.position;
@@ -137,6 +137,9 @@ hipError_t box_from_driver(const HIP_MEMCPY3D *p, struct box_copy *copy)
 {
     if (!p)
         return error_report(hipErrorInvalidValue, "the description of the copy is NULL");
+    if ((p->dstMemoryType == hipMemoryTypeArray && !p->dstArray) ||
+        (p->srcMemoryType == hipMemoryTypeArray && !p->srcArray))
+        return error_report(hipErrorInvalidValue, "a side of the copy is said to be an array, which is NULL");
     hipError_t error = check_memory_type(p->dstMemoryType);
     if (error == hipSuccess)
         error = check_memory_type(p->srcMemoryType);

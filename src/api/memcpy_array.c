@@ -93,25 +93,28 @@ hipError_t api_hipMemcpyFromArray(void *to, hipArray_const_t from, size_t x, siz
     return copy_run(NULL, false, from, x, y, to, size, kind, COPY_BLOCKING);
 }
 
-/* Says so if it has. */
-static bool has_rows(hipArray_t handle)
+/* Says so if they do. */
+static bool leave_first_row(hipArray_t handle, size_t offset, size_t size)
 {
-    const struct array *array = handle ? array_from_handle(handle) : NULL;
-    bool rows = array && array->shown.height > 1;
-    if (rows)
-        error_log("this call copies arrays of one dimension, and %p has %u rows", (void *)handle, array->shown.height);
-    return rows;
+    const struct array *array = array_exists(handle) ? array_from_handle(handle) : NULL;
+    size_t row = array ? array->shown.width * format_size(array->image.format) : 0;
+    bool leave = array && (offset > row || size > row - offset);
+    if (leave)
+        error_log("%zu bytes at the offset %zu do not fit an array's first row of %zu", size, offset, row);
+    return leave;
 }
 
 hipError_t api_hipMemcpyHtoA(hipArray_t to, size_t offset, const void *from, size_t size)
 {
-    return has_rows(to) ? hipErrorInvalidValue : api_hipMemcpyToArray(to, offset, 0, from, size, hipMemcpyHostToDevice);
+    return leave_first_row(to, offset, size) ? hipErrorInvalidValue
+                                             : api_hipMemcpyToArray(to, offset, 0, from, size, hipMemcpyHostToDevice);
 }
 
 hipError_t api_hipMemcpyAtoH(void *to, hipArray_t from, size_t offset, size_t size)
 {
-    return has_rows(from) ? hipErrorInvalidValue
-                          : api_hipMemcpyFromArray(to, from, offset, 0, size, hipMemcpyDeviceToHost);
+    return leave_first_row(from, offset, size)
+               ? hipErrorInvalidValue
+               : api_hipMemcpyFromArray(to, from, offset, 0, size, hipMemcpyDeviceToHost);
 }
 
 hipError_t api_hipMemcpyDtoA(hipArray_t to, size_t offset, hipDeviceptr_t from, size_t size)

@@ -112,7 +112,7 @@ static void bitcode_links_and_runs(void **state)
     assert_int_not_equal(hiprtcLinkAddFile(link, HIPRTC_JIT_INPUT_LLVM_BITCODE, "/nonexistent", 0, NULL, NULL),
                          HIPRTC_SUCCESS);
     OK(hiprtcLinkAddData(link, HIPRTC_JIT_INPUT_LLVM_BITCODE, bitcode, size, "store.bc", 0, NULL, NULL));
-    OK(hiprtcLinkComplete(link, &image, &size));
+    OK(hiprtcLinkComplete(link, &image, &(size_t){0}));
     assert_int_equal(run(image, "store"), 7);
     OK(hiprtcLinkDestroy(link));
 

@@ -67,5 +67,6 @@ CASE(array_with_rows_is_known_as_one, "hipPointerGetAttribute hipMemcpyAtoH hipM
     CHECK_EQUAL(type, hipMemoryTypeArray);
     FAILS(hipMemcpyAtoH(host_buffer(256), array, 0, 256), hipErrorInvalidValue);
     FAILS(hipMemcpyHtoA(array, 0, host_buffer(256), 256), hipErrorInvalidValue);
+    OK(hipMemcpyHtoA(array, 0, host_buffer(32), 32));
     OK(hipFreeArray(array));
 }

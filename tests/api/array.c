@@ -196,6 +196,7 @@ CASE(each_level_of_a_mipmap_is_an_array,
     OK(hipFreeMipmappedArray(mipmap));
 
     OK(hipMipmappedArrayCreate(&mipmap, &(HIP_ARRAY3D_DESCRIPTOR){16, 8, 0, HIP_AD_FORMAT_FLOAT, 1, 0}, 2));
+    levels[0] = NULL;
     OK(hipMipmappedArrayGetLevel(levels, mipmap, 1));
     check_level(levels[0], 8, 4);
     OK(hipMipmappedArrayDestroy(mipmap));

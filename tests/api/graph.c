@@ -264,8 +264,8 @@ CASE(user_object_ends_with_its_last_reference,
     FAILS(hipUserObjectCreate(&object, counter, count_destruction, 0, hipUserObjectNoDestructorSync),
           hipErrorInvalidValue);
     OK(hipUserObjectCreate(&object, counter, count_destruction, 1, hipUserObjectNoDestructorSync));
-    OK(hipUserObjectRetain(object, 2));
-    OK(hipUserObjectRelease(object, 2));
+    OK(hipUserObjectRetain(object, 1));
+    OK(hipUserObjectRelease(object, 1));
     CHECK_EQUAL(destructions(counter, 0), 0);
     OK(hipGraphRetainUserObject(graph, object, 2, 0));
     OK(hipUserObjectRelease(object, 1));

@@ -507,7 +507,9 @@ CASE(graph_memory_is_counted_and_trimmed,
     OK(hipGraphExecDestroy(executable));
     OK(hipGraphDestroy(graph));
     OK(hipFreeAsync(memory, NULL));
-    OK(hipStreamSynchronize(NULL));
+    /* Not a wait, which may give the memory back by itself. */
+    while (hipStreamQuery(NULL) == hipErrorNotReady)
+        pause_briefly();
     OK(hipDeviceGraphMemTrim(0));
     CHECK_EQUAL(graph_memory(hipGraphMemAttrReservedMemCurrent), 0);
     CHECK_EQUAL(graph_memory(hipGraphMemAttrUsedMemHigh), 32 * MIB);
