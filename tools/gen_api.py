@@ -249,8 +249,8 @@ def wrapper(row: Row, library: str, headers: Headers) -> str:
     usual = before + export(row.name, prototype, f"return {call};")
     if "direct" not in row.flags or "as" in row.flags:
         return usual
-    jump = export(row.name, prototype, f'__asm__("jmp *direct_{row.name}@GOTPCREL(%rip)");')
-    return f"#ifdef __x86_64__\nDIRECT_EXPORT {jump}#else\n{usual}#endif\n"
+    declaration = export(row.name, prototype, "").partition(";")[0]
+    return f"#ifdef __x86_64__\n{declaration};\nDIRECT_EXPORT({row.name});\n#else\n{usual}#endif\n"
 
 
 def layer_source(rows: list[Row], library: str, headers: Headers) -> str:

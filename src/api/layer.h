@@ -6,8 +6,10 @@
 
 #include "api/entry.h"
 
-/* For an export that is one jump, and leaves the arguments where they are. */
-#define DIRECT_EXPORT _Pragma("GCC diagnostic ignored \"-Wunused-parameter\"") __attribute__((naked))
+/* An export that is one jump, and leaves the arguments where they are. A naked function does not, unless optimized. */
+#define DIRECT_EXPORT(name)                                                                                            \
+    __asm__(".pushsection .text\n.p2align 4\n.globl " #name "\n.type " #name ", @function\n" #name ":\n"               \
+            "jmp *direct_" #name "@GOTPCREL(%rip)\n.size " #name ", . - " #name "\n.popsection")
 
 hipError_t layer_get_last_error(void);
 hipError_t layer_peek_at_last_error(void);
