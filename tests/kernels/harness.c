@@ -188,7 +188,7 @@ static int run_cases(char **names, bool control)
     unsigned total = 0;
     unsigned passed = 0;
     for (const struct test_case *test = *names ? NULL : first_case; test; test = test->next) {
-        if (fnmatch(left_out, test->name, 0) == 0) {
+        if (fnmatch(left_out, test->name, FNM_EXTMATCH) == 0) {
             printf("%s: left out\n", test->name);
             continue;
         }

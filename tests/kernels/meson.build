@@ -1,5 +1,7 @@
 # Kernels checked against the CPU (docs/kernel-language.md). Those built by hipcc link the system's library.
 stock_libdirs = {'5': stock5_libdir, '6': rocm6_prefix / 'lib'}
+# On 5.2.3, one of two streams that print at once sometimes waits for ever, while its listener polls. The cause is unknown.
+not_on_stock = {'5': '@(libhip_*|printf_many_threads)', '6': 'libhip_*'}
 kernel_harness = static_library('kernel-harness', 'harness.c')
 kernel_deps = [declare_dependency(link_whole: kernel_harness), cxx_runtime_dep, dl_dep]
 
@@ -38,7 +40,7 @@ foreach name, settings : kernel_programs
   test(
     f'kernels-@name@-stock',
     launch,
-    args: ['--virtual', '--stock', stock, '--', program, '--library-in', stock_libdirs[stock], '--except', 'libhip_*'],
+    args: ['--virtual', '--stock', stock, '--', program, '--library-in', stock_libdirs[stock], '--except', not_on_stock[stock]],
     depends: launch_depends,
     suite: name.startswith('ordinary') ? 'virtual' : ['virtual', 'long'],
   )
@@ -93,7 +95,7 @@ foreach name, arguments : kernel_builds
     'kernels-' + name,
     find_program('build-and-launch'),
     args: [launch.full_path(), arguments],
-    env: {'LIBHIP_DIR': dropin_dir, 'STOCK_DIR': stock_libdirs.get(arguments[1], '')},
+    env: {'LIBHIP_DIR': dropin_dir, 'STOCK_DIR': stock_libdirs.get(arguments[1], ''), 'NOT_ON_STOCK': not_on_stock.get(arguments[1], '')},
     depends: launch_depends,
     suite: ['virtual', 'long'],
     timeout: 120,
