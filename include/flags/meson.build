@@ -1,7 +1,7 @@
 # `hipflags`: what `hipcxx` needs, besides the path of our headers, to compile kernels (docs/kernel-language.md).
 hip_library_flags = []
 hip_probe = [hipcxx, '-x', 'hip', '--offload-arch=gfx90a', '--cuda-device-only', '-nogpuinc', '-fsyntax-only', '/dev/null']
-hip_multiarch = run_command(cc.cmd_array(), '-print-multiarch', check: false).stdout().strip()
+hip_multiarch = host_machine.cpu_family() + '-linux-gnu'
 hip_fs = import('fs')
 
 device_libs_dir = get_option('device_libs_dir')

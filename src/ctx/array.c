@@ -171,7 +171,7 @@ hipError_t array_create(struct device *device, struct hb_format format, hipExten
     }
     *array = (struct array){
         .shown = {image.address, format_channels(format), flags, (unsigned)extent.width, (unsigned)extent.height,
-                  (unsigned)extent.depth, format_driver_kind(format), format.channels},
+                  (unsigned)extent.depth, format_driver_kind(format), .channels = format.channels},
         .image = image,
         .flags = flags,
     };

@@ -137,6 +137,10 @@ CASE(device_has_a_default_and_a_current_pool,
 
 CASE(pool_is_opened_to_a_peer, "hipMemPoolSetAccess hipMemPoolGetAccess", TWO_GPUS)
 {
+    int reaches = 0;
+    OK(hipDeviceCanAccessPeer(&reaches, 1, 0));
+    if (!reaches)
+        case_skip("the GPUs cannot reach each other");
     hipMemPool_t pool = new_pool(hipMemHandleTypeNone);
     uint32_t *before = from_pool(pool, 4096, NULL);
     hipMemAccessDesc access = {{hipMemLocationTypeDevice, 1}, hipMemAccessFlagsProtReadWrite};

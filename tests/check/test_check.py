@@ -1,6 +1,7 @@
 """Usage: test_check.py PLANTED LAUNCHER... Each planted bug must be found and described, and its twin must pass."""
 
 import fnmatch
+import re
 import subprocess
 import sys
 import unittest
@@ -64,7 +65,9 @@ class Check(unittest.TestCase):
                 result = check(PLANTED, name)
                 self.assertEqual(result.returncode != 0, fails, result.stderr)
                 for pattern in patterns:
-                    self.assertTrue(fnmatch.fnmatchcase(result.stderr, f"*{pattern}*"), f"{pattern}\n{result.stderr}")
+                    # The threads are those of 64-lane waves. With 32 lanes, another wave may come first.
+                    wanted = re.sub(r"thread \(\d+", "thread (*", pattern) if "gfx1030" in LAUNCHER else pattern
+                    self.assertTrue(fnmatch.fnmatchcase(result.stderr, f"*{wanted}*"), f"{wanted}\n{result.stderr}")
 
     def test_errors_are_described_and_fail_the_run(self):
         self.expect(ERRORS, fails=True)

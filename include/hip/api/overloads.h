@@ -169,7 +169,7 @@ static inline hipError_t hipOccupancyMaxPotentialBlockSizeVariableSMem(int *grid
                                                                   block_size_limit);
 }
 
-#ifdef __HIP_PLATFORM_NVIDIA__
+#if defined(__HIP_PLATFORM_NVIDIA__) && defined(__CUDACC__)
 template <class T> static inline hipChannelFormatDesc hipCreateChannelDesc()
 {
     return cudaCreateChannelDesc<T>();

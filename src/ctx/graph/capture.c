@@ -265,7 +265,7 @@ static hipError_t check_null_stream(const struct device *device, bool spoil)
 
 hipError_t capture_describe(struct stream *stream, struct capture_info *info)
 {
-    *info = (struct capture_info){hipStreamCaptureStatusNone};
+    *info = (struct capture_info){.status = hipStreamCaptureStatusNone};
     if (!runtime_capturing())
         return hipSuccess;
     lock_acquire(&lock);

@@ -136,7 +136,7 @@ hipError_t work_child(struct work *work, struct graph *graph)
 
 hipError_t work_memory(struct work *work, struct graph_memory *memory, const hipMemAllocNodeParams *described)
 {
-    struct work model = {described ? hipGraphNodeTypeMemAlloc : hipGraphNodeTypeMemFree, .memory = {memory}};
+    struct work model = {described ? hipGraphNodeTypeMemAlloc : hipGraphNodeTypeMemFree, .memory.memory = memory};
     if (described) {
         model.memory.described = *described;
         model.memory.described.dptr = memory->address;

@@ -175,8 +175,8 @@ ISA_INLINE float legacy_factor(float factor, float other)
         word result = (greatest ? a > b : a < b) ? left : right;                                                       \
         result = a == b ? (greatest ? left & right : left | right) : result;                                           \
         result = isnan(b) ? left : result;                                                                             \
-        result = isnan(b) & ((~right & signals) != 0) ? right | (quiet) : result;                                      \
-        result = isnan(a) & ((~left & signals) != 0) ? left | (quiet) : result;                                        \
+        result = (isnan(b) & ((~right & signals) != 0)) ? right | (quiet) : result;                                    \
+        result = (isnan(a) & ((~left & signals) != 0)) ? left | (quiet) : result;                                      \
         return from_bits(result);                                                                                      \
     }
 DEFINE_EXTREME(extreme_float, float, uint32_t, float_bits, as_float, 1U << 22)
@@ -218,7 +218,7 @@ ISA_INLINE int32_t float_to_i32(float value)
 
 ISA_INLINE uint32_t float_to_u32(float value)
 {
-    uint32_t cut = (uint32_t)((value > 0) & (value < 0x1p32F) ? value : 0);
+    uint32_t cut = (uint32_t)(((value > 0) & (value < 0x1p32F)) ? value : 0);
     return cut | all_if(value >= 0x1p32F);
 }
 
