@@ -65,8 +65,8 @@ class Check(unittest.TestCase):
                 result = check(PLANTED, name)
                 self.assertEqual(result.returncode != 0, fails, result.stderr)
                 for pattern in patterns:
-                    # The threads are those of 64-lane waves. With 32 lanes, another wave may come first.
-                    wanted = re.sub(r"thread \(\d+", "thread (*", pattern) if "gfx1030" in LAUNCHER else pattern
+                    # Threads and offsets are those of 64-lane waves. With 32 lanes, another wave may come first.
+                    wanted = re.sub(r"(thread \(|offset )\d+", r"\1*", pattern) if "gfx1030" in LAUNCHER else pattern
                     self.assertTrue(fnmatch.fnmatchcase(result.stderr, f"*{wanted}*"), f"{wanted}\n{result.stderr}")
 
     def test_errors_are_described_and_fail_the_run(self):
