@@ -322,7 +322,7 @@ CASE(neighbours_on_one_page_are_registered_apart, "hipHostRegister hipHostUnregi
     OK(hipHostUnregister(host + 64));
 }
 
-CASE(register_arguments_are_checked, "hipHostRegister hipHostUnregister", ANYWHERE)
+CASE(register_arguments_are_checked, "hipHostRegister hipHostUnregister", ALONE)
 {
     char *host = host_buffer(8192);
     void *pinned = pinned_buffer(4096);
@@ -337,7 +337,7 @@ CASE(register_arguments_are_checked, "hipHostRegister hipHostUnregister", ANYWHE
     CHECK(is_known(pinned));
 }
 
-CASE(registered_memory_is_not_the_runtimes_to_free, "hipHostRegister hipHostFree hipFree hipHostUnregister", ANYWHERE)
+CASE(registered_memory_is_not_the_runtimes_to_free, "hipHostRegister hipHostFree hipFree hipHostUnregister", ALONE)
 {
     char *host = host_buffer(8192);
     OK(hipHostRegister(host, 8192, hipHostRegisterDefault));
