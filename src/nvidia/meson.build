@@ -14,7 +14,12 @@ nvcc = find_program(cuda_dir == '' ? ['nvcc', '/usr/local/cuda/bin/nvcc'] : cuda
 if cuda_dir == ''
   cuda_dir = '/usr/local/cuda'
   if nvcc.found()
-    cuda_dir = run_command('sh', '-c', 'dirname "$(dirname "$(realpath "$0")")"', nvcc.full_path(), check: true).stdout().strip()
+    # The nvcc on PATH may be a script or a compiler cache, so the compiler is asked where it lives.
+    foreach line : run_command(nvcc, '--dryrun', '-x', 'cu', '-E', '/dev/null', check: false).stderr().split('\n')
+      if line.startswith('#$ _HERE_=')
+        cuda_dir = import('fs').parent(line.split('_HERE_=')[1])
+      endif
+    endforeach
   endif
 endif
 
