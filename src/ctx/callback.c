@@ -77,7 +77,9 @@ static void *work(void *unused)
         pthread_mutex_lock(&pool.mutex);
         callback->stream->in_callback = false;
         pool.streams -= --callback->stream->callbacks == 0;
+        pthread_mutex_unlock(&pool.mutex);
         destroy(callback);
+        pthread_mutex_lock(&pool.mutex);
     }
     pool.workers--;
     pthread_cond_signal(&pool.more);

@@ -32,6 +32,7 @@ hipError_t error_from_failure(enum hb_status status)
         [HB_FAILED] = hipErrorUnknown,
         [HB_FAULT_MEMORY] = hipErrorIllegalAddress,
         [HB_FAULT_TRAP] = hipErrorLaunchFailure,
+        [HB_FAULT_ASSERT] = hipErrorAssert,
         [HB_FAULT_INSTRUCTION] = hipErrorLaunchFailure,
         [HB_FAULT_RESOURCES] = hipErrorLaunchOutOfResources,
         [HB_FAULT_ECC] = hipErrorECCNotCorrectable,

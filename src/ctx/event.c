@@ -39,11 +39,37 @@ hipError_t event_open(struct device *device, const hipIpcEventHandle_t *handle, 
 static void set_signal(struct event *event, struct hb_signal *signal, struct stream_progress progress)
 {
     lock_acquire(&event->lock);
-    struct hb_signal *old = event->signal;
-    event->progress = progress;
-    event->signal = signal;
+    struct hb_signal *old = signal;
+    /* Another thread may have destroyed it. */
+    if (likely(handle_of(&event->slot))) {
+        old = event->signal;
+        event->progress = progress;
+        event->signal = signal;
+    }
     lock_release(&event->lock);
     hb_signal_release(old);
+}
+
+/* A reference, or NULL if another thread has destroyed the event. */
+static struct shared_event *get_shared(struct event *event)
+{
+    lock_acquire(&event->lock);
+    struct shared_event *shared = handle_of(&event->slot) ? shared_event_retain(event->shared) : NULL;
+    lock_release(&event->lock);
+    return shared;
+}
+
+/* `use` is given the stream, or without one the deadline is waited for. */
+NEVER_INLINE static hipError_t use_shared(struct event *event,
+                                          hipError_t (*use)(struct shared_event *, struct stream *),
+                                          struct stream *stream, uint64_t deadline)
+{
+    struct shared_event *shared = get_shared(event);
+    if (!shared)
+        return error_report(hipErrorInvalidHandle, "another thread has destroyed the event");
+    hipError_t error = use ? use(shared, stream) : shared_event_wait(shared, deadline);
+    shared_event_release(shared);
+    return error;
 }
 
 static struct hb_signal *get_signal(struct event *event)
@@ -71,7 +97,11 @@ hipError_t event_destroy(struct event *event)
 {
     if (!handle_revoke(&event->slot))
         return hipErrorInvalidHandle;
-    set_signal(event, NULL, (struct stream_progress){0});
+    lock_acquire(&event->lock);
+    struct hb_signal *signal = event->signal;
+    event->signal = NULL;
+    lock_release(&event->lock);
+    hb_signal_release(signal);
     if (is_captured(event))
         capture_forget_event(event);
     shared_event_release(event->shared);
@@ -97,7 +127,7 @@ hipError_t event_record(struct event *event, struct stream *stream)
     if (is_captured(event))
         capture_forget_event(event);
     if (unlikely(event->shared))
-        return shared_event_record(event->shared, stream);
+        return use_shared(event, shared_event_record, stream, 0);
 
     struct hb_signal *signal = NULL;
     struct stream_progress progress = stream_progress(stream);
@@ -113,7 +143,7 @@ hipError_t event_wait(struct event *event, uint64_t deadline)
     if (error != hipSuccess)
         return error;
     if (unlikely(event->shared))
-        return shared_event_wait(event->shared, deadline);
+        return use_shared(event, NULL, NULL, deadline);
     struct hb_signal *signal = get_signal(event);
     error = signal_wait(event->device, signal, event->flags & hipEventBlockingSync, deadline);
     hb_signal_release(signal);
@@ -128,7 +158,7 @@ hipError_t event_hold_stream(struct event *event, struct stream *stream)
             return error;
     }
     if (unlikely(event->shared))
-        return shared_event_hold_stream(event->shared, stream);
+        return use_shared(event, shared_event_hold_stream, stream, 0);
 
     lock_acquire(&event->lock);
     bool pending = event->signal && !hb_signal_done(event->signal);

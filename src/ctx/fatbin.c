@@ -136,8 +136,11 @@ static void unload(struct fatbin *fatbin, struct device *device)
 
 void fatbin_unregister(struct fatbin *fatbin)
 {
-    /* A forked child may have been copied with these locks held, and has nothing of its own to unload. */
-    if (!fatbin || runtime_forked())
+    /*
+     * A forked child may have been copied with these locks held, and has nothing of its own to unload. At exit, later
+     * destructors and other threads may still use the kernels and variables.
+     */
+    if (!fatbin || runtime_forked() || runtime_exiting())
         return;
     lock_acquire(&registry_lock);
     list_remove(&fatbin->link);
@@ -156,8 +159,7 @@ void fatbin_unregister(struct fatbin *fatbin)
     while (fatbin->symbols) {
         struct symbol *symbol = fatbin->symbols;
         fatbin->symbols = symbol->next;
-        /* Destructors that run later may still read a managed variable of the program. */
-        if (symbol->managed_size && unused && !runtime_exiting())
+        if (symbol->managed_size && unused)
             memory_free_unused((void *)symbol->key);
         free((void *)symbol->functions);
         free(symbol);

@@ -66,6 +66,8 @@ static void serve_lane(struct server *server, uint32_t service, uint64_t words[L
 {
     if (service == SERVICE_PRINTF) {
         printf_serve(&server->messages, words);
+        if (server->messages.assertion_failed)
+            server->device->agent->assertion_failed = true;
     } else if (service == SERVICE_MEMORY && words[0]) {
         heap_release(server->device, words[0]);
     } else if (service == SERVICE_MEMORY) {

@@ -151,7 +151,7 @@ static ALWAYS_INLINE bool launch_has_all_arguments(const struct launch *launch)
 static ALWAYS_INLINE bool launch_into(struct hb_queue *queue, const struct launch *launch)
 {
     /* The slot is ours to scribble on, whether or not we then take it. */
-    struct aql_dispatch *packet = hb_queue_peek_packet(queue);
+    struct aql_dispatch *packet = hb_queue_peek_packet(queue, launch->function->kernel_object);
     if (unlikely(!launch_write_packet(launch, packet)))
         return false;
     char *kernarg = hb_queue_try_kernarg(queue, launch->function->kernarg_size);

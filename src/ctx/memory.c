@@ -9,6 +9,7 @@
 #include "ctx/pool.h"
 #include "ctx/shared_memory.h"
 #include "ctx/stream.h"
+#include "hsa_backend/sdma.h"
 
 #define PAGE (4 * KIB)
 
@@ -79,7 +80,7 @@ hipError_t memory_allocate_array(struct device *device, size_t size, void **poin
     return allocate(device, HB_MEMORY_DEVICE, ALLOCATION_ARRAY, size, 0, pointer);
 }
 
-/* A lost one other than the owner has stopped. */
+/* A lost one other than the owner is no obstacle. */
 hipError_t memory_wait_for_users(const struct allocation *allocation)
 {
     for (int i = 0; i < device_count; i++) {
@@ -89,6 +90,8 @@ hipError_t memory_wait_for_users(const struct allocation *allocation)
         hipError_t error = device_wait(device, HB_FOREVER);
         if (error != hipSuccess && (device == allocation->device || device_error(device) == hipSuccess))
             return error;
+        if (error != hipSuccess)
+            hb_sdma_drain(device->agent);
     }
     return hipSuccess;
 }

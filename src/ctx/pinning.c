@@ -1,5 +1,6 @@
 #include "ctx/pinning.h"
 
+#include "hsa_backend/sdma.h"
 #include "util/range_tree.h"
 
 #define PAGE (4 * KIB)
@@ -48,6 +49,8 @@ static hipError_t unpin(struct stream *stream, struct pin *pin, hipError_t error
         return error;
     hipError_t waited =
         pin->last_use ? signal_wait(stream->device, pin->last_use, false, HB_FOREVER) : stream_synchronize(stream);
+    for (int i = 0; waited != hipSuccess && i < device_count; i++)
+        hb_sdma_drain(devices[i].agent);
     hb_signal_release(pin->last_use);
     hb_memory_unpin(pin->host);
     forget_pages(pin);

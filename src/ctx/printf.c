@@ -72,6 +72,13 @@ static bool append(struct printf_message *message, const uint64_t *words, uint32
     return true;
 }
 
+/* A trap carries no cause. This is how assert() words its format, in AMD's headers and in ours. */
+static bool is_assertion(const char *message, size_t size)
+{
+    static const char wording[] = "Device-side assertion `%s' failed";
+    return memmem(message, strnlen(message, size), wording, strlen(wording)) != NULL;
+}
+
 static int end_message(struct printf_messages *messages, uint32_t number)
 {
     struct printf_message *message = &messages->slots[number];
@@ -81,7 +88,9 @@ static int end_message(struct printf_messages *messages, uint32_t number)
         log_error("a kernel's printf was dropped: it is over %zu MiB, or memory ran out", PRINTF_MAX_MESSAGE / MIB);
     } else if (message->length > 0) {
         FILE *output = message->words[0] & TO_STDERR ? stderr : stdout;
-        result = printf_format_message(output, message->words + 1, (message->length - 1) * sizeof(uint64_t));
+        size_t size = (message->length - 1) * sizeof(uint64_t);
+        result = printf_format_message(output, message->words + 1, size);
+        messages->assertion_failed |= is_assertion((const char *)(message->words + 1), size);
     }
     free(message->words);
     *message = (struct printf_message){.next_free = messages->free_list};

@@ -1,6 +1,7 @@
 /* The two ways in which a kernel's printf reaches the host: in pieces by hostcall, or as records in a buffer. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "util/macros.h"
@@ -16,7 +17,8 @@ struct printf_messages {
     struct printf_message *slots;
     uint32_t count;
     uint32_t capacity;
-    uint32_t free_list; /* the index of a free slot plus 1, or 0 */
+    uint32_t free_list;    /* the index of a free slot plus 1, or 0 */
+    bool assertion_failed; /* one of them was the message of a failed assert() */
 };
 
 /* Takes one lane's piece of a message, prints the message if that was its last, and answers in words[0]. */

@@ -109,6 +109,12 @@ void shared_event_export(const struct shared_event *event, hipIpcEventHandle_t *
     memcpy(handle, &event->handle, offsetof(struct wire_handle, segment) + sizeof(event->handle.segment));
 }
 
+struct shared_event *shared_event_retain(struct shared_event *event)
+{
+    event->references++;
+    return event;
+}
+
 void shared_event_release(struct shared_event *event)
 {
     if (!event || --event->references)

@@ -11,6 +11,7 @@ struct shared_event;
 hipError_t shared_event_create(struct shared_event **out);
 hipError_t shared_event_open(const hipIpcEventHandle_t *handle, struct shared_event **out);
 void shared_event_export(const struct shared_event *event, hipIpcEventHandle_t *handle);
+struct shared_event *shared_event_retain(struct shared_event *event);
 /* Accepts NULL. Records and waits that are queued keep it alive. */
 void shared_event_release(struct shared_event *event);
 

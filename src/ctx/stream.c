@@ -102,10 +102,30 @@ void stream_release(struct stream *stream)
 {
     if (atomic_fetch_sub_explicit(&stream->references, 1, memory_order_acq_rel) != 1)
         return;
-    drop_waits(stream);
-    hb_signal_release(stream->checkpoint);
+    /* A call that races with the stream's destruction may have given it work meanwhile, and so a reference. */
+    lock_acquire(&stream->lock);
+    bool last = !stream->references && !stream->dead;
+    if (last) {
+        stream->dead = true;
+        drop_waits(stream);
+        hb_signal_release(stream->checkpoint);
+        stream->checkpoint = NULL;
+    }
+    lock_release(&stream->lock);
+    if (!last)
+        return;
     free(stream->units);
     handle_free(&stream_table, &stream->slot);
+}
+
+/* For what adds work. On success the stream is locked. */
+static hipError_t lock_alive(struct stream *stream)
+{
+    lock_acquire(&stream->lock);
+    if (likely(!stream->dead))
+        return hipSuccess;
+    lock_release(&stream->lock);
+    return error_report(STREAM_BAD_HANDLE, "another thread has destroyed the stream");
 }
 
 /* From here to stream_point_take(), the caller holds the stream's lock. */
@@ -194,9 +214,12 @@ static enum hb_status open_run(struct stream *stream, struct hb_queue **out)
         if (status != HB_OK)
             return status;
 
+        /* Should ours be the last reference, the run that follows makes a new one. */
+        stream_retain(stream);
         lock_release(&stream->lock);
         hb_queue_wait_room(queue);
         lock_acquire(&stream->lock);
+        stream->references--;
     }
 }
 
@@ -361,7 +384,9 @@ static hipError_t depend(struct stream *stream, struct hb_signal *signal)
         stream_host_epoch++;
         return hipSuccess;
     }
-    lock_acquire(&stream->lock);
+    hipError_t error = lock_alive(stream);
+    if (error != hipSuccess)
+        return error;
     enum hb_status status = add_wait(stream, signal);
     unlock(stream);
     return error_from_status(status);
@@ -403,9 +428,10 @@ NEVER_INLINE hipError_t stream_join_others(struct stream *stream)
 FLATTEN NEVER_INLINE hipError_t stream_open(struct stream *stream, struct hb_queue **out)
 {
     hipError_t error = stream_is_capturing(stream) ? capture_refuse_stream(stream) : stream_join(stream);
+    if (error == hipSuccess)
+        error = lock_alive(stream);
     if (error != hipSuccess)
         return error;
-    lock_acquire(&stream->lock);
     enum hb_status status = open_run(stream, out);
     lock_release(&stream->lock);
     if (status == HB_OK)
@@ -419,9 +445,10 @@ static hipError_t lock_at_one_signal(struct stream *stream, bool timed)
     hipError_t error = device_error(stream->device);
     if (error == hipSuccess)
         error = stream_is_capturing(stream) ? capture_refuse_stream(stream) : stream_join(stream);
+    if (error == hipSuccess)
+        error = lock_alive(stream);
     if (error != hipSuccess)
         return error;
-    lock_acquire(&stream->lock);
     enum hb_status status = reduce_to_one_signal(stream, timed);
     if (status != HB_OK)
         unlock(stream);

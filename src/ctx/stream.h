@@ -50,6 +50,7 @@ struct stream {
     struct lock lock;        /* guards the rest; `serial` and `busy` are also read without it */
     _Atomic uint64_t serial; /* grows whenever work follows the last signal that was given out */
     atomic_bool busy;
+    bool dead;      /* its last reference has gone, under a call that had found it before */
     bool running;   /* a run was opened, and we have not yet seen it closed */
     bool pinned;    /* `queue` is reserved for this stream */
     bool exposed;   /* the program writes packets too, so a run is always open */

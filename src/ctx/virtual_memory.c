@@ -231,9 +231,7 @@ hipError_t virtual_unmap(void *address, size_t size)
 static enum hb_access access_of(const struct allocation *allocation, hb_agent_set agent)
 {
     const struct mapping *mapping = allocation->object;
-    return mapping->writers & agent    ? HB_ACCESS_READ_WRITE
-           : allocation->users & agent ? HB_ACCESS_READ
-                                       : HB_ACCESS_NONE;
+    return hb_access_of(agent, allocation->users, mapping->writers);
 }
 
 hipError_t virtual_set_access(void *address, size_t size, struct device *device, enum hb_access access)
@@ -255,13 +253,15 @@ hipError_t virtual_set_access(void *address, size_t size, struct device *device,
         if (error != hipSuccess)
             break;
         struct mapping *mapping = allocation.object;
+        hb_agent_set users = (allocation.users & ~bit) | (access ? bit : 0);
+        hb_agent_set writers = (mapping->writers & ~bit) | (access == HB_ACCESS_READ_WRITE ? bit : 0);
         if (access_of(&allocation, bit) != access)
-            error =
-                error_from_status(hb_virtual_set_access(allocation.gpu, allocation.range.size, device->agent, access));
+            error = error_from_status(
+                hb_virtual_set_access(allocation.gpu, allocation.range.size, users | bit, users, writers));
         if (error != hipSuccess)
             break;
-        mapping->writers = (mapping->writers & ~bit) | (access == HB_ACCESS_READ_WRITE ? bit : 0);
-        pointer_map_set_users(allocation.gpu, (allocation.users & ~bit) | (access ? bit : 0));
+        mapping->writers = writers;
+        pointer_map_set_users(allocation.gpu, users);
     }
     return unlock(error);
 }

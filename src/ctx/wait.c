@@ -18,6 +18,19 @@ static enum hb_wait way_to_wait(struct device *device)
     }
 }
 
+/* A device that waited for an event of a lost one goes on once that is given up, as its queues do. */
+COLD static hipError_t wait_failed(struct device *device, struct hb_signal *signal, enum hb_status status,
+                                   uint64_t deadline)
+{
+    if (status == HB_TIMEOUT || !signal->pool->queue || signal->pool->agent == device->agent)
+        return error_from_failure(status);
+    for (unsigned round = 0; !hb_signal_done(signal); backoff(&round))
+        if (clock_now() >= deadline)
+            return hipErrorNotReady;
+    stream_host_epoch++;
+    return device_error(device);
+}
+
 hipError_t signal_wait(struct device *device, struct hb_signal *signal, bool sleep, uint64_t deadline)
 {
     if (!signal)
@@ -28,8 +41,8 @@ hipError_t signal_wait(struct device *device, struct hb_signal *signal, bool sle
         return error_report(hipErrorNotSupported, "a stream callback cannot wait for work that waits for a callback");
 
     enum hb_status status = hb_signal_wait(signal, sleep ? HB_WAIT_SLEEP : way_to_wait(device), deadline);
-    if (status != HB_OK)
-        return error_from_failure(status);
+    if (unlikely(status != HB_OK))
+        return wait_failed(device, signal, status, deadline);
     atomic_fetch_add_explicit(&stream_host_epoch, 1, memory_order_relaxed);
     return device_error(device);
 }
@@ -37,7 +50,9 @@ hipError_t signal_wait(struct device *device, struct hb_signal *signal, bool sle
 static hipError_t wait_for_point(const struct stream_point *point, uint64_t deadline)
 {
     hipError_t error = signal_wait(point->stream->device, point->signal, false, deadline);
-    if (error == hipSuccess)
+    /* A copy that failed, on a lost GPU's engine or by itself, is reported once. */
+    if (likely(error == hipSuccess) || (device_error(point->stream->device) == hipSuccess &&
+                                        error != hipErrorNotReady && hb_signal_done(point->signal)))
         stream_point_settle(point);
     return error;
 }
@@ -59,10 +74,12 @@ static hipError_t wait_for_list(struct device *device, enum stream_list list, ui
 FLATTEN NEVER_INLINE static hipError_t wait_for_busy_stream(struct stream *stream, uint64_t deadline)
 {
     struct stream_point point = {.stream = stream};
+    stream_retain(stream);
     hipError_t error = stream_point_take(&point);
     if (error == hipSuccess)
         error = wait_for_point(&point, deadline);
     hb_signal_release(point.signal);
+    stream_release(stream);
     return error;
 }
 

@@ -72,7 +72,11 @@ static void note_cpu(struct census *census, hsa_agent_t agent)
 {
     struct cpu cpu = {.agent = agent};
     hsa_amd_agent_iterate_memory_pools(agent, note_host_pool, cpu.pools);
-    if (!cpu.pools[HB_MEMORY_HOST_UNCACHED])
+    size_t size = 0;
+    if (cpu.pools[HB_MEMORY_HOST_UNCACHED])
+        hsa_amd_memory_pool_get_info((hsa_amd_memory_pool_t){cpu.pools[HB_MEMORY_HOST_UNCACHED]},
+                                     HSA_AMD_MEMORY_POOL_INFO_SIZE, &size);
+    if (!size)
         return; /* a NUMA node with no memory */
     /* A missing kind is served by the next more coherent one. */
     if (!cpu.pools[HB_MEMORY_HOST])

@@ -57,6 +57,7 @@ struct hb_blit;
 
 struct hb_agent {
     _Atomic enum hb_status fault; /* HB_OK until the GPU is lost; set once */
+    atomic_bool assertion_failed; /* a kernel has said so, and is about to trap */
     unsigned index;               /* in hb_agents */
     uint64_t handle;              /* hsa_agent_t */
     uint64_t cpu;                 /* the nearest CPU's hsa_agent_t */
@@ -69,9 +70,12 @@ struct hb_agent {
     struct hb_queue *queues[HB_MAX_QUEUES];
     struct hb_queue *cooperative_queue; /* one of them, or NULL */
 
-    struct lock signal_lock; /* guards `signals` and `copies` */
+    struct lock signal_lock; /* guards these three */
     struct hb_signal_pool signals;
     struct hb_inflight copies;
+    bool engines_stopped; /* by the driver; after a trap they go on */
+
+    struct lock copy_lock; /* ROCr's choice of an engine is not safe among threads */
 
     struct lock blit_lock; /* guards the loading of `blit`, and `blit_missing` */
     bool blit_missing;

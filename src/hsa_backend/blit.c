@@ -74,6 +74,15 @@ enum hb_status hb_blit_load(struct hb_agent *agent)
     return status;
 }
 
+bool hb_blit_has_kernel(const struct hb_agent *agent, uint64_t kernel_object)
+{
+    const struct hb_blit *blit = agent->blit;
+    for (size_t i = 0; blit && i < KERNEL_COUNT; i++)
+        if (blit->kernels[i] == kernel_object)
+            return true;
+    return false;
+}
+
 static const struct hb_blit *blit_of(const struct hb_queue *queue)
 {
     return atomic_load_explicit(&queue->agent->blit, memory_order_relaxed);

@@ -33,6 +33,8 @@ static inline enum hb_status hb_blit_prepare(struct hb_agent *agent)
     return likely(atomic_load_explicit(&agent->blit, memory_order_acquire)) ? HB_OK : hb_blit_load(agent);
 }
 
+bool hb_blit_has_kernel(const struct hb_agent *agent, uint64_t kernel_object);
+
 /* Addresses are the GPU's, and no size is 0. A pattern is four bytes that repeat from the start of each row. */
 enum hb_status hb_blit_copy(struct hb_queue *queue, void *to, const void *from, size_t size);
 enum hb_status hb_blit_copy_inline(struct hb_queue *queue, void *to, const void *host, size_t size);

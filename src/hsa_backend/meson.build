@@ -8,6 +8,7 @@ backend_sources = files(
   'agent.c',
   'blit.c',
   'doorbell.c',
+  'driver_events.c',
   'executable.c',
   'fault.c',
   'features.c',

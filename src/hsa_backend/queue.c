@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #include "hsa_backend/rocr.h"
 #include "util/options.h"
@@ -45,8 +46,10 @@ static enum hb_status create_ring(struct hb_queue *queue, hsa_queue_type32_t typ
 static enum hb_status create(struct hb_agent *agent, enum hb_priority priority, hsa_queue_type32_t type,
                              struct hb_queue **out)
 {
-    struct hb_queue *queue = aligned_alloc(_Alignof(struct hb_queue), sizeof(*queue));
-    if (!queue)
+    /* Mapped, so that `written` is resident only as far as it is used. ROCr chooses the size of some rings. */
+    size_t size = sizeof(struct hb_queue) + agent->info.max_queue_packets * sizeof(uint64_t);
+    struct hb_queue *queue = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (queue == MAP_FAILED)
         return HB_NO_MEMORY;
     *queue = (struct hb_queue){
         .header = AQL_DISPATCH_SYSTEM | AQL_SETUP,
@@ -60,7 +63,7 @@ static enum hb_status create(struct hb_agent *agent, enum hb_priority priority, 
     };
     enum hb_status status = create_ring(queue, type);
     if (status != HB_OK) {
-        free(queue);
+        munmap(queue, size);
         return status;
     }
     *out = queue;
@@ -82,7 +85,7 @@ bool hb_queue_refresh_room(struct hb_queue *queue)
 {
     queue->next = hsa_queue_load_write_index_relaxed(queue->ring);
     queue->limit = hsa_queue_load_read_index_scacquire(queue->ring) + queue->mask;
-    bool quick = !queue->foreign_writers && hb_agent_fault(queue->agent) == HB_OK;
+    bool quick = queue->direct && !queue->foreign_writers && hb_agent_fault(queue->agent) == HB_OK;
     queue->quick_limit = quick ? queue->limit - HB_QUEUE_ROOM + 1 : 0;
     return queue->next + HB_QUEUE_ROOM <= queue->limit;
 }
@@ -104,30 +107,45 @@ COLD static void wait_for_slot(struct hb_queue *queue, uint64_t index)
         backoff(&round);
 }
 
-/* Gives the index of the first. */
-static ALWAYS_INLINE uint64_t take_slots(struct hb_queue *queue, uint64_t count)
+/* A profiler may keep a write index of its own, and pass it on at the doorbell. The first packet shows whether. */
+COLD static uint64_t take_index_through_rocr(struct hb_queue *queue)
 {
-    uint64_t index = atomic_fetch_add_explicit(queue->write_index, count, memory_order_relaxed);
-    queue->next = index + count;
-    if (unlikely(queue->next > queue->limit))
-        wait_for_slot(queue, queue->next - 1);
+    uint64_t index = hsa_queue_add_write_index_relaxed(queue->ring, 1);
+    if (index == 0 && !options.rings_in_device_memory && *queue->write_index == 1) {
+        queue->direct = true;
+        hb_queue_refresh_room(queue);
+    }
     return index;
 }
 
-static ALWAYS_INLINE union aql_packet *take_slot(struct hb_queue *queue)
+static ALWAYS_INLINE union aql_packet *take_slot(struct hb_queue *queue, uint64_t written)
 {
-    return &queue->packets[take_slots(queue, 1) & queue->mask];
+    uint64_t index = likely(queue->direct) ? atomic_fetch_add_explicit(queue->write_index, 1, memory_order_relaxed)
+                                           : take_index_through_rocr(queue);
+    queue->next = index + 1;
+    if (unlikely(index >= queue->limit))
+        wait_for_slot(queue, index);
+    queue->written[index & queue->mask] = written;
+    return &queue->packets[index & queue->mask];
 }
 
-struct hb_batch hb_queue_begin_batch(struct hb_queue *queue, uint64_t count)
+/* Stores to device memory are combined, and the header could arrive before the rest. */
+static ALWAYS_INLINE void finish_body(const struct hb_queue *queue)
 {
-    return (struct hb_batch){&queue->packets[take_slots(queue, count) & queue->mask], queue->header,
-                             queue->usual_header};
+    if (unlikely(!queue->direct))
+        store_fence();
 }
 
-void hb_queue_end_batch(struct hb_queue *queue, const struct hb_batch *batch)
+void hb_queue_end_batch(struct hb_queue *queue, const union aql_packet *end)
 {
-    queue->header = batch->header;
+    union aql_packet *packet = &queue->packets[queue->next & queue->mask];
+    uint32_t usual_header = queue->usual_header;
+    hb_queue_flush_kernarg(queue);
+    queue->next += (uint64_t)(end - packet);
+    atomic_store_explicit(queue->write_index, queue->next, memory_order_relaxed);
+    hb_queue_publish_dispatch(queue, &packet->dispatch);
+    while (++packet != end)
+        atomic_store_explicit(&packet->header, usual_header, memory_order_release);
     hb_queue_ring(queue, queue->next - 1);
 }
 
@@ -142,8 +160,9 @@ void hb_queue_ring(const struct hb_queue *queue, uint64_t last_index)
 void hb_queue_dispatch(struct hb_queue *queue, const struct hb_dispatch *dispatch, void *kernarg)
 {
     hb_queue_flush_kernarg(queue);
-    struct aql_dispatch *packet = &take_slot(queue)->dispatch;
+    struct aql_dispatch *packet = &take_slot(queue, dispatch->kernel_object)->dispatch;
     hb_dispatch_write(packet, dispatch, kernarg);
+    finish_body(queue);
     hb_queue_publish_dispatch(queue, packet);
     hb_queue_ring(queue, queue->next - 1);
 }
@@ -151,12 +170,13 @@ void hb_queue_dispatch(struct hb_queue *queue, const struct hb_dispatch *dispatc
 static ALWAYS_INLINE void write_barrier(struct hb_queue *queue, uint16_t header, struct hb_signal *const *signals,
                                         unsigned count, const struct hb_signal *completion)
 {
-    struct aql_barrier *packet = &take_slot(queue)->barrier;
+    struct aql_barrier *packet = &take_slot(queue, completion ? HB_WROTE_MARKER : HB_WROTE_WAIT)->barrier;
     packet->reserved0 = 0;
     for (unsigned i = 0; i < AQL_DEPENDENCIES; i++)
         packet->dependencies[i] = i < count ? signals[i]->handle : 0;
     packet->reserved1 = 0;
     packet->completion = completion ? completion->handle : 0;
+    finish_body(queue);
     atomic_store_explicit(&packet->header, header, memory_order_release);
     hb_queue_ring(queue, queue->next - 1);
 }
@@ -258,6 +278,38 @@ bool hb_queue_gated(struct hb_queue *queue)
         queue->gate = NULL;
     }
     return queue->gate != NULL;
+}
+
+/* The index that follows the last marker to have completed, as far back as the ring reaches. */
+static uint64_t first_in_flight(struct hb_queue *queue)
+{
+    unsigned pending = 0;
+    hb_inflight_retire(&queue->markers);
+    for (const struct hb_signal *marker = queue->markers.first; marker; marker = marker->next)
+        pending++;
+    uint64_t first = queue->next;
+    while (first && queue->next - first < queue->mask &&
+           (queue->written[(first - 1) & queue->mask] != HB_WROTE_MARKER || pending--))
+        first--;
+    return first;
+}
+
+bool hb_queue_kernels_in_flight(struct hb_queue *queue, uint64_t *kernels, unsigned *count, unsigned most)
+{
+    uint64_t first = first_in_flight(queue);
+    uint64_t read = min_u64(max_u64(hsa_queue_load_read_index_relaxed(queue->ring), first), queue->next);
+    for (uint64_t turn = 0; turn < 2 * (queue->next - first); turn++) {
+        uint64_t index = turn % 2 ? read + turn / 2 : read - 1 - turn / 2;
+        uint64_t kernel = queue->written[index & queue->mask];
+        bool fresh = index - first < queue->next - first && kernel > HB_WROTE_MARKER;
+        for (unsigned i = 0; i < *count && fresh; i++)
+            fresh = kernels[i] != kernel;
+        if (fresh && *count == most)
+            return false;
+        if (fresh)
+            kernels[(*count)++] = kernel;
+    }
+    return true;
 }
 
 uint32_t hb_queue_private_aperture(const struct hb_queue *queue)

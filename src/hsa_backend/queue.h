@@ -42,7 +42,7 @@ struct hb_queue {
     struct hb_run *writer; /* the open run, whose work no release covers yet; or NULL */
     uint64_t next;         /* the index of the next packet, unless a program writes packets itself */
     uint64_t limit;        /* the first index that was not free when we last looked */
-    uint64_t quick_limit;  /* below it, a slot needs no further check; 0 on a lost GPU or a shared ring */
+    uint64_t quick_limit;  /* below it, a slot needs no further check; 0 on a lost GPU, or if not `direct` */
     uint64_t epoch;        /* for the caller: what the host had seen at the last acquire */
     char *kernarg_next, *kernarg_end;
     union aql_packet *packets;
@@ -52,6 +52,7 @@ struct hb_queue {
     uint32_t usual_header; /* these two are copies of the agent's quirks */
     bool kernarg_read_back;
     bool foreign_writers; /* others than we put packets in the ring */
+    bool direct;          /* the ring is in host memory, and no profiler stands between us and its write index */
     void *ring;           /* hsa_queue_t */
     struct hb_agent *agent;
 
@@ -66,6 +67,15 @@ struct hb_queue {
     bool reserved;             /* one stream has it to itself */
     bool masked;               /* it is kept off some compute units */
     uint64_t last_turn;        /* when it was last picked, by a count of picks; guarded by the agent's `queue_lock` */
+
+    /* What we put in each slot, for the report of a fault: the GPU may wipe a slot before it runs the packet. */
+    uint64_t written[];
+};
+
+/* In `written`, what is no kernel object. */
+enum {
+    HB_WROTE_WAIT,
+    HB_WROTE_MARKER
 };
 
 /* The shape of one dispatch. */
@@ -124,9 +134,11 @@ static inline bool hb_queue_is_quick(const struct hb_queue *queue)
     return queue->next < queue->quick_limit;
 }
 
-static inline struct aql_dispatch *hb_queue_peek_packet(const struct hb_queue *queue)
+static inline struct aql_dispatch *hb_queue_peek_packet(struct hb_queue *queue, uint64_t kernel_object)
 {
-    return &queue->packets[queue->next & queue->mask].dispatch;
+    uint64_t slot = queue->next & queue->mask;
+    queue->written[slot] = kernel_object;
+    return &queue->packets[slot].dispatch;
 }
 
 /* Gives its index. */
@@ -147,34 +159,34 @@ static inline void hb_queue_publish_dispatch(struct hb_queue *queue, struct aql_
 
 void hb_queue_ring(const struct hb_queue *queue, uint64_t last_index);
 
-/* Several dispatches behind one doorbell. What the loop needs is copied here, so that it stays in registers. */
+/* Several dispatches behind one doorbell, on a quick queue. What the loop needs is here, to stay in registers. */
 struct hb_batch {
     union aql_packet *packet;
-    uint32_t header, usual_header;
+    uint64_t *written;
+    uint64_t room; /* for so many: at least the one that hb_queue_has_room() promises. It ends where the ring does. */
 };
 
-/* How many it may have: at least the one that hb_queue_has_room() promises. It ends where the ring does. */
-static inline uint64_t hb_queue_batch_room(const struct hb_queue *queue)
+static inline struct hb_batch hb_queue_begin_batch(struct hb_queue *queue)
 {
-    return hb_queue_is_quick(queue) ? min_u64(queue->quick_limit, (queue->next | queue->mask) + 1) - queue->next : 1;
+    uint64_t slot = queue->next & queue->mask;
+    uint64_t room = hb_queue_is_quick(queue) ? min_u64(queue->quick_limit - queue->next, queue->mask + 1 - slot) : 1;
+    return (struct hb_batch){&queue->packets[slot], &queue->written[slot], room};
 }
 
-/* Takes the slots. Exactly `count` dispatches follow, whose arguments are complete and flushed. */
-struct hb_batch hb_queue_begin_batch(struct hb_queue *queue, uint64_t count);
-void hb_queue_end_batch(struct hb_queue *queue, const struct hb_batch *batch);
-
 /* `model` is complete but for its header and `kernarg`. */
-static ALWAYS_INLINE void hb_batch_dispatch(struct hb_batch *batch, const struct aql_dispatch *model, void *kernarg)
+static ALWAYS_INLINE void hb_batch_add(struct hb_batch *batch, const struct aql_dispatch *model, void *kernarg)
 {
     struct aql_dispatch *packet = &batch->packet++->dispatch;
     size_t body = offsetof(struct aql_dispatch, block);
+    *batch->written++ = model->kernel_object;
     memcpy((char *)packet + body, (const char *)model + body, offsetof(struct aql_dispatch, kernarg) - body);
     packet->kernarg = kernarg;
     packet->reserved1 = 0;
     packet->completion = 0;
-    atomic_store_explicit(&packet->header, batch->header, memory_order_release);
-    batch->header = batch->usual_header;
 }
+
+/* Publishes and rings all that was added, which is at least one. Their arguments are complete. */
+void hb_queue_end_batch(struct hb_queue *queue, const union aql_packet *end);
 
 /* Follows the last write to arguments. Writes through a BAR are posted, and could arrive after their packet. */
 static inline void hb_queue_flush_kernarg(const struct hb_queue *queue)
@@ -183,9 +195,8 @@ static inline void hb_queue_flush_kernarg(const struct hb_queue *queue)
         return;
     /* A read cannot pass them. */
     volatile char *last_byte = queue->kernarg_next - 1;
-    atomic_thread_fence(memory_order_seq_cst);
+    store_fence();
 #ifdef __x86_64__
-    __builtin_ia32_sfence();
     *last_byte = *last_byte;
     __builtin_ia32_mfence();
 #endif
@@ -208,6 +219,12 @@ enum hb_status hb_queue_close_run(struct hb_queue *queue);
 bool hb_queue_idle(struct hb_queue *queue);
 /* Whether work put here now would wait for host code. */
 bool hb_queue_gated(struct hb_queue *queue);
+
+/*
+ * Adds the kernels that no marker shows to have ended to the `*count` in `kernels`, each once, and those nearest to the
+ * GPU's place in the ring first. False if more than `most` would be needed.
+ */
+bool hb_queue_kernels_in_flight(struct hb_queue *queue, uint64_t *kernels, unsigned *count, unsigned most);
 
 /* Values that some kernels take as hidden arguments. */
 uint32_t hb_queue_private_aperture(const struct hb_queue *queue);

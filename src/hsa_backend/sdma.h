@@ -14,3 +14,9 @@ struct hb_place {
  */
 enum hb_status hb_sdma_copy(struct hb_agent *agent, struct hb_place to, struct hb_place from, size_t size,
                             struct hb_signal *dependency, struct hb_signal **done);
+
+/*
+ * Waits on a lost GPU give up at once, but after a trap its engines go on, and one that loses its memory can hang the
+ * GPU. This waits for them, for a few seconds at most.
+ */
+void hb_sdma_drain(struct hb_agent *agent);

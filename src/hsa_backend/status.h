@@ -16,6 +16,7 @@ enum hb_status {
     /* From here on: why a GPU is lost. */
     HB_FAULT_MEMORY,
     HB_FAULT_TRAP,
+    HB_FAULT_ASSERT,
     HB_FAULT_INSTRUCTION,
     HB_FAULT_RESOURCES,
     HB_FAULT_ECC,

@@ -111,10 +111,19 @@ enum hb_status hb_virtual_unmap(void *address, size_t size)
     return rocr_check(vmem.unmap(address, size), "unmap physical memory");
 }
 
-enum hb_status hb_virtual_set_access(void *address, size_t size, const struct hb_agent *agent, enum hb_access access)
+/* Up to 6.2, ROCr takes away the access of each GPU that a call leaves out. */
+enum hb_status hb_virtual_set_access(void *address, size_t size, hb_agent_set agents, hb_agent_set users,
+                                     hb_agent_set writers)
 {
-    struct access wanted = {(hsa_access_permission_t)access, rocr_agent(agent)};
-    return rocr_check(vmem.set_access(address, size, &wanted, 1), "set a GPU's access to a mapping");
+    struct access wanted[HB_MAX_AGENTS];
+    size_t count = 0;
+    for (unsigned i = 0; i < hb_agent_count; i++) {
+        hb_agent_set bit = hb_agent_bit(&hb_agents[i]);
+        if (agents & bit)
+            wanted[count++] =
+                (struct access){(hsa_access_permission_t)hb_access_of(bit, users, writers), rocr_agent(&hb_agents[i])};
+    }
+    return rocr_check(vmem.set_access(address, size, wanted, count), "set a GPU's access to a mapping");
 }
 
 enum hb_status hb_external_map(const struct hb_agent *agent, int descriptor, void **address, size_t *size)

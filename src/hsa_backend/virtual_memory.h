@@ -11,6 +11,11 @@ enum hb_access {
     HB_ACCESS_READ_WRITE = 3,
 };
 
+static inline enum hb_access hb_access_of(hb_agent_set agent, hb_agent_set users, hb_agent_set writers)
+{
+    return writers & agent ? HB_ACCESS_READ_WRITE : users & agent ? HB_ACCESS_READ : HB_ACCESS_NONE;
+}
+
 /* The rest of hb_virtual_* is called only where this holds. */
 bool hb_virtual_memory_works(void);
 
@@ -26,7 +31,9 @@ enum hb_status hb_virtual_import(int descriptor, uint64_t *memory);
 /* The last two take one whole mapping. */
 enum hb_status hb_virtual_map(void *address, size_t size, uint64_t memory);
 enum hb_status hb_virtual_unmap(void *address, size_t size);
-enum hb_status hb_virtual_set_access(void *address, size_t size, const struct hb_agent *agent, enum hb_access access);
+/* Of `agents`, those among `users` may read and those among `writers` write too. It must hold all that have access. */
+enum hb_status hb_virtual_set_access(void *address, size_t size, hb_agent_set agents, hb_agent_set users,
+                                     hb_agent_set writers);
 
 /* Maps a dma-buf, and leaves the descriptor open. Every ROCr can. */
 enum hb_status hb_external_map(const struct hb_agent *agent, int descriptor, void **address, size_t *size);

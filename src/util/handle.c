@@ -41,11 +41,12 @@ static struct handle_slot *take_fresh(struct handle_table *table)
 void *handle_allocate(struct handle_table *table)
 {
     lock_acquire(&table->lock);
-    struct handle_slot *slot = table->free;
-    if (slot)
-        table->free = slot->next_free;
-    else
-        slot = take_fresh(table);
+    struct handle_slot *slot = table->free_count <= HANDLE_RESTING ? take_fresh(table) : NULL;
+    if (!slot && table->free_count) {
+        slot = table->first_free;
+        table->first_free = slot->next_free;
+        table->free_count--;
+    }
     lock_release(&table->lock);
     if (slot)
         memset(slot + 1, 0, table->object_size - sizeof(*slot));
@@ -54,7 +55,7 @@ void *handle_allocate(struct handle_table *table)
 
 void handle_publish(const struct handle_table *table, struct handle_slot *slot)
 {
-    slot->generation = (slot->generation + 1) & ((1U << HANDLE_GENERATION_BITS) - 1);
+    slot->generation++;
     uintptr_t value = (uintptr_t)table->kind << HANDLE_GENERATION_BITS | slot->generation;
     value = (value << HANDLE_INDEX_BITS | slot->index) << HANDLE_INDEX_SHIFT;
     atomic_store_explicit(&slot->handle, value, memory_order_release);
@@ -70,9 +71,11 @@ bool handle_revoke(struct handle_slot *slot)
 void handle_free(struct handle_table *table, struct handle_slot *slot)
 {
     atomic_store_explicit(&slot->handle, 0, memory_order_relaxed);
+    if (slot->generation == (1U << HANDLE_GENERATION_BITS) - 1)
+        return; /* it has had every handle that it can have */
     lock_acquire(&table->lock);
-    slot->next_free = table->free;
-    table->free = slot;
+    *(table->free_count++ ? &table->last_free->next_free : &table->first_free) = slot;
+    table->last_free = slot;
     lock_release(&table->lock);
 }
 

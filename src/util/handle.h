@@ -1,6 +1,9 @@
 /*
  * Objects that programs name by handle. A handle holds a kind, a generation and an index, so a stale, foreign or
- * made-up one is told from a live one without a lock. The objects' memory is reused but never freed.
+ * made-up one is told from a live one without a lock. No handle is ever given out twice.
+ *
+ * The objects' memory is never freed, and is reused only after HANDLE_RESTING others. So a thread that found an object
+ * just before another destroyed it can still take the object's lock, and learn of that.
  */
 #pragma once
 
@@ -30,6 +33,7 @@ enum {
     HANDLE_GENERATION_BITS = 18,
     HANDLE_CHUNK_BITS = 8,
     HANDLE_RECENT = 4096,
+    HANDLE_RESTING = 256,
 };
 
 /* The first member of each object. */
@@ -51,7 +55,8 @@ struct handle_table {
     struct handle_chunks *chunks;
     struct lock lock; /* guards the rest */
     uint32_t used;
-    struct handle_slot *free;
+    uint32_t free_count;
+    struct handle_slot *first_free, *last_free;
 };
 
 /* Defines the table `name` of objects of `type`. */

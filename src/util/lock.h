@@ -55,6 +55,15 @@ static inline void cpu_relax(void)
 #endif
 }
 
+/* Orders stores to write-combined memory, which a release does not. */
+static inline void store_fence(void)
+{
+    atomic_thread_fence(memory_order_seq_cst);
+#ifdef __x86_64__
+    __builtin_ia32_sfence();
+#endif
+}
+
 /* Nanoseconds of a monotonic clock. */
 uint64_t clock_now(void);
 

@@ -117,6 +117,10 @@ void options_load(void)
     for (size_t i = 0; i < ARRAY_SIZE(variables); i++)
         load_variable(&variables[i]);
 
+    /* Read as ROCr reads it. */
+    const char *rings = getenv("HSA_ALLOCATE_QUEUE_DEV_MEM");
+    options.rings_in_device_memory = rings && strcmp(rings, "1") == 0;
+
     /* An empty list hides every GPU: that is how people force a program onto the CPU. */
     static const char *const lists[] = {"HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES"};
     options.visible_devices = NULL;

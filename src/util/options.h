@@ -26,6 +26,7 @@ struct options {
     unsigned abort_on_fault;
     unsigned max_hw_queues;
     unsigned queue_packets;
+    bool rings_in_device_memory; /* ROCr's own HSA_ALLOCATE_QUEUE_DEV_MEM */
     const char *visible_devices; /* NULL when no variable limits them */
     const char *visible_devices_variable;
 };

@@ -58,6 +58,9 @@ hipError_t launch_step(hipStream_t stream, uint32_t *destination, const uint32_t
                        uint32_t count);
 hipError_t launch_wait_for_flag(hipStream_t stream, uint32_t *flag);
 hipError_t launch_trap(hipStream_t stream);
+/* Asserts `value != 0`. */
+hipError_t launch_assert(hipStream_t stream, uint32_t value);
+hipError_t launch_illegal_instruction(hipStream_t stream);
 /* Stores device_table, then constant_table. */
 hipError_t launch_read_tables(hipStream_t stream, uint32_t *out);
 /* Adds to each word of device_table. */

@@ -1,4 +1,5 @@
 /* The kernels of the core cases, and the cases that need the kernel language or C++. */
+#include <assert.h>
 #include <hip/hip_runtime.h>
 
 #include "kernels.h"
@@ -61,6 +62,18 @@ __global__ void trap()
     __trap();
 #else
     __builtin_trap();
+#endif
+}
+
+__global__ void assert_nonzero(uint32_t value)
+{
+    assert(value != 0);
+}
+
+__global__ void illegal_instruction()
+{
+#ifdef __AMDGCN__
+    asm volatile(".long 0xffffffff");
 #endif
 }
 
@@ -168,6 +181,16 @@ hipError_t launch_wait_for_flag(hipStream_t stream, uint32_t *flag)
 hipError_t launch_trap(hipStream_t stream)
 {
     return LAUNCHER((trap<<<1, 1, 0, stream>>>()));
+}
+
+hipError_t launch_assert(hipStream_t stream, uint32_t value)
+{
+    return LAUNCHER((assert_nonzero<<<1, 1, 0, stream>>>(value)));
+}
+
+hipError_t launch_illegal_instruction(hipStream_t stream)
+{
+    return LAUNCHER((illegal_instruction<<<1, 1, 0, stream>>>()));
 }
 
 hipError_t launch_read_tables(hipStream_t stream, uint32_t *out)

@@ -9,6 +9,7 @@ conformance_cases = files(
   'environment.c',
   'error.c',
   'event.c',
+  'fault.c',
   'graph.c',
   'graph_exec.c',
   'graph_nodes.c',

@@ -1,4 +1,7 @@
-/* What outlasts a mistake: stale handles, faults on the GPU, fork, and exit with work in flight. */
+/* What outlasts a mistake or an upset: stale handles, fork, signals, and exit with work in flight. */
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -73,37 +76,6 @@ CASE(stale_and_made_up_events_are_refused,
     check_event_is_refused((hipEvent_t)new_stream(hipStreamDefault));
 }
 
-static void check_fault_sticks(hipError_t fault)
-{
-    void *memory = NULL;
-    FAILS(hipDeviceSynchronize(), fault);
-    FAILS(hipGetLastError(), fault);
-    FAILS(hipStreamQuery(NULL), fault);
-    FAILS(hipCtxSynchronize(), fault);
-    FAILS(hipMalloc(&memory, 64), fault);
-}
-
-CASE(bad_address_is_a_sticky_error, "hipDeviceSynchronize hipCtxSynchronize hipStreamSynchronize hipEventSynchronize",
-     ALONE)
-{
-    hipStream_t stream = new_stream(hipStreamDefault);
-    hipEvent_t event = new_event(hipEventDefault);
-    struct gate *gate = gate_shut(stream);
-    OK(launch_fill(stream, (uint32_t *)0x7e5000, 1, 1));
-    OK(hipEventRecord(event, stream));
-    gate_open(gate);
-    FAILS(hipEventSynchronize(event), hipErrorIllegalAddress);
-    FAILS(hipStreamSynchronize(stream), hipErrorIllegalAddress);
-    check_fault_sticks(hipErrorIllegalAddress);
-    CHECK_MESSAGE("0x7e5000");
-}
-
-CASE(trap_is_a_sticky_error, "hipDeviceSynchronize", ALONE)
-{
-    FAILS_EITHER(launch_trap(NULL), hipSuccess, hipErrorLaunchFailure);
-    check_fault_sticks(hipErrorLaunchFailure);
-}
-
 static int exit_status_of(pid_t child)
 {
     int status = -1;
@@ -151,4 +123,146 @@ CHILD(leave_work_behind)
 CASE(exit_with_work_in_flight_is_clean, "hipLaunchKernel", ANYWHERE)
 {
     child_finish(child_start("leave_work_behind", NULL));
+}
+
+CHILD(leave_work_that_never_ends)
+{
+    uint32_t *flag = NULL;
+    OK(hipHostMalloc((void **)&flag, sizeof(*flag), hipHostMallocCoherent));
+    *flag = 0;
+    OK(launch_wait_for_flag(NULL, flag));
+}
+
+CASE(exit_with_work_that_never_ends_is_clean, "hipLaunchKernel", LIBHIP_ONLY | LARGE)
+{
+    CHECK(strstr(child_finish(child_start("leave_work_that_never_ends", NULL)), "still busy") != NULL);
+}
+
+static void *keep_calling(void *calls)
+{
+    while (kernel_runs())
+        ++*(atomic_uint *)calls;
+    abort();
+}
+
+CHILD(exit_under_busy_threads)
+{
+    static atomic_uint calls;
+    pthread_t thread;
+    for (int i = 0; i < 4; i++)
+        REQUIRE(pthread_create(&thread, NULL, keep_calling, &calls) == 0);
+    while (calls < 50)
+        sched_yield();
+}
+
+CASE(exit_while_other_threads_call_is_clean, "hipLaunchKernel", LIBHIP_ONLY)
+{
+    for (int i = 0; i < 5; i++)
+        child_finish(child_start("exit_under_busy_threads", NULL));
+}
+
+CASE(fork_while_other_threads_call_gives_the_child_errors, "hipLaunchKernel", LIBHIP_ONLY | ALONE)
+{
+    static atomic_uint calls;
+    pthread_t thread;
+    REQUIRE(pthread_create(&thread, NULL, keep_calling, &calls) == 0);
+    for (unsigned i = 1; i <= 10; i++) {
+        while (calls < i)
+            sched_yield();
+        pid_t child = fork();
+        if (child == 0)
+            exit(kernel_runs());
+        CHECK_EQUAL(exit_status_of(child), 0);
+    }
+}
+
+struct interrupter {
+    pthread_t target;
+    struct gate *gate;
+};
+
+static atomic_uint signals_handled;
+
+static void count_signal(int number)
+{
+    (void)number;
+    signals_handled++;
+}
+
+static void *interrupt_then_open(void *data)
+{
+    const struct interrupter *interrupter = data;
+    for (int i = 0; i < 20; i++) {
+        usleep(1000);
+        pthread_kill(interrupter->target, SIGUSR1);
+    }
+    gate_open(interrupter->gate);
+    return NULL;
+}
+
+CASE(signals_do_not_end_a_wait, "hipStreamSynchronize hipEventSynchronize hipDeviceSynchronize hipMemcpyWithStream",
+     ALONE)
+{
+    hipStream_t stream = new_stream(hipStreamDefault);
+    hipEvent_t event = new_event(hipEventBlockingSync);
+    uint32_t *word = pinned_buffer(sizeof(*word));
+    REQUIRE(sigaction(SIGUSR1, &(struct sigaction){.sa_handler = count_signal}, NULL) == 0);
+    for (uint32_t way = 0; way < 4; way++) {
+        struct interrupter interrupter = {pthread_self(), gate_shut(stream)};
+        pthread_t thread;
+        uint32_t copied = 0;
+        OK(launch_fill(stream, word, way + 1, 1));
+        OK(hipEventRecord(event, stream));
+        REQUIRE(pthread_create(&thread, NULL, interrupt_then_open, &interrupter) == 0);
+        SUCCEEDS(way == 0   ? hipStreamSynchronize(stream)
+                 : way == 1 ? hipEventSynchronize(event)
+                 : way == 2 ? hipDeviceSynchronize()
+                            : hipMemcpyWithStream(&copied, word, sizeof(copied), hipMemcpyDefault, stream));
+        CHECK_EQUAL(way < 3 ? *word : copied, way + 1);
+        pthread_join(thread, NULL);
+    }
+    CHECK(signals_handled > 0);
+}
+
+static void wait_or_destroy(int index, void *stream)
+{
+    if (index == 0) {
+        pause_briefly();
+        SUCCEEDS(hipStreamDestroy(stream));
+        /* Others take its place, if that is free. */
+        for (int i = 0; i < 1000; i++)
+            new_stream(hipStreamDefault);
+    } else {
+        FAILS_EITHER(hipStreamSynchronize(stream), hipSuccess, hipErrorContextIsDestroyed);
+    }
+}
+
+static void sleep_through_two_pauses(void *unused)
+{
+    (void)unused;
+    pause_briefly();
+    pause_briefly();
+}
+
+CASE(stream_is_destroyed_while_threads_wait_for_it, "hipStreamDestroy hipStreamSynchronize", LIBHIP_ONLY)
+{
+    hipStream_t stream = NULL;
+    uint32_t *word = pinned_buffer(sizeof(*word));
+    OK(hipStreamCreate(&stream));
+    OK(hipLaunchHostFunc(stream, sleep_through_two_pauses, NULL));
+    OK(launch_fill(stream, word, 5, 1));
+    run_threads(wait_or_destroy, 4, stream);
+    OK(hipDeviceSynchronize());
+    CHECK_EQUAL(*word, 5);
+}
+
+CASE(stale_handle_stays_stale_through_a_million_successors, "hipEventQuery", LIBHIP_ONLY)
+{
+    hipEvent_t first = NULL;
+    hipEvent_t event = NULL;
+    OK(hipEventCreate(&first));
+    OK(hipEventDestroy(first));
+    for (int i = 0; i < 1 << 20 && event != first; i++)
+        REQUIRE(hipEventCreate(&event) == hipSuccess && hipEventDestroy(event) == hipSuccess);
+    CHECK(event != first);
 }

@@ -78,9 +78,9 @@ void actor_defer(struct actor *actor, hipError_t (*call)(void *object), void *ob
 /* What these make is given back when the activity ends. */
 hipError_t make_stream(struct actor *actor, unsigned flags, hipStream_t *stream);
 hipError_t make_event(struct actor *actor, unsigned flags, hipEvent_t *event);
-hipError_t make_buffer(struct actor *actor, size_t bytes, uint32_t **words); /* on the device, as it comes */
+hipError_t make_buffer(struct actor *actor, size_t bytes, uint32_t **words);      /* on the device, as it comes */
 hipError_t make_words(struct actor *actor, hipStream_t stream, uint32_t **words); /* zeroed, in that stream's order */
-void *make_pageable(struct actor *actor, size_t bytes);                          /* zeroed and page-aligned */
+void *make_pageable(struct actor *actor, size_t bytes);                           /* zeroed and page-aligned */
 
 hipError_t launch_add(struct actor *actor, hipStream_t stream, uint32_t *words, uint32_t amount);
 /* Waits for the stream. All WORDS must hold `value`. */

@@ -18,3 +18,6 @@ robust_test = {'depends': [launch_depends, robust_code_object], 'timeout': 120}
 
 stress = executable('stress', 'stress.c', dependencies: robust_dep)
 test('stress', launch, args: ['--gpus', '2', '--', stress, '1', '10'], suite: 'virtual', kwargs: robust_test)
+
+profiler = executable('profiler', 'profiler.c', dependencies: robust_dep, export_dynamic: true)
+test('under-a-profiler', launch, args: ['--', profiler], env: {'LIBHIP_QUEUE_PACKETS': '64'}, suite: 'gpu', kwargs: robust_test)

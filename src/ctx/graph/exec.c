@@ -89,6 +89,7 @@ hipError_t graph_exec_destroy(struct graph_exec *exec)
     }
     pointer_table_destroy(&exec->steps_by_node, forget_nothing);
     hb_signal_release(exec->last_launch);
+    exec->last_launch = NULL;
     lock_release(&exec->lock);
     handle_free(&graph_exec_table, &exec->slot);
     dispose(&left);
@@ -158,17 +159,22 @@ static void swap_work(struct step *step, struct step *other)
 hipError_t graph_exec_update(struct graph_exec *exec, struct graph *graph, hipGraphNode_t *failed_node,
                              hipGraphExecUpdateResult *outcome)
 {
-    struct plan fresh;
+    struct plan *plan = &exec->plan;
+    hipError_t error = graph_exec_lock(exec);
+    bool overwritten = error == hipSuccess && plan_overwrite(plan, graph);
+    lock_release(&exec->lock);
     *failed_node = NULL;
-    *outcome = hipGraphExecUpdateError;
-    hipError_t error = plan_make(&fresh, graph);
-    if (error != hipSuccess)
+    *outcome = overwritten ? hipGraphExecUpdateSuccess : hipGraphExecUpdateError;
+    if (overwritten || error != hipSuccess)
         return error;
 
-    lock_acquire(&exec->lock);
-    struct plan *plan = &exec->plan;
-    *outcome = plan->step_count == fresh.step_count ? compare(plan, 0, &fresh, 0, failed_node)
-                                                    : hipGraphExecUpdateErrorTopologyChanged;
+    struct plan fresh;
+    error = plan_make(&fresh, graph);
+    if (error != hipSuccess)
+        return error;
+    if (graph_exec_lock(exec) == hipSuccess)
+        *outcome = plan->step_count == fresh.step_count ? compare(plan, 0, &fresh, 0, failed_node)
+                                                        : hipGraphExecUpdateErrorTopologyChanged;
     if (*outcome == hipGraphExecUpdateSuccess) {
         for (uint32_t i = 0; i < plan->step_count; i++)
             swap_work(&plan->steps[i], &fresh.steps[i]);
@@ -184,9 +190,12 @@ hipError_t graph_exec_update(struct graph_exec *exec, struct graph *graph, hipGr
     return *outcome == hipGraphExecUpdateSuccess ? hipSuccess : hipErrorGraphExecUpdateFailure;
 }
 
-/* The caller holds the lock. */
-static hipError_t find_step(struct graph_exec *exec, hipGraphNode_t node, struct step **out)
+/* Locks it, whether or not it fails. */
+static hipError_t lock_step(struct graph_exec *exec, hipGraphNode_t node, struct step **out)
 {
+    hipError_t error = graph_exec_lock(exec);
+    if (error != hipSuccess)
+        return error;
     for (uintptr_t i = 0; !exec->indexed && i < exec->plan.step_count; i++)
         if (exec->plan.steps[i].node &&
             !pointer_table_set(&exec->steps_by_node, exec->plan.steps[i].node, (void *)(i + 1)))
@@ -238,13 +247,12 @@ hipError_t graph_exec_set_work(struct graph_exec *exec, hipGraphNode_t node, str
     struct plan fresh = {0};
     struct step *step = NULL;
     hipError_t error = is_child ? plan_make_child(&fresh, work->child) : hipSuccess;
-
-    lock_acquire(&exec->lock);
-    if (error == hipSuccess)
-        error = find_step(exec, node, &step);
-    if (error == hipSuccess)
-        error = is_child ? set_child(exec, step, &fresh) : set_step(step, work);
-    lock_release(&exec->lock);
+    if (error == hipSuccess) {
+        error = lock_step(exec, node, &step);
+        if (error == hipSuccess)
+            error = is_child ? set_child(exec, step, &fresh) : set_step(step, work);
+        lock_release(&exec->lock);
+    }
     plan_clear(&fresh);
     work_clear(work);
     return error;
@@ -253,8 +261,7 @@ hipError_t graph_exec_set_work(struct graph_exec *exec, hipGraphNode_t node, str
 /* Locks it, whether or not it fails. */
 static hipError_t lock_switchable(struct graph_exec *exec, hipGraphNode_t node, struct step **out)
 {
-    lock_acquire(&exec->lock);
-    hipError_t error = find_step(exec, node, out);
+    hipError_t error = lock_step(exec, node, out);
     if (error == hipSuccess && (*out)->work.type > hipGraphNodeTypeMemset)
         return error_report(hipErrorInvalidValue, "only kernels, copies and fills can be disabled");
     return error;
@@ -305,9 +312,10 @@ hipError_t graph_exec_to_graph(struct graph_exec *exec, struct graph **out)
     hipError_t error = graph_create(out);
     if (error != hipSuccess)
         return error;
-    lock_acquire(&exec->lock);
+    error = graph_exec_lock(exec);
     hipGraphNode_t *nodes = (hipGraphNode_t *)calloc(2 * (size_t)exec->plan.step_count + 1, sizeof(*nodes));
-    error = nodes ? rebuild(&exec->plan, *out, nodes) : hipErrorOutOfMemory;
+    if (error == hipSuccess)
+        error = nodes ? rebuild(&exec->plan, *out, nodes) : hipErrorOutOfMemory;
     lock_release(&exec->lock);
     free((void *)nodes);
     if (error != hipSuccess)

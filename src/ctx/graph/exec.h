@@ -28,6 +28,15 @@ struct graph_exec *graph_exec_from_handle(hipGraphExec_t handle);
 hipError_t graph_exec_create(struct graph *graph, unsigned long long flags, struct graph_exec **out);
 hipError_t graph_exec_destroy(struct graph_exec *exec);
 
+/* Locks it, whether or not it fails: another thread may have destroyed it. */
+static inline hipError_t graph_exec_lock(struct graph_exec *exec)
+{
+    lock_acquire(&exec->lock);
+    return likely(handle_of(&exec->slot))
+               ? hipSuccess
+               : error_report(hipErrorInvalidValue, "another thread has destroyed the executable graph");
+}
+
 /* These change all or nothing. `node` is of the graph that it was made from. */
 hipError_t graph_exec_update(struct graph_exec *exec, struct graph *graph, hipGraphNode_t *failed_node,
                              hipGraphExecUpdateResult *outcome);

@@ -14,14 +14,18 @@ static ALWAYS_INLINE void copy_arguments(char *to, const struct baked *baked)
     }
 }
 
-/* Those of `step`, which has its room at `kernarg`, and of the kernels chained to it that fit. Gives the next step. */
-static NEVER_INLINE struct step *write_arguments(struct hb_queue *queue, struct step *step, const struct step *end,
-                                                 char *kernarg)
+/* Queues `step`, whose arguments have their room at `kernarg`, and the kernels chained to it that fit. Gives the next.
+ */
+static NEVER_INLINE struct step *write_batch(struct hb_queue *queue, struct step *step, const struct step *end,
+                                             char *kernarg)
 {
+    struct hb_batch batch = hb_queue_begin_batch(queue);
     char *next = queue->kernarg_next;
     const char *limit = queue->kernarg_end;
+    end = step + min_u64((uint64_t)(end - step), batch.room);
     for (const struct baked *baked = step->ready;;) {
         copy_arguments(kernarg, baked);
+        hb_batch_add(&batch, &baked->packet, kernarg);
         kernarg = next;
         step++;
         if (step == end || !step->chained || !step->ready)
@@ -32,43 +36,26 @@ static NEVER_INLINE struct step *write_arguments(struct hb_queue *queue, struct 
             break;
     }
     queue->kernarg_next = kernarg;
+    hb_queue_end_batch(queue, batch.packet);
     return step;
-}
-
-/* Writes the packets of `step` up to `end`, whose arguments lie one after another from `kernarg` on. */
-static NEVER_INLINE void write_packets(struct hb_queue *queue, const struct step *step, const struct step *end,
-                                       char *kernarg)
-{
-    struct hb_batch batch = hb_queue_begin_batch(queue, (uint64_t)(end - step));
-    for (; step != end; step++) {
-        const struct baked *baked = step->ready;
-        hb_batch_dispatch(&batch, &baked->packet, kernarg);
-        kernarg += baked->room;
-    }
-    hb_queue_end_batch(queue, &batch);
 }
 
 /* Queues `*next`, and as many of the baked kernels chained to it as fit, behind one doorbell. */
 static hipError_t submit_baked(struct stream *stream, struct step **next, const struct step *end)
 {
-    struct step *step = *next;
     struct hb_queue *queue = NULL;
     hipError_t error = stream_begin(stream, &queue);
     if (error != hipSuccess)
         return error;
-    char *first = hb_queue_kernarg(queue, step->ready->room);
-    if (!first) {
+    if (unlikely(!hb_queue_is_quick(queue))) {
         stream_end(queue);
-        return hipErrorOutOfMemory;
+        return work_submit(stream, &(*next)++->work);
     }
-
-    end = step + min_u64((uint64_t)(end - step), hb_queue_batch_room(queue));
-    step = write_arguments(queue, step, end, first);
-    hb_queue_flush_kernarg(queue);
-    write_packets(queue, *next, step, first);
+    char *kernarg = hb_queue_kernarg(queue, (*next)->ready->room);
+    if (kernarg)
+        *next = write_batch(queue, *next, end, kernarg);
     stream_end(queue);
-    *next = step;
-    return hipSuccess;
+    return kernarg ? hipSuccess : hipErrorOutOfMemory;
 }
 
 static hipError_t submit_steps(struct plan *plan, struct stream *const *lanes)
@@ -222,8 +209,9 @@ static hipError_t launch(struct graph_exec *exec, struct stream *stream)
 
 hipError_t graph_exec_launch(struct graph_exec *exec, struct stream *stream)
 {
-    lock_acquire(&exec->lock);
-    hipError_t error = launch(exec, stream);
+    hipError_t error = graph_exec_lock(exec);
+    if (error == hipSuccess)
+        error = launch(exec, stream);
     lock_release(&exec->lock);
     return stream_finish(stream, error, false);
 }
@@ -231,8 +219,9 @@ hipError_t graph_exec_launch(struct graph_exec *exec, struct stream *stream)
 hipError_t graph_exec_prepare(struct graph_exec *exec, struct stream *stream)
 {
     struct stream *lanes[PLAN_MAX_LANES];
-    lock_acquire(&exec->lock);
-    hipError_t error = find_lanes(exec, stream, lanes);
+    hipError_t error = graph_exec_lock(exec);
+    if (error == hipSuccess)
+        error = find_lanes(exec, stream, lanes);
     for (uint32_t i = 0; i < exec->plan.step_count && error == hipSuccess; i++) {
         const struct work *work = &exec->plan.steps[i].work;
         if ((work->type == hipGraphNodeTypeMemcpy || work->type == hipGraphNodeTypeMemset) &&

@@ -35,6 +35,13 @@ bool plan_add_index(struct plan *plan, uint32_t index)
     return true;
 }
 
+static void write_baked(struct baked *baked, const struct work *work)
+{
+    struct hb_dispatch dispatch;
+    launch_write(&work->kernel.launch, NULL, baked->arguments, &dispatch);
+    hb_dispatch_write(&baked->packet, &dispatch, NULL);
+}
+
 hipError_t plan_bake(const struct work *work, struct baked **out)
 {
     *out = NULL;
@@ -47,9 +54,7 @@ hipError_t plan_bake(const struct work *work, struct baked **out)
     struct baked *baked = malloc(sizeof(*baked) + function->kernarg_size);
     if (!baked)
         return out_of_memory();
-    struct hb_dispatch dispatch;
-    launch_write(&work->kernel.launch, NULL, baked->arguments, &dispatch);
-    hb_dispatch_write(&baked->packet, &dispatch, NULL);
+    write_baked(baked, work);
     baked->size = (uint32_t)align_up(max_u64(function->kernel->kernarg_size, 1), BAKED_STEP);
     baked->room = function->kernarg_size;
     *out = baked;
@@ -149,6 +154,39 @@ hipError_t plan_make_child(struct plan *plan, struct graph *child)
     hipError_t error = add_child(plan, 0, child, 0);
     lock_release(&child->walk_lock);
     return finish(plan, error);
+}
+
+/* The nodes that it depends on have their steps in `number`. */
+static bool fits_step(const struct plan *plan, const struct step *step, const struct node *node)
+{
+    if (step->child_steps || step->dependencies.count != node->before.count)
+        return false;
+    for (size_t i = 0; i < node->before.count; i++)
+        if (plan->indices[step->dependencies.first + i] != node->before.items[i]->number)
+            return false;
+    return work_can_overwrite(&step->work, &node->work);
+}
+
+bool plan_overwrite(struct plan *plan, struct graph *graph)
+{
+    if (plan->step_count != graph->node_count || plan->objects.count || graph->objects.count)
+        return false;
+    struct node **sorted = NULL;
+    lock_acquire(&graph->walk_lock);
+    bool fits = graph_sort(graph, &sorted) == hipSuccess;
+    for (uint32_t i = 0; i < plan->step_count && fits; i++) {
+        sorted[i]->number = i;
+        fits = fits_step(plan, &plan->steps[i], sorted[i]);
+    }
+    lock_release(&graph->walk_lock);
+    for (uint32_t i = 0; i < plan->step_count && fits; i++) {
+        struct step *step = &plan->steps[i];
+        work_overwrite(&step->work, &sorted[i]->work);
+        if (step->baked)
+            write_baked(step->baked, &step->work);
+    }
+    free((void *)sorted);
+    return fits;
 }
 
 void plan_clear(struct plan *plan)

@@ -60,6 +60,8 @@ hipError_t plan_make(struct plan *plan, struct graph *graph);
 /* The steps that a node with this child would have. They get no lanes. */
 hipError_t plan_make_child(struct plan *plan, struct graph *child);
 void plan_clear(struct plan *plan);
+/* The usual update, in place: if the graph differs from the plan in its nodes' parameters alone, takes those over. */
+bool plan_overwrite(struct plan *plan, struct graph *graph);
 
 /* Makes what `baked` should be for this work, which may be NULL. */
 hipError_t plan_bake(const struct work *work, struct baked **out);

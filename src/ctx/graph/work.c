@@ -236,6 +236,42 @@ void work_replace(struct work *work, struct work *replacement)
     replacement->type = hipGraphNodeTypeEmpty;
 }
 
+bool work_can_overwrite(const struct work *work, const struct work *other)
+{
+    if (work->type != other->type || work->device != other->device)
+        return false;
+    switch (work->type) {
+    case hipGraphNodeTypeKernel:
+        return work->kernel.function == other->kernel.function &&
+               work->kernel.cooperative == other->kernel.cooperative &&
+               handle_find(&function_table, work->kernel.function);
+    case hipGraphNodeTypeMemcpy:
+        return work->copy.box.kind == other->copy.box.kind;
+    case hipGraphNodeTypeMemset:
+    case hipGraphNodeTypeHost:
+    case hipGraphNodeTypeEmpty:
+    case hipGraphNodeTypeEventRecord:
+    case hipGraphNodeTypeWaitEvent:
+        return true;
+    default:
+        return false;
+    }
+}
+
+void work_overwrite(struct work *work, const struct work *other)
+{
+    if (work->type != hipGraphNodeTypeKernel) {
+        *work = *other;
+        return;
+    }
+    struct kernel_work *kernel = &work->kernel;
+    void **pointers = kernel->pointers;
+    void *packed = memcpy((void *)kernel->launch.packed, other->kernel.launch.packed, kernel->launch.packed_size);
+    *kernel = other->kernel;
+    kernel->pointers = pointers;
+    kernel->launch.packed = packed;
+}
+
 hipError_t work_check_loaded(const struct work *work)
 {
     if (work->type != hipGraphNodeTypeKernel || handle_find(&function_table, work->kernel.function))

@@ -68,6 +68,9 @@ hipError_t work_duplicate(struct work *work, const struct work *original);
 void work_clear(struct work *work);
 /* Moves `replacement`, which is of the same type, into `work`. A kernel keeps its attributes. */
 void work_replace(struct work *work, struct work *replacement);
+/* Copies `other` into the memory that `work` has, where the first of these says that it can. */
+bool work_can_overwrite(const struct work *work, const struct work *other);
+void work_overwrite(struct work *work, const struct work *other);
 
 void kernel_work_copy_attributes(struct kernel_work *to, const struct kernel_work *from);
 

@@ -1,0 +1,137 @@
+#include "hsa_backend/driver_events.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "hsa_backend/rocr.h"
+#include "util/spawn.h"
+
+/* The driver's interface, which has only ever grown at its ends. */
+enum {
+    EVENT_RESET = 3,
+    EVENT_MEMORY_FAULT = 8,
+    ERROR_SRAM_ECC = 1,
+    ERROR_POISON = 2,
+};
+
+struct create_request {
+    uint64_t page;
+    uint32_t trigger, type, auto_reset, node, id, slot;
+};
+
+struct wait_entry {
+    union {
+        struct {
+            uint32_t not_present, read_only, no_execute, imprecise;
+            uint64_t address;
+            uint32_t gpu, error;
+        } fault;
+        struct {
+            uint32_t type, cause, memory_lost, gpu;
+        } reset;
+    };
+    uint64_t extension;
+    uint32_t id, pad;
+};
+
+struct wait_request {
+    uint64_t entries;
+    uint32_t count, for_all, milliseconds, result;
+};
+
+#define CREATE_EVENT _IOWR('K', 0x08, struct create_request)
+#define WAIT_EVENTS _IOWR('K', 0x0c, struct wait_request)
+#define TOPOLOGY "/sys/devices/virtual/kfd/kfd/topology/nodes"
+
+enum {
+    MAX_NODES = 1024
+};
+
+/* Constant once the thread runs. */
+static struct {
+    int driver;
+    uint32_t fault_event, reset_event;
+    void (*handle)(const struct driver_event *event);
+} listener;
+
+/* The number on the line of a node's file that begins with `key`, or -1. */
+static int64_t read_number(unsigned node, const char *name, const char *key)
+{
+    char text[128];
+    int64_t number = -1;
+    snprintf(text, sizeof(text), TOPOLOGY "/%u/%s", node, name);
+    FILE *file = fopen(text, "re");
+    while (file && number < 0 && fgets(text, sizeof(text), file))
+        if (strncmp(text, key, strlen(key)) == 0)
+            number = strtoll(text + strlen(key), NULL, 10);
+    if (file)
+        fclose(file);
+    return number;
+}
+
+/* By its place on the bus, since ROCr numbers only the nodes that it may use. NULL for a GPU that ROCr hides. */
+static struct hb_agent *agent_of(uint32_t gpu)
+{
+    for (unsigned node = 0; gpu && node < MAX_NODES; node++) {
+        if (read_number(node, "gpu_id", "") != gpu)
+            continue;
+        int64_t location = read_number(node, "properties", "location_id ");
+        int64_t domain = read_number(node, "properties", "domain ");
+        for (unsigned i = 0; i < hb_agent_count; i++)
+            if (hb_agents[i].info.pci_location == location && hb_agents[i].info.pci_domain == domain)
+                return &hb_agents[i];
+        break;
+    }
+    return NULL;
+}
+
+static uint32_t reasons_of(const struct wait_entry *entry)
+{
+    return (entry->fault.read_only ? HSA_AMD_MEMORY_FAULT_READ_ONLY : 0) |
+           (entry->fault.no_execute ? HSA_AMD_MEMORY_FAULT_NX : 0) |
+           (entry->fault.error == ERROR_SRAM_ECC ? HSA_AMD_MEMORY_FAULT_SRAMECC : 0) |
+           (entry->fault.error == ERROR_POISON ? HSA_AMD_MEMORY_FAULT_DRAMECC : 0);
+}
+
+static void *listen_for_ever(void *unused)
+{
+    for (;;) {
+        /* The driver fills in those that have fired. */
+        struct wait_entry entries[] = {{.id = listener.fault_event}, {.id = listener.reset_event}};
+        struct wait_request request = {(uintptr_t)entries, ARRAY_SIZE(entries), .milliseconds = UINT32_MAX};
+        if (ioctl(listener.driver, WAIT_EVENTS, &request) != 0 && errno != EINTR && errno != EAGAIN)
+            return unused;
+
+        const struct driver_event events[] = {
+            {agent_of(entries[0].fault.gpu), false, entries[0].fault.address, reasons_of(&entries[0])},
+            {agent_of(entries[1].reset.gpu), .reset = true},
+        };
+        for (size_t i = 0; i < ARRAY_SIZE(events); i++)
+            if (events[i].agent)
+                listener.handle(&events[i]);
+    }
+}
+
+static bool create_event(uint32_t type, uint32_t *id)
+{
+    struct create_request request = {.type = type, .auto_reset = true};
+    bool created = ioctl(listener.driver, CREATE_EVENT, &request) == 0;
+    *id = request.id;
+    return created;
+}
+
+void driver_events_listen(void (*handle)(const struct driver_event *event))
+{
+    listener.handle = handle;
+    listener.driver = open("/dev/kfd", O_RDWR | O_CLOEXEC);
+    if (listener.driver < 0)
+        return;
+    if (!create_event(EVENT_MEMORY_FAULT, &listener.fault_event) || !create_event(EVENT_RESET, &listener.reset_event) ||
+        !spawn_thread("hip-faults", listen_for_ever, NULL))
+        close(listener.driver);
+}
