@@ -17,7 +17,7 @@ struct access {
 };
 
 enum {
-    MEMORY_TYPE_PINNED = 1
+    HANDLE_TYPE_PINNED = 1
 };
 
 _Static_assert((int)HB_ACCESS_READ == HSA_ACCESS_PERMISSION_RO && (int)HB_ACCESS_READ_WRITE == HSA_ACCESS_PERMISSION_RW,
@@ -78,7 +78,7 @@ enum hb_status hb_virtual_unreserve(void *address, size_t size)
 enum hb_status hb_virtual_create(struct hb_agent *agent, size_t size, uint64_t *memory)
 {
     struct handle made = {0};
-    hsa_status_t status = vmem.handle_create(rocr_pool(agent, HB_MEMORY_DEVICE), size, MEMORY_TYPE_PINNED, 0, &made);
+    hsa_status_t status = vmem.handle_create(rocr_pool(agent, HB_MEMORY_DEVICE), size, HANDLE_TYPE_PINNED, 0, &made);
     *memory = made.value;
     return status == HSA_STATUS_SUCCESS ? HB_OK : HB_NO_MEMORY;
 }

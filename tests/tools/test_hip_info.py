@@ -5,14 +5,17 @@ import unittest
 
 from support import HAS_REAL_GPU, HIP_INFO, HIP_RUN, ToolTest, run
 
+HAS_HSAKMT = run("pkg-config", "--exists", "libhsakmt").returncode == 0
+
 
 class Virtual(ToolTest):
     def test_text(self):
         text = self.output_of(HIP_RUN, "--arch=gfx90a", HIP_INFO)
         self.assertRegex(text, r"virtual gpu +yes")
         self.assertRegex(text, r"device 0\n  name .*\n  target +gfx90a")
-        self.assertRegex(text, r"kfd version +1\.\d+")
+        self.assertRegex(text, r"kfd version +1\.\d+" if HAS_HSAKMT else "built without libhsakmt")
 
+    @unittest.skipUnless(HAS_HSAKMT, "this system has no libhsakmt")
     def test_hip_and_the_driver_agree(self):
         report = self.json_of(HIP_RUN, "--gpus=2", HIP_INFO)
         nodes = [node for node in report["driver"]["nodes"] if node["kind"] == "GPU"]

@@ -20,7 +20,7 @@ class Scripts(ToolTest):
         path.chmod(0o755)
         return path
 
-    def run_deps(self, installed, *flags, apt=True):
+    def run_deps(self, installed, *flags, apt=True, available=()):
         """Runs tools/deps where apt, dpkg and sudo are scripts, and gives its result and apt's arguments."""
         for name in ("env", "grep", "id"):
             if not (self.folder / name).exists():
@@ -28,6 +28,7 @@ class Scripts(ToolTest):
         log = self.write("log", "")
         if apt:
             self.write("apt-get", f'#!/bin/sh\necho "$*" >>"{log}"\n')
+            self.write("apt-cache", "#!/bin/sh\n" + "".join(f"echo {name}\n" for name in available))
             self.write("sudo", '#!/bin/sh\nexec "$@"\n')
             self.write("dpkg-query", "#!/bin/sh\n" + "".join(f"echo 'installed {name}'\n" for name in installed))
         variables = {"PATH": str(self.folder), "XDG_CACHE_HOME": str(self.folder)}
@@ -41,6 +42,13 @@ class Scripts(ToolTest):
 
         _, apt_log = self.run_deps([name for name in packages if name != "meson"])
         self.assertRegex(apt_log, r"update\n.* install --no-install-recommends meson\n$")
+
+    def test_deps_follows_the_names_of_sid(self):
+        sid = ["rocm-device-libs-21", "libmsgpack-c-dev"]
+        wanted = self.run_deps([], "--build", available=sid)[1].split("--no-install-recommends")[1].split()
+        self.assertLessEqual({*sid, "clang-21", "lld-21"}, {*wanted})
+        self.assertFalse({"clang-19", "rocm-device-libs", "libhsakmt-dev", "libmsgpack-dev"} & {*wanted})
+        self.assertEqual(self.run_deps(wanted, "--build", available=sid)[1], "")
 
     def test_deps_can_demand_the_optional_packages(self):
         result, _ = self.run_deps([], "--all")

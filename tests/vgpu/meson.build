@@ -22,16 +22,20 @@ vgpu_bench_lib = static_library(
   dependencies: hsa_dep,
 )
 
-test(
-  'vgpu-driver',
-  launch,
-  args: [
-    ['--virtual', '--no-hip', '--'],
-    executable('driver', 'driver.c', link_with: vgpu_scenario_lib, dependencies: [dependency('libhsakmt'), threads_dep]),
-  ],
-  depends: launch_depends,
-  suite: 'virtual',
-)
+if hsakmt_dep.found()
+  test(
+    'vgpu-driver',
+    launch,
+    args: [
+      ['--virtual', '--no-hip', '--'],
+      executable('driver', 'driver.c', link_with: vgpu_scenario_lib, dependencies: [hsakmt_dep, threads_dep]),
+    ],
+    depends: launch_depends,
+    suite: 'virtual',
+  )
+elif get_option('test_require_all')
+  error('test_require_all: libhsakmt is missing')
+endif
 
 # ROCr 6 brings virtual memory, the newer chips, and another way to report a queue's errors.
 foreach name : ['queues', 'memory', 'faults', 'rules']

@@ -72,12 +72,12 @@ const struct driver_view *driver_read(void)
     return shared;
 }
 
-unsigned driver_gpu_count(const struct driver_view *view)
+bool driver_has_gpu(const struct driver_view *view)
 {
-    unsigned count = 0;
     for (unsigned i = 0; i < view->node_count; i++)
-        count += view->nodes[i].properties.NumFComputeCores > 0;
-    return count;
+        if (view->nodes[i].properties.NumFComputeCores > 0)
+            return true;
+    return false;
 }
 
 static void write_memory(const struct node *node, struct output *output)

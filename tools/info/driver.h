@@ -11,5 +11,5 @@ struct driver_view;
  */
 const struct driver_view *driver_read(void);
 
-unsigned driver_gpu_count(const struct driver_view *view);
+bool driver_has_gpu(const struct driver_view *view);
 void driver_write(const struct driver_view *view, struct output *output);

@@ -89,9 +89,9 @@ static char *why_no_gpu(const struct driver_view *driver, hipError_t error)
 {
     static const char *const filters[] = {"HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES"};
     struct probe_reason reason;
-    if (!driver_gpu_count(driver) && probe_on_virtual_gpu())
+    if (!driver_has_gpu(driver) && probe_on_virtual_gpu())
         return cli_format("the virtual GPU did not start");
-    if (!driver_gpu_count(driver) && !probe_amd_gpu("", &reason))
+    if (!driver_has_gpu(driver) && !probe_amd_gpu("", &reason))
         return cli_format("%s", reason.text);
 
     for (size_t i = 0; i < ARRAY_SIZE(filters); i++) {
@@ -118,7 +118,7 @@ int main(int argc, char **argv)
     struct request request = read_flags(argc, argv);
     const struct driver_view *driver = driver_read();
     struct probe_reason reason;
-    bool testable = request.self_test && (driver_gpu_count(driver) || probe_amd_gpu("", &reason));
+    bool testable = request.self_test && (driver_has_gpu(driver) || probe_amd_gpu("", &reason));
     const struct self_test *self_test = testable ? self_test_run(request.rounds) : NULL;
 
     int devices = 0;
