@@ -183,6 +183,18 @@ static void queue_fails(int mistake)
     REQUIRE(hsa_signal_load_scacquire(bad) == 1 && hsa_signal_load_scacquire(behind) == 1);
 }
 
+static void overrun_lds(int variant)
+{
+    (void)variant;
+    bench_start();
+    uint32_t *found = host_memory(KIB);
+    uint32_t half = GROUP_SIZE / 2;
+    packet_t packet = dispatch("update_lds", 1, (struct arguments){.out = found, .value = KIB / 4 - half});
+    packet.group_segment_size = KIB;
+    run(packet);
+    REQUIRE(all_equal(found, half, 1 + 7) && all_equal(found + half, half, 1));
+}
+
 #define WRITE_FAULT "kernel fill: memory fault: write of *rule 12 "
 
 /* clang-format off */
@@ -205,6 +217,7 @@ static const struct scenario scenarios[] = {
     {"20 an unknown type", "", queue_fails, UNKNOWN_TYPE, PASSES, "type 9 is unknown"},
     {"20 an unknown vendor format", "", queue_fails, UNKNOWN_VENDOR_FORMAT, PASSES, "format 77 is unknown"},
     {"20 LDS that the packet did not ask for", "", queue_fails, LDS_NOT_ASKED_FOR, PASSES, "kernel write_lds: *LDS"},
+    {"20 LDS that is not bounded", "VGPU_BOUND_LDS=0", overrun_lds, 0, PASSES, NULL},
     {"20 scratch that it did not ask for", "", queue_fails, SCRATCH_NOT_ASKED_FOR, PASSES, "small_scratch: *scratch"},
     {"21 a trap stops one queue", "", queue_fails, TRAP, PASSES, "kernel trap: s_trap 2"},
     {"21 a trap on an older driver", "VGPU_KFD_VERSION=1.11", queue_fails, TRAP, PASSES, "s_trap 2"},

@@ -84,6 +84,14 @@ KERNEL write_lds(KERNEL_PARAMETERS)
     words[item()] = value;
 }
 
+// Each lane stores to a word of LDS and adds to it, and gives what the addition found.
+KERNEL update_lds(KERNEL_PARAMETERS)
+{
+    extern __attribute__((shared)) volatile unsigned words[];
+    words[value + item()] = 7;
+    out[item()] = 1 + __atomic_fetch_add(&words[value + item()], 1, __ATOMIC_RELAXED);
+}
+
 KERNEL read_hidden(KERNEL_PARAMETERS)
 {
     out[item()] = static_cast<const unsigned *>((const void *)__builtin_amdgcn_implicitarg_ptr())[value];

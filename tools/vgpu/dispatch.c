@@ -91,6 +91,7 @@ static void describe_launch(const struct dispatch *dispatch, struct isa_launch *
         .scratch_aperture_high = queue->record->scratch_aperture_high,
         .scratch_wave_bytes = scratch_wave_bytes(queue),
         .seed = vgpu.settings.seed + packet->index,
+        .drops_lds_overruns = !vgpu.settings.bounds_lds,
     };
     memcpy(launch->packet, copy, sizeof(launch->packet));
     memcpy(launch->descriptor, &packet->descriptor, sizeof(launch->descriptor));

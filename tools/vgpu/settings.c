@@ -232,6 +232,7 @@ void settings_read(struct settings *settings)
         .execute = read_switch("VGPU_EXECUTE", true),
         .strict = strict,
         .trap_stores = read_switch("VGPU_TRAP_STORES", false),
+        .bounds_lds = read_switch("VGPU_BOUND_LDS", true),
     };
     if (settings->compute_units % chip->cus_per_unit)
         refuse("VGPU_CUS", "an even number, since this chip pairs its compute units");

@@ -52,6 +52,7 @@ struct settings {
     bool execute;
     bool strict;
     bool trap_stores;
+    bool bounds_lds;
 
     /* What the seed chooses when `strict` is set. */
     bool needs_doorbell;

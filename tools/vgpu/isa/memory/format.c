@@ -165,13 +165,14 @@ void isa_deliver_components(struct wave *wave, const struct instruction *instruc
         unsigned low = bit_position(instruction, position);
         uint32_t *result = wave->vgprs[instruction->result.index + low / 32];
         uint32_t written = low_mask(halves ? 16 : 32) << low % 32;
+        uint32_t kept = loads_keep_other_half(wave) || (position > 0 && low % 32) ? ~written : 0;
 
         for (uint64_t lanes = active_lanes(wave); lanes;) {
             unsigned lane = take_lane(&lanes);
             uint32_t value = halves && !format_is_integer(format)
                                  ? isa_round_to_half(as_float(values[lane]), ROUND_NEAREST)
                                  : values[lane];
-            result[lane] = (value << low % 32 & written) | (result[lane] & ~written);
+            result[lane] = (value << low % 32 & written) | (result[lane] & kept);
         }
     }
 }

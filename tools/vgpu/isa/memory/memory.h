@@ -18,6 +18,13 @@ struct transfer {
     plane *second_data; /* What an atomic compares with, or its other value. */
 };
 
+/* With ECC on its registers, as gfx90a has here, a load into half of one clears the other half. Tensile counts on it.
+ */
+ISA_INLINE bool loads_keep_other_half(const struct wave *wave)
+{
+    return wave->target != ISA_GFX90A;
+}
+
 /* transfer.c */
 bool isa_transfer(struct wave *wave, const struct transfer *transfer);
 /* The other lanes write nothing, and read zeros. */

@@ -281,6 +281,11 @@ static bool transfer_outside_lds(struct wave *wave, const struct transfer *trans
     }
     if (transfer->kind == ISA_ACCESS_WRITE && address >= LDS_DISCARD_START && address < LDS_DISCARD_END)
         return true;
+    if (group->dispatch->launch.drops_lds_overruns) {
+        for (unsigned word = 0; transfer->result && word < transfer->size / 4; word++)
+            transfer->result[word][lane] = 0;
+        return true;
+    }
     isa_fault_access(wave, ISA_FAULT_LDS_RANGE, transfer->kind, lane, address);
     return false;
 }
@@ -391,10 +396,11 @@ void isa_finish_load(struct wave *wave, const struct instruction *instruction, p
     uint32_t sign = opcode->traits & TRAIT_SIGNED ? 1U << (8 * opcode->size - 1) : 0;
     unsigned shift = opcode->traits & TRAIT_HIGH_HALF ? 16 : 0;
     uint32_t written = opcode->traits & (TRAIT_LOW_HALF | TRAIT_HIGH_HALF) ? 0xffffU << shift : UINT32_MAX;
+    uint32_t kept = loads_keep_other_half(wave) ? ~written : 0;
 
     for (uint64_t lanes = active_lanes(wave); lanes;) {
         unsigned lane = take_lane(&lanes);
-        result[lane] = (((spare[0][lane] ^ sign) - sign) << shift & written) | (result[lane] & ~written);
+        result[lane] = (((spare[0][lane] ^ sign) - sign) << shift & written) | (result[lane] & kept);
     }
     if (instruction->memory.to_lds)
         write_to_lds(wave, instruction, spare);
