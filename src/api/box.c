@@ -17,8 +17,8 @@ static hipError_t place_in_array(struct box_side side, struct hb_extent extent, 
                             "%zu bytes by %zu by %zu at (%zu, %zu, %zu) leave an array of %zu bytes by %zu by %zu",
                             extent.width, extent.height, extent.depth, at.x, at.y, at.z, row, image->height,
                             image->depth);
-    *out = pitched_of((char *)image->address + at.x + (at.y + at.z * image->height) * image->pitch, image->pitch,
-                      image->height);
+    *out = (struct hb_pitched){(char *)image->address + at.x + at.y * image->pitch + at.z * image->slice, image->pitch,
+                               image->slice};
     return hipSuccess;
 }
 

@@ -151,12 +151,12 @@ hipError_t array_create(struct device *device, struct hb_format format, hipExten
         .width = extent.width,
         .height = max_u64(extent.height, 1),
         .depth = max_u64(extent.depth, 1),
-        .pitch = align_up(extent.width * format_size(format), HB_IMAGE_ALIGNMENT),
     };
     size_t size = 0;
     hipError_t error = image_check_device(device);
     if (error == hipSuccess)
         error = choose_geometry(extent, flags, &image.geometry);
+    hb_image_lay_out(device->agent, &image);
     if (error == hipSuccess)
         error = image_fits(device, &image) ? error_from_status(hb_image_size(device->agent, &image, &size))
                                            : hipErrorInvalidValue;

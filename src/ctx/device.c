@@ -37,8 +37,9 @@ static hipError_t device_init(struct device *device, int ordinal, struct hb_agen
     restore_limits(device);
     device_agents |= hb_agent_bit(agent);
 
-    hipError_t error = context_create(device, hipDeviceScheduleAuto, &device->primary);
-    return error == hipSuccess ? stream_create_null(device) : error;
+    /* A start that ran out of memory may have come this far. */
+    hipError_t error = device->primary ? hipSuccess : context_create(device, hipDeviceScheduleAuto, &device->primary);
+    return error == hipSuccess && !device->null_stream ? stream_create_null(device) : error;
 }
 
 hipError_t devices_create(void)
@@ -53,7 +54,8 @@ hipError_t devices_create(void)
         return error_report(hipErrorNoDevice, "no GPU: %s=\"%s\" selects none of the %u that are there",
                             options.visible_devices_variable, options.visible_devices, hb_agent_count);
 
-    devices = calloc(count, sizeof(*devices));
+    if (!devices)
+        devices = calloc(count, sizeof(*devices));
     hipError_t error = devices ? hipSuccess : hipErrorOutOfMemory;
     for (unsigned i = 0; i < count && error == hipSuccess; i++)
         error = device_init(&devices[i], (int)i, &hb_agents[order[i]]);

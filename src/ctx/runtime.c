@@ -15,7 +15,6 @@ enum {
 
 atomic_uint runtime_gate = RUNTIME_GATE_NOT_READY;
 
-static hipError_t start_result;
 static bool forked;
 static atomic_bool exiting;
 
@@ -69,27 +68,38 @@ static void at_exit(void)
         runtime_drain(&devices[i]);
 }
 
-static void start(void)
+static hipError_t start(void)
+{
+    hipError_t error = hb_agent_count ? hipSuccess : error_from_status(hb_agents_discover());
+    if (error == hipSuccess && !device_count)
+        error = devices_create();
+    if (error == hipSuccess)
+        error = fault_listen();
+    if (error != hipSuccess)
+        return error;
+    atexit(at_exit);
+    runtime_gate &= ~(unsigned)RUNTIME_GATE_NOT_READY;
+    return hipSuccess;
+}
+
+static void prepare_start(void)
 {
     runtime_configure();
     pthread_atfork(NULL, NULL, after_fork_in_child);
-    start_result = error_from_status(hb_agents_discover());
-    if (start_result == hipSuccess)
-        start_result = devices_create();
-    if (start_result == hipSuccess)
-        start_result = fault_listen();
-    if (start_result != hipSuccess)
-        return;
-    atexit(at_exit);
-    runtime_gate &= ~(unsigned)RUNTIME_GATE_NOT_READY;
 }
 
 hipError_t runtime_start(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
+    static struct lock lock;
+    /* Only a want of memory is worth another try: ROCr does not undo a start of its own that has failed. */
+    static hipError_t result = hipErrorOutOfMemory;
     if (forked)
         return error_report(hipErrorNotInitialized, "this process was forked after its parent started HIP, and cannot "
                                                     "use the GPU: fork before the first HIP call, or exec");
-    pthread_once(&once, start);
-    return start_result;
+    pthread_once(&once, prepare_start);
+    lock_acquire(&lock);
+    hipError_t error = result = result == hipErrorOutOfMemory ? start() : result;
+    lock_release(&lock);
+    return error;
 }

@@ -121,7 +121,7 @@ static hipError_t begin_piece(struct stream *stream, struct piece *piece)
     return hipSuccess;
 }
 
-/* Notes that the stream's work so far uses the buffer. If that fails the buffer is never used again. */
+/* Notes that the stream's work so far uses the buffer. That fails on a lost GPU, which then keeps it. */
 static hipError_t mark_piece(struct stream *stream, struct piece *piece, hipError_t error)
 {
     hipError_t marked = stream_mark(stream, false, &piece->buffer->last_use);

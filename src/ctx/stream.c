@@ -177,7 +177,8 @@ static enum hb_status lock_next_queue(struct stream *stream, struct hb_queue **o
 
 static enum hb_status begin_run(struct stream *stream, struct hb_queue *queue)
 {
-    enum hb_status status = hb_queue_close_run(queue);
+    hb_queue_close_run(queue);
+    enum hb_status status = hb_queue_prepare_run(queue) ? HB_OK : HB_NO_RESOURCES;
     if (status == HB_OK && stream->wait_count)
         status = hb_queue_wait(queue, stream->waits, stream->wait_count);
     if (status != HB_OK)
@@ -224,26 +225,37 @@ static enum hb_status open_run(struct stream *stream, struct hb_queue **out)
 }
 
 /* Closes the run on `queue`, and unlocks that. */
-static enum hb_status close_run(struct stream *stream, struct hb_queue *queue)
+static void close_run(struct stream *stream, struct hb_queue *queue)
 {
-    enum hb_status status = hb_queue_close_run(queue);
-    if (status == HB_OK)
-        collect_marker(stream);
+    hb_queue_close_run(queue);
+    collect_marker(stream);
     lock_release(&queue->lock);
-    return status;
+}
+
+static void close_any_run(struct stream *stream)
+{
+    struct hb_queue *queue = lock_open_run(stream);
+    if (queue)
+        close_run(stream, queue);
 }
 
 /* Leaves at most one signal in `waits`, which stands for all the stream's work. */
 static enum hb_status reduce_to_one_signal(struct stream *stream, bool timed)
 {
     struct hb_queue *queue = lock_open_run(stream);
-    if (queue)
-        return close_run(stream, queue);
+    if (queue) {
+        close_run(stream, queue);
+        return HB_OK;
+    }
+    if (stream->wait_count > 1)
+        drop_finished_waits(stream);
     /* A marker of ours that has not run yet will carry the time of this point too. */
     if (timed ? stream->at_marker && !hb_signal_done(stream->waits[0]) : stream->wait_count <= 1)
         return HB_OK;
     enum hb_status status = open_run(stream, &queue);
-    return status == HB_OK ? close_run(stream, queue) : status;
+    if (status == HB_OK)
+        close_run(stream, queue);
+    return status;
 }
 
 static struct hb_signal *only_signal(const struct stream *stream)
@@ -342,8 +354,8 @@ static void advance_checkpoint(struct stream *stream, uint64_t serial)
     }
     if (stream->checkpoint || stream->finished >= serial || stream->exposed)
         return;
-    struct hb_queue *queue = lock_open_run(stream);
-    if ((!queue || close_run(stream, queue) == HB_OK) && stream->wait_count == 1) {
+    close_any_run(stream);
+    if (stream->wait_count == 1) {
         stream->checkpoint = hb_signal_retain(stream->waits[0]);
         stream->checkpoint_serial = stream->serial;
     }
@@ -485,13 +497,11 @@ hipError_t stream_mark(struct stream *stream, bool timed, struct hb_signal **sig
     return hipSuccess;
 }
 
-hipError_t stream_close_run(struct stream *stream)
+void stream_close_run(struct stream *stream)
 {
     lock_acquire(&stream->lock);
-    struct hb_queue *queue = lock_open_run(stream);
-    enum hb_status status = queue ? close_run(stream, queue) : HB_OK;
+    close_any_run(stream);
     lock_release(&stream->lock);
-    return error_from_status(status);
 }
 
 NEVER_INLINE hipError_t stream_wait_signal(struct stream *stream, struct hb_signal *signal)
@@ -533,9 +543,7 @@ hipError_t stream_expose(struct stream *stream, void **ring)
 static void leave_queue(struct stream *stream)
 {
     lock_acquire(&stream->lock);
-    struct hb_queue *queue = lock_open_run(stream);
-    if (queue)
-        close_run(stream, queue);
+    close_any_run(stream);
     if (stream->pinned)
         hb_queue_unreserve(stream->queue);
     stream->pinned = stream->exposed = false;
@@ -548,7 +556,6 @@ hipError_t stream_destroy(struct stream *stream)
         return STREAM_BAD_HANDLE;
     if (stream_is_capturing(stream))
         capture_abandon(stream);
-    /* Should closing fail, the list of busy streams keeps it alive, and a later wait tries again. */
     bool listed = stream->serial != 0;
     if (listed || stream->pinned)
         leave_queue(stream);

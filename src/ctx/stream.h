@@ -179,7 +179,7 @@ hipError_t stream_wait_signal(struct stream *stream, struct hb_signal *signal);
 hipError_t stream_mark(struct stream *stream, bool timed, struct hb_signal **signal);
 
 /* Ends the open run, if there is one. That never waits. */
-hipError_t stream_close_run(struct stream *stream);
+void stream_close_run(struct stream *stream);
 /* Holds the later work of `stream` back until the work that `other` has now is done. */
 hipError_t stream_wait_stream(struct stream *stream, struct stream *other);
 

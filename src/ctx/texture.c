@@ -38,6 +38,8 @@ static hipError_t place_in_memory(const struct device *device, void *pointer, st
             hipErrorInvalidValue,
             "a texture at %p with a pitch of %zu: both must be multiples of %d, and a row must fit the pitch", pointer,
             image->pitch, HB_IMAGE_ALIGNMENT);
+    if (image->geometry == HB_IMAGE_2D && !hb_image_check_pitch(device->agent, image))
+        return hipErrorInvalidValue;
 
     struct allocation allocation;
     if (!pointer_map_find(pointer, &allocation) || !(allocation.users & hb_agent_bit(device->agent)))
@@ -119,7 +121,7 @@ static hipError_t apply_view(const hipResourceViewDesc *view, struct hb_image *i
     if (view->firstLayer > view->lastLayer || view->lastLayer >= image->depth)
         return error_report(hipErrorInvalidValue, "an array of %zu layers has no layers %u to %u", image->depth,
                             view->firstLayer, view->lastLayer);
-    image->address = (char *)image->address + view->firstLayer * image->pitch * image->height;
+    image->address = (char *)image->address + view->firstLayer * image->slice;
     image->depth = view->lastLayer - view->firstLayer + 1;
     return hipSuccess;
 }

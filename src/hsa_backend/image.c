@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "hsa_backend/rocr.h"
+#include "util/log.h"
 
 static hsa_ext_image_format_t format_of(struct hb_format format)
 {
@@ -42,7 +43,8 @@ static struct layout layout_of(const struct hb_image *image)
         .descriptor = {geometries[geometry], image->width, image->height, geometry == HB_IMAGE_3D ? image->depth : 0,
                        geometry >= HB_IMAGE_1D_LAYERED ? image->depth : 0, format_of(image->format)},
         /* Even for one row: ROCr's default is unpadded, and its layout library refuses that or asserts. */
-        .pitch = align_up(image->pitch, HB_IMAGE_ALIGNMENT),
+        .pitch = geometry >= HB_IMAGE_3D ? image->pitch : align_up(image->pitch, HB_IMAGE_ALIGNMENT),
+        /* ROCr only compares it with this product, even where slices lie further apart. */
         .slice = geometry >= HB_IMAGE_3D ? image->pitch * image->height : 0,
     };
 }
@@ -53,6 +55,29 @@ static enum hb_status check(hsa_status_t status, const char *action)
     return result == HB_FAILED ? HB_INVALID : result;
 }
 
+static size_t element_size(const struct hb_image *image)
+{
+    return (size_t)image->format.channels * image->format.bytes;
+}
+
+void hb_image_lay_out(const struct hb_agent *agent, struct hb_image *image)
+{
+    size_t row = image->width * element_size(image);
+    image->pitch =
+        align_up(row, image->geometry >= HB_IMAGE_3D ? agent->quirks.volume_row_alignment : HB_IMAGE_ALIGNMENT);
+    image->slice = align_up(row, HB_IMAGE_ALIGNMENT) * image->height;
+}
+
+bool hb_image_check_pitch(const struct hb_agent *agent, const struct hb_image *image)
+{
+    size_t least = align_up(image->width * element_size(image), HB_IMAGE_ALIGNMENT);
+    size_t most = max_u64(agent->quirks.max_image_pitch * element_size(image), least);
+    if (image->pitch > most)
+        log_error("on %s, a texture of this width and format has a pitch of at most %zu bytes, not %zu",
+                  agent->info.processor, most, image->pitch);
+    return image->pitch <= most;
+}
+
 enum hb_status hb_image_size(const struct hb_agent *agent, const struct hb_image *image, size_t *size)
 {
     struct layout layout = layout_of(image);
@@ -60,7 +85,7 @@ enum hb_status hb_image_size(const struct hb_agent *agent, const struct hb_image
     hsa_status_t status =
         hsa_ext_image_data_get_info_with_layout(rocr_agent(agent), &layout.descriptor, HSA_ACCESS_PERMISSION_RW,
                                                 HSA_EXT_IMAGE_DATA_LAYOUT_LINEAR, layout.pitch, layout.slice, &info);
-    *size = max_u64(info.size, image->pitch * image->height * image->depth);
+    *size = max_u64(info.size, image->slice * image->depth);
     return check(status, "lay an image out");
 }
 

@@ -7,7 +7,7 @@
 enum {
     HB_IMAGE_WORDS = 12,
     HB_SAMPLER_WORDS = 8,
-    HB_IMAGE_ALIGNMENT = 256, /* of an image and of each row */
+    HB_IMAGE_ALIGNMENT = 256, /* of an image, and of each row of a plain one */
 };
 
 enum hb_geometry {
@@ -38,6 +38,7 @@ struct hb_image {
     struct hb_format format;
     size_t width, height, depth; /* each at least 1; `depth` counts layers too */
     size_t pitch;                /* in bytes */
+    size_t slice;                /* likewise, of an array */
     void *address;
 };
 
@@ -54,6 +55,10 @@ struct hb_sampler {
     bool normalized;
 };
 
+/* Sets the pitch and the slice that the GPU takes an array of this shape to have. */
+void hb_image_lay_out(const struct hb_agent *agent, struct hb_image *image);
+/* Whether a descriptor can hold the pitch of this 2D image. If not, says why. */
+bool hb_image_check_pitch(const struct hb_agent *agent, const struct hb_image *image);
 /* The bytes that the GPU may touch, which can be more than its rows. */
 enum hb_status hb_image_size(const struct hb_agent *agent, const struct hb_image *image, size_t *size);
 enum hb_status hb_image_describe(const struct hb_agent *agent, const struct hb_image *image,

@@ -2,7 +2,7 @@
  * A queue's kernel arguments: a circle of chunks, filled one after another. Waves read arguments for as long as they
  * run, so a spent chunk is followed by a marker and used again only when that is done; the marker's system-scope
  * fences also drop the old bytes from the GPU's caches. When the oldest chunk is still busy the circle grows, since
- * waiting here would be waiting under the queue's lock. The size of the packet ring bounds that growth.
+ * waiting here would be waiting under the queue's lock. Once it is large enough, the queue has no room until then.
  */
 #include <stdlib.h>
 
@@ -11,6 +11,7 @@
 #include "util/log.h"
 
 #define CHUNK_SIZE (256 * KIB)
+#define CHUNKS_ENOUGH 6 /* AMD's runtime waits after 1 MiB */
 _Static_assert(HB_KERNARG_MAX <= CHUNK_SIZE, "any block fits a chunk");
 
 struct hb_kernarg_chunk {
@@ -27,6 +28,7 @@ static struct hb_kernarg_chunk *insert_chunk(struct hb_queue *queue, struct hb_k
         free(chunk);
         return NULL;
     }
+    queue->kernarg_chunks++;
     chunk->next = after ? after->next : chunk;
     if (after)
         after->next = chunk;
@@ -53,6 +55,10 @@ void *hb_queue_kernarg_refill(struct hb_queue *queue, size_t size)
     hb_signal_release(chunk->spent);
     chunk->spent = NULL;
     queue->kernarg_chunk = chunk;
+    if (queue->kernarg_chunks >= CHUNKS_ENOUGH && !queue->brake) {
+        queue->brake = hb_signal_retain(chunk->next->spent);
+        hb_queue_refresh_room(queue);
+    }
     queue->kernarg_next = (char *)chunk->memory + size;
     queue->kernarg_end = (char *)chunk->memory + CHUNK_SIZE;
     return chunk->memory;

@@ -85,6 +85,12 @@ bool hb_queue_refresh_room(struct hb_queue *queue)
 {
     queue->next = hsa_queue_load_write_index_relaxed(queue->ring);
     queue->limit = hsa_queue_load_read_index_scacquire(queue->ring) + queue->mask;
+    if (queue->brake && !hb_signal_done(queue->brake)) {
+        queue->limit = queue->quick_limit = 0;
+        return false;
+    }
+    hb_signal_release(queue->brake);
+    queue->brake = NULL;
     bool quick = queue->direct && !queue->foreign_writers && hb_agent_fault(queue->agent) == HB_OK;
     queue->quick_limit = quick ? queue->limit - HB_QUEUE_ROOM + 1 : 0;
     return queue->next + HB_QUEUE_ROOM <= queue->limit;
@@ -92,10 +98,13 @@ bool hb_queue_refresh_room(struct hb_queue *queue)
 
 void hb_queue_wait_room(struct hb_queue *queue)
 {
-    unsigned round = 0;
-    while (hb_agent_fault(queue->agent) == HB_OK && hsa_queue_load_write_index_relaxed(queue->ring) + HB_QUEUE_ROOM >
-                                                        hsa_queue_load_read_index_relaxed(queue->ring) + queue->mask)
+    bool room = false;
+    for (unsigned round = 0; !room && hb_agent_fault(queue->agent) == HB_OK;) {
         backoff(&round);
+        lock_acquire(&queue->lock);
+        room = hb_queue_has_room(queue);
+        lock_release(&queue->lock);
+    }
 }
 
 /* Only a program that writes packets of its own can have used up the room that the caller checked. */
@@ -253,16 +262,18 @@ enum hb_status hb_queue_gate(struct hb_queue *queue)
     return HB_OK;
 }
 
-enum hb_status hb_queue_close_run(struct hb_queue *queue)
+void hb_queue_close_run(struct hb_queue *queue)
 {
     if (!queue->writer)
-        return HB_OK;
+        return;
     struct hb_signal *marker = hb_queue_mark(queue);
-    if (!marker)
-        return HB_NO_RESOURCES;
+    if (unlikely(!marker)) {
+        hb_signal_release(queue->spare);
+        queue->spare = NULL;
+        marker = hb_queue_mark(queue);
+    }
     queue->writer->marker = marker;
     queue->writer = NULL;
-    return HB_OK;
 }
 
 bool hb_queue_idle(struct hb_queue *queue)

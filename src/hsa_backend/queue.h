@@ -57,10 +57,13 @@ struct hb_queue {
     struct hb_agent *agent;
 
     struct hb_kernarg_chunk *kernarg_chunk; /* in use; the rest of its circle follows, oldest first */
+    unsigned kernarg_chunks;
+    struct hb_signal *brake; /* until it is done, the queue has no room for want of arguments; or NULL */
     struct hb_signal_pool signals;
     struct hb_inflight markers;
-    struct hb_signal *gate; /* the marker behind the last gated wait */
-    unsigned hold_count;    /* dependencies since the last marker, which takes them over */
+    struct hb_signal *spare; /* kept back while a run is open, so that closing it cannot fail */
+    struct hb_signal *gate;  /* the marker behind the last gated wait */
+    unsigned hold_count;     /* dependencies since the last marker, which takes them over */
     struct hb_signal *holds[HB_SIGNAL_HOLDS];
 
     enum hb_priority priority; /* constant */
@@ -212,8 +215,14 @@ enum hb_status hb_queue_wait(struct hb_queue *queue, struct hb_signal *const *si
 /* Writes a marker and gives a reference to its signal, or NULL. */
 struct hb_signal *hb_queue_mark(struct hb_queue *queue);
 
+/* Comes before `writer` is set. */
+static inline bool hb_queue_prepare_run(struct hb_queue *queue)
+{
+    return likely(queue->spare) || (queue->spare = hb_signal_take(&queue->signals));
+}
+
 /* Ends the open run, if any. There is always room for that. */
-enum hb_status hb_queue_close_run(struct hb_queue *queue);
+void hb_queue_close_run(struct hb_queue *queue);
 
 /* Whether a marker has shown that all its packets have ended. */
 bool hb_queue_idle(struct hb_queue *queue);

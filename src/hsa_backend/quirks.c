@@ -74,6 +74,11 @@ void hb_quirks_choose(const struct hb_agent_info *info, struct hb_quirks *quirks
     quirks->dispatch_header = dispatch_header(info);
     quirks->kernarg_kind = kernarg_kind(info);
     quirks->kernarg_read_back = quirks->kernarg_kind == HB_MEMORY_DEVICE;
+    /* PopulateImageSrd() of each of ROCr's image managers, and its address library. */
+    quirks->max_image_pitch = info->major == 10 && info->minor < 3     ? 0
+                              : info->major == 10 || info->major == 11 ? 1U << 14
+                                                                       : 1U << 16;
+    quirks->volume_row_alignment = info->major >= 12 ? 128 : 256;
     /* ihipCreateTextureObject() in clr's hip_texture.cpp. */
     quirks->filters_volumes = strcmp(info->processor, "gfx90a") != 0;
     /* gwsInitSupported_ in clr's rocsettings.cpp. */

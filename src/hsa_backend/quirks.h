@@ -12,6 +12,10 @@ struct hb_quirks {
     bool kernarg_read_back;     /* arguments cross a PCIe BAR, where writes are posted */
     bool cached_host_memory_ok; /* false: serve requests for coarse host memory from the coherent pool */
 
+    /* A descriptor holds a pitch for a plain 2D image alone. The GPU works that of a volume or of layers out itself. */
+    uint32_t max_image_pitch;      /* in elements; 0 where no descriptor holds one */
+    uint32_t volume_row_alignment; /* in bytes */
+
     bool filters_volumes;       /* linear filtering works on 3D images */
     bool hardware_grid_barrier; /* AMD's device library syncs a grid by GWS, which a kernel must set up first */
 

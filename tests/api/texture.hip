@@ -112,6 +112,18 @@ CASE(textures_read_plain_memory, "hipCreateTextureObject", ANYWHERE)
     FAILS(hipCreateTextureObject(&texture, &resource, &how, nullptr), hipErrorInvalidValue);
 }
 
+CASE(pitch_that_no_descriptor_holds_is_refused, "hipCreateTextureObject", LIBHIP_ONLY)
+{
+    need_images();
+    hipResourceDesc resource = {};
+    hipTextureDesc how = sampling();
+    hipTextureObject_t texture = nullptr;
+    resource.resType = hipResourceTypePitch2D;
+    resource.res.pitch2D = {device_buffer(MIB), hipCreateChannelDesc<float>(), 100, 2, MIB / 2};
+    FAILS(hipCreateTextureObject(&texture, &resource, &how, nullptr), hipErrorInvalidValue);
+    CHECK_MESSAGE("a pitch of at most");
+}
+
 CASE(textures_address_and_filter_as_told, "hipCreateTextureObject", ANYWHERE)
 {
     hipResourceDesc plane = counting_array(8, 4, 0);

@@ -2,23 +2,17 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
-const struct activity *activity_at(unsigned index)
+/* A device that can get no queue cannot wait for work of others, which then has to end by itself. */
+static bool undo_patiently(const struct undo *undo)
 {
-    const struct activity *lists[] = {memory_activities, stream_activities, code_activities, graph_activities};
-    for (size_t i = 0; i < COUNT_OF(lists); i++)
-        for (const struct activity *activity = lists[i]; activity->name; activity++)
-            if (!index--)
-                return activity;
-    return NULL;
-}
-
-unsigned activity_count(void)
-{
-    unsigned count = 0;
-    while (activity_at(count))
-        count++;
-    return count;
+    for (int i = 0; i < 1000; i++) {
+        if (undo->call(undo->object) == hipSuccess)
+            return true;
+        usleep(1000);
+    }
+    return false;
 }
 
 hipError_t activity_run(const struct activity *activity, struct actor *actor)
@@ -34,9 +28,9 @@ hipError_t activity_run(const struct activity *activity, struct actor *actor)
         actor->calls++;
         if (undone == hipSuccess)
             continue;
-        if (undo->call(undo->object) != hipSuccess) {
+        if (!undo_patiently(undo)) {
             error = WRONG_RESULT;
-            actor->last_call = "giving a thing back, at the second try";
+            actor->last_call = "giving a thing back, again and again";
         } else if (error == hipSuccess) {
             error = undone;
             actor->last_call = "giving a thing back";

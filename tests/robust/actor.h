@@ -45,7 +45,7 @@ extern const struct activity memory_activities[], stream_activities[], code_acti
 /* NULL past the last. */
 const struct activity *activity_at(unsigned index);
 unsigned activity_count(void);
-/* Gives the first error, and leaves that call in `last_call`. Giving a thing back is tried twice. */
+/* Gives the first error, and leaves that call in `last_call`. Giving a thing back is tried again. */
 hipError_t activity_run(const struct activity *activity, struct actor *actor);
 
 /* Both leave the calling function on a failure. */

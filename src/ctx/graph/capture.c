@@ -108,10 +108,9 @@ static bool is_blocking(const struct stream *stream)
 static hipError_t join(struct capture *capture, struct stream *stream, const hipGraphNode_t *nodes, size_t count)
 {
     /* With its run closed, no launch takes the quick path past us. */
+    stream_close_run(stream);
     struct capture_member *member = calloc(1, sizeof(*member));
-    hipError_t error = member ? stream_close_run(stream) : hipErrorOutOfMemory;
-    if (error == hipSuccess)
-        error = frontier_merge(&member->frontier, 0, nodes, count);
+    hipError_t error = member ? frontier_merge(&member->frontier, 0, nodes, count) : hipErrorOutOfMemory;
     if (error != hipSuccess) {
         free(member);
         return error;
