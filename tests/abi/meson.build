@@ -69,6 +69,31 @@ foreach name, program : programs
   test('abi-' + name, launch, args: ['--', program], depends: [launch_depends, hip_lib], suite: 'gpu')
 endforeach
 
+lazy_images = []
+foreach name, flags : {'bundle': [], 'compressed': ['--offload-compress'], 'bare': ['--no-gpu-bundle-output']}
+  lazy_images += custom_target(
+    input: '../../examples/module_kernel.hip',
+    output: 'saxpy.' + name,
+    command: [hipcxx, hipcxx_flags, '--offload-arch=gfx90a', flags, '--cuda-device-only', '@INPUT@', '-o', '@OUTPUT@'],
+    build_by_default: true,
+  )
+endforeach
+lazy = executable('lazy', 'lazy.c', dependencies: [hip_dep, hsa_dep, cmocka_dep])
+test('abi-lazy', launch, args: ['--virtual', '--', lazy, lazy_images], depends: launch_depends, suite: 'virtual')
+
+rocrand_dep = cc.find_library('rocrand', required: get_option('test_require_all'))
+if rocrand_dep.found() and have_hipcc
+  rocrand = executable(
+    'rocrand',
+    'rocrand.c',
+    c_args: ['-D__HIP_PLATFORM_AMD__', f'-DSONAME="libamdhip64.so.@hipcc_soname@"'],
+    dependencies: [rocrand_dep, amd_runtime_dep, cmocka_dep, dl_dep],
+  )
+  foreach arch : ['gfx90a', 'gfx1030']
+    test('rocrand-' + arch, launch, args: ['--arch', arch, '--virtual', '--', rocrand], depends: launch_depends, suite: 'virtual')
+  endforeach
+endif
+
 traced = executable('traced', 'traced.c', dependencies: hip_dep)
 test('trace-api', launch, args: ['--', python.full_path(), files('trace.py'), traced], env: abi_env, depends: launch_depends, suite: 'gpu')
 
