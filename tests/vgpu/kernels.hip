@@ -97,6 +97,12 @@ KERNEL read_hidden(KERNEL_PARAMETERS)
     out[item()] = static_cast<const unsigned *>((const void *)__builtin_amdgcn_implicitarg_ptr())[value];
 }
 
+// Ten instructions, with its end.
+KERNEL idle(KERNEL_PARAMETERS)
+{
+    asm volatile(".rept 9\ns_nop 0\n.endr");
+}
+
 KERNEL trap(KERNEL_PARAMETERS)
 {
     __builtin_trap();

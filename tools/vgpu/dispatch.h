@@ -18,6 +18,7 @@ struct dispatch {
     uint64_t group_count;
     uint64_t groups_started;
     uint64_t groups_resident;
+    uint64_t wave_instructions;
     void *observed;
 };
 

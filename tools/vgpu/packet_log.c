@@ -287,6 +287,17 @@ void packet_log_aql(const struct packet *packet)
     end_line(&line);
 }
 
+void packet_log_kernel_end(const struct packet *packet, uint64_t wave_instructions)
+{
+    struct line line;
+    if (!begin_line(&line, "kernel_end"))
+        return;
+    add_queue(&line, packet->queue);
+    add_number(&line, "index", packet->index);
+    add_number(&line, "wave_instructions", wave_instructions);
+    end_line(&line);
+}
+
 void packet_log_sdma(const struct packet *packet, uint64_t destination, uint64_t source, uint64_t size)
 {
     struct line line;

@@ -3,6 +3,7 @@
 #include "cp.h"
 #include "doorbell.h"
 #include "fault.h"
+#include "packet_log.h"
 #include "rules.h"
 #include "slice.h"
 
@@ -96,6 +97,7 @@ static void finish_dispatches(void)
             continue;
         }
         *link = dispatch->next;
+        packet_log_kernel_end(dispatch->packet, dispatch->wave_instructions);
         cp_finish_dispatch(dispatch_destroy(dispatch));
         scheduler.serviced_at = 0;
     }
@@ -237,6 +239,7 @@ static void run_slice(struct slice_runner *runner, struct workgroup *group, uint
     if (--scheduler.running_slices == 0 && scheduler.pauses)
         pthread_cond_broadcast(&scheduler.quiet);
 
+    group->dispatch->wave_instructions += runner->instructions;
     scheduler.last_slice_ended = result == SLICE_ENDED;
     scheduler.waiting_slices = result == SLICE_WAITED ? scheduler.waiting_slices + 1 : 0;
     if (result == SLICE_WORKED)

@@ -120,11 +120,11 @@ enum slice_result slice_run(struct slice_runner *runner, struct workgroup *group
 
     uint64_t before = isa_executor_wave_instructions(executor);
     enum isa_status status = isa_group_run(group->state, executor, SLICE_INSTRUCTIONS, &runner->fault);
-    uint64_t instructions = isa_executor_wave_instructions(executor) - before;
+    runner->instructions = isa_executor_wave_instructions(executor) - before;
 
     if (status == ISA_DONE || status == ISA_FAULTED)
         return status == ISA_DONE ? SLICE_ENDED : SLICE_FAULTED;
     bool only_waited = status == ISA_SLEEPING && !runner->synchronised &&
-                       instructions <= (uint64_t)WAITING_INSTRUCTIONS_PER_WAVE * dispatch->load.waves;
+                       runner->instructions <= (uint64_t)WAITING_INSTRUCTIONS_PER_WAVE * dispatch->load.waves;
     return only_waited ? SLICE_WAITED : SLICE_WORKED;
 }

@@ -11,6 +11,7 @@ struct slice_runner {
     struct workgroup *group;
     struct gpu *gpu;
     struct isa_fault fault;
+    uint64_t instructions; /* Of the last slice. */
     bool synchronised;
 };
 
