@@ -3,3 +3,29 @@ isa_describe = executable('isa-describe', 'describe.c', dependencies: vgpu_isa_d
 foreach target : llvm_mc.found() ? ['gfx90a', 'gfx1030'] : []
   test('isa-decoder-' + target, find_program('decoder.py'), args: [isa_describe, llvm_mc.full_path(), target], suite: 'unit')
 endforeach
+
+isa_families = executable(
+  'isa-families',
+  custom_target(
+    input: 'families.hip',
+    output: 'families.o',
+    depfile: 'families.d',
+    command: [
+      [hipcxx, hipcxx_flags, '--offload-arch=gfx90a', '--offload-arch=gfx1030'],
+      ['-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@'],
+    ],
+  ),
+  dependencies: [kernel_deps, example_dep],
+  link_language: 'c',
+)
+foreach target, others : {'gfx90a': 'gfx1030_*', 'gfx1030': '@(gfx90a|mfma)_*'}
+  foreach name, flags : {'': [[], []], '-control': [['--no-execute'], ['--control']]}
+    test(
+      f'isa-families-@target@@name@',
+      launch,
+      args: ['--virtual', '--arch', target, flags[0], '--', isa_families, '--except', others, flags[1]],
+      depends: launch_depends,
+      suite: 'virtual',
+    )
+  endforeach
+endforeach
