@@ -38,8 +38,10 @@ elif get_option('test_require_all')
 endif
 
 # ROCr 6 brings virtual memory, the newer chips, and another way to report a queue's errors.
+vgpu_programs = {}
 foreach name : ['queues', 'memory', 'faults', 'rules']
   program = executable(name, name + '.c', link_with: [vgpu_bench_lib, vgpu_scenario_lib], dependencies: [hsa_dep, dl_dep])
+  vgpu_programs += {name: program}
   foreach rocr, suites : {'5': ['virtual'], '6': ['virtual', 'long']}
     test(
       'vgpu-@0@-rocr@1@'.format(name, rocr),
@@ -51,3 +53,14 @@ foreach name : ['queues', 'memory', 'faults', 'rules']
     )
   endforeach
 endforeach
+
+valgrind = find_program('valgrind', required: false)
+if valgrind.found()
+  test(
+    'vgpu-under-valgrind',
+    launch,
+    args: ['--virtual', '--no-hip', '--', valgrind.full_path(), '-q', '--tool=none', vgpu_programs['queues'], 'a doorbell ends*'],
+    depends: launch_depends + vgpu_test_kernels,
+    suite: 'virtual',
+  )
+endif

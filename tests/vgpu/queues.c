@@ -214,6 +214,18 @@ enum rest {
     SLEEPING_WAVES,
 };
 
+static void doorbell_ends_a_rest(int variant)
+{
+    (void)variant;
+    bench_start();
+    uint32_t *words = host_memory(KIB);
+    packet_t packet = dispatch("fill", 1, (struct arguments){.out = words, .value = 1});
+    run(marker());
+    sleep_milliseconds(500);
+    run(packet);
+    REQUIRE(all_equal(words, GROUP_SIZE, 1));
+}
+
 static void device_rests(int rest)
 {
     static const double most_of_a_core[] = {[NO_WORK] = 0.03, [BEHIND_A_BARRIER] = 0.05, [SLEEPING_WAVES] = 0.5};
@@ -239,13 +251,12 @@ static void device_rests(int rest)
         sleep_milliseconds(1);
 }
 
-static void log_describes_the_wire(int variant)
+static void log_describes_the_wire(int executes)
 {
     static char text[64 * KIB];
     char path[32];
     int log = memfd_create("log", 0);
 
-    (void)variant;
     snprintf(path, sizeof(path), "/proc/self/fd/%d", log);
     setenv("VGPU_LOG", path, 1);
     bench_start();
@@ -259,7 +270,7 @@ static void log_describes_the_wire(int variant)
     run(dispatch("idle", 3, (struct arguments){0}));
 
     REQUIRE(pread(log, text, sizeof(text) - 1, 0) > 0);
-    REQUIRE(strstr(text, "\"index\":1,\"wave_instructions\":30}\n"));
+    REQUIRE((strstr(text, "\"index\":1,\"wave_instructions\":30}\n") != NULL) == executes);
     REQUIRE(strstr(text, "\"engine\":\"aql\",\"index\":0,\"type\":\"dispatch\",\"from_rocr\":false,\"barrier\":false,"
                          "\"acquire\":\"agent\",\"release\":\"system\","));
     REQUIRE(strstr(text, "\"kernel\":\"read_hidden\",\"dimensions\":1,\"grid\":[128,1,1],\"group\":[64,1,1],"));
@@ -290,11 +301,12 @@ static const struct scenario scenarios[] = {
     {"barrier-OR needs one signal", "", barrier_or_needs_one_signal, 0, PASSES, NULL},
     {"a kernel interrupts the host", "", kernel_interrupts_the_host, 0, PASSES, NULL},
     {"22 clocks are odd, but convert", "VGPU_GPUS=2", clocks_are_odd_but_convert, 0, PASSES, NULL},
+    {"a doorbell ends a rest", "", doorbell_ends_a_rest, 0, PASSES, NULL},
     {"an idle device rests", "", device_rests, NO_WORK, PASSES, NULL},
     {"a device rests behind a barrier", "", device_rests, BEHIND_A_BARRIER, PASSES, NULL},
     {"a device rests while waves sleep", "", device_rests, SLEEPING_WAVES, PASSES, NULL},
-    {"26 the log describes the wire", "", log_describes_the_wire, 0, PASSES, NULL},
-    {"26 it does with execution off", "VGPU_EXECUTE=0", log_describes_the_wire, 0, PASSES, NULL},
+    {"26 the log describes the wire", "", log_describes_the_wire, true, PASSES, NULL},
+    {"26 it does with execution off", "VGPU_EXECUTE=0", log_describes_the_wire, false, PASSES, NULL},
 };
 /* clang-format on */
 

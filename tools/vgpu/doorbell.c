@@ -6,6 +6,8 @@
 #include <fcntl.h>
 #include <linux/userfaultfd.h>
 #include <poll.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/eventfd.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
@@ -58,8 +60,17 @@ bool doorbell_take(const struct queue *queue, uint64_t *value)
     return true;
 }
 
+/* Valgrind runs one thread at a time, so a thread that faulted would keep out the one that lets it go on. */
+static bool under_valgrind(void)
+{
+    const char *preload = getenv("LD_PRELOAD");
+    return preload && strstr(preload, "vgpreload_core");
+}
+
 static bool open_fault_descriptor(void)
 {
+    if (under_valgrind())
+        return false;
     struct uffdio_api api = {.api = UFFD_API, .features = PROTECTS_SHARED_MEMORY};
     state.fault_descriptor = (int)syscall(SYS_userfaultfd, O_CLOEXEC | O_NONBLOCK | USER_MODE_FAULTS_ONLY);
     return state.fault_descriptor >= 0 && ioctl(state.fault_descriptor, UFFDIO_API, &api) == 0;
