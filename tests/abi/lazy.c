@@ -100,7 +100,7 @@ static void launch_reads_one_bundle_of_many(void **state)
     }
     uint16_t version = 0;
     assert_int_equal(hsa_system_get_info(HSA_SYSTEM_INFO_VERSION_MAJOR, &version), HSA_STATUS_ERROR_NOT_INITIALIZED);
-    assert_in_range(heap_bytes() - heap_before, 0, BINARIES * FUNCTIONS_EACH * HEAP_BYTES_PER_FUNCTION);
+    assert_true(heap_bytes() - heap_before <= (size_t)BINARIES * FUNCTIONS_EACH * HEAP_BYTES_PER_FUNCTION);
 
     struct saxpy call;
     prepare_saxpy(&call);

@@ -24,15 +24,17 @@ PACKAGES = [
     "hipcc",
     "libggml-dev",
     "libggml0-backend-hip",
-    "libopenblas0-serial",
+    "libopenblas-serial-dev",
     "librocblas-dev",
     "librocblas4-tests",
     "librocprim-tests",
     "librocrand1-tests",
     "llama.cpp-tests",
     "llama.cpp-tools",
+    "valgrind",
 ]
 BUILD_STEP = ["bash", "-c", '. "$0" && "$@"', str(SOURCE / "tools/build.sh")]
+HIPCC = ["hipcc", "--offload-arch=gfx90a", "--offload-arch=gfx1030"]
 INSIDE = "LIBHIP_IN_LADDER_ROOT"
 
 
@@ -44,6 +46,14 @@ def must(*command: str | Path) -> None:
     """Runs a step of the set-up. What it prints goes to stderr, which leaves stdout to the results."""
     if subprocess.run(command, stdout=sys.stderr, check=False).returncode != 0:
         sys.exit(f"ladder: failed: {' '.join(map(str, command))}")
+
+
+def output_of(*command: str | Path) -> str:
+    """Runs a program that has to succeed."""
+    result = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
+    if result.returncode != 0:
+        sys.exit(f"{result.stdout}{result.stderr}ladder: status {result.returncode}: {' '.join(map(str, command))}")
+    return result.stdout
 
 
 def enter() -> None:

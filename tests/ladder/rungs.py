@@ -43,6 +43,10 @@ class Rung:
     count_passed: Callable[[str], int] = gtest_cases
     targets: tuple[str, ...] = ("gfx90a",)
     variables: dict[str, str] = field(default_factory=dict)
+    wave64_cases: int = 0  # The programs skip these on gfx1030.
+
+    def cases_on(self, target: str) -> int:
+        return self.cases - (self.wave64_cases if target == "gfx1030" else 0)
 
 
 def gtest(program: str, *patterns: str) -> list[str]:
@@ -75,6 +79,7 @@ RUNGS = {
         262,
         [gtest(PRIM + "warp_reduce", "*.ReduceSum"), [PRIM + "warp_sort"]],
         targets=BOTH,
+        wave64_cases=53,
     ),
     6: Rung("rocPRIM: block scan", 144, [gtest(PRIM + "block_scan", "*.InclusiveScan")], targets=BOTH),
     7: Rung(
