@@ -1,7 +1,5 @@
 #include "api/entry.h"
 
-#include <time.h>
-
 #include "api/shims.h"
 #include "api/trace.h"
 #include "ctx/graph/capture.h"
@@ -9,20 +7,14 @@
 
 _Thread_local struct entry_errors entry_errors;
 
-static uint64_t now_ns(void)
-{
-    struct timespec now;
-
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
-}
-
 hipError_t entry_enter(struct entry_call *call, bool needs_runtime)
 {
     runtime_configure();
     call->traced = atomic_load(&runtime_gate) & RUNTIME_GATE_TRACE;
     if (call->traced)
-        call->start_ns = now_ns();
+        call->start_ns = clock_now();
+    if (call->traced && timeline_on)
+        timeline_enter(&call->frame, call->name, call->start_ns);
     hipError_t error = needs_runtime ? runtime_start() : hipSuccess;
     return error == hipSuccess && call->unsafe && runtime_capturing() ? capture_check_unsafe_call(call->name) : error;
 }
@@ -30,7 +22,7 @@ hipError_t entry_enter(struct entry_call *call, bool needs_runtime)
 void entry_leave(const struct entry_call *call, char result_kind, const void *result)
 {
     if (call->traced)
-        trace_call(call, result_kind, result, now_ns() - call->start_ns);
+        trace_call(call, result_kind, result, clock_now() - call->start_ns);
 }
 
 hipError_t entry_unsupported(const char *name)
@@ -45,7 +37,7 @@ hipError_t entry_unsupported(const char *name)
 
 hipError_t api_hipProfilerStart(void)
 {
-    if (options.trace_api)
+    if (options.trace_api || timeline_on)
         atomic_fetch_or(&runtime_gate, RUNTIME_GATE_TRACE);
     return hipSuccess;
 }

@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 #include "ctx/runtime.h"
+#include "ctx/timeline.h"
 
 /* One for each thread, whichever library it calls through. */
 struct entry_errors {
@@ -42,6 +43,7 @@ struct entry_call {
     bool unsafe;               /* a capture may forbid it */
     bool traced;
     uint64_t start_ns;
+    struct timeline_frame frame;
 };
 
 /* Reads the environment and, if asked, starts the runtime. The shim may run only after hipSuccess. */

@@ -14,6 +14,7 @@
 
 #include "api/shims.h"
 #include "util/log.h"
+#include "util/options.h"
 
 enum {
     STRING_BYTES = 256
@@ -166,7 +167,11 @@ void trace_call(const struct entry_call *call, char result_kind, const void *res
         word += length + (word[length] == ' ');
     }
     append_value(&outcome, result_kind, result);
-    log_always("[%d] %s(%s) = %s (%" PRIu64 ".%u us)", gettid(), call->name, word ? arguments.text : "...",
-               outcome.text, elapsed_ns / 1000, (unsigned)(elapsed_ns / 100 % 10));
+    if (timeline_on)
+        timeline_leave(&call->frame, call->start_ns + elapsed_ns, word ? arguments.text : "...", outcome.text,
+                       succeeded);
+    if (options.trace_api)
+        log_always("[%d] %s(%s) = %s (%" PRIu64 ".%u us)", gettid(), call->name, word ? arguments.text : "...",
+                   outcome.text, elapsed_ns / 1000, (unsigned)(elapsed_ns / 100 % 10));
     errno = saved_errno;
 }

@@ -46,6 +46,7 @@ ctx_sources = files(
   'texture.c',
   'texture_reference.c',
   'thread.c',
+  'timeline.c',
   'transfer.c',
   'virtual_memory.c',
   'visible.c',

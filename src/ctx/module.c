@@ -11,6 +11,7 @@
 #include "ctx/managed_variable.h"
 #include "ctx/pointer_map.h"
 #include "ctx/texture.h"
+#include "ctx/timeline.h"
 
 HANDLE_TABLE(module_table, HANDLE_MODULE, struct module);
 HANDLE_TABLE(function_table, HANDLE_FUNCTION, struct function);
@@ -34,6 +35,8 @@ static hipError_t function_create(struct module *module, const struct co_kernel 
     hipError_t error = error_from_status(hb_executable_kernel(module->executable, kernel, &function->kernel_object));
     if (error == hipSuccess)
         error = launch_plan(function);
+    if (error == hipSuccess && timeline_on)
+        timeline_name_kernel(function);
     if (error == hipSuccess && !pointer_table_set(&module->functions, kernel, function))
         error = hipErrorOutOfMemory;
     if (error != hipSuccess) {

@@ -6,6 +6,7 @@
 #include "ctx/device.h"
 #include "ctx/fault.h"
 #include "ctx/stream.h"
+#include "ctx/timeline.h"
 #include "util/log.h"
 #include "util/options.h"
 
@@ -21,7 +22,8 @@ static atomic_bool exiting;
 static void configure(void)
 {
     options_load();
-    if (options.trace_api)
+    timeline_configure();
+    if (options.trace_api || timeline_on)
         runtime_gate |= RUNTIME_GATE_TRACE;
 }
 
@@ -66,6 +68,8 @@ static void at_exit(void)
     exiting = true;
     for (int i = 0; runtime_ready() && i < device_count; i++)
         runtime_drain(&devices[i]);
+    if (timeline_on)
+        timeline_flush();
 }
 
 static hipError_t start(void)
@@ -73,6 +77,8 @@ static hipError_t start(void)
     hipError_t error = hb_agent_count ? hipSuccess : error_from_status(hb_agents_discover());
     if (error == hipSuccess && !device_count)
         error = devices_create();
+    if (error == hipSuccess && timeline_on)
+        error = timeline_start();
     if (error == hipSuccess)
         error = fault_listen();
     if (error != hipSuccess)

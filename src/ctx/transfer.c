@@ -1,5 +1,6 @@
 #include "ctx/transfer.h"
 
+#include "ctx/timeline.h"
 #include "hsa_backend/sdma.h"
 
 /* Up to these sizes a kernel is quicker than a DMA engine. They are those of AMD's runtime. */
@@ -118,6 +119,8 @@ NEVER_INLINE static hipError_t copy_by_engine(struct stream *stream, struct hb_p
         error = hipErrorNotReady;
     else
         error = error_from_status(hb_sdma_copy(agent, to, from, size, before, &done));
+    if (unlikely(timeline_on) && done)
+        timeline_add_copy(stream, to.address, from.address, size, done);
     stream_chain_end(stream, done);
     return error;
 }

@@ -83,6 +83,33 @@ bool hb_blit_has_kernel(const struct hb_agent *agent, uint64_t kernel_object)
     return false;
 }
 
+bool hb_blit_describe(const struct hb_agent *agent, const struct aql_dispatch *packet, struct hb_blit_job *job)
+{
+    if (!hb_blit_has_kernel(agent, packet->kernel_object))
+        return false;
+    const uint64_t *kernels = agent->blit->kernels;
+    uint64_t kernel = packet->kernel_object;
+    const struct blit_range *range = packet->kernarg;
+    const struct blit_box *box = packet->kernarg;
+    const struct blit_word *word = packet->kernarg;
+
+    if (kernel == kernels[COPY])
+        *job = (struct hb_blit_job){TIMELINE_COPY, range->to, range->from, range->size};
+    else if (kernel == kernels[FILL])
+        *job = (struct hb_blit_job){TIMELINE_FILL, range->to, 0, range->size};
+    else if (kernel == kernels[COPY_BOX])
+        *job = (struct hb_blit_job){TIMELINE_COPY, box->to.address, box->from.address,
+                                    box->width * box->height * box->depth};
+    else if (kernel == kernels[FILL_BOX])
+        *job = (struct hb_blit_job){TIMELINE_FILL, box->to.address, 0, box->width * box->height * box->depth};
+    else if (word->action == BLIT_START_GRID_BARRIER)
+        *job = (struct hb_blit_job){.action = TIMELINE_PREPARE_GRID};
+    else
+        *job = (struct hb_blit_job){word->action == BLIT_WRITE ? TIMELINE_WRITE_VALUE : TIMELINE_WAIT_VALUE,
+                                    .to = word->address};
+    return true;
+}
+
 static const struct hb_blit *blit_of(const struct hb_queue *queue)
 {
     return atomic_load_explicit(&queue->agent->blit, memory_order_relaxed);

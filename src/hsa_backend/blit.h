@@ -3,6 +3,7 @@
 
 #include "hsa_backend/kernels/arguments.h"
 #include "hsa_backend/queue.h"
+#include "util/timeline_format.h"
 
 /* A source of up to this size can travel with the kernel's arguments. */
 enum {
@@ -34,6 +35,14 @@ static inline enum hb_status hb_blit_prepare(struct hb_agent *agent)
 }
 
 bool hb_blit_has_kernel(const struct hb_agent *agent, uint64_t kernel_object);
+
+struct hb_blit_job {
+    enum timeline_action action;
+    uint64_t to, from, bytes; /* 0 where the action has none */
+};
+
+/* What a packet that is not yet published is to do. False unless its kernel is one of these. */
+bool hb_blit_describe(const struct hb_agent *agent, const struct aql_dispatch *packet, struct hb_blit_job *job);
 
 /* Addresses are the GPU's, and no size is 0. A pattern is four bytes that repeat from the start of each row. */
 enum hb_status hb_blit_copy(struct hb_queue *queue, void *to, const void *from, size_t size);

@@ -22,5 +22,6 @@ backend_sources = files(
   'rocr.c',
   'sdma.c',
   'signal.c',
+  'timing.c',
   'virtual_memory.c',
 ) + [blit_images]

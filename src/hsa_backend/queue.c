@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 
 #include "hsa_backend/rocr.h"
+#include "hsa_backend/timing.h"
 #include "util/options.h"
 
 #define SAME_FIELD(ours, field, theirs, their_field) (offsetof(ours, field) == offsetof(theirs, their_field))
@@ -120,7 +121,7 @@ COLD static void wait_for_slot(struct hb_queue *queue, uint64_t index)
 COLD static uint64_t take_index_through_rocr(struct hb_queue *queue)
 {
     uint64_t index = hsa_queue_add_write_index_relaxed(queue->ring, 1);
-    if (index == 0 && !options.rings_in_device_memory && *queue->write_index == 1) {
+    if (index == 0 && !options.rings_in_device_memory && !hb_timing_observer && *queue->write_index == 1) {
         queue->direct = true;
         hb_queue_refresh_room(queue);
     }
@@ -166,12 +167,20 @@ void hb_queue_ring(const struct hb_queue *queue, uint64_t last_index)
     hsa_signal_store_relaxed((hsa_signal_t){queue->doorbell}, (hsa_signal_value_t)last_index);
 }
 
+COLD static void finish_indirect_dispatch(const struct hb_queue *queue, struct aql_dispatch *packet)
+{
+    if (hb_timing_observer)
+        hb_timing_watch_dispatch(queue, packet);
+    finish_body(queue);
+}
+
 void hb_queue_dispatch(struct hb_queue *queue, const struct hb_dispatch *dispatch, void *kernarg)
 {
     hb_queue_flush_kernarg(queue);
     struct aql_dispatch *packet = &take_slot(queue, dispatch->kernel_object)->dispatch;
     hb_dispatch_write(packet, dispatch, kernarg);
-    finish_body(queue);
+    if (unlikely(!queue->direct))
+        finish_indirect_dispatch(queue, packet);
     hb_queue_publish_dispatch(queue, packet);
     hb_queue_ring(queue, queue->next - 1);
 }

@@ -52,7 +52,7 @@ struct hb_queue {
     uint32_t usual_header; /* these two are copies of the agent's quirks */
     bool kernarg_read_back;
     bool foreign_writers; /* others than we put packets in the ring */
-    bool direct;          /* the ring is in host memory, and no profiler stands between us and its write index */
+    bool direct;          /* the ring is in host memory, no profiler keeps its write index, and timing is off */
     void *ring;           /* hsa_queue_t */
     struct hb_agent *agent;
 

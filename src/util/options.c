@@ -7,6 +7,7 @@
 #include <strings.h>
 
 #include "util/log.h"
+#include "util/timeline_format.h"
 
 struct options options = {.log = LOG_SOME, .max_hw_queues = 4, .queue_packets = 16384};
 
@@ -131,6 +132,9 @@ void options_load(void)
             options.visible_devices_variable = lists[i];
         }
     }
+
+    const char *timeline = secure_getenv(TIMELINE_VARIABLE);
+    options.timeline = timeline && *timeline ? timeline : NULL;
 
     if (!options.print_env)
         return;

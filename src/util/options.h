@@ -29,6 +29,7 @@ struct options {
     bool rings_in_device_memory; /* ROCr's own HSA_ALLOCATE_QUEUE_DEV_MEM */
     const char *visible_devices; /* NULL when no variable limits them */
     const char *visible_devices_variable;
+    const char *timeline; /* the file of hip-run --trace, or NULL */
 };
 
 extern struct options options;

@@ -46,6 +46,13 @@ void cli_fail(const char *format, ...)
     exit(tool_failure_status);
 }
 
+void *cli_need(void *memory)
+{
+    if (!memory)
+        cli_fail("out of memory");
+    return memory;
+}
+
 char *cli_format(const char *format, ...)
 {
     char *text = NULL;

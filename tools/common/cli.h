@@ -13,6 +13,9 @@ void cli_init(const char *name, int failure_status);
 __attribute__((format(printf, 1, 2))) void cli_note(const char *format, ...);
 __attribute__((format(printf, 1, 2))) noreturn void cli_fail(const char *format, ...);
 
+/* Gives `memory`, or fails if it is NULL. */
+void *cli_need(void *memory);
+
 /* A new string, which the caller frees. */
 __attribute__((format(printf, 1, 2))) char *cli_format(const char *format, ...);
 

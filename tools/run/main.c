@@ -1,4 +1,7 @@
-/* hip-run sets up the environment and becomes the command, so that its exit status and signals need no passing on. */
+/*
+ * hip-run sets up the environment and becomes the command, so that its exit status and signals need no passing on.
+ * Only for a trace does it stay as the parent.
+ */
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -11,6 +14,7 @@
 #include "common/cli.h"
 #include "common/layout.h"
 #include "common/probe.h"
+#include "run/trace.h"
 
 /* The statuses of env(1). */
 enum {
@@ -40,6 +44,7 @@ struct request {
     enum gpu gpu;
     enum runtime runtime;
     const char *virtual_flag; /* the last flag that only the virtual GPU can serve */
+    const char *trace;
     bool check;
 };
 
@@ -49,6 +54,7 @@ static const char help[] =
     "\n"
     "  --gpu auto|real|virtual  auto (the default) takes a real GPU when there is one\n"
     "  --runtime libhip|system  system leaves the command on the libamdhip64 that it would load\n"
+    "  --trace FILE             write a timeline for Perfetto to FILE, and print a summary\n"
     "  -h, --help               print this text\n"
     "  --version                print the version\n"
     "\n"
@@ -66,17 +72,12 @@ static const char help[] =
     "cannot be run, and 127 if it is not found.\n";
 
 static const struct option flags[] = {
-    {"gpu", required_argument, NULL, 'g'},
-    {"runtime", required_argument, NULL, 'r'},
-    {"arch", required_argument, NULL, 'a'},
-    {"gpus", required_argument, NULL, 'n'},
-    {"profile", required_argument, NULL, 'p'},
-    {"seed", required_argument, NULL, 's'},
-    {"strict", no_argument, NULL, 'S'},
-    {"no-execute", no_argument, NULL, 'x'},
-    {"log", required_argument, NULL, 'l'},
-    {"check", no_argument, NULL, 'c'},
-    CLI_COMMON_FLAGS,
+    {"gpu", required_argument, NULL, 'g'},   {"runtime", required_argument, NULL, 'r'},
+    {"trace", required_argument, NULL, 't'}, {"arch", required_argument, NULL, 'a'},
+    {"gpus", required_argument, NULL, 'n'},  {"profile", required_argument, NULL, 'p'},
+    {"seed", required_argument, NULL, 's'},  {"strict", no_argument, NULL, 'S'},
+    {"no-execute", no_argument, NULL, 'x'},  {"log", required_argument, NULL, 'l'},
+    {"check", no_argument, NULL, 'c'},       CLI_COMMON_FLAGS,
 };
 
 static void set_variable(const char *name, const char *value)
@@ -155,6 +156,8 @@ static struct request read_flags(int argc, char **argv)
             request.gpu = (enum gpu)cli_choice("--gpu", optarg, gpus);
         else if (flag == 'r')
             request.runtime = (enum runtime)cli_choice("--runtime", optarg, runtimes);
+        else if (flag == 't')
+            request.trace = optarg;
         else
             request.virtual_flag = read_virtual_flag(flag, &request);
     }
@@ -162,6 +165,8 @@ static struct request read_flags(int argc, char **argv)
         cli_fail("no command to run; see hip-run --help");
     if (request.gpu == GPU_REAL && request.virtual_flag)
         cli_fail("%s needs the virtual GPU, so it cannot go with --gpu real", request.virtual_flag);
+    if (request.trace && request.runtime == RUNTIME_SYSTEM)
+        cli_fail("--trace needs libhip, so it cannot go with --runtime system");
     return request;
 }
 
@@ -261,6 +266,8 @@ int main(int argc, char **argv)
     select_gpu(&request);
     if (request.runtime == RUNTIME_LIBHIP)
         select_libhip();
+    if (request.trace)
+        trace_rest_of_process(request.trace);
     if (request.check)
         select_checker();
 

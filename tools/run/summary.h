@@ -1,0 +1,29 @@
+/* How often each kernel, copy and call ran in a trace, and for how long. */
+#pragma once
+
+#include <stddef.h>
+
+#include "common/json.h"
+
+enum summary_part {
+    SUMMARY_GPU,
+    SUMMARY_CALLS,
+};
+
+/* Zero is empty. */
+struct summary {
+    void *tree;
+    struct summary_row **rows;
+    size_t count, capacity;
+};
+
+/* Both copy `name`. */
+void summary_add(struct summary *summary, enum summary_part part, const char *name, uint64_t nanoseconds,
+                 uint64_t bytes);
+void summary_add_unfinished(struct summary *summary, enum summary_part part, const char *name);
+
+/* Both put the longest total first. The table has only the first rows of each part. */
+void summary_write(struct summary *summary, struct json *json, const char *key);
+void summary_print(struct summary *summary, FILE *file);
+
+void summary_clear(struct summary *summary);

@@ -1,0 +1,81 @@
+#include "run/trace.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <stdio_ext.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common/cli.h"
+#include "run/supervise.h"
+#include "run/timeline.h"
+
+static bool is_plain(FILE *file)
+{
+    struct stat status;
+    return fstat(fileno(file), &status) == 0 && S_ISREG(status.st_mode);
+}
+
+/* Replaces what a plain file holds. */
+static bool write_timeline(struct records *records, FILE *file, struct summary *summary)
+{
+    if (is_plain(file) && (fseek(file, 0, SEEK_SET) != 0 || ftruncate(fileno(file), 0) != 0))
+        return false;
+    timeline_write(records, file, summary);
+    return fflush(file) == 0 && !ferror(file);
+}
+
+static void report(const struct records *records, struct summary *summary, const char *path)
+{
+    /* The table goes out in one piece. */
+    char *table = NULL;
+    size_t size = 0;
+    FILE *memory = cli_need(open_memstream(&table, &size));
+    summary_print(summary, memory);
+    fclose(memory);
+
+    if (summary->count)
+        cli_note("wrote a timeline to %s", path);
+    else
+        cli_note("wrote an empty timeline to %s, as the command made no HIP call through libhip", path);
+    if (records->lost)
+        cli_note("the timeline ends early: its working file filled the disk of TMPDIR, or reached %" PRIu64 " KiB",
+                 records->capacity / 1024);
+    if (records->damaged)
+        cli_note("the timeline ends early: the command wrote over the memory that held it");
+    fputs(table, stderr);
+    free(table);
+}
+
+void trace_rest_of_process(const char *path)
+{
+    struct records records;
+    struct summary summary = {0};
+    char *address = records_create(&records);
+
+    /* Should hip-run itself be killed, what it leaves is an empty timeline. */
+    FILE *file = fopen(path, "we");
+    if (!file || (is_plain(file) && !write_timeline(&records, file, &summary)))
+        cli_fail("--trace \"%s\": %s", path, strerror(errno));
+    __fsetlocking(file, FSETLOCKING_BYCALLER);
+    if (setenv(TIMELINE_VARIABLE, address, 1) != 0)
+        cli_fail("cannot set " TIMELINE_VARIABLE ": %s", strerror(errno));
+    free(address);
+
+    pid_t child = supervise_fork();
+    if (child == 0)
+        return;
+    int status = supervise_wait(child);
+
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    records_close(&records);
+    if (!write_timeline(&records, file, &summary) || fclose(file) != 0)
+        cli_fail("cannot write the timeline to \"%s\": %s", path, strerror(errno));
+    report(&records, &summary, path);
+    summary_clear(&summary);
+    supervise_exit(status);
+}
