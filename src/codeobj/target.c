@@ -79,6 +79,7 @@ static const struct processor processors[] = {
     {"gfx1153", "gfx11-generic", 0x58, 0},
     {"gfx1200", "gfx12-generic", 0x48, 0},
     {"gfx1201", "gfx12-generic", 0x4e, 0},
+    {"gfx1250", NULL, 0x49, 0},
     {"gfx9-generic", NULL, 0x51, XNACK},
     {"gfx9-4-generic", NULL, 0x5f, SRAMECC | XNACK},
     {"gfx10-1-generic", NULL, 0x52, XNACK},

@@ -255,6 +255,9 @@ static void select_gpu(const struct request *request)
             cli_fail("--gpu real cannot be used inside a command that runs on the virtual GPU");
     } else if (wants_virtual_gpu(request)) {
         preload(LAYOUT_VIRTUAL_GPU);
+        /* Open MPI 6 would write over the code of the virtual GPU's mmap(). */
+        if (!getenv("OMPI_MCA_memory"))
+            set_variable("OMPI_MCA_memory", "^patcher");
     }
 }
 

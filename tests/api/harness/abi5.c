@@ -95,3 +95,15 @@ hipError_t hipMemCreate(hipMemGenericAllocationHandle_t *handle, size_t size, co
     hipError_t (*create)(void *, size_t, const void *, unsigned long long) = dlsym(RTLD_NEXT, "hipMemCreate");
     return create((void *)handle, size, OLD_PROPERTIES(properties), flags);
 }
+
+hipError_t hipMemGetAllocationPropertiesFromHandle(hipMemAllocationProp *properties,
+                                                   hipMemGenericAllocationHandle_t handle)
+{
+    hipError_t (*get)(void *, void *) = dlsym(RTLD_NEXT, "hipMemGetAllocationPropertiesFromHandle");
+    struct old_allocation_properties old;
+    hipError_t error = get(properties ? &old : NULL, handle);
+    if (error == hipSuccess && properties)
+        *properties =
+            (hipMemAllocationProp){.type = old.type, .requestedHandleType = old.handle_type, .location = old.location};
+    return error;
+}

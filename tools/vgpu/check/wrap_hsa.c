@@ -5,6 +5,7 @@
 #include "check/call.h"
 #include "check/code.h"
 #include "check/launch.h"
+#include "isa/isa.h"
 
 EXPORT hsa_status_t hsa_queue_create(hsa_agent_t agent, uint32_t size, hsa_queue_type32_t type,
                                      void (*callback)(hsa_status_t status, hsa_queue_t *source, void *data), void *data,
@@ -86,7 +87,9 @@ EXPORT hsa_status_t hsa_executable_destroy(hsa_executable_t executable)
 EXPORT hsa_status_t hsa_amd_memory_pool_allocate(hsa_amd_memory_pool_t memory_pool, size_t size, uint32_t flags,
                                                  void **ptr)
 {
-    hsa_status_t status = RUNTIME(hsa_amd_memory_pool_allocate)(memory_pool, size, flags, ptr);
+    /* Without its fragment allocator, which hip-run turns off, ROCr 6.4 can export only whole pages. */
+    size_t whole = size > SIZE_MAX / 2 ? size : (size + ISA_PAGE_SIZE - 1) / ISA_PAGE_SIZE * ISA_PAGE_SIZE;
+    hsa_status_t status = RUNTIME(hsa_amd_memory_pool_allocate)(memory_pool, whole, flags, ptr);
 
     if (status == HSA_STATUS_SUCCESS) {
         checker_lock();
