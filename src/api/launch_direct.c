@@ -51,7 +51,7 @@ hipError_t direct_hipModuleLaunchKernel(hipFunction_t function, unsigned grid_x,
                                         unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
                                         hipStream_t handle, void **arguments, void **extra)
 {
-    if (unlikely(!entry_gate_open() || extra))
+    if (unlikely(entry_gate_closers() | (uintptr_t)extra))
         return launch_function(function, grid_x, grid_y, grid_z, block_x, block_y, block_z, shared_bytes, handle,
                                arguments, extra);
     struct stream *stream = stream_find_recent(handle);

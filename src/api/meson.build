@@ -55,7 +55,8 @@ api_c_args = cc.get_supported_arguments('-fno-plt', '-fno-semantic-interposition
 api_link_args = ['-Wl,-Bsymbolic-functions', '-Wl,-z,noexecstack']
 
 # A call passes through all three layers, in small functions. Across files, only the linker can inline them.
-core_options = get_option('optimization') != '0' and cc.links('int main(void) { return 0; }', args: '-flto', name: 'LTO') ? ['b_lto=true'] : []
+optimized = get_option('optimization') != '0' and get_option('b_sanitize') == 'none'
+core_options = optimized and cc.links('int main(void) { return 0; }', args: '-flto', name: 'LTO') ? ['b_lto=true'] : []
 
 # It is never unloaded: its threads and the program's own exit handlers may still be inside it.
 core_lib = shared_library(

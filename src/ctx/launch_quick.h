@@ -9,8 +9,7 @@
 #include "ctx/launch.h"
 
 enum {
-    LAUNCH_CLEAR_STEP = 64,
-    LAUNCH_CONSTANT_BYTES = 16, /* of a packet, which come from the function alone */
+    LAUNCH_CLEAR_STEP = 64
 };
 
 _Static_assert(offsetof(struct function, kernel_object) - offsetof(struct function, private_size) ==
@@ -99,7 +98,7 @@ static ALWAYS_INLINE void launch_write_arguments(const struct launch *launch, st
 }
 
 /*
- * Fills in a packet, but for its header and arguments. False unless each dimension of the grid has from 1 to 2^31
+ * Fills in a packet, but for its header, kernel and arguments. False unless each dimension of the grid has from 1 to 2^31
  * threads, and the block and its shared memory are within the function's limits.
  */
 static ALWAYS_INLINE bool launch_write_packet(const struct launch *launch, struct aql_dispatch *slot)
@@ -112,6 +111,8 @@ static ALWAYS_INLINE bool launch_write_packet(const struct launch *launch, struc
     uint64_t threads = (uint64_t)launch->blocks.x * block.x + launch->remainder.x;
     packet->grid[0] = (uint32_t)threads;
     uint64_t high_bits = threads - 1;
+    /* Or the compiler keeps all three products to the end, for which it has no registers. */
+    __asm__ volatile("" : "+r"(high_bits));
     threads = (uint64_t)launch->blocks.y * block.y + launch->remainder.y;
     packet->grid[1] = (uint32_t)threads;
     high_bits |= threads - 1;
@@ -127,8 +128,6 @@ static ALWAYS_INLINE bool launch_write_packet(const struct launch *launch, struc
     if (unlikely((high_bits | plane) >> 31 || plane * block.z - 1 >= function->quick_block_size))
         return false;
 
-    memcpy((char *)slot + offsetof(struct aql_dispatch, private_size),
-           (const char *)function + offsetof(struct function, private_size), LAUNCH_CONSTANT_BYTES);
     if (launch->shared_bytes) {
         if (unlikely(launch->shared_bytes > function->max_shared_bytes))
             return false;
@@ -151,7 +150,7 @@ static ALWAYS_INLINE bool launch_has_all_arguments(const struct launch *launch)
 static ALWAYS_INLINE bool launch_into(struct hb_queue *queue, const struct launch *launch)
 {
     /* The slot is ours to scribble on, whether or not we then take it. */
-    struct aql_dispatch *packet = hb_queue_peek_packet(queue, launch->function->kernel_object);
+    struct aql_dispatch *packet = hb_queue_peek_packet(queue, &launch->function->private_size);
     if (unlikely(!launch_write_packet(launch, packet)))
         return false;
     char *kernarg = hb_queue_try_kernarg(queue, launch->function->kernarg_size);

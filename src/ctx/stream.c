@@ -11,6 +11,8 @@ HANDLE_TABLE(stream_table, HANDLE_STREAM, struct stream);
 _Atomic uint64_t stream_host_epoch;
 
 static const _Atomic uint64_t never_changes;
+/* The queue of a stream that has had none. It is always locked, which spares a launch one test. */
+static struct hb_queue no_queue = {.lock = {LOCK_HELD}};
 
 static struct stream *allocate(struct device *device, unsigned flags, int priority, const _Atomic uint64_t *watched)
 {
@@ -23,6 +25,7 @@ static struct stream *allocate(struct device *device, unsigned flags, int priori
     stream->flags = flags;
     stream->priority = priority;
     stream->watched = watched;
+    atomic_init(&stream->queue, &no_queue);
     atomic_init(&stream->references, 1);
     return stream;
 }
@@ -166,7 +169,7 @@ static enum hb_status lock_next_queue(struct stream *stream, struct hb_queue **o
 {
     struct hb_queue *last = stream->queue;
     *out = last;
-    if (last) {
+    if (last != &no_queue) {
         lock_acquire(&last->lock);
         if (stream->pinned || hb_queue_suits(last, stream->wait_count ? stream->waits[0] : NULL))
             return HB_OK;

@@ -33,7 +33,7 @@ struct capture_member;
 struct stream {
     _Alignas(64) struct handle_slot slot;
     struct device *device;
-    _Atomic(struct hb_queue *) queue; /* of the last run; changed under `lock` */
+    _Atomic(struct hb_queue *) queue; /* of the last run, and never NULL; changed under `lock` */
     struct hb_run run;
 
     /* The null stream's rules: while these two differ, there is work of other streams to wait for. */
@@ -140,7 +140,7 @@ static ALWAYS_INLINE void stream_follow_host(struct hb_queue *queue)
 static ALWAYS_INLINE struct hb_queue *stream_try_begin(struct stream *stream)
 {
     struct hb_queue *queue = atomic_load_explicit(&stream->queue, memory_order_acquire);
-    if (unlikely(!queue || stream_must_join(stream) || !lock_try(&queue->lock)))
+    if (unlikely(stream_must_join(stream) || !lock_try(&queue->lock)))
         return NULL;
     if (unlikely(queue->writer != &stream->run || !hb_queue_is_quick(queue))) {
         lock_release(&queue->lock);

@@ -106,6 +106,16 @@ static inline void hb_dispatch_write(struct aql_dispatch *packet, const struct h
     packet->completion = 0;
 }
 
+/* `kernel` has `private_size`, `group_size` and `kernel_object` as a packet does, and one load serves both stores. */
+static ALWAYS_INLINE void hb_write_kernel(struct aql_dispatch *packet, const void *kernel, uint64_t *written)
+{
+    typedef double halves __attribute__((vector_size(16), may_alias, aligned(1)));
+    typedef double half __attribute__((may_alias));
+    halves both = *(const volatile halves *)kernel;
+    *(halves *)((char *)packet + offsetof(struct aql_dispatch, private_size)) = both;
+    *(half *)written = both[1];
+}
+
 /* ROCr has one cooperative queue for each GPU, and takes no priority for it. */
 enum hb_status hb_queue_create_cooperative(struct hb_agent *agent, struct hb_queue **out);
 enum hb_status hb_queue_create(struct hb_agent *agent, enum hb_priority priority, struct hb_queue **out);
@@ -130,18 +140,19 @@ void hb_queue_dispatch(struct hb_queue *queue, const struct hb_dispatch *dispatc
 
 /*
  * The same in steps, for callers that write the packet themselves. While hb_queue_is_quick(), there is room for one
- * more. It is filled in but for its header, taken, published and rung.
+ * more. Peeking writes its kernel; it is then filled in but for its header, taken, published and rung.
  */
 static inline bool hb_queue_is_quick(const struct hb_queue *queue)
 {
     return queue->next < queue->quick_limit;
 }
 
-static inline struct aql_dispatch *hb_queue_peek_packet(struct hb_queue *queue, uint64_t kernel_object)
+static inline struct aql_dispatch *hb_queue_peek_packet(struct hb_queue *queue, const void *kernel)
 {
     uint64_t slot = queue->next & queue->mask;
-    queue->written[slot] = kernel_object;
-    return &queue->packets[slot].dispatch;
+    struct aql_dispatch *packet = &queue->packets[slot].dispatch;
+    hb_write_kernel(packet, kernel, &queue->written[slot]);
+    return packet;
 }
 
 /* Gives its index. */
@@ -181,8 +192,8 @@ static ALWAYS_INLINE void hb_batch_add(struct hb_batch *batch, const struct aql_
 {
     struct aql_dispatch *packet = &batch->packet++->dispatch;
     size_t body = offsetof(struct aql_dispatch, block);
-    *batch->written++ = model->kernel_object;
-    memcpy((char *)packet + body, (const char *)model + body, offsetof(struct aql_dispatch, kernarg) - body);
+    memcpy((char *)packet + body, (const char *)model + body, offsetof(struct aql_dispatch, private_size) - body);
+    hb_write_kernel(packet, &model->private_size, batch->written++);
     packet->kernarg = kernarg;
     packet->reserved1 = 0;
     packet->completion = 0;

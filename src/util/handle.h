@@ -49,6 +49,8 @@ struct handle_chunks {
     _Atomic(char *) at[1 << (HANDLE_INDEX_BITS - HANDLE_CHUNK_BITS)];
 };
 
+_Static_assert(sizeof(void *) == 1 << HANDLE_INDEX_SHIFT, "a handle's low bits are an offset into `recent`");
+
 struct handle_table {
     enum handle_kind kind;
     size_t object_size;
@@ -90,8 +92,8 @@ static ALWAYS_INLINE void *handle_find_recent(const struct handle_chunks *chunks
 {
     /* Both loads pair with handle_publish(). */
     uintptr_t value = (uintptr_t)handle;
-    struct handle_slot *slot =
-        atomic_load_explicit(&chunks->recent[(value >> HANDLE_INDEX_SHIFT) % HANDLE_RECENT], memory_order_acquire);
+    const char *entry = (const char *)chunks->recent + (value & (HANDLE_RECENT - 1) << HANDLE_INDEX_SHIFT);
+    struct handle_slot *slot = atomic_load_explicit((_Atomic(struct handle_slot *) const *)entry, memory_order_acquire);
     return likely(slot && atomic_load_explicit(&slot->handle, memory_order_acquire) == value) ? slot : NULL;
 }
 

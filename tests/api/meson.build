@@ -124,6 +124,7 @@ endforeach
 conformance_depends = [conformance_programs['libhip'], conformance_programs['5'], conformance_programs['6']]
 conformance_depends += conformance_images + launch_depends
 alias_target('conformance', conformance_depends)
+alias_target('conformance-alone', conformance_programs['libhip'], conformance_images)
 
 # name: the launcher's flags, the soname, the suite's own flags, Meson's suites
 conformance_runs = {

@@ -19,6 +19,17 @@ robust_test = {'depends': [launch_depends, robust_code_object], 'timeout': 120}
 
 stress = executable('stress', 'stress.c', dependencies: robust_dep)
 test('stress', launch, args: ['--gpus', '2', '--', stress, '1', '10'], suite: 'virtual', kwargs: robust_test)
+sanitize = find_program('sanitize')
+foreach kind : ['thread', 'address']
+  test(
+    'sanitize-' + kind,
+    sanitize,
+    args: [kind, meson.project_build_root(), hipcxx.full_path()],
+    suite: 'long',
+    depends: launch_depends,
+    timeout: 300,
+  )
+endforeach
 
 profiler = executable('profiler', 'profiler.c', dependencies: robust_dep, export_dynamic: true)
 test('under-a-profiler', launch, args: ['--', profiler], env: {'LIBHIP_QUEUE_PACKETS': '64'}, suite: 'gpu', kwargs: robust_test)

@@ -58,9 +58,10 @@ static hipError_t stream_with_mask(struct actor *actor)
     return use_new_stream(actor, stream);
 }
 
+/* Atomic for ThreadSanitizer's sake: it is the GPU that orders these threads. */
 static void double_word(void *word)
 {
-    *(uint32_t *)word *= 2;
+    *(_Atomic uint32_t *)word = 2 * *(_Atomic uint32_t *)word;
 }
 
 static hipError_t host_function(struct actor *actor)
@@ -71,12 +72,12 @@ static hipError_t host_function(struct actor *actor)
     STEP(make_stream(actor, hipStreamNonBlocking, &stream));
     TRY(hipHostMalloc((void **)&words, WORDS * sizeof(uint32_t), hipHostMallocDefault));
     actor_defer(actor, hipHostFree, words);
-    *words = 0;
+    *(_Atomic uint32_t *)words = 0;
     STEP(launch_add(actor, stream, words, amount));
     TRY(hipLaunchHostFunc(stream, double_word, words));
     STEP(launch_add(actor, stream, words, 1));
     TRY(hipStreamSynchronize(stream));
-    EXPECT(*words == 2 * amount + 1);
+    EXPECT(*(_Atomic uint32_t *)words == 2 * amount + 1);
     return hipSuccess;
 }
 

@@ -139,12 +139,6 @@ static hipGraphExecUpdateResult compare(const struct plan *plan, uint32_t offset
     return hipGraphExecUpdateSuccess;
 }
 
-static void set_disabled(struct step *step, bool disabled)
-{
-    step->disabled = disabled;
-    step->ready = disabled ? NULL : step->baked;
-}
-
 static void swap_work(struct step *step, struct step *other)
 {
     struct work work = step->work;
@@ -153,7 +147,7 @@ static void swap_work(struct step *step, struct step *other)
     step->baked = other->baked;
     other->work = work;
     other->baked = baked;
-    set_disabled(step, step->disabled);
+    step_refresh(step);
 }
 
 hipError_t graph_exec_update(struct graph_exec *exec, struct graph *graph, hipGraphNode_t *failed_node,
@@ -237,7 +231,7 @@ static hipError_t set_step(struct step *step, struct work *work)
     work_replace(&step->work, work);
     free(step->baked);
     step->baked = baked;
-    set_disabled(step, step->disabled);
+    step_refresh(step);
     return hipSuccess;
 }
 
@@ -271,8 +265,10 @@ hipError_t graph_exec_set_enabled(struct graph_exec *exec, hipGraphNode_t node, 
 {
     struct step *step = NULL;
     hipError_t error = lock_switchable(exec, node, &step);
-    if (error == hipSuccess)
-        set_disabled(step, !enabled);
+    if (error == hipSuccess) {
+        step->disabled = !enabled;
+        step_refresh(step);
+    }
     lock_release(&exec->lock);
     return error;
 }

@@ -7,34 +7,27 @@
 static ALWAYS_INLINE void copy_arguments(char *to, const struct baked *baked)
 {
     memcpy(to, baked->arguments, BAKED_STEP);
-    for (uint32_t offset = BAKED_STEP; offset < baked->size; offset += BAKED_STEP) {
+    for (size_t left = baked->size; unlikely(left > BAKED_STEP);) {
+        left -= BAKED_STEP;
         /* Or the compiler calls memcpy(), which costs more than a few rounds of this. */
-        __asm__("" : "+r"(offset));
-        memcpy(to + offset, baked->arguments + offset, BAKED_STEP);
+        __asm__("" : "+r"(left));
+        memcpy(to + left, baked->arguments + left, BAKED_STEP);
     }
 }
 
-/* Queues `step`, whose arguments have their room at `kernarg`, and the kernels chained to it that fit. Gives the next.
- */
+/* Queues `step`, whose arguments have their room at `kernarg`, and the chained kernels that fit. Gives the next. */
 static NEVER_INLINE struct step *write_batch(struct hb_queue *queue, struct step *step, const struct step *end,
                                              char *kernarg)
 {
     struct hb_batch batch = hb_queue_begin_batch(queue);
-    char *next = queue->kernarg_next;
-    const char *limit = queue->kernarg_end;
+    ptrdiff_t left = queue->kernarg_end - queue->kernarg_next;
+    const struct baked *baked = step->ready;
     end = step + min_u64((uint64_t)(end - step), batch.room);
-    for (const struct baked *baked = step->ready;;) {
+    do {
         copy_arguments(kernarg, baked);
         hb_batch_add(&batch, &baked->packet, kernarg);
-        kernarg = next;
-        step++;
-        if (step == end || !step->chained || !step->ready)
-            break;
-        baked = step->ready;
-        next += baked->room;
-        if (next > limit)
-            break;
-    }
+        kernarg += baked->room;
+    } while (++step != end && (baked = step->in_batch) && (left -= (ptrdiff_t)baked->room) >= 0);
     queue->kernarg_next = kernarg;
     hb_queue_end_batch(queue, batch.packet);
     return step;

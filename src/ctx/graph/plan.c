@@ -55,7 +55,7 @@ hipError_t plan_bake(const struct work *work, struct baked **out)
     if (!baked)
         return out_of_memory();
     write_baked(baked, work);
-    baked->size = (uint32_t)align_up(max_u64(function->kernel->kernarg_size, 1), BAKED_STEP);
+    baked->size = align_up(max_u64(function->kernel->kernarg_size, 1), BAKED_STEP);
     baked->room = function->kernarg_size;
     *out = baked;
     return hipSuccess;
@@ -72,7 +72,7 @@ static hipError_t add_step(struct plan *plan, uint32_t first, const struct work 
     hipError_t error = work_duplicate(&step->work, work);
     if (error == hipSuccess)
         error = plan_bake(&step->work, &step->baked);
-    step->ready = step->baked;
+    step_refresh(step);
     return error;
 }
 

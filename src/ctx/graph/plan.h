@@ -14,8 +14,8 @@ enum {
 /* A kernel's packet and arguments, ready to be copied into a queue. */
 struct baked {
     _Alignas(16) struct aql_dispatch packet; /* but for its header, and the address of its arguments */
-    uint32_t size;                           /* of `arguments`, a multiple of BAKED_STEP */
-    uint32_t room;                           /* that they take in the queue */
+    size_t size;                           /* of `arguments`, a multiple of BAKED_STEP */
+    size_t room;                           /* that they take in the queue */
     _Alignas(16) char arguments[];
 };
 
@@ -30,6 +30,7 @@ struct span {
 
 struct step {
     const struct baked *ready; /* `baked`, unless it is disabled */
+    const struct baked *in_batch; /* `ready`, if it is chained */
     struct baked *baked;       /* of a kernel that needs nothing of the queue or the host */
     bool chained;              /* it follows the step before it on one lane, with no signal in between */
     bool marked;               /* another lane waits for it */
@@ -42,6 +43,13 @@ struct step {
     hipGraphNode_t node;      /* that it was made from, or NULL */
     struct work work;
 };
+
+/* Follows each change of `baked`, `disabled` or `chained`. */
+static inline void step_refresh(struct step *step)
+{
+    step->ready = step->disabled ? NULL : step->baked;
+    step->in_batch = step->chained ? step->ready : NULL;
+}
 
 /* Zero is empty. */
 struct plan {
