@@ -24,14 +24,9 @@ static ALWAYS_INLINE hipError_t entry_record(hipError_t result)
     return result;
 }
 
-static inline unsigned entry_gate_closers(void)
-{
-    return atomic_load_explicit(&runtime_gate, memory_order_acquire) & ~(unsigned)RUNTIME_GATE_CAPTURE;
-}
-
 static inline bool entry_gate_open(void)
 {
-    return !entry_gate_closers();
+    return !(atomic_load_explicit(&runtime_gate, memory_order_acquire) & ~(unsigned)RUNTIME_GATE_CAPTURE);
 }
 
 /* For the calls that a capture may forbid. */

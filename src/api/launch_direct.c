@@ -47,23 +47,48 @@ static NEVER_INLINE hipError_t launch_function(hipFunction_t function, unsigned 
         function, grid_x, grid_y, grid_z, block_x, block_y, block_z, shared_bytes, handle, arguments, extra));
 }
 
+/* `launch` has all but its function. */
+static ALWAYS_INLINE bool launch_function_quickly(hipFunction_t function, hipStream_t handle, struct launch *launch)
+{
+    if (unlikely(!entry_gate_open()))
+        return false;
+    struct stream *stream = stream_find_recent(handle);
+    launch->function = likely(stream) ? function_find_recent(function) : NULL;
+    return likely(launch->function && launch->function->device == stream->device) && launch_quickly(stream, launch);
+}
+
 hipError_t direct_hipModuleLaunchKernel(hipFunction_t function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
                                         unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
                                         hipStream_t handle, void **arguments, void **extra)
 {
-    if (unlikely(entry_gate_closers() | (uintptr_t)extra))
-        return launch_function(function, grid_x, grid_y, grid_z, block_x, block_y, block_z, shared_bytes, handle,
-                               arguments, extra);
-    struct stream *stream = stream_find_recent(handle);
-    struct launch launch = {
-        .function = likely(stream) ? function_find_recent(function) : NULL,
-        .blocks = {grid_x, grid_y, grid_z},
-        .block = {block_x, block_y, block_z},
-        .shared_bytes = shared_bytes,
-        .arguments = arguments,
-    };
-    if (likely(launch.function && launch.function->device == stream->device && launch_quickly(stream, &launch)))
+    struct launch launch = {NULL,
+                            {grid_x, grid_y, grid_z},
+                            {block_x, block_y, block_z},
+                            .shared_bytes = shared_bytes,
+                            .arguments = arguments};
+    (void)extra;
+    if (likely(launch_function_quickly(function, handle, &launch)))
         return entry_record(hipSuccess);
     return launch_function(function, grid_x, grid_y, grid_z, block_x, block_y, block_z, shared_bytes, handle, arguments,
                            NULL);
+}
+
+/* Quick for the order in which nearly everybody writes `extra`. */
+hipError_t direct_packed_launch(hipFunction_t function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
+                                unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
+                                hipStream_t handle, void **arguments, void **extra)
+{
+    if (likely(!arguments && extra[0] == HIP_LAUNCH_PARAM_BUFFER_POINTER && extra[1] &&
+               extra[2] == HIP_LAUNCH_PARAM_BUFFER_SIZE && extra[3])) {
+        struct launch launch = {NULL,
+                                {grid_x, grid_y, grid_z},
+                                {block_x, block_y, block_z},
+                                .shared_bytes = shared_bytes,
+                                .packed = extra[1],
+                                .packed_size = *(const size_t *)extra[3]};
+        if (likely(launch_function_quickly(function, handle, &launch)))
+            return entry_record(hipSuccess);
+    }
+    return launch_function(function, grid_x, grid_y, grid_z, block_x, block_y, block_z, shared_bytes, handle, arguments,
+                           extra);
 }

@@ -8,8 +8,13 @@
 
 /* An export that is one jump, and leaves the arguments where they are. A naked function does not, unless optimized. */
 #define DIRECT_EXPORT(name)                                                                                            \
-    __asm__(".pushsection .text\n.p2align 4\n.globl " #name "\n.type " #name ", @function\n" #name ":\n"               \
-            "jmp *direct_" #name "@GOTPCREL(%rip)\n.size " #name ", . - " #name "\n.popsection")
+    __asm__(".pushsection .text\n.p2align 4\n.globl " #name "\n.type " #name ", @function\n" #name                     \
+            ":\n" DIRECT_FIRST_##name "jmp *direct_" #name "@GOTPCREL(%rip)\n.size " #name ", . - " #name              \
+                                      "\n.popsection")
+
+#define DIRECT_FIRST_hipLaunchKernel ""
+/* On the eleventh argument, `extra`. */
+#define DIRECT_FIRST_hipModuleLaunchKernel "cmpq $0, 40(%rsp)\nje 1f\njmp *direct_packed_launch@GOTPCREL(%rip)\n1:\n"
 
 hipError_t layer_get_last_error(void);
 hipError_t layer_peek_at_last_error(void);

@@ -52,6 +52,7 @@ hipError_t launch_plan(struct function *function)
     bool usual = has_usual_geometry(kernel);
     function->arguments = kernel->arguments;
     function->argument_count = kernel->argument_count;
+    function->explicit_size = kernel->explicit_size;
     function->only_words = kernel->argument_count != 0;
     for (uint32_t i = 0; i < kernel->argument_count; i++)
         function->only_words &= kernel->arguments[i].size == 4 || kernel->arguments[i].size == 8;

@@ -77,11 +77,31 @@ static ALWAYS_INLINE void launch_write_words(const struct function *function, vo
     } while (i);
 }
 
+/* From the end down, in steps that may overlap. A call of memcpy() would cost its caller every register. */
+static ALWAYS_INLINE void launch_write_packed(char *kernarg, const char *packed, size_t size)
+{
+    typedef uint64_t words __attribute__((vector_size(16), may_alias, aligned(1)));
+    if (unlikely(size < sizeof(words))) {
+        for (; size >= sizeof(launch_word); size -= sizeof(launch_word))
+            *(volatile launch_word *)(kernarg + size - sizeof(launch_word)) =
+                *(const launch_word *)(packed + size - sizeof(launch_word));
+        while (size--)
+            ((volatile char *)kernarg)[size] = packed[size];
+        return;
+    }
+    *(volatile words *)kernarg = *(const words *)packed;
+    for (; size > sizeof(words); size -= sizeof(words))
+        *(volatile words *)(kernarg + size - sizeof(words)) = *(const words *)(packed + size - sizeof(words));
+}
+
 static ALWAYS_INLINE void launch_write_arguments(const struct launch *launch, struct hb_queue *queue, char *kernarg)
 {
     const struct function *function = launch->function;
-    if (!launch->packed && function->bare) {
-        launch_write_words(function, launch->arguments, kernarg);
+    if (function->bare) {
+        if (launch->packed)
+            launch_write_packed(kernarg, launch->packed, function->explicit_size);
+        else
+            launch_write_words(function, launch->arguments, kernarg);
         return;
     }
     if (function->hidden_end) {
@@ -89,7 +109,7 @@ static ALWAYS_INLINE void launch_write_arguments(const struct launch *launch, st
         launch_write_hidden(launch, kernarg);
     }
     if (launch->packed)
-        memcpy(kernarg, launch->packed, function->kernel->explicit_size);
+        launch_write_packed(kernarg, launch->packed, function->explicit_size);
     else if (function->only_words)
         launch_write_words(function, launch->arguments, kernarg);
     else
@@ -98,8 +118,8 @@ static ALWAYS_INLINE void launch_write_arguments(const struct launch *launch, st
 }
 
 /*
- * Fills in a packet, but for its header, kernel and arguments. False unless each dimension of the grid has from 1 to 2^31
- * threads, and the block and its shared memory are within the function's limits.
+ * Fills in a packet, but for its header, kernel and arguments. False unless each dimension of the grid has from 1 to
+ * 2^31 threads, and the block and its shared memory are within the function's limits.
  */
 static ALWAYS_INLINE bool launch_write_packet(const struct launch *launch, struct aql_dispatch *slot)
 {
@@ -141,7 +161,7 @@ static ALWAYS_INLINE bool launch_write_packet(const struct launch *launch, struc
 static ALWAYS_INLINE bool launch_has_all_arguments(const struct launch *launch)
 {
     const struct function *function = launch->function;
-    return launch->packed ? launch->packed_size >= function->kernel->explicit_size
+    return launch->packed ? launch->packed_size >= function->explicit_size
                           : likely(launch->arguments) || !function->argument_count;
 }
 

@@ -31,9 +31,11 @@ struct function {
     _Alignas(16) uint32_t private_size;
     uint32_t group_size;
     uint64_t kernel_object;
+    /* These two are wide, so that a launch compares with them in place. */
+    uint64_t explicit_size;    /* the kernel's */
+    uint64_t quick_block_size; /* `max_block_size`, or 0 if its launches need more than launch_quickly() does */
     uint32_t argument_count;
-    uint32_t quick_block_size; /* `max_block_size`, or 0 if its launches need more than launch_quickly() does */
-    uint32_t hidden_start;     /* what must be cleared, in multiples of LAUNCH_CLEAR_STEP; both 0 if nothing */
+    uint32_t hidden_start; /* what must be cleared, in multiples of LAUNCH_CLEAR_STEP; both 0 if nothing */
     uint32_t hidden_end;
     uint32_t kernarg_size;     /* a multiple of HB_KERNARG_ALIGN, and not 0 */
     uint32_t max_block_size;   /* the lower of the kernel's limit and the device's */

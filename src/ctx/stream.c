@@ -8,7 +8,7 @@
 
 HANDLE_TABLE(stream_table, HANDLE_STREAM, struct stream);
 
-_Atomic uint64_t stream_host_epoch;
+_Alignas(64) _Atomic uint64_t stream_host_epoch;
 
 static const _Atomic uint64_t never_changes;
 /* The queue of a stream that has had none. It is always locked, which spares a launch one test. */

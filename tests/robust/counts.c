@@ -147,7 +147,7 @@ static hipError_t large_update_takes_no_memory(struct actor *actor)
     struct cost before = now();
     TRY(hipGraphExecUpdate(executable, graphs[1], &failed, &result));
     struct cost cost = since(before);
-    EXPECT(cost.submissions == 0 && cost.mallocs <= 2 && cost.ioctls == 0);
+    EXPECT(cost.submissions == 0 && cost.mallocs == 0 && cost.ioctls == 0);
     TRY(hipGraphDestroy(graphs[1]));
     TRY(hipGraphLaunch(executable, NULL));
     return expect_words(actor, NULL, words, 3 * NODES);

@@ -6,7 +6,7 @@ from support import BUILD, HAS_REAL_GPU, HIP_BENCH, HIP_RUN, SOURCE, ToolTest, r
 
 KNOWN_MODULE = BUILD / "tests/tools/libknown-costs.so"
 KNOWN = [HIP_BENCH, "--rounds=1", f"--module=known={KNOWN_MODULE}"]
-LAUNCH_ROWS = ["launch", "launch-null", "launch-per-thread", "module-launch"]
+LAUNCH_ROWS = ["launch", "launch-null", "launch-per-thread", "module-launch", "module-launch-packed"]
 needs_stepping = unittest.skipUnless(platform.machine() == "x86_64", "counts are taken on x86-64 only")
 
 
@@ -82,7 +82,8 @@ class Counts(ToolTest):
 
     @needs_stepping
     def test_one_packet_and_no_malloc_or_system_call(self):
-        for row, result in self.measure(*LAUNCH_ROWS, "memset", "copy-on-device").items():
+        copies = ["copy-to-device", "copy-pageable", "copy-to-host", "copy-on-device"]
+        for row, result in self.measure(*LAUNCH_ROWS, "launch-null-1000", "memset", *copies).items():
             with self.subTest(row=row):
                 # A marker closes each chunk of kernel arguments.
                 self.assertAlmostEqual(result["packets"], 1, delta=0.02)
@@ -90,9 +91,24 @@ class Counts(ToolTest):
 
     @needs_stepping
     def test_calls_with_nothing_to_do_send_nothing(self):
-        for row, result in self.measure("get-device", "idle-sync", "wait-finished", "device-sync").items():
+        rows = ["get-device", "properties", "idle-sync", "wait-finished", "device-sync", "device-sync-1000"]
+        for row, result in self.measure(*rows, "pointer-attributes", "stream-create").items():
             with self.subTest(row=row):
                 self.assertEqual([result["packets"], result["mallocs"], result["system_calls"]], [0, 0, 0])
+
+    @needs_stepping
+    def test_markers_come_only_where_somebody_needs_one(self):
+        most_packets = {"launch-sync": 2, "event-record": 1, "record-wait": 3, "graph-launch": 101.2, "malloc-async": 0}
+        for row, result in self.measure(*most_packets).items():
+            with self.subTest(row=row):
+                self.assertLessEqual(result["packets"], most_packets[row])
+
+    @needs_stepping
+    def test_large_copies_are_one_job_each(self):
+        for row, result in self.measure("large-*").items():
+            with self.subTest(row=row):
+                expected = [2, 0] if row == "large-on-device" else [0, 1]
+                self.assertEqual([result["packets"], result["dma_copies"]], expected)
 
     def test_waiting_and_idling_leave_the_cpu_alone(self):
         for row, result in self.measure("wait-cpu", "idle-cpu").items():

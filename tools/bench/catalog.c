@@ -7,6 +7,7 @@ const struct row catalog[] = {
     {"launch-null", .title = "hipLaunchKernel, null stream"},
     {"launch-per-thread", .title = "hipLaunchKernel, per-thread stream"},
     {"module-launch", .title = "hipModuleLaunchKernel"},
+    {"module-launch-packed", .title = "hipModuleLaunchKernel, packed arguments"},
     {"launch-sync", .title = "launch and synchronize", .settle_ms = 5},
     {"idle-sync", .title = "synchronize an idle stream"},
     {"event-record", .title = "event record"},

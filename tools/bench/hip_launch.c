@@ -63,6 +63,14 @@ static void module_launch(void)
     CHECK(hipModuleLaunchKernel(function, 1, 1, 1, 1, 1, 1, 0, stream, count_arguments.pointers, NULL));
 }
 
+static void module_launch_packed(void)
+{
+    static size_t size = offsetof(struct count_arguments, pointers);
+    static void *extra[] = {HIP_LAUNCH_PARAM_BUFFER_POINTER, &count_arguments, HIP_LAUNCH_PARAM_BUFFER_SIZE, &size,
+                            HIP_LAUNCH_PARAM_END};
+    CHECK(hipModuleLaunchKernel(function, 1, 1, 1, 1, 1, 1, 0, stream, NULL, extra));
+}
+
 static void synchronize(void)
 {
     CHECK(hipStreamSynchronize(stream));
@@ -136,6 +144,7 @@ const struct bench_work launch_rows[] = {
     {"launch-null-1000", add_idle_streams, launch_null, drain_device, .verify = verify_launches},
     {"launch-per-thread", .call = launch_per_thread, drain_device, verify_launches},
     {"module-launch", load_function, module_launch, drain_device, .verify = verify_launches},
+    {"module-launch-packed", load_function, module_launch_packed, drain_device, .verify = verify_launches},
     {"launch-sync", .call = launch_and_synchronize, .verify = verify_launches},
     {"idle-sync", .call = synchronize},
     {"event-record", make_event, record, drain_device, .verify = verify_event},

@@ -187,6 +187,7 @@ static const char *start(void)
 static const struct bench_work rows[] = {
     {"launch", .call = launch, drain, verify_launches},
     {"module-launch", .call = launch, drain, verify_launches},
+    {"module-launch-packed", .call = launch, drain, verify_launches},
     {"launch-sync", .call = launch_and_wait, .verify = verify_launches},
     {"malloc-free", allocate_page, .call = allocate_and_free},
     {0},

@@ -156,37 +156,49 @@ hipError_t plan_make_child(struct plan *plan, struct graph *child)
     return finish(plan, error);
 }
 
-/* The nodes that it depends on have their steps in `number`. */
-static bool fits_step(const struct plan *plan, const struct step *step, const struct node *node)
+/* The nodes that `walk` has come by have their steps in `number`. */
+static bool fits_step(const struct plan *plan, const struct step *step, const struct node *node, uint64_t walk)
 {
     if (step->child_steps || step->dependencies.count != node->before.count)
         return false;
     for (size_t i = 0; i < node->before.count; i++)
-        if (plan->indices[step->dependencies.first + i] != node->before.items[i]->number)
+        if (node->before.items[i]->visit != walk ||
+            plan->indices[step->dependencies.first + i] != node->before.items[i]->number)
             return false;
     return work_can_overwrite(&step->work, &node->work);
 }
 
-bool plan_overwrite(struct plan *plan, struct graph *graph)
+/* Only if no node depends on a younger one: graph_sort() then leaves them as they are listed. */
+static bool fits_plan(const struct plan *plan, struct graph *graph)
 {
     if (plan->step_count != graph->node_count || plan->objects.count || graph->objects.count)
         return false;
-    struct node **sorted = NULL;
+    bool fits = true;
+    size_t number = 0;
     lock_acquire(&graph->walk_lock);
-    bool fits = graph_sort(graph, &sorted) == hipSuccess;
-    for (uint32_t i = 0; i < plan->step_count && fits; i++) {
-        sorted[i]->number = i;
-        fits = fits_step(plan, &plan->steps[i], sorted[i]);
+    uint64_t walk = graph_begin_walk(graph);
+    for (struct list *link = graph->nodes.next; link != &graph->nodes && fits; link = link->next) {
+        struct node *node = node_at(link);
+        fits = fits_step(plan, &plan->steps[number], node, walk);
+        node->visit = walk;
+        node->number = number++;
     }
     lock_release(&graph->walk_lock);
-    for (uint32_t i = 0; i < plan->step_count && fits; i++) {
-        struct step *step = &plan->steps[i];
-        work_overwrite(&step->work, &sorted[i]->work);
+    return fits;
+}
+
+bool plan_overwrite(struct plan *plan, struct graph *graph)
+{
+    if (!fits_plan(plan, graph))
+        return false;
+    struct step *step = plan->steps;
+    list_for_each(link, &graph->nodes) {
+        work_overwrite(&step->work, &node_at(link)->work);
         if (step->baked)
             write_baked(step->baked, &step->work);
+        step++;
     }
-    free((void *)sorted);
-    return fits;
+    return true;
 }
 
 void plan_clear(struct plan *plan)

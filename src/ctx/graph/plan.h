@@ -14,8 +14,8 @@ enum {
 /* A kernel's packet and arguments, ready to be copied into a queue. */
 struct baked {
     _Alignas(16) struct aql_dispatch packet; /* but for its header, and the address of its arguments */
-    size_t size;                           /* of `arguments`, a multiple of BAKED_STEP */
-    size_t room;                           /* that they take in the queue */
+    size_t size;                             /* of `arguments`, a multiple of BAKED_STEP */
+    size_t room;                             /* that they take in the queue */
     _Alignas(16) char arguments[];
 };
 
@@ -29,11 +29,11 @@ struct span {
 };
 
 struct step {
-    const struct baked *ready; /* `baked`, unless it is disabled */
+    const struct baked *ready;    /* `baked`, unless it is disabled */
     const struct baked *in_batch; /* `ready`, if it is chained */
-    struct baked *baked;       /* of a kernel that needs nothing of the queue or the host */
-    bool chained;              /* it follows the step before it on one lane, with no signal in between */
-    bool marked;               /* another lane waits for it */
+    struct baked *baked;          /* of a kernel that needs nothing of the queue or the host */
+    bool chained;                 /* it follows the step before it on one lane, with no signal in between */
+    bool marked;                  /* another lane waits for it */
     bool disabled;
     uint8_t lane;
     uint32_t child_steps; /* if it stands for a child graph: how many of the steps before it are part of that */
