@@ -61,14 +61,13 @@ hipError_t box_place(struct box_side to, struct box_side from, hipError_t if_too
     return error == hipSuccess ? place_side(from, copy->extent, if_too_narrow, &copy->from) : error;
 }
 
-/* 1 for a side that is no array. */
-static size_t element_size(hipArray_const_t handle)
+size_t box_element_size(hipArray_const_t handle)
 {
     const struct array *array = handle ? array_from_handle(handle) : NULL;
     return array ? format_size(array->image.format) : 1;
 }
 
-static size_t scaled(size_t count, size_t size)
+size_t box_scaled(size_t count, size_t size)
 {
     return count > SIZE_MAX / size ? SIZE_MAX : count * size;
 }
@@ -76,7 +75,7 @@ static size_t scaled(size_t count, size_t size)
 static struct box_side side_of(hipArray_t array, hipPitchedPtr memory, hipPos at)
 {
     return (struct box_side){array != NULL, array,        memory.ptr,
-                             memory.pitch,  memory.ysize, {scaled(at.x, element_size(array)), at.y, at.z}};
+                             memory.pitch,  memory.ysize, {box_scaled(at.x, box_element_size(array)), at.y, at.z}};
 }
 
 hipError_t box_from_parameters(const hipMemcpy3DParms *p, struct box_copy *copy)
@@ -85,11 +84,11 @@ hipError_t box_from_parameters(const hipMemcpy3DParms *p, struct box_copy *copy)
         return error_report(hipErrorInvalidValue, "the description of the copy is NULL");
     if (!p->dstArray == !p->dstPtr.ptr || !p->srcArray == !p->srcPtr.ptr)
         return error_report(hipErrorInvalidValue, "each side of a copy has either memory or an array");
-    size_t element = element_size(p->srcArray ? p->srcArray : p->dstArray);
-    if (p->srcArray && p->dstArray && element != element_size(p->dstArray))
+    size_t element = box_element_size(p->srcArray ? p->srcArray : p->dstArray);
+    if (p->srcArray && p->dstArray && element != box_element_size(p->dstArray))
         return error_report(hipErrorInvalidValue, "a copy between arrays needs elements of one size");
 
-    copy->extent = (struct hb_extent){scaled(p->extent.width, element), p->extent.height, p->extent.depth};
+    copy->extent = (struct hb_extent){box_scaled(p->extent.width, element), p->extent.height, p->extent.depth};
     copy->kind = p->kind;
     return box_place(side_of(p->dstArray, p->dstPtr, p->dstPos), side_of(p->srcArray, p->srcPtr, p->srcPos),
                      hipErrorInvalidPitchValue, copy);
@@ -154,7 +153,7 @@ static void describe_side(struct box_side side, size_t width, hipArray_t *array,
     *position = side.position;
     if (side.is_array) {
         *array = (hipArray_t)side.array;
-        position->x /= element_size(side.array);
+        position->x /= box_element_size(side.array);
     } else {
         *memory = make_hipPitchedPtr((void *)side.memory, side.pitch, width, side.rows);
     }
@@ -165,8 +164,8 @@ hipMemcpy3DParms box_parameters_from_driver(const HIP_MEMCPY3D *p)
     hipMemcpy3DParms out = {.kind = kind_of(p)};
     describe_side(destination_of(p), p->WidthInBytes, &out.dstArray, &out.dstPtr, &out.dstPos);
     describe_side(source_of(p), p->WidthInBytes, &out.srcArray, &out.srcPtr, &out.srcPos);
-    out.extent =
-        make_hipExtent(p->WidthInBytes / element_size(out.srcArray ? out.srcArray : out.dstArray), p->Height, p->Depth);
+    out.extent = make_hipExtent(p->WidthInBytes / box_element_size(out.srcArray ? out.srcArray : out.dstArray),
+                                p->Height, p->Depth);
     return out;
 }
 
@@ -182,7 +181,7 @@ HIP_MEMCPY3D box_driver_from_parameters(const hipMemcpy3DParms *p)
     hipMemoryType from = type_of(p->srcArray, p->kind, hipMemcpyHostToDevice);
     hipMemoryType to = type_of(p->dstArray, p->kind, hipMemcpyDeviceToHost);
     return (HIP_MEMCPY3D){
-        .srcXInBytes = p->srcPos.x * element_size(p->srcArray),
+        .srcXInBytes = p->srcPos.x * box_element_size(p->srcArray),
         .srcY = p->srcPos.y,
         .srcZ = p->srcPos.z,
         .srcMemoryType = from,
@@ -191,7 +190,7 @@ HIP_MEMCPY3D box_driver_from_parameters(const hipMemcpy3DParms *p)
         .srcArray = p->srcArray,
         .srcPitch = p->srcPtr.pitch,
         .srcHeight = p->srcPtr.ysize,
-        .dstXInBytes = p->dstPos.x * element_size(p->dstArray),
+        .dstXInBytes = p->dstPos.x * box_element_size(p->dstArray),
         .dstY = p->dstPos.y,
         .dstZ = p->dstPos.z,
         .dstMemoryType = to,
@@ -200,7 +199,7 @@ HIP_MEMCPY3D box_driver_from_parameters(const hipMemcpy3DParms *p)
         .dstArray = p->dstArray,
         .dstPitch = p->dstPtr.pitch,
         .dstHeight = p->dstPtr.ysize,
-        .WidthInBytes = p->extent.width * element_size(p->srcArray ? p->srcArray : p->dstArray),
+        .WidthInBytes = p->extent.width * box_element_size(p->srcArray ? p->srcArray : p->dstArray),
         .Height = p->extent.height,
         .Depth = p->extent.depth,
     };

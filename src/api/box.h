@@ -15,6 +15,11 @@ struct box_side {
 /* Fills in the sides of a copy whose extent is set. */
 hipError_t box_place(struct box_side to, struct box_side from, hipError_t if_too_narrow, struct box_copy *copy);
 
+/* 1 for a side that is no array. */
+size_t box_element_size(hipArray_const_t handle);
+/* A product that is too large becomes a size that every check refuses. */
+size_t box_scaled(size_t count, size_t size);
+
 hipError_t box_from_parameters(const hipMemcpy3DParms *parameters, struct box_copy *copy);
 hipError_t box_from_driver(const HIP_MEMCPY3D *parameters, struct box_copy *copy);
 HIP_MEMCPY3D box_driver_from_2d(const hip_Memcpy2D *parameters);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "api/layer.h"
 #include "api/shims.h"
 
 /* Soname 5 has two ABIs: see the build option abi5_release. */
@@ -67,7 +68,7 @@ static void translate_attribute(hipPointer_attribute attribute, void *value)
 
 hipError_t compat5_pointer_attribute(void *value, hipPointer_attribute attribute, hipDeviceptr_t pointer)
 {
-    hipError_t error = api_hipPointerGetAttribute(value, attribute, pointer);
+    hipError_t error = layer_pointer_attribute(value, attribute, pointer);
 
     if (error == hipSuccess)
         translate_attribute(attribute, value);
@@ -77,7 +78,7 @@ hipError_t compat5_pointer_attribute(void *value, hipPointer_attribute attribute
 hipError_t compat5_pointer_attribute_list(unsigned count, hipPointer_attribute *attributes, void **values,
                                           hipDeviceptr_t pointer)
 {
-    hipError_t error = api_hipDrvPointerGetAttributes(count, attributes, values, pointer);
+    hipError_t error = layer_pointer_attribute_list(count, attributes, values, pointer);
 
     for (unsigned i = 0; error == hipSuccess && i < count; i++)
         translate_attribute(attributes[i], values[i]);

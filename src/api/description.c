@@ -118,11 +118,13 @@ static void describe_memory(hipDeviceProp_t *properties, const struct hb_agent_i
     properties->memoryPoolSupportedHandleTypes = hipMemHandleTypePosixFileDescriptor;
 }
 
-static void describe_images(hipDeviceProp_t *properties, const struct hb_agent *agent)
+static void describe_images(struct description *description, const struct hb_agent *agent)
 {
+    hipDeviceProp_t *properties = &description->properties;
     struct hb_image_limits limits;
 
     hb_image_limits_read(agent, &limits);
+    description->buffer_texels = limits.buffer;
     properties->maxTexture1DLinear = properties->maxTexture1DMipmap = clamped((uint64_t)limits.buffer * LARGEST_TEXEL);
     properties->maxTexture1D = properties->maxSurface1D = clamped(limits.size_1d);
     properties->maxTexture1DLayered[0] = properties->maxSurface1DLayered[0] = clamped(limits.layered_1d);
@@ -145,13 +147,18 @@ static void describe(struct description *description, const struct device *devic
     describe_identity(&description->properties, &agent->info);
     describe_compute(&description->properties, device);
     describe_memory(&description->properties, &agent->info, &features);
-    describe_images(&description->properties, agent);
+    describe_images(description, agent);
 
     description->wall_clock_khz = clamped(features.wall_clock_hz / 1000);
     description->has_images = description->properties.maxTexture1D > 0;
     description->has_fine_grained_memory = agent->pools[HB_MEMORY_DEVICE_FINE] != 0;
     description->has_virtual_memory = hb_virtual_memory_works();
     description->has_stream_values = 1;
+    description->chip_id = clamped(features.chip_id);
+    description->dies = clamped(features.dies);
+    description->nearest_node = clamped(features.nearest_node);
+    /* An instruction can name 256. Where a lane has 512, the other half are the accumulation registers. */
+    description->registers_per_thread = agent->quirks.vgprs == 512 ? 512 : 256;
 }
 
 hipError_t description_of(int ordinal, const struct description **out)

@@ -12,6 +12,11 @@ struct description {
     int has_fine_grained_memory;
     int has_virtual_memory;
     int has_stream_values;
+    int chip_id;
+    int dies;
+    int nearest_node;
+    int registers_per_thread;
+    uint32_t buffer_texels;
 };
 
 /* hipErrorInvalidDevice or hipErrorOutOfMemory. */

@@ -55,33 +55,6 @@ hipError_t api_hipMemcpyDtoDAsync(hipDeviceptr_t to, hipDeviceptr_t from, size_t
     return api_hipMemcpyAsync(to, from, size, hipMemcpyDeviceToDevice, stream);
 }
 
-hipError_t api_hipMemcpyPeer(void *to, int to_ordinal, const void *from, int from_ordinal, size_t size)
-{
-    const struct device *ends[] = {device_from_ordinal(to_ordinal), device_from_ordinal(from_ordinal)};
-    if (!ends[0] || !ends[1])
-        return hipErrorInvalidDevice;
-    /* It is in order with the work of all three devices, and the host does not wait for it. */
-    struct stream *stream = thread_device()->null_stream;
-    hipError_t error = hipSuccess;
-    for (size_t i = 0; i < ARRAY_SIZE(ends) && error == hipSuccess; i++)
-        if (ends[i] != stream->device)
-            error = stream_wait_stream(stream, ends[i]->null_stream);
-    if (error == hipSuccess)
-        error = copy_range(stream, to, from, size, hipMemcpyDeviceToDevice, COPY_ASYNC);
-    for (size_t i = 0; i < ARRAY_SIZE(ends) && error == hipSuccess; i++)
-        if (ends[i] != stream->device)
-            error = stream_wait_stream(ends[i]->null_stream, stream);
-    return error;
-}
-
-hipError_t api_hipMemcpyPeerAsync(void *to, int to_ordinal, const void *from, int from_ordinal, size_t size,
-                                  hipStream_t stream)
-{
-    if (!device_from_ordinal(to_ordinal) || !device_from_ordinal(from_ordinal))
-        return hipErrorInvalidDevice;
-    return api_hipMemcpyAsync(to, from, size, hipMemcpyDeviceToDevice, stream);
-}
-
 /* `other` is the source if `into_symbol` is set, and else the destination. */
 static hipError_t copy_symbol(hipStream_t handle, bool into_symbol, const void *symbol, size_t offset, void *other,
                               size_t size, hipMemcpyKind kind, enum copy_wait wait)

@@ -10,7 +10,7 @@ enum {
     PITCH_ALIGNMENT = 256
 };
 
-#define COHERENCE_FLAGS (hipHostMallocCoherent | hipHostMallocNonCoherent)
+#define COHERENCE_FLAGS (hipHostMallocCoherent | hipHostMallocNonCoherent | hipHostMallocUncached)
 
 static hipError_t allocate(void **pointer, size_t size, enum hb_memory_kind kind, unsigned flags)
 {
@@ -99,8 +99,10 @@ hipError_t api_hipHostMalloc(void **pointer, size_t size, unsigned flags)
                                        hipHostMallocNumaUser | COHERENCE_FLAGS);
     if (error != hipSuccess)
         return error;
-    if ((flags & COHERENCE_FLAGS) == COHERENCE_FLAGS)
-        return error_report(hipErrorInvalidValue, "pinned memory cannot be both coherent and not coherent");
+    if (__builtin_popcount(flags & COHERENCE_FLAGS) > 1)
+        return error_report(hipErrorInvalidValue, "pinned memory is only one of coherent, not coherent and uncached");
+    if (flags & hipHostMallocUncached)
+        return allocate(pointer, size, HB_MEMORY_HOST_UNCACHED, flags);
     return allocate(pointer, size, flags & hipHostMallocNonCoherent ? HB_MEMORY_HOST_COARSE : HB_MEMORY_HOST, flags);
 }
 

@@ -38,6 +38,20 @@ hipError_t api_hipModuleLoadDataEx(hipModule_t *handle, const void *image, unsig
     return api_hipModuleLoadData(handle, image);
 }
 
+hipError_t api_hipModuleLoadFatBinary(hipModule_t *handle, const void *bundle)
+{
+    return api_hipModuleLoadData(handle, bundle);
+}
+
+hipError_t api_hipModuleGetFunctionCount(unsigned *count, hipModule_t handle)
+{
+    const struct module *module = module_from_handle(handle);
+    if (!module || !count)
+        return module ? error_null(count) : hipErrorInvalidHandle;
+    *count = (unsigned)co_object_kernel_count(module->executable->object);
+    return hipSuccess;
+}
+
 hipError_t api_hipModuleUnload(hipModule_t handle)
 {
     struct module *module = module_from_handle(handle);

@@ -4,6 +4,7 @@
 
 #include "api/check.h"
 #include "api/shims.h"
+#include "ctx/fatbin.h"
 #include "ctx/thread.h"
 
 /* The one flag is about a cache that AMD's GPUs do not have. */
@@ -80,4 +81,21 @@ hipError_t api_hipOccupancyMaxPotentialBlockSize(int *grid_size, int *block_size
     if (error != hipSuccess)
         return error;
     return api_hipModuleOccupancyMaxPotentialBlockSize(grid_size, block_size, handle, shared_bytes, limit);
+}
+
+hipError_t api_hipOccupancyAvailableDynamicSMemPerBlock(size_t *bytes, const void *kernel, int blocks, int block_size)
+{
+    if (!bytes)
+        return error_null(bytes);
+    if (blocks <= 0 || block_size <= 0)
+        return error_report(hipErrorInvalidValue, "cannot fit %d blocks of %d threads", blocks, block_size);
+    struct function *function = NULL;
+    hipError_t error = fatbin_function(kernel, thread_device(), &function);
+    if (error != hipSuccess)
+        return error;
+
+    /* More blocks than are ever resident take no more memory than those that are. */
+    uint64_t resident = min_u64((unsigned)blocks, occupancy_blocks(function, (unsigned)block_size, 0));
+    *bytes = resident ? function->device->agent->info.lds_size / resident - function->group_size : 0;
+    return hipSuccess;
 }

@@ -77,7 +77,7 @@ hipError_t api_hipMemPtrGetInfo(void *pointer, size_t *size)
     return api_hipMemGetAddressRange(NULL, size, pointer) == hipSuccess ? hipSuccess : hipErrorInvalidValue;
 }
 
-/* The widths are those that AMD's runtime writes, since callers size their variables by them. */
+/* The widths are those that AMD's runtime writes, since callers size their variables by them; see layer.h for one. */
 static hipError_t write_attribute(void *value, hipPointer_attribute attribute, const struct allocation *allocation,
                                   const hipPointerAttribute_t *described)
 {
@@ -107,7 +107,7 @@ static hipError_t write_attribute(void *value, hipPointer_attribute attribute, c
         *(int *)value = described->device;
         break;
     case HIP_POINTER_ATTRIBUTE_IS_LEGACY_HIP_IPC_CAPABLE:
-        *(bool *)value = allocation->device && allocation->kind == ALLOCATION_DEVICE;
+        *(uint32_t *)value = allocation->device && allocation->kind == ALLOCATION_DEVICE;
         break;
     case HIP_POINTER_ATTRIBUTE_RANGE_START_ADDR:
         *(void **)value = (void *)allocation->range.start;

@@ -7,6 +7,7 @@
 
 #include "api/description.h"
 #include "api/shims.h"
+#include "ctx/array.h"
 
 hipError_t api_hipGetDevicePropertiesR0600(hipDeviceProp_t *properties, int device)
 {
@@ -148,7 +149,7 @@ static int64_t attribute_value(const struct description *description, hipDeviceA
     case hipDeviceAttribute##name:                                                                                     \
         return (int64_t)description->field
 
-    switch (attribute) {
+    switch ((int)attribute) {
         NUMBER(EccEnabled, properties.ECCEnabled);
         NUMBER(AccessPolicyMaxWindowSize, properties.accessPolicyMaxWindowSize);
         NUMBER(AsyncEngineCount, properties.asyncEngineCount);
@@ -238,6 +239,10 @@ static int64_t attribute_value(const struct description *description, hipDeviceA
         NUMBER(PhysicalMultiProcessorCount, properties.multiProcessorCount);
         NUMBER(FineGrainSupport, has_fine_grained_memory);
         NUMBER(WallClockRate, wall_clock_khz);
+        NUMBER(HostNumaId, nearest_node);
+        NUMBER(NumberOfXccs, dies);
+        NUMBER(MaxAvailableVgprsPerThread, registers_per_thread);
+        NUMBER(PciChipId, chip_id);
     default:
         return -1;
     }
@@ -268,6 +273,22 @@ hipError_t api_hipDeviceGetAttribute(int *value, hipDeviceAttribute_t attribute,
                             attribute);
     *value = (int)min_u64((uint64_t)number, INT_MAX);
     return hipSuccess;
+}
+
+hipError_t api_hipDeviceGetTexture1DLinearMaxWidth(size_t *width, const hipChannelFormatDesc *channels, int device)
+{
+    const struct description *description;
+    struct hb_format format;
+
+    if (!width || !channels)
+        return width ? error_null(channels) : error_null(width);
+    hipError_t error = description_of(device, &description);
+    if (error == hipSuccess)
+        error = format_from_channels(channels, &format);
+    if (error == hipSuccess)
+        *width = min_u64(description->buffer_texels,
+                         (uint64_t)description->properties.maxTexture1DLinear / format_size(format));
+    return error;
 }
 
 hipError_t api_hipDeviceGetName(char *name, int size, hipDevice_t device)

@@ -123,6 +123,56 @@ hipError_t api_hipStreamGetPriority(hipStream_t handle, int *priority)
     return hipSuccess;
 }
 
+hipError_t api_hipStreamGetId(hipStream_t handle, unsigned long long *id)
+{
+    const struct stream *stream = stream_from_handle(handle);
+    if (!stream || !id)
+        return stream ? error_null(id) : STREAM_BAD_HANDLE;
+    *id = stream->id;
+    return hipSuccess;
+}
+
+hipError_t api_hipStreamGetAttribute(hipStream_t handle, hipLaunchAttributeID attribute, hipLaunchAttributeValue *value)
+{
+    const struct stream *stream = stream_from_handle(handle);
+    if (!stream || !value)
+        return stream ? error_null(value) : STREAM_BAD_HANDLE;
+    int policy = stream->wait_policy;
+    if (attribute == hipLaunchAttributePriority)
+        value->priority = stream->priority;
+    else if ((int)attribute == hipLaunchAttributeSynchronizationPolicy)
+        memcpy(value, &(int){policy ? policy : hipSyncPolicyAuto}, sizeof(policy));
+    else
+        return error_report(hipErrorInvalidValue, "a stream has no attribute %d", (int)attribute);
+    return hipSuccess;
+}
+
+hipError_t api_hipStreamSetAttribute(hipStream_t handle, hipLaunchAttributeID attribute,
+                                     const hipLaunchAttributeValue *value)
+{
+    struct stream *stream = stream_from_handle(handle);
+    if (!stream || !value)
+        return stream ? error_null(value) : STREAM_BAD_HANDLE;
+    if ((int)attribute != hipLaunchAttributeSynchronizationPolicy)
+        return error_report(hipErrorInvalidValue, "the attribute %d of a stream cannot be set", (int)attribute);
+    int policy = 0;
+    memcpy(&policy, value, sizeof(policy));
+    if (policy < hipSyncPolicyAuto || policy > hipSyncPolicyBlockingSync)
+        return error_report(hipErrorInvalidValue, "%d is not a hipSynchronizationPolicy", policy);
+    stream->wait_policy = policy;
+    return hipSuccess;
+}
+
+hipError_t api_hipStreamCopyAttributes(hipStream_t to_handle, hipStream_t from_handle)
+{
+    struct stream *to = stream_from_handle(to_handle);
+    const struct stream *from = stream_from_handle(from_handle);
+    if (!to || !from)
+        return STREAM_BAD_HANDLE;
+    to->wait_policy = from->wait_policy;
+    return hipSuccess;
+}
+
 hipError_t api_hipStreamGetDevice(hipStream_t handle, hipDevice_t *device)
 {
     const struct stream *stream = stream_from_handle(handle);

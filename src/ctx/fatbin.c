@@ -237,6 +237,10 @@ static hipError_t load_function(struct symbol *symbol, struct device *device, st
 hipError_t fatbin_load_function(const void *key, struct device *device, struct function **out)
 {
     struct symbol *symbol = pointer_table_get(&fatbin_symbols, key);
+    /* HIP 7 launches a library's kernel by its handle. */
+    *out = symbol ? NULL : handle_find(&function_table, key);
+    if (*out && (*out)->device == device)
+        return hipSuccess;
     if (!symbol || symbol->variable)
         return error_report(hipErrorInvalidDeviceFunction, "%p is not the address of a __global__ function", key);
 

@@ -45,6 +45,7 @@ struct stream {
     uint32_t *units;                          /* the mask of multiprocessors that it keeps to, or NULL */
     unsigned flags;
     int priority;
+    atomic_int wait_policy; /* HIP 7's hint, which is only read back; 0 until it is set */
     atomic_uint references; /* the handle, and each list that holds it */
 
     struct lock lock;        /* guards the rest; `serial` and `busy` are also read without it */

@@ -7,6 +7,7 @@
 /* Later than ROCr 5.2.3, which refuses them and leaves the value alone. */
 enum {
     AGENT_TIMESTAMP_FREQUENCY = 0xA016,
+    AGENT_DIES = 0xA111,
     AGENT_MEMORY_PROPERTIES = 0xA114,
     SYSTEM_VIRTUAL_MEMORY = 0x205,
 };
@@ -22,12 +23,15 @@ void hb_features_read(const struct hb_agent *agent, struct hb_features *features
 
     /* gfx90a and the cards before it have a 25 MHz reference clock, and later ones 100 MHz. */
     bool slow_clock = agent->info.major < 9 || (agent->info.major == 9 && agent->info.minor == 0);
-    *features = (struct hb_features){.wall_clock_hz = slow_clock ? 25000000 : 100000000};
+    *features = (struct hb_features){.wall_clock_hz = slow_clock ? 25000000 : 100000000, .dies = 1};
 
     ask(agent, AGENT_TIMESTAMP_FREQUENCY, &features->wall_clock_hz);
     ask(agent, HSA_AMD_AGENT_INFO_HDP_FLUSH, features->hdp_flush);
     ask(agent, HSA_AMD_AGENT_INFO_SVM_DIRECT_HOST_ACCESS, &features->host_reaches_managed_memory);
     ask(agent, AGENT_MEMORY_PROPERTIES, memory_properties);
+    ask(agent, HSA_AMD_AGENT_INFO_CHIP_ID, &features->chip_id);
+    ask(agent, AGENT_DIES, &features->dies);
+    hsa_agent_get_info((hsa_agent_t){agent->cpu}, HSA_AGENT_INFO_NODE, &features->nearest_node);
     hsa_system_get_info(HSA_AMD_SYSTEM_INFO_SVM_ACCESSIBLE_BY_DEFAULT, &features->reaches_pageable_memory);
     hsa_system_get_info((hsa_system_info_t)SYSTEM_VIRTUAL_MEMORY, &features->virtual_memory);
 

@@ -6,6 +6,9 @@
 struct hb_features {
     uint64_t wall_clock_hz;       /* of the counter that runs at a constant rate */
     uint32_t *hdp_flush[2];       /* the registers that flush the host data path: memory, then registers */
+    uint32_t chip_id;             /* on the PCI bus */
+    uint32_t dies;                /* that hold compute units */
+    uint32_t nearest_node;        /* of the host's NUMA nodes */
     bool shares_host_memory;      /* an APU */
     bool reaches_pageable_memory; /* kernels may use any address of the process */
     bool host_reaches_managed_memory;

@@ -1,4 +1,4 @@
-"""layouts.py CLANG 5|6 INCLUDE: sizes, offsets, numbers and prototypes equal those of AMD's headers in INCLUDE.
+"""layouts.py CLANG 5|6|7 INCLUDE: sizes, offsets, numbers and prototypes equal those of AMD's headers in INCLUDE.
 
 The list of things to compare comes from AMD's headers, so whatever ours lack is a failure too.
 """
@@ -49,11 +49,31 @@ OTHER_IN_5 = "|".join(
     ]
 )
 
+# What libamdhip64.so.7 uses in place of our own.
+RENAMED_IN_7 = {
+    "hipDeviceAttributePciDomainId": "hipDeviceAttributePciDomainID",
+    "hipDrvGraphAddMemsetNode": "compat7_add_fill_node",
+    "hipDrvGraphExecMemsetNodeSetParams": "compat7_update_fill_node",
+    "hipGetDriverEntryPoint": "layer_get_entry_point",
+}
+OTHER_IN_7 = "|".join(
+    [
+        r"hipMemGetHandleForAddressRange|hipMemRange(HandleType|Flag)\w+",  # not built
+        r"hipExtLimitScratch\w+|hipLimitRange|hipExtHostRegisterUncached|hipMemAllocationTypeUncached",  # refused
+        r"hipLaunch(Attribute)?MemSyncDomain\w*|hipLaunchAttributeMax",  # refused by AMD's too
+        r"hipMemcpyFlag\w+|hipMemLocationTypeNone",  # not read
+        r"hipMemcpySrcAccessOrder(Invalid|Max)|hipMemcpyOperandTypeMax",  # no values
+        r"hipDriverEntryPointVersionNotSufficent|HIP_R_\dF_\w+",  # never given, or for other libraries
+        r"hipCtxGetApiVersion|hiprtc(Create|Compile)Program",  # gained an unsigned or a const
+        r"hipLaunchAttributeValue|hipLaunchAttribute\.(pad|val|value)",  # padded to 64 bytes, of which 32 are used
+    ]
+)
+
 clang, release, their_folder = sys.argv[1:]
 version_header = Path(their_folder, "hip/hip_version.h")
 require(version_header.exists() and f"MAJOR {release}" in version_header.read_text(), f"the headers of HIP {release}")
 
-HEADERS = ["hip_runtime_api.h", "hiprtc.h", "library_types.h"] + (["hip_deprecated.h"] if release == "6" else [])
+HEADERS = ["hip_runtime_api.h", "hiprtc.h", "library_types.h"] + (["hip_deprecated.h"] if release != "5" else [])
 INCLUDES = "".join(f"#include <hip/{name}>\n" for name in HEADERS)
 C = [clang, "-x", "c", "-w", "-ferror-limit=0", "-D__HIP_PLATFORM_AMD__"]
 THEIRS = [*C, "-I", their_folder]
@@ -114,19 +134,18 @@ def evaluate(compiler, preamble, expressions, folder):
     return output_of(f"{folder}/facts").split()
 
 
-def as_in_5(expression):
-    return RENAMED_IN_5.get(expression) or re.sub(r"\w+", lambda word: RENAMED_IN_5.get(word[0], word[0]), expression)
+def as_ours(expression):
+    renamed = {"5": RENAMED_IN_5, "6": {}, "7": RENAMED_IN_7}[release]
+    return renamed.get(expression) or re.sub(r"\w+", lambda word: renamed.get(word[0], word[0]), expression)
 
 
-left_out = re.compile(IGNORED + (f"|{OTHER_IN_5}" if release == "5" else "")).fullmatch
+left_out = re.compile(IGNORED + {"5": f"|{OTHER_IN_5}", "6": "", "7": f"|{OTHER_IN_7}"}[release]).fullmatch
+private = {"5": ["hip/hip_deprecated.h", "api/compat5.h"], "6": [], "7": ["api/compat7.h", "api/layer.h"]}[release]
 facts = {label: code for label, code in their_facts() if not (left_out(label) or left_out(label.split(".")[0]))}
 with tempfile.TemporaryDirectory() as work:
     theirs = evaluate(THEIRS, INCLUDES, facts.values(), work)
-    if release == "5":
-        preamble = INCLUDES + '#include <hip/hip_deprecated.h>\n#include "api/compat5.h"\n'
-        ours = evaluate(OURS, preamble, map(as_in_5, facts.values()), work)
-    else:
-        ours = evaluate(OURS, INCLUDES, facts.values(), work)
+    preamble = INCLUDES + "".join(f"#include <{name}>\n" for name in private)
+    ours = evaluate(OURS, preamble, map(as_ours, facts.values()), work)
 
 problems = [f"{facts[label]}: ours is {a}, AMD's {b}" for label, a, b in zip(facts, ours, theirs) if a != b]
 if not len(ours) == len(theirs) == len(facts) > 1000:

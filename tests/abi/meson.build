@@ -1,8 +1,11 @@
 python = find_program('python3')
 abi_env = {'PYTHONDONTWRITEBYTECODE': '1', 'REQUIRE_ALL': get_option('test_require_all').to_string()}
 
-# tools/deps unpacks Debian sid's HIP 6 here.
-hip6_root = run_command('../../tools/deps', '--print-cache', check: true).stdout().strip() / 'hip-6/usr'
+# tools/deps unpacks Debian's HIP 6 and 7 here.
+deps_cache = run_command('../../tools/deps', '--print-cache', check: true).stdout().strip()
+hip6_root = deps_cache / 'hip-6/usr'
+hip7_root = deps_cache / 'hip-7/usr'
+hip7_libdir = hip7_root / 'lib' / hip_multiarch
 stock63 = rocm6_prefix / 'lib/libamdhip64.so.6'
 stock64 = hip6_root / 'lib' / hip_multiarch / 'libamdhip64.so.6'
 
@@ -10,6 +13,8 @@ scripts = {
   'exports-6.3': ['exports.py', layer_libs['6'], 'covers', stock63],
   'exports-6.4': ['exports.py', layer_libs['6'], 'exact', stock64],
   'layouts-6': ['layouts.py', hipcxx.full_path(), '6', hip6_root / 'include'],
+  'exports-7': ['exports.py', layer_libs['7'], 'covers', hip7_libdir / 'libamdhip64.so.7'],
+  'layouts-7': ['layouts.py', hipcxx.full_path(), '7', hip7_root / 'include'],
   'names': ['names.py', layer_libs['6'], stock63],
   'libraries': ['libraries.py', dropin_dir],
   'headers': ['headers.py', hipcxx.full_path()],
@@ -63,6 +68,38 @@ if stock5_libdir != '' and cc.get_define('HIP_VERSION_MINOR', prefix: '#include 
   soname5 = executable('soname5', 'soname5.c', c_args: '-D__HIP_PLATFORM_AMD__', dependencies: [amd_runtime_dep, cmocka_dep])
   programs += {'soname5': soname5}
   test('abi-soname5-stock', launch, args: ['--stock', '5', '--', soname5], depends: launch_depends, suite: ['gpu', 'long'])
+endif
+
+if fs.exists(hip7_root / 'include/hip/hip_runtime_api.h')
+  soname7_code = custom_target(
+    input: 'soname7_kernels.hip',
+    output: 'soname7.bundle',
+    command: [hipcxx, hipcxx_flags, gpu_target_flags, example_flags, '--cuda-device-only', '@INPUT@', '-o', '@OUTPUT@'],
+    build_by_default: true,
+  )
+  soname7 = executable(
+    'soname7',
+    'soname7.c',
+    soname7_code,
+    hip_objects.process('soname7_kernels.hip', extra_args: example_flags),
+    c_args: ['-D__HIP_PLATFORM_AMD__', '-isystem', hip7_root / 'include', '-DBUNDLE="@0@"'.format(soname7_code.full_path())],
+    link_with: layer_libs['7'],
+    dependencies: [cmocka_dep, dl_dep],
+  )
+  programs += {'soname7': soname7}
+  # HIP 7 and its ROCr need a newer C library, and so its loader.
+  foreach name, first : {'stock': [], 'rocr7': [dropin_dir]}
+    loader = [hip7_libdir / 'ld-linux-x86-64.so.2', '--library-path', ':'.join(first + [hip7_libdir])]
+    test(
+      'abi-soname7-' + name,
+      launch,
+      args: ['--virtual', '--no-hip', '--gpus', '2', '--profile', 'svm', '--', loader, soname7],
+      depends: launch_depends,
+      suite: ['virtual', 'long'],
+    )
+  endforeach
+elif get_option('test_require_all')
+  error('test_require_all: HIP 7 is missing (see tools/deps)')
 endif
 
 foreach name, program : programs

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "api/compat7.h"
 #include "load.h"
 
 static void a_stream_and_memory_cross_libraries(void **state)
@@ -51,6 +50,28 @@ static void each_library_describes_a_pointer_in_its_own_numbers(void **state)
     assert_int_equal(FUNCTION(LIBHIP, hipFree)(memory), hipSuccess);
 }
 
+/* AMD's 5.2.3, 6.3.3 and 7.2.4 all write 32 bits. */
+static void only_our_own_library_writes_a_whole_size(void **state)
+{
+    const hipPointer_attribute size = HIP_POINTER_ATTRIBUTE_RANGE_SIZE;
+    uint64_t values[7];
+    void *memory = NULL;
+
+    (void)state;
+    memset(values, 0xff, sizeof(values));
+    assert_int_equal(FUNCTION(LIBHIP, hipMalloc)(&memory, 0x300), hipSuccess);
+    FUNCTION(LIBHIP, hipPointerGetAttribute)(&values[0], size, memory);
+    FUNCTION(HIP_5, hipPointerGetAttribute)(&values[1], size, memory);
+    FUNCTION(HIP_6, hipPointerGetAttribute)(&values[2], size, memory);
+    FUNCTION(HIP_7, hipPointerGetAttribute)(&values[3], size, memory);
+    FUNCTION(HIP_5, hipDrvPointerGetAttributes)(1, &(hipPointer_attribute){size}, &(void *){&values[4]}, memory);
+    FUNCTION(HIP_6, hipDrvPointerGetAttributes)(1, &(hipPointer_attribute){size}, &(void *){&values[5]}, memory);
+    FUNCTION(HIP_7, hipDrvPointerGetAttributes)(1, &(hipPointer_attribute){size}, &(void *){&values[6]}, memory);
+    for (size_t i = 0; i < 7; i++)
+        assert_int_equal(values[i], i == 0 ? 0x300 : 0xffffffff00000300);
+    assert_int_equal(FUNCTION(LIBHIP, hipFree)(memory), hipSuccess);
+}
+
 static void no_compiler_is_mapped(void **state)
 {
     FILE *maps = fopen("/proc/self/maps", "r");
@@ -75,6 +96,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_stream_and_memory_cross_libraries),
         cmocka_unit_test(each_library_describes_a_pointer_in_its_own_numbers),
+        cmocka_unit_test(only_our_own_library_writes_a_whole_size),
         cmocka_unit_test(no_compiler_is_mapped),
     };
 

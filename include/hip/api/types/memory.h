@@ -37,7 +37,7 @@ typedef enum hipPointer_attribute {
     HIP_POINTER_ATTRIBUTE_DEVICE_ORDINAL = 9, /* int */
     HIP_POINTER_ATTRIBUTE_IS_LEGACY_HIP_IPC_CAPABLE = 10,
     HIP_POINTER_ATTRIBUTE_RANGE_START_ADDR = 11, /* void * */
-    HIP_POINTER_ATTRIBUTE_RANGE_SIZE = 12,       /* size_t */
+    HIP_POINTER_ATTRIBUTE_RANGE_SIZE = 12,       /* size_t; libamdhip64 writes only its low 32 bits */
     HIP_POINTER_ATTRIBUTE_MAPPED = 13,           /* a truth value */
     HIP_POINTER_ATTRIBUTE_ALLOWED_HANDLE_TYPES = 14,
     HIP_POINTER_ATTRIBUTE_IS_GPU_DIRECT_RDMA_CAPABLE = 15,
