@@ -102,6 +102,8 @@ static enum co_status read_sections(struct checker *checker)
             return co_damaged(checker->error, "section %zu of the code object has the wrong type", i);
         if (i == 0)
             continue;
+        if (section->header.sh_addralign >= UINT32_MAX) /* the loader asserts that */
+            return co_damaged(checker->error, "section %zu of the code object has an alignment of 4 GiB or more", i);
         if ((section->header.sh_flags & SHF_COMPRESSED) &&
             (type != SHT_PROGBITS || (section->header.sh_flags & SHF_ALLOC)))
             return co_damaged(checker->error, "section %zu of the code object is compressed", i);
@@ -286,6 +288,13 @@ static size_t main_symbol_table(const struct checker *checker)
     return found;
 }
 
+/* ROCr 5.2.3 finds these three by name alone, and later ones by type alone. */
+static bool name_fits_type(const char *name, uint32_t type)
+{
+    return (strcmp(name, ".symtab") == 0) == (type == SHT_SYMTAB) &&
+           (strcmp(name, ".strtab") != 0 || type == SHT_STRTAB) && (strcmp(name, ".note") != 0 || type == SHT_NOTE);
+}
+
 static enum co_status check_sections(struct checker *checker, size_t names)
 {
     size_t symbols = main_symbol_table(checker);
@@ -296,9 +305,12 @@ static enum co_status check_sections(struct checker *checker, size_t names)
     for (size_t i = 1; status == CO_OK && i < checker->section_count; i++) {
         const struct section *section = &checker->sections[i];
         size_t length;
+        const char *name = name_at(checker, names, section->header.sh_name, &length);
 
-        if (!name_at(checker, names, section->header.sh_name, &length))
+        if (!name)
             status = co_damaged(checker->error, "section %zu of the code object has a damaged name", i);
+        else if (!name_fits_type(name, section->header.sh_type))
+            status = co_damaged(checker->error, "section %zu of the code object has the wrong type for its name", i);
         else if (is_symbol_table(section->header.sh_type))
             status = check_symbols(checker, section, i == symbols);
         else if (section->header.sh_type == SHT_RELA)

@@ -77,7 +77,7 @@ static struct import *find_import(const struct wire_handle *handle, const struct
         const struct wire_handle *known = &import->handle;
         link = link->next;
         if (handle ? import->device != device || known->id != handle->id || known->pid != handle->pid ||
-                         known->pid_namespace != handle->pid_namespace
+                         known->pid_namespace != handle->pid_namespace || known->size != handle->size
                    : (uintptr_t)pointer - (uintptr_t)import->memory >= known->size)
             continue;
         struct allocation allocation;
@@ -136,7 +136,7 @@ hipError_t shared_memory_open(struct device *device, const hipIpcMemHandle_t *ha
 {
     struct wire_handle wire;
     memcpy(&wire, handle, sizeof(wire));
-    if (wire.checksum != checksum(&wire) || wire.offset >= wire.size)
+    if (wire.checksum != checksum(&wire) || wire.offset >= wire.size || wire.size > PTRDIFF_MAX)
         return error_report(hipErrorInvalidValue, "this is not a handle from libhip's hipIpcGetMemHandle");
     if (process_is_self((struct process_name){wire.pid_namespace, wire.pid}))
         return error_report(hipErrorInvalidContext, "a process cannot open its own memory handle");

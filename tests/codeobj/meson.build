@@ -5,7 +5,7 @@ codeobj_samples = custom_target(
   command: [find_program('make_samples.sh'), hipcxx, '@INPUT@', '@OUTDIR@'],
 )
 
-foreach name : ['bundle', 'object']
+foreach name : ['bundle', 'limits', 'object']
   test(
     'codeobj-' + name,
     executable(name + '_test', name + '_test.c', 'samples.c', dependencies: [codeobj_dep, codeobj_libraries, cmocka_dep]),
@@ -22,3 +22,16 @@ test(
   depends: [hip_inspect, codeobj_samples],
   suite: 'unit',
 )
+
+loader = executable('loader', 'loader.c', dependencies: hip_dep)
+foreach rocr : ['5', '6']
+  test(
+    'codeobj-loader-' + rocr,
+    launch,
+    args: ['--virtual', '--rocr', rocr, '--', loader, codeobj_samples[1], '0', '3000'],
+    env: {'LIBHIP_LOG': 'off'},
+    depends: launch_depends,
+    suite: ['virtual', 'long'],
+    timeout: 120,
+  )
+endforeach

@@ -161,6 +161,9 @@ static void damaged_headers_are_refused(void **state)
     ASSERT_DAMAGE(header()->e_phoff = input.size, "outside the file");
     ASSERT_DAMAGE(section(".text")->sh_size = input.size, "outside the file");
     ASSERT_DAMAGE(section(".comment")->sh_type = SHT_NULL, "wrong type");
+    ASSERT_DAMAGE(section(".symtab")->sh_type = SHT_PROGBITS, "wrong type for its name");
+    ASSERT_DAMAGE(section(".symtab")->sh_name++, "wrong type for its name");
+    ASSERT_DAMAGE(section(".bss")->sh_addralign = UINT64_C(1) << 32, "alignment of 4 GiB");
     ASSERT_DAMAGE(section(".strtab")->sh_size--, "has no names");
     ASSERT_DAMAGE(section(".symtab")->sh_link = 1, "has no names");
     ASSERT_DAMAGE(load(1)->p_offset = input.size, "outside the file");

@@ -1,7 +1,7 @@
 # Never linked. It keeps the targets compiling, and gives the linter their flags.
 static_library(
   'fuzz-targets',
-  files('bundle.c', 'compressed.c', 'decoder.c', 'ipc.c', 'object.c', 'printf.c', 'trace.c'),
+  files('bundle.c', 'compressed.c', 'decoder.c', 'ipc.c', 'metadata.c', 'object.c', 'printf.c', 'trace.c'),
   include_directories: [src_include, hip_include, tools_include, include_directories('../../tools/vgpu')],
   dependencies: codeobj_libraries,
 )

@@ -9,6 +9,7 @@
 
 #include "codeobj/codeobj.h"
 #include "fuzz.h"
+#include "kernel.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
@@ -20,12 +21,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     for (size_t i = 0; i < co_object_kernel_count(object); i++) {
         const struct co_kernel *kernel = co_object_kernel(object, i);
         assert(co_object_find_kernel(object, kernel->name));
-        assert(kernel->explicit_size <= kernel->kernarg_size);
-        for (uint32_t argument = 0; argument < kernel->argument_count; argument++)
-            assert((uint64_t)kernel->arguments[argument].offset + kernel->arguments[argument].size <=
-                   kernel->explicit_size);
-        for (unsigned hidden = 0; hidden < CO_HIDDEN_COUNT; hidden++)
-            assert(!(kernel->hidden_mask & (1U << hidden)) || kernel->hidden_offset[hidden] < kernel->kernarg_size);
+        check_kernel(kernel);
     }
     co_object_close(object);
     return 0;

@@ -99,11 +99,11 @@ static bool transfer_by_word(struct wave *wave, const struct instruction *instru
     for (unsigned word = 0; word < words; word++)
         lanes[word] = compute_addresses(wave, instruction, buffer, 4 * word, 4, addresses[word]);
     transfer.size = 4;
-    for (unsigned word = 0; word < words; word++, transfer.data++) {
+    for (unsigned word = 0; word < words; word++) {
         transfer.addresses = addresses[word];
         if (!isa_transfer_in_range(wave, transfer, lanes[word]))
             return false;
-        transfer.result += transfer.result != NULL;
+        next_word(&transfer);
     }
     return true;
 }

@@ -18,6 +18,13 @@ struct transfer {
     plane *second_data; /* What an atomic compares with, or its other value. */
 };
 
+/* A load has no data, and a store no result. */
+static inline void next_word(struct transfer *transfer)
+{
+    transfer->data = transfer->data ? transfer->data + 1 : NULL;
+    transfer->result = transfer->result ? transfer->result + 1 : NULL;
+}
+
 /* With ECC on its registers, as gfx90a has here, a load into half of one clears the other half. Tensile counts on it.
  */
 ISA_INLINE bool loads_keep_other_half(const struct wave *wave)

@@ -31,12 +31,12 @@ static bool transfer_words(struct wave *wave, struct transfer piece, uint64_t ad
     unsigned words = (piece.size + 3) / 4;
 
     piece.size = piece.size < 4 ? piece.size : 4;
-    for (; isa_transfer(wave, &piece); piece.data++) {
+    while (isa_transfer(wave, &piece)) {
         if (--words == 0)
             return true;
         for (uint64_t lanes = piece.lanes; lanes;)
             addresses[take_lane(&lanes)] += 4ULL * wave->lane_count;
-        piece.result += piece.result != NULL;
+        next_word(&piece);
     }
     return false;
 }
