@@ -92,8 +92,10 @@ static void counts_in_headers(void **state)
 /* The sample, with a new note at its end whose metadata is `start` and then `count` times `filler`. */
 static void assert_metadata_refused(const char *start, size_t length, int filler, size_t count, const char *words)
 {
-    struct bytes bytes = sample("v5.co");
-    bytes.data = realloc(bytes.data, bytes.size + length + count + 64);
+    struct bytes code = sample("v5.co");
+    struct bytes bytes = {malloc(code.size + length + count + 64), 0};
+    put(&bytes, code.data, code.size);
+    free(code.data);
     const Elf64_Ehdr *header = (const Elf64_Ehdr *)bytes.data;
     Elf64_Shdr *note = (Elf64_Shdr *)(bytes.data + header->e_shoff);
     while (note->sh_type != SHT_NOTE)
