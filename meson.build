@@ -15,6 +15,9 @@ add_project_arguments(
   language: 'c',
 )
 
+coverage_args = get_option('coverage') ? ['--coverage', '-fprofile-update=atomic'] : []
+add_project_link_arguments(coverage_args, language: 'c')
+
 # The drop-ins, the core and the virtual GPU stay out of the loader's path, so that they never shadow a system's ROCm.
 private_libdir = get_option('libdir') / 'libhip'
 

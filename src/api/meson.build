@@ -59,7 +59,7 @@ api_c_args = cc.get_supported_arguments('-fno-plt', '-fno-semantic-interposition
 api_link_args = ['-Wl,-Bsymbolic-functions', '-Wl,-z,noexecstack']
 
 # A call passes through all three layers, in small functions. Across files, only the linker can inline them.
-optimized = get_option('optimization') != '0' and get_option('b_sanitize') == 'none'
+optimized = get_option('optimization') != '0' and get_option('b_sanitize') == 'none' and not get_option('coverage')
 core_options = optimized and cc.links('int main(void) { return 0; }', args: '-flto', name: 'LTO') ? ['b_lto=true'] : []
 
 # It is never unloaded: its threads and the program's own exit handlers may still be inside it.
@@ -70,7 +70,7 @@ core_lib = shared_library(
   api_sources,
   shims_header,
   glue[1],
-  c_args: api_c_args,
+  c_args: [api_c_args, coverage_args],
   link_args: [api_link_args, '-Wl,-z,nodelete'],
   include_directories: hip_include,
   dependencies: [backend_deps, codeobj_dep, util_dep, dl_dep],
@@ -125,6 +125,7 @@ foreach layer : layers
     glue[index],
     c_args: [
       api_c_args,
+      coverage_args,
       '-ffunction-sections',
       '-DLAYER_ABI=@0@'.format(settings['abi']),
       '-DLAYER_VERSION=@0@'.format(settings['version']),

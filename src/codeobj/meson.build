@@ -16,6 +16,7 @@ codeobj_sources = files(
 codeobj_lib = static_library(
   'hip-codeobj',
   codeobj_sources,
+  c_args: coverage_args,
   include_directories: src_include,
   dependencies: codeobj_libraries,
   gnu_symbol_visibility: 'hidden',
