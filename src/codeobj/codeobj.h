@@ -43,6 +43,12 @@ enum co_status co_select(const void *data, size_t size, const char *isa, bool ge
  */
 bool co_relabel_as_version_5(void *elf, const char *isa);
 
+/*
+ * A linker's --emit-relocs keeps the relocations that it has applied, and ROCr 5.2.3 would apply them again, unchecked.
+ * This makes plain data of them in a checked ELF for which co_object_keeps_relocations() holds.
+ */
+void co_hide_kept_relocations(void *elf);
+
 enum co_hidden {
     CO_HIDDEN_BLOCK_COUNT_X,
     CO_HIDDEN_BLOCK_COUNT_Y,
@@ -109,6 +115,7 @@ void co_object_close(struct co_object *object);
 
 /* The code object version, 3 to 6. */
 unsigned co_object_version(const struct co_object *object);
+bool co_object_keeps_relocations(const struct co_object *object);
 size_t co_object_kernel_count(const struct co_object *object);
 const struct co_kernel *co_object_kernel(const struct co_object *object, size_t index);
 /* NULL when there is no such kernel. Takes logarithmic time or less. */

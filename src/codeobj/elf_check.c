@@ -234,8 +234,10 @@ static enum co_status check_relocations(struct checker *checker, const struct se
     if (table->header.sh_info >= checker->section_count || table->header.sh_link >= checker->section_count ||
         !is_symbol_table(checker->sections[table->header.sh_link].header.sh_type))
         return co_damaged(checker->error, "a relocation table of the code object refers to the wrong section");
-    if (table->header.sh_info != 0)
-        return CO_OK; /* the linker has applied these, and the loader passes them over */
+    if (table->header.sh_info != 0) {
+        checker->elf->keeps_relocations = true;
+        return CO_OK;
+    }
 
     for (size_t i = 0; status == CO_OK && i < table->data->d_size / sizeof(Elf64_Rela); i++) {
         GElf_Rela relocation;
@@ -366,6 +368,20 @@ enum co_status co_elf_check(const struct co_image *image, struct co_elf *elf, st
     if (status == CO_OK && elf->descriptors)
         qsort(elf->descriptors, elf->descriptor_count, sizeof(*elf->descriptors), compare_descriptors);
     return status;
+}
+
+void co_hide_kept_relocations(void *elf)
+{
+    Elf64_Ehdr header;
+
+    memcpy(&header, elf, sizeof(header));
+    for (size_t i = 0; i < header.e_shnum; i++) {
+        char *place = (char *)elf + header.e_shoff + i * sizeof(Elf64_Shdr);
+        Elf64_Shdr section;
+        memcpy(&section, place, sizeof(section));
+        if (section.sh_type == SHT_RELA && section.sh_info != 0)
+            memcpy(place + offsetof(Elf64_Shdr, sh_type), &(Elf64_Word){SHT_PROGBITS}, sizeof(Elf64_Word));
+    }
 }
 
 void co_elf_release(struct co_elf *elf)

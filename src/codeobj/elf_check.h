@@ -32,6 +32,7 @@ struct co_elf {
     size_t descriptor_count;
     struct co_note *metadata; /* an object that was linked from several has one note for each */
     size_t metadata_count;
+    bool keeps_relocations;
 };
 
 /* `data` holds at least an Elf64_Ehdr. */

@@ -9,6 +9,7 @@ struct co_object {
     struct co_metadata metadata;
     const struct co_kernel **by_name;
     unsigned version;
+    bool keeps_relocations;
     char target[CO_TARGET_SIZE];
 };
 
@@ -59,6 +60,7 @@ enum co_status co_object_open(const struct co_image *image, struct co_object **o
         return status;
     }
     object->version = elf.summary.version;
+    object->keeps_relocations = elf.keeps_relocations;
     name_target(object, elf.summary.flags);
     *out = object;
     return CO_OK;
@@ -76,6 +78,11 @@ void co_object_close(struct co_object *object)
 unsigned co_object_version(const struct co_object *object)
 {
     return object->version;
+}
+
+bool co_object_keeps_relocations(const struct co_object *object)
+{
+    return object->keeps_relocations;
 }
 
 const char *co_object_target(const struct co_object *object)

@@ -38,7 +38,13 @@ static enum hb_status read_image(struct hb_executable *executable, const void *d
         return from_codeobj(status);
     if (copy && !make_private(image))
         return fail(error, HB_NO_MEMORY, "out of host memory");
-    return from_codeobj(co_object_open(image, &executable->object, error));
+    status = co_object_open(image, &executable->object, error);
+    if (status != CO_OK || !co_object_keeps_relocations(executable->object))
+        return from_codeobj(status);
+    if (!make_private(image))
+        return fail(error, HB_NO_MEMORY, "out of host memory");
+    co_hide_kept_relocations(image->owned);
+    return HB_OK;
 }
 
 static void unload(struct hb_executable *executable)

@@ -101,7 +101,7 @@ class Inspect(unittest.TestCase):
 
     def test_verdict_says_why(self):
         bundle = SAMPLES / "plain.bundle"
-        refused = inspect(bundle, "--arch", " GFX1100 ", "--must-run")
+        refused = inspect(bundle, "--arch", " GFX1100 \r", "--must-run")
         self.assertEqual(refused.returncode, 1)
         self.assertIn("needs gfx1100, and the code was built for gfx1030, gfx90a:xnack+", refused.stdout)
         self.assertIn("--offload-arch=gfx1100", refused.stdout)

@@ -1,7 +1,7 @@
 codeobj_samples = custom_target(
   'codeobj-samples',
   input: 'samples.hip',
-  output: ['v4.co', 'v5.co', 'plain.bundle', 'compressed.bundle', 'generic.bundle'],
+  output: ['v4.co', 'v5.co', 'plain.bundle', 'compressed.bundle', 'generic.bundle', 'relocations.co'],
   command: [find_program('make_samples.sh'), hipcxx, '@INPUT@', '@OUTDIR@'],
 )
 
@@ -28,8 +28,9 @@ foreach rocr : ['5', '6']
   test(
     'codeobj-loader-' + rocr,
     launch,
-    args: ['--virtual', '--rocr', rocr, '--', loader, codeobj_samples[1], '0', '3000'],
-    env: {'LIBHIP_LOG': 'off'},
+    args: ['--virtual', '--rocr', rocr, '--', loader, codeobj_samples[5], '0', '3000'],
+    # A damaged size may be taken for a large variable, which the loader then clears.
+    env: {'LIBHIP_LOG': 'off', 'VGPU_VRAM': '64M'},
     depends: launch_depends,
     suite: ['virtual', 'long'],
     timeout: 120,

@@ -105,7 +105,7 @@ class HipRun(ToolTest):
             (["--gpus", "2x"], '--gpus "2x"'),
             (["--seed", "-1"], '--seed "-1"'),
             (["--seed", "18446744073709551616"], "expected a number"),
-            (["--arch", " "], "--arch needs a name"),
+            (["--arch", " \r"], "--arch needs a name"),
             (["--log", "/no/such/folder/log"], "No such file or directory"),
             (["--gpu", "real", "--arch", "gfx90a"], "--arch needs the virtual GPU"),
             (["--check", "--gpu", "real"], "--check needs the virtual GPU"),

@@ -40,12 +40,12 @@ void verdicts_add_named(struct verdicts *verdicts, const char *text)
     for (char *character = copy; *character; character++)
         *character = (char)tolower((unsigned char)*character);
 
-    const char *name = strtok_r(copy, ", \t\n", &rest);
+    const char *name = strtok_r(copy, ", \t\r\n", &rest);
     do {
         if (!name || !is_target_id(co_target_of_name(name)))
             cli_fail("--arch takes GPUs such as gfx1030 or gfx90a:xnack-, not \"%s\"", text);
         add_gpu(verdicts, co_target_of_name(name), true);
-    } while ((name = strtok_r(NULL, ", \t\n", &rest)));
+    } while ((name = strtok_r(NULL, ", \t\r\n", &rest)));
     verdicts->source = GPUS_NAMED;
     free(copy);
 }

@@ -96,7 +96,7 @@ static void set_number(const char *name, uint64_t value)
 /* The virtual GPU knows which names exist, and refuses the others. It would take an empty one as unset. */
 static void set_name(const char *name, const char *flag, const char *value)
 {
-    if (!value[strspn(value, " \t")])
+    if (!value[strspn(value, " \t\r\n")])
         cli_fail("%s needs a name; see hip-run --help", flag);
     set_variable(name, value);
 }
