@@ -24,6 +24,7 @@ def lines_like(pattern: str) -> Callable[[str], int]:
 
 gtest_cases = lines_like(r"^\[       OK \] ")
 ok_lines = lines_like(r": OK$")
+matching_operations = lines_like(r"\): OK$")
 matching_models = lines_like(r"^\| +llama\|.*\|(?: *OK[^|]*\|){3}$")
 
 
@@ -118,13 +119,13 @@ RUNGS = {
         "ggml: element-wise, norms",
         652,
         [backend_ops("ADD,MUL,SCALE,SILU,SWIGLU,RMS_NORM,SOFT_MAX,CPY", r"^(?!.*[=\[,][0-9]{4})")],
-        ok_lines,
+        matching_operations,
     ),
     12: Rung(
         "ggml: matrix products",
         76,
         [backend_ops("MUL_MAT", r"type_a=(f32|f16|q4_0|q8_0|q4_K),type_b=f32,m=16,n=[0-9]+,k=256,bs=\[1,1\]")],
-        ok_lines,
+        matching_operations,
     ),
     13: Rung(
         "ggml: flash attention",
@@ -134,7 +135,7 @@ RUNGS = {
                 "FLASH_ATTN_EXT", r"hsk=128,hsv=128,nh=4,nr23=\[1,1\],kv=512,nb=(1|32),mask=1,sinks=0,max_bias=0"
             )
         ],
-        ok_lines,
+        matching_operations,
     ),
     14: Rung("llama.cpp: logits against the CPU", 2, [[*LLAMA_ARCHS, "-b", "ROCm0"]], matching_models, BOTH),
     15: Rung("ggml: quantised products against the host", 12, [[str(WORK / "quantised")]], ok_lines, BOTH),
