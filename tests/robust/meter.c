@@ -1,6 +1,7 @@
 #include "meter.h"
 
 #include <dirent.h>
+#include <dlfcn.h>
 #include <errno.h>
 #include <pthread.h>
 #include <stdatomic.h>
@@ -112,7 +113,8 @@ static const char *ioctl_name(unsigned long request)
         [0x07] = "UPDATE_QUEUE",           [0x08] = "CREATE_EVENT",          [0x09] = "DESTROY_EVENT",
         [0x13] = "SET_TRAP_HANDLER",       [0x16] = "ALLOC_MEMORY_OF_GPU",   [0x17] = "FREE_MEMORY_OF_GPU",
         [0x18] = "MAP_MEMORY_TO_GPU",      [0x19] = "UNMAP_MEMORY_FROM_GPU", [0x1e] = "ALLOC_QUEUE_GWS",
-        [0x11] = "SET_SCRATCH_BACKING_VA", [0x12] = "GET_TILE_CONFIG",       [0x25] = "RUNTIME_ENABLE",
+        [0x11] = "SET_SCRATCH_BACKING_VA", [0x12] = "GET_TILE_CONFIG",       [0x24] = "EXPORT_DMABUF",
+        [0x25] = "RUNTIME_ENABLE",
     };
     return _IOC_TYPE(request) != 'K' ? "an ioctl of DRM"
            : names[_IOC_NR(request)] ? names[_IOC_NR(request)]
@@ -159,6 +161,19 @@ WATCH(hsa_ext_image_create_with_layout)
 WATCH(hsa_ext_image_destroy)
 WATCH(hsa_ext_sampler_create)
 WATCH(hsa_ext_sampler_destroy)
+
+/* Newer ROCr has it, and libhip looks it up. */
+static any_function *vmem_set_access;
+WATCH(vmem_set_access)
+
+static void *our_dlsym(void *library, const char *name)
+{
+    void *symbol = dlsym(library, name);
+    if (!symbol || strcmp(name, "hsa_amd_vmem_set_access") != 0)
+        return symbol;
+    vmem_set_access = (any_function *)symbol;
+    return (void *)our_vmem_set_access;
+}
 
 /* A thing that ROCr was asked to take back is ROCr's, whatever it answers. */
 static hsa_status_t taken(atomic_long *count, hsa_status_t status)
@@ -249,6 +264,7 @@ void meter_install(void)
         {"mmap64", (void *)our_mmap},
         {"pthread_create", (void *)our_pthread_create},
         {"ioctl", (void *)our_ioctl},
+        {"dlsym", (void *)our_dlsym},
         {"hsa_amd_memory_pool_allocate", (void *)our_allocate},
         {"hsa_amd_memory_pool_free", (void *)our_release},
         {"hsa_amd_memory_lock_to_pool", (void *)our_pin},

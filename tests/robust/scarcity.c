@@ -173,6 +173,12 @@ static void note_death_in_rocr(struct refusal refusal)
     printf("ROCr dies within %s when %s is refused\n", refusal.inside, refusal.request);
 }
 
+/* Newer ROCr starts without the events of its own threads, and then crashes in those or makes no queue. */
+static bool spoils_rocr(const struct activity *activity)
+{
+    return activity == &starting && strcmp(report->refused.request, "CREATE_EVENT") == 0;
+}
+
 static struct {
     unsigned points, errors, fatal, failures;
 } totals;
@@ -190,6 +196,10 @@ static void sweep(const struct shortage *shortage, const struct activity *activi
         verdict = trial_for_leaks(shortage, activity, point, &usual);
         if (verdict == NEVER_SHORT)
             break;
+        if (verdict != PASSED && spoils_rocr(activity)) {
+            verdict = DIED;
+            report->refused.inside = "hsa_init, or after it,";
+        }
         bool excused = verdict == DIED && report->refused.inside && shortage->request != REQUEST_MEMORY;
         if (excused)
             note_death_in_rocr(report->refused);
