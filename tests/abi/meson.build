@@ -38,7 +38,7 @@ custom_target(
   command: [gen_api, 'tested', '@OUTPUT@'],
   output: 'tested.stamp',
   depfile: 'tested.d',
-  build_by_default: false,
+  build_by_default: true,
 )
 test('api-page', gen_api, args: ['docs', '--check'], suite: 'unit')
 

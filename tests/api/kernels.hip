@@ -1,4 +1,9 @@
-/* The kernels of the core cases, and the cases that need the kernel language or C++. */
+/*
+ * The kernels of the core cases, and the cases that need the kernel language or C++. The compiler makes these calls:
+ *
+ * Covers: __hipRegisterFatBinary __hipUnregisterFatBinary __hipRegisterFunction __hipRegisterVar
+ * Covers: __hipPushCallConfiguration __hipPopCallConfiguration
+ */
 #include <assert.h>
 #include <hip/hip_runtime.h>
 

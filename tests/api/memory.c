@@ -423,3 +423,53 @@ CASE(threads_allocate_launch_and_free_at_once, "hipMalloc hipFree hipMemcpy", AN
 {
     run_threads(allocate_work_and_free, 8, NULL);
 }
+
+static void free_either_kind(void *memory)
+{
+    (void)(hipHostFree(memory) == hipSuccess || hipFree(memory) == hipSuccess);
+}
+
+CASE(other_kinds_of_memory_work_in_kernels, "hipExtMallocWithFlags hipMemAllocHost hipMemPtrGetInfo", AMD_ONLY)
+{
+    uint32_t *words[3] = {0};
+    OK(hipExtMallocWithFlags((void **)&words[0], 1000, hipDeviceMallocDefault));
+    OK(hipExtMallocWithFlags((void **)&words[1], 8, hipMallocSignalMemory));
+    OK(hipMemAllocHost((void **)&words[2], 1000));
+    for (uint32_t i = 0; i < COUNT_OF(words); i++) {
+        size_t size = 0;
+        REQUIRE(words[i] != NULL);
+        at_case_end(free_either_kind, words[i]);
+        OK(launch_fill(NULL, words[i], i + 1, 2));
+        CHECK_EQUAL(device_word(words[i] + 1), i + 1);
+        OK(hipMemPtrGetInfo(words[i], &size));
+        CHECK_EQUAL(size, i == 1 ? 8 : 1000);
+    }
+    FAILS(hipExtMallocWithFlags((void **)&words[0], 16, hipMallocSignalMemory), hipErrorInvalidValue);
+    FAILS(hipExtMallocWithFlags((void **)&words[0], 16, 0x4000), hipErrorInvalidValue);
+}
+
+CASE(pointer_attributes_are_read_together, "hipDrvPointerGetAttributes", ANYWHERE)
+{
+    char *memory = device_buffer(1000);
+    hipPointer_attribute attributes[] = {HIP_POINTER_ATTRIBUTE_DEVICE_POINTER, HIP_POINTER_ATTRIBUTE_RANGE_START_ADDR,
+                                         HIP_POINTER_ATTRIBUTE_RANGE_SIZE,     HIP_POINTER_ATTRIBUTE_DEVICE_ORDINAL,
+                                         HIP_POINTER_ATTRIBUTE_IS_MANAGED,     HIP_POINTER_ATTRIBUTE_BUFFER_ID};
+    uint64_t values[COUNT_OF(attributes)] = {0};
+    void *places[] = {&values[0], &values[1], &values[2], &values[3], &values[4], &values[5]};
+    OK(hipDrvPointerGetAttributes(COUNT_OF(attributes), attributes, places, (hipDeviceptr_t)(memory + 10)));
+    CHECK(values[0] == (uintptr_t)memory + 10 && values[1] == (uintptr_t)memory);
+    CHECK(values[2] == 1000 && values[3] == 0 && values[4] == 0);
+    uint64_t first_id = values[5];
+    OK(hipDrvPointerGetAttributes(COUNT_OF(attributes), attributes, places, (hipDeviceptr_t)device_buffer(1000)));
+    CHECK(values[5] != first_id);
+}
+
+CASE(memory_is_marked_as_synchronous, "hipPointerSetAttribute", ANYWHERE)
+{
+    hipDeviceptr_t memory = (hipDeviceptr_t)device_buffer(1000);
+    unsigned value = 0;
+    OK(hipPointerSetAttribute(&(unsigned){1}, HIP_POINTER_ATTRIBUTE_SYNC_MEMOPS, memory));
+    OK(hipPointerGetAttribute(&value, HIP_POINTER_ATTRIBUTE_SYNC_MEMOPS, memory));
+    CHECK_EQUAL(value, 1);
+    FAILS(hipPointerSetAttribute(&value, HIP_POINTER_ATTRIBUTE_BUFFER_ID, memory), hipErrorInvalidValue);
+}

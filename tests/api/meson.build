@@ -1,6 +1,7 @@
 # The conformance suite (docs/conformance.md). It builds for both platforms.
 conformance_cases = files(
   'array.c',
+  'box.c',
   'capture.c',
   'context.c',
   'cooperative.c',
@@ -10,6 +11,7 @@ conformance_cases = files(
   'error.c',
   'event.c',
   'fault.c',
+  'function.c',
   'graph.c',
   'graph_exec.c',
   'graph_nodes.c',

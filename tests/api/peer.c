@@ -231,3 +231,48 @@ CASE(peer_copy_holds_up_the_peer_and_not_the_host, "hipMemcpyPeer", TWO_GPUS | C
     gate_open_soon(gate);
     CHECK_EQUAL(device_word(to), 7);
 }
+
+CASE(link_between_devices_is_described, "hipDeviceGetP2PAttribute", TWO_GPUS)
+{
+    int can_access = -1;
+    int value = -1;
+    OK(hipDeviceCanAccessPeer(&can_access, 0, 1));
+    OK(hipDeviceGetP2PAttribute(&value, hipDevP2PAttrAccessSupported, 0, 1));
+    CHECK_EQUAL(value, can_access);
+    OK(hipDeviceGetP2PAttribute(&value, hipDevP2PAttrNativeAtomicSupported, 0, 1));
+    CHECK(value == 0 || value == 1);
+    FAILS(hipDeviceGetP2PAttribute(&value, hipDevP2PAttrAccessSupported, 1, 1), hipErrorInvalidDevice);
+    FAILS(hipDeviceGetP2PAttribute(&value, (hipDeviceP2PAttr)99, 0, 1), hipErrorInvalidValue);
+}
+
+CASE(link_between_devices_has_a_type_and_hops, "hipExtGetLinkTypeAndHopCount", TWO_GPUS | AMD_ONLY)
+{
+    enum {
+        PCIE = 2,
+        XGMI = 4
+    };
+    uint32_t type = 0;
+    uint32_t hops = 0;
+    OK(hipExtGetLinkTypeAndHopCount(0, 1, &type, &hops));
+    CHECK((type == PCIE || type == XGMI) && hops > 0);
+    FAILS(hipExtGetLinkTypeAndHopCount(0, 0, &type, &hops), hipErrorInvalidValue);
+}
+
+CASE(stream_knows_its_device, "hipStreamGetDevice hipGetStreamDeviceId", TWO_GPUS)
+{
+    hipDevice_t device = -1;
+    OK(hipSetDevice(1));
+    hipStream_t stream = new_stream(hipStreamDefault);
+    OK(hipSetDevice(0));
+    OK(hipStreamGetDevice(stream, &device));
+    CHECK(device == 1 && hipGetStreamDeviceId(stream) == 1);
+}
+
+CASE(first_valid_device_is_the_default, "hipSetValidDevices", TWO_GPUS | ALONE)
+{
+    int device = -1;
+    FAILS(hipSetValidDevices((int[]){0, 99}, 2), hipErrorInvalidDevice);
+    OK(hipSetValidDevices((int[]){1, 0}, 2));
+    OK(hipGetDevice(&device));
+    CHECK_EQUAL(device, 1);
+}

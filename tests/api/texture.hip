@@ -117,7 +117,7 @@ CASE(pitch_that_no_descriptor_holds_is_refused, "hipCreateTextureObject", LIBHIP
     need_images();
     hipResourceDesc resource = {};
     hipTextureDesc how = sampling();
-    hipTextureObject_t texture = nullptr;
+    hipTextureObject_t texture = {};
     resource.resType = hipResourceTypePitch2D;
     resource.res.pitch2D = {device_buffer(MIB), hipCreateChannelDesc<float>(), 100, 2, MIB / 2};
     FAILS(hipCreateTextureObject(&texture, &resource, &how, nullptr), hipErrorInvalidValue);

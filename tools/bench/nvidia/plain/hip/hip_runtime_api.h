@@ -14,6 +14,9 @@
 #define hipHostMallocDefault cudaHostAllocDefault
 #define hipModuleLoadData (cudaError_t) cuModuleLoadData
 #define hipModuleGetFunction (cudaError_t) cuModuleGetFunction
+#define HIP_LAUNCH_PARAM_BUFFER_POINTER CU_LAUNCH_PARAM_BUFFER_POINTER
+#define HIP_LAUNCH_PARAM_BUFFER_SIZE CU_LAUNCH_PARAM_BUFFER_SIZE
+#define HIP_LAUNCH_PARAM_END CU_LAUNCH_PARAM_END
 #define hipModuleLaunchKernel (cudaError_t) cuLaunchKernel
 #define hipGraphExecUpdate(executable, graph, node, result)                                                            \
     ((void)(node), cudaGraphExecUpdate(executable, graph, result))
