@@ -45,6 +45,7 @@ class Rung:
     targets: tuple[str, ...] = ("gfx90a",)
     variables: dict[str, str] = field(default_factory=dict)
     wave64_cases: int = 0  # The programs skip these on gfx1030.
+    control_seconds: int | None = None  # For a program whose own check never ends on wrong results.
 
     def cases_on(self, target: str) -> int:
         return self.cases - (self.wave64_cases if target == "gfx1030" else 0)
@@ -81,6 +82,7 @@ RUNGS = {
         [gtest(PRIM + "warp_reduce", "*.ReduceSum"), [PRIM + "warp_sort"]],
         targets=BOTH,
         wave64_cases=53,
+        control_seconds=20,
     ),
     6: Rung("rocPRIM: block scan", 144, [gtest(PRIM + "block_scan", "*.InclusiveScan")], targets=BOTH),
     7: Rung(
