@@ -36,12 +36,13 @@ hipError_t event_open(struct device *device, const hipIpcEventHandle_t *handle, 
 }
 
 /* Takes over the reference to `signal`. */
-static void set_signal(struct event *event, struct hb_signal *signal, struct stream_progress progress)
+static void set_signal(struct event *event, hipEvent_t handle, struct hb_signal *signal,
+                       struct stream_progress progress)
 {
     lock_acquire(&event->lock);
     struct hb_signal *old = signal;
-    /* Another thread may have destroyed it. */
-    if (likely(handle_of(&event->slot))) {
+    /* Another thread may have destroyed it while this one waited for room, and a third be using its place. */
+    if (likely(handle && handle_of(&event->slot) == handle)) {
         old = event->signal;
         event->progress = progress;
         event->signal = signal;
@@ -130,10 +131,11 @@ hipError_t event_record(struct event *event, struct stream *stream)
         return use_shared(event, shared_event_record, stream, 0);
 
     struct hb_signal *signal = NULL;
+    hipEvent_t handle = handle_of(&event->slot);
     struct stream_progress progress = stream_progress(stream);
     hipError_t error = stream_mark(stream, !(event->flags & hipEventDisableTiming), &signal);
     if (error == hipSuccess)
-        set_signal(event, signal, progress);
+        set_signal(event, handle, signal, progress);
     return error;
 }
 

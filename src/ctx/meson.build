@@ -41,6 +41,7 @@ ctx_sources = files(
   'shared_memory.c',
   'staging.c',
   'stream.c',
+  'stream_life.c',
   'stream_list.c',
   'stream_value.c',
   'texture.c',

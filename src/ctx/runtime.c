@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "ctx/device.h"
 #include "ctx/fault.h"
@@ -60,6 +61,27 @@ bool runtime_drain(struct device *device)
         log_error("device %d is still busy after %d s of waiting at exit or dlclose; going on without its results",
                   device->ordinal, DRAIN_SECONDS);
     return error == hipSuccess;
+}
+
+static void note_exit(void *unused)
+{
+    (void)unused;
+    exiting = true;
+}
+
+/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): they are glibc's names. */
+extern void *__dso_handle;
+__attribute__((weak)) int __cxa_thread_atexit_impl(void (*destructor)(void *), void *object, void *library);
+/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+
+/*
+ * Exit handlers run newest first, so those of code that was registered after the start would precede ours, and look
+ * like dlclose(). The main thread's thread-local destructors precede them all.
+ */
+__attribute__((constructor)) static void watch_for_exit(void)
+{
+    if (__cxa_thread_atexit_impl && gettid() == getpid())
+        __cxa_thread_atexit_impl(note_exit, NULL, (void *)&__dso_handle);
 }
 
 /* Nothing is freed and ROCr stays up: destructors that run after this one may still call us. */

@@ -42,5 +42,5 @@ bool runtime_drain(struct device *device);
 
 /* Whether this is a child that was forked after the start. */
 bool runtime_forked(void);
-/* Whether exit() has come as far as our handler, which was registered at the start. */
+/* Whether the main thread has called exit(), or another's has come as far as the handler that the start registered. */
 bool runtime_exiting(void);

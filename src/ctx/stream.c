@@ -1,82 +1,13 @@
+/* The order of a stream's work: its runs, the signals that it waits for, and the null stream's rules. */
 #include "ctx/stream.h"
-
-#include <stdlib.h>
 
 #include "ctx/graph/capture.h"
 #include "ctx/runtime.h"
 #include "ctx/stream_internal.h"
 
-HANDLE_TABLE(stream_table, HANDLE_STREAM, struct stream);
-
 _Alignas(64) _Atomic uint64_t stream_host_epoch;
 
-static const _Atomic uint64_t never_changes;
-/* The queue of a stream that has had none. It is always locked, which spares a launch one test. */
-static struct hb_queue no_queue = {.lock = {LOCK_HELD}};
-
-static struct stream *allocate(struct device *device, unsigned flags, int priority, const _Atomic uint64_t *watched)
-{
-    static _Atomic uint64_t last_id;
-    struct stream *stream = handle_allocate(&stream_table);
-    if (!stream)
-        return NULL;
-    stream->id = ++last_id;
-    stream->device = device;
-    stream->flags = flags;
-    stream->priority = priority;
-    stream->watched = watched;
-    atomic_init(&stream->queue, &no_queue);
-    atomic_init(&stream->references, 1);
-    return stream;
-}
-
-hipError_t stream_create(struct device *device, unsigned flags, int priority, struct stream **out)
-{
-    *out =
-        allocate(device, flags, priority, flags & hipStreamNonBlocking ? &never_changes : &device->null_stream->serial);
-    if (!*out)
-        return error_report(hipErrorOutOfMemory, "out of host memory for a stream");
-    handle_publish(&stream_table, &(*out)->slot);
-    return hipSuccess;
-}
-
-hipError_t stream_create_null(struct device *device)
-{
-    device->null_stream = allocate(device, hipStreamDefault, 0, &device->ahead_of_null);
-    return device->null_stream ? hipSuccess : hipErrorOutOfMemory;
-}
-
-hipError_t stream_create_on(struct hb_queue *queue, struct device *device, struct stream **out)
-{
-    *out = allocate(device, hipStreamNonBlocking, 0, &never_changes);
-    if (!*out)
-        return hipErrorOutOfMemory;
-    (*out)->queue = queue;
-    (*out)->pinned = true;
-    return hipSuccess;
-}
-
-hipError_t stream_keep_to_units(struct stream *stream, uint32_t *units, size_t words)
-{
-    struct hb_queue *queue = NULL;
-    stream->units = units;
-    enum hb_status status = hb_queue_reserve(stream->device->agent, HB_PRIORITY_NORMAL, &queue);
-    if (status != HB_OK)
-        return error_from_failure(status);
-    stream->queue = queue;
-    stream->pinned = true;
-    return error_from_status(hb_queue_set_units(queue, units, words));
-}
-
-NEVER_INLINE struct stream *stream_search(hipStream_t handle)
-{
-    struct stream *stream = handle == hipStreamPerThread ? thread_stream() : handle_search(&stream_table, handle);
-    if (!stream)
-        error_log("%p is not a stream, or it was destroyed", (void *)handle);
-    return stream;
-}
-
-static void drop_waits(struct stream *stream)
+void stream_drop_waits(struct stream *stream)
 {
     while (stream->wait_count)
         hb_signal_release(stream->waits[--stream->wait_count]);
@@ -94,31 +25,6 @@ static void drop_finished_waits(struct stream *stream)
         /* No barrier will stand for this wait, so the acquire comes by way of the host. */
         stream_host_epoch++;
     }
-}
-
-void stream_retain(struct stream *stream)
-{
-    atomic_fetch_add_explicit(&stream->references, 1, memory_order_relaxed);
-}
-
-void stream_release(struct stream *stream)
-{
-    if (atomic_fetch_sub_explicit(&stream->references, 1, memory_order_acq_rel) != 1)
-        return;
-    /* A call that races with the stream's destruction may have given it work meanwhile, and so a reference. */
-    lock_acquire(&stream->lock);
-    bool last = !stream->references && !stream->dead;
-    if (last) {
-        stream->dead = true;
-        drop_waits(stream);
-        hb_signal_release(stream->checkpoint);
-        stream->checkpoint = NULL;
-    }
-    lock_release(&stream->lock);
-    if (!last)
-        return;
-    free(stream->units);
-    handle_free(&stream_table, &stream->slot);
 }
 
 /* For what adds work. On success the stream is locked. */
@@ -165,17 +71,23 @@ static struct hb_queue *lock_open_run(struct stream *stream)
     return NULL;
 }
 
+/* ROCr's table of priorities does not outlast the exit handlers. */
+static enum hb_priority queue_priority(const struct stream *stream)
+{
+    return HB_PRIORITY_NORMAL - (runtime_exiting() ? 0 : stream->priority);
+}
+
 static enum hb_status lock_next_queue(struct stream *stream, struct hb_queue **out)
 {
     struct hb_queue *last = stream->queue;
     *out = last;
-    if (last != &no_queue) {
+    if (last != &stream_no_queue) {
         lock_acquire(&last->lock);
         if (stream->pinned || hb_queue_suits(last, stream->wait_count ? stream->waits[0] : NULL))
             return HB_OK;
         lock_release(&last->lock);
     }
-    return hb_queue_pick(stream->device->agent, HB_PRIORITY_NORMAL - stream->priority, out);
+    return hb_queue_pick(stream->device->agent, queue_priority(stream), out);
 }
 
 static enum hb_status begin_run(struct stream *stream, struct hb_queue *queue)
@@ -190,7 +102,7 @@ static enum hb_status begin_run(struct stream *stream, struct hb_queue *queue)
         hb_queue_need_acquire(queue);
         atomic_store_explicit(&stream->queue, queue, memory_order_release);
     }
-    drop_waits(stream);
+    stream_drop_waits(stream);
     queue->writer = &stream->run;
     stream->running = true;
     note_work(stream);
@@ -235,7 +147,7 @@ static void close_run(struct stream *stream, struct hb_queue *queue)
     lock_release(&queue->lock);
 }
 
-static void close_any_run(struct stream *stream)
+void stream_close_any_run(struct stream *stream)
 {
     struct hb_queue *queue = lock_open_run(stream);
     if (queue)
@@ -314,7 +226,7 @@ hipError_t stream_point_take(struct stream_point *point)
 
 static void become_idle(struct stream *stream)
 {
-    drop_waits(stream);
+    stream_drop_waits(stream);
     stream->finished = stream->serial;
     /* Pairs with the load in stream_wait(): whoever sees it idle sees what its work wrote. */
     atomic_store_explicit(&stream->busy, false, memory_order_release);
@@ -357,7 +269,7 @@ static void advance_checkpoint(struct stream *stream, uint64_t serial)
     }
     if (stream->checkpoint || stream->finished >= serial || stream->exposed)
         return;
-    close_any_run(stream);
+    stream_close_any_run(stream);
     if (stream->wait_count == 1) {
         stream->checkpoint = hb_signal_retain(stream->waits[0]);
         stream->checkpoint_serial = stream->serial;
@@ -483,7 +395,7 @@ hipError_t stream_chain_begin(struct stream *stream, struct hb_signal **before)
 void stream_chain_end(struct stream *stream, struct hb_signal *work)
 {
     if (work) {
-        drop_waits(stream);
+        stream_drop_waits(stream);
         stream->waits[stream->wait_count++] = work;
         note_work(stream);
     }
@@ -503,7 +415,7 @@ hipError_t stream_mark(struct stream *stream, bool timed, struct hb_signal **sig
 void stream_close_run(struct stream *stream)
 {
     lock_acquire(&stream->lock);
-    close_any_run(stream);
+    stream_close_any_run(stream);
     lock_release(&stream->lock);
 }
 
@@ -530,8 +442,7 @@ hipError_t stream_expose(struct stream *stream, void **ring)
         return error;
     struct hb_queue *queue = stream->queue;
     if (!stream->pinned)
-        error =
-            error_from_status(hb_queue_reserve(stream->device->agent, HB_PRIORITY_NORMAL - stream->priority, &queue));
+        error = error_from_status(hb_queue_reserve(stream->device->agent, queue_priority(stream), &queue));
     if (error == hipSuccess) {
         hb_queue_admit_foreign_writers(queue);
         stream->queue = queue;
@@ -540,40 +451,4 @@ hipError_t stream_expose(struct stream *stream, void **ring)
     }
     unlock(stream);
     return error;
-}
-
-/* Closes the run for good, so that no queue points at the stream, and gives a reserved queue back. */
-static void leave_queue(struct stream *stream)
-{
-    lock_acquire(&stream->lock);
-    close_any_run(stream);
-    if (stream->pinned)
-        hb_queue_unreserve(stream->queue);
-    stream->pinned = stream->exposed = false;
-    lock_release(&stream->lock);
-}
-
-hipError_t stream_destroy(struct stream *stream)
-{
-    if (!handle_revoke(&stream->slot))
-        return STREAM_BAD_HANDLE;
-    if (stream_is_capturing(stream))
-        capture_abandon(stream);
-    bool listed = stream->serial != 0;
-    if (listed || stream->pinned)
-        leave_queue(stream);
-    struct device *device = stream->device;
-    stream_release(stream);
-    if (listed)
-        stream_lists_prune(device);
-    return hipSuccess;
-}
-
-void stream_destroy_device(struct device *device)
-{
-    uint32_t cursor = 0;
-    for (struct stream *stream; (stream = handle_next(&stream_table, &cursor));)
-        if (stream->device == device)
-            stream_destroy(stream);
-    leave_queue(device->null_stream);
 }

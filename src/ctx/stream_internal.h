@@ -1,7 +1,14 @@
-/* What stream.c, stream_list.c and wait.c share. */
+/* What stream.c, stream_life.c, stream_list.c and wait.c share. */
 #pragma once
 
 #include "ctx/stream.h"
+
+/* The queue of a stream that has had none. It is always locked, which spares a launch one test. */
+extern struct hb_queue stream_no_queue;
+
+/* For both, the caller holds the stream's lock. */
+void stream_drop_waits(struct stream *stream);
+void stream_close_any_run(struct stream *stream);
 
 /* A stream's work up to some moment. */
 struct stream_point {

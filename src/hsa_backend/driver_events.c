@@ -9,12 +9,14 @@
 #include <unistd.h>
 
 #include "hsa_backend/rocr.h"
+#include "util/log.h"
 #include "util/spawn.h"
 
 /* The driver's interface, which has only ever grown at its ends. */
 enum {
     EVENT_RESET = 3,
     EVENT_MEMORY_FAULT = 8,
+    WAIT_COMPLETE = 0,
     ERROR_SRAM_ECC = 1,
     ERROR_POISON = 2,
 };
@@ -92,20 +94,36 @@ static struct hb_agent *agent_of(uint32_t gpu)
 
 static uint32_t reasons_of(const struct wait_entry *entry)
 {
-    return (entry->fault.read_only ? HSA_AMD_MEMORY_FAULT_READ_ONLY : 0) |
+    return (entry->fault.not_present ? HSA_AMD_MEMORY_FAULT_PAGE_NOT_PRESENT : 0) |
+           (entry->fault.read_only ? HSA_AMD_MEMORY_FAULT_READ_ONLY : 0) |
            (entry->fault.no_execute ? HSA_AMD_MEMORY_FAULT_NX : 0) |
            (entry->fault.error == ERROR_SRAM_ECC ? HSA_AMD_MEMORY_FAULT_SRAMECC : 0) |
            (entry->fault.error == ERROR_POISON ? HSA_AMD_MEMORY_FAULT_DRAMECC : 0);
 }
 
+/* A driver from before late 2023 does not say which GPU it has reset. Giving all up would end healthy work. */
+static void handle_nameless_reset(void)
+{
+    unsigned gpus = 0;
+    for (unsigned node = 0; node < MAX_NODES; node++)
+        gpus += read_number(node, "gpu_id", "") > 0;
+    if (gpus == 1)
+        listener.handle(&(struct driver_event){&hb_agents[0], .reset = true});
+    else
+        log_error("the driver has reset one of %u GPUs, and does not say which; waits for that one will not end", gpus);
+}
+
 static void *listen_for_ever(void *unused)
 {
     for (;;) {
-        /* The driver fills in those that have fired. */
         struct wait_entry entries[] = {{.id = listener.fault_event}, {.id = listener.reset_event}};
         struct wait_request request = {(uintptr_t)entries, ARRAY_SIZE(entries), .milliseconds = UINT32_MAX};
-        if (ioctl(listener.driver, WAIT_EVENTS, &request) != 0 && errno != EINTR && errno != EAGAIN)
+        bool returned = ioctl(listener.driver, WAIT_EVENTS, &request) == 0;
+        if (!returned && errno != EINTR && errno != EAGAIN)
             return unused;
+        /* It has filled in those that fired. */
+        if (returned && request.result == WAIT_COMPLETE && !entries[0].fault.gpu && !entries[1].reset.gpu)
+            handle_nameless_reset();
 
         const struct driver_event events[] = {
             {agent_of(entries[0].fault.gpu), false, entries[0].fault.address, reasons_of(&entries[0])},

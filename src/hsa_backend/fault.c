@@ -101,6 +101,9 @@ void rocr_queue_error(hsa_status_t status, hsa_queue_t *ring, void *data)
 
 static const char *memory_fault_cause(uint32_t reasons)
 {
+    /* The other reasons then tell only the kind of access. */
+    if (reasons & HSA_AMD_MEMORY_FAULT_PAGE_NOT_PRESENT)
+        reasons = 0;
     if (reasons & HSA_AMD_MEMORY_FAULT_READ_ONLY)
         return "a write to read-only memory";
     if (reasons & HSA_AMD_MEMORY_FAULT_NX)
@@ -114,7 +117,7 @@ static bool on_memory_fault(struct hb_agent *agent, uint64_t address, uint32_t r
     struct hb_fault fault = {
         .agent = agent,
         .cause = ecc ? "an uncorrectable ECC error" : memory_fault_cause(reasons),
-        .has_address = true,
+        .has_address = !ecc,
         .address = address,
     };
     bool ours = lose_agent(&fault, ecc ? HB_FAULT_ECC : HB_FAULT_MEMORY, NULL);

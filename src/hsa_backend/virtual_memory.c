@@ -75,40 +75,53 @@ enum hb_status hb_virtual_unreserve(void *address, size_t size)
     return rocr_check(vmem.address_free(address, size), "free reserved addresses");
 }
 
+/* ROCr's import and export go through its table of physical memory without its lock. */
+static struct lock table_lock;
+#define WITH_TABLE(call) (lock_acquire(&table_lock), unlock_table(call))
+
+static hsa_status_t unlock_table(hsa_status_t status)
+{
+    lock_release(&table_lock);
+    return status;
+}
+
 enum hb_status hb_virtual_create(struct hb_agent *agent, size_t size, uint64_t *memory)
 {
     struct handle made = {0};
-    hsa_status_t status = vmem.handle_create(rocr_pool(agent, HB_MEMORY_DEVICE), size, HANDLE_TYPE_PINNED, 0, &made);
+    hsa_status_t status =
+        WITH_TABLE(vmem.handle_create(rocr_pool(agent, HB_MEMORY_DEVICE), size, HANDLE_TYPE_PINNED, 0, &made));
     *memory = made.value;
     return status == HSA_STATUS_SUCCESS ? HB_OK : HB_NO_MEMORY;
 }
 
 void hb_virtual_release(uint64_t memory)
 {
-    rocr_check(vmem.handle_release((struct handle){memory}), "free physical memory");
+    rocr_check(WITH_TABLE(vmem.handle_release((struct handle){memory})), "free physical memory");
 }
 
 enum hb_status hb_virtual_export(uint64_t memory, int *descriptor)
 {
-    return rocr_check(vmem.export_shareable_handle(descriptor, (struct handle){memory}, 0), "export physical memory");
+    return rocr_check(WITH_TABLE(vmem.export_shareable_handle(descriptor, (struct handle){memory}, 0)),
+                      "export physical memory");
 }
 
 enum hb_status hb_virtual_import(int descriptor, uint64_t *memory)
 {
     struct handle made = {0};
-    enum hb_status status = rocr_check(vmem.import_shareable_handle(descriptor, &made), "import physical memory");
+    enum hb_status status =
+        rocr_check(WITH_TABLE(vmem.import_shareable_handle(descriptor, &made)), "import physical memory");
     *memory = made.value;
     return status == HB_OK ? HB_OK : HB_INVALID;
 }
 
 enum hb_status hb_virtual_map(void *address, size_t size, uint64_t memory)
 {
-    return rocr_check(vmem.map(address, size, 0, (struct handle){memory}, 0), "map physical memory");
+    return rocr_check(WITH_TABLE(vmem.map(address, size, 0, (struct handle){memory}, 0)), "map physical memory");
 }
 
 enum hb_status hb_virtual_unmap(void *address, size_t size)
 {
-    return rocr_check(vmem.unmap(address, size), "unmap physical memory");
+    return rocr_check(WITH_TABLE(vmem.unmap(address, size)), "unmap physical memory");
 }
 
 /* Up to 6.2, ROCr takes away the access of each GPU that a call leaves out. */

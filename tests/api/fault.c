@@ -29,7 +29,7 @@ CASE(bad_address_is_a_sticky_error, "hipDeviceSynchronize hipCtxSynchronize hipS
     FAILS(hipEventSynchronize(event), hipErrorIllegalAddress);
     FAILS(hipStreamSynchronize(stream), hipErrorIllegalAddress);
     check_fault_sticks(hipErrorIllegalAddress);
-    CHECK_MESSAGE("0x7e5000");
+    CHECK_MESSAGE("not mapped for it, at or in the page of 0x7e5000");
 }
 
 CASE(trap_is_a_sticky_error, "hipDeviceSynchronize", ALONE)
@@ -241,4 +241,7 @@ CASE(lost_device_is_a_sticky_error, "hipDeviceSynchronize", LIBHIP_ONLY)
     if (!preloaded || !strstr(preloaded, "vgpu"))
         case_skip("only the virtual GPU is lost on request");
     child_finish(child_start("launch_until_the_device_is_lost", "VGPU_LOSE_DEVICE=10", NULL));
+    /* A driver of that age does not say which GPU it was. */
+    child_finish(child_start("launch_until_the_device_is_lost", "VGPU_LOSE_DEVICE=10", "VGPU_KFD_VERSION=1.11",
+                             "VGPU_GPUS=1", NULL));
 }

@@ -6,10 +6,16 @@
 #include <thread>
 #include <unistd.h>
 
+#ifdef EARLY
+/* HIP's exit handler is then older than the one that unregisters the kernels. */
+static const hipError_t started = hipInit(0);
+__managed__ unsigned total;
+#else
+__device__ unsigned total;
+#endif
+
 namespace
 {
-
-__device__ unsigned total;
 
 __global__ void count(unsigned *word)
 {
@@ -43,7 +49,7 @@ struct late_user {
     }
 };
 
-/* It is built before HIP starts, and so is destroyed after HIP's own handler has run. */
+/* It is built before the kernels are registered, and so is destroyed after they are unregistered. */
 late_user global = {"a global's destructor", nullptr};
 
 __global__ void linger()
@@ -70,7 +76,7 @@ int main()
         thread_local late_user own = {"a thread-local's destructor", hipStreamPerThread};
         linger<<<1, 1, 0, own.stream>>>();
     }).join();
-    if (hipStreamCreate(&global.stream) != hipSuccess)
+    if (hipStreamCreateWithPriority(&global.stream, hipStreamDefault, -1) != hipSuccess)
         return 1;
     linger<<<1, 64, 0, global.stream>>>();
 }

@@ -65,6 +65,12 @@ late = executable(
   hip_objects.process('late.hip', extra_args: example_flags),
   dependencies: [hip_dep, cxx_runtime_dep, threads_dep],
 )
+early = executable(
+  'early',
+  hip_objects.process('late.hip', extra_args: example_flags + ['-DEARLY']),
+  dependencies: [hip_dep, cxx_runtime_dep, threads_dep],
+)
+test('calls-after-main-from-an-early-start', launch, args: ['--', early], suite: 'gpu', kwargs: robust_test)
 repeat = find_program('repeat')
 test('calls-after-main', launch, args: ['--', late], suite: 'gpu', kwargs: robust_test)
 test('a-thousand-exits', launch, args: ['--', repeat.full_path(), '1000', late], suite: 'long', kwargs: robust_test)

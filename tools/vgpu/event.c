@@ -204,6 +204,9 @@ static void give_payloads(const struct waiter *waiter)
 {
     for (uint32_t i = 0; i < waiter->count; i++) {
         struct kfd_event_entry *entry = &waiter->entries[i];
+        /* Older drivers tell nothing about a reset. */
+        if (entry->id >= SLOTS && events[entry->id].type != KFD_EVENT_MEMORY && vgpu.settings.kfd_minor < 15)
+            continue;
         if (waiter->fired[i] && entry->id >= SLOTS)
             entry->payload = events[entry->id].payload;
         else if (waiter->fired[i] && keeps_age(entry))

@@ -30,11 +30,12 @@ static void freeze(struct gpu *gpu)
 
 static void raise_memory_fault(struct gpu *gpu, uint64_t address, enum isa_access_kind kind)
 {
+    /* As in the driver, the other two flags give the kind of access, whether or not the page is there. */
     bool present = vm_find(gpu, address) != NULL;
     union kfd_event_payload payload = {.memory = {
                                            .not_present = !present,
-                                           .read_only = present && kind != ISA_ACCESS_FETCH,
-                                           .no_execute = present && kind == ISA_ACCESS_FETCH,
+                                           .read_only = kind == ISA_ACCESS_WRITE || kind == ISA_ACCESS_ATOMIC,
+                                           .no_execute = kind == ISA_ACCESS_FETCH,
                                            .address = address - (address % PAGE_BYTES),
                                            .gpu_id = gpu->id,
                                        }};
