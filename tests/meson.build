@@ -3,10 +3,12 @@
 #   test('name', launch, args: ['--virtual', '--gpus', '2', '--', program], depends: launch_depends, suite: 'virtual')
 fs = import('fs')
 
+deps_cache = run_command('../tools/deps', '--print-cache', check: true).stdout().strip()
+
 # Both are empty when the release is not there.
 rocm6_prefix = get_option('rocm6_prefix')
 if rocm6_prefix == ''
-  rocm6_prefix = run_command('../tools/deps', '--print-cache', check: true).stdout().strip() / 'rocm-6.3.3'
+  rocm6_prefix = deps_cache / 'rocm-6.3.3'
   if not fs.exists(rocm6_prefix / 'lib/libamdhip64.so.6')
     rocm6_prefix = ''
   endif
@@ -15,6 +17,10 @@ elif not fs.exists(rocm6_prefix / 'lib/libamdhip64.so.6')
 endif
 stock5_file = run_command(cc.cmd_array(), '-print-file-name=libamdhip64.so.5', check: true).stdout().strip()
 stock5_libdir = fs.is_absolute(stock5_file) ? fs.parent(stock5_file) : ''
+
+# Where tools/deps unpacks HIP 7 and its ROCr.
+hip7_root = deps_cache / 'hip-7/usr'
+hip7_libdir = hip7_root / 'lib' / hip_multiarch
 
 launch = find_program(
   configure_file(

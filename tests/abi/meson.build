@@ -1,11 +1,8 @@
 python = find_program('python3')
 abi_env = {'PYTHONDONTWRITEBYTECODE': '1', 'REQUIRE_ALL': get_option('test_require_all').to_string()}
 
-# tools/deps unpacks Debian's HIP 6 and 7 here.
-deps_cache = run_command('../../tools/deps', '--print-cache', check: true).stdout().strip()
+# tools/deps unpacks Debian's HIP 6 here.
 hip6_root = deps_cache / 'hip-6/usr'
-hip7_root = deps_cache / 'hip-7/usr'
-hip7_libdir = hip7_root / 'lib' / hip_multiarch
 stock63 = rocm6_prefix / 'lib/libamdhip64.so.6'
 stock64 = hip6_root / 'lib' / hip_multiarch / 'libamdhip64.so.6'
 

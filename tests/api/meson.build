@@ -157,3 +157,26 @@ test(
   suite: ['virtual', 'long'],
   timeout: 300,
 )
+
+# ROCr 7 needs a newer C library. The suite starts itself again for its children, so it names that one's loader.
+rocr7_loader = hip7_libdir / 'ld-linux-x86-64.so.2'
+if fs.exists(rocr7_loader)
+  on_rocr7 = executable(
+    'hip-conformance-rocr7',
+    'harness/start.c',
+    include_directories: hip_include,
+    link_with: [conformance_lib, layer_libs['libhip']],
+    link_args: ['-Wl,--allow-shlib-undefined', '-Wl,--dynamic-linker=' + rocr7_loader],
+    dependencies: dl_dep,
+    override_options: 'b_asneeded=false',
+  )
+  test(
+    'conformance-rocr7',
+    launch,
+    args: ['--virtual', '--gpus', '2', '--', 'env', 'LD_LIBRARY_PATH=' + hip7_libdir, on_rocr7, '--expect', 'libhip'],
+    depends: conformance_depends,
+    env: {'VGPU_VRAM': '5G'},
+    suite: ['virtual', 'long'],
+    timeout: 200,
+  )
+endif

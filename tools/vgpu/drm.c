@@ -9,6 +9,7 @@
 #include <libdrm/amdgpu_drm.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/xattr.h>
 
 /* A buffer as one render node knows it. Importing it again gives the same handle. */
 struct object {
@@ -156,6 +157,39 @@ int drm_object_offset(const struct ioctl_call *call)
     if (!buffer)
         return -ENOENT;
     request->out.addr_ptr = buffer_mmap_offset(buffer);
+    return 0;
+}
+
+/* Newer ROCr marks shared memory with metadata. An attribute of the buffer's file takes it to other processes. */
+int drm_object_metadata(const struct ioctl_call *call)
+{
+    static const char name[] = "user.vgpu.metadata";
+    struct drm_amdgpu_gem_metadata *request = call->arguments;
+    const struct buffer *buffer = find_buffer(call->gpu, request->handle);
+    if (!buffer)
+        return -ENOENT;
+    if (request->op == AMDGPU_GEM_METADATA_OP_SET_METADATA)
+        return fsetxattr(buffer->descriptor, name, &request->data, sizeof(request->data), 0) == 0 ? 0 : -errno;
+    if (request->op != AMDGPU_GEM_METADATA_OP_GET_METADATA)
+        return -EINVAL;
+    if (fgetxattr(buffer->descriptor, name, &request->data, sizeof(request->data)) < 0)
+        memset(&request->data, 0, sizeof(request->data));
+    return 0;
+}
+
+int drm_describe_object(const struct ioctl_call *call)
+{
+    const struct drm_amdgpu_gem_op *request = call->arguments;
+    const struct buffer *buffer = find_buffer(call->gpu, request->handle);
+    if (!buffer || request->op != AMDGPU_GEM_OP_GET_GEM_CREATE_INFO)
+        return buffer ? -EINVAL : -ENOENT;
+    if (!request->value)
+        return -EFAULT;
+    *(struct drm_amdgpu_gem_create_in *)pointer_from(request->value) = (struct drm_amdgpu_gem_create_in){
+        .bo_size = buffer->size,
+        .alignment = PAGE_BYTES,
+        .domains = buffer->flags & KFD_MEMORY_VRAM ? AMDGPU_GEM_DOMAIN_VRAM : AMDGPU_GEM_DOMAIN_GTT,
+    };
     return 0;
 }
 

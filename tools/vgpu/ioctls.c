@@ -146,7 +146,9 @@ static const struct ioctl ioctls[] = {
     {'d', 0x2e,  0, 0,         "DRM_PRIME_FD_TO_HANDLE",    drm_import_object},
     {'d', 0x41,  0, 0,         "DRM_GEM_MMAP",              drm_object_offset},
     {'d', 0x45,  0, 0,         "DRM_INFO",                  drm_information},
+    {'d', 0x46,  0, 0,         "DRM_GEM_METADATA",          drm_object_metadata},
     {'d', 0x48,  0, PAUSES,    "DRM_GEM_VA",                drm_map_object},
+    {'d', 0x50,  0, 0,         "DRM_GEM_OP",                drm_describe_object},
 };
 /* clang-format on */
 
