@@ -234,7 +234,8 @@ static void require_write_faults(uint32_t *words, uint32_t reason)
 {
     submit(bench.queue, dispatch("fill", 1, (struct arguments){.out = words}));
     const hsa_amd_gpu_memory_fault_info_t *fault = &wait_for_system_event()->memory_fault;
-    REQUIRE(fault->fault_reason_mask == reason && fault->agent.handle == bench.gpu->agent.handle);
+    REQUIRE(fault->fault_reason_mask == (reason | HSA_AMD_MEMORY_FAULT_READ_ONLY));
+    REQUIRE(fault->agent.handle == bench.gpu->agent.handle);
 }
 
 /* One buffer at two addresses: on its own GPU, and through a dma-buf on the last. */

@@ -38,7 +38,7 @@ static struct scheduler {
     struct workgroup *spare;
     uint64_t ready_count;
     uint64_t turn;
-    bool last_slice_ended;
+    bool last_group_goes_on;
     bool eviction_due;
 
     uint64_t serviced_at;
@@ -171,7 +171,7 @@ static struct workgroup *pick_against_order(void)
 
     for (uint64_t skip = random_below(scheduler.ready_count); skip > 0; skip--)
         push_ready(pop_ready());
-    if (scheduler.last_slice_ended || random_below(2)) {
+    if (!scheduler.last_group_goes_on || random_below(2)) {
         while (scheduler.ready->dispatch != newest)
             push_ready(pop_ready());
     }
@@ -240,7 +240,7 @@ static void run_slice(struct slice_runner *runner, struct workgroup *group, uint
         pthread_cond_broadcast(&scheduler.quiet);
 
     group->dispatch->wave_instructions += runner->instructions;
-    scheduler.last_slice_ended = result == SLICE_ENDED;
+    scheduler.last_group_goes_on = result != SLICE_ENDED;
     scheduler.waiting_slices = result == SLICE_WAITED ? scheduler.waiting_slices + 1 : 0;
     if (result == SLICE_WORKED)
         scheduler.active_at = now;
