@@ -136,7 +136,8 @@ CASE(grid_is_given_in_threads, "hipExtModuleLaunchKernel hipHccModuleLaunchKerne
     CHECK(out[15] == 76 && out[16] == 49);
 }
 
-CASE(last_block_of_a_grid_in_threads_may_be_partial, "hipExtModuleLaunchKernel", LIBHIP_ONLY | AMD_ONLY)
+CASE(last_block_of_a_grid_in_threads_may_be_partial, "hipExtModuleLaunchKernel hipGetFuncBySymbol",
+     LIBHIP_ONLY | AMD_ONLY)
 {
     hipFunction_t function = NULL;
     uint32_t *counter = device_buffer(sizeof(*counter));

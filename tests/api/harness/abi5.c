@@ -107,3 +107,83 @@ hipError_t hipMemGetAllocationPropertiesFromHandle(hipMemAllocationProp *propert
             (hipMemAllocationProp){.type = old.type, .requestedHandleType = old.handle_type, .location = old.location};
     return error;
 }
+
+static hipMemoryType old_memory_type(hipMemoryType type)
+{
+    static const hipMemoryType types[] = {hipMemoryTypeHost, hipMemoryTypeDevice, hipMemoryTypeArray,
+                                          hipMemoryTypeUnified};
+    for (size_t i = 0; i < sizeof(types) / sizeof(types[0]); i++)
+        if (types[i] == type)
+            return (hipMemoryType)i;
+    return type;
+}
+
+/* The functions that take no stream ignore it. */
+static hipError_t copy_rows(const char *name, const hip_Memcpy2D *rows, hipStream_t stream)
+{
+    hipError_t (*copy)(const hip_Memcpy2D *, hipStream_t) = dlsym(RTLD_NEXT, name);
+    if (!rows)
+        return copy(NULL, stream);
+    hip_Memcpy2D old = *rows;
+    old.srcMemoryType = old_memory_type(rows->srcMemoryType);
+    old.dstMemoryType = old_memory_type(rows->dstMemoryType);
+    return copy(&old, stream);
+}
+
+hipError_t hipMemcpyParam2D(const hip_Memcpy2D *copy)
+{
+    return copy_rows(__func__, copy, NULL);
+}
+
+hipError_t hipMemcpyParam2DAsync(const hip_Memcpy2D *copy, hipStream_t stream)
+{
+    return copy_rows(__func__, copy, stream);
+}
+
+hipError_t hipDrvMemcpy2DUnaligned(const hip_Memcpy2D *copy)
+{
+    return copy_rows(__func__, copy, NULL);
+}
+
+struct old_side {
+    unsigned x, y, z, level;
+    hipMemoryType type;
+    const void *host;
+    hipDeviceptr_t device;
+    hipArray_t array;
+    unsigned pitch, height;
+};
+#define OLD_SIDE(now, side)                                                                                            \
+    {                                                                                                                  \
+        now->side##XInBytes,                                                                                           \
+        now->side##Y,                                                                                                  \
+        now->side##Z,                                                                                                  \
+        now->side##LOD,                                                                                                \
+        old_memory_type(now->side##MemoryType),                                                                        \
+        now->side##Host,                                                                                               \
+        now->side##Device,                                                                                             \
+        now->side##Array,                                                                                              \
+        now->side##Pitch,                                                                                              \
+        now->side##Height}
+
+static hipError_t copy_volume(const char *name, const HIP_MEMCPY3D *now, hipStream_t stream)
+{
+    hipError_t (*copy)(const void *, hipStream_t) = dlsym(RTLD_NEXT, name);
+    if (!now)
+        return copy(NULL, stream);
+    struct {
+        struct old_side from, to;
+        unsigned width, height, depth;
+    } old = {OLD_SIDE(now, src), OLD_SIDE(now, dst), now->WidthInBytes, now->Height, now->Depth};
+    return copy(&old, stream);
+}
+
+hipError_t hipDrvMemcpy3D(const HIP_MEMCPY3D *copy)
+{
+    return copy_volume(__func__, copy, NULL);
+}
+
+hipError_t hipDrvMemcpy3DAsync(const HIP_MEMCPY3D *copy, hipStream_t stream)
+{
+    return copy_volume(__func__, copy, stream);
+}
