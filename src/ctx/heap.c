@@ -52,6 +52,10 @@ void heap_forget(struct device *device)
 /* The device libraries need a block on a page boundary, and a slab of 2 MiB aligned to its size. ROCr gives both. */
 uint64_t heap_grow(struct device *device, uint64_t size)
 {
+    /* Before newer ROCr fails, it waits for kernels to give their stacks up; and this one is waiting for us. */
+    size_t available = 0;
+    if (hb_agent_free_memory(device->agent, &available) && size > available - min_u64(available, 4 * MIB))
+        return 0;
     void *block = NULL;
     if (size == 0 || memory_allocate(device, HB_MEMORY_DEVICE, size, HEAP_BLOCK, &block) != hipSuccess)
         return 0;

@@ -95,6 +95,13 @@ static ALWAYS_INLINE bool grid_fits(const struct launch *launch)
     return x - 1 < UINT32_MAX && y - 1 < UINT32_MAX && z - 1 < UINT32_MAX;
 }
 
+static ALWAYS_INLINE bool blocks_can_be_numbered(const struct launch *launch)
+{
+    uint32_t most = launch->function->device->agent->quirks.max_blocks_yz;
+    return launch->blocks.y + (launch->remainder.y != 0) <= most &&
+           launch->blocks.z + (launch->remainder.z != 0) <= most;
+}
+
 static ALWAYS_INLINE bool block_fits(const struct launch *launch, uint32_t limit)
 {
     dim3 block = launch->block;
@@ -122,6 +129,10 @@ COLD static hipError_t explain(struct launch launch)
                             "cannot launch %s: a grid has 1 to 2^32 - 1 threads in each dimension, not %u by %u by %u "
                             "blocks of %u by %u by %u",
                             name, launch.blocks.x, launch.blocks.y, launch.blocks.z, block.x, block.y, block.z);
+    if (!blocks_can_be_numbered(&launch))
+        return error_report(hipErrorInvalidConfiguration,
+                            "cannot launch %s: on this GPU a grid has at most %u blocks in y and in z, not %u and %u",
+                            name, function->device->agent->quirks.max_blocks_yz, launch.blocks.y, launch.blocks.z);
     if (!block_fits(&launch, function->max_block_size))
         return error_report(hipErrorLaunchFailure,
                             "cannot launch %s: its launch bounds allow %u threads, not %u by %u by %u", name,
@@ -137,7 +148,7 @@ COLD static hipError_t explain(struct launch launch)
 hipError_t launch_check(const struct launch *launch)
 {
     const struct function *function = launch->function;
-    if (likely(block_fits(launch, function->max_block_size) && grid_fits(launch) &&
+    if (likely(block_fits(launch, function->max_block_size) && grid_fits(launch) && blocks_can_be_numbered(launch) &&
                launch->shared_bytes <= function->max_shared_bytes && has_arguments(launch)))
         return hipSuccess;
     return explain(*launch);

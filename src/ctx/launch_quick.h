@@ -118,8 +118,8 @@ static ALWAYS_INLINE void launch_write_arguments(const struct launch *launch, st
 }
 
 /*
- * Fills in a packet, but for its header, kernel and arguments. False unless each dimension of the grid has from 1 to
- * 2^31 threads, and the block and its shared memory are within the function's limits.
+ * Fills in a packet, but for its header, kernel and arguments. False unless the grid has 1 to 2^31 threads in x and
+ * 1 to 2^16 in y and z, and the block and its shared memory are within the function's limits.
  */
 static ALWAYS_INLINE bool launch_write_packet(const struct launch *launch, struct aql_dispatch *slot)
 {
@@ -130,7 +130,7 @@ static ALWAYS_INLINE bool launch_write_packet(const struct launch *launch, struc
 
     uint64_t threads = (uint64_t)launch->blocks.x * block.x + launch->remainder.x;
     packet->grid[0] = (uint32_t)threads;
-    uint64_t high_bits = threads - 1;
+    uint64_t high_bits = (threads - 1) >> 15;
     /* Or the compiler keeps all three products to the end, for which it has no registers. */
     __asm__ volatile("" : "+r"(high_bits));
     threads = (uint64_t)launch->blocks.y * block.y + launch->remainder.y;
@@ -143,9 +143,9 @@ static ALWAYS_INLINE bool launch_write_packet(const struct launch *launch, struc
     packet->block[0] = (uint16_t)block.x;
     packet->block[1] = (uint16_t)block.y;
     *(volatile launch_word *)&packet->block[2] = block.z; /* and zero in the reserved half */
-    /* With the first product below 2^31, the second cannot wrap round. */
+    /* With the first product below 2^16, the second cannot wrap round. */
     uint64_t plane = (uint64_t)block.x * block.y;
-    if (unlikely((high_bits | plane) >> 31 || plane * block.z - 1 >= function->quick_block_size))
+    if (unlikely((high_bits | plane) >> 16 || plane * block.z - 1 >= function->quick_block_size))
         return false;
 
     if (launch->shared_bytes) {

@@ -6,6 +6,12 @@
 #include "hsa_backend/rocr.h"
 #include "util/log.h"
 
+/* In the fourth word of a descriptor. Those of a volume and of layers differ in nothing else. */
+enum {
+    TYPE_SHIFT = 28,
+    TYPE_3D = 10
+};
+
 static hsa_ext_image_format_t format_of(struct hb_format format)
 {
     /* By kind, by bytes / 2, and by whether it is normalized. */
@@ -31,21 +37,28 @@ struct layout {
     size_t pitch, slice;
 };
 
-static struct layout layout_of(const struct hb_image *image)
+static bool passes_for_layers(const struct hb_agent *agent, const struct hb_image *image)
+{
+    return image->geometry == HB_IMAGE_3D && agent->quirks.volumes_as_layers;
+}
+
+static struct layout layout_of(const struct hb_agent *agent, const struct hb_image *image)
 {
     static const hsa_ext_image_geometry_t geometries[] = {
         HSA_EXT_IMAGE_GEOMETRY_1DB, HSA_EXT_IMAGE_GEOMETRY_1D,  HSA_EXT_IMAGE_GEOMETRY_2D,
         HSA_EXT_IMAGE_GEOMETRY_3D,  HSA_EXT_IMAGE_GEOMETRY_1DA, HSA_EXT_IMAGE_GEOMETRY_2DA,
     };
-    enum hb_geometry geometry = image->geometry;
+    enum hb_geometry geometry = passes_for_layers(agent, image) ? HB_IMAGE_2D_LAYERED : image->geometry;
     /* HSA says that a 1D image has a height of 0, but ROCr needs the 1 that AMD's runtime gives it. */
     return (struct layout){
         .descriptor = {geometries[geometry], image->width, image->height, geometry == HB_IMAGE_3D ? image->depth : 0,
                        geometry >= HB_IMAGE_1D_LAYERED ? image->depth : 0, format_of(image->format)},
-        /* Even for one row: ROCr's default is unpadded, and its layout library refuses that or asserts. */
-        .pitch = geometry >= HB_IMAGE_3D ? image->pitch : align_up(image->pitch, HB_IMAGE_ALIGNMENT),
-        /* ROCr only compares it with this product, even where slices lie further apart. */
-        .slice = geometry >= HB_IMAGE_3D ? image->pitch * image->height : 0,
+        /*
+         * ROCr's layout library refuses any other, or asserts: even for one row, and for volumes whose rows the GPU
+         * takes to be closer. No descriptor holds the pitch of those.
+         */
+        .pitch = align_up(image->pitch, HB_IMAGE_ALIGNMENT),
+        .slice = geometry >= HB_IMAGE_3D ? image->slice : 0,
     };
 }
 
@@ -80,7 +93,7 @@ bool hb_image_check_pitch(const struct hb_agent *agent, const struct hb_image *i
 
 enum hb_status hb_image_size(const struct hb_agent *agent, const struct hb_image *image, size_t *size)
 {
-    struct layout layout = layout_of(image);
+    struct layout layout = layout_of(agent, image);
     hsa_ext_image_data_info_t info = {0};
     hsa_status_t status =
         hsa_ext_image_data_get_info_with_layout(rocr_agent(agent), &layout.descriptor, HSA_ACCESS_PERMISSION_RW,
@@ -93,7 +106,7 @@ enum hb_status hb_image_size(const struct hb_agent *agent, const struct hb_image
 enum hb_status hb_image_describe(const struct hb_agent *agent, const struct hb_image *image,
                                  uint32_t words[HB_IMAGE_WORDS])
 {
-    struct layout layout = layout_of(image);
+    struct layout layout = layout_of(agent, image);
     hsa_ext_image_t handle;
     enum hb_status status =
         check(hsa_ext_image_create_with_layout(rocr_agent(agent), &layout.descriptor, image->address,
@@ -104,6 +117,8 @@ enum hb_status hb_image_describe(const struct hb_agent *agent, const struct hb_i
         return status;
     memcpy(words, (const void *)handle.handle, HB_IMAGE_WORDS * sizeof(*words));
     hsa_ext_image_destroy(rocr_agent(agent), handle);
+    if (passes_for_layers(agent, image))
+        words[3] = (words[3] & ~(0xfU << TYPE_SHIFT)) | (uint32_t)TYPE_3D << TYPE_SHIFT;
     return HB_OK;
 }
 

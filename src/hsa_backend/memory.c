@@ -57,12 +57,15 @@ enum hb_status hb_memory_allocate(struct hb_agent *agent, enum hb_memory_kind ki
 
 enum hb_status hb_memory_allocate_kernarg(struct hb_agent *agent, size_t size, void **memory)
 {
-    /* Newer firmware fetches arguments in device memory as it does code. A ROCr that refuses the flag maps all so. */
+    /* Newer firmware fetches arguments as it does code. A ROCr that refuses the flag maps all memory so. */
     enum hb_memory_kind kind = agent->quirks.kernarg_kind;
-    if (kind == HB_MEMORY_DEVICE && hsa_amd_memory_pool_allocate(rocr_pool(agent, kind), size, ROCR_ALLOCATE_EXECUTABLE,
-                                                                 memory) == HSA_STATUS_SUCCESS)
-        return HB_OK;
-    return hb_memory_allocate(agent, kind, size, 0, memory);
+    if (hsa_amd_memory_pool_allocate(pool_for(agent, kind), size, ROCR_ALLOCATE_EXECUTABLE, memory) !=
+        HSA_STATUS_SUCCESS)
+        return hb_memory_allocate(agent, kind, size, 0, memory);
+    enum hb_status status = hb_memory_is_host(kind) ? hb_memory_share(*memory, hb_agent_bit(agent)) : HB_OK;
+    if (status != HB_OK)
+        hb_memory_free(*memory);
+    return status;
 }
 
 enum hb_status hb_memory_zero(void *memory, size_t size)

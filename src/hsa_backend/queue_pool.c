@@ -112,8 +112,10 @@ enum hb_status hb_queue_reserve(struct hb_agent *agent, enum hb_priority priorit
 
 void hb_queue_unreserve(struct hb_queue *queue)
 {
-    /* A count of 0 is all units. A queue that cannot have them back stays out of use. */
-    if (queue->masked && rocr_check(hsa_amd_queue_cu_set_mask(queue->ring, 0, NULL), "clear a queue's mask") != HB_OK)
+    /* An empty mask means all units too, but HSA_CU_MASK_SKIP_INIT undoes that. A queue that stays masked is not used.
+     */
+    uint32_t all[HB_MAX_COMPUTE_UNITS / 32];
+    if (queue->masked && hb_queue_set_units(queue, memset(all, 0xff, sizeof(all)), ARRAY_SIZE(all)) != HB_OK)
         return;
     lock_acquire(&queue->lock);
     queue->reserved = queue->masked = queue->foreign_writers = false;

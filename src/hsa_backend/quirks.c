@@ -79,6 +79,11 @@ void hb_quirks_choose(const struct hb_agent_info *info, struct hb_quirks *quirks
                               : info->major == 10 || info->major == 11 ? 1U << 14
                                                                        : 1U << 16;
     quirks->volume_row_alignment = info->major >= 12 ? 128 : 256;
+    quirks->volumes_as_layers = info->major == 11;
+    /* BlitSdma::SubmitCommand(), which does so itself only since 2025. */
+    quirks->dma_polls_twice = info->major == 9 && info->minor == 0 && info->stepping != 10;
+    /* A wave gets both in halves of one register (LLVM's architected SGPRs). */
+    quirks->max_blocks_yz = info->major >= 12 ? 1U << 16 : UINT32_MAX;
     /* ihipCreateTextureObject() in clr's hip_texture.cpp. */
     quirks->filters_volumes = strcmp(info->processor, "gfx90a") != 0;
     /* gwsInitSupported_ in clr's rocsettings.cpp. */

@@ -16,6 +16,9 @@ struct hb_quirks {
     uint32_t max_image_pitch;      /* in elements; 0 where no descriptor holds one */
     uint32_t volume_row_alignment; /* in bytes */
 
+    bool volumes_as_layers;     /* ROCr describes no volume in rows, but layers, which are laid out alike */
+    bool dma_polls_twice;       /* a DMA engine's wait for a signal can pass early, once */
+    uint32_t max_blocks_yz;     /* of a grid */
     bool filters_volumes;       /* linear filtering works on 3D images */
     bool hardware_grid_barrier; /* AMD's device library syncs a grid by GWS, which a kernel must set up first */
 

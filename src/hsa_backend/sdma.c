@@ -20,11 +20,12 @@ enum hb_status hb_sdma_copy(struct hb_agent *agent, struct hb_place to, struct h
         return HB_NO_RESOURCES;
 
     /* With no dependency ROCr wants no list. */
-    hsa_signal_t after = {dependency ? dependency->handle : 0};
+    hsa_signal_t after[] = {{dependency ? dependency->handle : 0}, {dependency ? dependency->handle : 0}};
+    uint32_t count = dependency ? 1 + agent->quirks.dma_polls_twice : 0;
     lock_acquire(&agent->copy_lock);
     hsa_status_t status =
-        hsa_amd_memory_async_copy(to.address, agent_of(agent, to), from.address, agent_of(agent, from), size,
-                                  dependency != NULL, dependency ? &after : NULL, rocr_signal(signal));
+        hsa_amd_memory_async_copy(to.address, agent_of(agent, to), from.address, agent_of(agent, from), size, count,
+                                  count ? after : NULL, rocr_signal(signal));
     lock_release(&agent->copy_lock);
     if (status != HSA_STATUS_SUCCESS) {
         hb_signal_release(signal);

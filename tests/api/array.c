@@ -201,3 +201,22 @@ CASE(each_level_of_a_mipmap_is_an_array,
     check_level(levels[0], 8, 4);
     OK(hipMipmappedArrayDestroy(mipmap));
 }
+
+/* It runs no kernel, so that it can try ROCr's layouts for families that the virtual GPU does not execute. */
+CASE(volumes_and_layers_of_any_size_become_textures, "hipMalloc3DArray hipCreateTextureObject", ANYWHERE)
+{
+    static const size_t sides[] = {3, 32, 33, 64};
+    hipChannelFormatDesc format = {.x = 32, .f = hipChannelFormatKindFloat};
+    need_images();
+    for (size_t i = 0; i < 2 * COUNT_OF(sides); i++) {
+        hipResourceDesc resource = {.resType = hipResourceTypeArray};
+        hipTextureObject_t texture = 0;
+        size_t side = sides[i / 2];
+        OK(hipMalloc3DArray(&resource.res.array.array, &format, make_hipExtent(side, side, side),
+                            i % 2 ? hipArrayLayered : hipArrayDefault));
+        OK(hipCreateTextureObject(&texture, &resource, &(hipTextureDesc){0}, NULL));
+        CHECK(texture != 0);
+        OK(hipDestroyTextureObject(texture));
+        OK(hipFreeArray(resource.res.array.array));
+    }
+}

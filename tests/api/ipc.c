@@ -55,6 +55,10 @@ CHILD(read_from_second_device)
     parent_receive(&handle, sizeof(handle));
     OK(hipSetDevice(1));
     seen = pinned_buffer(sizeof(uint32_t));
+    /* As ranks of MPI do. The memory is then mapped for both GPUs. */
+    OK(hipSetDevice(0));
+    OK(hipDeviceEnablePeerAccess(1, 0));
+    OK(hipSetDevice(1));
     OK(hipIpcOpenMemHandle((void **)&shared, handle, hipIpcMemLazyEnablePeerAccess));
     OK(launch_copy(NULL, seen, shared, 1));
     OK(hipDeviceSynchronize());

@@ -175,3 +175,19 @@ CASE(function_cache_config_is_checked_and_harmless, "hipFuncSetCacheConfig", ANY
     FAILS_EITHER(hipFuncSetCacheConfig(&one, hipFuncCachePreferL1), hipErrorInvalidDeviceFunction,
                  hipErrorInvalidHandle);
 }
+
+/* LLVM gives a wave of gfx12 16 bits for each of its block's y and z. */
+CASE(tall_grid_runs_whole_or_is_refused, "hipLaunchKernel", LIBHIP_ONLY | AMD_ONLY)
+{
+    hipDeviceProp_t properties;
+    uint32_t *counter = pinned_buffer(sizeof(*counter));
+    void *arguments[] = {(void *)&counter};
+    OK(hipGetDeviceProperties(&properties, 0));
+    bool numbered = strncmp(properties.gcnArchName, "gfx12", 5) != 0;
+    hipError_t expected = numbered ? hipSuccess : hipErrorInvalidConfiguration;
+    OK(hipLaunchKernel(kernel_tick, (dim3){1, 1, 1}, (dim3){1, 1, 1}, NULL, 0, NULL));
+    FAILS(hipLaunchKernel(kernel_bounded, (dim3){1, 65537, 1}, (dim3){1, 1, 1}, arguments, 0, NULL), expected);
+    FAILS(hipLaunchKernel(kernel_bounded, (dim3){1, 1, 65537}, (dim3){1, 1, 1}, arguments, 0, NULL), expected);
+    OK(hipDeviceSynchronize());
+    CHECK_EQUAL(*counter, numbered ? 2 * 65537 : 0);
+}

@@ -138,6 +138,12 @@ conformance_runs = {
   'conformance-stock5': [['--gpus', '2', '--stock', '5'], '5', ['--expect', 'stock5'], ['virtual', 'long']],
   'conformance-stock6': [['--gpus', '2', '--stock', '6'], '6', ['--expect', 'stock6'], ['virtual', 'long']],
 }
+new_families = ['gfx1100', 'gfx1201']
+foreach target : new_families
+  conformance_runs += {
+    'conformance-images-' + target: [['--rocr', '6', '--arch', target], 'libhip', ['volumes_and_layers_*'], ['virtual']],
+  }
+endforeach
 foreach name, run : conformance_runs
   test(
     name,
@@ -179,4 +185,13 @@ if fs.exists(rocr7_loader)
     suite: ['virtual', 'long'],
     timeout: 200,
   )
+  foreach target : new_families
+    test(
+      'conformance-rocr7-images-' + target,
+      launch,
+      args: ['--virtual', '--arch', target, '--', 'env', 'LD_LIBRARY_PATH=' + hip7_libdir, on_rocr7, 'volumes_and_layers_*'],
+      depends: conformance_depends,
+      suite: ['virtual', 'long'],
+    )
+  endforeach
 endif

@@ -23,6 +23,14 @@ foreach target : wire_targets
   )
 endforeach
 
+test(
+  'wire-tall-grid-gfx1201',
+  launch,
+  args: ['--rocr', '6', '--arch', 'gfx1201', '--', wire_program, 'tall', 'grid'],
+  depends: launch_depends,
+  suite: 'virtual',
+)
+
 foreach home : ['auto', 'device']
   test(
     'wire-stores-' + home,

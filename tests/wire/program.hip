@@ -145,6 +145,13 @@ int main(int argc, char **)
     OK(hipMemset(device, 0, bytes));
     // While the null stream is busy, AMD's runtime puts a wait for it before every launch.
     OK(hipDeviceSynchronize());
+    if (argc > 2) {
+        // On gfx12, whose waves could not tell these blocks apart. The first opens a run, for the quick path.
+        wire_shared_memory<<<dim3(1, 65536), 25, 100, stream>>>(device);
+        OK(hipGetLastError());
+        wire_shared_memory<<<dim3(1, 65537), 25, 100, stream>>>(device);
+        return hipGetLastError() != hipErrorInvalidConfiguration;
+    }
     if (argc > 1)
         soil_argument_memory(stream);
     fences(device, pinned, bytes, stream);
