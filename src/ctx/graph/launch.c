@@ -27,7 +27,8 @@ static NEVER_INLINE struct step *write_batch(struct hb_queue *queue, struct step
         copy_arguments(kernarg, baked);
         hb_batch_add(&batch, &baked->packet, kernarg);
         kernarg += baked->room;
-    } while (++step != end && (baked = step->in_batch) && (left -= (ptrdiff_t)baked->room) >= 0);
+        step++;
+    } while (step != end && (baked = step->in_batch) && (left -= (ptrdiff_t)baked->room) >= 0);
     queue->kernarg_next = kernarg;
     hb_queue_end_batch(queue, batch.packet);
     return step;
