@@ -40,6 +40,8 @@ CASE(trap_is_a_sticky_error, "hipDeviceSynchronize", ALONE)
 
 CASE(failed_assert_is_a_sticky_error, "hipDeviceSynchronize", ALONE)
 {
+    if (!on_nvidia() && !device_attribute(hipDeviceAttributeHostNativeAtomicSupported))
+        case_skip("without atomics on the link, a kernel cannot call the host");
     FAILS_EITHER(launch_assert(NULL, 0), hipSuccess, hipErrorAssert);
     check_fault_sticks(hipErrorAssert);
     CHECK_MESSAGE("value != 0");
@@ -192,7 +194,10 @@ CASE(other_device_goes_on_after_a_fault, "hipStreamWaitEvent hipMemcpyAsync", AL
     uint32_t *saved = pinned_buffer(sizeof(*saved));
     void *lost_memory = device_buffer(4 * MIB);
     hipEvent_t event = new_event(hipEventDefault);
-    OK(hipDeviceEnablePeerAccess(1, 0));
+    int peers = 0;
+    OK(hipDeviceCanAccessPeer(&peers, 0, 1));
+    if (peers)
+        OK(hipDeviceEnablePeerAccess(1, 0));
     OK(launch_fill(NULL, saved, 3, 1));
     OK(hipDeviceSynchronize());
     struct gate *gate = gate_shut(NULL);

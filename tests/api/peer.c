@@ -253,6 +253,7 @@ CASE(link_between_devices_has_a_type_and_hops, "hipExtGetLinkTypeAndHopCount", T
     };
     uint32_t type = 0;
     uint32_t hops = 0;
+    require_peers();
     OK(hipExtGetLinkTypeAndHopCount(0, 1, &type, &hops));
     CHECK((type == PCIE || type == XGMI) && hops > 0);
     FAILS(hipExtGetLinkTypeAndHopCount(0, 0, &type, &hops), hipErrorInvalidValue);
