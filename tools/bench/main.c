@@ -23,6 +23,7 @@ static const char help[] =
     "  --stock FILE        AMD's libamdhip64; its ROCr serves all three (default: search for it)\n"
     "  --libhip-only       leave out AMD's runtime and raw HSA\n"
     "  --rounds N          time each row N times and take the median (default 3)\n"
+    "  --count-all         single-step the large graphs too, which takes minutes\n"
     "  --no-counts         measure time only, without single-stepping\n"
     "  --functions         print on stderr which functions the instructions belong to\n"
     "  --module NAME=FILE  compare these modules instead; repeat it for each\n"
@@ -32,15 +33,11 @@ static const char help[] =
     "The exit status is 1 if a row failed, and 2 if hip-bench could not run.\n";
 
 static const struct option flags[] = {
-    {"list", no_argument, NULL, 'l'},
-    {"json", no_argument, NULL, 'j'},
-    {"stock", required_argument, NULL, 's'},
-    {"libhip-only", no_argument, NULL, 'o'},
-    {"rounds", required_argument, NULL, 'r'},
-    {"no-counts", no_argument, NULL, 'n'},
-    {"functions", no_argument, NULL, 'f'},
-    {"module", required_argument, NULL, 'm'},
-    CLI_COMMON_FLAGS,
+    {"list", no_argument, NULL, 'l'},         {"json", no_argument, NULL, 'j'},
+    {"stock", required_argument, NULL, 's'},  {"libhip-only", no_argument, NULL, 'o'},
+    {"rounds", required_argument, NULL, 'r'}, {"no-counts", no_argument, NULL, 'n'},
+    {"count-all", no_argument, NULL, 'A'},    {"functions", no_argument, NULL, 'f'},
+    {"module", required_argument, NULL, 'm'}, CLI_COMMON_FLAGS,
 };
 
 struct request {
@@ -73,6 +70,9 @@ static void read_flag(int flag, struct request *request, struct run *run)
         break;
     case 'r':
         run->rounds = (unsigned)cli_number("--rounds", optarg, 1, MAX_ROUNDS);
+        break;
+    case 'A':
+        request->method.count_all = true;
         break;
     case 'n':
         request->method.count = false;

@@ -123,7 +123,9 @@ static uint64_t count_calls(const struct bench_work *work, const struct row *row
     uint64_t packets_after;
 
     packets_written(&packets_before);
-    for (; calls < MIN_SAMPLES || (calls < limit && sums[STEP_INSTRUCTIONS] < MAX_COUNTED_INSTRUCTIONS); calls++) {
+    for (; calls < (row->time_only ? 1 : MIN_SAMPLES) ||
+           (calls < limit && sums[STEP_INSTRUCTIONS] < MAX_COUNTED_INSTRUCTIONS);
+         calls++) {
         uint64_t counts[STEP_COUNTS];
         stepper_count(work->call, counts);
         for (int kind = 0; kind < STEP_COUNTS; kind++)
@@ -147,7 +149,8 @@ uint64_t measure_calls(const struct bench_work *work, const struct row *row, con
     time_batch(work, WARM_UP_CALLS, &calls);
     measurement->value = time_calls(work, &calls);
 
-    if (method.count && !row->time_only && stepper_start(row->settle_ms, method.functions ? functions_visit : NULL)) {
+    if (method.count && (method.count_all || !row->time_only) &&
+        stepper_start(row->settle_ms, method.functions ? functions_visit : NULL)) {
         uint64_t counted = count_calls(work, row, measurement);
         if (method.functions)
             functions_print(row->name, subject, counted);

@@ -15,6 +15,7 @@ enum outcome {
 };
 
 struct method {
+    bool count_all; /* also the rows that are too long for it */
     bool count;
     bool functions;
 };
