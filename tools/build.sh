@@ -23,9 +23,9 @@ build() {
     ninja "${quiet[@]}" -C "$@"
 }
 
-# Whether Meson will find an nvcc that the NVIDIA platform can use.
+# Whether Meson will find an nvcc that the NVIDIA platform can use, with the toolkit's headers.
 have_nvcc() {
-    local release
-    release=$(PATH=$PATH:/usr/local/cuda/bin nvcc --version 2>/dev/null | sed -n 's/.*release \([0-9]*\).*/\1/p')
-    [ "${release:-0}" -ge 13 ]
+    local release PATH=$PATH:/usr/local/cuda/bin
+    release=$(nvcc --version 2>/dev/null | sed -n 's/.*release \([0-9]*\).*/\1/p')
+    [ "${release:-0}" -ge 13 ] && nvcc -include cuda.h -x cu -E /dev/null &>/dev/null
 }

@@ -17,7 +17,8 @@ if cuda_dir == ''
     # The nvcc on PATH may be a script or a compiler cache, so the compiler is asked where it lives.
     foreach line : run_command(nvcc, '--dryrun', '-x', 'cu', '-E', '/dev/null', check: false).stderr().split('\n')
       if line.startswith('#$ _HERE_=')
-        cuda_dir = import('fs').parent(line.split('_HERE_=')[1])
+        home = import('fs').parent(line.split('_HERE_=')[1])
+        cuda_dir = import('fs').exists(home / 'include/cuda.h') ? home : cuda_dir
       endif
     endforeach
   endif
