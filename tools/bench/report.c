@@ -37,6 +37,11 @@ static double value_in(enum table table, const struct cell *cell)
     return table == TABLE_TIME || table == TABLE_FIGURES ? cell->median : cell->first.counts[STEP_INSTRUCTIONS];
 }
 
+static double hundredths(double value)
+{
+    return round(value * 100) / 100;
+}
+
 static void format_cell(enum table table, const struct cell *cell, char *text, size_t size)
 {
     const struct measurement *first = &cell->first;
@@ -46,9 +51,9 @@ static void format_cell(enum table table, const struct cell *cell, char *text, s
     else if (isnan(value))
         snprintf(text, size, "-");
     else if (table == TABLE_EVENTS)
-        snprintf(text, size, "%.3g/%.3g/%.0f/%.3g/%.3g", isnan(first->packets) ? 0 : first->packets,
-                 first->counts[STEP_DMA_COPIES], first->counts[STEP_ATOMICS], first->counts[STEP_MALLOCS],
-                 first->counts[STEP_SYSTEM_CALLS]);
+        snprintf(text, size, "%g/%g/%.0f/%g/%g", hundredths(isnan(first->packets) ? 0 : first->packets),
+                 hundredths(first->counts[STEP_DMA_COPIES]), first->counts[STEP_ATOMICS],
+                 hundredths(first->counts[STEP_MALLOCS]), hundredths(first->counts[STEP_SYSTEM_CALLS]));
     else
         snprintf(text, size, "%.*f", table != TABLE_INSTRUCTIONS && value < 100, value);
 }
