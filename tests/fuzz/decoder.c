@@ -80,8 +80,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (size == 0 || size > sizeof(code))
         return -1;
     if (!group) {
-        codes[0] = isa_code_create(ISA_GFX90A);
-        codes[1] = isa_code_create(ISA_GFX1030);
+        codes[0] = isa_code_create(ISA_GFX90A, true);
+        codes[1] = isa_code_create(ISA_GFX1030, true);
         executor = isa_executor_create(&host);
         group = isa_group_create();
     }

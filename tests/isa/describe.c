@@ -63,7 +63,7 @@ int main(int argc, char **argv)
         fprintf(stderr, "usage: %s gfx90a|gfx1030 [--rows]\n", argv[0]);
         return 2;
     }
-    struct decoder *decoder = isa_decoder_create(strcmp(argv[1], "gfx90a") == 0 ? ISA_GFX90A : ISA_GFX1030);
+    struct decoder *decoder = isa_decoder_create(strcmp(argv[1], "gfx90a") == 0 ? ISA_GFX90A : ISA_GFX1030, true);
     if (!decoder)
         return 1;
     if (argc > 2)

@@ -19,11 +19,12 @@ isa_families = executable(
   link_language: 'c',
 )
 foreach target, others : {'gfx90a': 'gfx1030_*', 'gfx1030': '@(gfx90a|mfma)_*'}
-  foreach name, flags : {'': [[], []], '-control': [['--no-execute'], ['--control']]}
+  foreach name, flags : {'': [[], []], '-portable': [[], []], '-control': [['--no-execute'], ['--control']]}
     test(
       f'isa-families-@target@@name@',
       launch,
       args: ['--virtual', '--arch', target, flags[0], '--', isa_families, '--except', others, flags[1]],
+      env: name == '-portable' ? ['VGPU_AVX2=0'] : [],
       depends: launch_depends,
       suite: 'virtual',
     )

@@ -29,6 +29,7 @@ foreach name, settings : kernel_programs
   kernel_commands += {name: [program]}
   on_libhip = ['--', program, '--library-in', dropin_dir]
   test(f'kernels-@name@', launch, args: on_libhip, depends: launch_depends, suite: 'gpu')
+  test(f'kernels-@name@-portable', launch, args: ['--virtual', on_libhip], env: ['VGPU_AVX2=0'], depends: launch_depends, suite: 'virtual')
   test(
     f'kernels-@name@-control',
     launch,

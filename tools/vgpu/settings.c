@@ -233,6 +233,7 @@ void settings_read(struct settings *settings)
         .strict = strict,
         .trap_stores = read_switch("VGPU_TRAP_STORES", false),
         .bounds_lds = read_switch("VGPU_BOUND_LDS", true),
+        .may_use_avx2 = read_switch("VGPU_AVX2", true),
     };
     if (settings->compute_units % chip->cus_per_unit)
         refuse("VGPU_CUS", "an even number, since this chip pairs its compute units");

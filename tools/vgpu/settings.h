@@ -53,6 +53,7 @@ struct settings {
     bool strict;
     bool trap_stores;
     bool bounds_lds;
+    bool may_use_avx2;
 
     /* What the seed chooses when `strict` is set. */
     bool needs_doorbell;

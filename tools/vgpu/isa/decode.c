@@ -62,34 +62,26 @@ const char *isa_encoding_name(enum encoding encoding)
 
 /* ---- Back ends and their tables ---- */
 
-static enum isa_lanes selected_lanes = ISA_LANES_BEST;
-
-static const struct lane_backend *selected_backend(void)
+static const struct lane_backend *best_backend(void)
 {
 #if defined(__x86_64__)
     unsigned leaf[4];
     bool has_f16c = __get_cpuid(1, &leaf[0], &leaf[1], &leaf[2], &leaf[3]) && (leaf[2] & bit_F16C);
 
     __builtin_cpu_init();
-    if (selected_lanes == ISA_LANES_BEST && has_f16c && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
+    if (has_f16c && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
         return &isa_backend_avx2;
 #endif
     return &isa_backend_portable;
 }
 
-const char *isa_select_lanes(enum isa_lanes lanes)
-{
-    selected_lanes = lanes;
-    return selected_backend()->name;
-}
-
-struct decoder *isa_decoder_create(enum isa_target target)
+struct decoder *isa_decoder_create(enum isa_target target, bool may_use_avx2)
 {
     struct decoder *decoder = calloc(1, sizeof(*decoder));
     if (!decoder)
         return NULL;
     decoder->target = target;
-    decoder->backend = selected_backend();
+    decoder->backend = may_use_avx2 ? best_backend() : &isa_backend_portable;
 
     const struct opcode_table *tables[] = {
         &isa_scalar_opcodes,

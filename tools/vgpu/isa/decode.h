@@ -6,7 +6,6 @@
 
 /* The part of the interpreter that is compiled once for each kind of host processor. */
 struct lane_backend {
-    const char *name;
     const struct opcode_table *vector_opcodes;
     const struct opcode_table *matrix_opcodes;
     instruction_handler *run_plain;
@@ -29,7 +28,7 @@ struct decoder {
 };
 
 /* Release it with free(). */
-struct decoder *isa_decoder_create(enum isa_target target);
+struct decoder *isa_decoder_create(enum isa_target target, bool may_use_avx2);
 
 /*
  * Decodes `instruction->words` into the rest of a zeroed instruction. Words past its `length` may hold anything. What

@@ -46,16 +46,6 @@ struct isa_group *isa_group_create(void)
     return calloc(1, sizeof(struct isa_group));
 }
 
-void isa_group_destroy(struct isa_group *group)
-{
-    if (!group)
-        return;
-    free(group->waves);
-    free(group->vgprs);
-    free(group->lds);
-    free(group);
-}
-
 /* Most of this storage is never touched, so it costs address space only. */
 static bool reserve_storage(struct isa_group *group, uint32_t waves)
 {

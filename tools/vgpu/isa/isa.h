@@ -132,7 +132,8 @@ struct isa_host {
 
 /* ---- Decoded code ---- */
 
-struct isa_code *isa_code_create(enum isa_target target);
+/* With `may_use_avx2`, it does so where the processor has it. */
+struct isa_code *isa_code_create(enum isa_target target, bool may_use_avx2);
 /* Dispatches created afterwards decode afresh. Running ones keep what they have. */
 void isa_code_drop(struct isa_code *code);
 void isa_code_destroy(struct isa_code *code);
@@ -206,22 +207,12 @@ bool isa_group_start(struct isa_group *group, const struct isa_dispatch *dispatc
 /* Runs for about `budget` wave-instructions. Fills `fault` on ISA_FAULTED, after which the group cannot go on. */
 enum isa_status isa_group_run(struct isa_group *group, struct isa_executor *executor, uint64_t budget,
                               struct isa_fault *fault);
-void isa_group_destroy(struct isa_group *group);
 
 /* ---- Executors ---- */
-
-enum isa_lanes {
-    ISA_LANES_BEST, /* AVX2 where the processor has it. */
-    ISA_LANES_PORTABLE,
-};
-
-/* For the whole process, before the first isa_code_create(). Returns the name of what is now in use. */
-const char *isa_select_lanes(enum isa_lanes lanes);
 
 /* `host` is not copied, and may be changed between runs (flush the TLB if its translations change). */
 struct isa_executor *isa_executor_create(const struct isa_host *host);
 void isa_executor_flush_tlb(struct isa_executor *executor);
 uint64_t isa_executor_wave_instructions(const struct isa_executor *executor);
-void isa_executor_destroy(struct isa_executor *executor);
 
 #endif

@@ -31,11 +31,6 @@ uint64_t isa_executor_wave_instructions(const struct isa_executor *executor)
     return executor->wave_instructions;
 }
 
-void isa_executor_destroy(struct isa_executor *executor)
-{
-    free(executor);
-}
-
 /* A return goes to many places. Its link keeps the first, so that threads do not fight over the cache line. */
 ISA_INLINE struct instruction *follow(struct wave *wave, _Atomic(struct instruction *) *link, uint64_t pc)
 {

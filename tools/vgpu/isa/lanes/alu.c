@@ -375,11 +375,7 @@ static void run_packed(struct wave *wave, const struct instruction *instruction)
     store_result(wave, &instruction->result, space.result, active_lanes(wave));
 }
 
-#define QUOTE_EXPANDED(name) #name
-#define QUOTE(name) QUOTE_EXPANDED(name)
-
 const struct lane_backend PER_BACKEND(isa_backend) = {
-    .name = QUOTE(LANES_BACKEND),
     .vector_opcodes = &PER_BACKEND(isa_vector_opcodes),
     .matrix_opcodes = &PER_BACKEND(isa_matrix_opcodes),
     .run_plain = run_plain,
