@@ -7,7 +7,7 @@ struct captured_point;
 struct shared_event;
 
 struct event {
-    struct handle_slot slot;
+    _Alignas(CACHE_LINE) struct handle_slot slot;
     struct device *device;
     unsigned flags;
     struct shared_event *shared;               /* of an interprocess event, whose state is all there */

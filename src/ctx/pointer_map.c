@@ -11,89 +11,138 @@ enum {
 /* Further than this from an allocation, an address is not called near it. */
 #define NEAR (64 * MIB)
 
+/*
+ * Every copy looks here, so pointer_map_find() writes nothing that threads share: it reads, and then checks that
+ * `version` has stood still. It may meet entries that have left the tree, so they are kept for reuse and never freed.
+ */
 static struct {
-    struct lock lock;
+    _Atomic uint64_t version; /* odd during a change */
+    struct lock lock;         /* guards every change */
     struct range_tree tree;
     uint64_t last_id;
     uint64_t taken;
     struct allocation *lately_taken[REMEMBERED];
-    struct allocation *spare; /* saves the next entry a malloc() */
+    struct allocation *spares; /* linked by `object` */
 } map;
 
-static struct allocation *allocation_of(struct range *range)
+static void count_version(memory_order order)
+{
+    atomic_store_explicit(&map.version, atomic_load_explicit(&map.version, memory_order_relaxed) + 1, order);
+}
+
+static void begin_change(void)
+{
+    lock_acquire(&map.lock);
+    count_version(memory_order_relaxed);
+    atomic_thread_fence(memory_order_release);
+}
+
+static void end_change(void)
+{
+    count_version(memory_order_release);
+    lock_release(&map.lock);
+}
+
+static ALWAYS_INLINE struct allocation *allocation_of(struct range *range)
 {
     return range ? container_of(range, struct allocation, range) : NULL;
 }
 
-static struct allocation *lock_and_find(const void *pointer)
+static ALWAYS_INLINE struct allocation *find(const void *pointer)
 {
-    lock_acquire(&map.lock);
     return allocation_of(range_tree_find(&map.tree, (uintptr_t)pointer));
 }
 
-static bool copy_and_unlock(const struct allocation *allocation, struct allocation *copy)
+static void keep_spare(struct allocation *allocation)
 {
-    if (allocation)
-        *copy = *allocation;
-    lock_release(&map.lock);
-    return allocation != NULL;
+    allocation->range.left = allocation->range.right = NULL;
+    allocation->object = map.spares;
+    map.spares = allocation;
 }
 
 hipError_t pointer_map_add(const struct allocation *allocation)
 {
     hipError_t error = hipErrorOutOfMemory;
-    lock_acquire(&map.lock);
-    struct allocation *stored = map.spare ? map.spare : malloc(sizeof(*stored));
+    begin_change();
+    struct allocation *stored = map.spares ? map.spares : calloc(1, sizeof(*stored));
     if (stored) {
+        map.spares = stored->object;
         *stored = *allocation;
         stored->id = ++map.last_id;
         error = range_tree_insert(&map.tree, &stored->range) ? hipErrorAlreadyMapped : hipSuccess;
-        map.spare = error == hipSuccess ? NULL : stored;
+        if (error != hipSuccess)
+            keep_spare(stored);
     }
-    lock_release(&map.lock);
+    end_change();
     return error;
 }
 
-bool pointer_map_find(const void *pointer, struct allocation *found)
+COLD static bool find_under_lock(const void *pointer, struct allocation *found)
 {
-    return copy_and_unlock(lock_and_find(pointer), found);
+    lock_acquire(&map.lock);
+    const struct allocation *allocation = find(pointer);
+    *found = allocation ? *allocation : (struct allocation){0};
+    lock_release(&map.lock);
+    return allocation != NULL;
+}
+
+__attribute__((no_sanitize("thread"))) bool pointer_map_find(const void *pointer, struct allocation *found)
+{
+    uint64_t version = atomic_load_explicit(&map.version, memory_order_acquire);
+    if (unlikely(version % 2))
+        return find_under_lock(pointer, found);
+    const struct allocation *allocation = find(pointer);
+    if (allocation)
+        *found = *allocation;
+    atomic_thread_fence(memory_order_acquire);
+    if (unlikely(atomic_load_explicit(&map.version, memory_order_relaxed) != version))
+        return find_under_lock(pointer, found);
+    return allocation != NULL;
 }
 
 bool pointer_map_next(uintptr_t address, struct allocation *found)
 {
     lock_acquire(&map.lock);
-    return copy_and_unlock(allocation_of(range_tree_next(&map.tree, address)), found);
+    const struct allocation *allocation = allocation_of(range_tree_next(&map.tree, address));
+    if (allocation)
+        *found = *allocation;
+    lock_release(&map.lock);
+    return allocation != NULL;
 }
 
 bool pointer_map_take(const void *pointer, unsigned kinds, struct allocation *taken)
 {
-    struct allocation *allocation = lock_and_find(pointer);
-    if (!allocation || allocation_offset(allocation, pointer) || !(kinds & ALLOCATION_BIT(allocation->kind)))
-        return copy_and_unlock(NULL, taken);
-
-    range_tree_remove(&map.tree, &allocation->range);
-    struct allocation **memory = &map.lately_taken[map.taken++ % REMEMBERED];
-    if (map.spare)
-        free(map.spare);
-    map.spare = *memory;
-    *memory = allocation;
-    return copy_and_unlock(allocation, taken);
+    begin_change();
+    struct allocation *allocation = find(pointer);
+    bool takes = allocation && !allocation_offset(allocation, pointer) && (kinds & ALLOCATION_BIT(allocation->kind));
+    if (takes) {
+        range_tree_remove(&map.tree, &allocation->range);
+        struct allocation **memory = &map.lately_taken[map.taken++ % REMEMBERED];
+        if (*memory)
+            keep_spare(*memory);
+        *memory = allocation;
+        *taken = *allocation;
+    }
+    end_change();
+    return takes;
 }
 
 void pointer_map_set_users(const void *pointer, hb_agent_set users)
 {
-    struct allocation *allocation = lock_and_find(pointer);
+    begin_change();
+    struct allocation *allocation = find(pointer);
     if (allocation)
         allocation->users = users;
-    lock_release(&map.lock);
+    end_change();
 }
 
 bool pointer_map_set_synchronous(const void *pointer, bool synchronous)
 {
-    struct allocation *allocation = lock_and_find(pointer);
+    begin_change();
+    struct allocation *allocation = find(pointer);
     if (allocation)
         allocation->synchronous = synchronous;
-    lock_release(&map.lock);
+    end_change();
     return allocation != NULL;
 }
 

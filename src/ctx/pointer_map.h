@@ -1,4 +1,4 @@
-/* Every range of memory that the program got through us, by address. One lock guards it; lookups give copies. */
+/* Every range of memory that the program got through us, by address. Lookups give copies. */
 #pragma once
 
 #include "ctx/device.h"
@@ -47,7 +47,7 @@ static inline bool allocation_is_managed(const struct allocation *allocation)
 /* Stores a copy, with a new id. hipErrorAlreadyMapped, which is not logged, if it overlaps another. */
 hipError_t pointer_map_add(const struct allocation *allocation);
 
-/* The allocation that holds `pointer`. */
+/* The allocation that holds `pointer`. It takes no lock unless the map is changing. A miss may zero `*found`. */
 bool pointer_map_find(const void *pointer, struct allocation *found);
 /* The lowest allocation that ends after `address`. */
 bool pointer_map_next(uintptr_t address, struct allocation *found);

@@ -5,7 +5,7 @@
 #include "ctx/runtime.h"
 #include "ctx/stream_internal.h"
 
-_Alignas(64) _Atomic uint64_t stream_host_epoch;
+_Alignas(CACHE_LINE) _Atomic uint64_t stream_host_epoch;
 
 void stream_drop_waits(struct stream *stream)
 {

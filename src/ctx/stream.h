@@ -31,7 +31,7 @@ struct stream_progress {
 struct capture_member;
 
 struct stream {
-    _Alignas(64) struct handle_slot slot;
+    _Alignas(CACHE_LINE) struct handle_slot slot;
     struct device *device;
     _Atomic(struct hb_queue *) queue; /* of the last run, and never NULL; changed under `lock` */
     struct hb_run run;

@@ -15,20 +15,21 @@
 _Static_assert(HB_KERNARG_MAX <= CHUNK_SIZE, "any block fits a chunk");
 
 struct hb_kernarg_chunk {
-    void *memory;
+    _Alignas(CACHE_LINE) void *memory;
     struct hb_signal *spent; /* the marker behind its last use */
     struct hb_kernarg_chunk *next;
 };
 
 static struct hb_kernarg_chunk *insert_chunk(struct hb_queue *queue, struct hb_kernarg_chunk *after)
 {
-    struct hb_kernarg_chunk *chunk = calloc(1, sizeof(*chunk));
+    struct hb_kernarg_chunk *chunk = aligned_alloc(CACHE_LINE, sizeof(*chunk));
     if (!chunk || hb_memory_allocate_kernarg(queue->agent, CHUNK_SIZE, &chunk->memory) != HB_OK) {
         log_error("out of memory for kernel arguments");
         free(chunk);
         return NULL;
     }
     queue->kernarg_chunks++;
+    chunk->spent = NULL;
     chunk->next = after ? after->next : chunk;
     if (after)
         after->next = chunk;

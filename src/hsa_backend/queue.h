@@ -37,7 +37,7 @@ struct hb_run {
 struct hb_kernarg_chunk;
 
 struct hb_queue {
-    _Alignas(64) struct lock lock;
+    _Alignas(CACHE_LINE) struct lock lock;
     uint32_t header;       /* of the next dispatch: the family's usual one, or system scope after something foreign */
     struct hb_run *writer; /* the open run, whose work no release covers yet; or NULL */
     uint64_t next;         /* the index of the next packet, unless a program writes packets itself */

@@ -19,7 +19,7 @@ COLD static struct hb_signal *create(struct hb_signal_pool *pool)
 {
     static atomic_uint interrupting;
 
-    struct hb_signal *signal = calloc(1, sizeof(*signal));
+    struct hb_signal *signal = aligned_alloc(CACHE_LINE, sizeof(*signal));
     if (!signal)
         return NULL;
     hsa_signal_t handle;
@@ -30,10 +30,12 @@ COLD static struct hb_signal *create(struct hb_signal_pool *pool)
     }
     /* A handle is the address of an amd_signal_t: the command processor and compiled kernels rely on that too. */
     const amd_signal_t *shared = (const amd_signal_t *)handle.handle;
-    signal->handle = handle.handle;
-    signal->value = (const _Atomic int64_t *)&shared->value;
-    signal->interrupts = shared->event_mailbox_ptr != 0;
-    signal->pool = pool;
+    *signal = (struct hb_signal){
+        .handle = handle.handle,
+        .value = (const _Atomic int64_t *)&shared->value,
+        .interrupts = shared->event_mailbox_ptr != 0,
+        .pool = pool,
+    };
     interrupting += signal->interrupts;
     return signal;
 }

@@ -26,7 +26,7 @@ struct hb_signal_pool {
 };
 
 struct hb_signal {
-    uint64_t handle; /* hsa_signal_t */
+    _Alignas(CACHE_LINE) uint64_t handle; /* hsa_signal_t */
     const _Atomic int64_t *value;
     atomic_uint references;
     atomic_uint sleeper; /* 0, or 1 while a thread sleeps in ROCr, or 2 when others wait for that thread */

@@ -18,6 +18,9 @@
 #define NEVER_INLINE __attribute__((noinline))
 #define ALWAYS_INLINE inline __attribute__((always_inline))
 
+/* What threads write on hot paths is aligned to this, so that they do not share lines. */
+#define CACHE_LINE 64
+
 #define KIB ((size_t)1 << 10)
 #define MIB ((size_t)1 << 20)
 #define GIB ((size_t)1 << 30)

@@ -1,8 +1,7 @@
 /* An ordered set of address ranges that do not overlap: an intrusive treap. The caller locks. */
 #pragma once
 
-#include <stddef.h>
-#include <stdint.h>
+#include "util/macros.h"
 
 struct range {
     uintptr_t start;
@@ -14,18 +13,20 @@ struct range_tree {
     struct range *root;
 };
 
-static inline struct range *range_tree_find(const struct range_tree *tree, uintptr_t address)
+/* It reads each link once. So during a change it may give a wrong range, but only one that is or was in the tree. */
+static ALWAYS_INLINE struct range *range_tree_find(const volatile struct range_tree *tree, uintptr_t address)
 {
-    struct range *node = tree->root;
+    const volatile struct range *node = tree->root;
     while (node) {
-        if (address < node->start)
+        uintptr_t start = node->start;
+        if (address < start)
             node = node->left;
-        else if (address - node->start >= node->size)
+        else if (address - start >= node->size)
             node = node->right;
         else
             break;
     }
-    return node;
+    return (struct range *)node;
 }
 
 /* The lowest range that ends after `address`, or NULL. */

@@ -90,6 +90,13 @@ static void *our_malloc(size_t size)
     return block;
 }
 
+static void *our_aligned_alloc(size_t alignment, size_t size)
+{
+    void *block = refuses(REQUEST_MEMORY, "aligned_alloc") ? NULL : aligned_alloc(alignment, size);
+    blocks += block != NULL;
+    return block;
+}
+
 static void our_free(void *block)
 {
     blocks -= block != NULL;
@@ -258,6 +265,7 @@ void meter_install(void)
     } functions[] = {
         {"malloc", (void *)our_malloc},
         {"calloc", (void *)our_calloc},
+        {"aligned_alloc", (void *)our_aligned_alloc},
         {"realloc", (void *)our_realloc},
         {"reallocarray", (void *)our_reallocarray},
         {"free", (void *)our_free},

@@ -10,6 +10,7 @@ enum {
     THREADS = 32,
     SHARED = 4,
     RACES = 40,
+    LOOKUP_TURNS = 2000,
     MAX_DEVICES = 8
 };
 
@@ -190,6 +191,28 @@ static hipError_t check_prize(struct actor *actor)
     return hipSuccess;
 }
 
+/* Lookups take no lock, so each thread looks for its own blocks while the others add and remove theirs. */
+static hipError_t look_up_among_changes(struct actor *actor)
+{
+    void *blocks[16] = {0};
+    hipStream_t stream = NULL;
+    STEP(make_stream(actor, hipStreamNonBlocking, &stream));
+    for (size_t turn = 0; turn < LOOKUP_TURNS; turn++) {
+        void **block = &blocks[turn % COUNT_OF(blocks)];
+        if (*block)
+            TRY(hipFreeAsync(*block, stream));
+        TRY(hipMallocAsync(block, 1, stream));
+        for (size_t i = 0; i < COUNT_OF(blocks) && blocks[i]; i++) {
+            hipPointerAttribute_t found;
+            TRY(hipPointerGetAttributes(&found, blocks[i]));
+            EXPECT(found.type == hipMemoryTypeDevice && found.devicePointer == blocks[i]);
+        }
+    }
+    for (size_t i = 0; i < COUNT_OF(blocks); i++)
+        TRY(hipFreeAsync(blocks[i], stream));
+    return hipSuccess;
+}
+
 static void meet_and_let_one_run(const struct activity *activity, struct actor *actor)
 {
     if (pthread_barrier_wait(&barrier) != 0)
@@ -206,6 +229,8 @@ static void *act(void *data)
         run(&(struct activity){"shared objects", use_shared, 1}, actor);
     }
     (void)hipSetDevice(0);
+    pthread_barrier_wait(&barrier);
+    run(&(struct activity){"lookups among changes", look_up_among_changes, 1}, actor);
     for (int race = 0; race < RACES; race++) {
         meet_and_let_one_run(&(struct activity){"preparing a race", make_prize, 1}, actor);
         run(&(struct activity){"a race", race_for_prize, 1}, actor);

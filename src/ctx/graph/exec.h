@@ -7,7 +7,7 @@
 #include "ctx/graph/plan.h"
 
 struct graph_exec {
-    struct handle_slot slot;
+    _Alignas(CACHE_LINE) struct handle_slot slot;
     unsigned long long flags;
 
     struct lock lock; /* guards the rest. A launch holds it, also while it waits for room in a queue. */
