@@ -30,14 +30,14 @@ static void count_version(memory_order order)
     atomic_store_explicit(&map.version, atomic_load_explicit(&map.version, memory_order_relaxed) + 1, order);
 }
 
-static void begin_change(void)
+static ALWAYS_INLINE void begin_change(void)
 {
     lock_acquire(&map.lock);
     count_version(memory_order_relaxed);
     atomic_thread_fence(memory_order_release);
 }
 
-static void end_change(void)
+static ALWAYS_INLINE void end_change(void)
 {
     count_version(memory_order_release);
     lock_release(&map.lock);

@@ -248,7 +248,7 @@ static bool trim(struct pool *pool, size_t keep)
     return waiting;
 }
 
-static struct block *add_chunk(struct pool *pool, size_t size)
+NEVER_INLINE static struct block *add_chunk(struct pool *pool, size_t size)
 {
     static _Atomic uint32_t last_id;
 
@@ -365,7 +365,7 @@ COLD static struct block *find_block_when_full(struct pool *pool, struct stream 
     return block ? block : wait_for_block(pool, stream, size);
 }
 
-hipError_t pool_allocate(struct pool *pool, struct stream *stream, size_t size, void **pointer)
+FLATTEN hipError_t pool_allocate(struct pool *pool, struct stream *stream, size_t size, void **pointer)
 {
     if (pool->imported)
         return error_report(hipErrorInvalidValue, "the pool of another process gives no new memory here");
@@ -393,7 +393,7 @@ hipError_t pool_allocate(struct pool *pool, struct stream *stream, size_t size, 
     return error;
 }
 
-bool pool_free(void *pointer, struct stream *stream)
+FLATTEN bool pool_free(void *pointer, struct stream *stream)
 {
     struct allocation allocation;
     if (!pointer_map_take(pointer, ALLOCATION_BIT(ALLOCATION_POOL), &allocation))

@@ -154,6 +154,7 @@ void hb_queue_end_batch(struct hb_queue *queue, const union aql_packet *end)
     queue->next += (uint64_t)(end - packet);
     atomic_store_explicit(queue->write_index, queue->next, memory_order_relaxed);
     hb_queue_publish_dispatch(queue, &packet->dispatch);
+#pragma GCC unroll 8
     while (++packet != end)
         atomic_store_explicit(&packet->header, usual_header, memory_order_release);
     hb_queue_ring(queue, queue->next - 1);

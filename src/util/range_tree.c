@@ -37,14 +37,21 @@ struct range *range_tree_previous(const struct range_tree *tree, uintptr_t addre
 
 struct range *range_tree_insert(struct range_tree *tree, struct range *range)
 {
-    struct range *next = range_tree_next(tree, range->start);
-    if (next && next->start < range->start + range->size)
-        return next;
-
+    /* Its neighbours both lie on the way down to its place among the leaves. */
     uint64_t rank = priority(range);
-    struct range **link = &tree->root;
-    while (*link && priority(*link) > rank)
-        link = range->start < (*link)->start ? &(*link)->left : &(*link)->right;
+    struct range **link = NULL;
+    struct range **way = &tree->root;
+    for (struct range *node; (node = *way);) {
+        if (!link && priority(node) <= rank)
+            link = way;
+        if (range->start + range->size <= node->start)
+            way = &node->left;
+        else if (node->start + node->size <= range->start)
+            way = &node->right;
+        else
+            return node;
+    }
+    link = link ? link : way;
 
     /* Split what hangs there into the new node's two subtrees. */
     struct range **lower = &range->left;

@@ -33,6 +33,6 @@ static ALWAYS_INLINE struct range *range_tree_find(const volatile struct range_t
 struct range *range_tree_next(const struct range_tree *tree, uintptr_t address);
 /* The highest range that starts at or before `address`, or NULL. */
 struct range *range_tree_previous(const struct range_tree *tree, uintptr_t address);
-/* Gives NULL, or the range that is in the way and then changes nothing. */
+/* Gives NULL, or a range that is in the way and then changes nothing. */
 struct range *range_tree_insert(struct range_tree *tree, struct range *range);
 void range_tree_remove(struct range_tree *tree, struct range *range);
