@@ -7,3 +7,5 @@ test(
   ),
   suite: 'unit',
 )
+
+test('range-tree', executable('range_tree_test', 'range_tree.c', dependencies: [cmocka_dep, util_dep]), suite: 'unit')
