@@ -49,6 +49,12 @@ class HipRun(ToolTest):
         self.assertEqual({name: found[name] for name in wanted}, wanted)
         self.assertIn("libhip-vgpu.so", found["LD_PRELOAD"])
 
+    def test_the_log_starts_empty(self):
+        with tempfile.NamedTemporaryFile("w+") as log:
+            print("an earlier run", file=log, flush=True)
+            self.output_of(HIP_RUN, "--log", log.name, "true")
+            self.assertEqual(Path(log.name).read_text(), "")
+
     def test_choices_allow_spaces_and_capitals(self):
         found = self.environment_with("--gpu", " Virtual ", "--runtime=SYSTEM", variables={"LD_LIBRARY_PATH": "/x"})
         self.assertEqual(found["LD_LIBRARY_PATH"], "/x")

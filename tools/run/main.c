@@ -101,10 +101,10 @@ static void set_name(const char *name, const char *flag, const char *value)
     set_variable(name, value);
 }
 
-/* The path is made absolute, since the command may change its folder, and is tried before any work is spent. */
+/* The file is emptied here, and each process appends. Its path is made absolute: the command may change its folder. */
 static void set_output_file(const char *name, const char *flag, const char *file)
 {
-    int descriptor = open(file, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+    int descriptor = open(file, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
     if (descriptor < 0)
         cli_fail("%s \"%s\": %s", flag, file, strerror(errno));
     close(descriptor);

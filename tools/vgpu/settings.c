@@ -137,7 +137,8 @@ static const struct chip *read_chip(void)
         if (strcasecmp(value, chips[i].name) == 0)
             return &chips[i];
     }
-    refuse("VGPU_ARCH", "gfx90a or gfx1030, or (running no kernels) gfx942, gfx1100 or gfx1201");
+    refuse("VGPU_ARCH",
+           "gfx90a or gfx1030, or (running no kernels) gfx942, gfx1100 or gfx1201; hip-run --arch sets it");
 }
 
 static unsigned profile_flag(const char *word)
@@ -146,7 +147,8 @@ static unsigned profile_flag(const char *word)
         if (strcasecmp(word, profiles[i].name) == 0)
             return profiles[i].flag;
     }
-    refuse("VGPU_PROFILE", "a list of default, small-bar, no-sdma, no-atomics, xgmi and svm");
+    refuse("VGPU_PROFILE",
+           "a list of default, small-bar, no-sdma, no-atomics, xgmi and svm; hip-run --profile sets it");
 }
 
 static unsigned rule_flag(const char *word)
