@@ -7,7 +7,7 @@
 typedef void callback_function(hipError_t status, void *payload);
 
 enum {
-    CALLBACK_PAYLOAD_MAX = 96
+    CALLBACK_PAYLOAD_MAX = 120
 };
 
 /* Calls `function` with a copy of `payload` after the stream's work so far, and holds later work until it returns. */

@@ -184,20 +184,41 @@ hipError_t copy_box(struct stream *stream, const struct box_copy *box, enum copy
     return copy(stream, box, to_span, from_span, wait);
 }
 
-hipError_t copy_inspect(const struct box_copy *box, struct copy_facts *facts)
+/* The sides of an empty copy are zeroed. */
+static hipError_t resolve_box(const struct box_copy *box, struct side *to, struct side *from)
 {
     size_t to_span = 0;
     size_t from_span = 0;
-    struct side to = {0};
-    struct side from = {0};
+    *to = *from = (struct side){0};
     hipError_t error = box_spans(box, &to_span, &from_span);
-    if (error == hipSuccess)
-        error = resolve_both(box, to_span, from_span, &to, &from);
+    return error == hipSuccess ? resolve_both(box, to_span, from_span, to, from) : error;
+}
+
+static bool is_pageable(const struct side *side)
+{
+    return side->place.host && !side->place.users;
+}
+
+hipError_t copy_box_in_turn(struct stream *stream, const struct box_copy *box)
+{
+    struct side to;
+    struct side from;
+    hipError_t error = resolve_box(box, &to, &from);
+    if (error != hipSuccess)
+        return error;
+    return is_pageable(&to) || is_pageable(&from) ? staging_copy_in_turn(stream, &to.place, &from.place, box->extent)
+                                                  : copy_box(stream, box, COPY_ASYNC);
+}
+
+hipError_t copy_inspect(const struct box_copy *box, struct copy_facts *facts)
+{
+    struct side to;
+    struct side from;
+    hipError_t error = resolve_box(box, &to, &from);
     *facts = (struct copy_facts){
         .owner = from.place.owner ? from.place.owner : to.place.owner,
         .users =
             (to.place.owner ? to.place.users : device_agents) & (from.place.owner ? from.place.users : device_agents),
-        .pageable = to_span && (!to.place.users || !from.place.users),
     };
     return error;
 }

@@ -26,11 +26,12 @@ static inline struct hb_pitched pitched_of(const void *address, size_t pitch, si
 hipError_t copy_range(struct stream *stream, void *to, const void *from, size_t size, hipMemcpyKind kind,
                       enum copy_wait wait);
 hipError_t copy_box(struct stream *stream, const struct box_copy *box, enum copy_wait wait);
+/* For a graph's node: it never waits, and pageable memory is read or written when the stream comes to the copy. */
+hipError_t copy_box_in_turn(struct stream *stream, const struct box_copy *box);
 
 struct copy_facts {
     struct device *owner; /* of the source, or else of the destination; NULL if both are on the host */
     hb_agent_set users;   /* the GPUs that map all of it that is device memory */
-    bool pageable;        /* one side is, at least */
 };
 
 /* Checks a copy as copy_box() would. */

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "ctx/callback.h"
+
 enum {
     BUFFERS_KEPT = 8
 };
@@ -10,6 +12,7 @@ enum {
 struct staging {
     void *memory;
     struct hb_signal *last_use;
+    uint64_t last_stream; /* its id */
     struct staging *next;
 };
 
@@ -21,11 +24,17 @@ static void destroy(struct device *device, struct staging *buffer)
     device->staging_count--;
 }
 
-static struct staging *take_idle(struct device *device)
+static bool is_free(const struct staging *buffer, const struct stream *in_turn)
+{
+    return !buffer->last_use || (in_turn && buffer->last_stream == in_turn->id) || hb_signal_done(buffer->last_use);
+}
+
+/* A user that touches the buffer only in the order of the stream `in_turn` may follow that stream's last use. */
+static struct staging *take_free(struct device *device, const struct stream *in_turn)
 {
     lock_acquire(&device->staging_lock);
     struct staging **link = &device->staging;
-    while (*link && (*link)->last_use && !hb_signal_done((*link)->last_use))
+    while (*link && !is_free(*link, in_turn))
         link = &(*link)->next;
     struct staging *buffer = *link;
     if (buffer)
@@ -39,19 +48,19 @@ static struct staging *take_idle(struct device *device)
     return buffer;
 }
 
-static hipError_t take(struct stream *stream, struct staging **out)
+static hipError_t take(struct stream *stream, bool in_turn, struct staging **out)
 {
     struct device *device = stream->device;
-    *out = take_idle(device);
+    *out = take_free(device, in_turn ? stream : NULL);
     /* We wait for our own stream only: another's may be held up by something that this thread has yet to do. */
-    if (!*out && device->staging_count >= BUFFERS_KEPT) {
+    if (!*out && !in_turn && device->staging_count >= BUFFERS_KEPT) {
         hipError_t error = stream_synchronize(stream);
         if (error != hipSuccess)
             return error;
-        *out = take_idle(device);
+        *out = take_free(device, NULL);
     }
     if (*out) {
-        for (struct staging *extra; device->staging_count > BUFFERS_KEPT && (extra = take_idle(device));)
+        for (struct staging *extra; device->staging_count > BUFFERS_KEPT && (extra = take_free(device, NULL));)
             destroy(device, extra);
         return hipSuccess;
     }
@@ -108,9 +117,9 @@ static struct place piece_of(const struct place *place, const struct piece *piec
     return place_at(place, piece->x, piece->y, piece->z);
 }
 
-static hipError_t begin_piece(struct stream *stream, struct piece *piece)
+static hipError_t begin_piece(struct stream *stream, bool in_turn, struct piece *piece)
 {
-    hipError_t error = take(stream, &piece->buffer);
+    hipError_t error = take(stream, in_turn, &piece->buffer);
     if (error != hipSuccess)
         return error;
     piece->staged = (struct place){
@@ -124,6 +133,7 @@ static hipError_t begin_piece(struct stream *stream, struct piece *piece)
 /* Notes that the stream's work so far uses the buffer. That fails on a lost GPU, which then keeps it. */
 static hipError_t mark_piece(struct stream *stream, struct piece *piece, hipError_t error)
 {
+    piece->buffer->last_stream = stream->id;
     hipError_t marked = stream_mark(stream, false, &piece->buffer->last_use);
     if (marked != hipSuccess) {
         free(piece->buffer);
@@ -153,7 +163,7 @@ static hipError_t send(struct stream *stream, const struct place *to, const stru
 {
     hipError_t error = hipSuccess;
     for (struct piece piece = {0}; error == hipSuccess && next_piece(&piece, extent);) {
-        error = begin_piece(stream, &piece);
+        error = begin_piece(stream, false, &piece);
         if (error != hipSuccess)
             break;
         struct place destination = piece_of(to, &piece);
@@ -206,7 +216,7 @@ hipError_t staging_download(struct stream *stream, const struct place *to, const
     struct piece previous = {0};
     hipError_t error = hipSuccess;
     for (struct piece piece = {0}; error == hipSuccess && next_piece(&piece, extent);) {
-        error = begin_piece(stream, &piece);
+        error = begin_piece(stream, false, &piece);
         if (error != hipSuccess)
             break;
         struct place source = piece_of(from, &piece);
@@ -215,4 +225,50 @@ hipError_t staging_download(struct stream *stream, const struct place *to, const
         previous = piece;
     }
     return receive(stream, to, &previous, error);
+}
+
+struct host_copy {
+    struct place to, from;
+    struct hb_extent extent;
+};
+
+_Static_assert(sizeof(struct host_copy) <= CALLBACK_PAYLOAD_MAX, "it is a callback's payload");
+
+static void run_host_copy(hipError_t status, void *payload)
+{
+    const struct host_copy *copy = payload;
+    if (status == hipSuccess)
+        staging_copy_on_host(&copy->to, &copy->from, copy->extent);
+}
+
+/* The callback makes no call of ours, so that it cannot wait for the work that it holds up. */
+static hipError_t queue_copy(struct stream *stream, const struct place *to, const struct place *from,
+                             struct hb_extent extent)
+{
+    if (!to->host || !from->host)
+        return transfer_copy(stream, to, from, &extent);
+    return callback_add(stream, run_host_copy, &(struct host_copy){*to, *from, extent}, sizeof(struct host_copy));
+}
+
+hipError_t staging_copy_in_turn(struct stream *stream, const struct place *to, const struct place *from,
+                                struct hb_extent extent)
+{
+    if (to->host && from->host)
+        return queue_copy(stream, to, from, extent);
+
+    hipError_t error = hipSuccess;
+    for (struct piece piece = {0}; error == hipSuccess && next_piece(&piece, extent);) {
+        error = begin_piece(stream, true, &piece);
+        if (error != hipSuccess)
+            break;
+        struct place destination = piece_of(to, &piece);
+        struct place source = piece_of(from, &piece);
+        error = queue_copy(stream, &piece.staged, &source, piece.extent);
+        if (error == hipSuccess)
+            error = queue_copy(stream, &destination, &piece.staged, piece.extent);
+        error = mark_piece(stream, &piece, error);
+        if (piece.buffer)
+            put_back(stream->device, piece.buffer);
+    }
+    return error;
 }

@@ -11,6 +11,9 @@ hipError_t staging_upload(struct stream *stream, const struct place *to, const s
 /* To pageable memory, which is written before this returns. */
 hipError_t staging_download(struct stream *stream, const struct place *to, const struct place *from,
                             struct hb_extent extent);
+/* From or to pageable memory, which a callback reads or writes when the stream comes to it. Waits for nothing. */
+hipError_t staging_copy_in_turn(struct stream *stream, const struct place *to, const struct place *from,
+                                struct hb_extent extent);
 /* On a GPU for which we have no fill kernel. */
 hipError_t staging_fill(struct stream *stream, const struct place *to, uint32_t pattern, struct hb_extent extent);
 

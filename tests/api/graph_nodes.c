@@ -282,6 +282,67 @@ CASE(copy_node_reads_and_writes_pageable_memory_in_its_turn, "hipGraphAddMemcpyN
     CHECK_EQUAL(host[1], 21);
 }
 
+/* Up, a step on its first word, and down again. */
+static hipGraph_t round_trip(uint32_t *down, uint32_t *device, const uint32_t *up, size_t bytes)
+{
+    hipGraph_t graph = new_graph();
+    hipGraphNode_t node = NULL;
+    OK(hipGraphAddMemcpyNode1D(&node, graph, NULL, 0, device, up, bytes, hipMemcpyHostToDevice));
+    hipGraphNode_t step = add_step(graph, node, device, device, 3);
+    OK(hipGraphAddMemcpyNode1D(&node, graph, &step, 1, down, device, bytes, hipMemcpyDeviceToHost));
+    return graph;
+}
+
+CASE(pageable_copy_nodes_outlast_a_later_free, "hipGraphLaunch", ANYWHERE)
+{
+    const size_t bytes = 2 * MIB + 12;
+    uint32_t *up = pattern_buffer(bytes, 1);
+    uint32_t *down = host_buffer(bytes);
+    uint32_t *device = NULL;
+    hipStream_t stream = new_stream(0);
+    OK(hipMallocAsync((void **)&device, bytes, stream));
+    OK(hipStreamSynchronize(stream));
+    hipGraphExec_t executable = instantiated(round_trip(down, device, up, bytes));
+
+    gate_open_soon(gate_shut(stream));
+    OK(hipGraphLaunch(executable, stream));
+    OK(hipFreeAsync(device, stream));
+    OK(hipStreamSynchronize(stream));
+    CHECK_EQUAL(down[0], STEP(up[0], up[0], 3));
+    CHECK_BYTES(down + 1, up + 1, bytes - sizeof(uint32_t));
+}
+
+CASE(pageable_copy_nodes_run_on_each_of_many_launches, "hipGraphLaunch", ANYWHERE)
+{
+    uint32_t *host = host_buffer(sizeof(uint32_t));
+    uint32_t *device = device_buffer(sizeof(uint32_t));
+    hipGraphExec_t executable = instantiated(round_trip(host, device, host, sizeof(uint32_t)));
+    hipStream_t stream = new_stream(0);
+    uint32_t expected = 0;
+    gate_open_soon(gate_shut(stream));
+    for (int i = 0; i < 3000; i++) {
+        OK(hipGraphLaunch(executable, stream));
+        expected = STEP(expected, expected, 3);
+    }
+    OK(hipStreamSynchronize(stream));
+    CHECK_EQUAL(*host, expected);
+}
+
+CASE(pageable_copy_nodes_do_not_hold_up_their_launch, "hipGraphLaunch", LIBHIP_ONLY)
+{
+    const size_t bytes = 10 * MIB;
+    uint32_t *up = pattern_buffer(bytes, 1);
+    uint32_t *down = host_buffer(bytes);
+    hipGraphExec_t executable = instantiated(round_trip(down, device_buffer(bytes), up, bytes));
+    hipStream_t stream = new_stream(0);
+    struct gate *gate = gate_shut(stream);
+    OK(hipGraphLaunch(executable, stream));
+    up[1]++;
+    gate_open(gate);
+    OK(hipStreamSynchronize(stream));
+    CHECK_BYTES(down + 1, up + 1, bytes - sizeof(uint32_t));
+}
+
 static hipGraph_t two_steps(uint32_t *word, uint32_t salt)
 {
     hipGraph_t graph = new_graph();
@@ -407,112 +468,4 @@ CASE(node_of_any_kind, "hipGraphAddNode hipGraphNodeSetParams hipGraphExecNodeSe
     any.memset.value = 3;
     OK(hipGraphExecNodeSetParams(executable, node, &any));
     check_both(executable, graph, word, 3, 2);
-}
-
-static hipGraphNode_t add_allocation(hipGraph_t graph, size_t bytes, uint32_t **pointer)
-{
-    hipMemAllocNodeParams wanted = {
-        .poolProps = {.allocType = hipMemAllocationTypePinned, .location = {hipMemLocationTypeDevice, 0}},
-        .bytesize = bytes};
-    hipGraphNode_t node = NULL;
-    OK(hipGraphAddMemAllocNode(&node, graph, NULL, 0, &wanted));
-    *pointer = wanted.dptr;
-    return node;
-}
-
-static hipGraphNode_t add_fill(hipGraph_t graph, hipGraphNode_t after, uint32_t *word, uint32_t value)
-{
-    hipGraphNode_t node = NULL;
-    OK(hipGraphAddMemsetNode(
-        &node, graph, &after, 1,
-        &(hipMemsetParams){.dst = word, .elementSize = 4, .width = 1, .height = 1, .value = value}));
-    return node;
-}
-
-CASE(graph_allocates_and_frees,
-     "hipGraphAddMemAllocNode hipGraphMemAllocNodeGetParams hipGraphAddMemFreeNode hipGraphMemFreeNodeGetParams",
-     ANYWHERE)
-{
-    uint32_t *word = device_buffer(sizeof(uint32_t));
-    uint32_t *temporary = NULL;
-    hipGraph_t graph = new_graph();
-    hipGraphNode_t allocation = add_allocation(graph, 4096, &temporary);
-    hipGraphNode_t use = add_step(graph, add_fill(graph, allocation, temporary, 7), word, temporary, 0);
-    hipGraphNode_t end = NULL;
-    FAILS(hipGraphAddMemFreeNode(&end, graph, &use, 1, word), hipErrorInvalidValue);
-    OK(hipGraphAddMemFreeNode(&end, graph, &use, 1, temporary));
-
-    hipMemAllocNodeParams read = {0};
-    void *freed = NULL;
-    OK(hipGraphMemAllocNodeGetParams(allocation, &read));
-    OK(hipGraphMemFreeNodeGetParams(end, (void *)&freed));
-    CHECK(read.dptr == temporary && read.bytesize == 4096 && freed == temporary);
-    hipGraphExec_t executable = instantiated(graph);
-    run_exec(executable);
-    run_exec(executable);
-    CHECK_EQUAL(device_word(word), STEP(7, 7, 0));
-    hipGraph_t clone = NULL;
-    FAILS(hipGraphClone(&clone, graph), hipErrorNotSupported);
-}
-
-CASE(graph_allocation_lives_until_it_is_freed, "hipDrvGraphAddMemFreeNode hipGraphInstantiateWithFlags", ANYWHERE)
-{
-    uint32_t *memory = NULL;
-    hipGraph_t graph = new_graph();
-    hipGraphNode_t allocation = add_allocation(graph, 4096, &memory);
-    add_fill(graph, allocation, memory, 7);
-    hipGraphExec_t executable = NULL;
-    OK(hipGraphInstantiateWithFlags(&executable, graph, 0));
-    run_exec(executable);
-    CHECK_EQUAL(device_word(memory), 7);
-    FAILS(hipGraphLaunch(executable, NULL), hipErrorInvalidValue);
-    OK(hipFree(memory));
-    run_exec(executable);
-    OK(hipFreeAsync(memory, NULL));
-    OK(hipDeviceSynchronize());
-    run_exec(executable);
-
-    hipGraph_t freeing = new_graph();
-    hipGraphNode_t node = NULL;
-    OK(hipDrvGraphAddMemFreeNode(&node, freeing, NULL, 0, memory));
-    run_exec(instantiated(freeing));
-    run_exec(executable);
-    OK(hipFree(memory));
-    OK(hipGraphExecDestroy(executable));
-}
-
-static uint64_t graph_memory(hipGraphMemAttributeType which)
-{
-    uint64_t bytes = UINT64_MAX;
-    OK(hipDeviceGetGraphMemAttribute(0, which, &bytes));
-    return bytes;
-}
-
-CASE(graph_memory_is_counted_and_trimmed,
-     "hipDeviceGetGraphMemAttribute hipDeviceSetGraphMemAttribute hipDeviceGraphMemTrim hipGraphExecGetFlags", ALONE)
-{
-    uint32_t *memory = NULL;
-    hipGraph_t graph = NULL;
-    hipGraphExec_t executable = NULL;
-    unsigned long long flags = 0;
-    OK(hipGraphCreate(&graph, 0));
-    add_allocation(graph, 32 * MIB, &memory);
-    OK(hipGraphInstantiateWithFlags(&executable, graph, hipGraphInstantiateFlagAutoFreeOnLaunch));
-    OK(hipGraphExecGetFlags(executable, &flags));
-    CHECK_EQUAL(flags, hipGraphInstantiateFlagAutoFreeOnLaunch);
-    run_exec(executable);
-    run_exec(executable);
-    CHECK_EQUAL(graph_memory(hipGraphMemAttrUsedMemCurrent), 32 * MIB);
-
-    OK(hipGraphExecDestroy(executable));
-    OK(hipGraphDestroy(graph));
-    OK(hipFreeAsync(memory, NULL));
-    /* Not a wait, which may give the memory back by itself. */
-    while (hipStreamQuery(NULL) == hipErrorNotReady)
-        pause_briefly();
-    OK(hipDeviceGraphMemTrim(0));
-    CHECK_EQUAL(graph_memory(hipGraphMemAttrReservedMemCurrent), 0);
-    CHECK_EQUAL(graph_memory(hipGraphMemAttrUsedMemHigh), 32 * MIB);
-    OK(hipDeviceSetGraphMemAttribute(0, hipGraphMemAttrUsedMemHigh, &(uint64_t){0}));
-    CHECK_EQUAL(graph_memory(hipGraphMemAttrUsedMemHigh), 0);
 }

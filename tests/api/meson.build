@@ -14,6 +14,7 @@ conformance_cases = files(
   'function.c',
   'graph.c',
   'graph_exec.c',
+  'graph_memory.c',
   'graph_nodes.c',
   'ipc.c',
   'large.c',

@@ -115,10 +115,7 @@ static bool is_memory_work(const struct work *work)
 /* Leaves its neighbours' lists alone. */
 static void free_node(struct node *node)
 {
-    if (is_memory_work(&node->work)) {
-        node->graph->memory_nodes--;
-        graph_memory_count_node(node, -1);
-    }
+    node->graph->memory_nodes -= is_memory_work(&node->work);
     node->graph->node_count--;
     list_remove(&node->link);
     work_clear(&node->work);
@@ -178,13 +175,12 @@ hipError_t graph_add(struct graph *graph, const hipGraphNode_t *dependencies, si
     node->work = *work;
     list_append(&graph->nodes, &node->link);
     graph->node_count++;
-    if (is_memory_work(work)) {
-        graph->memory_nodes++;
-        graph_memory_count_node(node, 1);
-    }
+    graph->memory_nodes += is_memory_work(work);
 
     for (size_t i = 0; i < count && error == hipSuccess; i++)
         error = node_add_edge(node_from_handle(dependencies[i]), node);
+    if (error == hipSuccess && is_memory_work(work))
+        error = graph_memory_admit_node(node);
     if (error != hipSuccess) {
         node_destroy(node);
         return error;

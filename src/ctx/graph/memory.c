@@ -20,7 +20,7 @@ static struct graph_memory *reusable(const struct node *node, const struct devic
     struct graph_memory *memory = node->work.memory.memory;
     bool suits = memory->graph == handle_of(&node->graph->slot) && memory->device == device && memory->address &&
                  memory->size >= size && memory->size / 2 <= size;
-    return suits && !memory->unfreed && memory->last_free == node ? memory : NULL;
+    return suits && memory->own_free == node ? memory : NULL;
 }
 
 /* Searches the new node's ancestors, nearest first. */
@@ -120,13 +120,11 @@ hipError_t graph_memory_for_free_node(void *address, struct graph_memory **out)
 {
     lock_acquire(&state.lock);
     struct graph_memory *memory = address ? pointer_table_get(&state.by_address, address) : NULL;
-    bool found = memory && (memory->unfreed > 0 || (memory->unfreed == 0 && memory->live));
-    if (found)
+    if (memory)
         memory->references++;
     lock_release(&state.lock);
     *out = memory;
-    return found ? hipSuccess
-                 : memory_report(hipErrorInvalidValue, address, "memory of an allocation node that no node frees yet");
+    return memory ? hipSuccess : memory_report(hipErrorInvalidValue, address, "memory of an allocation node");
 }
 
 void graph_memory_retain(struct graph_memory *memory)
@@ -155,15 +153,36 @@ void graph_memory_release(struct graph_memory *memory)
     free(memory);
 }
 
-void graph_memory_count_node(const struct node *node, int change)
+static bool another_node_frees(const struct node *node)
+{
+    list_for_each(link, &node->graph->nodes) {
+        const struct node *other = node_at(link);
+        if (other != node && other->work.type == hipGraphNodeTypeMemFree &&
+            other->work.memory.memory == node->work.memory.memory)
+            return true;
+    }
+    return false;
+}
+
+hipError_t graph_memory_admit_node(const struct node *node)
 {
     struct graph_memory *memory = node->work.memory.memory;
-    bool frees = node->work.type == hipGraphNodeTypeMemFree;
+    bool own = memory->graph == handle_of(&node->graph->slot);
+    const char *freer = NULL;
     lock_acquire(&state.lock);
-    memory->unfreed += frees ? -change : change;
-    if (frees)
-        memory->last_free = change > 0 ? node : NULL;
+    if (node->work.type == hipGraphNodeTypeMemAlloc)
+        memory->own_free = NULL;
+    else if (memory->own_free)
+        freer = "the graph that allocates it";
+    else if (memory->freed_outside && (own || another_node_frees(node)))
+        freer = own ? "another graph" : "this graph";
+    else if (own)
+        memory->own_free = node;
+    else
+        memory->freed_outside = true;
     lock_release(&state.lock);
+    return freer ? error_report(hipErrorInvalidValue, "%s already frees the allocation at %p", freer, memory->address)
+                 : hipSuccess;
 }
 
 bool graph_memory_is_live(struct graph_memory *memory)

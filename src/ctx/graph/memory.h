@@ -13,10 +13,10 @@ struct graph_memory {
     struct device *device;
     void *address; /* NULL after a reset of the device */
     size_t size;
-    hipGraph_t graph;             /* that allocates it */
-    unsigned references;          /* each work that names it, and one while it is live */
-    int unfreed;                  /* nodes that allocate it, less those that free it */
-    const struct node *last_free; /* the latest of those */
+    hipGraph_t graph;            /* that allocates it */
+    unsigned references;         /* each work that names it, and one while it is live */
+    const struct node *own_free; /* in that graph, after its latest allocation; only compared */
+    bool freed_outside;          /* by a node of another graph */
     bool live;
     struct stream *user; /* with a reference: the last on which it was launched or freed */
 };
@@ -28,8 +28,8 @@ hipError_t graph_memory_for_free_node(void *address, struct graph_memory **out);
 
 void graph_memory_retain(struct graph_memory *memory);
 void graph_memory_release(struct graph_memory *memory);
-/* A node that allocates or frees memory has come (1), or is going (-1). */
-void graph_memory_count_node(const struct node *node, int change);
+/* The last step of adding a memory node. As in CUDA, either the allocating graph frees it or others do, each once. */
+hipError_t graph_memory_admit_node(const struct node *node);
 
 bool graph_memory_is_live(struct graph_memory *memory);
 /* Follows a launch on `stream` of a node that allocates or frees it. */

@@ -286,29 +286,6 @@ static void call_host(hipError_t status, void *payload)
         host->fn(host->userData);
 }
 
-_Static_assert(sizeof(struct box_copy) <= CALLBACK_PAYLOAD_MAX, "it is a callback's payload");
-
-static void copy_from_callback(hipError_t status, void *payload)
-{
-    struct stream *stream = NULL;
-    if (status != hipSuccess || stream_create(thread_device(), hipStreamNonBlocking, 0, &stream) != hipSuccess)
-        return;
-    copy_box(stream, payload, COPY_SYNC);
-    stream_destroy(stream);
-}
-
-/* On a stream, pageable memory is read or written before the call returns. In a graph that waits for the node's turn.
- */
-static hipError_t submit_copy(struct stream *stream, const struct box_copy *box)
-{
-    struct copy_facts facts;
-    hipError_t error = copy_inspect(box, &facts);
-    if (error != hipSuccess)
-        return error;
-    return facts.pageable ? callback_add(stream, copy_from_callback, box, sizeof(*box))
-                          : copy_box(stream, box, COPY_ASYNC);
-}
-
 static hipError_t submit_event(struct stream *stream, const struct work *work)
 {
     struct event *event = event_from_handle(work->event);
@@ -324,7 +301,7 @@ hipError_t work_submit(struct stream *stream, const struct work *work)
         return work->kernel.cooperative ? cooperative_launch(&stream, &work->kernel.launch, 1)
                                         : launch_submit(stream, &work->kernel.launch);
     case hipGraphNodeTypeMemcpy:
-        return submit_copy(stream, &work->copy.box);
+        return copy_box_in_turn(stream, &work->copy.box);
     case hipGraphNodeTypeMemset:
         return fill_box(stream, work->fill.to, work->fill.pattern, work->fill.extent, COPY_ASYNC);
     case hipGraphNodeTypeHost:
