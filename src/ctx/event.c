@@ -166,11 +166,11 @@ hipError_t event_hold_stream(struct event *event, struct stream *stream)
     bool pending = event->signal && !hb_signal_done(event->signal);
     struct hb_signal *signal = pending ? hb_signal_retain(event->signal) : NULL;
     struct stream_progress progress = event->progress;
+    if (event->signal && !pending)
+        host_epoch_note_done(event->signal);
     lock_release(&event->lock);
-    if (!pending) {
-        stream_host_epoch++;
+    if (!pending)
         return stream_join(stream);
-    }
 
     hipError_t error = stream_wait_signal(stream, signal);
     if (error == hipSuccess)

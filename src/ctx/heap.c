@@ -27,7 +27,7 @@ static hipError_t create_state(struct device *device, void **out)
         return error;
     }
     /* Work outside our queues wrote it, so the next dispatch has to acquire. */
-    stream_host_epoch++;
+    host_epoch++;
     *out = state;
     return hipSuccess;
 }

@@ -21,6 +21,7 @@ ctx_sources = files(
   'graph/user_object.c',
   'graph/work.c',
   'heap.c',
+  'host_epoch.c',
   'hostcall.c',
   'launch.c',
   'managed.c',

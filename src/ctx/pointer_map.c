@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "ctx/host_epoch.h"
+
 enum {
     REMEMBERED = 64
 };
@@ -60,9 +62,22 @@ static void keep_spare(struct allocation *allocation)
     map.spares = allocation;
 }
 
+/* Looks out for memory that a GPU may cache while the host, a peer or another process writes it. */
+static ALWAYS_INLINE void note_writers(const struct allocation *allocation)
+{
+    const unsigned own = ALLOCATION_BIT(ALLOCATION_DEVICE) | ALLOCATION_BIT(ALLOCATION_POOL) |
+                         ALLOCATION_BIT(ALLOCATION_ARRAY) | ALLOCATION_BIT(ALLOCATION_VARIABLE);
+    bool private = (own & ALLOCATION_BIT(allocation->kind)) && !allocation->synchronous &&
+                   !(allocation->users & (allocation->users - 1));
+    bool uncached = allocation->kind == ALLOCATION_HOST && !(allocation->flags & hipHostMallocNonCoherent);
+    if (!private && !uncached)
+        host_epoch_count_markers();
+}
+
 hipError_t pointer_map_add(const struct allocation *allocation)
 {
     hipError_t error = hipErrorOutOfMemory;
+    note_writers(allocation);
     begin_change();
     struct allocation *stored = map.spares ? map.spares : calloc(1, sizeof(*stored));
     if (stored) {
@@ -131,8 +146,10 @@ void pointer_map_set_users(const void *pointer, hb_agent_set users)
 {
     begin_change();
     struct allocation *allocation = find(pointer);
-    if (allocation)
+    if (allocation) {
         allocation->users = users;
+        note_writers(allocation);
+    }
     end_change();
 }
 
@@ -140,8 +157,10 @@ bool pointer_map_set_synchronous(const void *pointer, bool synchronous)
 {
     begin_change();
     struct allocation *allocation = find(pointer);
-    if (allocation)
+    if (allocation) {
         allocation->synchronous = synchronous;
+        note_writers(allocation);
+    }
     end_change();
     return allocation != NULL;
 }

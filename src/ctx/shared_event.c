@@ -129,7 +129,7 @@ static hipError_t wait_for_record(struct page *page, unsigned number, uint64_t d
     for (bool ended = false;;) {
         unsigned finished = slot->finished;
         if ((int)(finished - number) >= 0) {
-            stream_host_epoch++;
+            host_epoch++;
             return hipSuccess;
         }
         if (ended)

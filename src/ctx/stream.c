@@ -5,8 +5,6 @@
 #include "ctx/runtime.h"
 #include "ctx/stream_internal.h"
 
-_Alignas(CACHE_LINE) _Atomic uint64_t stream_host_epoch;
-
 void stream_drop_waits(struct stream *stream)
 {
     while (stream->wait_count)
@@ -19,11 +17,10 @@ static void drop_finished_waits(struct stream *stream)
     for (unsigned i = stream->wait_count; i--;) {
         if (!hb_signal_done(stream->waits[i]))
             continue;
+        host_epoch_note_done(stream->waits[i]);
         hb_signal_release(stream->waits[i]);
         stream->waits[i] = stream->waits[--stream->wait_count];
         stream->at_marker = false;
-        /* No barrier will stand for this wait, so the acquire comes by way of the host. */
-        stream_host_epoch++;
     }
 }
 
@@ -98,10 +95,9 @@ static enum hb_status begin_run(struct stream *stream, struct hb_queue *queue)
         status = hb_queue_wait(queue, stream->waits, stream->wait_count);
     if (status != HB_OK)
         return status;
-    if (queue != stream->queue) {
-        hb_queue_need_acquire(queue);
+    hb_queue_need_acquire(queue);
+    if (queue != stream->queue)
         atomic_store_explicit(&stream->queue, queue, memory_order_release);
-    }
     stream_drop_waits(stream);
     queue->writer = &stream->run;
     stream->running = true;
@@ -262,10 +258,10 @@ void stream_try_settle(struct stream *stream)
 static void advance_checkpoint(struct stream *stream, uint64_t serial)
 {
     if (stream->checkpoint && hb_signal_done(stream->checkpoint)) {
+        host_epoch_note_done(stream->checkpoint);
         hb_signal_release(stream->checkpoint);
         stream->checkpoint = NULL;
         stream->finished = max_u64(stream->finished, stream->checkpoint_serial);
-        stream_host_epoch++;
     }
     if (stream->checkpoint || stream->finished >= serial || stream->exposed)
         return;
@@ -303,14 +299,21 @@ bool stream_follows(struct stream *stream, const struct stream *other, uint64_t 
     return follows;
 }
 
+static void note_other_gpu(const struct stream *stream, const struct hb_signal *signal)
+{
+    if (unlikely(signal->pool->agent != stream->device->agent))
+        host_epoch_count_markers();
+}
+
 static hipError_t depend(struct stream *stream, struct hb_signal *signal)
 {
     if (!signal)
         return hipSuccess;
     if (hb_signal_done(signal)) {
-        stream_host_epoch++;
+        host_epoch_note_done(signal);
         return hipSuccess;
     }
+    note_other_gpu(stream, signal);
     hipError_t error = lock_alive(stream);
     if (error != hipSuccess)
         return error;
@@ -395,6 +398,7 @@ hipError_t stream_chain_begin(struct stream *stream, struct hb_signal **before)
 void stream_chain_end(struct stream *stream, struct hb_signal *work)
 {
     if (work) {
+        note_other_gpu(stream, work);
         stream_drop_waits(stream);
         stream->waits[stream->wait_count++] = work;
         note_work(stream);

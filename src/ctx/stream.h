@@ -4,14 +4,15 @@
  * needed, behind those signals, and closed when somebody needs a signal for the stream's work. So:
  *
  *  - A release is needed exactly while a run is open, and the marker that closes it is that release.
- *  - An acquire is needed after a wait, a change of queue, or the host's seeing any work finish. The next dispatch
- *    on the queue then has system scope.
+ *  - An acquire is needed at the start of a run, after a wait, and when host_epoch.h says so. The next dispatch on the
+ *    queue then has system scope.
  *  - A launch into an open run takes the queue's lock and no other.
  *
  * Locks are taken in the order: one stream's, one queue's, the device's `streams_lock`. None is held across a wait.
  */
 #pragma once
 
+#include "ctx/host_epoch.h"
 #include "ctx/thread.h"
 #include "hsa_backend/queue.h"
 #include "util/handle.h"
@@ -74,9 +75,6 @@ struct stream {
 extern struct handle_table stream_table;
 extern struct handle_chunks stream_table_chunks;
 
-/* Counts the times that the host saw GPU work finish, after which it may have changed what the GPU has cached. */
-extern _Atomic uint64_t stream_host_epoch;
-
 hipError_t stream_create(struct device *device, unsigned flags, int priority, struct stream **out);
 /* One of our own, which has no handle and keeps to a reserved queue. */
 hipError_t stream_create_on(struct hb_queue *queue, struct device *device, struct stream **out);
@@ -130,7 +128,7 @@ hipError_t stream_open(struct stream *stream, struct hb_queue **out);
 
 static ALWAYS_INLINE void stream_follow_host(struct hb_queue *queue)
 {
-    uint64_t epoch = atomic_load_explicit(&stream_host_epoch, memory_order_relaxed);
+    uint64_t epoch = atomic_load_explicit(&host_epoch, memory_order_relaxed);
     if (unlikely(queue->epoch != epoch)) {
         queue->epoch = epoch;
         hb_queue_need_acquire(queue);

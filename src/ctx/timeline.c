@@ -15,6 +15,9 @@ static _Thread_local struct timeline_call *current_call;
 void timeline_configure(void)
 {
     timeline_on = options.timeline && timeline_file_open(options.timeline);
+    /* timeline_leave() learns of waits from the count. */
+    if (timeline_on)
+        host_epoch_count_markers();
 }
 
 void timeline_flush(void)
@@ -28,7 +31,7 @@ void timeline_enter(struct timeline_frame *frame, const char *name, uint64_t tim
 {
     struct timeline_call call = {.span.start = time};
     frame->outer = current_call;
-    frame->host_epoch = stream_host_epoch;
+    frame->host_epoch = host_epoch;
     frame->call = current_call = timeline_file_add(TIMELINE_CALL, &call, sizeof(call), name);
 }
 
@@ -42,7 +45,7 @@ void timeline_leave(const struct timeline_frame *frame, uint64_t time, const cha
         atomic_store_explicit(&frame->call->span.end, time, memory_order_release);
     }
     /* What the program has seen to end has its times, even if the process dies next. */
-    if (frame->host_epoch != stream_host_epoch || !succeeded)
+    if (frame->host_epoch != host_epoch || !succeeded)
         timeline_flush();
 }
 

@@ -27,7 +27,7 @@ COLD static hipError_t wait_failed(struct device *device, struct hb_signal *sign
     for (unsigned round = 0; !hb_signal_done(signal); backoff(&round))
         if (clock_now() >= deadline)
             return hipErrorNotReady;
-    stream_host_epoch++;
+    host_epoch++;
     return device_error(device);
 }
 
@@ -43,7 +43,7 @@ hipError_t signal_wait(struct device *device, struct hb_signal *signal, bool sle
     enum hb_status status = hb_signal_wait(signal, sleep ? HB_WAIT_SLEEP : way_to_wait(device), deadline);
     if (unlikely(status != HB_OK))
         return wait_failed(device, signal, status, deadline);
-    atomic_fetch_add_explicit(&stream_host_epoch, 1, memory_order_relaxed);
+    host_epoch_note_done(signal);
     return device_error(device);
 }
 

@@ -29,6 +29,7 @@ conformance_cases = files(
   'stream.c',
   'symbol.c',
   'virtual_memory.c',
+  'visibility.c',
 )
 conformance_amd_cases = files(
   'amd.c',

@@ -106,6 +106,7 @@ static hipError_t synchronize(struct worker *worker, struct actor *actor)
 {
     STEP(record(worker, actor));
     TRY(hipEventSynchronize(worker->event));
+    TRY(hipStreamWaitEvent(worker->stream, worker->event, 0));
     STEP(launch(worker, actor));
     TRY(hipStreamSynchronize(worker->stream));
     return hipSuccess;
@@ -208,14 +209,12 @@ static int shared_lines(hipError_t (*call)(struct worker *worker, struct actor *
 
 int main(void)
 {
-    /* A wait counts up `stream_host_epoch`, by which other threads' next kernels learn to acquire. */
     static const struct {
         const char *name;
         hipError_t (*call)(struct worker *worker, struct actor *actor);
-        int shared;
     } kinds[] = {
-        {"launches", launch, 0},     {"records", record, 0},    {"small copies and fills", copy, 0},
-        {"graphs", launch_graph, 0}, {"waits", synchronize, 1},
+        {"launches", launch},     {"records", record},    {"small copies and fills", copy},
+        {"graphs", launch_graph}, {"waits", synchronize},
     };
     int failures = 0;
     pthread_barrier_init(&warm, NULL, 2);
@@ -225,8 +224,8 @@ int main(void)
         workers[0].error = WRONG_RESULT;
     for (size_t i = 0; i < COUNT_OF(kinds); i++) {
         int shared = shared_lines(kinds[i].call);
-        printf("%s: %d lines shared%s\n", kinds[i].name, shared, shared == kinds[i].shared ? "" : ": FAILED");
-        failures += shared != kinds[i].shared;
+        printf("%s: %d lines shared%s\n", kinds[i].name, shared, shared ? ": FAILED" : "");
+        failures += shared != 0;
     }
     for (int i = 0; i < 2; i++)
         if (workers[i].error != hipSuccess) {
