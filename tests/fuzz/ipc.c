@@ -3,7 +3,7 @@
  * handle must reach ROCr only if its checksum holds; the input says which handles get a right one.
  *
  * fuzz-sources: src/ctx/shared_memory.c src/ctx/shared_event.c src/ctx/pointer_map.c src/util/range_tree.c
- * fuzz-sources: src/util/lock.c
+ * fuzz-sources: src/ctx/host_epoch.c src/util/lock.c
  * fuzz-packages: zlib
  */
 #include <assert.h>

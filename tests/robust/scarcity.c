@@ -17,7 +17,7 @@ enum {
     MOST_SECONDS = 60,
     TRIES = 4, /* caches grow as timing has it, and a leak shows every time */
     BALLAST_BYTES = 2 << 20,
-    MOST_BALLAST = 1024,
+    MOST_BALLAST = 256,
     REMEMBERED = 70,
     FOR_EVER = 1 << 30
 };
@@ -51,6 +51,12 @@ static void take_ballast(unsigned point)
     while (--point && ballast_count)
         (void)hipFree(ballast[--ballast_count]);
     report->refused.request = "device memory";
+}
+
+static void drop_ballast(void)
+{
+    while (ballast_count)
+        (void)hipFree(ballast[--ballast_count]);
 }
 
 static const struct shortage {
@@ -92,8 +98,7 @@ static enum verdict run_trial(const struct shortage *shortage, const struct acti
         take_ballast(point);
     hipError_t error = activity_run(activity, &actor);
     bool was_short = shortage->length ? meter_relent() : error != hipSuccess;
-    while (ballast_count)
-        (void)hipFree(ballast[--ballast_count]);
+    drop_ballast();
     report->gave_error = error != hipSuccess;
     if (error == WRONG_RESULT || (error != hipSuccess && !was_short))
         return complain(activity, &actor, "when", error);
@@ -107,9 +112,12 @@ static enum verdict run_trial(const struct shortage *shortage, const struct acti
         error = hipDeviceSynchronize();
     if (error != hipSuccess)
         return complain(activity, &actor, "after", error);
-    /* The library remembers what was freed lately. */
+    /* The library remembers what was freed lately, and keeps as many records as it ever needed at once. */
     for (int i = 0; i < REMEMBERED && hipMalloc(ballast, 1) == hipSuccess; i++)
         (void)hipFree(ballast[0]);
+    while (ballast_count < MOST_BALLAST && hipMalloc(&ballast[ballast_count], 1) == hipSuccess)
+        ballast_count++;
+    drop_ballast();
     report->holdings = meter_holdings();
     return was_short || !point ? PASSED : NEVER_SHORT;
 }
