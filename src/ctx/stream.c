@@ -80,7 +80,9 @@ static enum hb_status lock_next_queue(struct stream *stream, struct hb_queue **o
     *out = last;
     if (last != &stream_no_queue) {
         lock_acquire(&last->lock);
-        if (stream->pinned || hb_queue_suits(last, stream->wait_count ? stream->waits[0] : NULL))
+        /* Behind its own work it loses nothing. Moving on, it would gate one more queue with each callback. */
+        bool follows_itself = last->last_stream == stream->id && !last->reserved;
+        if (stream->pinned || follows_itself || hb_queue_suits(last, stream->wait_count ? stream->waits[0] : NULL))
             return HB_OK;
         lock_release(&last->lock);
     }
@@ -100,6 +102,7 @@ static enum hb_status begin_run(struct stream *stream, struct hb_queue *queue)
         atomic_store_explicit(&stream->queue, queue, memory_order_release);
     stream_drop_waits(stream);
     queue->writer = &stream->run;
+    queue->last_stream = stream->id;
     stream->running = true;
     note_work(stream);
     return HB_OK;

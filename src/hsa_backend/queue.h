@@ -67,6 +67,7 @@ struct hb_queue {
     struct hb_signal *holds[HB_SIGNAL_HOLDS];
 
     enum hb_priority priority; /* constant */
+    uint64_t last_stream;      /* for the caller: the id of the stream that had the last run */
     bool reserved;             /* one stream has it to itself */
     bool masked;               /* it is kept off some compute units */
     uint64_t last_turn;        /* when it was last picked, by a count of picks; guarded by the agent's `queue_lock` */

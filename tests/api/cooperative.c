@@ -154,6 +154,26 @@ CASE(work_behind_a_waiting_stream_still_gets_a_queue, "hipStreamWaitValue32", LI
     OK(hipDeviceSynchronize());
 }
 
+static void do_nothing(void *unused)
+{
+    (void)unused;
+}
+
+CASE(one_waiting_stream_never_takes_every_queue, "hipStreamWaitValue32", LIBHIP_ONLY)
+{
+    uint32_t *flag = pinned_buffer(sizeof(uint32_t));
+    uint32_t *word = device_buffer(sizeof(uint32_t));
+    hipStream_t waiter = new_stream(hipStreamNonBlocking);
+    OK(hipStreamWaitValue32(waiter, flag, 1, hipStreamWaitValueEq, UINT32_MAX));
+    for (uint32_t i = 1; i <= 16; i++) {
+        OK(hipLaunchHostFunc(waiter, do_nothing, NULL));
+        OK(launch_fill(waiter, word, i, 1));
+    }
+    OK(launch_fill(new_stream(hipStreamNonBlocking), flag, 1, 1));
+    OK(hipDeviceSynchronize());
+    CHECK_EQUAL(device_word(word), 16);
+}
+
 CASE(stream_keeps_to_its_compute_units, "hipExtStreamCreateWithCUMask hipExtStreamGetCUMask", AMD_ONLY)
 {
     uint32_t *word = device_buffer(sizeof(uint32_t));

@@ -117,6 +117,21 @@ CASE(graph_allocation_is_freed_once_and_on_one_side, "hipGraphAddMemFreeNode", A
     CHECK_EQUAL(node_count(other), 1);
 }
 
+CASE(refused_capture_of_a_launch_leaves_allocations_as_they_were, "hipGraphLaunch", LIBHIP_ONLY)
+{
+    uint32_t *memory = NULL;
+    hipGraph_t graph = new_graph();
+    hipGraphNode_t allocation = add_allocation(graph, 4096, &memory);
+    hipGraphNode_t node = NULL;
+    OK(hipGraphAddMemFreeNode(&node, graph, &allocation, 1, memory));
+    hipGraphExec_t executable = instantiated(graph);
+    hipStream_t stream = new_stream(0);
+    OK(hipStreamBeginCapture(stream, hipStreamCaptureModeGlobal));
+    FAILS(hipGraphLaunch(executable, stream), hipErrorNotSupported);
+    captured(stream);
+    FAILS(hipGraphAddMemFreeNode(&node, new_graph(), NULL, 0, memory), hipErrorInvalidValue);
+}
+
 static uint64_t graph_memory(hipGraphMemAttributeType which)
 {
     uint64_t bytes = UINT64_MAX;

@@ -309,6 +309,8 @@ hipError_t graph_exec_to_graph(struct graph_exec *exec, struct graph **out)
     if (error != hipSuccess)
         return error;
     error = graph_exec_lock(exec);
+    if (error == hipSuccess && exec->plan.memory_steps)
+        error = error_report(hipErrorNotSupported, "the launch of a graph with memory nodes cannot be captured");
     hipGraphNode_t *nodes = (hipGraphNode_t *)calloc(2 * (size_t)exec->plan.step_count + 1, sizeof(*nodes));
     if (error == hipSuccess)
         error = nodes ? rebuild(&exec->plan, *out, nodes) : hipErrorOutOfMemory;
