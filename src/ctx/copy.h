@@ -26,7 +26,7 @@ static inline struct hb_pitched pitched_of(const void *address, size_t pitch, si
 hipError_t copy_range(struct stream *stream, void *to, const void *from, size_t size, hipMemcpyKind kind,
                       enum copy_wait wait);
 hipError_t copy_box(struct stream *stream, const struct box_copy *box, enum copy_wait wait);
-/* For a graph's node: it never waits, and pageable memory is read or written when the stream comes to the copy. */
+/* For a graph's node: pageable memory is read or written when the stream comes to the copy. */
 hipError_t copy_box_in_turn(struct stream *stream, const struct box_copy *box);
 
 struct copy_facts {

@@ -11,7 +11,7 @@ hipError_t staging_upload(struct stream *stream, const struct place *to, const s
 /* To pageable memory, which is written before this returns. */
 hipError_t staging_download(struct stream *stream, const struct place *to, const struct place *from,
                             struct hb_extent extent);
-/* From or to pageable memory, which a callback reads or writes when the stream comes to it. Waits for nothing. */
+/* From or to pageable memory, which a callback reads or writes when the stream comes to it. */
 hipError_t staging_copy_in_turn(struct stream *stream, const struct place *to, const struct place *from,
                                 struct hb_extent extent);
 /* On a GPU for which we have no fill kernel. */

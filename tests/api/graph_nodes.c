@@ -328,19 +328,23 @@ CASE(pageable_copy_nodes_run_on_each_of_many_launches, "hipGraphLaunch", ANYWHER
     CHECK_EQUAL(*host, expected);
 }
 
-CASE(pageable_copy_nodes_do_not_hold_up_their_launch, "hipGraphLaunch", LIBHIP_ONLY)
+/* More pieces than there are staging buffers, and few enough for the smallest ring. */
+CASE(pageable_copy_node_does_not_hold_up_its_launch, "hipGraphLaunch", LIBHIP_ONLY)
 {
     const size_t bytes = 10 * MIB;
-    uint32_t *up = pattern_buffer(bytes, 1);
-    uint32_t *down = host_buffer(bytes);
-    hipGraphExec_t executable = instantiated(round_trip(down, device_buffer(bytes), up, bytes));
+    uint32_t *host = pattern_buffer(bytes, 1);
+    uint32_t *device = device_buffer(bytes);
+    hipGraph_t graph = new_graph();
+    hipGraphNode_t node = NULL;
+    OK(hipGraphAddMemcpyNode1D(&node, graph, NULL, 0, device, host, bytes, hipMemcpyHostToDevice));
+    hipGraphExec_t executable = instantiated(graph);
     hipStream_t stream = new_stream(0);
     struct gate *gate = gate_shut(stream);
     OK(hipGraphLaunch(executable, stream));
-    up[1]++;
+    host[0]++;
     gate_open(gate);
     OK(hipStreamSynchronize(stream));
-    CHECK_BYTES(down + 1, up + 1, bytes - sizeof(uint32_t));
+    CHECK_DEVICE_BYTES(device, host, bytes);
 }
 
 static hipGraph_t two_steps(uint32_t *word, uint32_t salt)
