@@ -150,6 +150,32 @@ void staging_copy_on_host(const struct place *to, const struct place *from, stru
             memmove(place_at(to, 0, y, z).host, place_at(from, 0, y, z).host, extent.width);
 }
 
+struct host_copy {
+    struct place to, from;
+    struct hb_extent extent;
+};
+
+_Static_assert(sizeof(struct host_copy) <= CALLBACK_PAYLOAD_MAX, "it is a callback's payload");
+
+static void run_host_copy(hipError_t status, void *payload)
+{
+    const struct host_copy *copy = payload;
+    if (status == hipSuccess)
+        staging_copy_on_host(&copy->to, &copy->from, copy->extent);
+}
+
+/* Between places that the CPU or one GPU reaches. The callback makes no call of ours, so it can wait for nothing. */
+static hipError_t copy_directly(struct stream *stream, bool in_turn, const struct place *to, const struct place *from,
+                                struct hb_extent extent)
+{
+    if (!to->host || !from->host)
+        return transfer_copy(stream, to, from, &extent);
+    if (in_turn)
+        return callback_add(stream, run_host_copy, &(struct host_copy){*to, *from, extent}, sizeof(struct host_copy));
+    staging_copy_on_host(to, from, extent);
+    return hipSuccess;
+}
+
 static void fill_on_host(const struct piece *piece, uint32_t pattern)
 {
     size_t size = piece->extent.width * piece->extent.height * piece->extent.depth;
@@ -157,25 +183,25 @@ static void fill_on_host(const struct piece *piece, uint32_t pattern)
         piece->staged.host[i] = (char)(pattern >> (i % piece->extent.width % 4 * 8));
 }
 
-/* The source is on the host, on another GPU, or, if `from` is NULL, the pattern. */
-static hipError_t send(struct stream *stream, const struct place *to, const struct place *from, uint32_t pattern,
-                       struct hb_extent extent)
+/* The source is the pattern if `from` is NULL. Only `in_turn` may the destination be pageable. */
+static hipError_t send(struct stream *stream, bool in_turn, const struct place *to, const struct place *from,
+                       uint32_t pattern, struct hb_extent extent)
 {
     hipError_t error = hipSuccess;
     for (struct piece piece = {0}; error == hipSuccess && next_piece(&piece, extent);) {
-        error = begin_piece(stream, false, &piece);
+        error = begin_piece(stream, in_turn, &piece);
         if (error != hipSuccess)
             break;
         struct place destination = piece_of(to, &piece);
         struct place source = from ? piece_of(from, &piece) : (struct place){0};
         if (!from)
             fill_on_host(&piece, pattern);
-        else if (from->host)
-            staging_copy_on_host(&piece.staged, &source, piece.extent);
         else
-            error = transfer_copy(stream, &piece.staged, &source, &piece.extent);
+            error = copy_directly(stream, in_turn, &piece.staged, &source, piece.extent);
+        /* A GPU writes all that it can, so that a fill of pinned memory keeps its turn too. */
         if (error == hipSuccess)
-            error = transfer_copy(stream, &destination, &piece.staged, &piece.extent);
+            error = destination.users ? transfer_copy(stream, &destination, &piece.staged, &piece.extent)
+                                      : copy_directly(stream, in_turn, &destination, &piece.staged, piece.extent);
         error = mark_piece(stream, &piece, error);
         if (piece.buffer)
             put_back(stream->device, piece.buffer);
@@ -186,12 +212,19 @@ static hipError_t send(struct stream *stream, const struct place *to, const stru
 hipError_t staging_upload(struct stream *stream, const struct place *to, const struct place *from,
                           struct hb_extent extent)
 {
-    return send(stream, to, from, 0, extent);
+    return send(stream, false, to, from, 0, extent);
+}
+
+hipError_t staging_copy_in_turn(struct stream *stream, const struct place *to, const struct place *from,
+                                struct hb_extent extent)
+{
+    return to->host && from->host ? copy_directly(stream, true, to, from, extent)
+                                  : send(stream, true, to, from, 0, extent);
 }
 
 hipError_t staging_fill(struct stream *stream, const struct place *to, uint32_t pattern, struct hb_extent extent)
 {
-    return send(stream, to, NULL, pattern, extent);
+    return send(stream, false, to, NULL, pattern, extent);
 }
 
 /* Waits for a piece that is on its way, if there is one, and unpacks it. */
@@ -225,50 +258,4 @@ hipError_t staging_download(struct stream *stream, const struct place *to, const
         previous = piece;
     }
     return receive(stream, to, &previous, error);
-}
-
-struct host_copy {
-    struct place to, from;
-    struct hb_extent extent;
-};
-
-_Static_assert(sizeof(struct host_copy) <= CALLBACK_PAYLOAD_MAX, "it is a callback's payload");
-
-static void run_host_copy(hipError_t status, void *payload)
-{
-    const struct host_copy *copy = payload;
-    if (status == hipSuccess)
-        staging_copy_on_host(&copy->to, &copy->from, copy->extent);
-}
-
-/* The callback makes no call of ours, so that it cannot wait for the work that it holds up. */
-static hipError_t queue_copy(struct stream *stream, const struct place *to, const struct place *from,
-                             struct hb_extent extent)
-{
-    if (!to->host || !from->host)
-        return transfer_copy(stream, to, from, &extent);
-    return callback_add(stream, run_host_copy, &(struct host_copy){*to, *from, extent}, sizeof(struct host_copy));
-}
-
-hipError_t staging_copy_in_turn(struct stream *stream, const struct place *to, const struct place *from,
-                                struct hb_extent extent)
-{
-    if (to->host && from->host)
-        return queue_copy(stream, to, from, extent);
-
-    hipError_t error = hipSuccess;
-    for (struct piece piece = {0}; error == hipSuccess && next_piece(&piece, extent);) {
-        error = begin_piece(stream, true, &piece);
-        if (error != hipSuccess)
-            break;
-        struct place destination = piece_of(to, &piece);
-        struct place source = piece_of(from, &piece);
-        error = queue_copy(stream, &piece.staged, &source, piece.extent);
-        if (error == hipSuccess)
-            error = queue_copy(stream, &destination, &piece.staged, piece.extent);
-        error = mark_piece(stream, &piece, error);
-        if (piece.buffer)
-            put_back(stream->device, piece.buffer);
-    }
-    return error;
 }
