@@ -5,7 +5,7 @@
 #include "api/layer.h"
 #include "api/shims.h"
 
-/* Soname 5 has two ABIs: see the build option abi5_release. */
+/* Soname 5 has two ABIs: this file is built once for 5.2 and once for 5.7. */
 #define IS_5_2 (LAYER_VERSION < 50700000)
 
 const char *compat5_error_string(hipError_t error)

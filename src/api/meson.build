@@ -94,7 +94,7 @@ layer_settings = {
     'name': 'amdhip64.so',
     'target': drop_in + {'name_suffix': '5', 'sources': files('compat5.c')},
     'abi': 5,
-    'version': {'5.2': 50221153, '5.7': 50731921}[get_option('abi5_release')],
+    'version': 50221153,
     'keeps_failures': 0,
   },
   '6': {
@@ -117,35 +117,39 @@ layer_libs = {}
 index = 2
 foreach layer : layers
   settings = layer_settings[layer]
+  layer_sources = [files('layer.c'), shims_header, glue[index]]
   # Unused sections go, and with them the translations for shims that are not built.
+  layer_c_args = [
+    api_c_args,
+    coverage_args,
+    '-ffunction-sections',
+    '-DLAYER_ABI=@0@'.format(settings['abi']),
+    '-DLAYER_KEEPS_FAILURES=@0@'.format(settings['keeps_failures']),
+  ]
+  layer_target = settings['target'] + {
+    'link_args': [api_link_args, '-Wl,--gc-sections', '-Wl,--version-script=' + glue[index + 1].full_path()],
+    'link_depends': glue[index + 1],
+    'link_with': core_lib,
+    'include_directories': [hip_include, src_include],
+    'dependencies': dl_dep,
+    'gnu_symbol_visibility': 'hidden',
+    'install': true,
+  }
   library = shared_library(
     settings['name'],
-    'layer.c',
-    shims_header,
-    glue[index],
-    c_args: [
-      api_c_args,
-      coverage_args,
-      '-ffunction-sections',
-      '-DLAYER_ABI=@0@'.format(settings['abi']),
-      '-DLAYER_VERSION=@0@'.format(settings['version']),
-      '-DLAYER_KEEPS_FAILURES=@0@'.format(settings['keeps_failures']),
-    ],
-    link_args: [api_link_args, '-Wl,--gc-sections', '-Wl,--version-script=' + glue[index + 1].full_path()],
-    link_depends: glue[index + 1],
-    link_with: core_lib,
-    include_directories: [hip_include, src_include],
-    dependencies: dl_dep,
-    gnu_symbol_visibility: 'hidden',
-    install: true,
-    kwargs: settings['target'],
+    layer_sources,
+    c_args: [layer_c_args, '-DLAYER_VERSION=@0@'.format(settings['version'])],
+    kwargs: layer_target,
   )
   layer_libs += {layer: library}
+  if layer == '5'
+    subdir('5.7')
+  endif
   index += 2
 endforeach
 
 hip_lib = layer_libs['libhip']
-dropin_libs = [layer_libs['5'], layer_libs['6'], layer_libs['7']]
+dropin_libs = [layer_libs['5'], layer_libs['5.7'], layer_libs['6'], layer_libs['7']]
 dropin_dir = meson.current_build_dir()
 
 hip_dep = declare_dependency(link_with: hip_lib, include_directories: hip_include)

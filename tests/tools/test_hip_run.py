@@ -74,7 +74,7 @@ class HipRun(ToolTest):
 
     def test_folders_that_the_loader_cannot_spell(self):
         with tempfile.TemporaryDirectory(suffix=" a:b;$LIB") as folder:
-            for pattern in ("tools/run/hip-run", "tools/common/*.h", "tools/vgpu/*.so", "src/api/lib*.so*"):
+            for pattern in ("tools/run/hip-run", "tools/common/*.h", "tools/*/*.so", "src/api/lib*.so*"):
                 for file in filter(Path.is_file, BUILD.glob(pattern)):
                     copy = folder / file.relative_to(BUILD)
                     copy.parent.mkdir(parents=True, exist_ok=True)

@@ -15,6 +15,7 @@ static const struct {
     const char *purpose;
 } parts[] = {
     [LAYOUT_DROPINS] = {"libamdhip64.so.6", BUILD_DROPINS, "the drop-in library"},
+    [LAYOUT_AUDITOR] = {"libhip-audit.so", "../run", "the library that steers the loader"},
     [LAYOUT_VIRTUAL_GPU] = {"libhip-vgpu.so", "../vgpu", "the virtual GPU"},
     [LAYOUT_CHECKER] = {"libhip-check.so", "../vgpu/check", "the library for --check"},
     [LAYOUT_BENCH_HIP] = {"libhip-bench-hip.so", "../bench", "the benchmark of HIP"},

@@ -3,6 +3,7 @@
 
 enum layout_part {
     LAYOUT_DROPINS,
+    LAYOUT_AUDITOR,
     LAYOUT_VIRTUAL_GPU,
     LAYOUT_CHECKER,
     LAYOUT_BENCH_HIP,

@@ -14,6 +14,7 @@
 #include "common/cli.h"
 #include "common/layout.h"
 #include "common/probe.h"
+#include "run/environment.h"
 #include "run/trace.h"
 
 /* The statuses of env(1). */
@@ -25,8 +26,6 @@ enum {
 
 enum {
     MAX_GPUS = 8,
-    /* Above the descriptors that shells and programs assign by number. */
-    FIRST_PRIVATE_DESCRIPTOR = 200,
 };
 
 enum gpu {
@@ -80,17 +79,11 @@ static const struct option flags[] = {
     {"check", no_argument, NULL, 'c'},       CLI_COMMON_FLAGS,
 };
 
-static void set_variable(const char *name, const char *value)
-{
-    if (setenv(name, value, 1) != 0)
-        cli_fail("cannot set %s: %s", name, strerror(errno));
-}
-
 static void set_number(const char *name, uint64_t value)
 {
     char text[24];
     snprintf(text, sizeof(text), "%" PRIu64, value);
-    set_variable(name, text);
+    environment_set(name, text);
 }
 
 /* The virtual GPU knows which names exist, and refuses the others. It would take an empty one as unset. */
@@ -98,7 +91,7 @@ static void set_name(const char *name, const char *flag, const char *value)
 {
     if (!value[strspn(value, " \t\r\n")])
         cli_fail("%s needs a name; see hip-run --help", flag);
-    set_variable(name, value);
+    environment_set(name, value);
 }
 
 /* The file is emptied here, and each process appends. Its path is made absolute: the command may change its folder. */
@@ -110,7 +103,7 @@ static void set_output_file(const char *name, const char *flag, const char *file
     close(descriptor);
 
     char *absolute = file[0] == '/' ? NULL : realpath(file, NULL);
-    set_variable(name, absolute ? absolute : file);
+    environment_set(name, absolute ? absolute : file);
     free(absolute);
 }
 
@@ -131,10 +124,10 @@ static const char *read_virtual_flag(int flag, struct request *request)
         set_number("VGPU_SEED", cli_number("--seed", optarg, 0, UINT64_MAX));
         return "--seed";
     case 'S':
-        set_variable("VGPU_STRICT", "1");
+        environment_set("VGPU_STRICT", "1");
         return "--strict";
     case 'x':
-        set_variable("VGPU_EXECUTE", "0");
+        environment_set("VGPU_EXECUTE", "0");
         return "--no-execute";
     case 'l':
         set_output_file("VGPU_LOG", "--log", optarg);
@@ -170,55 +163,6 @@ static struct request read_flags(int argc, char **argv)
     return request;
 }
 
-static void prepend(const char *name, const char *item)
-{
-    const char *old = getenv(name);
-    /* An empty item of a search path would mean the current folder. */
-    char *list = old && *old ? cli_format("%s:%s", item, old) : cli_format("%s", item);
-    set_variable(name, list);
-    free(list);
-}
-
-/*
- * The folder of `file`, as the loader can read it. The loader splits its lists at `separators`, expands dollar signs,
- * and has no way to quote, so such a folder is named through a descriptor that the command inherits.
- */
-static char *folder_for_loader(const char *file, const char *separators)
-{
-    char *folder = cli_format("%.*s", (int)(strrchr(file, '/') - file), file);
-    if (!strpbrk(folder, separators))
-        return folder;
-
-    int descriptor = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    int inherited = descriptor < 0 ? -1 : fcntl(descriptor, F_DUPFD, FIRST_PRIVATE_DESCRIPTOR);
-    if (inherited < 0)
-        cli_fail("cannot open %s: %s", folder, strerror(errno));
-    free(folder);
-    return cli_format("/proc/%d/fd/%d", getpid(), inherited);
-}
-
-static void preload(enum layout_part part)
-{
-    char *file = layout_need(part);
-    char *folder = folder_for_loader(file, " :$");
-    char *item = cli_format("%s%s", folder, strrchr(file, '/'));
-    prepend("LD_PRELOAD", item);
-    /* AddressSanitizer otherwise refuses to start behind a preload. */
-    prepend("ASAN_OPTIONS", "verify_asan_link_order=0");
-    free(item);
-    free(folder);
-    free(file);
-}
-
-static void select_libhip(void)
-{
-    char *file = layout_need(LAYOUT_DROPINS);
-    char *folder = folder_for_loader(file, ":;$");
-    prepend("LD_LIBRARY_PATH", folder);
-    free(folder);
-    free(file);
-}
-
 /* The checker's processes tell the command of an error by creating a file; see tools/vgpu/check/status.c. */
 static void select_checker(void)
 {
@@ -227,11 +171,11 @@ static void select_checker(void)
     if (getrandom(&random, sizeof(random), 0) < 0)
         cli_fail("cannot get a random name: %s", strerror(errno));
     char *mark = cli_format("%d:%s/hip-check-%" PRIx64, getpid(), folder && *folder == '/' ? folder : "/tmp", random);
-    set_variable("VGPU_CHECK_MARK", mark);
+    environment_set("VGPU_CHECK_MARK", mark);
     free(mark);
     /* ROCr would pack small allocations side by side, and reuse their addresses at once. */
-    set_variable("HSA_DISABLE_FRAGMENT_ALLOCATOR", "1");
-    preload(LAYOUT_CHECKER);
+    environment_set("HSA_DISABLE_FRAGMENT_ALLOCATOR", "1");
+    environment_preload(LAYOUT_CHECKER);
 }
 
 static bool wants_virtual_gpu(const struct request *request)
@@ -254,10 +198,10 @@ static void select_gpu(const struct request *request)
         if (request->gpu == GPU_REAL)
             cli_fail("--gpu real cannot be used inside a command that runs on the virtual GPU");
     } else if (wants_virtual_gpu(request)) {
-        preload(LAYOUT_VIRTUAL_GPU);
+        environment_preload(LAYOUT_VIRTUAL_GPU);
         /* Open MPI 6 would write over the code of the virtual GPU's mmap(). */
         if (!getenv("OMPI_MCA_memory"))
-            set_variable("OMPI_MCA_memory", "^patcher");
+            environment_set("OMPI_MCA_memory", "^patcher");
     }
 }
 
@@ -268,7 +212,9 @@ int main(int argc, char **argv)
 
     select_gpu(&request);
     if (request.runtime == RUNTIME_LIBHIP)
-        select_libhip();
+        environment_select_libhip();
+    else
+        environment_select_system();
     if (request.trace)
         trace_rest_of_process(request.trace);
     if (request.check)
