@@ -30,3 +30,8 @@ foreach target, others : {'gfx90a': 'gfx1030_*', 'gfx1030': '@(gfx90a|mfma)_*'}
     )
   endforeach
 endforeach
+
+isa_waves = executable('isa-waves', hip_objects.process('waves.hip'), dependencies: [kernel_deps, example_dep])
+test('isa-waves', launch, args: ['--virtual', '--', isa_waves], depends: launch_depends, suite: 'virtual')
+isa_wave_order = executable('isa-wave-order', hip_objects.process('wave_order.hip'), dependencies: example_dep)
+test('isa-seeds', find_program('seeds'), args: [launch.full_path(), isa_wave_order], depends: launch_depends, suite: 'virtual')

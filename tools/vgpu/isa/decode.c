@@ -281,6 +281,7 @@ void isa_decode(const struct decoder *decoder, struct instruction *instruction)
     const struct encoding_layout *layout = find_layout(decoder->target, instruction->words[0]);
 
     instruction->run = run_unknown;
+    instruction->max_lead = LEAD_OF_OTHERS;
     instruction->length = layout ? layout->length : sizeof(uint32_t);
     if (!layout)
         return;

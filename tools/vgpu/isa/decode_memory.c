@@ -205,11 +205,23 @@ static void decode_image(struct decoding *decoding)
         bit(bits, 15) || bit(bits, 17) || (gfx10 && (bit(bits, 16) || bit(bits, 62) || field(bits, 5, 3) > 5));
 }
 
+static enum max_lead lead_of(const struct instruction *instruction)
+{
+    enum form form = instruction->opcode->form;
+
+    if (instruction->encoding == ENCODING_SCRATCH)
+        return LEAD_OF_OTHERS;
+    if (form == FORM_STORE || form == FORM_ATOMIC || form == FORM_ATOMIC_RETURN)
+        return LEAD_OF_WRITE;
+    return LEAD_OF_READ;
+}
+
 void isa_decode_memory(struct decoding *decoding)
 {
     if (decoding->opcode->form == FORM_NO_OPERANDS)
         return;
 
+    decoding->instruction->max_lead = lead_of(decoding->instruction);
     switch (decoding->instruction->encoding) {
     case ENCODING_SMEM:
         decode_smem(decoding);

@@ -141,6 +141,15 @@ static void start_wave(struct isa_group *group, uint32_t number, uint32_t scratc
     set_thread_ids(wave, threads);
 }
 
+static void shuffle_waves(struct isa_group *group, uint64_t random)
+{
+    for (uint32_t number = 0; number < group->wave_count; number++) {
+        uint32_t place = next_random(&random) % (number + 1);
+        group->order[number] = group->order[place];
+        group->order[place] = number;
+    }
+}
+
 bool isa_group_start(struct isa_group *group, const struct isa_dispatch *dispatch, const uint32_t id[3],
                      uint32_t scratch_slot)
 {
@@ -160,9 +169,12 @@ bool isa_group_start(struct isa_group *group, const struct isa_dispatch *dispatc
     group->wave_count = (threads + dispatch->shape.wave_size - 1) / dispatch->shape.wave_size;
     group->live_waves = group->wave_count;
     group->waves_at_barrier = 0;
-    group->next_wave = group->wave_count ? next_random(&random) % group->wave_count : 0;
+    group->clock = 0;
     group->lds_bytes = (dispatch->shape.lds_bytes + LDS_GRANULE - 1) / LDS_GRANULE * LDS_GRANULE;
+    shuffle_waves(group, random);
 
+    /* The order of waves depends on the seed alone, but each dispatch gets other noise. */
+    random += dispatch->launch.dispatch_id;
     fill_with_noise(group->lds, group->lds_bytes, &random);
     for (uint32_t number = 0; number < group->wave_count; number++)
         start_wave(group, number, scratch_slot, &random);

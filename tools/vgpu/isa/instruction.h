@@ -280,6 +280,13 @@ struct matrix_fields {
 
 #define MAX_INSTRUCTION_WORDS 5
 
+/* How many instructions a wave may be ahead of its group's slowest wave when it runs one of each kind. */
+enum max_lead {
+    LEAD_OF_WRITE = 1, /* Less than a load and the wait for it, so a write never overtakes the loads before it. */
+    LEAD_OF_READ = 16,
+    LEAD_OF_OTHERS = 512,
+};
+
 struct instruction {
     instruction_handler *run;
     /* Filled on first use. Stored with release, loaded with acquire, so that the instruction is seen whole. */
@@ -289,6 +296,7 @@ struct instruction {
     const struct opcode *opcode;
     uint32_t mode_bits; /* The bits of MODE that it depends on. */
     int32_t immediate;
+    uint16_t max_lead;
     uint8_t length; /* In bytes. */
     uint8_t encoding;
     uint8_t source_count;

@@ -151,7 +151,7 @@ struct isa_launch {
     uint32_t scratch_aperture_high; /* Byte 68. */
     uint32_t scratch_descriptor[4]; /* Byte 144. */
     uint32_t scratch_wave_bytes;    /* The size per wave in compute_tmpring_size, in bytes. */
-    uint64_t seed;                  /* For the noise in fresh registers and LDS. */
+    uint64_t seed;                  /* For the order of waves, and the noise in fresh registers and LDS. */
     bool drops_lds_overruns;        /* As the chip does. Otherwise a write past the group's LDS is a fault. */
 };
 

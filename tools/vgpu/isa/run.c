@@ -1,4 +1,10 @@
-/* The interpreter's loop, and the turns that a group's waves take. */
+/*
+ * The interpreter's loop, and the turns that a group's waves take.
+ *
+ * On a chip the waves of a group advance together, and shipped kernels have races that only this hides. Here each wave
+ * counts its instructions on a clock, and may not run one while it is more than that instruction's `max_lead` ahead of
+ * the slowest wave. Only memory accesses have a short lead, as nothing else shows one wave's progress to another.
+ */
 #include "code.h"
 
 #include <fenv.h>
@@ -7,9 +13,6 @@
 #if defined(__x86_64__)
 #include <xmmintrin.h>
 #endif
-
-/* A wave that spins on LDS without sleeping must still let the wave that it waits for run. */
-#define WAVE_SLICE 2048
 
 struct isa_executor *isa_executor_create(const struct isa_host *host)
 {
@@ -51,25 +54,24 @@ ISA_INLINE struct instruction *successor(struct wave *wave, struct instruction *
                                              : follow(wave, &instruction->next, instruction->pc + instruction->length);
 }
 
-/* Runs until an event, or the first jump past the slice. Returns the count of instructions. */
-static uint64_t run_wave(struct wave *wave, uint64_t slice)
+/* Runs until an event, or until the wave is as far ahead of the slowest as it may get. Returns how many it ran. */
+static uint64_t run_wave(struct wave *wave, uint64_t slowest)
 {
     struct instruction *instruction = wave->instruction;
-    uint64_t count = 0;
+    uint64_t start = wave->clock - slowest;
+    uint64_t lead = start;
 
     if (!instruction)
         instruction = isa_code_find(wave, wave->group->dispatch->entry);
-    while (instruction) {
+    while (instruction && lead <= instruction->max_lead) {
         wave->instruction = instruction;
         instruction->run(wave, instruction);
-        count++;
+        lead++;
         if (__builtin_expect(wave->event == WAVE_RUNNING, 1)) {
             instruction = successor(wave, instruction);
         } else if (wave->event == WAVE_JUMPED) {
             wave->event = WAVE_RUNNING;
             instruction = follow(wave, &instruction->target, wave->jump_target);
-            if (count >= slice)
-                break;
         } else {
             if (wave->event == WAVE_SLEEPING || wave->event == WAVE_AT_BARRIER)
                 instruction = successor(wave, instruction);
@@ -77,14 +79,18 @@ static uint64_t run_wave(struct wave *wave, uint64_t slice)
         }
     }
     wave->instruction = instruction;
-    return count;
+    wave->clock = slowest + lead;
+    return lead - start;
 }
 
+/* Time passed for the waves while they waited, so they go on from the group's clock. */
 static void wake_waves(struct isa_group *group, enum wave_event event)
 {
     for (uint32_t i = 0; i < group->wave_count; i++) {
-        if (group->waves[i].event == event)
+        if (group->waves[i].event == event) {
             group->waves[i].event = WAVE_RUNNING;
+            group->waves[i].clock = group->clock;
+        }
     }
 }
 
@@ -101,15 +107,37 @@ static void count_arrival(struct isa_group *group, const struct isa_host *host, 
         host->observe_barrier(host->context, group);
 }
 
-static struct wave *next_runnable_wave(struct isa_group *group)
+/* Moves the group's clock to that of the slowest wave that can run. False when none can. */
+static bool start_round(struct isa_group *group)
 {
-    for (uint32_t tried = 0; tried < group->wave_count; tried++) {
-        struct wave *wave = &group->waves[group->next_wave];
-        group->next_wave = group->next_wave + 1 == group->wave_count ? 0 : group->next_wave + 1;
-        if (wave->event == WAVE_RUNNING)
-            return wave;
+    uint64_t slowest = UINT64_MAX;
+
+    for (uint32_t i = 0; i < group->wave_count; i++) {
+        if (group->waves[i].event == WAVE_RUNNING && group->waves[i].clock < slowest)
+            slowest = group->waves[i].clock;
     }
-    return NULL;
+    if (slowest == UINT64_MAX)
+        return false;
+    group->clock = slowest;
+    return true;
+}
+
+/* Gives each wave a turn. False when one faults. */
+static bool run_round(struct isa_group *group, struct isa_executor *executor)
+{
+    for (uint32_t turn = 0; turn < group->wave_count; turn++) {
+        struct wave *wave = &group->waves[group->order[turn]];
+        if (wave->event != WAVE_RUNNING)
+            continue;
+
+        wave->executor = executor;
+        executor->wave_instructions += run_wave(wave, group->clock);
+        if (wave->event == WAVE_FAULTED)
+            return false;
+        if (wave->event != WAVE_RUNNING)
+            count_arrival(group, executor->host, wave->event);
+    }
+    return true;
 }
 
 /* A thread inherits its creator's rounding, and its flushing of denormals if the program has -ffast-math. */
@@ -132,15 +160,10 @@ enum isa_status isa_group_run(struct isa_group *group, struct isa_executor *exec
     wake_waves(group, WAVE_SLEEPING);
     wake_waves(group, WAVE_RETRYING);
     while (group->live_waves > 0) {
-        struct wave *wave = next_runnable_wave(group);
-        if (!wave)
+        if (!start_round(group))
             return ISA_SLEEPING;
-
-        wave->executor = executor;
-        executor->wave_instructions += run_wave(wave, budget < WAVE_SLICE ? budget : WAVE_SLICE);
-        if (wave->event == WAVE_FAULTED)
+        if (!run_round(group, executor))
             return ISA_FAULTED;
-        count_arrival(group, executor->host, wave->event);
         if (group->live_waves > 0 && executor->wave_instructions - start >= budget)
             return ISA_PREEMPTED;
     }

@@ -47,6 +47,7 @@ struct wave {
     enum wave_event event;
     enum isa_target target;
     uint32_t sgprs[SGPR_COUNT];
+    uint64_t clock; /* In instructions. Never behind the group's while the wave can run. */
     uint64_t jump_target;
     struct instruction *instruction; /* The one that runs now or next; NULL before the first. */
     struct isa_group *group;
@@ -77,6 +78,8 @@ struct isa_dispatch {
     uint32_t user_sgpr_count;
 };
 
+#define MAX_GROUP_WAVES 32
+
 struct isa_group {
     const struct isa_dispatch *dispatch;
     uint32_t id[3];
@@ -87,7 +90,8 @@ struct isa_group {
     uint32_t wave_capacity;
     uint32_t live_waves;
     uint32_t waves_at_barrier;
-    uint32_t next_wave;
+    uint64_t clock;                 /* The slowest wave's, when the current round of turns began. */
+    uint8_t order[MAX_GROUP_WAVES]; /* In which the waves take their turns. */
     uint8_t *lds;
     uint32_t lds_bytes; /* Rounded up as the chip allocates it. */
 };
