@@ -8,6 +8,9 @@
 
 pthread_mutex_t checker_mutex = PTHREAD_MUTEX_INITIALIZER;
 
+typedef char *demangle_function(const char *name, char *buffer, size_t *length, int *status);
+static demangle_function *_Atomic demangler;
+
 static void *or_exit(void *memory)
 {
     if (!memory) {
@@ -62,12 +65,30 @@ static void *definition_in_loaded_runtime(const char *name)
     return NULL;
 }
 
+/*
+ * ROCr brings a C++ runtime. Linking to one would load the system's first, which may be too old for the program's ROCm.
+ * A report cannot look for it, since the program may hold the loader's lock while it waits for a kernel.
+ */
+static void find_demangler(void)
+{
+    void *library = demangler ? NULL : dlopen("libstdc++.so.6", RTLD_LAZY | RTLD_NOLOAD);
+    if (library)
+        demangler = (demangle_function *)dlsym(library, "__cxa_demangle");
+}
+
+char *demangle(const char *name)
+{
+    demangle_function *function = demangler;
+    return function && strncmp(name, "_Z", 2) == 0 ? function(name, NULL, NULL, NULL) : NULL;
+}
+
 void *next_definition(void **cache, const char *name)
 {
     void *definition = __atomic_load_n(cache, __ATOMIC_RELAXED);
     if (definition)
         return definition;
 
+    find_demangler();
     definition = dlsym(RTLD_NEXT, name);
     if (!definition)
         definition = definition_in_loaded_runtime(name);

@@ -38,6 +38,8 @@ const char *intern(const char *text);
 
 /* The definition that the program would have reached without us; NULL if there is none. No lock. */
 void *next_definition(void **cache, const char *name);
+/* The caller frees the result. NULL for a name that is not C++'s. */
+char *demangle(const char *name);
 
 static inline uint64_t smaller(uint64_t a, uint64_t b)
 {

@@ -22,8 +22,7 @@ check_lib = shared_module(
     'wrap_order.c',
   ),
   include_directories: [include_directories('..'), hip_include],
-  # The C++ runtime, which ROCr loads anyway, demangles the names.
-  dependencies: [threads_dep, dl_dep, elf_dep, dependency('libdw'), cc.find_library('stdc++')],
+  dependencies: [threads_dep, dl_dep, elf_dep, dependency('libdw')],
   gnu_symbol_visibility: 'hidden',
   install: true,
   install_dir: private_libdir,

@@ -12,9 +12,6 @@
 #define MAX_PRINTED_ERRORS 100
 #define MAX_PRINTED_LEAKS 20
 
-/* Of the C++ runtime, whose header is not for C. */
-char *__cxa_demangle(const char *name, char *buffer, size_t *length, int *status);
-
 /* One report, which goes out in one write so that nothing comes between its lines. */
 struct text {
     char bytes[16384];
@@ -64,7 +61,7 @@ static void print(struct text *text)
 
 static void add_name(struct text *text, const char *name)
 {
-    char *demangled = strncmp(name, "_Z", 2) == 0 ? __cxa_demangle(name, NULL, NULL, NULL) : NULL;
+    char *demangled = demangle(name);
 
     add(text, "%.4000s", demangled ? demangled : name);
     free(demangled);
