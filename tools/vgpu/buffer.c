@@ -174,7 +174,7 @@ uint64_t buffer_mmap_offset(const struct buffer *buffer)
 
 bool buffer_host_can_reach(const struct buffer *buffer)
 {
-    return !(buffer->flags & KFD_MEMORY_VRAM) || !has_profile(PROFILE_SMALL_BAR);
+    return !(buffer->flags & KFD_MEMORY_VRAM) || !gpu_has_small_bar(buffer->gpu);
 }
 
 const char *memory_kind_name(uint32_t flags)
@@ -251,9 +251,9 @@ int buffer_allocate(const struct ioctl_call *call)
     request->size = round_up(request->size, PAGE_BYTES);
     if (kind == KFD_MEMORY_USERPTR)
         return allocate_user_pages(gpu, request);
-    if (kind == KFD_MEMORY_VRAM && (request->flags & KFD_MEMORY_PUBLIC) && has_profile(PROFILE_SMALL_BAR))
+    if (kind == KFD_MEMORY_VRAM && (request->flags & KFD_MEMORY_PUBLIC) && gpu_has_small_bar(gpu))
         return -EINVAL;
-    if (kind == KFD_MEMORY_VRAM && request->size > vgpu.settings.vram_bytes - gpu->vram_used)
+    if (kind == KFD_MEMORY_VRAM && request->size > gpu->settings->vram_bytes - gpu->vram_used)
         return -ENOMEM;
     if (kind == KFD_MEMORY_GTT && request->size > sysconf(_SC_PHYS_PAGES) * PAGE_BYTES)
         return -ENOMEM;
@@ -285,7 +285,7 @@ static int map_to(struct gpu *gpu, struct buffer *buffer)
 {
     if (is_mapped(gpu, buffer))
         return 0;
-    bool reaches = gpu == buffer->gpu || buffer_host_can_reach(buffer) || has_profile(PROFILE_XGMI);
+    bool reaches = buffer_host_can_reach(buffer) || gpus_share_xgmi(gpu, buffer->gpu);
     if (!buffer->address || !reaches)
         return -EINVAL;
     struct mapping mapping = {buffer->address, buffer->size, buffer->host, buffer->flags, buffer};
@@ -338,7 +338,7 @@ int buffer_available(const struct ioctl_call *call)
     const struct gpu *gpu = gpu_from_id(request->gpu_id);
     if (!gpu)
         return -EINVAL;
-    request->bytes = vgpu.settings.vram_bytes - gpu->vram_used;
+    request->bytes = gpu->settings->vram_bytes - gpu->vram_used;
     return 0;
 }
 

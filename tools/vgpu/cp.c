@@ -202,15 +202,13 @@ static bool advance_dispatch(struct queue *queue)
         scratch_request(packet);
         return false;
     }
-    if (!packet->from_rocr && program_dispatches == 0 && vgpu.settings.execute && !vgpu.settings.chip->executes)
-        report("%s checks packets, but runs no kernel: results will be wrong", vgpu.settings.chip->name);
     if (!packet->from_rocr && ++program_dispatches == vgpu.settings.lose_at_dispatch) {
         fault_lose_device(queue->gpu);
         return false;
     }
 
     launch_head(queue);
-    if (vgpu.settings.execute && vgpu.settings.chip->executes) {
+    if (vgpu.settings.execute) {
         struct dispatch *dispatch = dispatch_create(packet);
         if (dispatch) {
             sched_add(dispatch);

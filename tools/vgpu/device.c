@@ -69,12 +69,16 @@ static void set_up(void)
     static bool watches_fork;
     const struct settings *settings = &vgpu.settings;
 
-    settings_read(&vgpu.settings);
+    const char *complaint = settings_read(&vgpu.settings);
+    if (complaint)
+        report_and_exit(EXIT_BAD_SETTING, "%s", complaint);
     ioctl_check_settings();
     rules_waive_for_stock();
     vgpu.random_state = settings->seed;
-    for (uint32_t i = 0; i < settings->gpu_count; i++)
-        vgpu.gpus[i] = (struct gpu){.index = i, .id = 0x5a10 + (0x111 * i)};
+    for (uint32_t i = 0; i < settings->gpu_count; i++) {
+        vgpu.gpus[i] = (struct gpu){
+            .index = i, .id = 0x5a10 + (0x111 * i), .chip = settings->gpus[i].chip, .settings = &settings->gpus[i]};
+    }
     packet_log_open();
     if (!watches_fork)
         watches_fork = pthread_atfork(device_lock, device_unlock, forget_parent) == 0;

@@ -30,6 +30,8 @@ struct unit_load {
 struct gpu {
     uint32_t index;
     uint32_t id; /* The driver's gpu_id. */
+    const struct chip *chip;
+    const struct gpu_settings *settings;
     uint64_t vram_used;
     bool frozen;           /* After a memory fault or a loss, nothing on it runs or completes. */
     uint64_t posted_start; /* Host writes to VRAM that may not have arrived lie between these (rule 14). */
@@ -88,7 +90,24 @@ static inline int compare_numbers(uint64_t a, uint64_t b)
     return (a > b) - (a < b);
 }
 
+static inline uint32_t gpu_unit_count(const struct gpu *gpu)
+{
+    return gpu->settings->compute_units / gpu->chip->cus_per_unit;
+}
+
 static inline bool has_profile(enum profile_flag flag)
 {
     return vgpu.settings.profile & flag;
+}
+
+/* An APU's memory is the host's, so no BAR stands between them. */
+static inline bool gpu_has_small_bar(const struct gpu *gpu)
+{
+    return has_profile(PROFILE_SMALL_BAR) && !chip_is_apu(gpu->chip);
+}
+
+/* Partitions of one card are always joined by its fabric. */
+static inline bool gpus_share_xgmi(const struct gpu *a, const struct gpu *b)
+{
+    return a->settings->card == b->settings->card || (has_profile(PROFILE_XGMI) && a->chip == b->chip);
 }

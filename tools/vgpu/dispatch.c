@@ -1,6 +1,7 @@
 #include "dispatch.h"
 
 #include "fault.h"
+#include "rules.h"
 #include "scratch.h"
 #include "topology.h"
 #include "vm.h"
@@ -29,6 +30,7 @@ static bool validate_sizes(const struct packet *packet)
     const union aql_packet *body = &packet->body;
     bool is_empty = dimension_count(body) == 0;
     uint64_t group_size = 1;
+    uint32_t most_lds = packet->queue->gpu->chip->lds_kibibytes * 1024;
 
     for (uint32_t i = 0; i < dimension_count(body); i++) {
         is_empty |= !body->dispatch.grid[i] || !body->dispatch.group[i];
@@ -39,9 +41,8 @@ static bool validate_sizes(const struct packet *packet)
     else if (group_size > MAX_GROUP_SIZE)
         fault_packet(packet, QUEUE_ERROR_GROUP_SIZE, "a workgroup of %" PRIu64 " exceeds %u", group_size,
                      MAX_GROUP_SIZE);
-    else if (body->dispatch.lds_bytes > LDS_BYTES_PER_CU)
-        fault_packet(packet, QUEUE_ERROR_LDS_SIZE, "%u bytes of LDS exceed %u", body->dispatch.lds_bytes,
-                     LDS_BYTES_PER_CU);
+    else if (body->dispatch.lds_bytes > most_lds)
+        fault_packet(packet, QUEUE_ERROR_LDS_SIZE, "%u bytes of LDS exceed %u", body->dispatch.lds_bytes, most_lds);
     return !packet->queue->failed;
 }
 
@@ -50,7 +51,7 @@ static bool validate_kernargs(const struct packet *packet)
     struct gpu *gpu = packet->queue->gpu;
     uint64_t address = packet->body.dispatch.kernargs;
     const struct mapping *mapping = vm_find(gpu, address);
-    bool is_fetched = vgpu.settings.chip->needs_executable_kernargs && mapping && (mapping->flags & KFD_MEMORY_VRAM);
+    bool is_fetched = gpu->chip->needs_executable_kernargs && mapping && (mapping->flags & KFD_MEMORY_VRAM);
 
     return !packet->descriptor.kernarg_bytes ||
            vm_translate_or_fault(gpu, address, 1, is_fetched ? ISA_ACCESS_FETCH : ISA_ACCESS_READ,
@@ -90,30 +91,24 @@ static void describe_launch(const struct dispatch *dispatch, struct isa_launch *
         .lds_aperture_high = queue->record->lds_aperture_high,
         .scratch_aperture_high = queue->record->scratch_aperture_high,
         .scratch_wave_bytes = scratch_wave_bytes(queue),
-        .seed = vgpu.settings.seed + packet->index,
-        .drops_lds_overruns = !vgpu.settings.bounds_lds,
+        .seed = vgpu.settings.seed,
+        .drops_lds_overruns = !rule_is_strict(RULE_REAL_LIMITS),
     };
     memcpy(launch->packet, copy, sizeof(launch->packet));
     memcpy(launch->descriptor, &packet->descriptor, sizeof(launch->descriptor));
     memcpy(launch->scratch_descriptor, queue->record->scratch_descriptor, sizeof(launch->scratch_descriptor));
 }
 
-static struct unit_load unit_capacity(void)
+static struct unit_load unit_capacity(const struct chip *chip)
 {
-    const struct chip *chip = vgpu.settings.chip;
     return (struct unit_load){SIMDS_PER_UNIT * chip->waves_per_simd, SIMDS_PER_UNIT * chip->registers_per_simd,
-                              chip->cus_per_unit * LDS_BYTES_PER_CU};
-}
-
-static uint32_t unit_count(void)
-{
-    return vgpu.settings.compute_units / vgpu.settings.chip->cus_per_unit;
+                              chip->cus_per_unit * chip->lds_kibibytes * 1024};
 }
 
 /* How many more workgroups fit beside `used`. */
 static uint64_t room_in_unit(const struct dispatch *dispatch, const struct unit_load *used)
 {
-    struct unit_load capacity = unit_capacity();
+    struct unit_load capacity = unit_capacity(dispatch->packet->queue->gpu->chip);
     const struct unit_load *load = &dispatch->load;
     uint64_t room = (capacity.waves - used->waves) / load->waves;
 
@@ -125,7 +120,7 @@ static uint64_t room_in_unit(const struct dispatch *dispatch, const struct unit_
 uint64_t dispatch_capacity(const struct dispatch *dispatch)
 {
     uint64_t units = 0;
-    for (uint32_t unit = 0; unit < unit_count(); unit++)
+    for (uint32_t unit = 0; unit < gpu_unit_count(dispatch->packet->queue->gpu); unit++)
         units += !dispatch->packet->queue->unit_disabled[unit];
     return units * room_in_unit(dispatch, &(struct unit_load){0});
 }
@@ -137,8 +132,8 @@ static bool measure(struct dispatch *dispatch)
     uint32_t waves = shape->waves_per_group;
 
     dispatch->shape = shape;
-    dispatch->load = (struct unit_load){waves, waves * shape->vgprs * shape->wave_size / vgpu.settings.chip->wave_size,
-                                        shape->lds_bytes};
+    dispatch->load = (struct unit_load){
+        waves, waves * shape->vgprs * shape->wave_size / packet->queue->gpu->chip->wave_size, shape->lds_bytes};
     dispatch->scratch_waves = packet->body.dispatch.scratch_bytes ? scratch_wave_count(packet->queue) : 0;
     if (__builtin_mul_overflow((uint64_t)shape->group_count[0] * shape->group_count[1], shape->group_count[2],
                                &dispatch->group_count))
@@ -161,7 +156,7 @@ struct dispatch *dispatch_create(struct packet *packet)
     const char *error = NULL;
 
     if (!queue->gpu->code)
-        queue->gpu->code = require_memory(isa_code_create(vgpu.settings.chip->target, vgpu.settings.may_use_avx2));
+        queue->gpu->code = require_memory(isa_code_create(queue->gpu->chip->target, vgpu.settings.may_use_avx2));
     dispatch->packet = packet;
     dispatch->packet_copy = __builtin_ctz(~queue->running);
     queue->running |= 1U << dispatch->packet_copy;
@@ -195,7 +190,7 @@ struct packet *dispatch_destroy(struct dispatch *dispatch)
 static bool find_unit(const struct dispatch *dispatch, uint32_t *found)
 {
     const struct queue *queue = dispatch->packet->queue;
-    for (*found = 0; *found < unit_count(); ++*found) {
+    for (*found = 0; *found < gpu_unit_count(queue->gpu); ++*found) {
         if (!queue->unit_disabled[*found] && room_in_unit(dispatch, &queue->gpu->units[*found]) > 0)
             return true;
     }

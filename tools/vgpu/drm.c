@@ -43,16 +43,18 @@ int drm_version(const struct ioctl_call *call)
 
 static struct drm_amdgpu_info_device describe_device(const struct gpu *gpu)
 {
-    const struct chip *chip = vgpu.settings.chip;
+    const struct chip *chip = gpu->chip;
     return (struct drm_amdgpu_info_device){
         .device_id = chip->device_id,
         .external_rev = chip->drm_revision,
+        .pci_rev = chip->pci_revision,
+        .ids_flags = chip_is_apu(chip) ? AMDGPU_IDS_FLAGS_FUSION : 0,
         .family = chip->drm_family,
-        .num_shader_engines = 1,
+        .num_shader_engines = gpu->settings->dies,
         .num_shader_arrays_per_engine = 1,
         .gpu_counter_freq = gpu_tick_rate(gpu) / 1000,
         .max_engine_clock = UINT64_C(1000) * SHADER_CLOCK_MHZ,
-        .cu_active_number = vgpu.settings.compute_units,
+        .cu_active_number = gpu->settings->compute_units,
         .virtual_address_offset = 0x200000,
         .virtual_address_max = USER_ADDRESS_END,
         .virtual_address_alignment = PAGE_BYTES,

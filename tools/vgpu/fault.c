@@ -97,7 +97,7 @@ void fault_wave(const struct packet *packet, const struct isa_fault *fault)
     rule_note(fault->kind == ISA_FAULT_MEMORY ? RULE_PAGE_TABLES : RULE_REAL_LIMITS, "%s, kernel %s: %s",
               packet_name(packet->queue, packet->index, place), kernel_name(packet, kernel), fault->message);
     if (fault->kind == ISA_FAULT_LDS_RANGE)
-        report("a chip drops such an access; VGPU_BOUND_LDS=0 does so here");
+        report("a chip drops such an access, and so does the virtual GPU without --strict");
 
     if (fault->kind == ISA_FAULT_MEMORY)
         raise_memory_fault(packet->queue->gpu, fault->address, fault->access);

@@ -35,7 +35,7 @@ static void check_all_written(const struct packet *packet)
 
 static void check_fences(const struct packet *packet)
 {
-    const struct chip *chip = vgpu.settings.chip;
+    const struct chip *chip = packet->queue->gpu->chip;
 
     if (aql_acquire(&packet->body) == AQL_SCOPE_NONE || aql_release(&packet->body) == AQL_SCOPE_NONE)
         rule_broken(RULE_HEADER_LINT, packet->queue, packet->index,
@@ -63,9 +63,9 @@ static void check_kernarg_placement(const struct packet *packet)
 void lint_first_sight(struct packet *packet)
 {
     check_all_written(packet);
-    if (aql_is_vendor(&packet->body, AQL_FORMAT_BARRIER_VALUE) && !vgpu.settings.chip->has_barrier_value)
+    if (aql_is_vendor(&packet->body, AQL_FORMAT_BARRIER_VALUE) && !packet->queue->gpu->chip->has_barrier_value)
         rule_broken(RULE_HEADER_LINT, packet->queue, packet->index, "%s has no barrier-value packet",
-                    vgpu.settings.chip->name);
+                    packet->queue->gpu->chip->name);
     if (aql_type(&packet->body) != AQL_DISPATCH)
         return;
     check_fences(packet);

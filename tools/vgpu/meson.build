@@ -1,5 +1,12 @@
 subdir('isa')
 subdir('check')
+
+# The targets and the settings, which hip-run checks before it starts a program.
+vgpu_settings_dep = declare_dependency(
+  link_with: static_library('vgpu_settings', 'chips.c', 'settings.c', gnu_symbol_visibility: 'hidden', pic: true),
+  include_directories: include_directories('..'),
+)
+
 vgpu_lib = shared_module(
   'hip-vgpu',
   files(
@@ -27,7 +34,6 @@ vgpu_lib = shared_module(
     'scheduler.c',
     'scratch.c',
     'sdma.c',
-    'settings.c',
     'share.c',
     'signals.c',
     'slice.c',
@@ -38,6 +44,7 @@ vgpu_lib = shared_module(
   ),
   dependencies: [
     vgpu_isa_dep,
+    vgpu_settings_dep,
     threads_dep,
     dl_dep,
     dependency('msgpack-c', 'msgpack'),

@@ -115,7 +115,7 @@ void packet_log_open(void)
         report_and_exit(EXIT_BAD_SETTING, "VGPU_LOG=\"%s\" cannot be opened: %s", settings->log_path, strerror(errno));
     if (!begin_line(&line, "start"))
         return;
-    add_text(&line, "arch", settings->chip->name);
+    add_text(&line, "arch", settings->gpus[0].chip->name);
     add_number(&line, "gpus", settings->gpu_count);
     add_number(&line, "seed", settings->seed);
     add_flag(&line, "strict", settings->strict);
@@ -162,7 +162,7 @@ void packet_log_queue(const char *event, const struct queue *queue, int64_t prio
     if (priority >= 0)
         add_number(&line, "priority", priority);
     open_group(&line, "units", '[');
-    for (uint32_t unit = 0; unit < vgpu.settings.compute_units / vgpu.settings.chip->cus_per_unit; unit++) {
+    for (uint32_t unit = 0; unit < gpu_unit_count(queue->gpu); unit++) {
         if (!queue->is_sdma && !queue->unit_disabled[unit])
             add_number(&line, NULL, unit);
     }

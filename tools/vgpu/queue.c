@@ -289,9 +289,9 @@ int queue_set_cu_mask(const struct ioctl_call *call)
 
     for (size_t unit = 0; unit < MAX_COMPUTE_UNITS; unit++)
         queue->unit_disabled[unit] = true;
-    for (uint32_t cu = 0; cu < minimum(request->bit_count, vgpu.settings.compute_units); cu++) {
+    for (uint32_t cu = 0; cu < minimum(request->bit_count, queue->gpu->settings->compute_units); cu++) {
         if (words[cu / 32] & (1U << (cu % 32)))
-            queue->unit_disabled[cu / vgpu.settings.chip->cus_per_unit] = false;
+            queue->unit_disabled[cu / queue->gpu->chip->cus_per_unit] = false;
     }
     packet_log_queue("mask_queue", queue, -1);
     sched_wake();

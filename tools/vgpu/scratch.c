@@ -6,12 +6,14 @@
 
 uint32_t scratch_wave_bytes(const struct queue *queue)
 {
-    return (queue->record->scratch_ring_size >> 12) * (chip_generation(vgpu.settings.chip) >= 11 ? 256 : 1024);
+    return (queue->record->scratch_ring_size >> 12) * (chip_generation(queue->gpu->chip) >= 11 ? 256 : 1024);
 }
 
+/* ROCr gives the number for one die, or from gfx11 for one shader engine, of which a die has one here. */
 uint32_t scratch_wave_count(const struct queue *queue)
 {
-    return queue->record->scratch_ring_size & (MAX_SCRATCH_WAVES - 1);
+    uint64_t for_each_die = queue->record->scratch_ring_size & 0xfff;
+    return minimum(for_each_die * queue->gpu->settings->dies, MAX_SCRATCH_WAVES);
 }
 
 bool scratch_is_settled(struct queue *queue)

@@ -95,16 +95,16 @@ static enum step fill(struct packet *packet)
 }
 
 /* gfx12 widened the fields of a rectangle. */
-static bool has_wide_rectangles(void)
+static bool has_wide_rectangles(const struct packet *packet)
 {
-    return chip_generation(vgpu.settings.chip) >= 12;
+    return chip_generation(packet->queue->gpu->chip) >= 12;
 }
 
 /* The address of a row. The five dwords from `first` are the base, x and y, z and the pitch, and the slice pitch. */
 static uint64_t row_address(const struct packet *packet, size_t first, uint64_t y, uint64_t z)
 {
     const uint32_t *words = packet->body.words + first;
-    bool wide = has_wide_rectangles();
+    bool wide = has_wide_rectangles(packet);
     uint64_t pitch = (words[3] >> (wide ? 16 : 13)) + UINT64_C(1);
     uint64_t slice_pitch = bits(words[4], 0, wide ? 32 : 28) + 1;
 
@@ -117,7 +117,7 @@ static uint64_t row_address(const struct packet *packet, size_t first, uint64_t 
 static enum step copy_rectangle(struct packet *packet)
 {
     const uint32_t *words = packet->body.words;
-    bool wide = has_wide_rectangles();
+    bool wide = has_wide_rectangles(packet);
     uint64_t row_bytes = (bits(words[11], 0, wide ? 16 : 14) + 1) << bits(words[0], 29, 3);
     uint64_t rows = bits(words[11], 16, wide ? 16 : 14) + 1;
     uint64_t slices = bits(words[12], 0, wide ? 14 : 11) + 1;

@@ -1,28 +1,12 @@
-/* The VGPU_* environment variables and the chips that they can name. Read once, when a process first uses the GPU. */
+/* The VGPU_* environment variables. A process reads them at its first use of the GPU, and hip-run before it starts one.
+ */
 #pragma once
 
-#include "isa/isa.h"
+#include "chips.h"
 
 #define MAX_GPUS 8
-#define MAX_COMPUTE_UNITS 128
+#define MAX_COMPUTE_UNITS 304
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
-
-struct chip {
-    const char *name;
-    uint32_t version; /* 90010 is gfx90a. */
-    uint32_t device_id;
-    uint32_t drm_family;
-    uint32_t drm_revision;
-    uint32_t wave_size;
-    uint32_t cus_per_unit; /* A workgroup lives on one unit: a CU, or from gfx10 a pair of them. */
-    uint32_t waves_per_simd;
-    uint32_t registers_per_simd; /* For each lane of a wave of `wave_size`. */
-    bool executes;
-    enum isa_target target;
-    bool has_barrier_value;
-    bool needs_system_acquire;
-    bool needs_executable_kernargs;
-};
 
 enum profile_flag {
     PROFILE_SMALL_BAR = 1 << 0,
@@ -30,19 +14,31 @@ enum profile_flag {
     PROFILE_NO_ATOMICS = 1 << 2,
     PROFILE_XGMI = 1 << 3,
     PROFILE_SVM = 1 << 4,
+    PROFILE_DPX = 1 << 5,
+    PROFILE_QPX = 1 << 6,
+    PROFILE_CPX = 1 << 7,
+};
+
+/* One device as a program sees it: a whole card, or one partition of it. */
+struct gpu_settings {
+    const struct chip *chip;
+    uint32_t card;
+    uint32_t partition;
+    uint32_t partitions; /* Of its card. */
+    uint32_t dies;
+    uint32_t compute_units;
+    uint64_t vram_bytes;
 };
 
 struct settings {
-    const struct chip *chip;
-    unsigned profile;
+    struct gpu_settings gpus[MAX_GPUS];
     uint32_t gpu_count;
-    uint32_t compute_units;
+    unsigned profile;
     uint32_t threads;
     uint32_t kfd_minor;
     uint32_t max_queues;
     uint32_t max_events; /* 0: the driver's own limit. */
     uint32_t waived_rules;
-    uint64_t vram_bytes;
     uint64_t seed;
     uint64_t watchdog_seconds; /* 0: none. */
     uint64_t lose_at_dispatch; /* Counted from 1; 0: never. */
@@ -52,7 +48,6 @@ struct settings {
     bool execute;
     bool strict;
     bool trap_stores;
-    bool bounds_lds;
     bool may_use_avx2;
 
     /* What the seed chooses when `strict` is set. */
@@ -61,10 +56,5 @@ struct settings {
     bool runs_late;
 };
 
-/* A setting that cannot be understood ends the process, with a message that names it. */
-void settings_read(struct settings *settings);
-
-static inline uint32_t chip_generation(const struct chip *chip)
-{
-    return chip->version / 10000;
-}
+/* Returns NULL, or a message about the first setting that is wrong, which lasts until the next call. */
+const char *settings_read(struct settings *settings);

@@ -104,7 +104,7 @@ static uint32_t first_simd_id(const struct gpu *gpu)
 
 static void add_gpu_identity(const struct gpu *gpu)
 {
-    const struct chip *chip = vgpu.settings.chip;
+    const struct chip *chip = gpu->chip;
 
     add("gfx_target_version", chip->version);
     add("vendor_id", 0x1002);
@@ -114,8 +114,7 @@ static void add_gpu_identity(const struct gpu *gpu)
     add("drm_render_minor", FIRST_RENDER_MINOR + gpu->index);
     add("unique_id", UINT64_C(0x7667707500000a01) + gpu->index);
     add("hive_id", has_profile(PROFILE_XGMI) ? 0x68697665 : 0);
-    /* Old enough that ROCr reclaims scratch by the protocol that every chip has. */
-    add("fw_version", 78);
+    add("fw_version", chip->firmware);
     add("sdma_fw_version", 8);
     add("capability", CAPABILITY_AQL_DOORBELLS | CAPABILITY_DEBUG_FIRMWARE |
                           (chip_generation(chip) == 9 ? CAPABILITY_SRAM_ECC : 0) |
@@ -124,22 +123,22 @@ static void add_gpu_identity(const struct gpu *gpu)
 
 static void add_gpu_shape(const struct gpu *gpu)
 {
-    const struct chip *chip = vgpu.settings.chip;
+    const struct chip *chip = gpu->chip;
     uint32_t simds_per_cu = SIMDS_PER_UNIT / chip->cus_per_unit;
     bool has_sdma = !has_profile(PROFILE_NO_SDMA);
 
-    add("simd_count", (uint64_t)vgpu.settings.compute_units * simds_per_cu);
+    add("simd_count", (uint64_t)gpu->settings->compute_units * simds_per_cu);
     add("simd_id_base", first_simd_id(gpu));
     add("simd_per_cu", simds_per_cu);
-    add("array_count", 1);
+    add("array_count", gpu->settings->dies);
     add("simd_arrays_per_engine", 1);
-    add("cu_per_simd_array", vgpu.settings.compute_units);
+    add("cu_per_simd_array", gpu->settings->compute_units / gpu->settings->dies);
     add("max_waves_per_simd", chip->waves_per_simd);
     add("wave_front_size", chip->wave_size);
-    add("lds_size_in_kb", LDS_BYTES_PER_CU / 1024);
+    add("lds_size_in_kb", chip->lds_kibibytes);
     add("max_slots_scratch_cu", 32);
     add("num_gws", GWS_RESOURCES);
-    add("num_xcc", 1);
+    add("num_xcc", gpu->settings->dies);
     add("num_cp_queues", HARDWARE_QUEUES);
     add("num_sdma_engines", has_sdma ? 2 : 0);
     add("num_sdma_xgmi_engines", has_sdma && has_profile(PROFILE_XGMI) ? 3 : 0);
@@ -165,7 +164,7 @@ static void add_gpu(const struct gpu *gpu)
     begin_file(TOPOLOGY "/nodes/%u/gpu_id", node);
     add_line("%u", gpu->id);
     begin_file(TOPOLOGY "/nodes/%u/name", node);
-    add_line("%s", vgpu.settings.chip->name);
+    add_line("%s", gpu->chip->name);
     begin_file(TOPOLOGY "/nodes/%u/properties", node);
     add("cpu_cores_count", 0);
     add("mem_banks_count", 1);
@@ -173,7 +172,7 @@ static void add_gpu(const struct gpu *gpu)
     add("io_links_count", xgmi_nodes ? xgmi_nodes : 1);
     add_gpu_identity(gpu);
     add_gpu_shape(gpu);
-    add_memory_bank(node, has_profile(PROFILE_SMALL_BAR) ? 2 : 1, vgpu.settings.vram_bytes, 4096);
+    add_memory_bank(node, has_profile(PROFILE_SMALL_BAR) ? 2 : 1, gpu->settings->vram_bytes, 4096);
     add_cache(gpu, 1, 16);
     add_cache(gpu, 2, 8192);
     add_link(node, 0, 0, LINK_PCIE);

@@ -2,7 +2,6 @@
 #pragma once
 
 #define FILE_PATH_SIZE 128
-#define LDS_BYTES_PER_CU 65536U
 #define SIMDS_PER_UNIT 4U
 #define GWS_RESOURCES 64U
 #define HARDWARE_QUEUES 24U
