@@ -13,6 +13,7 @@
 #include "common/cli.h"
 #include "common/probe.h"
 #include "measure.h"
+#include "run/takeover/audit.h"
 
 enum {
     TIME_LIMIT_SECONDS = 300
@@ -55,9 +56,12 @@ static void run_child(void (*work)(const void *), const void *argument)
     child_run(work, argument, TIME_LIMIT_SECONDS, shared->problem, sizeof(shared->problem));
 }
 
+/* `path` is absolute. Without the prefix, hip-run would give libhip in the place of AMD's runtime. */
 static void *load(const char *path)
 {
-    void *library = dlopen(path, RTLD_LAZY | RTLD_GLOBAL);
+    char *kept = cli_format(AUDITOR_KEEP_PREFIX "%s", path);
+    void *library = dlopen(kept, RTLD_LAZY | RTLD_GLOBAL);
+    free(kept);
     if (!library)
         bench_fail("%s", dlerror());
     return library;
