@@ -40,7 +40,7 @@ custom_target(
 test('api-page', gen_api, args: ['docs', '--check'], suite: 'unit')
 
 side_by_side = declare_dependency(
-  compile_args: ['-DLIBRARY_FOLDER="@0@"'.format(dropin_dir), '-DABI5_RELEASE=' + get_option('abi5_release').replace('.', '0')],
+  compile_args: '-DLIBRARY_FOLDER="@0@"'.format(dropin_dir),
   include_directories: [hip_include, src_include],
   dependencies: [cmocka_dep, dl_dep, m_dep],
 )
@@ -61,7 +61,7 @@ programs = {
   'spellings-c++': executable('spellings-cxx', as_cxx.process(spellings), dependencies: [hip_dep, cmocka_dep, cxx_runtime_dep], link_language: 'c'),
 }
 
-if stock5_libdir != '' and cc.get_define('HIP_VERSION_MINOR', prefix: '#include <hip/hip_version.h>') == '2' and get_option('abi5_release') == '5.2'
+if stock5_libdir != '' and cc.get_define('HIP_VERSION_MINOR', prefix: '#include <hip/hip_version.h>') == '2'
   soname5 = executable('soname5', 'soname5.c', c_args: '-D__HIP_PLATFORM_AMD__', dependencies: [amd_runtime_dep, cmocka_dep])
   programs += {'soname5': soname5}
   test('abi-soname5-stock', launch, args: ['--stock', '5', '--', soname5], depends: launch_depends, suite: ['gpu', 'long'])

@@ -10,7 +10,7 @@ static void each_library_reports_its_release(void **state)
 
     (void)state;
     assert_int_equal(FUNCTION(HIP_5, hipRuntimeGetVersion)(&version), hipSuccess);
-    assert_int_equal(version / 100000, ABI5_RELEASE);
+    assert_int_equal(version / 100000, 502);
     assert_int_equal(FUNCTION(HIP_6, hipDriverGetVersion)(&version), hipSuccess);
     assert_int_equal(version / 100000, 604);
     assert_int_equal(FUNCTION(HIP_7, hipRuntimeGetVersion)(&version), hipSuccess);
@@ -69,8 +69,7 @@ static void errors_have_names_and_texts(void **state)
 
     (void)state;
     assert_string_equal(FUNCTION(HIP_6, hipGetErrorString)(hipErrorOutOfMemory), "out of memory");
-    assert_string_equal(FUNCTION(HIP_5, hipGetErrorString)(hipErrorOutOfMemory),
-                        ABI5_RELEASE == 502 ? "hipErrorOutOfMemory" : "out of memory");
+    assert_string_equal(FUNCTION(HIP_5, hipGetErrorString)(hipErrorOutOfMemory), "hipErrorOutOfMemory");
     assert_int_equal(FUNCTION(HIP_6, hipDrvGetErrorName)(hipErrorNotReady, &words), hipSuccess);
     assert_string_equal(words, "hipErrorNotReady");
     assert_int_equal(FUNCTION(HIP_6, hipDrvGetErrorString)(hipErrorOutOfMemory, &words), hipSuccess);
