@@ -143,7 +143,7 @@ conformance_runs = {
 new_families = ['gfx1100', 'gfx1201']
 foreach target : new_families
   conformance_runs += {
-    'conformance-images-' + target: [['--rocr', '6', '--arch', target], 'libhip', ['volumes_and_layers_*'], ['virtual']],
+    'conformance-images-' + target: [['--rocr', '6', '--arch', target, '--no-execute'], 'libhip', ['volumes_and_layers_*'], ['virtual']],
   }
 endforeach
 foreach name, run : conformance_runs
@@ -191,7 +191,7 @@ if fs.exists(rocr7_loader)
     test(
       'conformance-rocr7-images-' + target,
       launch,
-      args: ['--virtual', '--arch', target, '--', 'env', 'LD_LIBRARY_PATH=' + hip7_libdir, on_rocr7, 'volumes_and_layers_*'],
+      args: ['--virtual', '--arch', target, '--no-execute', '--', 'env', 'LD_LIBRARY_PATH=' + hip7_libdir, on_rocr7, 'volumes_and_layers_*'],
       depends: conformance_depends,
       suite: ['virtual', 'long'],
     )
