@@ -1,5 +1,10 @@
 #include "hsa_backend/rocr.h"
 
+#include <dlfcn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
 #include "util/log.h"
 
 const char *rocr_status_text(hsa_status_t status)
@@ -26,4 +31,47 @@ enum hb_status rocr_failure(hsa_status_t status, const char *action)
     default:
         return HB_FAILED;
     }
+}
+
+/* The driver's number for a node's target, such as 110501 for gfx1151. Zero for a CPU, and -1 past the last node. */
+static long node_target(unsigned node)
+{
+    static const char key[] = "gfx_target_version ";
+    char text[128];
+    long version = 0;
+
+    snprintf(text, sizeof(text), "/sys/devices/virtual/kfd/kfd/topology/nodes/%u/properties", node);
+    FILE *properties = fopen(text, "re");
+    if (!properties)
+        return -1;
+    while (fgets(text, sizeof(text), properties))
+        if (strncmp(text, key, strlen(key)) == 0)
+            version = strtol(text + strlen(key), NULL, 10);
+    fclose(properties);
+    return version;
+}
+
+bool rocr_explain_unknown_target(void)
+{
+    /* With this set, ROCr takes every GPU for the target that it names. */
+    if (getenv("HSA_OVERRIDE_GFX_VERSION"))
+        return false;
+
+    long version;
+    for (unsigned node = 0; (version = node_target(node)) >= 0; node++) {
+        char isa[64];
+        Dl_info rocr = {.dli_fname = "libhsa-runtime64.so.1"};
+
+        snprintf(isa, sizeof(isa), "amdgcn-amd-amdhsa--gfx%ld%lx%lx", version / 10000, version / 100 % 100,
+                 version % 100);
+        if (version == 0 || hsa_isa_from_name(isa, &(hsa_isa_t){0}) != HSA_STATUS_ERROR_INVALID_ISA_NAME)
+            continue;
+        dladdr(hsa_isa_from_name, &rocr);
+        log_error("no usable GPU: this ROCr (%s) is too old for %s. Install a newer libhsa-runtime64.so.1 (Debian's "
+                  "libhsa-runtime64-1, AMD's hsa-rocr or conda-forge's rocr-runtime), and put its folder in "
+                  "LD_LIBRARY_PATH",
+                  rocr.dli_fname, strstr(isa, "gfx"));
+        return true;
+    }
+    return false;
 }

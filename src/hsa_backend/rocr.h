@@ -43,5 +43,8 @@ static inline hsa_signal_t rocr_signal(const struct hb_signal *signal)
 
 const char *rocr_status_text(hsa_status_t status);
 
+/* Says so, and gives true, if the driver has a GPU whose target this ROCr does not know. */
+COLD bool rocr_explain_unknown_target(void);
+
 /* The callback for hsa_queue_create(); `data` is the struct hb_queue. */
 void rocr_queue_error(hsa_status_t status, hsa_queue_t *ring, void *data);
