@@ -1,6 +1,6 @@
 subdir('common')
-subdir('run')
 subdir('vgpu')
+subdir('run')
 subdir('bench')
 subdir('info')
 subdir('inspect')

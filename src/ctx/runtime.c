@@ -10,6 +10,7 @@
 #include "ctx/timeline.h"
 #include "util/log.h"
 #include "util/options.h"
+#include "util/standard_descriptors.h"
 
 enum {
     DRAIN_SECONDS = 5
@@ -22,6 +23,7 @@ static atomic_bool exiting;
 
 static void configure(void)
 {
+    standard_descriptors_reserve();
     options_load();
     timeline_configure();
     if (options.trace_api || timeline_on)

@@ -205,6 +205,9 @@ static void describe(struct hb_agent *agent, const struct census *census)
 static enum hb_status explain_no_gpu(void)
 {
     static const char hint[] = "`hip-run -- PROGRAM` runs a program on the virtual GPU";
+    if (rocr_explain_unknown_target())
+        return HB_NO_DEVICE;
+
     int kfd = open("/dev/kfd", O_RDWR | O_CLOEXEC);
     const char *filter = getenv("ROCR_VISIBLE_DEVICES");
 

@@ -9,6 +9,8 @@
 #include <string.h>
 #include <strings.h>
 
+#include "util/standard_descriptors.h"
+
 static const char spaces[] = " \t\r\n";
 static const char *tool_name = "libhip";
 static int tool_failure_status = EXIT_FAILURE;
@@ -17,6 +19,7 @@ void cli_init(const char *name, int failure_status)
 {
     tool_name = name;
     tool_failure_status = failure_status;
+    standard_descriptors_reserve();
 }
 
 __attribute__((format(printf, 1, 0))) static void print_line(const char *format, va_list arguments)

@@ -6,7 +6,7 @@
 #include <stdint.h>
 #include <stdnoreturn.h>
 
-/* Names the tool in messages, and sets the exit status of cli_fail(). Call it first. */
+/* Names the tool in messages, and sets the exit status of cli_fail(). Call it before any file is opened. */
 void cli_init(const char *name, int failure_status);
 
 /* Prints "NAME: ..." on stderr as one line, with control characters replaced. */

@@ -19,7 +19,7 @@ tools_include = include_directories('..')
 tools_common_lib = static_library(
   'hip-tools',
   files('child.c', 'cli.c', 'json.c', 'layout.c', 'probe.c'),
-  include_directories: tools_include,
+  include_directories: [tools_include, src_include],
   dependencies: dl_dep,
   gnu_symbol_visibility: 'hidden',
 )
