@@ -3,6 +3,7 @@
 
 #include "api/check.h"
 #include "api/shims.h"
+#include "ctx/deferred.h"
 #include "ctx/thread.h"
 
 /* What textures need of a row on every AMD GPU. */
@@ -17,6 +18,7 @@ static hipError_t allocate(void **pointer, size_t size, enum hb_memory_kind kind
     if (!pointer)
         return error_report(hipErrorInvalidValue, "the place for an allocation's address is NULL");
     *pointer = NULL;
+    deferred_collect();
     return size ? memory_allocate(thread_device(), kind, size, flags, pointer) : hipSuccess;
 }
 
@@ -39,7 +41,7 @@ hipError_t api_hipExtMallocWithFlags(void **pointer, size_t size, unsigned flags
             return error_report(hipErrorInvalidValue, "signal memory has 8 bytes, not %zu", size);
         return allocate(pointer, size, HB_MEMORY_HOST_UNCACHED, flags);
     case hipDeviceMallocContiguous:
-        return error_report(hipErrorNotSupported, "libhip does not allocate physically contiguous memory");
+        return allocate(pointer, size, HB_MEMORY_DEVICE_CONTIGUOUS, flags);
     default:
         return error_report(hipErrorInvalidValue, "0x%x is not a hipDeviceMalloc value", flags);
     }
@@ -137,7 +139,7 @@ hipError_t api_hipHostRegister(void *pointer, size_t size, unsigned flags)
         return pointer ? error_report(hipErrorInvalidValue, "hipHostRegister: the size is 0") : error_null(pointer);
     hipError_t error = check_flags(__func__, flags,
                                    hipHostRegisterPortable | hipHostRegisterMapped | hipHostRegisterIoMemory |
-                                       hipHostRegisterReadOnly);
+                                       hipHostRegisterReadOnly | hipExtHostRegisterUncached);
     return error == hipSuccess ? memory_register(thread_device(), pointer, size, flags) : error;
 }
 
@@ -149,6 +151,7 @@ hipError_t api_hipHostUnregister(void *pointer)
 hipError_t api_hipMemGetInfo(size_t *free_bytes, size_t *total_bytes)
 {
     struct device *device = thread_device();
+    deferred_collect();
     if (free_bytes)
         *free_bytes = memory_available(device);
     if (total_bytes)

@@ -3,6 +3,7 @@
 #include "api/shims.h"
 #include "ctx/array.h"
 #include "ctx/context.h"
+#include "ctx/foreign_memory.h"
 #include "ctx/memory.h"
 #include "ctx/pool.h"
 
@@ -28,7 +29,7 @@ hipError_t api_hipPointerGetAttributes(hipPointerAttribute_t *attributes, const 
     if (!pointer)
         return hipErrorInvalidValue;
     struct allocation allocation;
-    if (pointer_map_find(pointer, &allocation))
+    if (memory_find(pointer, &allocation))
         *attributes = describe(&allocation, pointer);
     else
         *attributes = (hipPointerAttribute_t){.type = hipMemoryTypeUnregistered, .device = hipInvalidDeviceId};
@@ -41,7 +42,7 @@ hipError_t api_hipHostGetDevicePointer(void **device_pointer, void *host_pointer
     if (error != hipSuccess)
         return error;
     struct allocation allocation;
-    if (!pointer_map_find(host_pointer, &allocation) || !allocation.host)
+    if (!memory_find(host_pointer, &allocation) || !allocation.host)
         return memory_report(hipErrorInvalidValue, host_pointer, "pinned or registered memory");
     *device_pointer = allocation.gpu + allocation_offset(&allocation, host_pointer);
     return hipSuccess;
@@ -52,7 +53,7 @@ hipError_t api_hipHostGetFlags(unsigned *flags, void *host_pointer)
     if (!flags)
         return error_null(flags);
     struct allocation allocation;
-    if (!pointer_map_find(host_pointer, &allocation) || !allocation.host)
+    if (!memory_find(host_pointer, &allocation) || !allocation.host)
         return hipErrorInvalidValue;
     *flags = allocation.flags;
     return hipSuccess;
@@ -61,7 +62,7 @@ hipError_t api_hipHostGetFlags(unsigned *flags, void *host_pointer)
 hipError_t api_hipMemGetAddressRange(hipDeviceptr_t *base, size_t *size, hipDeviceptr_t pointer)
 {
     struct allocation allocation;
-    if (!pointer_map_find(pointer, &allocation))
+    if (!memory_find(pointer, &allocation))
         return hipErrorNotFound;
     if (base)
         *base = (void *)allocation.range.start;
@@ -142,8 +143,7 @@ hipError_t api_hipPointerGetAttribute(void *value, hipPointer_attribute attribut
         return hipSuccess;
     }
     struct allocation allocation;
-    if (!pointer_map_find(pointer, &allocation) ||
-        (attribute == HIP_POINTER_ATTRIBUTE_HOST_POINTER && !allocation.host))
+    if (!memory_find(pointer, &allocation) || (attribute == HIP_POINTER_ATTRIBUTE_HOST_POINTER && !allocation.host))
         return hipErrorInvalidValue;
     hipPointerAttribute_t described = describe(&allocation, pointer);
     return write_attribute(value, attribute, &allocation, &described);
@@ -157,7 +157,7 @@ hipError_t api_hipDrvPointerGetAttributes(unsigned count, hipPointer_attribute *
         return error_report(hipErrorInvalidValue, "hipDrvPointerGetAttributes: an argument is NULL or 0");
     struct allocation allocation = {0};
     hipPointerAttribute_t described = {.device = hipInvalidDeviceId};
-    if (pointer_map_find(pointer, &allocation))
+    if (memory_find(pointer, &allocation))
         described = describe(&allocation, pointer);
 
     hipError_t error = hipSuccess;

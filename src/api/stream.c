@@ -8,7 +8,6 @@
 #include "ctx/callback.h"
 #include "ctx/event.h"
 #include "ctx/graph/capture.h"
-#include "ctx/occupancy.h"
 #include "ctx/pool.h"
 
 hipError_t api_hipStreamCreateWithPriority(hipStream_t *handle, unsigned flags, int priority)
@@ -40,14 +39,13 @@ hipError_t api_hipStreamCreate(hipStream_t *handle)
 
 static size_t mask_words(const struct device *device)
 {
-    return div_round_up(occupancy_multiprocessors(device), 32);
+    return hb_multiprocessor_mask_words(&device->agent->info);
 }
 
-/* A word of the mask that has every multiprocessor. */
+/* A word of the mask of the multiprocessors that the process may use. */
 static uint32_t all_units(const struct device *device, size_t word)
 {
-    uint64_t count = occupancy_multiprocessors(device);
-    return (uint32_t)((UINT64_C(1) << min_u64(count - min_u64(count, 32 * word), 32)) - 1);
+    return word < mask_words(device) ? device->agent->info.multiprocessor_mask[word] : 0;
 }
 
 hipError_t api_hipExtStreamCreateWithCUMask(hipStream_t *handle, uint32_t words, const uint32_t *mask)

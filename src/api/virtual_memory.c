@@ -26,10 +26,11 @@ static hipError_t check_range(const void *address, size_t size, unsigned long lo
 /* NULL, with a message, if they make no sense. */
 static struct device *device_of(const hipMemAllocationProp *properties)
 {
-    if (properties && properties->type == hipMemAllocationTypePinned &&
+    if (properties &&
+        (properties->type == hipMemAllocationTypePinned || properties->type == hipMemAllocationTypeUncached) &&
         (unsigned)properties->requestedHandleType <= hipMemHandleTypePosixFileDescriptor)
         return device_from_location(&properties->location);
-    error_log("physical memory is pinned, and shared by file descriptor or not at all");
+    error_log("physical memory is pinned or uncached, and shared by file descriptor or not at all");
     return NULL;
 }
 

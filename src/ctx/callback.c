@@ -4,55 +4,105 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "util/pointer_table.h"
 #include "util/spawn.h"
 
 /*
- * A callback may block, so each stream with callbacks gets a thread, up to MAX_WORKERS. Past that the oldest callback
- * goes first; it cannot depend on a later one, so there is always progress.
+ * A worker thread waits for a callback's turn and runs it. Either may block, so workers are made as needed, up to
+ * MAX_WORKERS. Thousands of streams need only a few, since a callback gets no worker while it cannot have its turn:
+ *
+ *  - before the previous callback of its stream has returned;
+ *  - before the turn of a callback whose signal completes earlier in the same hardware queue or DMA ring.
  */
 enum {
     MAX_WORKERS = 256,
-    IDLE_WORKERS = 4
+    IDLE_WORKERS = 16
 };
 
 struct callback {
-    struct list link;
+    struct list link; /* in `pool.ready` */
     struct stream *stream;
-    struct hb_signal *before;
+    struct hb_signal *before; /* the stream's work so far, or NULL */
     struct hb_signal *gate;
+    unsigned obstacles; /* how many of the two reasons above still hold */
+    struct callback *next_in_stream;
+    struct callback *next_in_line;
     callback_function *function;
     _Alignas(max_align_t) char payload[CALLBACK_PAYLOAD_MAX];
 };
 
 static struct {
-    pthread_mutex_t mutex; /* guards the rest, and the callback fields of every stream */
+    pthread_mutex_t mutex; /* guards the rest, the links of every callback, and each stream's `last_callback` */
     pthread_cond_t more;
-    struct list queue;
+    struct list ready; /* callbacks that need a worker, oldest first */
+    unsigned ready_count;
     unsigned workers;
-    unsigned streams; /* that have callbacks */
-} pool = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, LIST_INITIALIZER(pool.queue), 0, 0};
+    unsigned idle_workers;
+    struct pointer_table line_ends; /* by hb_signal_line(): the last callback that waits there */
+} pool = {.mutex = PTHREAD_MUTEX_INITIALIZER, .more = PTHREAD_COND_INITIALIZER, .ready = LIST_INITIALIZER(pool.ready)};
 
-static struct callback *take_oldest_runnable(void)
+static void *work(void *unused);
+
+/* From here to join_line(), the caller holds the mutex. */
+static bool add_worker(void)
 {
-    list_for_each(link, &pool.queue) {
-        struct callback *callback = container_of(link, struct callback, link);
-        if (!callback->stream->in_callback) {
-            callback->stream->in_callback = true;
-            list_remove(link);
-            return callback;
-        }
-    }
-    return NULL;
+    bool added = pool.workers < MAX_WORKERS && spawn_thread("hip-callback", work, NULL);
+    pool.workers += added;
+    pool.idle_workers += added;
+    return added;
+}
+
+static void remove_obstacle(struct callback *callback)
+{
+    if (!callback || --callback->obstacles)
+        return;
+    list_append(&pool.ready, &callback->link);
+    if (++pool.ready_count > pool.idle_workers)
+        add_worker();
+    pthread_cond_signal(&pool.more);
+}
+
+static void leave_line(struct callback *callback)
+{
+    const void *line = hb_signal_line(callback->before);
+    if (pointer_table_get(&pool.line_ends, line) == callback)
+        pointer_table_set(&pool.line_ends, line, NULL);
+    remove_obstacle(callback->next_in_line);
+}
+
+/* One that waits for an earlier signal than the last in line, as an old event's, gets a worker of its own. */
+static void join_line(struct callback *callback)
+{
+    const void *line = hb_signal_line(callback->before);
+    struct callback *last = pointer_table_get(&pool.line_ends, line);
+    if ((last && last->before->position > callback->before->position) ||
+        !pointer_table_set(&pool.line_ends, line, callback) || !last)
+        return;
+    last->next_in_line = callback;
+    callback->obstacles++;
 }
 
 static void run(struct callback *callback)
 {
-    hipError_t status = signal_wait(callback->stream->device, callback->before, true, HB_FOREVER);
-    thread_set_device(callback->stream->device->ordinal);
+    struct stream *stream = callback->stream;
+    hipError_t status = signal_wait(stream->device, callback->before, true, HB_FOREVER);
+    if (callback->before) {
+        pthread_mutex_lock(&pool.mutex);
+        leave_line(callback);
+        pthread_mutex_unlock(&pool.mutex);
+    }
+    thread_set_device(stream->device->ordinal);
     thread_self.in_callback = true;
     callback->function(status, callback->payload);
     thread_self.in_callback = false;
     hb_signal_complete(callback->gate);
+
+    pthread_mutex_lock(&pool.mutex);
+    pool.idle_workers++;
+    if (stream->last_callback == callback)
+        stream->last_callback = NULL;
+    remove_obstacle(callback->next_in_stream);
+    pthread_mutex_unlock(&pool.mutex);
 }
 
 static void destroy(struct callback *callback)
@@ -66,22 +116,22 @@ static void destroy(struct callback *callback)
 static void *work(void *unused)
 {
     pthread_mutex_lock(&pool.mutex);
-    while (pool.workers <= pool.streams + IDLE_WORKERS) {
-        struct callback *callback = take_oldest_runnable();
-        if (!callback) {
+    while (pool.idle_workers <= pool.ready_count + IDLE_WORKERS) {
+        if (!pool.ready_count) {
             pthread_cond_wait(&pool.more, &pool.mutex);
             continue;
         }
+        struct callback *callback = container_of(pool.ready.next, struct callback, link);
+        list_remove(&callback->link);
+        pool.ready_count--;
+        pool.idle_workers--;
         pthread_mutex_unlock(&pool.mutex);
         run(callback);
-        pthread_mutex_lock(&pool.mutex);
-        callback->stream->in_callback = false;
-        pool.streams -= --callback->stream->callbacks == 0;
-        pthread_mutex_unlock(&pool.mutex);
         destroy(callback);
         pthread_mutex_lock(&pool.mutex);
     }
     pool.workers--;
+    pool.idle_workers--;
     pthread_cond_signal(&pool.more);
     pthread_mutex_unlock(&pool.mutex);
     return unused;
@@ -89,17 +139,17 @@ static void *work(void *unused)
 
 static bool enqueue(struct callback *callback)
 {
+    struct stream *stream = callback->stream;
     pthread_mutex_lock(&pool.mutex);
-    bool new_stream = callback->stream->callbacks == 0;
-    if (new_stream && pool.workers <= pool.streams && pool.workers < MAX_WORKERS)
-        pool.workers += spawn_thread("hip-callback", work, NULL);
-    bool queued = pool.workers > 0;
+    bool queued = pool.workers || add_worker();
     if (queued) {
-        callback->stream->callbacks++;
-        pool.streams += new_stream;
-        list_append(&pool.queue, &callback->link);
-        if (new_stream)
-            pthread_cond_signal(&pool.more);
+        callback->obstacles = stream->last_callback ? 2 : 1;
+        if (stream->last_callback)
+            stream->last_callback->next_in_stream = callback;
+        stream->last_callback = callback;
+        if (callback->before)
+            join_line(callback);
+        remove_obstacle(callback);
     }
     pthread_mutex_unlock(&pool.mutex);
     return queued;

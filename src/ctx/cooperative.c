@@ -128,6 +128,8 @@ hipError_t cooperative_launch(struct stream *const *streams, const struct launch
     struct grid_sync sync = {.grid_count = count};
     for (unsigned i = 0; i < count; i++) {
         hipError_t error = check(&launches[i]);
+        if (error == hipSuccess && !stream_is_capturing(streams[i]))
+            error = stream_serialize(streams[i], options.serialize_kernel);
         if (error != hipSuccess)
             return error;
         sync.all_threads += volume(launches[i].blocks) * volume(launches[i].block);

@@ -1,5 +1,6 @@
 #include "ctx/copy.h"
 
+#include "ctx/foreign_memory.h"
 #include "ctx/graph/capture.h"
 #include "ctx/memory.h"
 #include "ctx/pinning.h"
@@ -8,7 +9,15 @@
 struct side {
     struct place place;
     bool private; /* device memory that nobody can look at without a call of ours */
+    bool managed;
     bool at_start;
+};
+
+/* What the kind of a copy says of one of its sides. */
+enum claim {
+    CLAIMED_HOST,
+    CLAIMED_DEVICE,
+    UNCLAIMED
 };
 
 /* Mappings that lie side by side are one range to the program. */
@@ -25,13 +34,25 @@ COLD static hb_agent_set users_of_mappings(const char *address, size_t size)
     return users;
 }
 
+/* Memory that is called the host's needs no question to ROCr: the CPU reaches it, whoever made it. */
+static ALWAYS_INLINE bool find(const void *address, size_t span, enum claim claim, struct allocation *allocation)
+{
+    if (pointer_map_find(address, allocation))
+        return true;
+    if (claim == CLAIMED_HOST)
+        return false;
+    return claim == UNCLAIMED ? foreign_memory_find(address, allocation)
+                              : foreign_memory_find_reachable(address, span, allocation);
+}
+
 /* `span` is the number of bytes from the first that is touched to the last. */
-static ALWAYS_INLINE hipError_t resolve(struct hb_pitched pitched, size_t span, bool must_be_ours, struct side *side)
+static ALWAYS_INLINE hipError_t resolve(struct hb_pitched pitched, size_t span, enum claim claim, struct side *side)
 {
     struct allocation allocation;
-    if (!pointer_map_find(pitched.address, &allocation)) {
-        if (must_be_ours || !pitched.address || (uintptr_t)pitched.address + span < span)
-            return memory_report(hipErrorInvalidValue, pitched.address, must_be_ours ? "device memory" : "host memory");
+    if (!find(pitched.address, span, claim, &allocation)) {
+        if (claim == CLAIMED_DEVICE || !pitched.address || (uintptr_t)pitched.address + span < span)
+            return memory_report(hipErrorInvalidValue, pitched.address,
+                                 claim == CLAIMED_DEVICE ? "device memory" : "host memory");
         *side = (struct side){.place = {.gpu = {NULL, pitched.pitch, pitched.slice}, .host = pitched.address}};
         return hipSuccess;
     }
@@ -56,6 +77,7 @@ static ALWAYS_INLINE hipError_t resolve(struct hb_pitched pitched, size_t span, 
         .users = allocation.users,
     };
     side->private = !allocation.host && !allocation.synchronous;
+    side->managed = allocation_is_managed(&allocation);
     side->at_start = offset == 0;
     return hipSuccess;
 }
@@ -109,15 +131,36 @@ static ALWAYS_INLINE hipError_t resolve_both(const struct box_copy *box, size_t 
         return error_report(hipErrorInvalidMemcpyDirection, "%d is not a hipMemcpyKind", (int)kind);
     if (!to_span)
         return hipSuccess;
-    bool both = kind == hipMemcpyDeviceToDevice;
-    hipError_t error = resolve(box->to, to_span, both || kind == hipMemcpyHostToDevice, destination);
-    return error == hipSuccess ? resolve(box->from, from_span, both || kind == hipMemcpyDeviceToHost, source) : error;
+    static const struct {
+        uint8_t to, from;
+    } claims[] = {
+        [hipMemcpyHostToHost] = {CLAIMED_HOST, CLAIMED_HOST},
+        [hipMemcpyHostToDevice] = {CLAIMED_DEVICE, CLAIMED_HOST},
+        [hipMemcpyDeviceToHost] = {CLAIMED_HOST, CLAIMED_DEVICE},
+        [hipMemcpyDeviceToDevice] = {CLAIMED_DEVICE, CLAIMED_DEVICE},
+        [hipMemcpyDefault] = {UNCLAIMED, UNCLAIMED},
+    };
+    hipError_t error = resolve(box->to, to_span, claims[kind].to, destination);
+    return error == hipSuccess ? resolve(box->from, from_span, claims[kind].from, source) : error;
+}
+
+/* HIP and CUDA both promise that a copy from host memory to host memory is done when its call returns. */
+static ALWAYS_INLINE bool stays_on_host(const struct side *to, const struct side *from, hipMemcpyKind kind)
+{
+    return to->place.host && from->place.host && (kind == hipMemcpyHostToHost || (!to->managed && !from->managed));
+}
+
+/* Ends a copy or a fill. `unseen` says that only its device can see the result. */
+static ALWAYS_INLINE hipError_t finish(struct stream *stream, hipError_t error, enum copy_wait wait, bool unseen)
+{
+    bool waits = wait == COPY_SYNC || (wait == COPY_BLOCKING && !unseen) || (options.serialize_copy & SERIALIZE_AFTER);
+    return unlikely(waits) && error == hipSuccess ? stream_synchronize(stream) : error;
 }
 
 COLD static hipError_t capture_copy(struct stream *stream, struct box_copy box, enum copy_wait wait)
 {
     struct work work;
-    return wait == COPY_ASYNC ? capture_work(stream, &work, work_copy(&work, stream->device, &box))
+    return wait <= COPY_ASYNC ? capture_work(stream, &work, work_copy(&work, stream->device, &box))
                               : capture_refuse_stream(stream);
 }
 
@@ -133,10 +176,14 @@ static ALWAYS_INLINE hipError_t copy(struct stream *stream, const struct box_cop
         return capture_copy(stream, *box, wait);
 
     struct hb_extent extent = box->extent;
-    error = route(stream, &destination.place, &source.place, &extent);
+    error = stream_serialize(stream, options.serialize_copy);
+    if (error == hipSuccess)
+        error = route(stream, &destination.place, &source.place, &extent);
+    if (wait == COPY_ASYNC && stays_on_host(&destination, &source, box->kind))
+        wait = COPY_SYNC;
     bool unseen = destination.private && source.private && destination.place.owner == stream->device &&
                   source.place.owner == stream->device;
-    return stream_finish(stream, error, wait == COPY_SYNC || (wait == COPY_BLOCKING && !unseen));
+    return finish(stream, error, wait, unseen);
 }
 
 hipError_t copy_range(struct stream *stream, void *to, const void *from, size_t size, hipMemcpyKind kind,
@@ -207,7 +254,7 @@ hipError_t copy_box_in_turn(struct stream *stream, const struct box_copy *box)
     if (error != hipSuccess)
         return error;
     return is_pageable(&to) || is_pageable(&from) ? staging_copy_in_turn(stream, &to.place, &from.place, box->extent)
-                                                  : copy_box(stream, box, COPY_ASYNC);
+                                                  : copy_box(stream, box, COPY_QUEUED);
 }
 
 hipError_t copy_inspect(const struct box_copy *box, struct copy_facts *facts)
@@ -240,7 +287,9 @@ static ALWAYS_INLINE hipError_t fill(struct stream *stream, struct hb_pitched to
     if (stream_is_capturing(stream))
         return capture_fill(stream, to, pattern, extent, wait);
     struct side side;
-    hipError_t error = resolve(to, span, true, &side);
+    hipError_t error = resolve(to, span, CLAIMED_DEVICE, &side);
+    if (error == hipSuccess)
+        error = stream_serialize(stream, options.serialize_copy);
     if (error != hipSuccess)
         return error;
     error = transfer_fill(stream, &side.place, pattern, &extent);
@@ -249,7 +298,7 @@ static ALWAYS_INLINE hipError_t fill(struct stream *stream, struct hb_pitched to
 
     /* AMD's runtime waits for a fill from inside an allocation, and programs may have come to rely on that. */
     bool unseen = side.private && side.at_start && side.place.owner == stream->device;
-    return stream_finish(stream, error, wait == COPY_SYNC || (wait == COPY_BLOCKING && !unseen));
+    return finish(stream, error, wait, unseen);
 }
 
 hipError_t fill_range(struct stream *stream, void *to, uint32_t pattern, size_t size, enum copy_wait wait)

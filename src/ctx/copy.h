@@ -4,7 +4,8 @@
 #include "ctx/transfer.h"
 
 enum copy_wait {
-    COPY_ASYNC,    /* waits only where pageable memory makes it */
+    COPY_QUEUED,   /* waits only where pageable memory makes it */
+    COPY_ASYNC,    /* and for a copy from the host to the host */
     COPY_BLOCKING, /* as hipMemcpy and hipMemset: waits unless only the device can see the result */
     COPY_SYNC,
 };
@@ -22,7 +23,7 @@ static inline struct hb_pitched pitched_of(const void *address, size_t pitch, si
     return (struct hb_pitched){(void *)address, pitch, __builtin_mul_overflow(pitch, rows, &slice) ? SIZE_MAX : slice};
 }
 
-/* `kind` is checked only where it calls memory the device's that is not ours; otherwise the addresses decide. */
+/* `kind` is checked only where it calls memory the device's that no GPU reaches; otherwise the addresses decide. */
 hipError_t copy_range(struct stream *stream, void *to, const void *from, size_t size, hipMemcpyKind kind,
                       enum copy_wait wait);
 hipError_t copy_box(struct stream *stream, const struct box_copy *box, enum copy_wait wait);

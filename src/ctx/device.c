@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "ctx/context.h"
+#include "ctx/deferred.h"
 #include "ctx/event.h"
 #include "ctx/external_memory.h"
 #include "ctx/fatbin.h"
@@ -84,6 +85,7 @@ hipError_t device_reset(struct device *device)
     if (error != hipSuccess)
         return error;
 
+    deferred_flush(device);
     fatbin_unload_device(device);
     module_unload_device(device);
     event_destroy_device(device);

@@ -14,7 +14,7 @@ enum {
     NAME_BYTES = 160
 };
 
-/* No module goes away meanwhile: unloading waits for the device, which is not yet known to be lost. */
+/* A module with a kernel in flight does not go away meanwhile: the device is not yet known to be lost. */
 static const char *kernel_name(const struct device *device, uint64_t kernel_object)
 {
     uint32_t cursor = 0;

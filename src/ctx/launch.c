@@ -77,7 +77,7 @@ hipError_t launch_plan(struct function *function)
     if (error == hipSuccess)
         error = plan_service(function, CO_HIDDEN_HEAP, heap_address);
     function->unusual = function->other_hidden || kernel->dynamic_stack || over_aligned;
-    bool quick = !function->unusual && !function->buffers_printf && !options.launch_blocking;
+    bool quick = !function->unusual && !function->buffers_printf && !options.serialize_kernel;
     function->quick_block_size = quick ? function->max_block_size : 0;
     return error;
 }
@@ -292,6 +292,8 @@ static NEVER_INLINE hipError_t submit_with_care(struct stream *stream, const str
     if (stream_is_capturing(stream))
         return capture_work(stream, &work, work_kernel(&work, launch));
     hipError_t error = launch_check(launch);
+    if (error == hipSuccess)
+        error = stream_serialize(stream, options.serialize_kernel);
     if (error != hipSuccess)
         return error;
     return unlikely(launch->function->buffers_printf) ? submit_and_print(stream, *launch) : submit(stream, launch);

@@ -3,13 +3,13 @@
 #include <unistd.h>
 
 #include "ctx/context.h"
+#include "ctx/deferred.h"
 #include "ctx/external_memory.h"
 #include "ctx/graph/memory.h"
 #include "ctx/managed.h"
 #include "ctx/pool.h"
 #include "ctx/shared_memory.h"
 #include "ctx/stream.h"
-#include "hsa_backend/sdma.h"
 
 #define PAGE (4 * KIB)
 
@@ -60,6 +60,8 @@ static hipError_t allocate(struct device *device, enum hb_memory_kind kind, enum
         hb_memory_free(memory);
     lock_release(&device->memory_lock);
 
+    if (status == HB_NO_MEMORY && deferred_reclaim_memory())
+        return allocate(device, kind, purpose, size, flags, pointer);
     if (error == hipSuccess)
         *pointer = memory;
     else if (status == HB_NO_MEMORY && on_host)
@@ -80,73 +82,107 @@ hipError_t memory_allocate_array(struct device *device, size_t size, void **poin
     return allocate(device, HB_MEMORY_DEVICE, ALLOCATION_ARRAY, size, 0, pointer);
 }
 
-/* A lost one other than the owner is no obstacle. */
-hipError_t memory_wait_for_users(const struct allocation *allocation)
+static hb_agent_set other_users(const struct allocation *allocation)
 {
-    for (int i = 0; i < device_count; i++) {
-        struct device *device = &devices[i];
-        if (!(allocation->users & hb_agent_bit(device->agent)))
-            continue;
-        hipError_t error = device_wait(device, HB_FOREVER);
-        if (error != hipSuccess && (device == allocation->device || device_error(device) == hipSuccess))
-            return error;
-        if (error != hipSuccess)
-            hb_sdma_drain(device->agent);
-    }
-    return hipSuccess;
+    return allocation->users & ~hb_agent_bit(allocation->device->agent);
 }
 
-/* hipErrorNotFound, which is not logged, unless an allocation of one of `kinds` starts at `pointer`. */
-static hipError_t release_after(hipError_t (*wait)(const struct allocation *), void *pointer, unsigned kinds)
+hipError_t memory_wait_for_users(const struct allocation *allocation)
 {
-    struct allocation allocation;
-    if (!pointer_map_find(pointer, &allocation) || allocation_offset(&allocation, pointer) ||
-        !(kinds & ALLOCATION_BIT(allocation.kind)))
-        return hipErrorNotFound;
-    hipError_t error = wait ? wait(&allocation) : hipSuccess;
-    if (error != hipSuccess)
-        return error;
-
-    if (allocation.kind == ALLOCATION_POOL) {
-        error = graph_memory_free(pointer, NULL);
-        return error == hipErrorNotFound && pool_free(pointer, NULL) ? pool_after_wait(allocation.device, hipSuccess)
-                                                                     : error;
+    hipError_t error = device_wait(allocation->device, HB_FOREVER);
+    hb_agent_set others = other_users(allocation);
+    uint64_t deadline = others ? clock_now() + DEFERRED_GRACE : 0;
+    for (int i = 0; i < device_count && error == hipSuccess; i++) {
+        if (others & hb_agent_bit(devices[i].agent))
+            error = device_wait_as_user(&devices[i], deadline);
+        if (error == hipErrorNotReady)
+            error = hipSuccess;
     }
-
-    struct device *device = allocation.device;
-    lock_acquire(&device->memory_lock);
-    if (!pointer_map_take(pointer, kinds, &allocation)) {
-        error = hipErrorNotFound;
-    } else if (allocation.kind == ALLOCATION_REGISTERED) {
-        pointer_map_take(allocation.gpu, ALLOCATION_BIT(ALLOCATION_ALIAS), &allocation);
-        hb_memory_unpin(pointer);
-    } else if (allocation.kind == ALLOCATION_IMPORTED) {
-        hb_memory_close_import(pointer);
-    } else if (allocation_is_managed(&allocation)) {
-        managed_release(&allocation);
-    } else {
-        if (!allocation.host)
-            device->allocated -= align_up(allocation.range.size, PAGE);
-        hb_memory_free(pointer);
-    }
-    lock_release(&device->memory_lock);
     return error;
 }
 
+/* Gives an allocation that has left the pointer map back to ROCr. */
+static void dispose(void *payload)
+{
+    const struct allocation *allocation = payload;
+    void *pointer = (void *)allocation->range.start;
+    if (allocation->kind == ALLOCATION_REGISTERED) {
+        hb_memory_unpin(pointer);
+    } else if (allocation->kind == ALLOCATION_IMPORTED) {
+        hb_memory_close_import(pointer);
+    } else if (allocation_is_managed(allocation)) {
+        managed_release(allocation);
+    } else {
+        if (!allocation->host)
+            allocation->device->allocated -= align_up(allocation->range.size, PAGE);
+        hb_memory_free(pointer);
+    }
+}
+
+static bool find_start(const void *pointer, unsigned kinds, struct allocation *allocation)
+{
+    return pointer_map_find(pointer, allocation) && !allocation_offset(allocation, pointer) &&
+           (kinds & ALLOCATION_BIT(allocation->kind));
+}
+
+/* Takes an allocation out of the pointer map. False if another thread was quicker. */
+static bool withdraw(unsigned kinds, struct allocation *allocation)
+{
+    struct device *device = allocation->device;
+    struct allocation alias;
+    lock_acquire(&device->memory_lock);
+    bool taken = pointer_map_take((void *)allocation->range.start, kinds, allocation);
+    if (taken && allocation->kind == ALLOCATION_REGISTERED)
+        pointer_map_take(allocation->gpu, ALLOCATION_BIT(ALLOCATION_ALIAS), &alias);
+    lock_release(&device->memory_lock);
+    return taken;
+}
+
+static hipError_t release_pool_block(const struct allocation *block)
+{
+    hipError_t error = memory_wait_for_users(block);
+    if (error == hipSuccess)
+        error = graph_memory_free(block->gpu, NULL);
+    return error == hipErrorNotFound && pool_free(block->gpu, NULL) ? pool_after_wait(block->device, hipSuccess)
+                                                                    : error;
+}
+
+/* hipErrorNotFound, which is not logged, unless an allocation of one of `kinds` starts at `pointer`. */
 static hipError_t release(void *pointer, unsigned kinds)
 {
-    return release_after(memory_wait_for_users, pointer, kinds);
+    struct allocation allocation;
+    if (!find_start(pointer, kinds, &allocation))
+        return hipErrorNotFound;
+    if (allocation.kind == ALLOCATION_POOL)
+        return release_pool_block(&allocation);
+
+    /* Registered pages are the program's, which may unmap or register them again at once. */
+    bool can_defer = allocation.kind != ALLOCATION_REGISTERED;
+    hipError_t error = can_defer ? device_wait(allocation.device, HB_FOREVER) : memory_wait_for_users(&allocation);
+    if (error != hipSuccess)
+        return error;
+    if (!withdraw(kinds, &allocation))
+        return hipErrorNotFound;
+    if (can_defer && other_users(&allocation))
+        deferred_release(&(struct deferral){allocation.device, other_users(&allocation), true, dispose}, &allocation,
+                         sizeof(allocation));
+    else
+        dispose(&allocation);
+    return hipSuccess;
 }
 
 void memory_free_unused(void *pointer)
 {
-    release_after(NULL, pointer,
-                  ALLOCATION_BIT(ALLOCATION_DEVICE) | ALLOCATION_BIT(ALLOCATION_ARRAY) |
-                      ALLOCATION_BIT(ALLOCATION_MANAGED_VARIABLE));
+    unsigned kinds = ALLOCATION_BIT(ALLOCATION_DEVICE) | ALLOCATION_BIT(ALLOCATION_ARRAY) |
+                     ALLOCATION_BIT(ALLOCATION_MANAGED_VARIABLE);
+    struct allocation allocation;
+    if (find_start(pointer, kinds, &allocation) && withdraw(kinds, &allocation))
+        dispose(&allocation);
 }
 
 hipError_t memory_free(void *pointer, unsigned kinds)
 {
+    deferred_collect();
     hipError_t error = release(pointer, kinds & ~ALLOCATION_BIT(ALLOCATION_EXTERNAL));
     if (error == hipErrorNotFound && (kinds & ALLOCATION_BIT(ALLOCATION_EXTERNAL)))
         error = external_free_buffer(pointer);
@@ -196,12 +232,13 @@ hipError_t memory_register(struct device *device, void *pointer, size_t size, un
     if (size > memory_host_size() || (uintptr_t)pointer + size < size)
         return error_report(hipErrorInvalidValue, "cannot pin %zu bytes: the machine has less memory", size);
 
+    /* hipExtHostRegisterCoarseGrained has the value of hipHostRegisterReadOnly, whose memory must stay coherent. */
+    bool uncached = flags & (hipExtHostRegisterUncached | hipHostRegisterIoMemory);
     lock_acquire(&lock);
     struct allocation other;
     hipError_t error = hipSuccess;
     if (!pointer_map_next((uintptr_t)pointer, &other) || other.range.start >= (uintptr_t)pointer + size)
-        error =
-            pin_and_add(&allocation, flags & hipExtHostRegisterCoarseGrained ? HB_MEMORY_HOST_COARSE : HB_MEMORY_HOST);
+        error = pin_and_add(&allocation, uncached ? HB_MEMORY_HOST_UNCACHED : HB_MEMORY_HOST);
     else
         error = error_report(other.kind == ALLOCATION_REGISTERED ? hipErrorHostMemoryAlreadyRegistered
                                                                  : hipErrorInvalidValue,
@@ -277,6 +314,7 @@ void memory_free_device(struct device *device)
     for (struct allocation allocation = {0}; next_allocation(&allocation);)
         if (allocation.device == device)
             release((void *)allocation.range.start, kinds);
+    deferred_flush(device);
     for (int i = 0; i < device_count; i++) {
         memory_disable_peer(device, &devices[i]);
         memory_disable_peer(&devices[i], device);

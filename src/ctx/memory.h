@@ -8,9 +8,15 @@ hipError_t memory_allocate(struct device *device, enum hb_memory_kind kind, size
                            void **pointer);
 
 hipError_t memory_allocate_array(struct device *device, size_t size, void **pointer);
-/* Work on any GPU that maps it may still be using it. */
+/*
+ * Before an allocation's addresses go away: waits for its device, and for DEFERRED_GRACE at most for the other GPUs
+ * that map it. A kernel on one of those may be waiting for this thread.
+ */
 hipError_t memory_wait_for_users(const struct allocation *allocation);
-/* Waits for the devices that can reach the allocation at `pointer`, then frees it, if its kind is among `kinds`. */
+/*
+ * Frees the allocation at `pointer`, if its kind is among `kinds`, after waiting for its device. Other GPUs keep their
+ * mapping until the work that they have now is done.
+ */
 hipError_t memory_free(void *pointer, unsigned kinds);
 
 /* Frees device memory, an array's or a managed variable's, that the caller knows no work to be using, and so does not

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "ctx/deferred.h"
 #include "ctx/launch.h"
 #include "ctx/managed_variable.h"
 #include "ctx/pointer_map.h"
@@ -219,14 +220,29 @@ void module_destroy(struct module *module)
     dismantle(module);
 }
 
+static void revoke_function(void *function)
+{
+    handle_revoke(function);
+}
+
+static void destroy_unloaded(void *payload)
+{
+    module_destroy(*(struct module **)payload);
+}
+
 hipError_t module_unload(struct module *module)
 {
-    hipError_t error = device_wait(module->device, HB_FOREVER);
+    struct device *device = module->device;
+    hipError_t error = device_error(device);
     if (error != hipSuccess)
         return error;
     if (!handle_revoke(&module->slot))
         return hipErrorInvalidHandle;
-    module_destroy(module);
+    pointer_table_each(&module->functions, revoke_function);
+    module_unloads++;
+    deferred_collect();
+    deferred_release(&(struct deferral){device, hb_agent_bit(device->agent), false, destroy_unloaded}, (void *)&module,
+                     sizeof(struct module *));
     return hipSuccess;
 }
 

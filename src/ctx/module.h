@@ -72,7 +72,7 @@ hipModule_t module_publish(struct module *module);
 
 /* None of its kernels is in flight. */
 void module_destroy(struct module *module);
-/* For a published module: waits for the device, then destroys it. */
+/* For a published module. Its handles are stale at once, and it is destroyed after the work that its device has now. */
 hipError_t module_unload(struct module *module);
 /* Destroys the published modules of an idle device. */
 void module_unload_device(struct device *device);

@@ -17,6 +17,7 @@ enum allocation_kind {
     ALLOCATION_ARRAY,
     ALLOCATION_MAPPED,   /* by hipMemMap(); `object` is the physical memory */
     ALLOCATION_EXTERNAL, /* of another API */
+    ALLOCATION_FOREIGN,  /* never in the map: see foreign_memory.h */
 };
 
 #define ALLOCATION_BIT(kind) (1U << (kind))

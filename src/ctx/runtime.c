@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "ctx/deferred.h"
 #include "ctx/device.h"
 #include "ctx/fault.h"
 #include "ctx/stream.h"
@@ -91,7 +92,8 @@ static void at_exit(void)
 {
     exiting = true;
     for (int i = 0; runtime_ready() && i < device_count; i++)
-        runtime_drain(&devices[i]);
+        if (runtime_drain(&devices[i]))
+            deferred_flush(&devices[i]); /* the destructors of unloaded modules have yet to run */
     if (timeline_on)
         timeline_flush();
 }

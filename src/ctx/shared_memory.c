@@ -41,7 +41,7 @@ hipError_t shared_memory_export(void *pointer, hipIpcMemHandle_t *handle)
     struct allocation allocation;
     if (!pointer_map_find(pointer, &allocation) || allocation.kind != ALLOCATION_DEVICE)
         return memory_report(hipErrorInvalidValue, pointer, "memory from hipMalloc");
-    return shared_memory_export_from(&allocation, pointer, handle);
+    return shared_memory_export_from(&allocation, allocation.gpu, handle);
 }
 
 hipError_t shared_memory_export_from(const struct allocation *whole, void *pointer, hipIpcMemHandle_t *handle)
@@ -88,12 +88,33 @@ static struct import *find_import(const struct wire_handle *handle, const struct
     return NULL;
 }
 
+static hb_agent_set possible_peers(const struct device *device)
+{
+    hb_agent_set peers = 0;
+    for (int i = 0; i < device_count; i++)
+        if (hb_agent_can_reach(devices[i].agent, device->agent))
+            peers |= hb_agent_bit(devices[i].agent);
+    return peers;
+}
+
+/* Gives the GPUs that now map the memory, or none. Peers that are enabled later cannot be added, so they come now. */
+static hb_agent_set attach(const struct import *import, void **memory)
+{
+    size_t size = align_up(import->handle.size, 4 * KIB);
+    hb_agent_set needed = import->device->peers | hb_agent_bit(import->device->agent);
+    hb_agent_set wanted = needed | possible_peers(import->device);
+    if (hb_memory_import(&import->handle.memory, size, wanted, memory) == HB_OK)
+        return wanted;
+    /* The memory may be on a GPU that some of them cannot reach. */
+    return wanted != needed && hb_memory_import(&import->handle.memory, size, needed, memory) == HB_OK ? needed : 0;
+}
+
 static hipError_t map_import(struct import *import)
 {
     struct device *device = import->device;
-    hb_agent_set users = device->peers | hb_agent_bit(device->agent);
     void *memory = NULL;
-    if (hb_memory_import(&import->handle.memory, align_up(import->handle.size, 4 * KIB), users, &memory) != HB_OK)
+    hb_agent_set users = attach(import, &memory);
+    if (!users)
         return error_report(hipErrorInvalidValue, "the memory of process %u is freed, or device %d cannot reach it",
                             import->handle.pid, device->ordinal);
 

@@ -3,10 +3,10 @@
 
 #include "ctx/pointer_map.h"
 
-/* The handle is of the whole allocation that holds `pointer`, and opens at `pointer`'s offset in it. */
+/* The handle is of the whole allocation that holds `pointer`, and opens at its start, as in CUDA. */
 hipError_t shared_memory_export(void *pointer, hipIpcMemHandle_t *handle);
 
-/* The same for memory that the pointer map holds in parts. `whole` describes ROCr's allocation. */
+/* For a pool's block: `whole` describes ROCr's allocation, and the handle opens at `pointer`'s offset in it. */
 hipError_t shared_memory_export_from(const struct allocation *whole, void *pointer, hipIpcMemHandle_t *handle);
 /* Opening a handle again gives the same address, and needs a close of its own. */
 hipError_t shared_memory_open(struct device *device, const hipIpcMemHandle_t *handle, bool of_pool, void **pointer);

@@ -29,6 +29,7 @@ struct stream_progress {
     uint64_t serial;
 };
 
+struct callback;
 struct capture_member;
 
 struct stream {
@@ -68,8 +69,7 @@ struct stream {
 
     struct list links[STREAM_LISTS]; /* guarded by the device's `streams_lock` */
 
-    unsigned callbacks; /* queued or running; these two are guarded by the callback lock */
-    bool in_callback;
+    struct callback *last_callback; /* that has yet to return; guarded by the mutex of callback.c */
 };
 
 extern struct handle_table stream_table;
@@ -200,14 +200,24 @@ hipError_t stream_expose(struct stream *stream, void **ring);
 hipError_t signal_wait(struct device *device, struct hb_signal *signal, bool sleep, uint64_t deadline);
 hipError_t stream_wait(struct stream *stream, uint64_t deadline);
 hipError_t device_wait(struct device *device, uint64_t deadline);
+/* Before memory that the device maps is released. If it is lost, its DMA engines are waited for, and that is no error.
+ */
+hipError_t device_wait_as_user(struct device *device, uint64_t deadline);
 
 static inline hipError_t stream_synchronize(struct stream *stream)
 {
     return stream_wait(stream, HB_FOREVER);
 }
 
-/* Ends a call that queued work: it waits if `wait` or HIP_LAUNCH_BLOCKING says so. */
+/* Comes before a call queues work. `when` is the option for its kind of work, and may ask for a wait here. */
+static inline hipError_t stream_serialize(struct stream *stream, unsigned when)
+{
+    return unlikely(when & SERIALIZE_BEFORE) ? stream_synchronize(stream) : hipSuccess;
+}
+
+/* Ends a call that queued kernels: it waits if `wait` or an option says so. */
 static inline hipError_t stream_finish(struct stream *stream, hipError_t error, bool wait)
 {
-    return unlikely(wait || options.launch_blocking) && error == hipSuccess ? stream_synchronize(stream) : error;
+    bool waits = wait || (options.serialize_kernel & SERIALIZE_AFTER);
+    return unlikely(waits) && error == hipSuccess ? stream_synchronize(stream) : error;
 }

@@ -1,6 +1,7 @@
 #include "ctx/stream_value.h"
 
 #include "ctx/context.h"
+#include "ctx/foreign_memory.h"
 #include "ctx/graph/capture.h"
 #include "ctx/memory.h"
 #include "hsa_backend/blit.h"
@@ -9,7 +10,7 @@ static hipError_t resolve(const struct device *device, const struct stream_value
 {
     size_t size = operation->wide ? sizeof(uint64_t) : sizeof(uint32_t);
     struct allocation allocation;
-    if (!pointer_map_find(operation->address, &allocation) || (uintptr_t)operation->address % size ||
+    if (!memory_find(operation->address, &allocation) || (uintptr_t)operation->address % size ||
         size > allocation.range.size - allocation_offset(&allocation, operation->address) ||
         !(allocation.users & hb_agent_bit(device->agent)))
         return memory_report(hipErrorInvalidValue, operation->address,

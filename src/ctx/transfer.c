@@ -105,7 +105,7 @@ static struct hb_place engine_place(const struct place *place)
     return (struct hb_place){place->gpu.address, place->owner ? place->owner->agent : NULL};
 }
 
-/* Unless `always`, it gives hipErrorNotReady rather than block an engine behind a gate. */
+/* Unless `always`, it gives hipErrorNotReady where a kernel has to do the copy: see hb_sdma_copy(). */
 NEVER_INLINE static hipError_t copy_by_engine(struct stream *stream, struct hb_place to, struct hb_place from,
                                               size_t size, bool always)
 {
@@ -115,10 +115,10 @@ NEVER_INLINE static hipError_t copy_by_engine(struct stream *stream, struct hb_p
     if (error != hipSuccess)
         return error;
     struct hb_agent *agent = from.owner ? from.owner : to.owner;
-    if (before && before->gated && !always)
+    struct hb_sdma_copy copy = {to, from, size, before, stream->id, always};
+    error = error_from_status(hb_sdma_copy(agent, &copy, &done));
+    if (error == hipSuccess && !done)
         error = hipErrorNotReady;
-    else
-        error = error_from_status(hb_sdma_copy(agent, to, from, size, before, &done));
     if (unlikely(timeline_on) && done)
         timeline_add_copy(stream, to.address, from.address, size, done);
     stream_chain_end(stream, done);
@@ -146,7 +146,8 @@ COLD static hipError_t copy_by_rocr(struct stream *stream, const struct place *t
 
 static bool engine_is_quicker(const struct place *to, const struct place *from, size_t size)
 {
-    if (size <= KERNEL_COPY_MAX || to->owner == from->owner)
+    /* With its engines off, ROCr copies on the queue that also loads code, and a blocked stream would stop that. */
+    if (size <= KERNEL_COPY_MAX || to->owner == from->owner || options.dma_off)
         return false;
     if (!to->owner || !from->owner) {
         /* Mapped memory may be open to other GPUs and not to its own. */

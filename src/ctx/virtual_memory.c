@@ -3,7 +3,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "ctx/deferred.h"
 #include "ctx/memory.h"
+#include "ctx/stream.h"
 
 HANDLE_TABLE(physical_table, HANDLE_PHYSICAL_MEMORY, struct physical_memory);
 
@@ -91,7 +93,13 @@ hipError_t physical_create(struct device *device, size_t size, const hipMemAlloc
                            struct physical_memory **out)
 {
     uint64_t memory = 0;
-    if (size > device->agent->info.memory_size || hb_virtual_create(device->agent, size, &memory) != HB_OK)
+    enum hb_memory_kind kind =
+        properties->type == hipMemAllocationTypeUncached ? HB_MEMORY_DEVICE_UNCACHED : HB_MEMORY_DEVICE;
+    enum hb_status status =
+        size > device->agent->info.memory_size ? HB_NO_MEMORY : hb_virtual_create(device->agent, kind, size, &memory);
+    if (status != HB_OK && deferred_reclaim_memory())
+        return physical_create(device, size, properties, out);
+    if (status != HB_OK)
         return error_report(hipErrorOutOfMemory, "cannot allocate %zu bytes on device %d, which has %zu free", size,
                             device->ordinal, memory_available(device));
     return adopt(device, memory, size, properties, out);
@@ -187,8 +195,8 @@ hipError_t virtual_map(void *address, size_t size, struct physical_memory *physi
     return error;
 }
 
-/* Gives the GPUs that have access to any of them. */
-static hipError_t check_whole_mappings(const char *address, size_t size, hb_agent_set *users)
+/* Sets the device of `whole` to that of the last mapping, and adds the GPUs that have access to any of them. */
+static hipError_t check_whole_mappings(const char *address, size_t size, struct allocation *whole)
 {
     struct allocation allocation;
     for (size_t done = 0; done < size; done += allocation.range.size) {
@@ -198,7 +206,8 @@ static hipError_t check_whole_mappings(const char *address, size_t size, hb_agen
         if (allocation.gpu != address + done || allocation.range.size > size - done)
             return error_report(hipErrorInvalidValue, "%zu bytes at %p hold only a part of the mapping at %p", size,
                                 (const void *)address, (void *)allocation.gpu);
-        *users |= allocation.users;
+        whole->device = allocation.device;
+        whole->users |= allocation.users;
     }
     return hipSuccess;
 }
@@ -206,7 +215,7 @@ static hipError_t check_whole_mappings(const char *address, size_t size, hb_agen
 hipError_t virtual_unmap(void *address, size_t size)
 {
     struct allocation allocation = {0};
-    hipError_t error = check_whole_mappings(address, size, &allocation.users);
+    hipError_t error = check_whole_mappings(address, size, &allocation);
     if (error == hipSuccess)
         error = memory_wait_for_users(&allocation);
     if (error != hipSuccess)
@@ -238,10 +247,9 @@ hipError_t virtual_set_access(void *address, size_t size, struct device *device,
 {
     hb_agent_set bit = hb_agent_bit(device->agent);
     struct allocation allocation = {0};
-    hipError_t error = check_whole_mappings(address, size, &allocation.users);
-    allocation.users &= access == HB_ACCESS_READ_WRITE ? 0 : bit;
-    if (error == hipSuccess)
-        error = memory_wait_for_users(&allocation);
+    hipError_t error = check_whole_mappings(address, size, &allocation);
+    if (error == hipSuccess && access != HB_ACCESS_READ_WRITE && (allocation.users & bit))
+        error = device_wait_as_user(device, HB_FOREVER);
 
     lock_acquire(&lock);
     for (size_t done = 0; done < size && error == hipSuccess; done += allocation.range.size) {

@@ -3,6 +3,7 @@
 #include "ctx/graph/capture.h"
 #include "ctx/runtime.h"
 #include "ctx/stream_internal.h"
+#include "hsa_backend/sdma.h"
 
 static enum hb_wait way_to_wait(struct device *device)
 {
@@ -106,4 +107,13 @@ hipError_t device_wait(struct device *device, uint64_t deadline)
     hipError_t error = device_error(device);
     return error == hipSuccess && device->stream_counts[STREAMS_BUSY] ? wait_for_list(device, STREAMS_BUSY, deadline)
                                                                       : error;
+}
+
+hipError_t device_wait_as_user(struct device *device, uint64_t deadline)
+{
+    hipError_t error = device_wait(device, deadline);
+    if (device_error(device) == hipSuccess)
+        return error;
+    hb_sdma_drain(device->agent);
+    return hipSuccess;
 }

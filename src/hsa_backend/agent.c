@@ -8,6 +8,7 @@
 
 #include "hsa_backend/rocr.h"
 #include "util/log.h"
+#include "util/options.h"
 
 enum {
     MAX_CPUS = 64,
@@ -168,7 +169,7 @@ static void read_attributes(struct hb_agent *agent)
         {HSA_AGENT_INFO_QUEUE_MAX_SIZE, &info->max_queue_packets},
         {HSA_AMD_AGENT_INFO_PRODUCT_NAME, info->product},
         {HSA_AMD_AGENT_INFO_UUID, info->uuid},
-        {HSA_AMD_AGENT_INFO_COMPUTE_UNIT_COUNT, &info->compute_units},
+        {HSA_AMD_AGENT_INFO_COMPUTE_UNIT_COUNT, &info->all_units},
         {HSA_AMD_AGENT_INFO_COOPERATIVE_COMPUTE_UNIT_COUNT, &info->cooperative_units},
         {HSA_AMD_AGENT_INFO_NUM_SIMDS_PER_CU, &info->simds_per_unit},
         {HSA_AMD_AGENT_INFO_MAX_WAVES_PER_CU, &info->waves_per_unit},
@@ -187,9 +188,33 @@ static void read_attributes(struct hb_agent *agent)
     hb_parse_processor(info->processor, &info->major, &info->minor, &info->stepping);
 }
 
+/* Sets the bits of `wanted` that stand for a multiprocessor, or all such bits, and gives their number. */
+static uint32_t fill_mask(struct hb_agent_info *info, const uint32_t *wanted)
+{
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < min_u64(info->all_units, HB_MAX_COMPUTE_UNITS) / hb_units_in_multiprocessor(info); i++) {
+        uint32_t bit = wanted ? wanted[i / 32] >> i % 32 & 1 : 1;
+        info->multiprocessor_mask[i / 32] |= bit << i % 32;
+        count += bit;
+    }
+    return count;
+}
+
+/* As in AMD's runtime, a mask that leaves no unit is taken for none. */
+static void apply_unit_mask(struct hb_agent_info *info)
+{
+    _Static_assert(sizeof(options.unit_mask) == sizeof(info->multiprocessor_mask), "one is made from the other");
+    uint32_t left = fill_mask(info, options.unit_mask);
+    if (!left)
+        fill_mask(info, NULL);
+    info->compute_units = left ? left * hb_units_in_multiprocessor(info) : info->all_units;
+    info->cooperative_units = (uint32_t)min_u64(info->cooperative_units, info->compute_units);
+}
+
 static void describe(struct hb_agent *agent, const struct census *census)
 {
     read_attributes(agent);
+    apply_unit_mask(&agent->info);
     adopt_nearest_cpu(agent, census);
     hsa_amd_agent_iterate_memory_pools(rocr_agent(agent), note_device_pool, agent);
     if (!agent->pools[HB_MEMORY_DEVICE])

@@ -13,12 +13,13 @@ enum {
 };
 
 enum hb_memory_kind {
-    HB_MEMORY_DEVICE,          /* coherent at fences only */
-    HB_MEMORY_DEVICE_FINE,     /* coherent while a kernel runs */
-    HB_MEMORY_DEVICE_UNCACHED, /* as that, and device atomics reach the system */
-    HB_MEMORY_HOST,            /* coherent while a kernel runs */
-    HB_MEMORY_HOST_COARSE,     /* cached by the GPU, coherent at fences only */
-    HB_MEMORY_HOST_UNCACHED,   /* ROCr's pool for kernel arguments */
+    HB_MEMORY_DEVICE,            /* coherent at fences only */
+    HB_MEMORY_DEVICE_FINE,       /* coherent while a kernel runs */
+    HB_MEMORY_DEVICE_UNCACHED,   /* as that, and device atomics reach the system */
+    HB_MEMORY_DEVICE_CONTIGUOUS, /* as that, and in one physical range if the driver can */
+    HB_MEMORY_HOST,              /* coherent while a kernel runs */
+    HB_MEMORY_HOST_COARSE,       /* cached by the GPU, coherent at fences only */
+    HB_MEMORY_HOST_UNCACHED,     /* ROCr's pool for kernel arguments */
     HB_MEMORY_KINDS,
 };
 
@@ -32,7 +33,9 @@ struct hb_agent_info {
     uint32_t wave_size;
     uint32_t max_block_size;
     uint16_t max_block[3];
-    uint32_t compute_units;
+    uint32_t all_units;                                      /* the compute units that the GPU has */
+    uint32_t compute_units;                                  /* those of them that ROC_GLOBAL_CU_MASK leaves */
+    uint32_t multiprocessor_mask[HB_MAX_COMPUTE_UNITS / 32]; /* the same as a mask */
     uint32_t cooperative_units;
     uint32_t simds_per_unit;
     uint32_t waves_per_unit;
@@ -50,6 +53,17 @@ struct hb_agent_info {
     bool host_atomics; /* atomics cross the link to the host */
     bool integrated;
     bool cooperative;
+};
+
+/* ROCr has one ring of DMA commands for copies from the host, and one for those to the host. */
+enum {
+    HB_DMA_RINGS = 2
+};
+
+/* A ring works in order, so a copy that waits for its stream holds up all that follow it. */
+struct hb_dma_ring {
+    struct hb_signal *obstacle; /* the last unfinished work that one of its copies was told to wait for, or NULL */
+    uint64_t stream;            /* the id of that copy's stream */
 };
 
 struct hb_queue;
@@ -75,7 +89,8 @@ struct hb_agent {
     struct hb_inflight copies;
     bool engines_stopped; /* by the driver; after a trap they go on */
 
-    struct lock copy_lock; /* ROCr's choice of an engine is not safe among threads */
+    struct lock copy_lock; /* guards `rings`; and ROCr's choice of an engine is not safe among threads */
+    struct hb_dma_ring rings[HB_DMA_RINGS];
 
     struct lock blit_lock; /* guards the loading of `blit`, and `blit_missing` */
     bool blit_missing;
@@ -101,6 +116,18 @@ struct hb_link {
 
 /* The path from `agent` to the device memory of `owner`. False when there is none. */
 bool hb_agent_link(const struct hb_agent *agent, const struct hb_agent *owner, struct hb_link *link);
+
+/* From gfx10 a multiprocessor is a pair of compute units, which the driver enables only together. */
+static inline unsigned hb_units_in_multiprocessor(const struct hb_agent_info *info)
+{
+    return info->major >= 10 ? 2 : 1;
+}
+
+/* The words of a mask with a bit for each multiprocessor. */
+static inline size_t hb_multiprocessor_mask_words(const struct hb_agent_info *info)
+{
+    return div_round_up(min_u64(info->all_units, HB_MAX_COMPUTE_UNITS) / hb_units_in_multiprocessor(info), 32);
+}
 
 /* Free device memory, counting all processes. False when this ROCr or driver cannot tell. */
 bool hb_agent_free_memory(const struct hb_agent *agent, size_t *bytes);

@@ -9,7 +9,6 @@
 #include <unistd.h>
 
 #include "hsa_backend/rocr.h"
-#include "util/log.h"
 #include "util/spawn.h"
 
 /* The driver's interface, which has only ever grown at its ends. */
@@ -19,6 +18,8 @@ enum {
     WAIT_COMPLETE = 0,
     ERROR_SRAM_ECC = 1,
     ERROR_POISON = 2,
+    MONITOR_BEFORE_RESET = 3, /* an event of the monitors that management tools use */
+    FIRST_MINOR_TO_NAME_RESETS = 15,
 };
 
 struct create_request {
@@ -46,6 +47,16 @@ struct wait_request {
     uint32_t count, for_all, milliseconds, result;
 };
 
+struct version_request {
+    uint32_t major, minor;
+};
+
+struct monitor_request {
+    uint32_t gpu, descriptor;
+};
+
+#define GET_VERSION _IOR('K', 0x01, struct version_request)
+#define OPEN_MONITOR _IOWR('K', 0x1f, struct monitor_request)
 #define CREATE_EVENT _IOWR('K', 0x08, struct create_request)
 #define WAIT_EVENTS _IOWR('K', 0x0c, struct wait_request)
 #define TOPOLOGY "/sys/devices/virtual/kfd/kfd/topology/nodes"
@@ -58,6 +69,7 @@ enum {
 static struct {
     int driver;
     uint32_t fault_event, reset_event;
+    int monitors[HB_MAX_AGENTS]; /* for each GPU a descriptor that gets a line at its reset, or -1 */
     void (*handle)(const struct driver_event *event);
 } listener;
 
@@ -101,16 +113,38 @@ static uint32_t reasons_of(const struct wait_entry *entry)
            (entry->fault.error == ERROR_POISON ? HSA_AMD_MEMORY_FAULT_DRAMECC : 0);
 }
 
-/* A driver from before late 2023 does not say which GPU it has reset. Giving all up would end healthy work. */
+/* A driver from before late 2023 tells the process of any GPU's reset, and only that GPU's monitor of which it was. */
+static void open_monitors(void)
+{
+    const uint64_t wanted = UINT64_C(1) << (MONITOR_BEFORE_RESET - 1);
+    struct version_request version = {0};
+    memset(listener.monitors, -1, sizeof(listener.monitors));
+    if (ioctl(listener.driver, GET_VERSION, &version) != 0 || version.major > 1 ||
+        version.minor >= FIRST_MINOR_TO_NAME_RESETS)
+        return;
+    int64_t gpu = 0;
+    for (unsigned node = 0; (gpu = read_number(node, "gpu_id", "")) >= 0; node++) {
+        const struct hb_agent *agent = agent_of((uint32_t)gpu);
+        struct monitor_request request = {.gpu = (uint32_t)gpu};
+        if (!agent || ioctl(listener.driver, OPEN_MONITOR, &request) != 0)
+            continue;
+        int monitor = (int)request.descriptor;
+        if (fcntl(monitor, F_SETFD, FD_CLOEXEC) == 0 && write(monitor, &wanted, sizeof(wanted)) == sizeof(wanted))
+            listener.monitors[agent->index] = monitor;
+        else
+            close(monitor);
+    }
+}
+
+/* A GPU with no monitor is given up too: if it was the one, its memory is lost and its waits would never end. */
 static void handle_nameless_reset(void)
 {
-    unsigned gpus = 0;
-    for (unsigned node = 0; node < MAX_NODES; node++)
-        gpus += read_number(node, "gpu_id", "") > 0;
-    if (gpus == 1)
-        listener.handle(&(struct driver_event){&hb_agents[0], .reset = true});
-    else
-        log_error("the driver has reset one of %u GPUs, and does not say which; waits for that one will not end", gpus);
+    for (unsigned i = 0; i < hb_agent_count; i++) {
+        char line[64];
+        /* The driver never blocks a read of a monitor. */
+        if (listener.monitors[i] < 0 || read(listener.monitors[i], line, sizeof(line)) > 0)
+            listener.handle(&(struct driver_event){&hb_agents[i], .reset = true});
+    }
 }
 
 static void *listen_for_ever(void *unused)
@@ -149,6 +183,7 @@ void driver_events_listen(void (*handle)(const struct driver_event *event))
     listener.driver = open("/dev/kfd", O_RDWR | O_CLOEXEC);
     if (listener.driver < 0)
         return;
+    open_monitors();
     if (!create_event(EVENT_MEMORY_FAULT, &listener.fault_event) || !create_event(EVENT_RESET, &listener.reset_event) ||
         !spawn_thread("hip-faults", listen_for_ever, NULL))
         close(listener.driver);

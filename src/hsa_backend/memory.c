@@ -1,11 +1,15 @@
 #include "hsa_backend/memory.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "hsa_backend/rocr.h"
-#include "util/log.h"
 
 _Static_assert(sizeof(struct hb_ipc_handle) == sizeof(hsa_amd_ipc_memory_t), "an IPC handle is ROCr's");
+
+/* ROCr keeps this address with each allocation of ours, so that a pool's freed block does not pass for foreign memory.
+ */
+static char our_mark;
 
 static uint32_t list_agents(hb_agent_set set, hsa_agent_t *agents)
 {
@@ -15,13 +19,31 @@ static uint32_t list_agents(hb_agent_set set, hsa_agent_t *agents)
     return count;
 }
 
-static hsa_amd_memory_pool_t pool_for(const struct hb_agent *agent, enum hb_memory_kind kind)
+/* A Radeon shows no fine-grained pool, and gfx12.0 no uncached one either. Flags then get that out of the plain pool.
+ */
+struct rocr_source rocr_source_of(const struct hb_agent *agent, enum hb_memory_kind kind)
 {
     if (kind == HB_MEMORY_HOST_COARSE && !agent->quirks.cached_host_memory_ok)
         kind = HB_MEMORY_HOST;
-    if (kind == HB_MEMORY_DEVICE_UNCACHED && !agent->pools[kind])
-        kind = HB_MEMORY_DEVICE_FINE;
-    return rocr_pool(agent, kind);
+    if (kind == HB_MEMORY_DEVICE || hb_memory_is_host(kind))
+        return (struct rocr_source){rocr_pool(agent, kind), 0};
+
+    hsa_amd_memory_pool_t fine = rocr_pool(agent, HB_MEMORY_DEVICE_FINE);
+    hsa_amd_memory_pool_t uncached = rocr_pool(agent, HB_MEMORY_DEVICE_UNCACHED);
+    struct rocr_source source = {(kind == HB_MEMORY_DEVICE_FINE && fine.handle) || !uncached.handle ? fine : uncached,
+                                 0};
+    if (!source.pool.handle)
+        source = (struct rocr_source){rocr_pool(agent, HB_MEMORY_DEVICE), ROCR_ALLOCATE_FINE_GRAINED};
+    if (kind != HB_MEMORY_DEVICE_FINE && agent->quirks.uncached_by_flag)
+        source.flags |= ROCR_ALLOCATE_UNCACHED;
+    if (kind == HB_MEMORY_DEVICE_CONTIGUOUS)
+        source.flags |= ROCR_ALLOCATE_CONTIGUOUS;
+    return source;
+}
+
+static hsa_amd_memory_pool_t pool_for(const struct hb_agent *agent, enum hb_memory_kind kind)
+{
+    return rocr_source_of(agent, kind).pool;
 }
 
 enum hb_status hb_memory_share(void *memory, hb_agent_set users)
@@ -34,18 +56,23 @@ enum hb_status hb_memory_share(void *memory, hb_agent_set users)
 enum hb_status hb_memory_allocate(struct hb_agent *agent, enum hb_memory_kind kind, size_t size, hb_agent_set users,
                                   void **memory)
 {
-    hsa_amd_memory_pool_t pool = pool_for(agent, kind);
-    if (!pool.handle) {
-        log_error("%s has no fine-grained device memory; on PCIe, HSA_FORCE_FINE_GRAIN_PCIE=1 enables it",
-                  agent->info.processor);
-        return HB_UNSUPPORTED;
-    }
     /* ROCr rounds the size up without looking for overflow. */
-    if (size > SIZE_MAX / 2 || hsa_amd_memory_pool_allocate(pool, size, 0, memory) != HSA_STATUS_SUCCESS)
+    if (size > SIZE_MAX / 2)
         return HB_NO_MEMORY;
+    struct rocr_source source = rocr_source_of(agent, kind);
+    hsa_status_t result = hsa_amd_memory_pool_allocate(source.pool, size, source.flags, memory);
+    /* To the driver contiguity is only a wish, and one before version 1.16 refuses it. */
+    if (unlikely(result != HSA_STATUS_SUCCESS && kind == HB_MEMORY_DEVICE_CONTIGUOUS))
+        return hb_memory_allocate(agent, HB_MEMORY_DEVICE_UNCACHED, size, users, memory);
+    /* ROCr 5.2.3 takes no flags. Host memory is as coherent as was asked for, though further away. */
+    if (unlikely(result == HSA_STATUS_ERROR_INVALID_ARGUMENT && source.flags))
+        return hb_memory_allocate(agent, HB_MEMORY_HOST, size, users, memory);
+    if (result != HSA_STATUS_SUCCESS)
+        return HB_NO_MEMORY;
+    hsa_amd_pointer_info_set_userdata(*memory, &our_mark);
 
     /* ROCr maps device memory to its owner, and host memory to no GPU at all. */
-    bool on_host = hb_memory_is_host(kind) || pool.handle == agent->pools[HB_MEMORY_HOST_COARSE];
+    bool on_host = hb_memory_is_host(kind) || source.pool.handle == agent->pools[HB_MEMORY_HOST_COARSE];
     users |= hb_agent_bit(agent);
     enum hb_status status = on_host || users != hb_agent_bit(agent) ? hb_memory_share(*memory, users) : HB_OK;
     if (status != HB_OK) {
@@ -94,6 +121,54 @@ void hb_memory_unpin(void *host)
     rocr_check(hsa_amd_memory_unlock(host), "unpin host memory");
 }
 
+static struct hb_agent *gpu_of(hsa_agent_t handle)
+{
+    for (unsigned i = 0; i < hb_agent_count; i++)
+        if (hb_agents[i].handle == handle.handle)
+            return &hb_agents[i];
+    return NULL;
+}
+
+static void ignore_free(void *pointer, void *data)
+{
+    (void)pointer;
+    (void)data;
+}
+
+/* For a freed part of one of its blocks, ROCr 5.2.3 describes the block. It watches only live allocations. */
+static bool is_allocated(const void *pointer)
+{
+    if (hsa_amd_register_deallocation_callback((void *)pointer, ignore_free, NULL) != HSA_STATUS_SUCCESS)
+        return false;
+    hsa_amd_deregister_deallocation_callback((void *)pointer, ignore_free);
+    return true;
+}
+
+bool hb_memory_find_foreign(const void *pointer, struct hb_foreign_memory *memory)
+{
+    hsa_amd_pointer_info_t info = {.size = sizeof(info)};
+    hsa_agent_t *users = NULL;
+    uint32_t count = 0;
+    if (hsa_amd_pointer_info((void *)pointer, &info, malloc, &count, &users) != HSA_STATUS_SUCCESS)
+        return false;
+    bool pinned = info.type == HSA_EXT_POINTER_TYPE_LOCKED;
+    *memory = (struct hb_foreign_memory){
+        .gpu = info.agentBaseAddress,
+        .host = info.hostBaseAddress,
+        .size = info.sizeInBytes,
+        .owner = pinned ? NULL : gpu_of(info.agentOwner),
+        .pinned = pinned,
+    };
+    for (uint32_t i = 0; users && i < count; i++)
+        memory->users |= gpu_of(users[i]) ? hb_agent_bit(gpu_of(users[i])) : 0;
+    free(users);
+
+    bool inside = (uintptr_t)pointer - (uintptr_t)memory->gpu < memory->size ||
+                  (uintptr_t)pointer - (uintptr_t)memory->host < memory->size;
+    return info.type != HSA_EXT_POINTER_TYPE_UNKNOWN && info.userData != &our_mark && inside &&
+           (info.type != HSA_EXT_POINTER_TYPE_HSA || is_allocated(pointer));
+}
+
 enum hb_status hb_memory_export(void *memory, size_t size, struct hb_ipc_handle *handle)
 {
     /* Some versions want the size as it was asked for, others rounded to pages: each wants what it reports. */
@@ -113,8 +188,7 @@ enum hb_status hb_memory_import(const struct hb_ipc_handle *handle, size_t size,
     uint32_t count = list_agents(users, agents);
     hsa_amd_ipc_memory_t shared;
     memcpy(&shared, handle, sizeof(shared));
-    return rocr_check(hsa_amd_ipc_memory_attach(&shared, size, count, agents, memory),
-                      "map the memory of another process");
+    return hsa_amd_ipc_memory_attach(&shared, size, count, agents, memory) == HSA_STATUS_SUCCESS ? HB_OK : HB_INVALID;
 }
 
 void hb_memory_close_import(void *memory)

@@ -37,11 +37,23 @@ enum hb_status hb_memory_pin(struct hb_agent *agent, enum hb_memory_kind kind, v
                              hb_agent_set users, void **address);
 void hb_memory_unpin(void *host);
 
+/* An allocation that another user of ROCr has made. */
+struct hb_foreign_memory {
+    char *gpu, *host; /* its start, as each sees it */
+    size_t size;
+    struct hb_agent *owner; /* NULL for host memory */
+    hb_agent_set users;
+    bool pinned; /* it is the process's own pages */
+};
+
+bool hb_memory_find_foreign(const void *pointer, struct hb_foreign_memory *memory);
+
 struct hb_ipc_handle {
     uint32_t words[8];
 };
 
 /* `memory` and `size` are those of a whole allocation. */
 enum hb_status hb_memory_export(void *memory, size_t size, struct hb_ipc_handle *handle);
+/* ROCr cannot add to `users` later. A refusal is not logged. */
 enum hb_status hb_memory_import(const struct hb_ipc_handle *handle, size_t size, hb_agent_set users, void **memory);
 void hb_memory_close_import(void *memory);

@@ -7,6 +7,7 @@ backend_deps = [hsa_dep]
 backend_sources = files(
   'agent.c',
   'blit.c',
+  'cooperative_errors.c',
   'doorbell.c',
   'driver_events.c',
   'executable.c',

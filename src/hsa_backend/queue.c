@@ -17,6 +17,26 @@ _Static_assert(sizeof(union aql_packet) == sizeof(hsa_kernel_dispatch_packet_t) 
                    SAME_FIELD(struct aql_barrier, completion, hsa_barrier_and_packet_t, completion_signal),
                "packets are laid out as ROCr's");
 
+static hsa_status_t set_units(hsa_queue_t *ring, const struct hb_agent_info *info, const uint32_t *words)
+{
+    uint32_t mask[HB_MAX_COMPUTE_UNITS / 32] = {0};
+    uint32_t units = (uint32_t)min_u64(info->all_units, HB_MAX_COMPUTE_UNITS);
+    for (uint32_t unit = 0; unit < units; unit++) {
+        uint32_t multiprocessor = unit / hb_units_in_multiprocessor(info);
+        mask[unit / 32] |= (words[multiprocessor / 32] >> multiprocessor % 32 & 1) << unit % 32;
+    }
+    hsa_status_t status = hsa_amd_queue_cu_set_mask(ring, (uint32_t)align_up(units, 32), mask);
+    return (int)status == HSA_STATUS_CU_MASK_REDUCED ? HSA_STATUS_SUCCESS : status;
+}
+
+enum hb_status hb_queue_set_units(struct hb_queue *queue, const uint32_t *words, size_t count)
+{
+    uint32_t mask[HB_MAX_COMPUTE_UNITS / 32] = {0};
+    memcpy(mask, words, min_u64(count * sizeof(*words), sizeof(mask)));
+    queue->masked = true;
+    return rocr_check(set_units(queue->ring, &queue->agent->info, mask), "set a queue's compute units");
+}
+
 static enum hb_status create_ring(struct hb_queue *queue, hsa_queue_type32_t type)
 {
     static const hsa_amd_queue_priority_t priorities[] = {HSA_AMD_QUEUE_PRIORITY_LOW, HSA_AMD_QUEUE_PRIORITY_NORMAL,
@@ -31,6 +51,9 @@ static enum hb_status create_ring(struct hb_queue *queue, hsa_queue_type32_t typ
     hsa_status_t status = hsa_amd_profiling_set_profiler_enabled(ring, 1);
     if (status == HSA_STATUS_SUCCESS && queue->priority != HB_PRIORITY_NORMAL)
         status = hsa_amd_queue_set_priority(ring, priorities[queue->priority]);
+    const struct hb_agent_info *info = &queue->agent->info;
+    if (status == HSA_STATUS_SUCCESS && info->compute_units != info->all_units)
+        status = set_units(ring, info, info->multiprocessor_mask);
     if (status != HSA_STATUS_SUCCESS) {
         hsa_queue_destroy(ring);
         return rocr_failure(status, "set up a hardware queue");
@@ -149,14 +172,14 @@ static ALWAYS_INLINE void finish_body(const struct hb_queue *queue)
 void hb_queue_end_batch(struct hb_queue *queue, const union aql_packet *end)
 {
     union aql_packet *packet = &queue->packets[queue->next & queue->mask];
-    uint32_t usual_header = queue->usual_header;
+    uint32_t chained_header = queue->agent->quirks.chained_header | AQL_SETUP;
     hb_queue_flush_kernarg(queue);
     queue->next += (uint64_t)(end - packet);
     atomic_store_explicit(queue->write_index, queue->next, memory_order_relaxed);
     hb_queue_publish_dispatch(queue, &packet->dispatch);
 #pragma GCC unroll 8
     while (++packet != end)
-        atomic_store_explicit(&packet->header, usual_header, memory_order_release);
+        atomic_store_explicit(&packet->header, chained_header, memory_order_release);
     hb_queue_ring(queue, queue->next - 1);
 }
 

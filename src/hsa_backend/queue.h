@@ -69,6 +69,7 @@ struct hb_queue {
     enum hb_priority priority; /* constant */
     uint64_t last_stream;      /* for the caller: the id of the stream that had the last run */
     bool reserved;             /* one stream has it to itself */
+    bool given_back;           /* that stream has gone, and the queue stays reserved until its mask can go */
     bool masked;               /* it is kept off some compute units */
     uint64_t last_turn;        /* when it was last picked, by a count of picks; guarded by the agent's `queue_lock` */
 

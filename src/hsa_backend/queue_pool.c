@@ -1,6 +1,6 @@
 /* Which hardware queue a stream gets. Queues are made late and are few: past two dozen, the driver time-slices them. */
+#include "hsa_backend/cooperative_errors.h"
 #include "hsa_backend/queue.h"
-#include "hsa_backend/rocr.h"
 #include "util/log.h"
 #include "util/options.h"
 
@@ -11,25 +11,41 @@ enum {
 
 struct survey {
     unsigned count;
-    struct hb_queue *idle;
+    struct hb_queue *idle; /* left locked, since a stream that had it last may take it without `queue_lock` */
     struct hb_queue *open; /* the least recently used that is not gated */
     struct hb_queue *any;
     uint64_t open_turn;
 };
 
+/* A mask acts on the kernels that are queued too, so it stays until they have ended. The caller holds the lock. */
+static void take_back_if_ready(struct hb_queue *queue)
+{
+    /* An empty mask means all units too, but HSA_CU_MASK_SKIP_INIT undoes that. */
+    const uint32_t *usual = queue->agent->info.multiprocessor_mask;
+    if (queue->masked &&
+        (!hb_queue_idle(queue) || hb_queue_set_units(queue, usual, HB_MAX_COMPUTE_UNITS / 32) != HB_OK))
+        return;
+    queue->reserved = queue->given_back = queue->masked = queue->foreign_writers = false;
+    hb_queue_refresh_room(queue);
+}
+
 static void take_survey(struct hb_agent *agent, enum hb_priority priority, struct survey *survey)
 {
     *survey = (struct survey){.open_turn = UINT64_MAX};
-    for (unsigned i = 0; i < agent->queue_count && !survey->idle; i++) {
+    for (unsigned i = 0; i < agent->queue_count; i++) {
         struct hb_queue *queue = agent->queues[i];
         lock_acquire(&queue->lock);
+        if (unlikely(queue->given_back))
+            take_back_if_ready(queue);
         if (!queue->reserved && (!survey->any || queue->priority == priority))
             survey->any = queue;
         if (!queue->reserved && queue->priority == priority) {
             survey->count++;
             if (hb_queue_idle(queue)) {
                 survey->idle = queue;
-            } else if (!hb_queue_gated(queue) && queue->last_turn < survey->open_turn) {
+                return;
+            }
+            if (!hb_queue_gated(queue) && queue->last_turn < survey->open_turn) {
                 survey->open = queue;
                 survey->open_turn = queue->last_turn;
             }
@@ -88,7 +104,8 @@ NEVER_INLINE enum hb_status hb_queue_pick(struct hb_agent *agent, enum hb_priori
     if (*out) {
         (*out)->last_turn = ++turns;
         /* Locked before the next thread looks, or both would take the same idle queue. */
-        lock_acquire(&(*out)->lock);
+        if (!survey.idle)
+            lock_acquire(&(*out)->lock);
     }
     lock_release(&agent->queue_lock);
     return *out ? HB_OK : report_no_queue(status);
@@ -102,7 +119,8 @@ enum hb_status hb_queue_reserve(struct hb_agent *agent, enum hb_priority priorit
     *out = survey.idle;
     enum hb_status status = *out ? HB_OK : add_queue(agent, priority, out);
     if (status == HB_OK) {
-        lock_acquire(&(*out)->lock);
+        if (!survey.idle)
+            lock_acquire(&(*out)->lock);
         (*out)->reserved = true;
         lock_release(&(*out)->lock);
     }
@@ -112,14 +130,9 @@ enum hb_status hb_queue_reserve(struct hb_agent *agent, enum hb_priority priorit
 
 void hb_queue_unreserve(struct hb_queue *queue)
 {
-    /* An empty mask means all units too, but HSA_CU_MASK_SKIP_INIT undoes that. A queue that stays masked is not used.
-     */
-    uint32_t all[HB_MAX_COMPUTE_UNITS / 32];
-    if (queue->masked && hb_queue_set_units(queue, memset(all, 0xff, sizeof(all)), ARRAY_SIZE(all)) != HB_OK)
-        return;
     lock_acquire(&queue->lock);
-    queue->reserved = queue->masked = queue->foreign_writers = false;
-    hb_queue_refresh_room(queue);
+    queue->given_back = true;
+    take_back_if_ready(queue);
     lock_release(&queue->lock);
 }
 
@@ -131,27 +144,24 @@ void hb_queue_admit_foreign_writers(struct hb_queue *queue)
     lock_release(&queue->lock);
 }
 
-enum hb_status hb_queue_set_units(struct hb_queue *queue, const uint32_t *words, size_t count)
+/* The caller holds `queue_lock`. */
+static enum hb_status add_cooperative_queue(struct hb_agent *agent)
 {
-    /* From gfx10 a multiprocessor is a pair of compute units, which the driver enables only together. */
-    const struct hb_agent_info *info = &queue->agent->info;
-    unsigned pair = info->major >= 10;
-    uint32_t mask[HB_MAX_COMPUTE_UNITS / 32] = {0};
-    uint32_t units = (uint32_t)min_u64(info->compute_units, HB_MAX_COMPUTE_UNITS);
-    for (uint32_t unit = 0; unit < units && (unit >> pair) / 32 < count; unit++)
-        mask[unit / 32] |= (words[(unit >> pair) / 32] >> (unit >> pair) % 32 & 1) << unit % 32;
-
-    queue->masked = true;
-    hsa_status_t status = hsa_amd_queue_cu_set_mask(queue->ring, (uint32_t)align_up(units, 32), mask);
-    return (int)status == HSA_STATUS_CU_MASK_REDUCED ? HB_OK : rocr_check(status, "set a queue's compute units");
+    struct hb_queue *ordinary = agent->queue_count ? agent->queues[0] : NULL;
+    enum hb_status status = ordinary ? HB_OK : add_queue(agent, HB_PRIORITY_NORMAL, &ordinary);
+    if (status == HB_OK)
+        status = hb_queue_create_cooperative(agent, &agent->cooperative_queue);
+    if (status != HB_OK)
+        return status;
+    hb_cooperative_errors_listen(agent->cooperative_queue, ordinary);
+    list_queue(agent->cooperative_queue);
+    return HB_OK;
 }
 
 enum hb_status hb_queue_cooperative(struct hb_agent *agent, struct hb_queue **out)
 {
     lock_acquire(&agent->queue_lock);
-    enum hb_status status = HB_OK;
-    if (!agent->cooperative_queue && (status = hb_queue_create_cooperative(agent, &agent->cooperative_queue)) == HB_OK)
-        list_queue(agent->cooperative_queue);
+    enum hb_status status = agent->cooperative_queue ? HB_OK : add_cooperative_queue(agent);
     *out = agent->cooperative_queue;
     lock_release(&agent->queue_lock);
     return report_no_queue(status);

@@ -45,7 +45,8 @@ static enum hb_memory_kind kernarg_kind(const struct hb_agent_info *info)
     if (options.kernarg_home == KERNARG_DEVICE && !device_ok)
         log_always("ignoring LIBHIP_KERNARG=device: it needs a large BAR and gfx90a or gfx94x, and this is %s",
                    info->processor);
-    if (device_ok && (options.kernarg_home == KERNARG_DEVICE || (options.kernarg_home == KERNARG_AUTO && gfx94x)))
+    bool preferred = options.device_kernarg == OPTION_UNSET ? gfx94x : options.device_kernarg;
+    if (device_ok && (options.kernarg_home == KERNARG_DEVICE || (options.kernarg_home == KERNARG_AUTO && preferred)))
         return HB_MEMORY_DEVICE;
     return HB_MEMORY_HOST_COARSE;
 }
@@ -71,7 +72,11 @@ static void choose_register_files(const struct hb_agent_info *info, struct hb_qu
 
 void hb_quirks_choose(const struct hb_agent_info *info, struct hb_quirks *quirks)
 {
-    quirks->dispatch_header = dispatch_header(info);
+    quirks->chained_header = dispatch_header(info);
+    /* Through a large BAR the CPU stores to device memory with no call of ours, behind the back of the GPU's L2. */
+    bool acquires = info->large_bar && options.bar_stores && quirks->chained_header != AQL_DISPATCH_SYSTEM;
+    quirks->dispatch_header =
+        acquires ? AQL_HEADER(AQL_DISPATCH, AQL_SCOPE_SYSTEM, AQL_SCOPE_AGENT) : quirks->chained_header;
     quirks->kernarg_kind = kernarg_kind(info);
     quirks->kernarg_read_back = quirks->kernarg_kind == HB_MEMORY_DEVICE;
     /* PopulateImageSrd() of each of ROCr's image managers, and its address library. */
@@ -88,6 +93,8 @@ void hb_quirks_choose(const struct hb_agent_info *info, struct hb_quirks *quirks
     quirks->filters_volumes = strcmp(info->processor, "gfx90a") != 0;
     /* gwsInitSupported_ in clr's rocsettings.cpp. */
     quirks->hardware_grid_barrier = info->major < 11 && !(info->major == 9 && info->minor >= 4);
+    /* deviceLocalAlloc() in the rocdevice.cpp of ROCm 7's clr. */
+    quirks->uncached_by_flag = info->major == 12 && info->minor == 0;
     choose_register_files(info, quirks);
     quirks->cached_host_memory_ok = !options.conservative;
 }

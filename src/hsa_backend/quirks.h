@@ -8,8 +8,10 @@ struct hb_agent_info;
 
 struct hb_quirks {
     uint16_t dispatch_header;   /* of a dispatch that follows another with nothing foreign in between */
+    uint16_t chained_header;    /* the same, where the program has not run in between either: inside a graph */
     uint8_t kernarg_kind;       /* enum hb_memory_kind */
     bool kernarg_read_back;     /* arguments cross a PCIe BAR, where writes are posted */
+    bool uncached_by_flag;      /* no pool is uncached, so each allocation asks for that */
     bool cached_host_memory_ok; /* false: serve requests for coarse host memory from the coherent pool */
 
     /* A descriptor holds a pitch for a plain 2D image alone. The GPU works that of a volume or of layers out itself. */

@@ -14,7 +14,10 @@
 enum {
     ROCR_AGENT_INFO_MEMORY_AVAILABLE = 0xA015,
     ROCR_POOL_EXTENDED_FINE_GRAINED = 8,
+    ROCR_ALLOCATE_FINE_GRAINED = 1,
+    ROCR_ALLOCATE_CONTIGUOUS = 2,
     ROCR_ALLOCATE_EXECUTABLE = 4,
+    ROCR_ALLOCATE_UNCACHED = 8,
     ROCR_EVENT_HARDWARE_EXCEPTION = 1,
 };
 
@@ -35,6 +38,14 @@ static inline hsa_amd_memory_pool_t rocr_pool(const struct hb_agent *agent, enum
 {
     return (hsa_amd_memory_pool_t){agent->pools[kind]};
 }
+
+/* What ROCr is asked for, to get a kind of memory. */
+struct rocr_source {
+    hsa_amd_memory_pool_t pool;
+    uint32_t flags;
+};
+
+struct rocr_source rocr_source_of(const struct hb_agent *agent, enum hb_memory_kind kind);
 
 static inline hsa_signal_t rocr_signal(const struct hb_signal *signal)
 {

@@ -2,34 +2,82 @@
 
 #include "hsa_backend/rocr.h"
 
+/* Far fewer than a ring holds. ROCr waits for room in a full one, and every other stream's copy would wait with it. */
+enum {
+    MAX_COPIES = 1024
+};
+
 static hsa_agent_t agent_of(const struct hb_agent *agent, struct hb_place place)
 {
     return place.owner ? rocr_agent(place.owner) : (hsa_agent_t){agent->cpu};
 }
 
-enum hb_status hb_sdma_copy(struct hb_agent *agent, struct hb_place to, struct hb_place from, size_t size,
-                            struct hb_signal *dependency, struct hb_signal **done)
+/* Between GPUs ROCr may take either ring. */
+static unsigned rings_of(const struct hb_sdma_copy *copy)
 {
+    return (copy->to.owner ? 1U : 0) | (copy->from.owner ? 2U : 0);
+}
+
+/* For these three, the caller holds `copy_lock`. */
+static bool is_held_up(const struct hb_agent *agent, const struct hb_sdma_copy *copy)
+{
+    for (unsigned i = 0; i < HB_DMA_RINGS; i++) {
+        const struct hb_dma_ring *ring = &agent->rings[i];
+        if (rings_of(copy) >> i & 1 && ring->obstacle && ring->stream != copy->stream &&
+            !hb_signal_done(ring->obstacle))
+            return true;
+    }
+    return false;
+}
+
+static void note_obstacle(struct hb_agent *agent, const struct hb_sdma_copy *copy)
+{
+    struct hb_signal *dependency = copy->dependency;
+    /* A copy that is ahead on the same ring is in nobody's way. */
+    if (!dependency || (dependency->pool->agent == agent && dependency->dma_rings == rings_of(copy)))
+        return;
+    for (unsigned i = 0; i < HB_DMA_RINGS; i++) {
+        if (!(rings_of(copy) >> i & 1))
+            continue;
+        hb_signal_release(agent->rings[i].obstacle);
+        agent->rings[i] = (struct hb_dma_ring){hb_signal_retain(dependency), copy->stream};
+    }
+}
+
+static hsa_status_t submit(struct hb_agent *agent, const struct hb_sdma_copy *copy, struct hb_signal *signal)
+{
+    /* With no dependency ROCr wants no list. */
+    uint64_t handle = copy->dependency ? copy->dependency->handle : 0;
+    hsa_signal_t after[] = {{handle}, {handle}};
+    uint32_t count = copy->dependency ? 1 + agent->quirks.dma_polls_twice : 0;
+    signal->dma_rings = (uint8_t)rings_of(copy);
+    note_obstacle(agent, copy);
+    return hsa_amd_memory_async_copy(copy->to.address, agent_of(agent, copy->to), copy->from.address,
+                                     agent_of(agent, copy->from), copy->size, count, count ? after : NULL,
+                                     rocr_signal(signal));
+}
+
+enum hb_status hb_sdma_copy(struct hb_agent *agent, const struct hb_sdma_copy *copy, struct hb_signal **done)
+{
+    struct hb_signal *dependency = copy->dependency;
+    *done = NULL;
     if (hb_agent_fault(agent) != HB_OK)
         return hb_agent_fault(agent);
     lock_acquire(&agent->signal_lock);
     hb_inflight_retire(&agent->copies);
+    bool crowded = agent->copies.length >= MAX_COPIES;
     struct hb_signal *signal = hb_signal_take(&agent->signals);
     lock_release(&agent->signal_lock);
     if (!signal)
         return HB_NO_RESOURCES;
 
-    /* With no dependency ROCr wants no list. */
-    hsa_signal_t after[] = {{dependency ? dependency->handle : 0}, {dependency ? dependency->handle : 0}};
-    uint32_t count = dependency ? 1 + agent->quirks.dma_polls_twice : 0;
     lock_acquire(&agent->copy_lock);
-    hsa_status_t status =
-        hsa_amd_memory_async_copy(to.address, agent_of(agent, to), from.address, agent_of(agent, from), size, count,
-                                  count ? after : NULL, rocr_signal(signal));
+    bool starts = copy->only_way || !(crowded || (dependency && dependency->gated) || is_held_up(agent, copy));
+    hsa_status_t status = starts ? submit(agent, copy, signal) : HSA_STATUS_SUCCESS;
     lock_release(&agent->copy_lock);
-    if (status != HSA_STATUS_SUCCESS) {
+    if (!starts || status != HSA_STATUS_SUCCESS) {
         hb_signal_release(signal);
-        return rocr_failure(status, "start a copy");
+        return rocr_check(status, "start a copy");
     }
 
     lock_acquire(&agent->signal_lock);

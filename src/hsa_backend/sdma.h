@@ -8,12 +8,20 @@ struct hb_place {
     struct hb_agent *owner;
 };
 
+struct hb_sdma_copy {
+    struct hb_place to, from;
+    size_t size;                  /* not 0 */
+    struct hb_signal *dependency; /* the work of its stream so far, or NULL */
+    uint64_t stream;              /* that stream's id */
+    bool only_way;                /* no kernel of ours can do it */
+};
+
 /*
- * Starts a copy on a DMA engine, after `dependency` (which may be NULL), and gives a reference to its signal. `size`
- * is not 0. The engines are shared and work in order, so a gated dependency would hold up every stream's copies.
+ * Starts a copy on a DMA engine, and gives a reference to its signal. The engines are shared and work in order. So
+ * unless it is the only way, this gives no signal and starts nothing where the copy would wait for another stream's
+ * work, or its own stream waits for host code.
  */
-enum hb_status hb_sdma_copy(struct hb_agent *agent, struct hb_place to, struct hb_place from, size_t size,
-                            struct hb_signal *dependency, struct hb_signal **done);
+enum hb_status hb_sdma_copy(struct hb_agent *agent, const struct hb_sdma_copy *copy, struct hb_signal **done);
 
 /*
  * Waits on a lost GPU give up at once, but after a trap its engines go on, and one that loses its memory can hang the

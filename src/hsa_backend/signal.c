@@ -63,6 +63,7 @@ struct hb_signal *hb_signal_take(struct hb_signal_pool *pool)
     atomic_store_explicit(&signal->references, 1, memory_order_relaxed);
     atomic_store_explicit(&signal->time, 0, memory_order_relaxed);
     signal->gated = false;
+    signal->dma_rings = 0;
     return signal;
 }
 
@@ -173,6 +174,8 @@ void hb_inflight_add(struct hb_inflight *list, struct hb_signal *signal)
     else
         list->first = signal;
     list->last = hb_signal_retain(signal);
+    list->length++;
+    signal->position = ++list->added;
 }
 
 void hb_inflight_retire(struct hb_inflight *list)
@@ -180,6 +183,7 @@ void hb_inflight_retire(struct hb_inflight *list)
     while (list->first && hb_signal_done(list->first)) {
         struct hb_signal *signal = list->first;
         list->first = signal->next;
+        list->length--;
         while (signal->hold_count)
             hb_signal_release(signal->holds[--signal->hold_count]);
         hb_signal_release(signal);
@@ -192,4 +196,5 @@ void hb_inflight_abandon(struct hb_inflight *list)
     for (struct hb_signal *signal = list->first; signal; signal = signal->next)
         hb_signal_complete(signal);
     list->first = NULL;
+    list->length = 0;
 }

@@ -31,9 +31,11 @@ struct hb_signal {
     atomic_uint references;
     atomic_uint sleeper; /* 0, or 1 while a thread sleeps in ROCr, or 2 when others wait for that thread */
     bool interrupts;
-    bool gated; /* waits, directly or not, for host code that may itself wait for later work */
+    bool gated;        /* waits, directly or not, for host code that may itself wait for later work */
+    uint8_t dma_rings; /* for a DMA copy, a bit for each ring that it may be on; otherwise 0 */
     struct hb_signal_pool *pool;
     struct hb_signal *next; /* in a pool, or in flight */
+    uint64_t position;      /* grows along its line: see hb_signal_line() */
     _Atomic uint64_t time;  /* 0 until hb_signal_elapsed() has converted it */
 
     /* Signals that the GPU reads on the way to this one. Guarded by the lock of its in-flight list. */
@@ -44,6 +46,8 @@ struct hb_signal {
 /* Signals that the GPU has yet to complete, oldest first, with one reference each. Its owner's lock guards it. */
 struct hb_inflight {
     struct hb_signal *first, *last;
+    unsigned length;
+    uint64_t added; /* ever */
 };
 
 enum hb_wait {
@@ -73,6 +77,13 @@ static inline bool hb_signal_done(const struct hb_signal *signal)
 {
     /* Pairs with the release of whoever completes it. */
     return atomic_load_explicit(signal->value, memory_order_acquire) <= 0;
+}
+
+/* Signals of one line complete in the order of their `position`: a queue's markers, or a DMA ring's copies. */
+static inline const void *hb_signal_line(const struct hb_signal *signal)
+{
+    return signal->pool->queue || signal->dma_rings ? (const char *)signal->pool + signal->dma_rings
+                                                    : (const void *)signal;
 }
 
 static inline struct hb_signal *hb_signal_retain(struct hb_signal *signal)

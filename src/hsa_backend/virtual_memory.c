@@ -85,11 +85,11 @@ static hsa_status_t unlock_table(hsa_status_t status)
     return status;
 }
 
-enum hb_status hb_virtual_create(struct hb_agent *agent, size_t size, uint64_t *memory)
+enum hb_status hb_virtual_create(struct hb_agent *agent, enum hb_memory_kind kind, size_t size, uint64_t *memory)
 {
     struct handle made = {0};
-    hsa_status_t status =
-        WITH_TABLE(vmem.handle_create(rocr_pool(agent, HB_MEMORY_DEVICE), size, HANDLE_TYPE_PINNED, 0, &made));
+    struct rocr_source source = rocr_source_of(agent, kind);
+    hsa_status_t status = WITH_TABLE(vmem.handle_create(source.pool, size, HANDLE_TYPE_PINNED, source.flags, &made));
     *memory = made.value;
     return status == HSA_STATUS_SUCCESS ? HB_OK : HB_NO_MEMORY;
 }

@@ -23,7 +23,7 @@ enum hb_status hb_virtual_reserve(size_t size, size_t alignment, void *hint, voi
 enum hb_status hb_virtual_unreserve(void *address, size_t size);
 
 /* Running out is not logged. */
-enum hb_status hb_virtual_create(struct hb_agent *agent, size_t size, uint64_t *memory);
+enum hb_status hb_virtual_create(struct hb_agent *agent, enum hb_memory_kind kind, size_t size, uint64_t *memory);
 void hb_virtual_release(uint64_t memory);
 enum hb_status hb_virtual_export(uint64_t memory, int *descriptor);
 enum hb_status hb_virtual_import(int descriptor, uint64_t *memory);

@@ -9,7 +9,9 @@
 #include "util/log.h"
 #include "util/timeline_format.h"
 
-struct options options = {.log = LOG_SOME, .max_hw_queues = 4, .queue_packets = 16384};
+struct options options = {
+    .log = LOG_SOME, .max_hw_queues = 4, .queue_packets = 16384, .device_kernarg = OPTION_UNSET, .bar_stores = 1};
+static unsigned launch_blocking;
 
 enum kind {
     SWITCH,
@@ -28,7 +30,10 @@ struct variable {
 };
 
 static const struct variable variables[] = {
-    {"HIP_LAUNCH_BLOCKING", &options.launch_blocking, SWITCH, .meaning = "launches, copies and fills wait for the GPU"},
+    {"HIP_LAUNCH_BLOCKING", &launch_blocking, SWITCH, .meaning = "launches, copies and fills wait for the GPU"},
+    {"AMD_SERIALIZE_KERNEL", &options.serialize_kernel, NUMBER, 0, 3, .meaning = "launches wait: 1 before, 2 after"},
+    {"AMD_SERIALIZE_COPY", &options.serialize_copy, NUMBER, 0, 3, .meaning = "copies wait: 1 before, 2 after"},
+    {"HIP_FORCE_DEV_KERNARG", &options.device_kernarg, SWITCH, .meaning = "kernel arguments in device memory"},
     {"HIP_PRINT_ENV", &options.print_env, SWITCH, .meaning = "print these settings at start"},
     {"HIP_TRACE_API", &options.trace_api, SWITCH, .meaning = "print each call with its arguments, result and time"},
     {"GPU_MAX_HW_QUEUES", &options.max_hw_queues, NUMBER, 1, 128, .meaning = "hardware queues for each priority"},
@@ -36,9 +41,12 @@ static const struct variable variables[] = {
     {"LIBHIP_LOG", &options.log, CHOICE, .choices = "off, some, all", .meaning = "messages about failed calls"},
     {"LIBHIP_KERNARG", &options.kernarg_home, CHOICE, .choices = "auto, uncached, host, device",
      .meaning = "where kernel arguments live"},
+    {"LIBHIP_BAR_STORES", &options.bar_stores, SWITCH, .meaning = "kernels see the CPU's stores to device memory"},
     {"LIBHIP_CONSERVATIVE", &options.conservative, SWITCH, .meaning = "the strongest fences and safest memory kinds"},
     {"LIBHIP_ABORT_ON_FAULT", &options.abort_on_fault, SWITCH, .meaning = "let ROCr abort on a GPU fault"},
 };
+
+static const char unit_mask_variable[] = "ROC_GLOBAL_CU_MASK";
 
 /* The position of the word in a list separated by ", ", in any letter case, or -1. */
 static int find_word(const char *list, const char *word, size_t length)
@@ -78,15 +86,45 @@ static long parse(const struct variable *variable, const char *text, size_t leng
     return variable->kind == POWER_OF_TWO && (number & (number - 1)) ? -1 : number;
 }
 
+/* A variable's value without the spaces round it. Its length is 0 if it is not set. */
+static const char *trimmed(const char *whole, size_t *length)
+{
+    const char *text = whole ? whole + strspn(whole, " \t\r\n") : "";
+    for (*length = strlen(text); *length && isspace((unsigned char)text[*length - 1]);)
+        --*length;
+    return text;
+}
+
+static void load_unit_mask(const char *whole)
+{
+    static const char digits[] = "0123456789abcdef";
+    size_t length = 0;
+    const char *text = trimmed(whole, &length);
+    size_t prefix = length > 2 && strncasecmp(text, "0x", 2) == 0 ? 2 : 0;
+    size_t count = length - prefix;
+    if (strspn(text + prefix, "0123456789abcdefABCDEF") != count || count > 2 * sizeof(options.unit_mask)) {
+        log_always("ignoring %s=\"%s\": expected at most %zu hexadecimal digits", unit_mask_variable, whole,
+                   2 * sizeof(options.unit_mask));
+        return;
+    }
+    for (size_t i = 0; i < count; i++) {
+        uint32_t digit = (uint32_t)(strchr(digits, tolower((unsigned char)text[length - 1 - i])) - digits);
+        options.unit_mask[i / 8] |= digit << i % 8 * 4;
+    }
+}
+
+/* One of ROCr's own switches, read as ROCr reads it. */
+static bool rocr_variable_is(const char *name, const char *value)
+{
+    const char *text = getenv(name);
+    return text && strcmp(text, value) == 0;
+}
+
 static void load_variable(const struct variable *variable)
 {
     const char *whole = getenv(variable->name);
-    if (!whole)
-        return;
-    const char *text = whole + strspn(whole, " \t\r\n");
-    size_t length = strlen(text);
-    while (length && isspace((unsigned char)text[length - 1]))
-        length--;
+    size_t length = 0;
+    const char *text = trimmed(whole, &length);
     if (!length)
         return;
 
@@ -103,6 +141,10 @@ static void load_variable(const struct variable *variable)
 
 static void print_variable(const struct variable *variable)
 {
+    if (*variable->value == OPTION_UNSET) {
+        log_always("%s=<unset> (%s)", variable->name, variable->meaning);
+        return;
+    }
     if (variable->kind != CHOICE) {
         log_always("%s=%u (%s)", variable->name, *variable->value, variable->meaning);
         return;
@@ -118,9 +160,12 @@ void options_load(void)
     for (size_t i = 0; i < ARRAY_SIZE(variables); i++)
         load_variable(&variables[i]);
 
-    /* Read as ROCr reads it. */
-    const char *rings = getenv("HSA_ALLOCATE_QUEUE_DEV_MEM");
-    options.rings_in_device_memory = rings && strcmp(rings, "1") == 0;
+    options.serialize_kernel |= launch_blocking ? SERIALIZE_AFTER : 0;
+    options.serialize_copy |= launch_blocking ? SERIALIZE_AFTER : 0;
+    const char *unit_mask = getenv(unit_mask_variable);
+    load_unit_mask(unit_mask);
+    options.rings_in_device_memory = rocr_variable_is("HSA_ALLOCATE_QUEUE_DEV_MEM", "1");
+    options.dma_off = rocr_variable_is("HSA_ENABLE_SDMA", "0");
 
     /* An empty list hides every GPU: that is how people force a program onto the CPU. */
     static const char *const lists[] = {"HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES"};
@@ -140,6 +185,8 @@ void options_load(void)
         return;
     for (size_t i = 0; i < ARRAY_SIZE(variables); i++)
         print_variable(&variables[i]);
+    log_always("%s=%s (the multiprocessors that kernels may use)", unit_mask_variable,
+               unit_mask ? unit_mask : "<unset>");
     log_always("%s=%s (the GPUs that the program sees, in order)",
                options.visible_devices ? options.visible_devices_variable : lists[0],
                options.visible_devices ? options.visible_devices : "<unset>");

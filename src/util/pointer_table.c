@@ -41,12 +41,18 @@ bool pointer_table_set(struct pointer_table *table, const void *key, void *value
     return true;
 }
 
-void pointer_table_destroy(struct pointer_table *table, void (*release)(void *value))
+void pointer_table_each(const struct pointer_table *table, void (*visit)(void *value))
 {
     struct pointer_array *array = table->array;
     for (size_t i = 0; array && i <= array->mask; i++)
         if (array->entries[i].value)
-            release(array->entries[i].value);
+            visit(array->entries[i].value);
+}
+
+void pointer_table_destroy(struct pointer_table *table, void (*release)(void *value))
+{
+    struct pointer_array *array = table->array;
+    pointer_table_each(table, release);
     while (array) {
         struct pointer_array *outgrown = array->outgrown;
         free(array);

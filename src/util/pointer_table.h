@@ -49,5 +49,8 @@ static inline void *pointer_table_get(const struct pointer_table *table, const v
 /* `key` is not NULL; a NULL value removes it. Fails only for want of memory, and never for a key that is there. */
 bool pointer_table_set(struct pointer_table *table, const void *key, void *value);
 
+/* Calls `visit` for each value. No writer is at work. */
+void pointer_table_each(const struct pointer_table *table, void (*visit)(void *value));
+
 /* No reader is left. Calls `release` for each value. */
 void pointer_table_destroy(struct pointer_table *table, void (*release)(void *value));

@@ -1,24 +1,8 @@
 /* What only AMD's platform has: the HSA objects behind HIP's, and the calls that its compiler generates. */
-#include <dlfcn.h>
-
 #include <hip/api/hooks.h>
-#include <hsa/hsa.h>
-#include <hsa/hsa_ext_amd.h>
 
 #include "kernels.h"
-#include "suite.h"
-
-/* The runtime has loaded ROCr by now, and this finds that very copy. */
-static void *rocr_function(const char *name)
-{
-    void *rocr = dlopen("libhsa-runtime64.so.1", RTLD_LAZY | RTLD_NOLOAD);
-    REQUIRE(rocr);
-    void *function = dlsym(rocr, name);
-    dlclose(rocr);
-    return function;
-}
-
-#define HSA(name) ((__typeof__(name) *)rocr_function(#name))
+#include "rocr.h"
 
 CASE(accelerator_is_the_hsa_agent_of_the_device, "hipHccGetAccelerator", LIBHIP_ONLY)
 {

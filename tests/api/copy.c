@@ -388,3 +388,24 @@ CASE(fill_arguments_are_checked, "hipMemset hipMemsetAsync", ANYWHERE)
     FAILS(hipMemset(host_buffer(16), 1, 16), hipErrorInvalidValue);
     CHECK_DEVICE_BYTES(memory, host_buffer(4096), 4096);
 }
+
+CASE(copy_between_pinned_buffers_is_done_when_the_call_returns, "hipMemcpyAsync hipMemcpy2DAsync", ANYWHERE)
+{
+    enum {
+        ROW = 512,
+        ROWS = 8,
+        SIZE = ROW * ROWS
+    };
+    hipStream_t stream = new_stream(hipStreamNonBlocking);
+    const char *from = memcpy(pinned_buffer(SIZE), pattern_buffer(SIZE, 4), SIZE);
+    char *to[] = {pinned_buffer(SIZE), pinned_buffer(SIZE), pinned_buffer(SIZE)};
+    gate_open_soon(gate_shut(stream));
+    OK(hipMemcpyAsync(to[0], from, SIZE, hipMemcpyHostToHost, stream));
+    CHECK_BYTES(to[0], from, SIZE);
+    gate_open_soon(gate_shut(stream));
+    OK(hipMemcpyAsync(to[1], from, SIZE, hipMemcpyDefault, stream));
+    CHECK_BYTES(to[1], from, SIZE);
+    gate_open_soon(gate_shut(stream));
+    OK(hipMemcpy2DAsync(to[2], ROW, from, ROW, ROW / 2, ROWS, hipMemcpyHostToHost, stream));
+    CHECK_BYTES(to[2] + SIZE - ROW, from + SIZE - ROW, ROW / 2);
+}

@@ -8,7 +8,8 @@
 
 enum {
     MAX_DEVICES = 16,
-    BUS_ID_BYTES = 16
+    BUS_ID_BYTES = 16,
+    MASK_WORDS = 32
 };
 
 struct device_list {
@@ -145,6 +146,86 @@ CASE(launch_blocking_makes_launches_wait, "hipLaunchKernel", ANYWHERE)
 {
     child_finish(
         child_start("launch_and_look", on_nvidia() ? "CUDA_LAUNCH_BLOCKING=1" : "HIP_LAUNCH_BLOCKING=1", NULL));
+}
+
+static bool may_go_on;
+
+/* Ends at once when the call behind it has returned, and otherwise after long enough for that call to return. */
+static void set_after_a_pause(void *flag)
+{
+    for (int i = 0; i < 1000 && !__atomic_load_n(&may_go_on, __ATOMIC_ACQUIRE); i++)
+        usleep(1000);
+    __atomic_store_n((uint32_t *)flag, 1, __ATOMIC_RELEASE);
+}
+
+/* Tells the parent, for a launch and for a fill, whether it waited for the stream's earlier work. */
+CHILD(report_waits)
+{
+    hipStream_t stream = new_stream(hipStreamNonBlocking);
+    uint32_t *flag = pinned_buffer(sizeof(*flag));
+    uint32_t *word = device_buffer(sizeof(*word));
+    char waits[3] = "";
+    OK(hipDeviceSynchronize());
+    for (uint32_t is_fill = 0; is_fill < 2; is_fill++) {
+        OK(hipLaunchHostFunc(stream, set_after_a_pause, flag));
+        OK(is_fill ? hipMemsetAsync(word, 1, sizeof(*word), stream) : launch_fill(stream, word, 1, 1));
+        waits[is_fill] = __atomic_load_n(flag, __ATOMIC_ACQUIRE) ? 'y' : 'n';
+        __atomic_store_n(&may_go_on, true, __ATOMIC_RELEASE);
+        OK(hipStreamSynchronize(stream));
+        __atomic_store_n(&may_go_on, false, __ATOMIC_RELEASE);
+        *flag = 0;
+    }
+    parent_send(waits, sizeof(waits));
+}
+
+static void check_waits(const char *variable, const char *expected)
+{
+    char waits[3];
+    struct child *child = child_start("report_waits", variable, NULL);
+    child_receive(child, waits, sizeof(waits));
+    child_finish(child);
+    check_text(__FILE__, __LINE__, variable, waits, expected);
+}
+
+CASE(serializing_makes_launches_or_copies_wait, "hipLaunchKernel hipMemsetAsync", LIBHIP_ONLY)
+{
+    check_waits("AMD_SERIALIZE_KERNEL=1", "yn");
+    check_waits("AMD_SERIALIZE_COPY=1", "ny");
+    check_waits("AMD_SERIALIZE_COPY=2", "ny");
+    child_finish(child_start("launch_and_look", "AMD_SERIALIZE_KERNEL=3", "AMD_SERIALIZE_COPY=3", NULL));
+}
+
+CHILD(report_multiprocessors)
+{
+    uint32_t answers[1 + MASK_WORDS] = {(uint32_t)device_attribute(hipDeviceAttributeMultiprocessorCount)};
+    uint32_t *word = device_buffer(sizeof(*word));
+    OK(hipExtStreamGetCUMask(NULL, MASK_WORDS, answers + 1));
+    OK(launch_fill(NULL, word, 3, 1));
+    CHECK_EQUAL(device_word(word), 3);
+    parent_send(answers, 2 * sizeof(uint32_t));
+}
+
+/* Gives what the child printed. */
+static const char *check_multiprocessors(const char *variable, uint32_t count, uint32_t first_word)
+{
+    uint32_t answers[2];
+    struct child *child = child_start("report_multiprocessors", variable, NULL);
+    child_receive(child, answers, sizeof(answers));
+    CHECK_EQUAL(answers[0], count);
+    CHECK_EQUAL(answers[1], first_word);
+    return child_finish(child);
+}
+
+CASE(global_mask_limits_the_multiprocessors, "hipExtStreamGetCUMask", LIBHIP_ONLY)
+{
+    uint32_t all = (uint32_t)device_attribute(hipDeviceAttributeMultiprocessorCount);
+    uint32_t first_word = all < 32 ? (1U << all) - 1 : UINT32_MAX;
+    if (all < 2)
+        case_skip("the device has one multiprocessor");
+    check_multiprocessors("ROC_GLOBAL_CU_MASK=0x2", 1, 2);
+    check_multiprocessors("ROC_GLOBAL_CU_MASK= 0000000003 ", 2, 3);
+    check_multiprocessors("ROC_GLOBAL_CU_MASK=0", all, first_word);
+    CHECK(strstr(check_multiprocessors("ROC_GLOBAL_CU_MASK=0-7", all, first_word), "hexadecimal"));
 }
 
 CHILD(allocate_once)

@@ -47,6 +47,32 @@ CASE(failed_assert_is_a_sticky_error, "hipDeviceSynchronize", ALONE)
     CHECK_MESSAGE("value != 0");
 }
 
+static void check_cooperative_fault(uint32_t stop, hipError_t fault)
+{
+    hipModule_t module = NULL;
+    hipFunction_t function = NULL;
+    if (!device_attribute(hipDeviceAttributeCooperativeLaunch))
+        case_skip("the device runs no cooperative grids");
+    OK(hipModuleLoad(&module, built_file_path("features.bundle")));
+    OK(hipModuleGetFunction(&function, module, "stop_in_a_grid"));
+    FAILS_EITHER(hipModuleLaunchCooperativeKernel(function, 2, 1, 1, 1, 1, 1, 0, NULL, (void *[]){&stop}), hipSuccess,
+                 fault);
+    check_fault_sticks(fault);
+    CHECK_MESSAGE("stop_in_a_grid");
+}
+
+CASE(trap_in_a_cooperative_kernel_is_a_sticky_error, "hipModuleLaunchCooperativeKernel", ALONE)
+{
+    check_cooperative_fault(1, hipErrorLaunchFailure);
+}
+
+CASE(failed_assert_in_a_cooperative_kernel_is_a_sticky_error, "hipModuleLaunchCooperativeKernel", ALONE)
+{
+    if (!on_nvidia() && !device_attribute(hipDeviceAttributeHostNativeAtomicSupported))
+        case_skip("without atomics on the link, a kernel cannot call the host");
+    check_cooperative_fault(2, hipErrorAssert);
+}
+
 CASE(illegal_instruction_is_a_sticky_error, "hipDeviceSynchronize", ALONE | LIBHIP_ONLY)
 {
     FAILS_EITHER(launch_illegal_instruction(NULL), hipSuccess, hipErrorLaunchFailure);
@@ -240,6 +266,14 @@ CHILD(launch_until_the_device_is_lost)
     CHECK_MESSAGE("a reset by the driver");
 }
 
+CHILD(lose_the_second_of_two_devices)
+{
+    check_device_works(0);
+    OK(hipSetDevice(1));
+    child_launch_until_the_device_is_lost();
+    check_device_works(0);
+}
+
 CASE(lost_device_is_a_sticky_error, "hipDeviceSynchronize", LIBHIP_ONLY)
 {
     const char *preloaded = getenv("LD_PRELOAD");
@@ -249,4 +283,6 @@ CASE(lost_device_is_a_sticky_error, "hipDeviceSynchronize", LIBHIP_ONLY)
     /* A driver of that age does not say which GPU it was. */
     child_finish(child_start("launch_until_the_device_is_lost", "VGPU_LOSE_DEVICE=10", "VGPU_KFD_VERSION=1.11",
                              "VGPU_GPUS=1", NULL));
+    child_finish(child_start("lose_the_second_of_two_devices", "VGPU_LOSE_DEVICE=10", "VGPU_KFD_VERSION=1.11",
+                             "VGPU_GPUS=2", NULL));
 }

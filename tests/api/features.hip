@@ -2,6 +2,7 @@
 #include <hip/hip_cooperative_groups.h>
 #include <hip/hip_runtime.h>
 
+#include <assert.h>
 #include <stdint.h>
 
 #ifdef __HIP_PLATFORM_AMD__
@@ -24,6 +25,21 @@ __global__ void pass_on(uint32_t *words)
     words[blockIdx.x] = 100 + blockIdx.x;
     cooperative_groups::this_grid().sync();
     words[gridDim.x + blockIdx.x] = words[(blockIdx.x + 1) % gridDim.x];
+}
+
+/* Asserts that `stop` is 0, and traps if it is 1, between two barriers of the grid. */
+__global__ void stop_in_a_grid(uint32_t stop)
+{
+    cooperative_groups::this_grid().sync();
+#ifdef __HIP_PLATFORM_AMD__
+    if (stop == 1)
+        __builtin_trap();
+#else
+    if (stop == 1)
+        __trap();
+#endif
+    assert(stop == 0);
+    cooperative_groups::this_grid().sync();
 }
 
 #ifdef __HIP_PLATFORM_AMD__

@@ -68,7 +68,7 @@ CHILD(read_from_second_device)
     REFUSED(hipIpcCloseMemHandle(shared));
 }
 
-CASE(shared_memory_opens_on_another_device, "hipIpcOpenMemHandle hipIpcCloseMemHandle", TWO_GPUS)
+static void share_with_two_devices(const char *child_name)
 {
     hipIpcMemHandle_t handle;
     int can = 0;
@@ -79,9 +79,60 @@ CASE(shared_memory_opens_on_another_device, "hipIpcOpenMemHandle hipIpcCloseMemH
     OK(launch_fill(NULL, words, 808, 1));
     OK(hipDeviceSynchronize());
     OK(hipIpcGetMemHandle(&handle, words));
-    struct child *child = child_start("read_from_second_device", NULL);
+    struct child *child = child_start(child_name, NULL);
     child_send(child, &handle, sizeof(handle));
     child_finish(child);
+}
+
+CASE(shared_memory_opens_on_another_device, "hipIpcOpenMemHandle hipIpcCloseMemHandle", TWO_GPUS)
+{
+    share_with_two_devices("read_from_second_device");
+}
+
+CHILD(read_through_handles_of_the_inside)
+{
+    hipIpcMemHandle_t handles[2];
+    parent_receive(handles, sizeof(handles));
+    for (size_t i = 0; i < COUNT_OF(handles); i++) {
+        uint32_t *base = NULL;
+        OK(hipIpcOpenMemHandle((void **)&base, handles[i], hipIpcMemLazyEnablePeerAccess));
+        CHECK_EQUAL(device_word(base), 5);
+        CHECK_EQUAL(device_word(base + LARGE_WORDS - 1), 6);
+        OK(hipIpcCloseMemHandle(base));
+    }
+}
+
+CASE(handle_from_inside_an_allocation_opens_at_its_start, "hipIpcGetMemHandle hipIpcOpenMemHandle", ANYWHERE)
+{
+    hipIpcMemHandle_t handles[2];
+    uint32_t *words = device_buffer(LARGE_WORDS * sizeof(uint32_t));
+    OK(launch_fill(NULL, words, 5, 1));
+    OK(launch_fill(NULL, words + LARGE_WORDS - 1, 6, 1));
+    OK(hipDeviceSynchronize());
+    OK(hipIpcGetMemHandle(&handles[0], words + 3));
+    OK(hipIpcGetMemHandle(&handles[1], words + LARGE_WORDS - 1));
+    struct child *child = child_start("read_through_handles_of_the_inside", NULL);
+    child_send(child, handles, sizeof(handles));
+    child_finish(child);
+}
+
+CHILD(enable_a_peer_after_opening)
+{
+    hipIpcMemHandle_t handle;
+    uint32_t *shared = NULL;
+    uint32_t *seen = pinned_buffer(sizeof(uint32_t));
+    parent_receive(&handle, sizeof(handle));
+    OK(hipIpcOpenMemHandle((void **)&shared, handle, hipIpcMemLazyEnablePeerAccess));
+    OK(hipSetDevice(1));
+    OK(hipDeviceEnablePeerAccess(0, 0));
+    OK(launch_copy(NULL, seen, shared, 1));
+    OK(hipDeviceSynchronize());
+    CHECK_EQUAL(*seen, 808);
+}
+
+CASE(shared_memory_is_open_to_a_peer_that_is_enabled_later, "hipIpcOpenMemHandle", TWO_GPUS | AMD_ONLY)
+{
+    share_with_two_devices("enable_a_peer_after_opening");
 }
 
 CASE(memory_handles_are_checked, "hipIpcGetMemHandle hipIpcOpenMemHandle hipIpcCloseMemHandle", ANYWHERE)

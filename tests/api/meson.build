@@ -1,6 +1,7 @@
 # The conformance suite (docs/conformance.md). It builds for both platforms.
 conformance_cases = files(
   'array.c',
+  'blocked.c',
   'box.c',
   'capture.c',
   'context.c',
@@ -34,6 +35,7 @@ conformance_cases = files(
 conformance_amd_cases = files(
   'amd.c',
   'amd_answers.c',
+  'amd_memory.c',
 )
 conformance_kernels = files(
   'kernels.hip',

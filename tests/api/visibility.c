@@ -69,6 +69,17 @@ CASE(wait_shows_the_hosts_write_to_every_stream, "hipEventSynchronize", LIBHIP_O
     OK(hipHostFree(word));
 }
 
+CASE(store_through_a_large_bar_reaches_the_next_kernel, "hipLaunchKernel", LIBHIP_ONLY | ALONE)
+{
+    if (!device_attribute(hipDeviceAttributeIsLargeBar))
+        case_skip("the CPU cannot reach device memory");
+    uint32_t *words = old_words();
+    struct reader reader = new_reader(words);
+    CHECK_EQUAL(read_word(&reader), OLD);
+    __atomic_store_n(words, NEW, __ATOMIC_RELEASE);
+    CHECK_EQUAL(read_word(&reader), NEW);
+}
+
 CASE(wait_shows_a_copy_to_every_stream, "hipStreamSynchronize", LIBHIP_ONLY | ALONE)
 {
     void *words = old_words();

@@ -64,6 +64,7 @@ typedef enum hipPointer_attribute {
 #define hipHostRegisterIoMemory 0x4
 #define hipHostRegisterReadOnly 0x8
 #define hipExtHostRegisterCoarseGrained 0x8
+#define hipExtHostRegisterUncached 0x80000000
 
 /* For hipExtMallocWithFlags(). These are values, not bits. */
 #define hipDeviceMallocDefault 0x0

@@ -27,6 +27,7 @@ typedef struct hipMemAccessDesc {
 typedef enum hipMemAllocationType {
     hipMemAllocationTypeInvalid = 0,
     hipMemAllocationTypePinned = 1,
+    hipMemAllocationTypeUncached = 0x40000000,
     hipMemAllocationTypeMax = 0x7fffffff,
 } hipMemAllocationType;
 

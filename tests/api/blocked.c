@@ -1,0 +1,208 @@
+/* Calls that must return, and work that must end, while a kernel elsewhere waits for the calling thread. */
+#include <dirent.h>
+#include <stdatomic.h>
+
+#include "kernels.h"
+#include "suite.h"
+
+#define COPY_BYTES (2 * MIB) /* enough for a DMA engine, between GPUs too */
+
+/* A stream of device 1, which may reach device 0's memory. Leaves device 0 current. */
+static hipStream_t stream_of_peer(void)
+{
+    int can = 0;
+    OK(hipDeviceCanAccessPeer(&can, 1, 0));
+    if (!can)
+        case_skip("the GPUs cannot reach each other");
+    OK(hipSetDevice(1));
+    OK(hipDeviceEnablePeerAccess(0, 0));
+    hipStream_t stream = new_stream(hipStreamNonBlocking);
+    OK(hipSetDevice(0));
+    return stream;
+}
+
+CASE(free_does_not_wait_for_another_gpu, "hipFree hipHostFree hipHostUnregister", TWO_GPUS | ALONE | AMD_ONLY)
+{
+    hipStream_t peer = stream_of_peer();
+    void *registered = host_buffer(4 * KIB);
+    void *memory[3];
+    OK(hipMalloc(&memory[0], 4 * KIB));
+    OK(hipMallocManaged(&memory[1], 4 * KIB, hipMemAttachGlobal));
+    OK(hipHostMalloc(&memory[2], 4 * KIB, hipHostMallocPortable));
+    OK(hipHostRegister(registered, 4 * KIB, hipHostRegisterPortable));
+    OK(hipSetDevice(1));
+    struct gate *gate = gate_shut(peer);
+    OK(hipSetDevice(0));
+
+    OK(hipFree(memory[0]));
+    OK(hipFree(memory[1]));
+    OK(hipHostFree(memory[2]));
+    OK(hipHostUnregister(registered));
+    FAILS(hipStreamQuery(peer), hipErrorNotReady);
+    REFUSED(hipFree(memory[0]));
+    gate_open(gate);
+    OK(hipStreamSynchronize(peer));
+}
+
+static size_t free_bytes(void)
+{
+    size_t bytes = 0;
+    OK(hipMemGetInfo(&bytes, NULL));
+    return bytes;
+}
+
+CASE(freed_memory_outlasts_the_work_of_another_gpu, "hipFree hipHostFree", TWO_GPUS | ALONE | LIBHIP_ONLY)
+{
+    hipStream_t peer = stream_of_peer();
+    uint32_t *seen = pinned_buffer(2 * sizeof(uint32_t));
+    uint32_t *device = NULL;
+    uint32_t *pinned = NULL;
+    OK(hipMalloc((void **)&device, 64 * MIB));
+    OK(hipHostMalloc((void **)&pinned, 4 * KIB, hipHostMallocPortable));
+    OK(launch_fill(NULL, device, 41, 1));
+    OK(launch_fill(NULL, pinned, 42, 1));
+    OK(hipDeviceSynchronize());
+    size_t before = free_bytes();
+
+    OK(hipSetDevice(1));
+    struct gate *gate = gate_shut(peer);
+    OK(launch_copy(peer, seen, device, 1));
+    OK(launch_copy(peer, seen + 1, pinned, 1));
+    OK(hipSetDevice(0));
+    OK(hipFree(device));
+    OK(hipHostFree(pinned));
+    OK(hipMalloc((void **)&device, 64 * MIB));
+    OK(launch_fill(NULL, device, 99, 1));
+    OK(hipFree(device));
+    gate_open(gate);
+    OK(hipStreamSynchronize(peer));
+    CHECK_BYTES(seen, ((const uint32_t[]){41, 42}), 2 * sizeof(uint32_t));
+    CHECK(free_bytes() >= before + 32 * MIB);
+}
+
+CHILD(allocate_most_twice)
+{
+    hipStream_t peer = stream_of_peer();
+    size_t most = free_bytes() / 4 * 3;
+    void *memory = NULL;
+    OK(hipSetDevice(1));
+    struct gate *gate = gate_shut(peer);
+    OK(hipSetDevice(0));
+    for (int i = 0; i < 2; i++) {
+        OK(hipMalloc(&memory, most));
+        OK(hipFree(memory));
+    }
+    gate_open(gate);
+}
+
+CASE(freed_memory_can_be_had_while_another_gpu_is_blocked, "hipFree hipMalloc", TWO_GPUS | ALONE | LIBHIP_ONLY)
+{
+    stream_of_peer();
+    child_finish(child_start("allocate_most_twice", "VGPU_VRAM=256M", NULL));
+}
+
+CASE(unload_does_not_wait_for_the_device, "hipModuleUnload", LIBHIP_ONLY)
+{
+    hipStream_t stream = new_stream(hipStreamNonBlocking);
+    uint32_t *data = pinned_buffer(2 * sizeof(uint32_t));
+    hipModule_t module = NULL;
+    hipFunction_t rotate = NULL;
+    OK(hipModuleLoad(&module, built_file_path("module.bundle")));
+    OK(hipModuleGetFunction(&rotate, module, "rotate"));
+    data[0] = 5;
+    struct gate *gate = gate_shut(stream);
+    OK(hipModuleLaunchKernel(rotate, 1, 1, 1, 2, 1, 1, 8, stream, (void *[]){(void *)&data}, NULL));
+    OK(hipModuleUnload(module));
+    REFUSED(hipModuleLaunchKernel(rotate, 1, 1, 1, 2, 1, 1, 8, stream, (void *[]){(void *)&data}, NULL));
+    free_bytes(); /* a call that makes the releases which are due */
+    gate_open(gate);
+    OK(hipStreamSynchronize(stream));
+    CHECK_EQUAL(data[1], 5);
+}
+
+/* Copies to `to[0]` behind a kernel that waits, and to `to[1]` on a free stream. */
+static void check_copy_passes(char *const to[2], const char *from, const void *expected)
+{
+    hipStream_t held = new_stream(hipStreamNonBlocking);
+    hipStream_t other = new_stream(hipStreamNonBlocking);
+    struct gate *gate = gate_shut(held);
+    OK(hipMemcpyAsync(to[0], from, COPY_BYTES, hipMemcpyDefault, held));
+    OK(hipMemcpyAsync(to[1], from, COPY_BYTES, hipMemcpyDefault, other));
+    OK(hipStreamSynchronize(other));
+    gate_open(gate);
+    OK(hipStreamSynchronize(held));
+    CHECK_DEVICE_BYTES(to[0], expected, COPY_BYTES);
+    CHECK_DEVICE_BYTES(to[1], expected, COPY_BYTES);
+}
+
+CASE(copy_behind_a_waiting_kernel_holds_up_no_other_copy, "hipMemcpyAsync", LIBHIP_ONLY | CONCURRENT)
+{
+    void *pattern = pattern_buffer(COPY_BYTES, 1);
+    char *pinned = memcpy(pinned_buffer(COPY_BYTES), pattern, COPY_BYTES);
+    char *on_device[] = {device_buffer(COPY_BYTES), device_buffer(COPY_BYTES)};
+    OK(hipDeviceSynchronize());
+    check_copy_passes(on_device, pinned, pattern);
+    check_copy_passes((char *[]){pinned_buffer(COPY_BYTES), pinned_buffer(COPY_BYTES)}, on_device[0], pattern);
+    check_copy_passes((char *[]){pinned_buffer(COPY_BYTES), host_buffer(COPY_BYTES)}, on_device[0], pattern);
+}
+
+CASE(copy_to_a_peer_behind_a_waiting_kernel_holds_up_no_other_copy, "hipMemcpyAsync",
+     TWO_GPUS | ALONE | LIBHIP_ONLY | CONCURRENT)
+{
+    stream_of_peer();
+    void *pattern = pattern_buffer(COPY_BYTES, 2);
+    char *source = device_copy_of(pattern, COPY_BYTES);
+    OK(hipDeviceEnablePeerAccess(1, 0));
+    OK(hipSetDevice(1));
+    char *remote = device_buffer(COPY_BYTES);
+    OK(hipDeviceSynchronize());
+    OK(hipSetDevice(0));
+    check_copy_passes((char *[]){remote, pinned_buffer(COPY_BYTES)}, source, pattern);
+}
+
+static int thread_count(void)
+{
+    int count = 0;
+    DIR *threads = opendir("/proc/self/task");
+    REQUIRE(threads != NULL);
+    while (readdir(threads))
+        count++;
+    closedir(threads);
+    return count;
+}
+
+static void count_call(void *counter)
+{
+    ++*(atomic_int *)counter;
+}
+
+CASE(callbacks_of_many_blocked_streams_take_few_threads, "hipLaunchHostFunc", ALONE | LIBHIP_ONLY)
+{
+    enum {
+        STREAMS = 400
+    };
+    hipStream_t *streams = (hipStream_t *)host_buffer(STREAMS * sizeof(hipStream_t));
+    uint32_t *word = device_buffer(sizeof(*word));
+    atomic_int *calls = host_buffer(2 * sizeof(*calls));
+    hipStream_t held = new_stream(hipStreamNonBlocking);
+    hipEvent_t opened = new_event(hipEventDisableTiming);
+    struct gate *gate = gate_shut(held);
+    OK(hipEventRecord(opened, held));
+    int threads = thread_count();
+    for (int i = 0; i < STREAMS; i++) {
+        OK(hipStreamCreateWithFlags(&streams[i], hipStreamNonBlocking));
+        OK(hipStreamWaitEvent(streams[i], opened, 0));
+        OK(launch_fill(streams[i], word, 1, 1));
+        OK(hipLaunchHostFunc(streams[i], count_call, &calls[0]));
+        OK(launch_fill(streams[i], word, 1, 1));
+    }
+    CHECK(thread_count() < threads + 32);
+
+    hipStream_t other = new_stream(hipStreamNonBlocking);
+    OK(hipLaunchHostFunc(other, count_call, &calls[1]));
+    OK(hipStreamSynchronize(other));
+    CHECK(calls[0] == 0 && calls[1] == 1);
+    gate_open(gate);
+    OK(hipDeviceSynchronize());
+    CHECK_EQUAL(calls[0], STREAMS);
+}
