@@ -5,6 +5,7 @@
 
 #include "codeobj/elf_check.h"
 #include "codeobj/error.h"
+#include "codeobj/kpack.h"
 #include "codeobj/target.h"
 #include "codeobj/unpack.h"
 
@@ -165,6 +166,8 @@ static enum co_status open_by_magic(struct co_bundle *bundle, struct co_error *e
         return open_bare_elf(bundle, error);
     if (memcmp(bundle->input.data, BUNDLE_MAGIC, SHORT_MAGIC_SIZE) == 0)
         return open_table(bundle, error);
+    if (memcmp(bundle->input.data, CO_KPACK_MAGIC, SHORT_MAGIC_SIZE) == 0)
+        return co_damaged(error, "the data is a kpack archive, which loads only through a binary that refers to it");
     if (memcmp(bundle->input.data, BITCODE_MAGIC, SHORT_MAGIC_SIZE) == 0)
         return co_damaged(error, "the data is LLVM bitcode, which has to be linked into a code object first");
     return co_damaged(error, "the data is neither an offload bundle nor a code object");
@@ -248,7 +251,7 @@ static const char *why_no_entry_fits(const struct co_bundle *bundle, const char 
 
 static enum co_status no_target(const struct co_bundle *bundle, const char *gpu, struct co_error *error)
 {
-    char found[sizeof(error->text) - 256] = "no GPU";
+    char found[512] = "no GPU";
     size_t length = 0;
 
     for (size_t i = 0; i < bundle->count; i++) {
@@ -280,34 +283,6 @@ enum co_status co_bundle_choose(const struct co_bundle *bundle, const char *isa,
     return best ? CO_OK : no_target(bundle, gpu, error);
 }
 
-/* The buffer grows with what the stream really gives, so a false size costs no memory. */
-static enum co_status unpack_entry(struct co_bundle *bundle, const struct entry *entry, struct co_image *image,
-                                   struct co_error *error)
-{
-    unsigned char *buffer = NULL;
-    enum co_status status = CO_OK;
-
-    for (size_t done = 0; status == CO_OK && done < entry->size;) {
-        size_t size = min_u64(entry->size, max_u64(4 * done, MIB));
-        unsigned char *grown = realloc(buffer, size);
-        if (!grown) {
-            status = co_no_memory(error);
-            break;
-        }
-        buffer = grown;
-        status = co_unpacker_read(bundle->unpacker, entry->offset + done, buffer + done, size - done, error);
-        if (status == CO_OK && done == 0)
-            status = co_elf_check_header(buffer, error);
-        done = size;
-    }
-    if (status != CO_OK) {
-        free(buffer);
-        return status;
-    }
-    *image = (struct co_image){buffer, entry->size, buffer};
-    return CO_OK;
-}
-
 enum co_status co_bundle_extract(struct co_bundle *bundle, size_t index, struct co_image *image, struct co_error *error)
 {
     const struct entry *entry = &bundle->entries[index];
@@ -318,7 +293,7 @@ enum co_status co_bundle_extract(struct co_bundle *bundle, size_t index, struct 
         return co_damaged(error, "the code for %s has %zu bytes, past the limit of %d GiB", entry->target,
                           (size_t)entry->size, (int)(CO_MAX_OBJECT_SIZE / GIB));
     if (bundle->unpacker)
-        return unpack_entry(bundle, entry, image, error);
+        return co_unpacker_read_elf(bundle->unpacker, entry->offset, entry->size, image, error);
 
     enum co_status status = co_input_require(&bundle->input, entry->offset, entry->size, "the bundle", error);
     if (status == CO_OK)

@@ -1,6 +1,7 @@
 /*
  * Reads what compilers hand to the runtime: offload bundles, plain or compressed, and the AMDGPU ELF inside them.
- * It knows neither HIP nor HSA, keeps no state, and trusts no byte of its input.
+ * kpack_search.h does the same for archives. None of it knows HIP or HSA, keeps state of its own, or trusts a byte of
+ * its input.
  */
 #pragma once
 
@@ -20,7 +21,7 @@ enum co_status {
 
 /* The cause of a failure, as a phrase for the user. */
 struct co_error {
-    char text[768];
+    char text[1792]; /* room for the paths of a search */
 };
 
 /* An ELF for one GPU. `owned` is set when it was unpacked, and is then the caller's to free(). */
@@ -137,6 +138,10 @@ const char *co_object_target(const struct co_object *object);
 #define CO_MAX_KERNELS (1 << 20)
 #define CO_MAX_KERNARG_SIZE (1 << 20)
 #define CO_MAX_NESTING 32 /* of metadata */
+#define CO_MAX_KPACK_TABLE_SIZE (64 << 20)
+#define CO_MAX_KPACK_ENTRIES (1 << 20)
+#define CO_MAX_KPACK_REFERENCE_SIZE (64 << 10)
+#define CO_MAX_KPACK_PATHS 256 /* in a reference */
 
 enum co_packing {
     CO_BARE_ELF, /* read as a bundle of one entry */

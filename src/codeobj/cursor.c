@@ -103,6 +103,16 @@ uint32_t co_cursor_number(struct co_cursor *cursor)
     return 0;
 }
 
+uint64_t co_cursor_wide_number(struct co_cursor *cursor)
+{
+    msgpack_object value = next(cursor);
+
+    if (value.type == MSGPACK_OBJECT_POSITIVE_INTEGER)
+        return value.via.u64;
+    co_cursor_fail(cursor, "a number was expected");
+    return 0;
+}
+
 void co_cursor_skip(struct co_cursor *cursor)
 {
     uint64_t left[CO_MAX_NESTING + 1];

@@ -30,6 +30,7 @@ uint32_t co_cursor_array(struct co_cursor *cursor);
 struct co_text co_cursor_text(struct co_cursor *cursor);
 /* Takes a boolean too, since compilers have written flags both ways. */
 uint32_t co_cursor_number(struct co_cursor *cursor);
+uint64_t co_cursor_wide_number(struct co_cursor *cursor);
 void co_cursor_skip(struct co_cursor *cursor);
 
 static inline bool co_text_is(struct co_text text, const char *literal)

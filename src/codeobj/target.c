@@ -135,6 +135,15 @@ bool co_target_same_processor(const char *first, const char *second)
     return length == strcspn(second, ":") && memcmp(first, second, length) == 0;
 }
 
+/* NULL for a processor that is newer than the table. */
+static const struct processor *processor_of(const char *target)
+{
+    for (size_t i = 0; i < ARRAY_SIZE(processors); i++)
+        if (co_target_same_processor(processors[i].name, target))
+            return &processors[i];
+    return NULL;
+}
+
 bool co_relabel_as_version_5(void *elf, const char *isa)
 {
     enum {
@@ -142,23 +151,20 @@ bool co_relabel_as_version_5(void *elf, const char *isa)
         FEATURE_FLAGS = 0x00ffff00
     };
     Elf64_Ehdr *header = elf;
+    const struct processor *processor = processor_of(co_target_of_name(isa));
 
-    for (size_t i = 0; i < ARRAY_SIZE(processors); i++) {
-        if (co_target_same_processor(processors[i].name, co_target_of_name(isa))) {
-            header->e_ident[EI_ABIVERSION] = ABI_OF_VERSION_5;
-            header->e_flags = (header->e_flags & FEATURE_FLAGS) | processors[i].machine;
-            return true;
-        }
-    }
-    return false;
+    if (!processor)
+        return false;
+    header->e_ident[EI_ABIVERSION] = ABI_OF_VERSION_5;
+    header->e_flags = (header->e_flags & FEATURE_FLAGS) | processor->machine;
+    return true;
 }
 
 static bool is_generic_for(const char *code, const char *gpu)
 {
-    for (size_t i = 0; i < ARRAY_SIZE(processors); i++)
-        if (co_target_same_processor(processors[i].name, gpu))
-            return processors[i].generic && co_target_same_processor(processors[i].generic, code);
-    return false;
+    const struct processor *processor = processor_of(gpu);
+
+    return processor && processor->generic && co_target_same_processor(processor->generic, code);
 }
 
 /* The setting, '+' or '-', of the feature that the `length` bytes at `name` spell; 0 if `target` leaves it open. */
@@ -191,4 +197,35 @@ unsigned co_target_fit(const char *code, const char *gpu, bool generic_ok)
         rank += actual == wanted;
     }
     return rank;
+}
+
+/* Appends the ids of the processor that `name` starts with whose features agree with `gpu`. Gives the new count. */
+static size_t add_fitting_targets(const char *name, const char *gpu, char (*targets)[CO_TARGET_SIZE], size_t count)
+{
+    static const char *const suffixes[FEATURE_COUNT][3] = {
+        [FEATURE_SRAMECC] = {":sramecc+", ":sramecc-", ""},
+        [FEATURE_XNACK] = {":xnack+", ":xnack-", ""},
+    };
+    const struct processor *processor = processor_of(name);
+    int name_length = (int)min_u64(strcspn(name, ":"), CO_TARGET_SIZE / 2);
+
+    for (size_t choice = 0; choice < CO_MAX_FITTING_TARGETS / 2; choice++) {
+        const char *sramecc = suffixes[FEATURE_SRAMECC][choice / 3];
+        const char *xnack = suffixes[FEATURE_XNACK][choice % 3];
+        unsigned named = (*sramecc ? SRAMECC : 0) | (*xnack ? XNACK : 0);
+        /* An unknown processor has the features that the GPU's own id mentions. */
+        if (processor ? named & ~processor->features : !strstr(gpu, sramecc) || !strstr(gpu, xnack))
+            continue;
+        (void)snprintf(targets[count], CO_TARGET_SIZE, "%.*s%s%s", name_length, name, sramecc, xnack);
+        count += co_target_fit(targets[count], gpu, true) != 0;
+    }
+    return count;
+}
+
+size_t co_targets_that_fit(const char *gpu, char targets[CO_MAX_FITTING_TARGETS][CO_TARGET_SIZE])
+{
+    const struct processor *processor = processor_of(gpu);
+    size_t count = add_fitting_targets(gpu, gpu, targets, 0);
+
+    return processor && processor->generic ? add_fitting_targets(processor->generic, gpu, targets, count) : count;
 }

@@ -18,3 +18,9 @@ bool co_target_of_elf(unsigned version, uint32_t flags, char target[CO_TARGET_SI
 unsigned co_target_fit(const char *code, const char *gpu, bool generic_ok);
 
 bool co_target_same_processor(const char *first, const char *second);
+
+/* For the processor and for its generic target, each of two features on, off or left open. */
+#define CO_MAX_FITTING_TARGETS 18
+
+/* Writes each target id whose code runs on `gpu`, the closest fit first, and gives their number. */
+size_t co_targets_that_fit(const char *gpu, char targets[CO_MAX_FITTING_TARGETS][CO_TARGET_SIZE]);

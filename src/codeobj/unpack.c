@@ -6,6 +6,7 @@
 #include <zstd.h>
 #include <zstd_errors.h>
 
+#include "codeobj/elf_check.h"
 #include "codeobj/error.h"
 
 #define HASH_SIZE 8
@@ -40,6 +41,7 @@ enum co_status co_compressed_header_read(struct co_input *input, struct co_compr
     if (method > 1)
         return co_damaged(error, "the bundle is compressed by method %u, which is neither zlib nor zstd", method);
 
+    header->what = "bundle";
     header->packing = method == 0 ? CO_ZLIB : CO_ZSTD;
     header->size = 8 + field_sizes[version].stored + field_sizes[version].unpacked + HASH_SIZE;
     status = co_input_require(input, 0, header->size, "the compressed bundle's header", error);
@@ -125,7 +127,8 @@ static enum co_status step_zstd(struct co_unpacker *unpacker, ZSTD_inBuffer *in,
     if (ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation)
         return co_no_memory(error);
     if (ZSTD_isError(result))
-        return co_damaged(error, "the compressed bundle is damaged (zstd: %s)", ZSTD_getErrorName(result));
+        return co_damaged(error, "the compressed %s is damaged (zstd: %s)", unpacker->header.what,
+                          ZSTD_getErrorName(result));
     unpacker->ended = result == 0;
     return CO_OK;
 }
@@ -146,7 +149,8 @@ static enum co_status step_zlib(struct co_unpacker *unpacker, ZSTD_inBuffer *in,
     if (result == Z_MEM_ERROR)
         return co_no_memory(error);
     if (result != Z_OK && result != Z_STREAM_END && result != Z_BUF_ERROR)
-        return co_damaged(error, "the compressed bundle is damaged (zlib: %s)", stream->msg ? stream->msg : "no cause");
+        return co_damaged(error, "the compressed %s is damaged (zlib: %s)", unpacker->header.what,
+                          stream->msg ? stream->msg : "no cause");
     unpacker->ended = result == Z_STREAM_END;
     return CO_OK;
 }
@@ -155,7 +159,7 @@ static enum co_status produce(struct co_unpacker *unpacker, void *destination, s
 {
     for (size_t done = 0; done < size;) {
         if (unpacker->ended)
-            return co_damaged(error, "the bundle unpacks to %zu bytes, and its header says %zu",
+            return co_damaged(error, "the %s unpacks to %zu bytes, and its header says %zu", unpacker->header.what,
                               (size_t)unpacker->position, (size_t)unpacker->header.unpacked_size);
 
         ZSTD_inBuffer in = next_input(unpacker);
@@ -164,7 +168,8 @@ static enum co_status produce(struct co_unpacker *unpacker, void *destination, s
         if (status != CO_OK)
             return status;
         if (in.pos == 0 && out.pos == 0 && !unpacker->ended)
-            return co_damaged(error, "the compressed bundle is cut short at byte %zu", (size_t)unpacker->consumed);
+            return co_damaged(error, "the compressed %s is cut short at byte %zu", unpacker->header.what,
+                              (size_t)unpacker->consumed);
 
         unpacker->consumed += in.pos;
         unpacker->position += out.pos;
@@ -179,7 +184,7 @@ enum co_status co_unpacker_read(struct co_unpacker *unpacker, uint64_t offset, v
     enum co_status status = CO_OK;
 
     if (!co_range_within(offset, size, unpacker->header.unpacked_size))
-        return co_damaged(error, "the unpacked bundle is cut short at byte %zu",
+        return co_damaged(error, "the unpacked %s is cut short at byte %zu", unpacker->header.what,
                           (size_t)unpacker->header.unpacked_size);
     if (offset < unpacker->position)
         restart(unpacker);
@@ -191,4 +196,32 @@ enum co_status co_unpacker_read(struct co_unpacker *unpacker, uint64_t offset, v
     if (status != CO_OK)
         restart(unpacker); /* neither library may be called again after an error */
     return status;
+}
+
+/* The buffer grows with what the stream really gives, so a false size costs no memory. */
+enum co_status co_unpacker_read_elf(struct co_unpacker *unpacker, uint64_t offset, uint64_t size,
+                                    struct co_image *image, struct co_error *error)
+{
+    unsigned char *buffer = NULL;
+    enum co_status status = CO_OK;
+
+    for (size_t done = 0; status == CO_OK && done < size;) {
+        size_t capacity = min_u64(size, max_u64(4 * done, MIB));
+        unsigned char *grown = realloc(buffer, capacity);
+        if (!grown) {
+            status = co_no_memory(error);
+            break;
+        }
+        buffer = grown;
+        status = co_unpacker_read(unpacker, offset + done, buffer + done, capacity - done, error);
+        if (status == CO_OK && done == 0)
+            status = co_elf_check_header(buffer, error);
+        done = capacity;
+    }
+    if (status != CO_OK) {
+        free(buffer);
+        return status;
+    }
+    *image = (struct co_image){buffer, size, buffer};
+    return CO_OK;
 }

@@ -1,4 +1,4 @@
-/* Reads a compressed bundle as a stream, so that only the part that is wanted is ever held in memory. */
+/* Reads a compressed bundle or code object as a stream, so that only the part that is wanted is ever held in memory. */
 #pragma once
 
 #include "codeobj/input.h"
@@ -6,6 +6,7 @@
 #define CO_COMPRESSED_MAGIC "CCOB"
 
 struct co_compressed_header {
+    const char *what; /* the noun for it in messages */
     enum co_packing packing;
     size_t size;          /* of the header */
     uint64_t stored_size; /* header included; zero if the format does not say */
@@ -25,3 +26,6 @@ void co_unpacker_destroy(struct co_unpacker *unpacker);
 /* Copies a range of the unpacked bundle. Going backwards starts the stream again. */
 enum co_status co_unpacker_read(struct co_unpacker *unpacker, uint64_t offset, void *destination, size_t size,
                                 struct co_error *error);
+/* The same for an ELF, of at least a header's size, into memory that `image` then owns. */
+enum co_status co_unpacker_read_elf(struct co_unpacker *unpacker, uint64_t offset, uint64_t size,
+                                    struct co_image *image, struct co_error *error);

@@ -7,6 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "ctx/kpack.h"
 #include "ctx/managed.h"
 #include "ctx/memory.h"
 #include "ctx/runtime.h"
@@ -21,15 +22,22 @@ enum {
 struct wrapper {
     uint32_t magic;
     uint32_t version;
-    const void *bundle;
+    const void *code; /* a bundle, or with KPACK_MAGIC a reference to archives */
+    uint32_t unit;    /* with KPACK_MAGIC: the index of this translation unit in them */
+};
+
+/* A fat binary on one device. */
+struct loaded {
+    struct module *module;
+    void *code_object; /* if it came from a kpack archive; the module points into it */
 };
 
 struct fatbin {
     struct list link;
     const struct wrapper *wrapper;
     struct symbol *symbols;
-    struct lock lock;        /* held while it loads; guards `modules` and its symbols' `functions` */
-    struct module **modules; /* by device */
+    struct lock lock;      /* held while it loads; guards `loaded` and its symbols' `functions` */
+    struct loaded *loaded; /* by device; made on first use */
 };
 
 struct pointer_table fatbin_symbols;
@@ -122,14 +130,20 @@ static void forget_functions(struct fatbin *fatbin, struct device *device)
     }
 }
 
+static struct module *module_on(const struct fatbin *fatbin, const struct device *device)
+{
+    return fatbin->loaded ? fatbin->loaded[device->ordinal].module : NULL;
+}
+
 static void unload(struct fatbin *fatbin, struct device *device)
 {
     lock_acquire(&fatbin->lock);
-    struct module *module = fatbin->modules ? fatbin->modules[device->ordinal] : NULL;
-    if (module) {
+    if (module_on(fatbin, device)) {
+        struct loaded loaded = fatbin->loaded[device->ordinal];
         forget_functions(fatbin, device);
-        fatbin->modules[device->ordinal] = NULL;
-        module_destroy(module);
+        fatbin->loaded[device->ordinal] = (struct loaded){0};
+        module_destroy(loaded.module);
+        free(loaded.code_object);
     }
     lock_release(&fatbin->lock);
 }
@@ -150,11 +164,11 @@ void fatbin_unregister(struct fatbin *fatbin)
 
     /* Code that may still be running stays loaded. */
     bool unused = true;
-    for (int i = 0; fatbin->modules && i < device_count; i++) {
+    for (int i = 0; fatbin->loaded && i < device_count; i++) {
         forget_functions(fatbin, &devices[i]);
-        if (fatbin->modules[i] && runtime_drain(&devices[i]))
+        if (module_on(fatbin, &devices[i]) && runtime_drain(&devices[i]))
             unload(fatbin, &devices[i]);
-        unused &= !fatbin->modules[i];
+        unused &= !module_on(fatbin, &devices[i]);
     }
     while (fatbin->symbols) {
         struct symbol *symbol = fatbin->symbols;
@@ -164,7 +178,7 @@ void fatbin_unregister(struct fatbin *fatbin)
         free((void *)symbol->functions);
         free(symbol);
     }
-    free((void *)fatbin->modules);
+    free(fatbin->loaded);
     free(fatbin);
 }
 
@@ -179,22 +193,25 @@ void fatbin_unload_device(struct device *device)
 /* The caller holds the fat binary's lock. `origin` names the file that it is in. */
 static hipError_t load(struct fatbin *fatbin, struct device *device, const char *origin, struct module **out)
 {
-    if (!fatbin->modules)
-        fatbin->modules = (struct module **)calloc((size_t)device_count, sizeof(struct module *));
-    if (!fatbin->modules)
+    const struct wrapper *wrapper = fatbin->wrapper;
+    if (!wrapper || (wrapper->magic != WRAPPER_MAGIC && wrapper->magic != KPACK_MAGIC) || wrapper->version != 1 ||
+        !wrapper->code)
+        return error_report(hipErrorInvalidImage, "cannot load %s: what was registered is not a fat binary", origin);
+    if (!fatbin->loaded)
+        fatbin->loaded = calloc((size_t)device_count, sizeof(*fatbin->loaded));
+    if (!fatbin->loaded)
         return hipErrorOutOfMemory;
 
-    struct module **module = &fatbin->modules[device->ordinal];
-    const struct wrapper *wrapper = fatbin->wrapper;
+    void *code_object = NULL;
     hipError_t error = hipSuccess;
-    if (!wrapper || wrapper->magic != WRAPPER_MAGIC || wrapper->version != 1 || !wrapper->bundle)
-        error = error_report(hipErrorInvalidImage, "cannot load %s: %s", origin,
-                             wrapper && wrapper->magic == KPACK_MAGIC
-                                 ? "it is kept in a separate kpack archive, which libhip does not read"
-                                 : "what was registered is not a fat binary");
-    else if (!*module)
-        error = module_load_registered(device, wrapper->bundle, fatbin->symbols, origin, module);
-    *out = *module;
+    if (wrapper->magic == KPACK_MAGIC)
+        error = kpack_read(wrapper->code, wrapper->unit, device, origin, &code_object);
+    if (error == hipSuccess)
+        error = module_load_registered(device, code_object ? code_object : wrapper->code, fatbin->symbols, origin, out);
+    if (error == hipSuccess)
+        fatbin->loaded[device->ordinal] = (struct loaded){*out, code_object};
+    else
+        free(code_object);
     return error;
 }
 
@@ -202,7 +219,7 @@ static hipError_t load(struct fatbin *fatbin, struct device *device, const char 
 static hipError_t lock_and_load(struct fatbin *fatbin, struct device *device, struct module **out)
 {
     lock_acquire(&fatbin->lock);
-    *out = fatbin->modules ? fatbin->modules[device->ordinal] : NULL;
+    *out = module_on(fatbin, device);
     if (*out)
         return hipSuccess;
 
@@ -213,7 +230,8 @@ static hipError_t lock_and_load(struct fatbin *fatbin, struct device *device, st
     dladdr(fatbin->wrapper, &file);
     snprintf(origin, sizeof(origin), "the GPU code of %s", file.dli_fname ? file.dli_fname : "the program");
     lock_acquire(&fatbin->lock);
-    return load(fatbin, device, origin, out);
+    *out = module_on(fatbin, device);
+    return *out ? hipSuccess : load(fatbin, device, origin, out);
 }
 
 static hipError_t load_function(struct symbol *symbol, struct device *device, struct function **out)

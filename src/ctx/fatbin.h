@@ -1,6 +1,6 @@
 /*
  * The device code that programs and libraries carry. Registration runs in constructors, so it only notes pointers: a
- * translation unit's bundle is read when one of its kernels or variables is first needed on a device.
+ * translation unit's bundle or kpack archive is read when one of its kernels or variables is first needed on a device.
  */
 #pragma once
 

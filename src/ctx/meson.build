@@ -25,6 +25,7 @@ ctx_sources = files(
   'heap.c',
   'host_epoch.c',
   'hostcall.c',
+  'kpack.c',
   'launch.c',
   'managed.c',
   'managed_variable.c',

@@ -1,7 +1,7 @@
 codeobj_samples = custom_target(
   'codeobj-samples',
   input: 'samples.hip',
-  output: ['v4.co', 'v5.co', 'plain.bundle', 'compressed.bundle', 'generic.bundle', 'relocations.co'],
+  output: ['v4.co', 'v5.co', 'plain.bundle', 'compressed.bundle', 'generic.bundle', 'relocations.co', 'debug.co'],
   command: [find_program('make_samples.sh'), hipcxx, '@INPUT@', '@OUTDIR@'],
 )
 
@@ -36,3 +36,5 @@ foreach rocr : ['5', '6']
     timeout: 120,
   )
 endforeach
+
+subdir('kpack')

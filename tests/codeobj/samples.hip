@@ -28,12 +28,18 @@ extern "C" GLOBAL __attribute__((amdgpu_flat_work_group_size(1, 128))) void mixe
 
 namespace shapes
 {
+/* Inlined, for the debug information of such a call. */
+static inline DEVICE int half(int index)
+{
+    return index / 2;
+}
+
 template <typename T> GLOBAL void spill(T *out, int index)
 {
     volatile T local[64];
 
     local[index] = 1;
-    *out = local[index / 2];
+    *out = local[half(index)];
 }
 template GLOBAL void spill<float>(float *, int);
 } // namespace shapes

@@ -1,20 +1,22 @@
-/* The GPU code in a file. Everything here lasts until the process ends. */
+/* The GPU code that a file holds or refers to. The readers add to it, and it owns all that it points to. */
 #pragma once
 
-#include "codeobj/codeobj.h"
+#include <libelf.h>
 
-/* One entry of a bundle. */
+#include "codeobj/kpack_search.h"
+
+/* One entry of a bundle or of a kpack archive. */
 struct piece {
     size_t target;            /* an index in `targets` */
     struct co_object *object; /* NULL when it cannot be loaded */
-    char *problem;            /* why not */
+    const char *problem;      /* why not; one of `problems` */
 };
 
 struct stored_bundle {
     struct co_bundle *table;
     const void *data;
     size_t size;
-    struct piece *pieces; /* one for each entry of `table` */
+    size_t first_piece; /* the index in `pieces` of the first entry of `table` */
 };
 
 /* The sum of the pieces for one target id. */
@@ -26,22 +28,53 @@ struct target {
     unsigned versions; /* bit N: some object has version N */
 };
 
+struct strings {
+    char **items;
+    size_t count;
+};
+
+/* For a kpack archive, or a binary whose code is in such archives. */
+struct archived_code {
+    struct co_kpack_reference reference; /* for an archive: no name, and its own path */
+    struct co_kpack_cache cache;
+    struct strings files; /* the archives that hold some of the code */
+    struct strings units; /* sorted */
+};
+
 struct contents {
     const char *path;
     const char *kind;
+    void *mapping;
+    size_t mapping_size;
+    Elf **elves; /* open, since bundles and names point into them */
+    size_t elf_count;
+
     const char *runtime; /* the HIP library that it links, or NULL */
-    const char **libraries;
-    size_t library_count;
+    struct strings libraries;
     bool has_unlinked_code; /* of -fgpu-rdc */
     struct stored_bundle *bundles;
     size_t bundle_count;
     size_t compressed_count;
     size_t unreadable_count; /* of bundles, which are not in the list */
+    struct archived_code archived;
+
+    struct piece *pieces;
+    size_t piece_count;
     struct target *targets;
     size_t target_count;
-    char **problems; /* damage, as phrases */
-    size_t problem_count;
+    struct strings problems; /* damage, as phrases */
 };
 
-/* Exits with a message if the file cannot be read or is of no known kind. */
-void contents_read(const char *path, struct contents *contents);
+/* Takes over `text`, and gives it back. */
+char *strings_add(struct strings *strings, char *text);
+
+/* The translation units: each is a bundle, or a name in the archives. */
+size_t contents_unit_count(const struct contents *contents);
+
+/* Adds a piece with no code yet. It stays in place until the next is added. `target` must outlive the contents. */
+struct piece *contents_add_piece(struct contents *contents, const char *target);
+/* Reads the kernels of `image` into the piece, and frees what the image owns. */
+enum co_status contents_fill_piece(struct contents *contents, struct piece *piece, struct co_image *image,
+                                   struct co_error *error);
+
+void contents_release(struct contents *contents);

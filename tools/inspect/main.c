@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "common/cli.h"
+#include "inspect/input.h"
 #include "inspect/print.h"
 
 enum {
@@ -12,7 +13,7 @@ enum {
 
 static const char help[] = "Usage: hip-inspect [OPTION]... FILE\n"
                            "Lists the GPU targets, kernels and resources in a program, a library, an offload\n"
-                           "bundle or a code object, and says whether it can run on this machine.\n"
+                           "bundle, a kpack archive or a code object, and says whether it can run here.\n"
                            "\n"
                            "  --arch GPU[,GPU]  Answer for these GPUs, such as gfx1100 or gfx90a:xnack-\n"
                            "  --all             List every kernel of every target\n"
@@ -21,7 +22,8 @@ static const char help[] = "Usage: hip-inspect [OPTION]... FILE\n"
                            "  --help            Print this text\n"
                            "  --version         Print the version\n"
                            "\n"
-                           "The exit status is 2 if the file cannot be read or its GPU code is damaged.\n";
+                           "The exit status is 2 if the file cannot be read or its GPU code is damaged\n"
+                           "or in archives that are missing.\n";
 
 struct request {
     const char *path;
@@ -79,9 +81,9 @@ int main(int argc, char **argv)
 
     cli_init("hip-inspect", EXIT_TROUBLE);
     read_arguments(argc, argv, &request, &verdicts);
-    contents_read(request.path, &contents);
-    if (contents.bundle_count == 0)
-        verdicts.count = 0;
+    input_read(request.path, &contents);
+    if (contents_unit_count(&contents) == 0)
+        verdicts_release(&verdicts);
     else if (verdicts.count == 0)
         verdicts_add_present(&verdicts);
     verdicts_reach(&verdicts, &contents);
@@ -92,7 +94,11 @@ int main(int argc, char **argv)
         print_text(&contents, &verdicts, request.all);
     int status = cli_finish(request.must_run && !runs_everywhere(&verdicts) ? EXIT_DOES_NOT_RUN : EXIT_SUCCESS);
 
-    for (size_t i = 0; i < contents.problem_count; i++)
-        cli_note("%s: %s", request.path, contents.problems[i]);
-    return contents.problem_count > 0 ? EXIT_TROUBLE : status;
+    for (size_t i = 0; i < contents.problems.count; i++)
+        cli_note("%s: %s", request.path, contents.problems.items[i]);
+    if (contents.problems.count > 0)
+        status = EXIT_TROUBLE;
+    verdicts_release(&verdicts);
+    contents_release(&contents);
+    return status;
 }

@@ -1,6 +1,6 @@
 hip_inspect = executable(
   'hip-inspect',
-  files('contents.c', 'main.c', 'print.c', 'verdict.c'),
+  files('archives.c', 'contents.c', 'input.c', 'main.c', 'print.c', 'verdict.c'),
   # The C++ runtime, which ROCr loads anyway, demangles the names.
   dependencies: [tools_common_dep, codeobj_dep, elf_dep, cc.find_library('hsa-runtime64'), cc.find_library('stdc++')],
   install: true,

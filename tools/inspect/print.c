@@ -15,13 +15,11 @@ typedef void kernel_visitor(const struct co_kernel *kernel, void *context);
 
 static void visit_kernels(const struct contents *contents, size_t target, kernel_visitor *visit, void *context)
 {
-    for (size_t i = 0; i < contents->bundle_count; i++) {
-        for (size_t entry = 0; entry < co_bundle_count(contents->bundles[i].table); entry++) {
-            const struct piece *piece = &contents->bundles[i].pieces[entry];
-            size_t count = piece->target == target && piece->object ? co_object_kernel_count(piece->object) : 0;
-            for (size_t kernel = 0; kernel < count; kernel++)
-                visit(co_object_kernel(piece->object, kernel), context);
-        }
+    for (size_t i = 0; i < contents->piece_count; i++) {
+        const struct piece *piece = &contents->pieces[i];
+        size_t count = piece->target == target && piece->object ? co_object_kernel_count(piece->object) : 0;
+        for (size_t kernel = 0; kernel < count; kernel++)
+            visit(co_object_kernel(piece->object, kernel), context);
     }
 }
 
@@ -43,6 +41,18 @@ static const char *plural(size_t count)
     return count == 1 ? "" : "s";
 }
 
+static void print_list(const char *heading, const struct strings *list, const char *separator)
+{
+    if (list->count == 0)
+        return;
+    printf("%s:", heading);
+    for (size_t i = 0; i < list->count; i++) {
+        fputs(separator, stdout);
+        put_text(list->items[i]);
+    }
+    putchar('\n');
+}
+
 static void print_summary(const struct contents *contents)
 {
     put_text(contents->path);
@@ -51,6 +61,8 @@ static void print_summary(const struct contents *contents)
         printf(", %zu bundle%s", contents->bundle_count, plural(contents->bundle_count));
     if (contents->compressed_count > 0)
         printf(" (%zu compressed)", contents->compressed_count);
+    if (contents->archived.files.count > 0)
+        printf(", %zu translation unit%s", contents->archived.units.count, plural(contents->archived.units.count));
     if (contents->runtime) {
         printf(", links ");
         put_text(contents->runtime);
@@ -59,21 +71,17 @@ static void print_summary(const struct contents *contents)
 
     if (contents->has_unlinked_code)
         puts("It holds GPU code that is not linked yet. Inspect the program or library that it goes into.");
-    else if (contents->bundle_count == 0 && contents->problem_count == 0)
+    else if (contents_unit_count(contents) == 0 && contents->problems.count == 0)
         puts("It holds no GPU code of its own.");
-    if (contents->library_count > 0) {
-        printf("Libraries that may bring GPU code:");
-        for (size_t i = 0; i < contents->library_count; i++) {
-            putchar(' ');
-            put_text(contents->libraries[i]);
-        }
-        putchar('\n');
-    }
+    if (contents->archived.reference.name)
+        print_list("Its code is in kpack archives", &contents->archived.files, "\n  ");
+    print_list("Libraries that may bring GPU code", &contents->libraries, " ");
 }
 
 static void print_targets(const struct contents *contents)
 {
-    printf("\n%-28s %8s %8s %12s  %s\n", "Target", "Objects", "Kernels", "Bytes", "Format");
+    if (contents->target_count > 0)
+        printf("\n%-28s %8s %8s %12s  %s\n", "Target", "Objects", "Kernels", "Bytes", "Format");
     for (size_t i = 0; i < contents->target_count; i++) {
         const struct target *target = &contents->targets[i];
         printf("%-28s %8zu %8zu %12" PRIu64 " ", target->name, target->objects, target->kernels, target->bytes);
@@ -119,15 +127,20 @@ static void print_verdict(const struct contents *contents, const struct verdict 
         printf("Runs on %s%s, with the code for %s.\n", place, verdict->gpu, verdict->target);
         return;
     }
-    if (verdict->target && verdict->bundles_without_code > 0)
-        printf("Runs only in part on %s%s. In %zu of %zu bundles: ", place, verdict->gpu, verdict->bundles_without_code,
-               contents->bundle_count);
+    if (verdict->target && verdict->units_without_code > 0)
+        printf("Runs only in part on %s%s. In %zu of %zu %s: ", place, verdict->gpu, verdict->units_without_code,
+               contents_unit_count(contents), contents->bundle_count > 0 ? "bundles" : "translation units");
     else
         printf("Does not run on %s%s: ", place, verdict->gpu);
     put_text(verdict->reason);
     puts(".");
-    if (verdict->bundles_without_code > 0)
-        printf("  Build it with --offload-arch=%.*s\n", (int)strcspn(verdict->gpu, ":"), verdict->gpu);
+
+    int processor_length = (int)strcspn(verdict->gpu, ":");
+    if (verdict->units_without_code > 0 && contents->bundle_count > 0)
+        printf("  Build it with --offload-arch=%.*s\n", processor_length, verdict->gpu);
+    else if (verdict->units_without_code > 0 && contents->archived.reference.name)
+        printf("  Install its archive for %.*s, or name that file in ROCM_KPACK_PATH_PREFIX\n", processor_length,
+               verdict->gpu);
 }
 
 /* The one that the first GPU to run it would take, or else the first. */
@@ -149,7 +162,7 @@ void print_text(const struct contents *contents, const struct verdicts *verdicts
     };
 
     print_summary(contents);
-    if (contents->bundle_count == 0)
+    if (contents_unit_count(contents) == 0)
         return;
 
     print_targets(contents);
@@ -212,11 +225,11 @@ static void write_target(struct json *json, const struct contents *contents, siz
     json_close_object(json);
 }
 
-static void write_strings(struct json *json, const char *key, const char *const *strings, size_t count)
+static void write_strings(struct json *json, const char *key, const struct strings *strings)
 {
     json_open_array(json, key);
-    for (size_t i = 0; i < count; i++)
-        json_string(json, NULL, strings[i]);
+    for (size_t i = 0; i < strings->count; i++)
+        json_string(json, NULL, strings->items[i]);
     json_close_array(json);
 }
 
@@ -229,11 +242,13 @@ void print_json(const struct contents *contents, const struct verdicts *verdicts
     json_string(&json, "file", contents->path);
     json_string(&json, "kind", contents->kind);
     json_string(&json, "runtime", contents->runtime);
-    write_strings(&json, "libraries", contents->libraries, contents->library_count);
+    write_strings(&json, "libraries", &contents->libraries);
     json_integer(&json, "bundles", (int64_t)contents->bundle_count);
     json_integer(&json, "compressed_bundles", (int64_t)contents->compressed_count);
+    write_strings(&json, "kpack_archives", &contents->archived.files);
+    write_strings(&json, "kpack_units", &contents->archived.units);
     json_bool(&json, "unlinked_code", contents->has_unlinked_code);
-    write_strings(&json, "problems", (const char *const *)contents->problems, contents->problem_count);
+    write_strings(&json, "problems", &contents->problems);
     json_open_array(&json, "targets");
     for (size_t i = 0; i < contents->target_count; i++)
         write_target(&json, contents, i);

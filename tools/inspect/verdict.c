@@ -10,15 +10,14 @@
 #include "common/cli.h"
 #include "common/probe.h"
 
-static void add_gpu(struct verdicts *verdicts, const char *target, bool loads_generic)
+static void add_gpu(struct verdicts *verdicts, const char *target)
 {
     for (size_t i = 0; i < verdicts->count; i++)
         if (strcmp(verdicts->gpus[i].gpu, target) == 0)
             return;
     if (verdicts->count == MAX_GPUS)
         cli_fail("there are more than %d different GPUs", MAX_GPUS);
-    verdicts->gpus[verdicts->count++] =
-        (struct verdict){.gpu = cli_format("%s", target), .loads_generic = loads_generic};
+    verdicts->gpus[verdicts->count++] = (struct verdict){.gpu = cli_format("%s", target)};
 }
 
 static bool is_target_id(const char *text)
@@ -44,7 +43,7 @@ void verdicts_add_named(struct verdicts *verdicts, const char *text)
     do {
         if (!name || !is_target_id(co_target_of_name(name)))
             cli_fail("--arch takes GPUs such as gfx1030 or gfx90a:xnack-, not \"%s\"", text);
-        add_gpu(verdicts, co_target_of_name(name), true);
+        add_gpu(verdicts, co_target_of_name(name));
     } while ((name = strtok_r(NULL, ", \t\r\n", &rest)));
     verdicts->source = GPUS_NAMED;
     free(copy);
@@ -55,12 +54,10 @@ static hsa_status_t add_isa(hsa_isa_t isa, void *verdicts)
 {
     char name[CO_TARGET_SIZE] = {0};
     uint32_t length = 0;
-    hsa_isa_t generic;
 
     if (hsa_isa_get_info_alt(isa, HSA_ISA_INFO_NAME_LENGTH, &length) == HSA_STATUS_SUCCESS && length < sizeof(name) &&
         hsa_isa_get_info_alt(isa, HSA_ISA_INFO_NAME, name) == HSA_STATUS_SUCCESS)
-        add_gpu(verdicts, co_target_of_name(name),
-                hsa_isa_from_name("amdgcn-amd-amdhsa--gfx10-3-generic", &generic) == HSA_STATUS_SUCCESS);
+        add_gpu(verdicts, co_target_of_name(name));
     return HSA_STATUS_INFO_BREAK;
 }
 
@@ -87,27 +84,47 @@ void verdicts_add_present(struct verdicts *verdicts)
 
     verdicts->source = GPUS_VIRTUAL;
     verdicts->why_no_gpu = cli_format("%s", has_driver ? "ROCr finds none; it may be older than the GPU" : reason.text);
-    add_gpu(verdicts, "gfx90a:xnack-", true);
-    add_gpu(verdicts, "gfx1030", true);
+    add_gpu(verdicts, "gfx90a:xnack-");
+    add_gpu(verdicts, "gfx1030");
 }
 
-/* Gives the reason why the bundle is of no use on this GPU, or NULL. It chooses as the runtime does. */
-static char *try_bundle(struct verdict *verdict, const struct stored_bundle *bundle)
+/* These two give the reason why a translation unit is of no use on this GPU, or NULL. They choose as the runtime does.
+ */
+static char *try_bundle(struct verdict *verdict, const struct contents *contents, const struct stored_bundle *bundle)
 {
     struct co_error error;
     struct co_image image;
     size_t index = 0;
 
-    if (co_bundle_choose(bundle->table, verdict->gpu, verdict->loads_generic, &index, &error) != CO_OK)
+    if (co_bundle_choose(bundle->table, verdict->gpu, true, &index, &error) != CO_OK)
         return cli_format("%s", error.text);
-    if (bundle->pieces[index].problem)
-        return cli_format("%s", bundle->pieces[index].problem);
-    if (co_select(bundle->data, bundle->size, verdict->gpu, verdict->loads_generic, &image, &error) != CO_OK)
+    if (contents->pieces[bundle->first_piece + index].problem)
+        return cli_format("%s", contents->pieces[bundle->first_piece + index].problem);
+    if (co_select(bundle->data, bundle->size, verdict->gpu, true, &image, &error) != CO_OK)
         return cli_format("%s", error.text);
     free(image.owned);
 
     if (!verdict->target)
-        verdict->target = co_bundle_target(bundle->table, index);
+        verdict->target = cli_format("%s", co_bundle_target(bundle->table, index));
+    return NULL;
+}
+
+static char *try_archives(struct verdict *verdict, struct archived_code *code, const char *unit)
+{
+    struct co_kpack_found found;
+    struct co_object *object = NULL;
+    struct co_error error;
+
+    if (co_kpack_search(&code->cache, &code->reference, unit, verdict->gpu, &found, &error) != CO_OK)
+        return cli_format("%s", error.text);
+    enum co_status status = co_object_open(&found.image, &object, &error);
+    co_object_close(object);
+    free(found.image.owned);
+    if (status != CO_OK)
+        return cli_format("%s for %s: %s", unit, found.target, error.text);
+
+    if (!verdict->target)
+        verdict->target = cli_format("%s", found.target);
     return NULL;
 }
 
@@ -119,16 +136,21 @@ static bool is_our_runtime(const char *soname)
            strcmp(version, ".5") == 0 || strcmp(version, ".6") == 0 || strcmp(version, ".7") == 0;
 }
 
-static void reach(struct verdict *verdict, const struct contents *contents)
+static void count_unit(struct verdict *verdict, char *reason)
 {
-    for (size_t i = 0; i < contents->bundle_count; i++) {
-        char *reason = try_bundle(verdict, &contents->bundles[i]);
-        verdict->bundles_without_code += reason != NULL;
-        if (verdict->reason)
-            free(reason);
-        else
-            verdict->reason = reason;
-    }
+    verdict->units_without_code += reason != NULL;
+    if (verdict->reason)
+        free(reason);
+    else
+        verdict->reason = reason;
+}
+
+static void reach(struct verdict *verdict, struct contents *contents)
+{
+    for (size_t i = 0; i < contents->bundle_count; i++)
+        count_unit(verdict, try_bundle(verdict, contents, &contents->bundles[i]));
+    for (size_t i = 0; i < contents->archived.units.count; i++)
+        count_unit(verdict, try_archives(verdict, &contents->archived, contents->archived.units.items[i]));
     if (!verdict->reason && contents->unreadable_count > 0)
         verdict->reason = cli_format("some of its GPU code cannot be read");
     if (!verdict->reason && contents->runtime && !is_our_runtime(contents->runtime))
@@ -136,8 +158,20 @@ static void reach(struct verdict *verdict, const struct contents *contents)
     verdict->runs = !verdict->reason;
 }
 
-void verdicts_reach(struct verdicts *verdicts, const struct contents *contents)
+void verdicts_reach(struct verdicts *verdicts, struct contents *contents)
 {
     for (size_t i = 0; i < verdicts->count; i++)
         reach(&verdicts->gpus[i], contents);
+}
+
+void verdicts_release(struct verdicts *verdicts)
+{
+    for (size_t i = 0; i < verdicts->count; i++) {
+        free(verdicts->gpus[i].gpu);
+        free(verdicts->gpus[i].target);
+        free(verdicts->gpus[i].reason);
+    }
+    free(verdicts->why_no_gpu);
+    verdicts->why_no_gpu = NULL;
+    verdicts->count = 0;
 }

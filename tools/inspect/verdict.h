@@ -7,11 +7,10 @@
 
 struct verdict {
     char *gpu; /* a target id */
-    bool loads_generic;
     bool runs;
-    size_t bundles_without_code;
-    const char *target; /* the one that the first usable bundle gives, or NULL */
-    char *reason;       /* why it does not run, or NULL */
+    size_t units_without_code;
+    char *target; /* the one that the first usable translation unit gives, or NULL */
+    char *reason; /* why it does not run, or NULL */
 };
 
 enum gpu_source {
@@ -32,4 +31,5 @@ void verdicts_add_named(struct verdicts *verdicts, const char *text);
 /* Asks ROCr. */
 void verdicts_add_present(struct verdicts *verdicts);
 
-void verdicts_reach(struct verdicts *verdicts, const struct contents *contents);
+void verdicts_reach(struct verdicts *verdicts, struct contents *contents);
+void verdicts_release(struct verdicts *verdicts);
