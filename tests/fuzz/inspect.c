@@ -1,0 +1,43 @@
+/*
+ * hip-inspect, from the bytes of any kind of file to its report.
+ *
+ * fuzz-sources: src/codeobj/[a-z]*.c
+ * fuzz-packages: libelf msgpack-c/msgpack zlib libzstd
+ * fuzz-sources: tools/inspect/archives.c tools/inspect/contents.c tools/inspect/input.c tools/inspect/print.c
+ * fuzz-sources: tools/inspect/verdict.c tools/common/cli.c tools/common/json.c
+ * fuzz-seeds: tests/codeobj/kpack/separate-1.o tests/codeobj/kpack/rdc-1.o tests/codeobj/kpack/libunits.a
+ * fuzz-seeds: tests/codeobj/kpack/packed.so tests/codeobj/kpack/whole.kpack tests/codeobj/compressed.bundle
+ */
+#include <stdlib.h>
+
+#include "fuzz.h"
+#include "inspect/input.h"
+#include "inspect/print.h"
+#include "support/surroundings.h"
+
+static struct contents contents;
+static struct verdicts verdicts;
+
+static void inspect(void *path)
+{
+    static char gpu[] = "gfx90a:xnack-";
+
+    input_read(path, &contents);
+    verdicts.gpus[verdicts.count++] = (struct verdict){.gpu = fuzz_text((const uint8_t *)gpu, sizeof(gpu))};
+    verdicts_reach(&verdicts, &contents);
+    print_text(&contents, &verdicts, true);
+    print_json(&contents, &verdicts);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    const char *path = fuzz_file(data, size);
+
+    /* This keeps the paths that an input names from being opened. */
+    setenv("ROCM_KPACK_PATH", path, 1);
+    contents = (struct contents){0};
+    fuzz_accepts(inspect, (void *)path);
+    verdicts_release(&verdicts);
+    contents_release(&contents);
+    return 0;
+}
