@@ -233,7 +233,8 @@ const void *co_bundle_find(const void *data, size_t size)
     const char *end = (const char *)data + size;
 
     for (const char *at = data; end - at >= (ptrdiff_t)BUNDLE_MAGIC_SIZE; at++)
-        if (memcmp(at, CO_COMPRESSED_MAGIC, SHORT_MAGIC_SIZE) == 0 || memcmp(at, BUNDLE_MAGIC, BUNDLE_MAGIC_SIZE) == 0)
+        if (*at == CO_COMPRESSED_MAGIC[0] ? memcmp(at, CO_COMPRESSED_MAGIC, SHORT_MAGIC_SIZE) == 0
+                                          : *at == BUNDLE_MAGIC[0] && memcmp(at, BUNDLE_MAGIC, BUNDLE_MAGIC_SIZE) == 0)
             return at;
     return NULL;
 }

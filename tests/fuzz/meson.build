@@ -32,7 +32,7 @@ test(
   'fuzz',
   find_program('run'),
   args: ['--runs', '10000', '--seed', '1', '--build', meson.project_build_root()],
-  depends: [codeobj_samples, kpack_seeds, kpack_seed_objects, shims_header, vgpu_isa_library],
+  depends: [codeobj_samples, kpack_seeds, kpack_seed_objects, glue, vgpu_isa_library],
   suite: 'long',
   timeout: 300,
 )

@@ -1,41 +1,28 @@
 /*
- * The virtual GPU's environment variables. Those that it accepts must describe a GPU that it can be.
+ * The virtual GPU's environment variables. Those that it accepts must describe GPUs that it can be.
  *
- * fuzz-sources: tools/vgpu/settings.c
+ * fuzz-sources: tools/vgpu/settings.c tools/vgpu/chips.c
  */
 #include "settings.h"
 
 #include <assert.h>
-#include <stdarg.h>
-#include <stdio.h>
-#include <stdlib.h>
 
 #include "fuzz.h"
-#include "report.h"
 #include "support/surroundings.h"
-
-/* The real one leaves by _exit(). */
-void report_and_exit(enum exit_status status, const char *format, ...)
-{
-    char text[1024];
-    va_list arguments;
-
-    va_start(arguments, format);
-    vsnprintf(text, sizeof(text), format, arguments);
-    va_end(arguments);
-    assert(status == EXIT_BAD_SETTING);
-    exit(status);
-}
 
 static void read_settings(void *unused)
 {
     struct settings settings;
 
     (void)unused;
-    settings_read(&settings);
-    assert(settings.gpu_count >= 1 && settings.gpu_count <= MAX_GPUS);
-    assert(settings.compute_units >= 1 && settings.compute_units <= MAX_COMPUTE_UNITS);
-    assert(settings.threads >= 1 && settings.vram_bytes >= 64 << 20);
+    if (settings_read(&settings))
+        return;
+    assert(settings.gpu_count >= 1 && settings.gpu_count <= MAX_GPUS && settings.threads >= 1);
+    for (uint32_t i = 0; i < settings.gpu_count; i++) {
+        const struct gpu_settings *gpu = &settings.gpus[i];
+        assert(gpu->chip && gpu->vram_bytes > 0 && gpu->partition < gpu->partitions);
+        assert(gpu->compute_units >= 1 && gpu->compute_units <= MAX_COMPUTE_UNITS);
+    }
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

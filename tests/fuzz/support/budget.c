@@ -14,7 +14,7 @@
 int __real_LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 int __wrap_LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
-static volatile sig_atomic_t seconds_left;
+static volatile sig_atomic_t seconds_left; /* with no limit, it never comes back to 0 */
 static volatile sig_atomic_t seconds_on_input;
 
 static void count_second(int signal_number)
@@ -27,7 +27,7 @@ static void count_second(int signal_number)
         abort();
     }
     /* On SIGUSR1 libFuzzer finishes the input at hand, prints its figures and exits. */
-    if (seconds_left > 0 && --seconds_left == 0)
+    if (--seconds_left == 0)
         raise(SIGUSR1);
 }
 
