@@ -9,7 +9,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -84,24 +83,6 @@ static void vram_runs_out(int variant)
     REQUIRE(allocate_vram(32 * MIB, &second) == HSAKMT_STATUS_NO_MEMORY);
     MUST(hsaKmtFreeMemory(first, 48 * MIB));
     MUST(allocate_vram(32 * MIB, &second));
-}
-
-static void buffers_take_no_low_descriptors(int variant)
-{
-    struct rlimit limit;
-    void *memory = NULL;
-
-    (void)variant;
-    MUST(getrlimit(RLIMIT_NOFILE, &limit));
-    if (limit.rlim_max < 4096)
-        exit(SKIPPED);
-    limit.rlim_cur = 1024;
-    MUST(setrlimit(RLIMIT_NOFILE, &limit));
-    open_driver();
-    for (int i = 0; i < 2000; i++)
-        MUST(allocate_vram(4 * KIB, &memory));
-    int descriptor = open("/dev/null", O_RDONLY);
-    REQUIRE(descriptor >= 0 && descriptor < 100);
 }
 
 static HSAKMT_STATUS create_event(HsaEvent **event)
@@ -251,7 +232,6 @@ static const struct scenario scenarios[] = {
     {"refuses an unknown ioctl", "VGPU_FAIL_IOCTL=CREATE:1", just_open, 0, BAD_SETTING, "VGPU_FAIL_IOCTL*CREATE"},
     {"refuses half a pair of CUs", "VGPU_ARCH=gfx1030;VGPU_CUS=3", just_open, 0, BAD_SETTING, "VGPU_CUS*even"},
     {"VRAM runs out", "VGPU_VRAM=64M", vram_runs_out, 0, PASSES, NULL},
-    {"buffers take no low descriptors", "", buffers_take_no_low_descriptors, 0, PASSES, NULL},
     {"events wake waiters", "", events_wake_waiters, 0, PASSES, NULL},
     {"16 events run out", "", events_run_out, 4095, PASSES, NULL},
     {"16 they run out sooner", "VGPU_MAX_EVENTS=32", events_run_out, 31, PASSES, NULL},

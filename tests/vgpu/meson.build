@@ -22,20 +22,31 @@ vgpu_bench_lib = static_library(
   dependencies: hsa_dep,
 )
 
+smi_dep = cc.find_library('rocm_smi64', has_headers: 'rocm_smi/rocm_smi.h', required: get_option('test_require_all'))
 if hsakmt_dep.found()
-  test(
-    'vgpu-driver',
-    launch,
-    args: [
-      ['--virtual', '--no-hip', '--'],
-      executable('driver', 'driver.c', link_with: vgpu_scenario_lib, dependencies: [hsakmt_dep, threads_dep]),
-    ],
-    depends: launch_depends,
-    suite: 'virtual',
-  )
+  foreach name : ['driver', 'files', 'descriptors'] + (smi_dep.found() ? ['smi'] : [])
+    test(
+      'vgpu-' + name,
+      launch,
+      args: [
+        ['--virtual', '--no-hip', '--'],
+        executable(name, name + '.c', link_with: vgpu_scenario_lib, dependencies: [hsakmt_dep, smi_dep, threads_dep]),
+      ],
+      depends: launch_depends,
+      suite: 'virtual',
+    )
+  endforeach
 elif get_option('test_require_all')
   error('test_require_all: libhsakmt is missing')
 endif
+
+test(
+  'vgpu-tools',
+  launch,
+  args: ['--virtual', '--no-hip', '--gpus', '2', '--', files('test_tools.py')],
+  depends: launch_depends,
+  suite: 'virtual',
+)
 
 # ROCr 6 brings virtual memory, the newer chips, and another way to report a queue's errors.
 vgpu_programs = {}

@@ -214,14 +214,15 @@ enum rest {
     SLEEPING_WAVES,
 };
 
-static void doorbell_ends_a_rest(int variant)
+static void doorbell_ends_a_rest(int closes_descriptors)
 {
-    (void)variant;
     bench_start();
     uint32_t *words = host_memory(KIB);
     packet_t packet = dispatch("fill", 1, (struct arguments){.out = words, .value = 1});
     run(marker());
     sleep_milliseconds(500);
+    if (closes_descriptors)
+        closefrom(100);
     run(packet);
     REQUIRE(all_equal(words, GROUP_SIZE, 1));
 }
@@ -301,6 +302,7 @@ static const struct scenario scenarios[] = {
     {"a kernel interrupts the host", "", kernel_interrupts_the_host, 0, PASSES, NULL},
     {"22 clocks are odd, but convert", "VGPU_GPUS=2", clocks_are_odd_but_convert, 0, PASSES, NULL},
     {"a doorbell ends a rest", "", doorbell_ends_a_rest, 0, PASSES, NULL},
+    {"it does after the program has closed descriptors", "", doorbell_ends_a_rest, true, PASSES, NULL},
     {"an idle device rests", "", device_rests, NO_WORK, PASSES, NULL},
     {"a device rests behind a barrier", "", device_rests, BEHIND_A_BARRIER, PASSES, NULL},
     {"a device rests while waves sleep", "", device_rests, SLEEPING_WAVES, PASSES, NULL},

@@ -1,6 +1,7 @@
 #include "buffer.h"
 
 #include "doorbell.h"
+#include "os/usage.h"
 #include "packet_log.h"
 #include "report.h"
 #include "rules.h"
@@ -8,21 +9,14 @@
 #include "vm.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <search.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
-#include <sys/select.h>
 #include <unistd.h>
 
 /* An mmap offset is the handle, shifted. ROCt 5.2 needs the doorbells' to be a multiple of 4 GiB. */
 #define OFFSET_SHIFT 32
 #define POISONED_BYTES (UINT64_C(16) << 20)
-/* The file's name tells an importing process what the buffer is. */
-#define FILE_NAME_PREFIX "vgpu-buffer-"
 
 static void *buffers;
 static uint64_t last_handle;
@@ -44,9 +38,16 @@ struct buffer *buffer_from_handle(uint64_t handle)
     return buffer && buffer->has_kfd_handle ? buffer : NULL;
 }
 
-static bool counts_as_vram(const struct buffer *buffer)
+/* `sign` is 1 for a new buffer, and -1 for one that goes. An import counts where it was allocated. */
+static void count_memory(const struct buffer *buffer, int64_t sign)
 {
-    return (buffer->flags & KFD_MEMORY_VRAM) && !buffer->imported;
+    bool is_vram = buffer->flags & KFD_MEMORY_VRAM;
+    int64_t bytes = sign * (int64_t)buffer->size;
+
+    if (buffer->extent.is_imported || !(is_vram || (buffer->flags & KFD_MEMORY_GTT)))
+        return;
+    buffer->gpu->vram_used += is_vram ? bytes : 0;
+    usage_add(buffer->gpu, is_vram ? DOMAIN_VRAM : DOMAIN_GTT, bytes);
 }
 
 static struct buffer *enlist(const struct buffer *description)
@@ -56,86 +57,28 @@ static struct buffer *enlist(const struct buffer *description)
     buffer->handle = ++last_handle;
     buffer->references = 1;
     require_memory(tsearch(buffer, &buffers, compare_handles));
-    if (counts_as_vram(buffer))
-        buffer->gpu->vram_used += buffer->size;
+    count_memory(buffer, 1);
     return buffer;
 }
 
-/* A real buffer costs no descriptor, so ours stay above the numbers that the program and select() can count on. */
-static int duplicate_out_of_the_way(int descriptor)
+static struct buffer *enlist_extent(const struct extent *extent, struct gpu *gpu, uint32_t flags)
 {
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) == 0 && limit.rlim_cur < minimum(limit.rlim_max, 65536)) {
-        limit.rlim_cur = minimum(limit.rlim_max, 65536);
-        setrlimit(RLIMIT_NOFILE, &limit);
-    }
-    int duplicate = fcntl(descriptor, F_DUPFD_CLOEXEC, FD_SETSIZE);
-    return duplicate >= 0 ? duplicate : fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
-}
-
-static struct buffer *enlist_file(struct buffer *description, int descriptor)
-{
-    struct stat status;
-    if (fstat(descriptor, &status) != 0)
-        return NULL;
-    description->inode = status.st_ino;
-    description->host = mmap(NULL, description->size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
-    if (description->host == MAP_FAILED)
-        return NULL;
-    description->descriptor = duplicate_out_of_the_way(descriptor);
-    if (description->descriptor < 0) {
-        munmap(description->host, description->size);
-        return NULL;
-    }
-    madvise(description->host, description->size, MADV_DONTFORK);
-    madvise(description->host, description->size, MADV_DONTDUMP);
-    return enlist(description);
+    return enlist(
+        &(struct buffer){.size = extent->size, .flags = flags, .gpu = gpu, .host = extent->host, .extent = *extent});
 }
 
 struct buffer *buffer_create(struct gpu *gpu, uint64_t size, uint32_t flags)
 {
-    char name[64];
-    snprintf(name, sizeof(name), FILE_NAME_PREFIX "%x-%x", gpu->id, flags);
-    int descriptor = memfd_create(name, MFD_CLOEXEC);
-    if (descriptor < 0)
-        return NULL;
-
-    struct buffer description = {.size = size, .flags = flags, .gpu = gpu};
-    struct buffer *buffer = ftruncate(descriptor, (off_t)size) == 0 ? enlist_file(&description, descriptor) : NULL;
-    close(descriptor);
-    return buffer;
-}
-
-bool buffer_describe_file(int descriptor, struct buffer *description)
-{
-    static const char prefix[] = "/memfd:" FILE_NAME_PREFIX;
-    char path[32];
-    char name[96] = "";
-    struct stat status;
-
-    snprintf(path, sizeof(path), "/proc/self/fd/%d", descriptor);
-    if (readlink(path, name, sizeof(name) - 1) < 0 || strncmp(name, prefix, strlen(prefix)) != 0 ||
-        fstat(descriptor, &status) != 0)
-        return false;
-
-    char *rest = NULL;
-    struct gpu *gpu = gpu_from_id(strtoul(name + strlen(prefix), &rest, 16));
-    if (!gpu || *rest != '-')
-        return false;
-    *description = (struct buffer){
-        .size = status.st_size,
-        .flags = strtoul(rest + 1, NULL, 16),
-        .gpu = gpu,
-        .inode = status.st_ino,
-        .imported = true,
-    };
-    return true;
+    struct extent extent;
+    return arena_allocate(size, &extent) ? enlist_extent(&extent, gpu, flags) : NULL;
 }
 
 struct buffer *buffer_import(int descriptor)
 {
-    struct buffer description;
-    return buffer_describe_file(descriptor, &description) ? enlist_file(&description, descriptor) : NULL;
+    struct arena_label label;
+    struct extent extent;
+    struct gpu *gpu = arena_read_label(descriptor, &label) ? gpu_from_id(label.gpu_id) : NULL;
+    return gpu && arena_import(descriptor, &extent) ? enlist_extent(&extent, gpu, label.flags) : NULL;
 }
 
 uint64_t buffer_publish(struct buffer *buffer, uint64_t address)
@@ -158,12 +101,9 @@ void buffer_release(struct buffer *buffer)
         return;
     tdelete(buffer, &buffers, compare_handles);
     trap_drop(buffer);
-    if (counts_as_vram(buffer))
-        buffer->gpu->vram_used -= buffer->size;
-    if (buffer->descriptor >= 0) {
-        munmap(buffer->host, buffer->size);
-        close(buffer->descriptor);
-    }
+    count_memory(buffer, -1);
+    if (buffer->extent.arena)
+        arena_release(&buffer->extent);
     free(buffer);
 }
 
@@ -201,10 +141,10 @@ void *buffer_map_for_host(void *address, size_t size, int protection, int flags,
 
     device_lock();
     struct buffer *buffer = find_buffer((uint64_t)offset >> OFFSET_SHIFT);
-    if (buffer && buffer->descriptor >= 0 && (uint32_t)offset + size <= buffer->size) {
+    if (buffer && buffer->extent.arena && (uint32_t)offset + size <= buffer->size) {
         /* Rule 13. */
         protection = buffer_host_can_reach(buffer) ? protection : PROT_NONE;
-        mapped = mmap(address, size, protection, flags, buffer->descriptor, (uint32_t)offset);
+        mapped = arena_map(&buffer->extent, address, size, protection, flags, (uint32_t)offset);
         error = errno;
     }
     if (mapped != MAP_FAILED && buffer == buffer->gpu->doorbells)
@@ -232,8 +172,7 @@ static int allocate_user_pages(struct gpu *gpu, struct kfd_allocate *request)
     /* Fails when part of the range is not mapped, and does nothing else. */
     if (msync(pages, request->size, MS_ASYNC) != 0)
         return -EFAULT;
-    struct buffer description = {
-        .size = request->size, .flags = request->flags, .gpu = gpu, .host = pages, .descriptor = -1};
+    struct buffer description = {.size = request->size, .flags = request->flags, .gpu = gpu, .host = pages};
     request->handle = buffer_publish(enlist(&description), request->address);
     return 0;
 }
@@ -342,16 +281,8 @@ int buffer_available(const struct ioctl_call *call)
     return 0;
 }
 
-static void forget_buffer(void *node)
-{
-    struct buffer *buffer = node;
-    if (buffer->descriptor >= 0)
-        close(buffer->descriptor);
-    free(buffer);
-}
-
 void buffer_forget_all(void)
 {
-    tdestroy(buffers, forget_buffer);
+    tdestroy(buffers, free);
     buffers = NULL;
 }

@@ -1,5 +1,5 @@
 /*
- * The driver's memory objects. Each is either pages of the program (USERPTR) or a sparse memory file of its own, which
+ * The driver's memory objects. Each is either pages of the program (USERPTR) or an extent of an arena, which
  * the host, the device and other processes map separately. A buffer lives while a handle or a page table refers to it.
  * Everything here runs under the device's lock, unless it says otherwise.
  */
@@ -7,8 +7,7 @@
 
 #include "ioctls.h"
 #include "kfd_abi.h"
-
-#include <sys/stat.h>
+#include "os/arena.h"
 
 struct buffer {
     uint64_t handle;
@@ -16,19 +15,15 @@ struct buffer {
     uint64_t size;
     uint32_t flags; /* KFD_MEMORY_*. */
     struct gpu *gpu;
-    uint8_t *host;  /* The device's way to the bytes. */
-    int descriptor; /* -1 for USERPTR. */
-    ino_t inode;
+    uint8_t *host;        /* The device's way to the bytes. */
+    struct extent extent; /* Without an arena for USERPTR. */
     unsigned references;
     bool has_kfd_handle;
-    bool imported;
 };
 
-/* These give the caller one reference, or NULL. An import keeps a duplicate of `descriptor`. */
+/* These give the caller one reference, or NULL. `descriptor` is a dma-buf, and stays the caller's. */
 struct buffer *buffer_create(struct gpu *gpu, uint64_t size, uint32_t flags);
 struct buffer *buffer_import(int descriptor);
-/* What another process's buffer is: fills `size`, `flags`, `gpu` and `inode`. False for any other file. */
-bool buffer_describe_file(int descriptor, struct buffer *description);
 
 /* Turns the caller's reference into the one that FREE_MEMORY_OF_GPU drops. */
 uint64_t buffer_publish(struct buffer *buffer, uint64_t address);

@@ -6,19 +6,21 @@
 #include "drm.h"
 #include "event.h"
 #include "ioctls.h"
-#include "nodes.h"
+#include "os/files.h"
+#include "os/usage.h"
 #include "packet_log.h"
 #include "queue.h"
 #include "report.h"
 #include "rules.h"
 #include "scheduler.h"
 #include "signals.h"
+#include "smi_events.h"
 #include "svm.h"
-#include "topology.h"
 #include "trap.h"
 
 #include <stdatomic.h>
 #include <time.h>
+#include <unistd.h>
 
 struct vgpu vgpu = {.lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP};
 
@@ -45,20 +47,22 @@ bool device_locked_by_this_thread(void)
 /* The child has none of the device's threads or mappings. Its parent's records are left where they lie. */
 static void forget_parent(void)
 {
+    arena_forget_all();
     buffer_forget_all();
     cp_forget_counts();
     doorbell_forget_all();
     drm_forget_all();
     event_forget_all();
+    files_forget();
     ioctl_forget_counts();
-    node_forget_all();
     packet_log_close();
     queue_forget_all();
     sched_forget_all();
     signal_forget_all();
+    smi_events_forget_all();
     svm_forget_all();
-    topology_forget();
     trap_forget_all();
+    usage_forget();
     vgpu = (struct vgpu){.lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP};
     holds_lock = false;
     started = false;
@@ -74,6 +78,7 @@ static void set_up(void)
         report_and_exit(EXIT_BAD_SETTING, "%s", complaint);
     ioctl_check_settings();
     rules_waive_for_stock();
+    vgpu.process = getpid();
     vgpu.random_state = settings->seed;
     for (uint32_t i = 0; i < settings->gpu_count; i++) {
         vgpu.gpus[i] = (struct gpu){
@@ -122,6 +127,15 @@ uint64_t now_nanoseconds(void)
     struct timespec now;
     clock_gettime(CLOCK_BOOTTIME, &now);
     return (now.tv_sec * NANOSECONDS_PER_SECOND) + now.tv_nsec;
+}
+
+struct timespec deadline_after(uint64_t nanoseconds)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    nanoseconds += now.tv_nsec;
+    return (struct timespec){now.tv_sec + (time_t)(nanoseconds / NANOSECONDS_PER_SECOND),
+                             (long)(nanoseconds % NANOSECONDS_PER_SECOND)};
 }
 
 /* SplitMix64. */

@@ -30,6 +30,7 @@ struct unit_load {
 struct gpu {
     uint32_t index;
     uint32_t id; /* The driver's gpu_id. */
+    uint32_t card_minor;
     const struct chip *chip;
     const struct gpu_settings *settings;
     uint64_t vram_used;
@@ -47,6 +48,8 @@ struct vgpu {
     struct settings settings;
     struct gpu gpus[MAX_GPUS];
     pthread_mutex_t lock;
+    pid_t process;
+    bool retries_faults; /* XNACK: the GPUs reach whatever memory the process can. */
     uint64_t random_state;
     uint64_t page_table_generation;
 };
@@ -65,6 +68,8 @@ uint64_t gpu_ticks(const struct gpu *gpu, uint64_t nanoseconds);
 
 /* The clock that the driver reports as the system's. */
 uint64_t now_nanoseconds(void);
+/* On CLOCK_MONOTONIC, for a timed wait. */
+struct timespec deadline_after(uint64_t nanoseconds);
 
 uint64_t random_next(uint64_t *state);
 /* From the seed's one sequence. */

@@ -1,9 +1,9 @@
 #include "dispatch.h"
 
 #include "fault.h"
+#include "os/topology.h"
 #include "rules.h"
 #include "scratch.h"
-#include "topology.h"
 #include "vm.h"
 
 #include <inttypes.h>
@@ -119,10 +119,7 @@ static uint64_t room_in_unit(const struct dispatch *dispatch, const struct unit_
 
 uint64_t dispatch_capacity(const struct dispatch *dispatch)
 {
-    uint64_t units = 0;
-    for (uint32_t unit = 0; unit < gpu_unit_count(dispatch->packet->queue->gpu); unit++)
-        units += !dispatch->packet->queue->unit_disabled[unit];
-    return units * room_in_unit(dispatch, &(struct unit_load){0});
+    return queue_enabled_units(dispatch->packet->queue) * room_in_unit(dispatch, &(struct unit_load){0});
 }
 
 static bool measure(struct dispatch *dispatch)

@@ -19,7 +19,7 @@ bool doorbell_take(const struct queue *queue, uint64_t *value);
 /* False where the system does not allow it. While armed, whoever rings waits for doorbell_disarm(). */
 bool doorbell_arm(void);
 void doorbell_disarm(void);
-/* Lets go of the lock for less than a second, or until woken. True when a store to an armed doorbell woke it. */
+/* Lets go of the lock for that long, or until woken. True when a store to an armed doorbell woke it. */
 bool doorbell_sleep(uint64_t nanoseconds);
 void doorbell_end_sleep(void);
 void doorbell_forget_all(void);

@@ -1,15 +1,15 @@
 #include "drm.h"
 
+#include "os/topology.h"
+#include "os/usage.h"
 #include "report.h"
 #include "share.h"
-#include "topology.h"
 #include "vm.h"
 
 #include <errno.h>
 #include <libdrm/amdgpu_drm.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/xattr.h>
 
 /* A buffer as one render node knows it. Importing it again gives the same handle. */
 struct object {
@@ -41,6 +41,29 @@ int drm_version(const struct ioctl_call *call)
     return 0;
 }
 
+static uint32_t memory_type(const struct chip *chip)
+{
+    const uint32_t lpddr5 = 12; /* Older headers lack its name. */
+
+    if (chip_is_apu(chip))
+        return lpddr5;
+    return chip_generation(chip) == 9 ? AMDGPU_VRAM_TYPE_HBM : AMDGPU_VRAM_TYPE_GDDR6;
+}
+
+static struct drm_amdgpu_heap_info describe_heap(uint64_t total, uint64_t used)
+{
+    return (struct drm_amdgpu_heap_info){total, total, used, total / 4 * 3};
+}
+
+static struct drm_amdgpu_memory_info describe_memory(const struct gpu *gpu)
+{
+    return (struct drm_amdgpu_memory_info){
+        .vram = describe_heap(usage_vram_total(gpu), usage_vram_used(gpu)),
+        .cpu_accessible_vram = describe_heap(usage_visible_total(gpu), usage_visible_used(gpu)),
+        .gtt = describe_heap(usage_gtt_total(gpu), usage_gtt_used(gpu)),
+    };
+}
+
 static struct drm_amdgpu_info_device describe_device(const struct gpu *gpu)
 {
     const struct chip *chip = gpu->chip;
@@ -54,6 +77,9 @@ static struct drm_amdgpu_info_device describe_device(const struct gpu *gpu)
         .num_shader_arrays_per_engine = 1,
         .gpu_counter_freq = gpu_tick_rate(gpu) / 1000,
         .max_engine_clock = UINT64_C(1000) * SHADER_CLOCK_MHZ,
+        .max_memory_clock = UINT64_C(1000) * chip->memory_megahertz,
+        .vram_type = memory_type(chip),
+        .vram_bit_width = chip->memory_bus_bits,
         .cu_active_number = gpu->settings->compute_units,
         .virtual_address_offset = 0x200000,
         .virtual_address_max = USER_ADDRESS_END,
@@ -71,6 +97,9 @@ int drm_information(const struct ioctl_call *call)
         uint32_t working;
         uint64_t number;
         struct drm_amdgpu_info_device device;
+        struct drm_amdgpu_memory_info memory;
+        struct drm_amdgpu_info_vram_gtt sizes;
+        struct drm_amdgpu_info_vbios vbios;
     } answer;
 
     memset(&answer, 0, sizeof(answer));
@@ -82,7 +111,26 @@ int drm_information(const struct ioctl_call *call)
         answer.device = describe_device(call->gpu);
         break;
     case AMDGPU_INFO_VRAM_USAGE:
-        answer.number = call->gpu->vram_used;
+        answer.number = usage_vram_used(call->gpu);
+        break;
+    case AMDGPU_INFO_VIS_VRAM_USAGE:
+        answer.number = usage_visible_used(call->gpu);
+        break;
+    case AMDGPU_INFO_GTT_USAGE:
+        answer.number = usage_gtt_used(call->gpu);
+        break;
+    case AMDGPU_INFO_MEMORY:
+        answer.memory = describe_memory(call->gpu);
+        break;
+    case AMDGPU_INFO_VRAM_GTT:
+        answer.sizes = (struct drm_amdgpu_info_vram_gtt){usage_vram_total(call->gpu), usage_visible_total(call->gpu),
+                                                         usage_gtt_total(call->gpu)};
+        break;
+    case AMDGPU_INFO_VBIOS:
+        if (request->vbios_info.type != AMDGPU_INFO_VBIOS_INFO)
+            return -EINVAL;
+        memcpy(answer.vbios.name, VBIOS_NAME, sizeof(VBIOS_NAME));
+        memcpy(answer.vbios.vbios_pn, VBIOS_NAME, sizeof(VBIOS_NAME));
         break;
     case AMDGPU_INFO_READ_MMR_REG:
     case AMDGPU_INFO_HW_IP_COUNT:
@@ -113,12 +161,13 @@ static struct buffer *find_buffer(const struct gpu *gpu, uint32_t handle)
 int drm_import_object(const struct ioctl_call *call)
 {
     struct drm_prime_handle *request = call->arguments;
-    struct buffer description;
-    if (!buffer_describe_file(request->fd, &description))
+    struct arena_label label;
+    if (!arena_read_label(request->fd, &label))
         return -EINVAL;
 
     struct object *object = objects;
-    while (object && (object->gpu != call->gpu || object->buffer->inode != description.inode))
+    while (object && (object->gpu != call->gpu || object->buffer->extent.offset != label.offset ||
+                      !arena_holds(&object->buffer->extent, request->fd)))
         object = object->next;
     if (!object) {
         struct buffer *buffer = buffer_import(request->fd);
@@ -162,20 +211,23 @@ int drm_object_offset(const struct ioctl_call *call)
     return 0;
 }
 
-/* Newer ROCr marks shared memory with metadata. An attribute of the buffer's file takes it to other processes. */
+/* Newer ROCr marks shared memory with metadata. The buffer's label takes it to other processes. */
 int drm_object_metadata(const struct ioctl_call *call)
 {
-    static const char name[] = "user.vgpu.metadata";
     struct drm_amdgpu_gem_metadata *request = call->arguments;
-    const struct buffer *buffer = find_buffer(call->gpu, request->handle);
-    if (!buffer)
+    struct buffer *buffer = find_buffer(call->gpu, request->handle);
+    struct arena_label label;
+
+    _Static_assert(sizeof(request->data) <= sizeof(label.metadata), "a label holds the metadata");
+    if (!share_label(buffer, &label))
         return -ENOENT;
-    if (request->op == AMDGPU_GEM_METADATA_OP_SET_METADATA)
-        return fsetxattr(buffer->descriptor, name, &request->data, sizeof(request->data), 0) == 0 ? 0 : -errno;
+    if (request->op == AMDGPU_GEM_METADATA_OP_SET_METADATA) {
+        memcpy(label.metadata, &request->data, sizeof(request->data));
+        return arena_write_label(&buffer->extent, &label) ? 0 : -ENOMEM;
+    }
     if (request->op != AMDGPU_GEM_METADATA_OP_GET_METADATA)
         return -EINVAL;
-    if (fgetxattr(buffer->descriptor, name, &request->data, sizeof(request->data)) < 0)
-        memset(&request->data, 0, sizeof(request->data));
+    memcpy(&request->data, label.metadata, sizeof(request->data));
     return 0;
 }
 

@@ -216,11 +216,7 @@ static void give_payloads(const struct waiter *waiter)
 
 static void sleep_until(struct waiter *waiter, uint32_t wanted, uint32_t milliseconds)
 {
-    struct timespec deadline;
-    clock_gettime(CLOCK_MONOTONIC, &deadline);
-    uint64_t nanoseconds = deadline.tv_nsec + (milliseconds * NANOSECONDS_PER_MILLISECOND);
-    deadline.tv_sec += (time_t)(nanoseconds / NANOSECONDS_PER_SECOND);
-    deadline.tv_nsec = (long)(nanoseconds % NANOSECONDS_PER_SECOND);
+    struct timespec deadline = deadline_after(milliseconds * NANOSECONDS_PER_MILLISECOND);
 
     queue_host_sleeps();
     waiter->next = waiters;

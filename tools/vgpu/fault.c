@@ -4,6 +4,7 @@
 #include "kernel.h"
 #include "rules.h"
 #include "scheduler.h"
+#include "smi_events.h"
 #include "vm.h"
 
 #include <inttypes.h>
@@ -115,5 +116,6 @@ void fault_lose_device(struct gpu *gpu)
 
     report("GPU %u is lost, as VGPU_LOSE_DEVICE asks", gpu->index);
     freeze(gpu);
+    smi_events_announce_reset(gpu);
     event_fire_exceptions(KFD_EVENT_HARDWARE_EXCEPTION, &payload);
 }

@@ -1,7 +1,7 @@
 #include "gws.h"
 
+#include "os/topology.h"
 #include "rules.h"
-#include "topology.h"
 
 #include <inttypes.h>
 

@@ -4,11 +4,11 @@
 #include "drm.h"
 #include "event.h"
 #include "kfd_abi.h"
-#include "nodes.h"
 #include "queue.h"
 #include "report.h"
 #include "scheduler.h"
 #include "share.h"
+#include "smi_events.h"
 #include "svm.h"
 
 #include <errno.h>
@@ -89,13 +89,19 @@ static int get_tile_config(const struct ioctl_call *call)
     return 0;
 }
 
-/* A negative mode asks. These GPUs cannot retry a fault, so it is always off. */
+/* A negative mode asks. */
 static int set_xnack_mode(const struct ioctl_call *call)
 {
     int32_t *enabled = call->arguments;
-    if (*enabled > 0)
+    bool can_retry = has_profile(PROFILE_XNACK);
+
+    for (uint32_t i = 0; i < vgpu.settings.gpu_count; i++)
+        can_retry = can_retry && chip_generation(vgpu.gpus[i].chip) == 9;
+    if (*enabled > 0 && !can_retry)
         return -EPERM;
-    *enabled = 0;
+    if (*enabled >= 0)
+        vgpu.retries_faults = *enabled;
+    *enabled = vgpu.retries_faults;
     return 0;
 }
 
@@ -132,8 +138,9 @@ static const struct ioctl ioctls[] = {
     {'K', 0x1c,  0, 0,         "GET_DMABUF_INFO",           share_describe_dmabuf},
     {'K', 0x1d,  0, 0,         "IMPORT_DMABUF",             share_import_dmabuf},
     {'K', 0x1e,  0, 0,         "ALLOC_QUEUE_GWS",           queue_allocate_gws},
+    {'K', 0x1f,  3, 0,         "SMI_EVENTS",                smi_events_open},
     {'K', 0x20,  5, PAUSES,    "SVM",                       svm_attributes},
-    {'K', 0x21,  5, 0,         "SET_XNACK_MODE",            set_xnack_mode},
+    {'K', 0x21,  5, PAUSES,    "SET_XNACK_MODE",            set_xnack_mode},
     {'K', 0x23,  9, 0,         "AVAILABLE_MEMORY",          buffer_available},
     {'K', 0x24, 12, 0,         "EXPORT_DMABUF",             share_export_dmabuf},
     {'K', 0x25, 13, 0,         "RUNTIME_ENABLE",            enable_runtime},
@@ -152,9 +159,9 @@ static const struct ioctl ioctls[] = {
 };
 /* clang-format on */
 
-static const struct ioctl *find_ioctl(int node, unsigned long request)
+static const struct ioctl *find_ioctl(const struct gpu *gpu, unsigned long request)
 {
-    char type = node == NODE_KFD ? 'K' : 'd';
+    char type = gpu ? 'd' : 'K';
     for (const struct ioctl *row = ioctls; row < ioctls + COUNT_OF(ioctls); row++) {
         if (row->type == type && _IOC_TYPE(request) == (unsigned)type && row->number == _IOC_NR(request))
             return row->since_minor <= vgpu.settings.kfd_minor ? row : NULL;
@@ -197,11 +204,11 @@ static int run_locked(const struct ioctl *row, const struct ioctl_call *call)
     return result;
 }
 
-int ioctl_run(int node, unsigned long request, void *arguments)
+int ioctl_run(struct gpu *gpu, unsigned long request, void *arguments)
 {
-    const struct ioctl *row = find_ioctl(node, request);
+    const struct ioctl *row = find_ioctl(gpu, request);
     uint64_t copy[MAX_ARGUMENT_BYTES / sizeof(uint64_t)] = {0};
-    struct ioctl_call call = {copy, _IOC_SIZE(request), node == NODE_KFD ? NULL : &vgpu.gpus[node]};
+    struct ioctl_call call = {copy, _IOC_SIZE(request), gpu};
 
     if (!row || call.size > sizeof(copy))
         return -EINVAL;

@@ -14,6 +14,6 @@ struct ioctl_call {
 };
 
 /* Takes the device's lock. */
-int ioctl_run(int node, unsigned long request, void *arguments);
+int ioctl_run(struct gpu *gpu, unsigned long request, void *arguments);
 void ioctl_check_settings(void);
 void ioctl_forget_counts(void);

@@ -81,6 +81,11 @@ struct kfd_queue_gws {
     uint32_t queue_id, count, first, pad;
 };
 
+struct kfd_smi_events {
+    uint32_t gpu_id;
+    int32_t descriptor;
+};
+
 struct kfd_save_area_header {
     uint32_t offsets_and_sizes[6];
     uint64_t error_payload;

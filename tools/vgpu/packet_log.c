@@ -24,7 +24,7 @@ struct line {
     const struct packet *packet;
 };
 
-static int log_descriptor = -1;
+static struct kept_descriptor log_file;
 
 /* Bytes outside ASCII are written as the code points of the same numbers, so that any name gives valid JSON. */
 static void put_text(struct line *line, const char *text)
@@ -84,7 +84,7 @@ static void close_group(struct line *line, char bracket)
 
 static bool begin_line(struct line *line, const char *event)
 {
-    if (log_descriptor < 0)
+    if (!vgpu.settings.log_path)
         return false;
     *line = (struct line){0};
     line->stream = require_memory(open_memstream(&line->text, &line->size));
@@ -94,12 +94,21 @@ static bool begin_line(struct line *line, const char *event)
     return true;
 }
 
+/* It is opened again if the program has closed it. -1 when that fails. */
+static int log_descriptor(void)
+{
+    if (descriptor_of(&log_file) >= 0 ||
+        descriptor_keep(&log_file, open(vgpu.settings.log_path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666)))
+        return log_file.number;
+    return -1;
+}
+
 /* One write to a file that is open for appending, so that several processes can share it. */
 static void end_line(struct line *line)
 {
     fputs("}\n", line->stream);
     fclose(line->stream);
-    if (write(log_descriptor, line->text, line->size) != (ssize_t)line->size)
+    if (write(log_descriptor(), line->text, line->size) != (ssize_t)line->size)
         report_and_exit(EXIT_HOST_FAILURE, "cannot write to the file that VGPU_LOG names: %s", strerror(errno));
     free(line->text);
 }
@@ -109,9 +118,7 @@ void packet_log_open(void)
     const struct settings *settings = &vgpu.settings;
     struct line line;
 
-    if (settings->log_path)
-        log_descriptor = openat(AT_FDCWD, settings->log_path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
-    if (settings->log_path && log_descriptor < 0)
+    if (settings->log_path && log_descriptor() < 0)
         report_and_exit(EXIT_BAD_SETTING, "VGPU_LOG=\"%s\" cannot be opened: %s", settings->log_path, strerror(errno));
     if (!begin_line(&line, "start"))
         return;
@@ -124,9 +131,7 @@ void packet_log_open(void)
 
 void packet_log_close(void)
 {
-    if (log_descriptor >= 0)
-        close(log_descriptor);
-    log_descriptor = -1;
+    descriptor_close(&log_file);
 }
 
 void packet_log_buffer(const char *event, const struct buffer *buffer)
@@ -140,8 +145,8 @@ void packet_log_buffer(const char *event, const struct buffer *buffer)
     add_number(&line, "size", buffer->size);
     add_flag(&line, "writable", buffer->flags & KFD_MEMORY_WRITABLE);
     add_flag(&line, "executable", buffer->flags & KFD_MEMORY_EXECUTABLE);
-    add_flag(&line, "locked", buffer->descriptor < 0 && (uintptr_t)buffer->host != buffer->address);
-    add_flag(&line, "imported", buffer->imported);
+    add_flag(&line, "locked", !buffer->extent.arena && (uintptr_t)buffer->host != buffer->address);
+    add_flag(&line, "imported", buffer->extent.is_imported);
     end_line(&line);
 }
 
@@ -235,6 +240,8 @@ static void add_dispatch(struct line *line, const struct packet *packet)
     const uint16_t *group = packet->body.dispatch.group;
     char name[KERNEL_NAME_SIZE];
 
+    add_number(line, "units", queue_enabled_units(packet->queue));
+    add_number(line, "priority", packet->queue->priority);
     add_text(line, "kernel", kernel_name(packet, name));
     add_number(line, "dimensions", packet->body.dispatch.setup & 3U);
     add_triple(line, "grid", grid[0], grid[1], grid[2]);

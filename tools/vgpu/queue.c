@@ -3,11 +3,11 @@
 #include "cp.h"
 #include "doorbell.h"
 #include "gws.h"
+#include "os/topology.h"
 #include "packet_log.h"
 #include "rules.h"
 #include "scheduler.h"
 #include "sdma.h"
-#include "topology.h"
 #include "trap.h"
 #include "vm.h"
 
@@ -40,6 +40,14 @@ bool queue_is_stopped(const struct queue *queue)
 bool queue_has_property(const struct queue *queue, uint32_t property)
 {
     return __atomic_load_n(&queue->record->properties, __ATOMIC_ACQUIRE) & property;
+}
+
+uint32_t queue_enabled_units(const struct queue *queue)
+{
+    uint32_t units = 0;
+    for (uint32_t unit = 0; unit < gpu_unit_count(queue->gpu); unit++)
+        units += !queue->unit_disabled[unit];
+    return units;
 }
 
 /* For SDMA, pairs with the producer's release of its packets. */
@@ -230,6 +238,7 @@ int queue_create(const struct ioctl_call *call)
     struct queue *queue = allocate(sizeof(*queue));
     queue->gpu = gpu;
     queue->is_sdma = is_sdma;
+    queue->priority = request->priority;
     queue->suspended = request->percentage == 0;
     if (!find_memory(queue, request)) {
         free(queue);
@@ -273,6 +282,7 @@ int queue_update(const struct ioctl_call *call)
     struct queue *queue = find_queue(request->queue_id);
     if (!queue)
         return -EINVAL;
+    queue->priority = request->priority;
     queue->suspended = (request->percentage & 0xff) == 0 || !request->ring;
     packet_log_queue("update_queue", queue, request->priority);
     sched_wake();

@@ -35,6 +35,7 @@ struct queue {
     struct queue *next;
     struct gpu *gpu;
     uint32_t id;
+    uint32_t priority;
     bool is_sdma;
     bool suspended; /* By the host, which may resume it. */
     bool failed;    /* For good (rule 21). */
@@ -89,6 +90,7 @@ void packet_destroy(struct packet *packet);
 
 bool queue_is_stopped(const struct queue *queue);
 bool queue_has_property(const struct queue *queue, uint32_t property);
+uint32_t queue_enabled_units(const struct queue *queue);
 uint64_t queue_write_index(const struct queue *queue);
 uint64_t queue_packet_copy_address(const struct queue *queue, uint32_t copy);
 

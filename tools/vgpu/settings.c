@@ -28,6 +28,7 @@ static const struct {
     {"no-atomics", PROFILE_NO_ATOMICS},
     {"xgmi", PROFILE_XGMI},
     {"svm", PROFILE_SVM},
+    {"xnack", PROFILE_XNACK | PROFILE_SVM},
     {"dpx", PROFILE_DPX},
     {"qpx", PROFILE_QPX},
     {"cpx", PROFILE_CPX},
@@ -247,8 +248,8 @@ static unsigned profile_flag(const char *word)
         if (strcasecmp(word, profiles[i].name) == 0)
             return profiles[i].flag;
     }
-    refuse("VGPU_PROFILE",
-           "a list of default, small-bar, no-sdma, no-atomics, xgmi, svm, dpx, qpx and cpx; hip-run --profile sets it");
+    refuse("VGPU_PROFILE", "a list of default, small-bar, no-sdma, no-atomics, xgmi, svm, xnack, dpx, qpx and cpx; "
+                           "hip-run --profile sets it");
     return 0;
 }
 

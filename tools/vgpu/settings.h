@@ -17,6 +17,7 @@ enum profile_flag {
     PROFILE_DPX = 1 << 5,
     PROFILE_QPX = 1 << 6,
     PROFILE_CPX = 1 << 7,
+    PROFILE_XNACK = 1 << 8,
 };
 
 /* One device as a program sees it: a whole card, or one partition of it. */

@@ -1,70 +1,62 @@
 #include "share.h"
 
-#include "nodes.h"
-
 #include <errno.h>
 #include <fcntl.h>
+#include <string.h>
 #include <unistd.h>
 
-/* An IPC handle says where the exporter keeps the buffer's file. The inode shows when that has since been closed. */
-enum handle_word {
-    HANDLE_PROCESS,
-    HANDLE_DESCRIPTOR,
-    HANDLE_INODE,
-    HANDLE_FLAGS,
-};
+_Static_assert(sizeof(struct arena_handle) == sizeof(((struct kfd_ipc_export *)0)->share), "an IPC handle");
+
+bool share_label(struct buffer *buffer, struct arena_label *label)
+{
+    if (!buffer || !buffer->extent.arena)
+        return false;
+    if (arena_label_of(&buffer->extent, label))
+        return true;
+    *label = (struct arena_label){buffer->extent.offset, buffer->size, buffer->gpu->id, buffer->flags, .ipc_flags = 0};
+    return arena_write_label(&buffer->extent, label);
+}
 
 int share_export_handle(const struct ioctl_call *call)
 {
     struct kfd_ipc_export *request = call->arguments;
-    const struct buffer *buffer = buffer_from_handle(request->handle);
+    struct buffer *buffer = buffer_from_handle(request->handle);
+    struct arena_label label;
 
-    if (!buffer || buffer->descriptor < 0)
+    if (!share_label(buffer, &label))
         return -EINVAL;
-    request->share[HANDLE_PROCESS] = getpid();
-    request->share[HANDLE_DESCRIPTOR] = buffer->descriptor;
-    request->share[HANDLE_INODE] = buffer->inode;
-    request->share[HANDLE_FLAGS] = request->flags;
-    return 0;
-}
-
-static struct buffer *import_from_process(const uint32_t *share)
-{
-    /* Only a path at first: a damaged handle may name a file that opening would disturb. */
-    int path = reopen_descriptor((pid_t)share[HANDLE_PROCESS], (int)share[HANDLE_DESCRIPTOR], O_PATH | O_CLOEXEC);
-    if (path < 0)
-        return NULL;
-
-    struct buffer description;
-    bool matches = buffer_describe_file(path, &description) && (uint32_t)description.inode == share[HANDLE_INODE];
-    int descriptor = matches ? reopen_descriptor(getpid(), path, O_RDWR | O_CLOEXEC) : -1;
-    close(path);
-    if (descriptor < 0)
-        return NULL;
-    struct buffer *buffer = buffer_import(descriptor);
-    close(descriptor);
-    return buffer;
+    label.ipc_flags = request->flags;
+    struct arena_handle handle = arena_handle_of(&buffer->extent);
+    memcpy(request->share, &handle, sizeof(handle));
+    return arena_write_label(&buffer->extent, &label) ? 0 : -ENOMEM;
 }
 
 int share_import_handle(const struct ioctl_call *call)
 {
     struct kfd_ipc_import *request = call->arguments;
-    struct buffer *buffer = import_from_process(request->share);
+    struct arena_handle handle;
+    struct arena_label label;
 
+    memcpy(&handle, request->share, sizeof(handle));
+    int dmabuf = arena_open_handle(&handle);
+    if (dmabuf < 0)
+        return dmabuf;
+    struct buffer *buffer = arena_read_label(dmabuf, &label) ? buffer_import(dmabuf) : NULL;
+    close(dmabuf);
     if (!buffer)
         return -EINVAL;
+
     request->handle = buffer_publish(buffer, request->address);
     request->mmap_offset = buffer_mmap_offset(buffer);
     request->gpu_id = buffer->gpu->id;
-    request->flags = request->share[HANDLE_FLAGS];
+    request->flags = label.ipc_flags;
     return 0;
 }
 
-int share_as_dmabuf(const struct buffer *buffer, uint32_t flags)
+int share_as_dmabuf(struct buffer *buffer, uint32_t flags)
 {
-    if (!buffer || buffer->descriptor < 0)
-        return -EINVAL;
-    return reopen_descriptor(getpid(), buffer->descriptor, O_RDWR | (int)(flags & O_CLOEXEC));
+    struct arena_label label;
+    return share_label(buffer, &label) ? arena_export(&buffer->extent, (int)(flags & O_CLOEXEC)) : -EINVAL;
 }
 
 int share_export_dmabuf(const struct ioctl_call *call)
@@ -77,14 +69,14 @@ int share_export_dmabuf(const struct ioctl_call *call)
 int share_describe_dmabuf(const struct ioctl_call *call)
 {
     struct kfd_dmabuf_info *request = call->arguments;
-    struct buffer description;
+    struct arena_label label;
 
-    if (!buffer_describe_file(request->descriptor, &description))
+    if (!arena_read_label(request->descriptor, &label) || !gpu_from_id(label.gpu_id))
         return -EINVAL;
-    request->size = description.size;
+    request->size = label.size;
     request->metadata_size = 0;
-    request->gpu_id = description.gpu->id;
-    request->flags = description.flags & (KFD_MEMORY_KINDS | KFD_MEMORY_PUBLIC);
+    request->gpu_id = label.gpu_id;
+    request->flags = label.flags & (KFD_MEMORY_KINDS | KFD_MEMORY_PUBLIC);
     return 0;
 }
 

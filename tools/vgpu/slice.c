@@ -3,8 +3,8 @@
 #include "cache.h"
 #include "event.h"
 #include "gws.h"
+#include "os/topology.h"
 #include "report.h"
-#include "topology.h"
 #include "vm.h"
 
 /* A few tenths of a millisecond: every ioctl that changes a page table waits for it. */
@@ -97,7 +97,9 @@ static struct isa_executor *prepare(struct slice_runner *runner, struct workgrou
         .read_clock = read_clock,
         .global_wave_sync = global_wave_sync,
     };
-    for (size_t i = 0; i < MAX_GPUS && runner->page_table_generation != vgpu.page_table_generation; i++) {
+    /* Under XNACK, the host may have unmapped pages without the driver's knowledge. */
+    bool is_stale = runner->page_table_generation != vgpu.page_table_generation || vgpu.retries_faults;
+    for (size_t i = 0; i < MAX_GPUS && is_stale; i++) {
         if (runner->executors[i])
             isa_executor_flush_tlb(runner->executors[i]);
     }

@@ -8,6 +8,7 @@
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 int compare_ranges(const void *a, const void *b)
 {
@@ -84,6 +85,21 @@ const struct mapping *vm_find(const struct gpu *gpu, uint64_t address)
     return find_overlap(gpu, address, 1);
 }
 
+/* As the driver answers a fault under XNACK: the page is there if the host could make the same access. */
+static const struct mapping *find_host_page(uint64_t address, enum isa_access_kind kind)
+{
+    static _Thread_local struct mapping page;
+    uint64_t start = address - (address % PAGE_BYTES);
+    bool writes = kind == ISA_ACCESS_WRITE || kind == ISA_ACCESS_ATOMIC;
+
+    if (kind == ISA_ACCESS_FETCH ||
+        madvise(pointer_from(start), PAGE_BYTES, writes ? MADV_POPULATE_WRITE : MADV_POPULATE_READ) != 0)
+        return NULL;
+    page = (struct mapping){start, PAGE_BYTES, pointer_from(start),
+                            KFD_MEMORY_USERPTR | KFD_MEMORY_COHERENT | (writes ? KFD_MEMORY_WRITABLE : 0), NULL};
+    return &page;
+}
+
 const struct mapping *vm_find_for(const struct gpu *gpu, uint64_t address, enum isa_access_kind kind)
 {
     static const uint32_t rights[] = {
@@ -93,6 +109,8 @@ const struct mapping *vm_find_for(const struct gpu *gpu, uint64_t address, enum 
         [ISA_ACCESS_FETCH] = KFD_MEMORY_EXECUTABLE,
     };
     const struct mapping *mapping = vm_find(gpu, address);
+    if (!mapping && vgpu.retries_faults)
+        return find_host_page(address, kind);
     return mapping && (mapping->flags & rights[kind]) == rights[kind] ? mapping : NULL;
 }
 
@@ -110,6 +128,14 @@ void *vm_translate(const struct gpu *gpu, uint64_t address, uint64_t size, enum 
 {
     uint64_t held = size;
     void *host = translate_part(gpu, address, &held, kind);
+
+    /* The host's own pages come one at a time. */
+    for (uint64_t part = size - held; vgpu.retries_faults && host == pointer_from(address) && part;
+         part = size - held) {
+        if (translate_part(gpu, address + held, &part, kind) != pointer_from(address + held))
+            return NULL;
+        held += part;
+    }
     return held == size ? host : NULL;
 }
 
