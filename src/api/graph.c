@@ -323,6 +323,6 @@ hipError_t api_hipDeviceGraphMemTrim(int ordinal)
     struct device *device = device_from_ordinal(ordinal);
     if (!device)
         return hipErrorInvalidDevice;
-    graph_memory_trim(device);
+    arena_trim(device);
     return hipSuccess;
 }

@@ -243,7 +243,7 @@ hipError_t api_hipGraphAddMemAllocNode(hipGraphNode_t *node, hipGraph_t graph_ha
     struct work work;
     error = add(node, graph_handle, dependencies, dependency_count, &work, work_memory(&work, memory, parameters));
     if (error == hipSuccess)
-        parameters->dptr = memory->address;
+        parameters->dptr = graph_memory_address(memory);
     return error;
 }
 

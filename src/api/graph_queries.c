@@ -80,7 +80,7 @@ hipError_t api_hipGraphMemFreeNodeGetParams(hipGraphNode_t node, void *pointer)
 {
     const struct work *work = work_of(node, hipGraphNodeTypeMemFree, pointer);
     if (work)
-        *(void **)pointer = work->memory.memory->address;
+        *(void **)pointer = graph_memory_address(work->memory.memory);
     return work ? hipSuccess : hipErrorInvalidValue;
 }
 

@@ -91,7 +91,7 @@ hipError_t api_hipFree(void *pointer)
         return hipSuccess;
     return memory_free(pointer, ALLOCATION_BIT(ALLOCATION_DEVICE) | ALLOCATION_BIT(ALLOCATION_HOST) |
                                     ALLOCATION_BIT(ALLOCATION_POOL) | ALLOCATION_BIT(ALLOCATION_MANAGED) |
-                                    ALLOCATION_BIT(ALLOCATION_EXTERNAL));
+                                    ALLOCATION_BIT(ALLOCATION_EXTERNAL) | ALLOCATION_BIT(ALLOCATION_GRAPH));
 }
 
 hipError_t api_hipHostMalloc(void **pointer, size_t size, unsigned flags)

@@ -1,6 +1,7 @@
 /* Questions about addresses. Programs ask them of any pointer, so a plain "not ours" is not logged. */
 #include "api/check.h"
 #include "api/shims.h"
+#include "ctx/arena.h"
 #include "ctx/array.h"
 #include "ctx/context.h"
 #include "ctx/foreign_memory.h"
@@ -64,6 +65,7 @@ hipError_t api_hipMemGetAddressRange(hipDeviceptr_t *base, size_t *size, hipDevi
     struct allocation allocation;
     if (!memory_find(pointer, &allocation))
         return hipErrorNotFound;
+    arena_narrow(&allocation, pointer);
     if (base)
         *base = (void *)allocation.range.start;
     if (size)
@@ -145,6 +147,7 @@ hipError_t api_hipPointerGetAttribute(void *value, hipPointer_attribute attribut
     struct allocation allocation;
     if (!memory_find(pointer, &allocation) || (attribute == HIP_POINTER_ATTRIBUTE_HOST_POINTER && !allocation.host))
         return hipErrorInvalidValue;
+    arena_narrow(&allocation, pointer);
     hipPointerAttribute_t described = describe(&allocation, pointer);
     return write_attribute(value, attribute, &allocation, &described);
 }
@@ -159,6 +162,7 @@ hipError_t api_hipDrvPointerGetAttributes(unsigned count, hipPointer_attribute *
     hipPointerAttribute_t described = {.device = hipInvalidDeviceId};
     if (memory_find(pointer, &allocation))
         described = describe(&allocation, pointer);
+    arena_narrow(&allocation, pointer);
 
     hipError_t error = hipSuccess;
     for (unsigned i = 0; i < count && error == hipSuccess; i++)

@@ -48,12 +48,11 @@ hipError_t api_hipFreeAsync(void *pointer, hipStream_t handle)
     if (stream_is_capturing(stream))
         return capture_free(stream, pointer);
     hipError_t error = stream_join(stream);
-    if (error == hipSuccess)
-        error = graph_memory_free(pointer, stream);
+    if (error != hipSuccess || pool_free(pointer, stream))
+        return error;
+    error = graph_memory_free(pointer, stream);
     if (error != hipErrorNotFound)
         return error;
-    if (pool_free(pointer, stream))
-        return hipSuccess;
     /* Memory of other kinds is freed too, but by waiting. */
     error = stream_synchronize(stream);
     return error == hipSuccess ? api_hipFree(pointer) : error;

@@ -2,12 +2,12 @@
 
 #include <stdlib.h>
 
+#include "ctx/arena.h"
 #include "ctx/context.h"
 #include "ctx/deferred.h"
 #include "ctx/event.h"
 #include "ctx/external_memory.h"
 #include "ctx/fatbin.h"
-#include "ctx/graph/memory.h"
 #include "ctx/heap.h"
 #include "ctx/memory.h"
 #include "ctx/module.h"
@@ -93,7 +93,7 @@ hipError_t device_reset(struct device *device)
     texture_destroy_device(device);
     array_destroy_device(device);
     external_destroy_device(device);
-    graph_memory_forget_device(device);
+    arena_forget_device(device);
     pool_destroy_device(device);
     memory_free_device(device);
     heap_forget(device);

@@ -48,10 +48,9 @@ struct device {
     struct staging *staging;
     atomic_uint staging_count; /* of all */
 
-    struct lock pools_lock; /* guards `pools`, and the making of `default_pool` and `graph_pool` */
+    struct lock pools_lock; /* guards `pools`, and the making of `default_pool` */
     struct list pools;
     _Atomic(struct pool *) default_pool;
-    _Atomic(struct pool *) graph_pool; /* serves the allocation nodes of graphs */
     _Atomic(hipMemPool_t) current_pool;
     atomic_bool pools_hold_excess; /* some pool may hold more than its threshold */
 

@@ -28,6 +28,13 @@ size_t memory_host_size(void)
     return size;
 }
 
+/* Pools and graphs keep freed memory for their next use. Gives whether they had any to give back. */
+static bool take_back_idle_memory(struct device *device)
+{
+    bool from_pools = pool_trim_device(device, false);
+    return arena_trim(device) || from_pools;
+}
+
 static hipError_t allocate(struct device *device, enum hb_memory_kind kind, enum allocation_kind purpose, size_t size,
                            unsigned flags, void **pointer)
 {
@@ -60,7 +67,7 @@ static hipError_t allocate(struct device *device, enum hb_memory_kind kind, enum
         hb_memory_free(memory);
     lock_release(&device->memory_lock);
 
-    if (status == HB_NO_MEMORY && deferred_reclaim_memory())
+    if (status == HB_NO_MEMORY && ((!on_host && take_back_idle_memory(device)) || deferred_reclaim_memory()))
         return allocate(device, kind, purpose, size, flags, pointer);
     if (error == hipSuccess)
         *pointer = memory;
@@ -141,16 +148,21 @@ static bool withdraw(unsigned kinds, struct allocation *allocation)
 static hipError_t release_pool_block(const struct allocation *block)
 {
     hipError_t error = memory_wait_for_users(block);
-    if (error == hipSuccess)
-        error = graph_memory_free(block->gpu, NULL);
-    return error == hipErrorNotFound && pool_free(block->gpu, NULL) ? pool_after_wait(block->device, hipSuccess)
-                                                                    : error;
+    if (error != hipSuccess)
+        return error;
+    return pool_free(block->gpu, NULL) ? pool_after_wait(block->device, hipSuccess) : hipErrorNotFound;
 }
 
 /* hipErrorNotFound, which is not logged, unless an allocation of one of `kinds` starts at `pointer`. */
 static hipError_t release(void *pointer, unsigned kinds)
 {
     struct allocation allocation;
+    /* One entry of the pointer map may hold several allocations of a graph. */
+    if ((kinds & ALLOCATION_BIT(ALLOCATION_GRAPH)) && pointer_map_find(pointer, &allocation) &&
+        allocation.kind == ALLOCATION_GRAPH) {
+        hipError_t error = memory_wait_for_users(&allocation);
+        return error == hipSuccess ? graph_memory_free(pointer, NULL) : error;
+    }
     if (!find_start(pointer, kinds, &allocation))
         return hipErrorNotFound;
     if (allocation.kind == ALLOCATION_POOL)

@@ -66,7 +66,8 @@ static void keep_spare(struct allocation *allocation)
 static ALWAYS_INLINE void note_writers(const struct allocation *allocation)
 {
     const unsigned own = ALLOCATION_BIT(ALLOCATION_DEVICE) | ALLOCATION_BIT(ALLOCATION_POOL) |
-                         ALLOCATION_BIT(ALLOCATION_ARRAY) | ALLOCATION_BIT(ALLOCATION_VARIABLE);
+                         ALLOCATION_BIT(ALLOCATION_ARRAY) | ALLOCATION_BIT(ALLOCATION_VARIABLE) |
+                         ALLOCATION_BIT(ALLOCATION_GRAPH);
     bool private = (own & ALLOCATION_BIT(allocation->kind)) && !allocation->synchronous &&
                    !(allocation->users & (allocation->users - 1));
     bool uncached = allocation->kind == ALLOCATION_HOST && !(allocation->flags & hipHostMallocNonCoherent);
@@ -191,6 +192,7 @@ static void describe_place(const struct allocation *allocation, uintptr_t distan
         [ALLOCATION_ARRAY] = "an array",
         [ALLOCATION_MAPPED] = "mapped memory",
         [ALLOCATION_EXTERNAL] = "another API's memory",
+        [ALLOCATION_GRAPH] = "a graph's memory",
     };
     snprintf(text, size, "which is %" PRIuPTR " bytes %s %zu bytes of %s at 0x%" PRIxPTR " (device %d)", distance,
              relation, allocation->range.size, kinds[allocation->kind], allocation->range.start,

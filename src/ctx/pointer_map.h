@@ -18,6 +18,7 @@ enum allocation_kind {
     ALLOCATION_MAPPED,   /* by hipMemMap(); `object` is the physical memory */
     ALLOCATION_EXTERNAL, /* of another API */
     ALLOCATION_FOREIGN,  /* never in the map: see foreign_memory.h */
+    ALLOCATION_GRAPH,    /* one or more of a graph's, live or not; `object` is their arena */
 };
 
 #define ALLOCATION_BIT(kind) (1U << (kind))

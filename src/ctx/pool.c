@@ -2,7 +2,9 @@
 
 #include <stdlib.h>
 
+#include "ctx/arena.h"
 #include "ctx/context.h"
+#include "ctx/deferred.h"
 
 #define BLOCK_ALIGNMENT 512
 #define CHUNK_ALIGNMENT (2 * MIB)
@@ -73,30 +75,18 @@ hipError_t pool_create(struct device *device, const hipMemPoolProps *properties,
     return error;
 }
 
-static hipError_t find_or_create(struct device *device, _Atomic(struct pool *) *place, bool may_wait, struct pool **out)
+hipError_t pool_default(struct device *device, struct pool **out)
 {
-    *out = *place;
+    *out = device->default_pool;
     if (likely(*out))
         return hipSuccess;
     lock_acquire(&device->pools_lock);
-    *out = *place;
+    *out = device->default_pool;
     hipError_t error = *out ? hipSuccess : create(device, &(hipMemPoolProps){0}, out);
-    if (error == hipSuccess && !*place) {
-        (*out)->attributes[hipMemPoolReuseAllowInternalDependencies] = may_wait;
-        *place = *out;
-    }
+    if (error == hipSuccess)
+        device->default_pool = *out;
     lock_release(&device->pools_lock);
     return error;
-}
-
-hipError_t pool_default(struct device *device, struct pool **out)
-{
-    return find_or_create(device, &device->default_pool, true, out);
-}
-
-hipError_t pool_for_graphs(struct device *device, struct pool **out)
-{
-    return find_or_create(device, &device->graph_pool, false, out);
 }
 
 hipError_t pool_current(struct device *device, struct pool **out)
@@ -360,6 +350,8 @@ COLD static struct block *find_block_when_full(struct pool *pool, struct stream 
 {
     lock_release(&pool->lock);
     pool_trim_device(pool->device, false);
+    arena_trim(pool->device);
+    deferred_reclaim_memory();
     lock_acquire(&pool->lock);
     struct block *block = add_chunk(pool, size);
     return block ? block : wait_for_block(pool, stream, size);
@@ -430,28 +422,32 @@ static void forget_pool(struct pool *pool)
     handle_free(&pool_table, &pool->slot);
 }
 
-void pool_trim_device(struct device *device, bool to_threshold)
+bool pool_trim_device(struct device *device, bool to_threshold)
 {
+    bool trimmed = false;
     lock_acquire(&device->pools_lock);
     device->pools_hold_excess = false;
     for (struct list *link = device->pools.next; link != &device->pools;) {
         struct pool *pool = container_of(link, struct pool, link);
         link = link->next;
         lock_acquire(&pool->lock);
+        uint64_t reserved = pool->attributes[RESERVED];
         if (trim(pool, to_threshold ? pool->attributes[hipMemPoolAttrReleaseThreshold] : 0))
             device->pools_hold_excess = true;
+        trimmed |= pool->attributes[RESERVED] < reserved;
         bool gone = pool->destroyed && list_empty(&pool->chunks);
         lock_release(&pool->lock);
         if (gone)
             forget_pool(pool);
     }
     lock_release(&device->pools_lock);
+    return trimmed;
 }
 
 hipError_t pool_destroy(struct pool *pool)
 {
     struct device *device = pool->device;
-    if (pool == device->default_pool || pool == device->graph_pool)
+    if (pool == device->default_pool)
         return error_report(hipErrorInvalidValue, "a device's default pool cannot be destroyed");
     if (!handle_revoke(&pool->slot))
         return hipErrorInvalidValue;
@@ -472,7 +468,7 @@ void pool_destroy_device(struct device *device)
             free_chunk(pool, container_of(pool->chunks.next, struct chunk, link));
         forget_pool(pool);
     }
-    device->default_pool = device->graph_pool = NULL;
+    device->default_pool = NULL;
     lock_release(&device->pools_lock);
 }
 

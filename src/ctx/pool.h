@@ -41,7 +41,6 @@ void pool_destroy_device(struct device *device);
 /* The device's default pool is made on first use, and is the current one until another is set. */
 hipError_t pool_default(struct device *device, struct pool **out);
 hipError_t pool_current(struct device *device, struct pool **out);
-hipError_t pool_for_graphs(struct device *device, struct pool **out);
 
 /* `size` is not 0. */
 hipError_t pool_allocate(struct pool *pool, struct stream *stream, size_t size, void **pointer);
@@ -49,7 +48,8 @@ hipError_t pool_allocate(struct pool *pool, struct stream *stream, size_t size, 
 bool pool_free(void *pointer, struct stream *stream);
 
 void pool_trim(struct pool *pool, size_t keep);
-void pool_trim_device(struct device *device, bool to_threshold);
+/* Gives whether any memory went back. */
+bool pool_trim_device(struct device *device, bool to_threshold);
 
 /* A program's wait is when pools give back what they hold beyond their threshold. */
 static inline hipError_t pool_after_wait(struct device *device, hipError_t error)

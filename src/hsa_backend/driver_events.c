@@ -104,6 +104,16 @@ static struct hb_agent *agent_of(uint32_t gpu)
     return NULL;
 }
 
+uint32_t driver_gpu_id(const struct hb_agent *agent)
+{
+    for (unsigned node = 0; node < MAX_NODES; node++) {
+        int64_t gpu = read_number(node, "gpu_id", "");
+        if (gpu > 0 && agent_of((uint32_t)gpu) == agent)
+            return (uint32_t)gpu;
+    }
+    return 0;
+}
+
 static uint32_t reasons_of(const struct wait_entry *entry)
 {
     return (entry->fault.not_present ? HSA_AMD_MEMORY_FAULT_PAGE_NOT_PRESENT : 0) |

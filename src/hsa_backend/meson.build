@@ -10,6 +10,7 @@ backend_sources = files(
   'cooperative_errors.c',
   'doorbell.c',
   'driver_events.c',
+  'driver_memory.c',
   'executable.c',
   'fault.c',
   'features.c',
@@ -23,6 +24,7 @@ backend_sources = files(
   'rocr.c',
   'sdma.c',
   'signal.c',
+  'sparse.c',
   'timing.c',
   'virtual_memory.c',
 ) + [blit_images]

@@ -27,3 +27,5 @@ hipGraphNode_t add_step(hipGraph_t graph, hipGraphNode_t after, uint32_t *destin
 hipGraphNode_t add_empty(hipGraph_t graph, hipGraphNode_t after);
 size_t node_count(hipGraph_t graph);
 size_t edge_count(hipGraph_t graph);
+/* A figure of device 0. */
+uint64_t graph_memory(hipGraphMemAttributeType which);

@@ -15,6 +15,7 @@ conformance_cases = files(
   'function.c',
   'graph.c',
   'graph_exec.c',
+  'graph_full_device.c',
   'graph_memory.c',
   'graph_nodes.c',
   'ipc.c',

@@ -348,7 +348,7 @@ hipError_t capture_allocation(struct stream *stream, struct device *device, hb_a
     if (error == hipSuccess)
         error = add_work(member, &work);
     if (error == hipSuccess)
-        *pointer = memory->address;
+        *pointer = graph_memory_address(memory);
     return unlock(error);
 }
 

@@ -48,7 +48,8 @@ static void write_details(FILE *file, const struct work *work, unsigned flags)
     else if (is_event && (flags & hipGraphDebugDotFlagsEventNodeParams))
         fprintf(file, "\\nevent %p", (void *)work->event);
     else if (work->type == hipGraphNodeTypeMemAlloc || work->type == hipGraphNodeTypeMemFree)
-        fprintf(file, "\\n%zu bytes at %p", work->memory.memory->size, work->memory.memory->address);
+        fprintf(file, "\\n%zu bytes at %p", work->memory.memory->block.range.size,
+                graph_memory_address(work->memory.memory));
 }
 
 static void write_graph(FILE *file, struct graph *graph, unsigned flags, unsigned depth)

@@ -71,11 +71,6 @@ static void dispose(struct leftovers *left)
     plan_clear(&left->plan);
 }
 
-static void forget_nothing(void *value)
-{
-    (void)value;
-}
-
 hipError_t graph_exec_destroy(struct graph_exec *exec)
 {
     if (!handle_revoke(&exec->slot))
@@ -87,7 +82,7 @@ hipError_t graph_exec_destroy(struct graph_exec *exec)
         if (stream)
             stream_destroy(stream);
     }
-    pointer_table_destroy(&exec->steps_by_node, forget_nothing);
+    pointer_table_destroy(&exec->steps_by_node, graph_forget_nothing);
     hb_signal_release(exec->last_launch);
     exec->last_launch = NULL;
     lock_release(&exec->lock);

@@ -137,6 +137,7 @@ void graph_destroy(struct graph *graph)
 {
     while (!list_empty(&graph->nodes))
         free_node(node_at(graph->nodes.next));
+    graph_memory_forget_graph(graph);
     struct user_references objects = graph->objects;
     handle_free(&graph_table, &graph->slot);
     user_references_clear(&objects);
@@ -179,8 +180,8 @@ hipError_t graph_add(struct graph *graph, const hipGraphNode_t *dependencies, si
 
     for (size_t i = 0; i < count && error == hipSuccess; i++)
         error = node_add_edge(node_from_handle(dependencies[i]), node);
-    if (error == hipSuccess && is_memory_work(work))
-        error = graph_memory_admit_node(node);
+    if (error == hipSuccess && (graph->layout || is_memory_work(work)))
+        error = graph_memory_admit_node(node, dependencies, count);
     if (error != hipSuccess) {
         node_destroy(node);
         return error;
@@ -276,5 +277,20 @@ hipError_t graph_sort(struct graph *graph, struct node ***sorted)
         }
     }
     *sorted = order;
+    return hipSuccess;
+}
+
+void graph_forget_nothing(void *value)
+{
+    (void)value;
+}
+
+hipError_t graph_pause(struct graph_patience *patience)
+{
+    if (thread_self.in_callback && !patience->deadline)
+        patience->deadline = clock_now() + SECOND;
+    if (thread_self.in_callback && clock_now() > patience->deadline)
+        return error_report(hipErrorNotSupported, "a stream callback cannot wait for another launch of a graph");
+    backoff(&patience->round);
     return hipSuccess;
 }

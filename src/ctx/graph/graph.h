@@ -3,6 +3,7 @@
 
 #include "ctx/graph/user_object.h"
 #include "ctx/graph/work.h"
+#include "util/pointer_table.h"
 
 enum {
     GRAPH_MAX_DEPTH = 64 /* of graphs within graphs */
@@ -18,9 +19,10 @@ struct node {
     struct graph *graph;
     struct list link;
     struct node_list before, after;
-    hipGraphNode_t original; /* that it was cloned from */
-    uint64_t visit;          /* the last walk that came by; see graph_begin_walk() */
-    size_t number;           /* for a walk's own use */
+    hipGraphNode_t original;       /* that it was cloned from */
+    uint64_t visit;                /* the last walk that came by; see graph_begin_walk() */
+    size_t number;                 /* for a walk's own use */
+    const struct history *history; /* the free nodes that it follows; the graph's layout owns it */
     struct work work;
 };
 
@@ -29,6 +31,8 @@ struct graph {
     struct list nodes; /* oldest first */
     size_t node_count;
     size_t memory_nodes;
+    struct layout *layout;              /* of its allocations; NULL until it has one */
+    struct pointer_table foreign_frees; /* the allocations of other graphs that it frees */
     struct lock walk_lock; /* lets threads clone or instantiate it at once, though walks write to its nodes */
     uint64_t walks;
     struct user_references objects;
@@ -75,6 +79,19 @@ static inline uint64_t graph_begin_walk(struct graph *graph)
  * hipErrorInvalidValue if there is a cycle.
  */
 hipError_t graph_sort(struct graph *graph, struct node ***sorted);
+
+/* For pointer_table_destroy(), where the table owns nothing. */
+void graph_forget_nothing(void *value);
+
+/* One thread's wait for another's launch. Zero is the start. */
+struct graph_patience {
+    unsigned round;
+    uint64_t deadline;
+};
+
+/* One pause of that wait. It fails in a stream callback that has waited long, since the launch may be waiting for it.
+ */
+hipError_t graph_pause(struct graph_patience *patience);
 
 /* In Graphviz's language. `flags` are hipGraphDebugDotFlags. */
 hipError_t graph_write_dot(struct graph *graph, const char *path, unsigned flags);

@@ -1,8 +1,8 @@
 /* Launching an executable graph. */
 #include <string.h>
 
+#include "ctx/graph/claim.h"
 #include "ctx/graph/exec.h"
-#include "ctx/graph/memory.h"
 
 static ALWAYS_INLINE void copy_arguments(char *to, const struct baked *baked)
 {
@@ -108,45 +108,6 @@ static hipError_t check_kernels(struct graph_exec *exec)
     return hipSuccess;
 }
 
-static bool is_memory_step(const struct step *step)
-{
-    return step->work.type == hipGraphNodeTypeMemAlloc || step->work.type == hipGraphNodeTypeMemFree;
-}
-
-static bool allocates_earlier(const struct plan *plan, const struct step *step)
-{
-    for (const struct step *other = step; other-- != plan->steps;)
-        if (other->work.type == hipGraphNodeTypeMemAlloc && other->work.memory.memory == step->work.memory.memory)
-            return true;
-    return false;
-}
-
-static hipError_t check_memory(const struct graph_exec *exec)
-{
-    const struct plan *plan = &exec->plan;
-    for (const struct step *step = plan->steps; step != plan->steps + plan->step_count; step++) {
-        if (!is_memory_step(step))
-            continue;
-        struct graph_memory *memory = step->work.memory.memory;
-        bool live = graph_memory_is_live(memory);
-        if (step->work.type == hipGraphNodeTypeMemAlloc && live &&
-            !(exec->flags & hipGraphInstantiateFlagAutoFreeOnLaunch))
-            return error_report(hipErrorInvalidValue,
-                                "cannot launch a graph again before its allocation at %p is freed", memory->address);
-        if (!memory->address || (step->work.type == hipGraphNodeTypeMemFree && !live && !allocates_earlier(plan, step)))
-            return error_report(hipErrorInvalidValue, "cannot launch a graph that frees %p, which is not allocated",
-                                memory->address);
-    }
-    return hipSuccess;
-}
-
-static void note_memory(const struct plan *plan, struct stream *stream)
-{
-    for (const struct step *step = plan->steps; step != plan->steps + plan->step_count; step++)
-        if (is_memory_step(step))
-            graph_memory_set_live(step->work.memory.memory, step->work.type == hipGraphNodeTypeMemAlloc, stream);
-}
-
 static hipError_t fork_lanes(const struct plan *plan, struct stream *stream, struct stream *const *lanes)
 {
     if (plan->lane_count == 0 || (plan->lane_count == 1 && lanes[0] == stream))
@@ -175,23 +136,26 @@ static hipError_t launch(struct graph_exec *exec, struct stream *stream)
 {
     struct plan *plan = &exec->plan;
     struct stream *lanes[PLAN_MAX_LANES];
+    struct claim claim = {plan, stream, exec->flags & hipGraphInstantiateFlagAutoFreeOnLaunch, NULL};
     hipError_t error = check_kernels(exec);
-    if (error == hipSuccess && plan->memory_steps)
-        error = check_memory(exec);
     if (error == hipSuccess)
         error = find_lanes(exec, stream, lanes);
+    if (error == hipSuccess && plan->memory_steps)
+        error = claim_for_launch(&claim);
     if (error == hipSuccess && exec->last_stream != stream->id)
         error = stream_wait_signal(stream, exec->last_launch);
     if (error == hipSuccess)
         error = fork_lanes(plan, stream, lanes);
-    if (error != hipSuccess)
+    if (error != hipSuccess) {
+        claim_cancel(&claim);
         return error;
+    }
 
     error = join_lanes(plan, stream, lanes, submit_steps(plan, lanes));
-    if (plan->memory_steps)
-        note_memory(plan, stream);
     struct hb_signal *done = NULL;
     hipError_t marked = stream_mark(stream, false, &done);
+    if (plan->memory_steps)
+        claim_settle(&claim, done);
     if (marked != hipSuccess)
         return marked;
     hb_signal_release(exec->last_launch);
@@ -203,7 +167,10 @@ static hipError_t launch(struct graph_exec *exec, struct stream *stream)
 
 hipError_t graph_exec_launch(struct graph_exec *exec, struct stream *stream)
 {
-    hipError_t error = graph_exec_lock(exec);
+    hipError_t error = stream_serialize(stream, options.serialize_kernel);
+    if (error != hipSuccess)
+        return error;
+    error = graph_exec_lock(exec);
     if (error == hipSuccess)
         error = launch(exec, stream);
     lock_release(&exec->lock);
@@ -216,6 +183,8 @@ hipError_t graph_exec_prepare(struct graph_exec *exec, struct stream *stream)
     hipError_t error = graph_exec_lock(exec);
     if (error == hipSuccess)
         error = find_lanes(exec, stream, lanes);
+    if (error == hipSuccess && exec->plan.memory_steps)
+        error = claim_for_upload(&exec->plan, stream);
     for (uint32_t i = 0; i < exec->plan.step_count && error == hipSuccess; i++) {
         const struct work *work = &exec->plan.steps[i].work;
         if ((work->type == hipGraphNodeTypeMemcpy || work->type == hipGraphNodeTypeMemset) &&

@@ -2,287 +2,212 @@
 
 #include <stdlib.h>
 
+#include "ctx/graph/layout.h"
 #include "ctx/memory.h"
-#include "ctx/pool.h"
 
-static struct {
-    struct lock lock;
-    struct list all;
-    struct pointer_table by_address;
-    uint64_t live_bytes[HB_MAX_AGENTS], most_live_bytes[HB_MAX_AGENTS]; /* by ordinal */
-} state = {.all = LIST_INITIALIZER(state.all)};
-
-/* The caller holds the lock. */
-static struct graph_memory *reusable(const struct node *node, const struct device *device, size_t size)
+static hipError_t out_of_memory(void)
 {
-    if (node->work.type != hipGraphNodeTypeMemFree)
-        return NULL;
-    struct graph_memory *memory = node->work.memory.memory;
-    bool suits = memory->graph == handle_of(&node->graph->slot) && memory->device == device && memory->address &&
-                 memory->size >= size && memory->size / 2 <= size;
-    return suits && memory->own_free == node ? memory : NULL;
+    return error_report(hipErrorOutOfMemory, "out of host memory or addresses for the allocations of a graph");
 }
 
-/* Searches the new node's ancestors, nearest first. */
-static struct graph_memory *find_freed(struct graph *graph, const hipGraphNode_t *dependencies, size_t count,
-                                       const struct device *device, size_t size)
+static void gather_ancestry(struct ancestry *ancestry, const hipGraphNode_t *dependencies, size_t count)
 {
-    struct node **queue = graph->memory_nodes ? (struct node **)calloc(graph->node_count, sizeof(*queue)) : NULL;
-    if (!queue)
-        return NULL;
-    uint64_t walk = graph_begin_walk(graph);
+    ancestry_init(ancestry);
     for (size_t i = 0; i < count; i++)
-        (queue[i] = node_from_handle(dependencies[i]))->visit = walk;
-
-    struct graph_memory *memory = NULL;
-    lock_acquire(&state.lock);
-    for (size_t i = 0; i < count && !(memory = reusable(queue[i], device, size)); i++) {
-        const struct node_list *before = &queue[i]->before;
-        for (size_t j = 0; j < before->count; j++) {
-            if (before->items[j]->visit != walk)
-                (queue[count++] = before->items[j])->visit = walk;
-        }
-    }
-    if (memory)
-        memory->references++;
-    lock_release(&state.lock);
-    free((void *)queue);
-    return memory;
+        ancestry_add(ancestry, node_from_handle(dependencies[i])->history);
 }
 
-static hipError_t create(struct pool *pool, struct graph *graph, size_t size, struct graph_memory **out)
-{
-    /* A stream that has waited for nothing gets only blocks that no work can be using. */
-    struct stream *stream = NULL;
-    struct graph_memory *memory = calloc(1, sizeof(*memory));
-    hipError_t error = memory ? stream_create(pool->device, hipStreamNonBlocking, 0, &stream) : hipErrorOutOfMemory;
-    if (error == hipSuccess) {
-        error = pool_allocate(pool, stream, size, &memory->address);
-        stream_destroy(stream);
-    }
-    if (error != hipSuccess) {
-        free(memory);
-        return error;
-    }
-    memory->device = pool->device;
-    memory->size = size;
-    memory->graph = handle_of(&graph->slot);
-    memory->references = 1;
-
-    lock_acquire(&state.lock);
-    list_append(&state.all, &memory->link);
-    bool listed = pointer_table_set(&state.by_address, memory->address, memory);
-    lock_release(&state.lock);
-    if (!listed) {
-        graph_memory_release(memory);
-        return hipErrorOutOfMemory;
-    }
-    *out = memory;
-    return hipSuccess;
-}
-
-static hipError_t grant_access(struct pool *pool, const hipMemAllocNodeParams *wanted)
+static hipError_t read_users(const struct device *owner, const hipMemAllocNodeParams *wanted, hb_agent_set *users)
 {
     if (wanted->accessDescCount > (size_t)device_count || (wanted->accessDescCount && !wanted->accessDescs))
         return error_report(hipErrorInvalidValue, "an allocation node has a list of 0 to %d devices", device_count);
-    hipError_t error = hipSuccess;
-    for (size_t i = 0; i < wanted->accessDescCount && error == hipSuccess; i++) {
+    *users = hb_agent_bit(owner->agent);
+    for (size_t i = 0; i < wanted->accessDescCount; i++) {
         const hipMemAccessDesc *access = &wanted->accessDescs[i];
-        struct device *device = device_from_location(&access->location);
-        if (!device || (device != pool->device && !hb_agent_can_reach(device->agent, pool->device->agent)))
+        const struct device *device = device_from_location(&access->location);
+        if (!device || (device != owner && !hb_agent_can_reach(device->agent, owner->agent)))
             return error_report(hipErrorInvalidValue, "an allocation node names a device that cannot reach it");
         if (access->flags != hipMemAccessFlagsProtNone)
-            error = pool_map_to(pool, device, true);
+            *users |= hb_agent_bit(device->agent);
     }
-    return error;
+    return hipSuccess;
+}
+
+static hipError_t check_wanted(const struct device *device, const hipMemAllocNodeParams *wanted)
+{
+    if (!wanted->bytesize || wanted->poolProps.allocType != hipMemAllocationTypePinned || wanted->poolProps.handleTypes)
+        return error_report(hipErrorInvalidValue, "an allocation node has a size, is pinned, and cannot be shared");
+    if (wanted->bytesize > device->agent->info.memory_size)
+        return error_report(hipErrorOutOfMemory, "a graph cannot allocate %zu bytes on device %d, which has %zu",
+                            wanted->bytesize, device->ordinal, device->agent->info.memory_size);
+    return device_error(device);
 }
 
 hipError_t graph_memory_allocate(struct graph *graph, const hipGraphNode_t *dependencies, size_t count,
                                  const hipMemAllocNodeParams *wanted, struct graph_memory **out)
 {
     struct device *device = device_from_location(&wanted->poolProps.location);
-    if (!device)
-        return hipErrorInvalidValue;
-    if (!wanted->bytesize || wanted->poolProps.allocType != hipMemAllocationTypePinned || wanted->poolProps.handleTypes)
-        return error_report(hipErrorInvalidValue, "an allocation node has a size, is pinned, and cannot be shared");
-
-    struct pool *pool = NULL;
-    hipError_t error = pool_for_graphs(device, &pool);
+    hb_agent_set users = 0;
+    hipError_t error = device ? read_users(device, wanted, &users) : hipErrorInvalidValue;
     if (error == hipSuccess)
-        error = grant_access(pool, wanted);
+        error = check_wanted(device, wanted);
     if (error != hipSuccess)
         return error;
-    *out = find_freed(graph, dependencies, count, device, wanted->bytesize);
-    return *out ? hipSuccess : create(pool, graph, wanted->bytesize, out);
+    if (!graph->layout)
+        graph->layout = layout_create();
+    struct graph_memory *memory = graph->layout ? malloc(sizeof(*memory)) : NULL;
+    if (!memory)
+        return out_of_memory();
+    *memory = (struct graph_memory){.block.range.size = wanted->bytesize, .graph = handle_of(&graph->slot)};
+
+    struct ancestry ancestry;
+    gather_ancestry(&ancestry, dependencies, count);
+    lock_acquire(&arena_lock);
+    memory->piece = layout_allocate(graph->layout, &ancestry, device, users, &memory->block);
+    if (memory->piece) {
+        memory->unfreed = memory->block.range;
+        range_tree_insert(&memory->block.arena->unfreed, &memory->unfreed);
+        memory->block.arena->references++;
+    }
+    lock_release(&arena_lock);
+    if (!memory->piece) {
+        free(memory);
+        return out_of_memory();
+    }
+    *out = memory;
+    return hipSuccess;
+}
+
+/* The range that starts at `address`, or NULL. */
+static struct range *range_from(const struct range_tree *tree, const void *address)
+{
+    struct range *range = range_tree_find(tree, (uintptr_t)address);
+    return range && range->start == (uintptr_t)address ? range : NULL;
 }
 
 hipError_t graph_memory_for_free_node(void *address, struct graph_memory **out)
 {
-    lock_acquire(&state.lock);
-    struct graph_memory *memory = address ? pointer_table_get(&state.by_address, address) : NULL;
-    if (memory)
-        memory->references++;
-    lock_release(&state.lock);
-    *out = memory;
-    return memory ? hipSuccess : memory_report(hipErrorInvalidValue, address, "memory of an allocation node");
+    lock_acquire(&arena_lock);
+    struct arena *arena = arena_at(address);
+    struct range *range = arena ? range_from(&arena->unfreed, address) : NULL;
+    if (range) {
+        arena->references++;
+        *out = container_of(range, struct graph_memory, unfreed);
+    }
+    lock_release(&arena_lock);
+    return range ? hipSuccess
+                 : memory_report(hipErrorInvalidValue, address,
+                                 "the address of an allocation node whose own graph does not free it yet");
 }
 
 void graph_memory_retain(struct graph_memory *memory)
 {
-    lock_acquire(&state.lock);
-    memory->references++;
-    lock_release(&state.lock);
+    lock_acquire(&arena_lock);
+    memory->block.arena->references++;
+    lock_release(&arena_lock);
 }
 
 void graph_memory_release(struct graph_memory *memory)
 {
-    lock_acquire(&state.lock);
-    bool last = --memory->references == 0;
-    if (last) {
-        list_remove(&memory->link);
-        if (memory->address)
-            pointer_table_set(&state.by_address, memory->address, NULL);
-    }
-    lock_release(&state.lock);
-    if (!last)
-        return;
-    if (memory->address)
-        pool_free(memory->address, memory->user);
-    if (memory->user)
-        stream_release(memory->user);
-    free(memory);
+    lock_acquire(&arena_lock);
+    arena_release(memory->block.arena);
+    lock_release(&arena_lock);
 }
 
-static bool another_node_frees(const struct node *node)
+static hipError_t add_history(struct node *node, struct ancestry *ancestry, struct piece *freed)
 {
-    list_for_each(link, &node->graph->nodes) {
-        const struct node *other = node_at(link);
-        if (other != node && other->work.type == hipGraphNodeTypeMemFree &&
-            other->work.memory.memory == node->work.memory.memory)
-            return true;
-    }
-    return false;
+    struct layout *layout = node->graph->layout;
+    return !layout || layout_add_node(layout, ancestry, freed, &node->history) ? hipSuccess : out_of_memory();
 }
 
-hipError_t graph_memory_admit_node(const struct node *node)
+/* The caller holds `arena_lock`. */
+static hipError_t admit_free_node(struct node *node, struct ancestry *ancestry)
 {
     struct graph_memory *memory = node->work.memory.memory;
-    bool own = memory->graph == handle_of(&node->graph->slot);
+    struct graph *graph = node->graph;
+    bool own = memory->graph == handle_of(&graph->slot);
     const char *freer = NULL;
-    lock_acquire(&state.lock);
-    if (node->work.type == hipGraphNodeTypeMemAlloc)
-        memory->own_free = NULL;
-    else if (memory->own_free)
+    if (memory->freed_inside)
         freer = "the graph that allocates it";
-    else if (memory->freed_outside && (own || another_node_frees(node)))
+    else if (own ? memory->freed_outside : pointer_table_get(&graph->foreign_frees, memory) != NULL)
         freer = own ? "another graph" : "this graph";
-    else if (own)
-        memory->own_free = node;
-    else
-        memory->freed_outside = true;
-    lock_release(&state.lock);
-    return freer ? error_report(hipErrorInvalidValue, "%s already frees the allocation at %p", freer, memory->address)
-                 : hipSuccess;
-}
+    if (freer)
+        return error_report(hipErrorInvalidValue, "%s already frees the allocation at %p", freer,
+                            graph_memory_address(memory));
 
-bool graph_memory_is_live(struct graph_memory *memory)
-{
-    lock_acquire(&state.lock);
-    bool live = memory->live;
-    lock_release(&state.lock);
-    return live;
-}
-
-/* The caller holds the lock. Gives whether the caller must release the reference that being live was. */
-static bool set_live(struct graph_memory *memory, bool live, struct stream *stream)
-{
-    if (stream) {
-        stream_retain(stream);
-        if (memory->user)
-            stream_release(memory->user);
-        memory->user = stream;
+    hipError_t error = add_history(node, ancestry, own ? memory->piece : NULL);
+    if (error != hipSuccess)
+        return error;
+    if (own) {
+        memory->freed_inside = true;
+        range_tree_remove(&memory->block.arena->unfreed, &memory->unfreed);
+        return hipSuccess;
     }
-    if (live == memory->live)
-        return false;
-
-    int ordinal = memory->device->ordinal;
-    memory->live = live;
-    memory->references += live;
-    state.live_bytes[ordinal] += live ? memory->size : -memory->size;
-    state.most_live_bytes[ordinal] = max_u64(state.most_live_bytes[ordinal], state.live_bytes[ordinal]);
-    return !live;
+    if (!pointer_table_set(&graph->foreign_frees, memory, memory))
+        return out_of_memory();
+    memory->freed_outside = true;
+    return hipSuccess;
 }
 
-void graph_memory_set_live(struct graph_memory *memory, bool live, struct stream *stream)
+hipError_t graph_memory_admit_node(struct node *node, const hipGraphNode_t *dependencies, size_t count)
 {
-    lock_acquire(&state.lock);
-    bool release = set_live(memory, live, stream);
-    lock_release(&state.lock);
-    if (release)
-        graph_memory_release(memory);
+    struct ancestry ancestry;
+    gather_ancestry(&ancestry, dependencies, count);
+    if (node->work.type != hipGraphNodeTypeMemFree)
+        return add_history(node, &ancestry, NULL);
+    lock_acquire(&arena_lock);
+    hipError_t error = admit_free_node(node, &ancestry);
+    lock_release(&arena_lock);
+    return error;
+}
+
+void graph_memory_forget_graph(struct graph *graph)
+{
+    pointer_table_destroy(&graph->foreign_frees, graph_forget_nothing);
+    if (!graph->layout)
+        return;
+    lock_acquire(&arena_lock);
+    layout_destroy(graph->layout);
+    lock_release(&arena_lock);
 }
 
 hipError_t graph_memory_free(void *address, struct stream *stream)
 {
-    if (likely(!pointer_table_get(&state.by_address, address)))
+    struct allocation entry;
+    if (!pointer_map_find(address, &entry) || entry.kind != ALLOCATION_GRAPH)
         return hipErrorNotFound;
-    lock_acquire(&state.lock);
-    struct graph_memory *memory = pointer_table_get(&state.by_address, address);
-    bool was_live = memory && memory->live && set_live(memory, false, stream);
-    lock_release(&state.lock);
-    if (!was_live)
-        return error_report(hipErrorInvalidValue, "%p is of an allocation node, and is not allocated now", address);
-    graph_memory_release(memory);
-    return hipSuccess;
+    struct hb_signal *signal = NULL;
+    hipError_t error = stream ? stream_mark(stream, false, &signal) : hipSuccess;
+    if (error != hipSuccess)
+        return error;
+
+    lock_acquire(&arena_lock);
+    struct arena *arena = arena_at(address);
+    struct range *range = arena ? range_from(&arena->live, address) : NULL;
+    if (range) {
+        struct arena_block *block = container_of(range, struct arena_block, range);
+        arena_set_use(arena, &block->freed, hb_signal_retain(signal), stream ? stream->id : 0);
+        arena_set_live(block, false);
+    }
+    lock_release(&arena_lock);
+    hb_signal_release(signal);
+    return range
+               ? hipSuccess
+               : error_report(hipErrorInvalidValue,
+                              "%p is memory of a graph, but not the start of an allocation that is live now", address);
 }
 
 uint64_t graph_memory_figure(struct device *device, hipGraphMemAttributeType which)
 {
-    struct pool *pool = device->graph_pool;
-    if (which == hipGraphMemAttrReservedMemCurrent || which == hipGraphMemAttrReservedMemHigh) {
-        bool high = which == hipGraphMemAttrReservedMemHigh;
-        return pool ? pool_attribute(pool, high ? hipMemPoolAttrReservedMemHigh : hipMemPoolAttrReservedMemCurrent) : 0;
-    }
-    lock_acquire(&state.lock);
-    uint64_t bytes = (which == hipGraphMemAttrUsedMemHigh ? state.most_live_bytes : state.live_bytes)[device->ordinal];
-    lock_release(&state.lock);
+    lock_acquire(&arena_lock);
+    uint64_t bytes = *arena_figure(device, which);
+    lock_release(&arena_lock);
     return bytes;
 }
 
 void graph_memory_restart_figure(struct device *device, hipGraphMemAttributeType which)
 {
-    struct pool *pool = device->graph_pool;
-    if (which == hipGraphMemAttrReservedMemHigh && pool)
-        pool_set_attribute(pool, hipMemPoolAttrReservedMemHigh, 0);
-    lock_acquire(&state.lock);
-    if (which == hipGraphMemAttrUsedMemHigh)
-        state.most_live_bytes[device->ordinal] = 0;
-    lock_release(&state.lock);
-}
-
-void graph_memory_trim(struct device *device)
-{
-    struct pool *pool = device->graph_pool;
-    if (pool)
-        pool_trim(pool, 0);
-}
-
-void graph_memory_forget_device(struct device *device)
-{
-    lock_acquire(&state.lock);
-    for (struct list *link = state.all.next; link != &state.all;) {
-        struct graph_memory *memory = container_of(link, struct graph_memory, link);
-        link = link->next;
-        if (memory->device != device || !memory->address)
-            continue;
-        pointer_table_set(&state.by_address, memory->address, NULL);
-        memory->address = NULL;
-        if (!set_live(memory, false, NULL) || --memory->references)
-            continue;
-        list_remove(&memory->link);
-        stream_release(memory->user);
-        free(memory);
-    }
-    state.most_live_bytes[device->ordinal] = 0;
-    lock_release(&state.lock);
+    lock_acquire(&arena_lock);
+    *arena_figure(device, which) = 0;
+    lock_release(&arena_lock);
 }

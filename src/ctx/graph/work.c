@@ -139,7 +139,7 @@ hipError_t work_memory(struct work *work, struct graph_memory *memory, const hip
     struct work model = {described ? hipGraphNodeTypeMemAlloc : hipGraphNodeTypeMemFree, .memory.memory = memory};
     if (described) {
         model.memory.described = *described;
-        model.memory.described.dptr = memory->address;
+        model.memory.described.dptr = graph_memory_address(memory);
     }
     hipError_t error = work_duplicate(work, &model);
     graph_memory_release(memory);
