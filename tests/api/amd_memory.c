@@ -1,4 +1,7 @@
 /* Memory as ROCr sees it: the kinds that HIP asks it for, and what others have allocated through it. */
+#include <stdio.h>
+#include <sys/mman.h>
+
 #include "kernels.h"
 #include "rocr.h"
 
@@ -173,4 +176,26 @@ CASE(freed_block_of_a_pool_does_not_pass_for_foreign_memory, "hipFreeAsync", LIB
     OK(hipFreeAsync(blocks[1], NULL));
     FAILS(hipMemset(blocks[1], 0, 4), hipErrorInvalidValue);
     OK(hipFreeAsync(blocks[0], NULL));
+}
+
+CHILD(use_plain_memory_as_device_memory)
+{
+    char *plain = host_buffer(8 * KIB);
+    void *unmapped = mmap(NULL, 4 * KIB, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (!device_attribute(hipDeviceAttributePageableMemoryAccess)) {
+        FAILS(hipMemset(plain, 1, 4), hipErrorInvalidValue);
+        return;
+    }
+    check_copies_and_fills(plain, 8 * KIB);
+    munmap(unmapped, 4 * KIB);
+    FAILS(hipMemset(unmapped, 1, 4), hipErrorInvalidValue);
+    puts("reached");
+}
+
+CASE(plain_memory_is_device_memory_with_xnack_only, "hipMemcpy hipMemset", LIBHIP_ONLY)
+{
+    child_finish(child_start("use_plain_memory_as_device_memory", NULL));
+    const char *output = child_finish(child_start("use_plain_memory_as_device_memory", "HSA_XNACK=1",
+                                                  "VGPU_PROFILE=xnack", "VGPU_ARCH=gfx90a", NULL));
+    CHECK(!on_virtual_gpu() || strstr(output, "reached"));
 }

@@ -1,6 +1,5 @@
 /* Faults on the GPU: the process lives, learns what happened, and keeps its other GPUs. */
 #include <stdatomic.h>
-#include <stdlib.h>
 
 #include "kernels.h"
 #include "suite.h"
@@ -276,8 +275,7 @@ CHILD(lose_the_second_of_two_devices)
 
 CASE(lost_device_is_a_sticky_error, "hipDeviceSynchronize", LIBHIP_ONLY)
 {
-    const char *preloaded = getenv("LD_PRELOAD");
-    if (!preloaded || !strstr(preloaded, "vgpu"))
+    if (!on_virtual_gpu())
         case_skip("only the virtual GPU is lost on request");
     child_finish(child_start("launch_until_the_device_is_lost", "VGPU_LOSE_DEVICE=10", NULL));
     /* A driver of that age does not say which GPU it was. */

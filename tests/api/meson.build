@@ -39,6 +39,7 @@ conformance_amd_cases = files(
   'amd.c',
   'amd_answers.c',
   'amd_memory.c',
+  'unit_masks.c',
 )
 conformance_kernels = files(
   'kernels.hip',

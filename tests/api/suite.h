@@ -95,6 +95,7 @@ __attribute__((noreturn)) void case_skip(const char *reason);
 
 bool on_libhip(void);
 bool on_nvidia(void);
+bool on_virtual_gpu(void);
 /* 5 or 6 through a libamdhip64, whose last error is the last call's result; otherwise 0. */
 int soname_abi(void);
 /* The value of --seed. */

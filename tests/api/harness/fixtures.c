@@ -247,6 +247,12 @@ void run_threads(void (*function)(int index, void *data), int count, void *data)
         pthread_join(helpers[i].thread, NULL);
 }
 
+bool on_virtual_gpu(void)
+{
+    const char *preloaded = getenv("LD_PRELOAD");
+    return preloaded && strstr(preloaded, "vgpu");
+}
+
 struct gate *gate_shut(hipStream_t stream)
 {
     struct gate *gate = host_buffer(sizeof(*gate));

@@ -1,0 +1,112 @@
+/* Which compute units kernels are kept to, as the virtual GPU's packet log shows. No call of HIP's tells. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "kernels.h"
+#include "suite.h"
+
+enum {
+    RACES = 300
+};
+
+static hipStream_t masked_stream(void)
+{
+    hipStream_t stream = NULL;
+    OK(hipExtStreamCreateWithCUMask(&stream, 1, &(uint32_t){1}));
+    return stream;
+}
+
+/* Runs a child, and gives its log. */
+static const char *log_of(const char *child, const char *variable)
+{
+    char setting[4096];
+    size_t size = 0;
+    if (!on_virtual_gpu())
+        case_skip("only the virtual GPU logs its packets");
+    const char *path = temporary_file("", 0);
+    /* The child does not inherit the descriptor that the path names. */
+    snprintf(setting, sizeof(setting), "VGPU_LOG=/proc/%d/%s", getpid(), path + strlen("/proc/self/"));
+    child_finish(child_start(child, setting, variable, NULL));
+    return read_file(path, &size);
+}
+
+/* Checks that `count` kernels with `name` in theirs ran, each on one multiprocessor or each on all. */
+static void check_kernels(const char *log, const char *name, int count, bool masked)
+{
+    static const char key[] = "\"units\":";
+    hipDeviceProp_t properties;
+    OK(hipGetDeviceProperties(&properties, 0));
+    long units = (masked ? 1L : properties.multiProcessorCount) * (properties.major >= 10 ? 2 : 1);
+    int seen = 0;
+    for (const char *line = log; *line; line += strcspn(line, "\n") + 1) {
+        size_t length = strcspn(line, "\n");
+        const char *value = memmem(line, length, key, strlen(key));
+        if (value && memmem(line, length, name, strlen(name)))
+            seen += strtol(value + strlen(key), NULL, 10) == units;
+    }
+    CHECK_EQUAL(seen, count);
+}
+
+CHILD(destroy_a_masked_stream_with_work)
+{
+    uint32_t *words = device_buffer(2 * sizeof(uint32_t));
+    hipStream_t stream = masked_stream();
+    struct gate *gate = gate_shut(stream);
+    OK(launch_fill(stream, words, 1, 1));
+    OK(hipStreamDestroy(stream));
+    gate_open(gate);
+    OK(hipDeviceSynchronize());
+    /* One of these gets the queue that was masked. */
+    struct gate *gates[4];
+    for (size_t i = 0; i < COUNT_OF(gates); i++) {
+        stream = new_stream(hipStreamNonBlocking);
+        gates[i] = gate_shut(stream);
+        OK(launch_copy(stream, words + 1, words, 1));
+    }
+    for (size_t i = 0; i < COUNT_OF(gates); i++)
+        gate_open(gates[i]);
+    OK(hipDeviceSynchronize());
+}
+
+CASE(destroyed_stream_keeps_its_mask_until_its_work_ends, "hipExtStreamCreateWithCUMask", LIBHIP_ONLY | CONCURRENT)
+{
+    const char *log = log_of("destroy_a_masked_stream_with_work", NULL);
+    check_kernels(log, "4fill", 1, true);
+    check_kernels(log, "4copy", 4, false);
+}
+
+static void launch_or_mask(int index, void *words)
+{
+    hipStream_t plain = new_stream(hipStreamNonBlocking);
+    for (int i = 0; i < RACES; i++) {
+        hipStream_t stream = index ? masked_stream() : plain;
+        OK(index ? launch_fill(stream, words, 1, 1) : launch_warp_size(stream, (uint32_t *)words + 1));
+        OK(hipStreamSynchronize(stream));
+        if (index)
+            OK(hipStreamDestroy(stream));
+    }
+}
+
+CHILD(race_for_an_idle_queue)
+{
+    run_threads(launch_or_mask, 2, device_buffer(2 * sizeof(uint32_t)));
+}
+
+CASE(masked_stream_never_shares_its_queue, "hipExtStreamCreateWithCUMask", LIBHIP_ONLY)
+{
+    const char *log = log_of("race_for_an_idle_queue", NULL);
+    check_kernels(log, "4fill", RACES, true);
+    check_kernels(log, "warp_size", RACES, false);
+}
+
+CHILD(fill_once)
+{
+    OK(launch_fill(NULL, device_buffer(sizeof(uint32_t)), 1, 1));
+    OK(hipDeviceSynchronize());
+}
+
+CASE(global_mask_reaches_the_gpu, "hipLaunchKernel", LIBHIP_ONLY)
+{
+    check_kernels(log_of("fill_once", "ROC_GLOBAL_CU_MASK=0x1"), "4fill", 1, true);
+}
