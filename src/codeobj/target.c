@@ -77,15 +77,24 @@ static const struct processor processors[] = {
     {"gfx1151", "gfx11-generic", 0x4a, 0},
     {"gfx1152", "gfx11-generic", 0x55, 0},
     {"gfx1153", "gfx11-generic", 0x58, 0},
+    {"gfx1154", "gfx11-generic", 0x57, 0},
+    {"gfx1170", "gfx11-7-generic", 0x5d, 0},
+    {"gfx1171", "gfx11-7-generic", 0x5e, 0},
+    {"gfx1172", "gfx11-7-generic", 0x5c, 0},
     {"gfx1200", "gfx12-generic", 0x48, 0},
     {"gfx1201", "gfx12-generic", 0x4e, 0},
-    {"gfx1250", NULL, 0x49, 0},
+    {"gfx1250", "gfx12-5-generic", 0x49, SRAMECC},
+    {"gfx1251", "gfx12-5-generic", 0x5a, SRAMECC},
+    {"gfx1310", "gfx13-generic", 0x50, 0},
     {"gfx9-generic", NULL, 0x51, XNACK},
     {"gfx9-4-generic", NULL, 0x5f, SRAMECC | XNACK},
     {"gfx10-1-generic", NULL, 0x52, XNACK},
     {"gfx10-3-generic", NULL, 0x53, 0},
     {"gfx11-generic", NULL, 0x54, 0},
+    {"gfx11-7-generic", NULL, 0x62, 0},
     {"gfx12-generic", NULL, 0x59, 0},
+    {"gfx12-5-generic", NULL, 0x5b, SRAMECC},
+    {"gfx13-generic", NULL, 0x63, 0},
 };
 
 const char *co_target_of_name(const char *name)
@@ -213,8 +222,9 @@ static size_t add_fitting_targets(const char *name, const char *gpu, char (*targ
         const char *sramecc = suffixes[FEATURE_SRAMECC][choice / 3];
         const char *xnack = suffixes[FEATURE_XNACK][choice % 3];
         unsigned named = (*sramecc ? SRAMECC : 0) | (*xnack ? XNACK : 0);
-        /* An unknown processor has the features that the GPU's own id mentions. */
-        if (processor ? named & ~processor->features : !strstr(gpu, sramecc) || !strstr(gpu, xnack))
+        /* A GPU whose id leaves a feature open, as --arch may, takes each setting that its processor has. */
+        bool stated = strstr(gpu, sramecc) && strstr(gpu, xnack);
+        if (!stated && (!processor || (named & ~processor->features)))
             continue;
         (void)snprintf(targets[count], CO_TARGET_SIZE, "%.*s%s%s", name_length, name, sramecc, xnack);
         count += co_target_fit(targets[count], gpu, true) != 0;

@@ -26,9 +26,9 @@ struct hb_blit {
     uint64_t max_blocks; /* enough to fill the GPU; the kernels loop over the rest */
 };
 
-/* From the build: one bundle for named processors, and one for generic targets, which need a newer ROCr. */
-extern const char hb_blit_named[], hb_blit_generic[];
-extern const unsigned long hb_blit_named_size, hb_blit_generic_size;
+/* From kernels/build.py. */
+extern const char hb_blit_bundle[];
+extern const unsigned long hb_blit_bundle_size;
 
 static enum hb_status load(struct hb_agent *agent, struct hb_blit *blit)
 {
@@ -37,9 +37,7 @@ static enum hb_status load(struct hb_agent *agent, struct hb_blit *blit)
     struct co_error error;
 
     enum hb_status status =
-        hb_executable_load(agent, hb_blit_named, hb_blit_named_size, false, &blit->executable, &error);
-    if (status == HB_NO_CODE)
-        status = hb_executable_load(agent, hb_blit_generic, hb_blit_generic_size, false, &blit->executable, &error);
+        hb_executable_load(agent, hb_blit_bundle, hb_blit_bundle_size, false, &blit->executable, &error);
     if (status != HB_OK && status != HB_NO_CODE)
         log_error("cannot load the copy and fill kernels: %s", error.text);
 

@@ -25,8 +25,8 @@ struct hb_extent {
 enum hb_status hb_blit_load(struct hb_agent *agent);
 
 /*
- * Loads the kernels on first use; hold no queue lock. HB_NO_CODE, which is not logged, means a GPU newer than the
- * compiler that built this library.
+ * Loads the kernels on first use; hold no queue lock. HB_NO_CODE, which is not logged, means a GPU of a family newer
+ * than the compiler that built this library.
  */
 static inline enum hb_status hb_blit_prepare(struct hb_agent *agent)
 {

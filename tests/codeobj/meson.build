@@ -37,4 +37,12 @@ foreach rocr : ['5', '6']
   )
 endforeach
 
+test(
+  'copy-kernels-code',
+  find_program('copy_kernels_test.py'),
+  args: [hip_inspect.full_path(), hipcxx.full_path(), blit_bundle],
+  depends: hip_inspect,
+  suite: 'unit',
+)
+
 subdir('kpack')

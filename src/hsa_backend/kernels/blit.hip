@@ -96,12 +96,27 @@ KERNEL __libhip_fill_box(blit_box box)
     write_box<true>(box);
 }
 
+/*
+ * A release at system scope. Clang 19 to 21 drop the wait for the cache's write-back where they see no earlier store
+ * in the kernel, and the store that follows can then overtake it.
+ */
+DEVICE void release_to_system()
+{
+    __builtin_amdgcn_fence(__ATOMIC_RELEASE, "");
+#if defined(__GFX9__)
+    __asm__ volatile("s_waitcnt vmcnt(0)" ::: "memory");
+#elif defined(__GFX12__)
+    __asm__ volatile("s_wait_storecnt 0" ::: "memory");
+#endif
+}
+
 template <class Word> DEVICE void use_word(const blit_word &word)
 {
     auto *address = (GLOBAL Word *)word.address;
     auto value = (Word)word.value;
     if (word.action == BLIT_WRITE) {
-        __hip_atomic_store(address, value, __ATOMIC_RELEASE, __HIP_MEMORY_SCOPE_SYSTEM);
+        release_to_system();
+        __hip_atomic_store(address, value, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_SYSTEM);
         return;
     }
     for (;; __builtin_amdgcn_s_sleep(16)) {
