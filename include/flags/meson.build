@@ -42,6 +42,17 @@ if device_libs_dir != ''
   endforeach
 endif
 
+# The folder of the device libraries, also when the compiler finds them by itself.
+found_device_libs = device_libs_dir
+foreach word : device_libs_dir == '' ? run_command(hip_probe, '-###', check: false).stderr().split('"') : []
+  if word.endswith('/ocml.bc')
+    found_device_libs = hip_fs.parent(word)
+  endif
+endforeach
+
 # One list serves compiling and linking, so each step leaves some of it unused.
 hipflags = ['--start-no-unused-arguments', '-nogpuinc', '-no-hip-rt', '-include', 'hip/device/prelude.h']
+# A program's own wrapper of a shuffle may be passed a variable that only one lane has set. clang would take that for
+# impossible and drop the branch that sets it, which nvcc never does.
+hipflags += ['-Xclang', '-no-enable-noundef-analysis']
 hipflags += hip_library_flags + ['--end-no-unused-arguments']

@@ -28,6 +28,27 @@
 /* Tells a program that these are libhip's headers. */
 #define LIBHIP_HEADERS 1
 
+#if defined(__CUDA_ARCH__) && !defined(__HIP_DEVICE_COMPILE__)
+#define __HIP_DEVICE_COMPILE__ 1
+#endif
+
+#if defined(__CUDACC__) && !defined(__HIPCC__)
+#define __HIPCC__ 1
+#endif
+
+#if defined(__HIP__) && defined(__HIP_PLATFORM_AMD__)
+#define __HIP_CLANG_ONLY__ 1
+#else
+#define __HIP_CLANG_ONLY__ 0
+#endif
+
+#define HIP_PUBLIC_API __attribute__((visibility("default")))
+#define HIP_INTERNAL_EXPORTED_API HIP_PUBLIC_API
+#ifndef HIP_DEPRECATED
+#define HIP_DEPRECATED(message) __attribute__((deprecated(message)))
+#endif
+#define HIP_DEPRECATED_MSG "HIP has deprecated this function"
+
 #ifdef __cplusplus
 #define LIBHIP_BEGIN_DECLS                                                                                             \
     extern "C" {                                                                                                       \

@@ -8,12 +8,23 @@
 
 #include "hip_runtime_api.h"
 #include "hip_vector_types.h"
+#include "library_types.h"
 
 #include <assert.h>
+#include <limits.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+/* AMD's header brings these in, and programs have come to rely on that. */
+#if defined(__cplusplus) && defined(__HIP__)
+#include <algorithm>
+#include <climits>
+#include <cstdint>
+#include <limits>
+#include <utility>
+#endif
 
 #include "device/features.h"
 
@@ -21,15 +32,20 @@
 #include "device/launch.h"
 #include "device/nvidia.h"
 #elif defined(__HIP_PLATFORM_AMD__) && defined(__HIP__)
+#include "device/amd_instructions.h"
 #include "device/atomics.h"
 #include "device/bits.h"
+#include "device/float_atomics.h"
 #include "device/heap.h"
 #include "device/indices.h"
 #include "device/launch.h"
 #include "device/math.h"
 #include "device/memory.h"
 #include "device/print.h"
+#include "device/rounding.h"
+#include "device/surface.h"
 #include "device/sync.h"
 #include "device/texture.h"
 #include "device/warp.h"
+#include "device/warp_collectives.h"
 #endif

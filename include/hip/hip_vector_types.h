@@ -1,6 +1,6 @@
 /*
- * char1 to double4, and their make_ functions. They are aggregates with the members x, y, z and w.
- * On the AMD platform, C++ also gets operators that work member by member, between two vectors or with a scalar.
+ * char1 to double4, and their make_ functions. Their members are x, y, z and w. On the AMD platform, C++ also gets
+ * constructors, and operators that work member by member, between two vectors or with a scalar.
  */
 #pragma once
 
@@ -11,6 +11,20 @@
 #include <vector_types.h>
 #else
 
+#ifdef __cplusplus
+
+#include "device/vector.h"
+#include "device/vector_operators.h"
+
+#define LIBHIP_VECTOR_TYPE(name, T, size) typedef HIP_vector_type<T, size> name##size;
+#define LIBHIP_VECTOR_MAKER(type, parameters, ...)                                                                     \
+    __host__ __device__ constexpr type make_##type parameters                                                          \
+    {                                                                                                                  \
+        return type(__VA_ARGS__);                                                                                      \
+    }
+
+#else
+
 #define LIBHIP_MEMBERS_1(T) T x;
 #define LIBHIP_MEMBERS_2(T)                                                                                            \
     __align__(2 * sizeof(T)) T x;                                                                                      \
@@ -19,33 +33,6 @@
 #define LIBHIP_MEMBERS_4(T)                                                                                            \
     __align__(4 * sizeof(T)) T x;                                                                                      \
     T y, z, w;
-
-#ifdef __cplusplus
-
-/* The template's name is part of the mangled name of each kernel that takes a vector, so it has to be AMD's. */
-template <class T, unsigned Size> struct HIP_vector_type;
-
-#define LIBHIP_VECTOR_TEMPLATE(size)                                                                                   \
-    template <class T> struct HIP_vector_type<T, size> {                                                               \
-        typedef T value_type;                                                                                          \
-        LIBHIP_MEMBERS_##size(T)                                                                                       \
-    };
-LIBHIP_VECTOR_TEMPLATE(1)
-LIBHIP_VECTOR_TEMPLATE(2)
-LIBHIP_VECTOR_TEMPLATE(3)
-LIBHIP_VECTOR_TEMPLATE(4)
-#undef LIBHIP_VECTOR_TEMPLATE
-
-#include "device/vector_operators.h"
-
-#define LIBHIP_VECTOR_TYPE(name, T, size) typedef HIP_vector_type<T, size> name##size;
-#define LIBHIP_VECTOR_MAKER(type, parameters, ...)                                                                     \
-    __host__ __device__ constexpr type make_##type parameters                                                          \
-    {                                                                                                                  \
-        return {__VA_ARGS__};                                                                                          \
-    }
-
-#else
 
 #define LIBHIP_VECTOR_TYPE(name, T, size)                                                                              \
     typedef struct name##size {                                                                                        \
@@ -68,6 +55,12 @@ LIBHIP_VECTOR_TEMPLATE(4)
     LIBHIP_VECTOR_MAKER(name##2, (T x, T y), x, y)                                                                     \
     LIBHIP_VECTOR_MAKER(name##3, (T x, T y, T z), x, y, z)                                                             \
     LIBHIP_VECTOR_MAKER(name##4, (T x, T y, T z, T w), x, y, z, w)
+
+typedef unsigned char uchar;
+typedef unsigned short ushort;
+typedef unsigned uint;
+typedef unsigned long ulong;
+typedef unsigned long long ullong;
 
 LIBHIP_VECTOR_FAMILY(char, char)
 LIBHIP_VECTOR_FAMILY(uchar, unsigned char)

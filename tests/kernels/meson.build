@@ -47,6 +47,23 @@ foreach name, settings : kernel_programs
   )
 endforeach
 
+# These run on libhip alone. The host's half of `numbers` is long and its speed does not matter.
+exact_programs = {
+  'numbers': ['-Xarch_host', '-O0'],
+  'collectives': ['-Xclang', '-enable-noundef-analysis'],
+  'textures': [],
+}
+foreach name, flags : exact_programs
+  program = executable(name, hip_objects.process(name + '.hip', extra_args: flags), dependencies: [kernel_deps, example_dep])
+  test(f'kernels-@name@', launch, args: ['--', program, '--library-in', dropin_dir], depends: launch_depends, suite: 'gpu')
+  control = ['--virtual', '--no-execute', '--', program, '--control']
+  test(f'kernels-@name@-control', launch, args: control, depends: launch_depends, suite: 'virtual')
+  if name == 'collectives'
+    two_grids = ['--virtual', '--gpus', '2', '--', program, 'multi_grid_sync']
+    test('kernels-two-grids', launch, args: two_grids, depends: launch_depends, suite: 'virtual')
+  endif
+endforeach
+
 failing = executable('failing', hip_objects.process('failing.hip'), dependencies: example_dep)
 test('kernels-stop', find_program('stops'), args: [launch.full_path(), '--virtual', '--', failing], depends: launch_depends, suite: 'virtual')
 
@@ -75,6 +92,21 @@ foreach source : ['ordinary', 'language', 'services']
     }
   endforeach
 endforeach
+foreach build : [['collectives', 'wave32'], ['collectives', 'wave64'], ['numbers', 'wave32'], ['textures', 'wave32']]
+  kernel_builds += {
+    '-'.join(build): [
+      'gfx1030',
+      'none',
+      kernel_harness,
+      layer_libs['6'],
+      hipcxx.full_path(),
+      hipcxx_flags,
+      exact_programs[build[0]],
+      kernel_variants[build[1]][1],
+      files(build[0] + '.hip'),
+    ],
+  }
+endforeach
 # AMD's headers refuse wave64 on gfx10.
 foreach build : have_hipcc ? [['ordinary', '-O0'], ['ordinary', '-O3'], ['services', '-O3']] : []
   kernel_builds += {
@@ -101,4 +133,9 @@ foreach name, arguments : kernel_builds
     suite: ['virtual', 'long'],
     timeout: 120,
   )
+endforeach
+
+foreach check, suite : {'hosts': 'unit', 'alone': ['unit', 'long']}
+  arguments = [files('headers.py'), check, hip7_root / 'include', hipcxx.full_path(), hipflags]
+  test('headers-' + check, python, args: arguments, env: abi_env, suite: suite, timeout: 120)
 endforeach

@@ -58,3 +58,11 @@ foreach name : ['ordinary', 'language', 'services', 'program_2016']
   )
   test('kernels-' + name, program, suite: 'gpu', timeout: 120)
 endforeach
+
+# The match and reduce functions need an Ampere GPU. CUDA warns of the variables that one case leaves unset on purpose.
+# Its own cuda_fp4.hpp has unused parameters.
+foreach name, flags : {'numbers': ['-Xcompiler=-Wno-unused-parameter'], 'collectives': ['-diag-suppress=549'], 'textures': []}
+  objects = hip_objects.process('../kernels' / name + '.hip', extra_args: flags + (nvcc_target_flags == [] ? ['-arch=compute_80'] : []))
+  program = executable(name, objects, link_with: kernel_harness, dependencies: kernel_program_deps)
+  test('kernels-' + name, program, suite: 'gpu', timeout: 120)
+endforeach

@@ -39,12 +39,11 @@ template <class T> LIBHIP_DEVICE T negated(T value)
     return static_cast<T>(0 - static_cast<unsigned long long>(value));
 }
 
-/* Nor does PCIe carry the other operations. Across it they have to be made of compare-and-swap. */
-template <class T, class Update> LIBHIP_DEVICE T update_in_system(T *address, Update update)
+/* Makes any operation of compare-and-swap, which unlike most atomics works on all memory, also across PCIe. */
+template <int Scope, class T, class Update> LIBHIP_DEVICE T update_atomically(T *address, Update update)
 {
-    T old = __hip_atomic_load(address, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_SYSTEM);
-    while (!__hip_atomic_compare_exchange_weak(address, &old, update(old), __ATOMIC_RELAXED, __ATOMIC_RELAXED,
-                                               __HIP_MEMORY_SCOPE_SYSTEM))
+    T old = __hip_atomic_load(address, __ATOMIC_RELAXED, Scope);
+    while (!__hip_atomic_compare_exchange_weak(address, &old, update(old), __ATOMIC_RELAXED, __ATOMIC_RELAXED, Scope))
         continue;
     return old;
 }
@@ -53,7 +52,8 @@ template <class T, class Update> LIBHIP_DEVICE T update_in_system(T *address, Up
 #define LIBHIP_SYSTEM_ATOMIC(name, T, ...)                                                                             \
     LIBHIP_DEVICE T name##_system(T *address, T value)                                                                 \
     {                                                                                                                  \
-        return libhip::update_in_system(address, [value](T old) -> T { return __VA_ARGS__; });                         \
+        return libhip::update_atomically<__HIP_MEMORY_SCOPE_SYSTEM>(address,                                           \
+                                                                    [value](T old) -> T { return __VA_ARGS__; });      \
     }
 
 #define LIBHIP_LOCAL_ATOMIC(name, T, operation, ...)                                                                   \
@@ -83,6 +83,8 @@ LIBHIP_INTEGER_ATOMICS(unsigned long long)
 LIBHIP_REAL_ATOMICS(float)
 LIBHIP_REAL_ATOMICS(double)
 LIBHIP_ATOMIC_CAS(atomicCAS, unsigned short, __HIP_MEMORY_SCOPE_AGENT)
+LIBHIP_ATOMIC_CAS(atomicCAS_block, unsigned short, __HIP_MEMORY_SCOPE_WORKGROUP)
+LIBHIP_ATOMIC_CAS(atomicCAS_system, unsigned short, __HIP_MEMORY_SCOPE_SYSTEM)
 
 /* atomicInc counts up to `value` and then starts again at 0. atomicDec counts down to 0 and starts again at `value`. */
 #define LIBHIP_COUNTER(name, builtin, scope)                                                                           \

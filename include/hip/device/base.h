@@ -5,8 +5,41 @@
 
 #include <stddef.h>
 #include <stdint.h>
+#include <type_traits>
 
 #define LIBHIP_DEVICE __device__ inline __attribute__((always_inline))
+#define LIBHIP_ANYWHERE __host__ __device__ inline __attribute__((always_inline))
+
+/* C++11 allows a constexpr function one statement only. */
+#if __cplusplus >= 201402L
+#define LIBHIP_CONSTEXPR constexpr
+#else
+#define LIBHIP_CONSTEXPR
+#endif
+
+/* Opens a function's body, and keeps the compiler from merging its multiplication or addition into an FMA. */
+#ifdef __clang__
+#define LIBHIP_UNFUSED _Pragma("clang fp contract(off)")
+#else
+#define LIBHIP_UNFUSED
+#endif
+
+/* For #if: whether the GPU that is being compiled for has the instruction behind this builtin. */
+#if defined(__HIP__) && defined(__HIP_DEVICE_COMPILE__)
+#define LIBHIP_GPU_HAS(builtin) __has_builtin(__builtin_amdgcn_##builtin)
+#else
+#define LIBHIP_GPU_HAS(builtin) 0
+#endif
+
+/* The names that AMD's documentation has in its prototypes. */
+typedef int8_t __hip_int8_t;
+typedef uint8_t __hip_uint8_t;
+typedef int16_t __hip_int16_t;
+typedef uint16_t __hip_uint16_t;
+typedef int32_t __hip_int32_t;
+typedef uint32_t __hip_uint32_t;
+typedef int64_t __hip_int64_t;
+typedef uint64_t __hip_uint64_t;
 
 namespace libhip
 {
@@ -15,22 +48,33 @@ template <class T> struct Given {
     typedef T type;
 };
 
-template <class To, class From> __host__ __device__ inline __attribute__((always_inline)) To bit_cast(const From &from)
+template <class T> using Plain = typename std::remove_cv<T>::type;
+
+/* As a template's last parameter, `If<condition> = 0` hides the template unless the condition holds. */
+template <bool Condition> using If = typename std::enable_if<Condition, int>::type;
+
+template <class To, class From> LIBHIP_ANYWHERE constexpr To bit_cast(const From &from)
 {
     static_assert(sizeof(To) == sizeof(From), "the sizes differ");
     return __builtin_bit_cast(To, from);
 }
 
-/* As in CUDA, a value out of range gives the nearest integer that the type has. NaN gives 0. */
+/*
+ * As in CUDA, a value out of range gives the nearest integer that the type has. NaN gives 0, or only the top bit where
+ * either type has 64 bits.
+ */
 template <class Integer, class Real> __host__ __device__ inline Integer saturate(Real whole)
 {
-    constexpr Integer least = Integer(-1) < 0 ? Integer(1ULL << ((8 * sizeof(Integer)) - 1)) : 0;
-    constexpr Integer greatest = ~least;
+    constexpr Integer top_bit = Integer(1ULL << ((8 * sizeof(Integer)) - 1));
+    constexpr Integer least = top_bit > 0 ? 0 : top_bit;
+    constexpr Integer greatest = Integer(~least);
     if (whole >= static_cast<Real>(greatest))
         return greatest;
     if (whole > static_cast<Real>(least))
         return static_cast<Integer>(whole);
-    return __builtin_isnan(whole) ? 0 : least;
+    if (__builtin_isnan(whole))
+        return sizeof(Integer) == 8 || sizeof(Real) == 8 ? top_bit : 0;
+    return least;
 }
 
 #ifdef __HIP__

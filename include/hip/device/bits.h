@@ -1,7 +1,7 @@
 /* Integer intrinsics, and conversions that keep the bits or name their rounding. */
 #pragma once
 
-#include "base.h"
+#include "../numbers/format.h"
 
 #define LIBHIP_INTRINSIC(Result, name, parameters, ...)                                                                \
     LIBHIP_DEVICE Result name parameters                                                                               \
@@ -17,6 +17,43 @@ LIBHIP_INTRINSIC(int, __ffs, (unsigned x), x ? __builtin_ctz(x) + 1 : 0)
 LIBHIP_INTRINSIC(int, __ffsll, (unsigned long long x), x ? __builtin_ctzll(x) + 1 : 0)
 LIBHIP_INTRINSIC(unsigned, __brev, (unsigned x), __builtin_bitreverse32(x))
 LIBHIP_INTRINSIC(unsigned long long, __brevll, (unsigned long long x), __builtin_bitreverse64(x))
+
+/* The number of the lowest bit that is set, or all ones. */
+LIBHIP_INTRINSIC(unsigned, __lastbit_u32_u64, (uint64_t x), __ffsll(x) - 1)
+
+/* A field's offset and width are taken modulo the number of bits. */
+#define LIBHIP_FIELDS(T, bits)                                                                                         \
+    LIBHIP_INTRINSIC(T, __bitextract_u##bits, (T x, unsigned offset, unsigned width),                                  \
+                     (x >> offset % bits) & ((T{1} << width % bits) - 1))                                              \
+    LIBHIP_INTRINSIC(T, __bitinsert_u##bits, (T x, T field, unsigned offset, unsigned width),                          \
+                     x ^ (__bitextract_u##bits(field ^ (x >> offset % bits), 0, width) << offset % bits))
+LIBHIP_FIELDS(uint32_t, 32)
+LIBHIP_FIELDS(uint64_t, 64)
+#undef LIBHIP_FIELDS
+
+/*
+ * The number of the `count`th bit that is set, counted upward from bit `base`, or downward if `count` is negative.
+ * A count of 0 asks about `base` itself. Gives -1 if there is no such bit.
+ */
+LIBHIP_DEVICE int __fns64(uint64_t mask, unsigned base, int count)
+{
+    base %= 64;
+    if (count == 0)
+        return mask >> base & 1 ? static_cast<int>(base) : -1;
+    uint64_t ahead = count > 0 ? mask >> base : __brevll(mask) >> (63 - base);
+    unsigned skipped = (count > 0 ? count : 0U - count) - 1;
+    if (skipped >= static_cast<unsigned>(__popcll(ahead)))
+        return -1;
+    int distance = 0;
+    for (int step = 32; step > 0; step /= 2) {
+        if (static_cast<unsigned>(__popcll(ahead & ((uint64_t{1} << (distance + step)) - 1))) <= skipped)
+            distance += step;
+    }
+    return static_cast<int>(base) + (count > 0 ? distance : -distance);
+}
+
+LIBHIP_INTRINSIC(int, __fns32, (uint64_t mask, unsigned base, int count), __fns64(mask & 0xffffffff, base, count))
+LIBHIP_INTRINSIC(unsigned, __fns, (unsigned mask, unsigned base, int count), __fns64(mask, base, count))
 
 LIBHIP_INTRINSIC(int, __mulhi, (int x, int y), (int64_t{x} * y) >> 32)
 LIBHIP_INTRINSIC(unsigned, __umulhi, (unsigned x, unsigned y), (uint64_t{x} * y) >> 32)
@@ -61,6 +98,14 @@ LIBHIP_INTRINSIC(double, __hiloint2double, (unsigned high, unsigned low),
 
 #define LIBHIP_ROUNDED(name, Integer, Real, round)                                                                     \
     LIBHIP_INTRINSIC(Integer, name, (Real x), libhip::saturate<Integer>(__builtin_elementwise_##round(x)))
+#define LIBHIP_DIRECTED(name, Real, Source, Word, target, direction)                                                   \
+    LIBHIP_INTRINSIC(                                                                                                  \
+        Real, name, (Source x),                                                                                        \
+        libhip::bit_cast<Real>(static_cast<Word>(libhip::encode(x, libhip::target(), libhip::Rounding::direction))))
+#define LIBHIP_NARROWINGS(name, ...)                                                                                   \
+    LIBHIP_DIRECTED(name##_rz, __VA_ARGS__, to_zero)                                                                   \
+    LIBHIP_DIRECTED(name##_ru, __VA_ARGS__, up)                                                                        \
+    LIBHIP_DIRECTED(name##_rd, __VA_ARGS__, down)
 #define LIBHIP_CONVERSIONS(Real, name, Integer)                                                                        \
     LIBHIP_ROUNDED(__##Real##2##name##_rn, Integer, Real, roundeven)                                                   \
     LIBHIP_ROUNDED(__##Real##2##name##_rz, Integer, Real, trunc)                                                       \
@@ -77,7 +122,16 @@ LIBHIP_CONVERSIONS(double, uint, unsigned)
 LIBHIP_CONVERSIONS(double, ll, long long)
 LIBHIP_CONVERSIONS(double, ull, unsigned long long)
 LIBHIP_INTRINSIC(float, __double2float_rn, (double x), static_cast<float>(x))
+LIBHIP_NARROWINGS(__double2float, float, double, uint32_t, binary32)
+LIBHIP_NARROWINGS(__int2float, float, int, uint32_t, binary32)
+LIBHIP_NARROWINGS(__uint2float, float, unsigned, uint32_t, binary32)
+LIBHIP_NARROWINGS(__ll2float, float, long long, uint32_t, binary32)
+LIBHIP_NARROWINGS(__ull2float, float, unsigned long long, uint32_t, binary32)
+LIBHIP_NARROWINGS(__ll2double, double, long long, uint64_t, binary64)
+LIBHIP_NARROWINGS(__ull2double, double, unsigned long long, uint64_t, binary64)
 
 #undef LIBHIP_CONVERSIONS
+#undef LIBHIP_NARROWINGS
+#undef LIBHIP_DIRECTED
 #undef LIBHIP_ROUNDED
 #undef LIBHIP_INTRINSIC

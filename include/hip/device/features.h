@@ -1,19 +1,23 @@
 /* What device code may use. Each macro is 0 in host code, which asks hipDeviceProp_t's `arch` instead. */
 #pragma once
 
-#if defined(__CUDA_ARCH__) && !defined(__HIP_DEVICE_COMPILE__)
-#define __HIP_DEVICE_COMPILE__ 1
-#endif
-
-#if defined(__CUDACC__) && !defined(__HIPCC__)
-#define __HIPCC__ 1
-#endif
+#include "../hip_common.h"
 
 #ifdef __HIP_DEVICE_COMPILE__
 #define LIBHIP_ON_DEVICE 1
 #else
 #define LIBHIP_ON_DEVICE 0
 #endif
+
+#if defined(__gfx940__) || defined(__gfx941__) || defined(__gfx942__) || defined(__gfx950__) ||                        \
+    defined(__gfx9_4_generic__)
+#ifndef __HIP_NO_IMAGE_SUPPORT
+#define __HIP_NO_IMAGE_SUPPORT 1
+#endif
+#endif
+
+/* Older programs write this in the declaration of dynamic shared memory. */
+#define HIP_DYNAMIC_SHARED_ATTRIBUTE
 
 #define __HIP_ARCH_HAS_GLOBAL_INT32_ATOMICS__ LIBHIP_ON_DEVICE
 #define __HIP_ARCH_HAS_GLOBAL_FLOAT_ATOMIC_EXCH__ LIBHIP_ON_DEVICE

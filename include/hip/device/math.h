@@ -14,7 +14,32 @@
 /* Each of these needs those above it. */
 #include <__clang_hip_libdevice_declares.h>
 
+/*
+ * Some of clang's intrinsics lack the results that CUDA defines: they are approximate, may be merged into an FMA, or
+ * call functions that the math library does not have. They are renamed out of the way, and rounding.h has ours.
+ */
+#pragma push_macro("OCML_BASIC_ROUNDED_OPERATIONS")
+#undef OCML_BASIC_ROUNDED_OPERATIONS
+#define __fadd_rn libhip_replaced_fadd_rn
+#define __fsub_rn libhip_replaced_fsub_rn
+#define __fmul_rn libhip_replaced_fmul_rn
+#define __fsqrt_rn libhip_replaced_fsqrt_rn
+#define __frsqrt_rn libhip_replaced_frsqrt_rn
+#define __dadd_rn libhip_replaced_dadd_rn
+#define __dsub_rn libhip_replaced_dsub_rn
+#define __dmul_rn libhip_replaced_dmul_rn
+#define __saturatef libhip_replaced_saturatef
 #include <__clang_hip_math.h>
+#undef __fadd_rn
+#undef __fsub_rn
+#undef __fmul_rn
+#undef __fsqrt_rn
+#undef __frsqrt_rn
+#undef __dadd_rn
+#undef __dsub_rn
+#undef __dmul_rn
+#undef __saturatef
+#pragma pop_macro("OCML_BASIC_ROUNDED_OPERATIONS")
 
 #include <__clang_cuda_math_forward_declares.h>
 

@@ -66,6 +66,16 @@ LIBHIP_DEVICE long clock()
     return clock64();
 }
 
+LIBHIP_DEVICE long long __clock64()
+{
+    return clock64();
+}
+
+LIBHIP_DEVICE long long __clock()
+{
+    return clock64();
+}
+
 /* Counts at the constant rate that hipDeviceAttributeWallClockRate gives. */
 LIBHIP_DEVICE long long wall_clock64()
 {

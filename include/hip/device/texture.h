@@ -1,137 +1,121 @@
-/* Reading textures, and reading and writing surfaces. On a GPU with no image instructions these trap. */
+/* Reading textures. On a GPU with no image instructions these functions trap. */
 #pragma once
 
-#include "base.h"
+#include "image.h"
 
 namespace libhip
 {
 namespace image
 {
+#define LIBHIP_INTRINSIC(name, intrinsic, ...)                                                                         \
+    __device__ Texel name(int, __VA_ARGS__, Words8, Words4, bool, int, int) __asm__("llvm.amdgcn.image." intrinsic);
 
-typedef float Texel __attribute__((ext_vector_type(4)));
-typedef int Words4 __attribute__((ext_vector_type(4)));
-typedef int Words8 __attribute__((ext_vector_type(8)));
-
-/* What a handle points to. */
-struct Descriptors {
-    int image[HIP_IMAGE_OBJECT_SIZE_DWORD];
-    int sampler[HIP_SAMPLER_OBJECT_SIZE_DWORD];
-};
-
-enum {
-    ALL_CHANNELS = 15
-};
-
-/* gfx90a has only the plain form, which for an image of one level reads the same. */
+/* Each shape is sampled at level 0, at a given level, and at the level that suits the coordinates' gradients. */
 #ifdef __gfx90a__
-#define LIBHIP_SAMPLE "llvm.amdgcn.image.sample."
+/* gfx90a has one form only, which reads level 0. A function that may need another level stops the kernel. */
+LIBHIP_DEVICE Words8 single_level(Words8 image)
+{
+    if ((image[3] >> 12 & 15) != (image[3] >> 16 & 15))
+        __builtin_trap();
+    return image;
+}
+#define LIBHIP_SHAPE(name, shape, parameters, arguments, ...)                                                          \
+    LIBHIP_INTRINSIC(sample_##name, "sample." shape ".v4f32.f32", LIBHIP_SPREAD parameters)                            \
+    LIBHIP_DEVICE Texel sample_level_##name(int mask, LIBHIP_SPREAD parameters, float, Words8 image, Words4 sampler,   \
+                                            bool, int, int)                                                            \
+    {                                                                                                                  \
+        return sample_##name(mask, LIBHIP_SPREAD arguments, single_level(image), sampler, false, 0, 0);                \
+    }                                                                                                                  \
+    LIBHIP_DEVICE Texel sample_slope_##name(int mask, __VA_ARGS__, LIBHIP_SPREAD parameters, Words8 image,             \
+                                            Words4 sampler, bool, int, int)                                            \
+    {                                                                                                                  \
+        return sample_##name(mask, LIBHIP_SPREAD arguments, single_level(image), sampler, false, 0, 0);                \
+    }
 #else
-#define LIBHIP_SAMPLE "llvm.amdgcn.image.sample.lz."
+#define LIBHIP_SHAPE(name, shape, parameters, arguments, ...)                                                          \
+    LIBHIP_INTRINSIC(sample_##name, "sample.lz." shape ".v4f32.f32", LIBHIP_SPREAD parameters)                         \
+    LIBHIP_INTRINSIC(sample_level_##name, "sample.l." shape ".v4f32.f32", LIBHIP_SPREAD parameters, float)             \
+    LIBHIP_INTRINSIC(sample_slope_##name, "sample.d." shape ".v4f32.f32.f32", __VA_ARGS__, LIBHIP_SPREAD parameters)
+LIBHIP_INTRINSIC(gather_2d, "gather4.lz.2d.v4f32.f32", float, float)
 #endif
-#define LIBHIP_DECLARE_SAMPLE(name, shape, ...)                                                                        \
-    __device__ Texel name(int, __VA_ARGS__, Words8, Words4, bool, int, int) __asm__(LIBHIP_SAMPLE shape ".v4f32.f32")
-#define LIBHIP_DECLARE_ACCESS(suffix, shape, ...)                                                                      \
-    __device__ Texel load_##suffix(int, __VA_ARGS__, Words8, int,                                                      \
-                                   int) __asm__("llvm.amdgcn.image.load." shape ".v4f32.i32");                         \
-    __device__ void store_##suffix(Texel, int, __VA_ARGS__, Words8, int,                                               \
-                                   int) __asm__("llvm.amdgcn.image.store." shape ".v4f32.i32")
 
-LIBHIP_DECLARE_SAMPLE(sample_1d, "1d", float);
-LIBHIP_DECLARE_SAMPLE(sample_2d, "2d", float, float);
-LIBHIP_DECLARE_SAMPLE(sample_3d, "3d", float, float, float);
-LIBHIP_DECLARE_SAMPLE(sample_1d_layered, "1darray", float, float);
-LIBHIP_DECLARE_SAMPLE(sample_2d_layered, "2darray", float, float, float);
-LIBHIP_DECLARE_ACCESS(1d, "1d", int);
-LIBHIP_DECLARE_ACCESS(2d, "2d", int, int);
-LIBHIP_DECLARE_ACCESS(3d, "3d", int, int, int);
+LIBHIP_SHAPE(1d, "1d", (float x), (x), float, float)
+LIBHIP_SHAPE(2d, "2d", (float x, float y), (x, y), float, float, float, float)
+LIBHIP_SHAPE(3d, "3d", (float x, float y, float z), (x, y, z), float, float, float, float, float, float)
+LIBHIP_SHAPE(1d_layered, "1darray", (float x, float y), (x, y), float, float)
+LIBHIP_SHAPE(2d_layered, "2darray", (float x, float y, float z), (x, y, z), float, float, float, float)
+LIBHIP_SHAPE(cube, "cube", (float x, float y, float z), (x, y, z), float, float, float, float)
 __device__ Texel load_buffer(Words4, int, int, int, int) __asm__("llvm.amdgcn.struct.buffer.load.format.v4f32");
-#undef LIBHIP_DECLARE_ACCESS
-#undef LIBHIP_DECLARE_SAMPLE
-#undef LIBHIP_SAMPLE
+#undef LIBHIP_SHAPE
+#undef LIBHIP_INTRINSIC
 
-#if defined(__gfx940__) || defined(__gfx941__) || defined(__gfx942__) || defined(__gfx950__) ||                        \
-    defined(__gfx9_4_generic__)
-#define LIBHIP_IMAGE(type, instruction) (__builtin_trap(), (void)sizeof(instruction), type())
+#define LIBHIP_SAMPLE(form, ...)                                                                                       \
+    sample_##form(ALL_CHANNELS, __VA_ARGS__, image_of(object), sampler_of(object), false, 0, 0)
+
+/* One channel of the four texels that a linear filter would blend: from the lower left, counterclockwise. */
+LIBHIP_DEVICE Texel gather(const void *object, float x, float y, int channel)
+{
+#ifdef __gfx90a__
+    /* A texel's centre reads the same under every filter. */
+    bool counts_elements = sampler_of(object).x >> 15 & 1;
+    float width = counts_elements ? 1 : (image_of(object)[2] & 0x3fff) + 1;
+    float height = counts_elements ? 1 : (image_of(object)[2] >> 14 & 0x3fff) + 1;
+    float left = __builtin_floorf((x * width) - 0.5F) + 0.5F;
+    float top = __builtin_floorf((y * height) - 0.5F) + 0.5F;
+    Texel corners = {};
+    for (int i = 0; i < 4; i++)
+        corners[i] = LIBHIP_SAMPLE(2d, (left + (i == 1 || i == 2)) / width, (top + (i < 2)) / height)[channel & 3];
+    return corners;
 #else
-#define LIBHIP_IMAGE(type, instruction) (instruction)
+#define LIBHIP_GATHER(mask) gather_2d(mask, x, y, image_of(object), sampler_of(object), false, 0, 0)
+    return channel == 0   ? LIBHIP_GATHER(1)
+           : channel == 1 ? LIBHIP_GATHER(2)
+           : channel == 2 ? LIBHIP_GATHER(4)
+                          : LIBHIP_GATHER(8);
+#undef LIBHIP_GATHER
 #endif
-
-template <class Words> LIBHIP_DEVICE Words words_at(const void *handle, size_t offset)
-{
-    typedef Words Unaligned __attribute__((aligned(16)));
-    return *(const __attribute__((address_space(4))) Unaligned *)((uintptr_t)handle + offset);
 }
 
-LIBHIP_DEVICE Words8 image_of(const void *handle)
+/* Where a direction meets a cube, as the sampler wants it: from 1 to 2 across a face, and 8 face numbers to a layer. */
+struct CubePoint {
+    float s, t, face;
+
+    LIBHIP_DEVICE CubePoint(float x, float y, float z, int layer = 0)
+    {
+        float edge = __builtin_fabsf(__builtin_amdgcn_cubema(x, y, z));
+        s = (__builtin_amdgcn_cubesc(x, y, z) / edge) + 1.5F;
+        t = (__builtin_amdgcn_cubetc(x, y, z) / edge) + 1.5F;
+        face = __builtin_amdgcn_cubeid(x, y, z) + static_cast<float>(8 * layer);
+    }
+};
+
+LIBHIP_DEVICE Texel cube_texel(const void *object, CubePoint point)
 {
-    return words_at<Words8>(handle, offsetof(Descriptors, image));
+    return LIBHIP_SAMPLE(cube, point.s, point.t, point.face);
 }
 
-LIBHIP_DEVICE Words4 sampler_of(const void *handle)
+LIBHIP_DEVICE Texel cube_texel(const void *object, CubePoint point, float level)
 {
-    return words_at<Words4>(handle, offsetof(Descriptors, sampler));
+    return LIBHIP_SAMPLE(level_cube, point.s, point.t, point.face, level);
 }
 
-/* The hardware rounds to 1/256 before it picks the nearest element, which would take 0.999 for 1. */
-LIBHIP_DEVICE float settle(const void *handle, float coordinate)
+/* How fast a point moves across its face when its direction changes at the rate `slope`. */
+LIBHIP_DEVICE float2 slope_on_face(float x, float y, float z, float4 slope)
 {
-    Words4 sampler = sampler_of(handle);
-    bool counts_elements = sampler.x >> 15 & 1;
-    bool filters = sampler.z >> 20 & 3;
-    return counts_elements && !filters ? __builtin_floorf(coordinate) : coordinate;
+    CubePoint point(x, y, z);
+    int axis = static_cast<int>(point.face) / 2;
+    float sign = static_cast<int>(point.face) % 2 ? -1 : 1;
+    float edge = 2 * sign * (axis == 0 ? x : axis == 1 ? y : z);
+    float growth = 2 * sign * (axis == 0 ? slope.x : axis == 1 ? slope.y : slope.z);
+    float along_s = axis == 0 ? -sign * slope.z : axis == 1 ? slope.x : sign * slope.x;
+    float along_t = axis == 1 ? sign * slope.z : -slope.y;
+    return {(along_s - ((point.s - 1.5F) * growth)) / edge, (along_t - ((point.t - 1.5F) * growth)) / edge};
 }
 
-/* A channel arrives as 32 bits: a float, or an integer that has been widened. */
-template <class Channel> struct Wide {
-    typedef int type;
-};
-template <> struct Wide<float> {
-    typedef float type;
-};
-
-/* A vector type is known by its member x, which makes the first the better match. */
-template <class T, class Channel = decltype(T::x)> Channel channel_of(int);
-template <class T> T channel_of(long);
-
-template <class T> struct Channels {
-    typedef decltype(channel_of<T>(0)) Channel;
-    Channel values[sizeof(T) / sizeof(Channel)];
-};
-
-template <class T> LIBHIP_DEVICE T from_texel(Texel texel)
+LIBHIP_DEVICE Texel cube_texel(const void *object, CubePoint point, float2 dx, float2 dy)
 {
-    typedef typename Channels<T>::Channel Channel;
-    Channels<T> channels;
-    for (unsigned i = 0; i < sizeof(T) / sizeof(Channel); i++)
-        channels.values[i] = static_cast<Channel>(bit_cast<typename Wide<Channel>::type, float>(texel[i]));
-    return bit_cast<T>(channels);
+    return LIBHIP_SAMPLE(slope_cube, dx.x, dx.y, dy.x, dy.y, point.s, point.t, point.face);
 }
-
-template <class T> LIBHIP_DEVICE Texel to_texel(T value)
-{
-    typedef typename Channels<T>::Channel Channel;
-    Channels<T> channels = bit_cast<Channels<T>>(value);
-    Texel texel = {};
-    for (unsigned i = 0; i < sizeof(T) / sizeof(Channel); i++)
-        texel[i] = bit_cast<float>(static_cast<typename Wide<Channel>::type>(channels.values[i]));
-    return texel;
-}
-
-/* What a reference gives: its own type, or floats in that shape. */
-template <class T, hipTextureReadMode Mode, size_t Count = sizeof(T) / sizeof(typename Channels<T>::Channel)>
-struct Read {
-    typedef T type;
-};
-template <class T> struct Read<T, hipReadModeNormalizedFloat, 1> {
-    typedef float type;
-};
-template <class T> struct Read<T, hipReadModeNormalizedFloat, 2> {
-    typedef float2 type;
-};
-template <class T> struct Read<T, hipReadModeNormalizedFloat, 4> {
-    typedef float4 type;
-};
-
 } // namespace image
 } // namespace libhip
 
@@ -151,49 +135,59 @@ template <class T> struct Read<T, hipReadModeNormalizedFloat, 4> {
     {                                                                                                                  \
         return name<typename libhip::image::Read<T, Mode>::type>(reference.textureObject, LIBHIP_SPREAD arguments);    \
     }
-#define LIBHIP_SPREAD(...) __VA_ARGS__
-#define LIBHIP_SAMPLE(shape, ...)                                                                                      \
-    sample_##shape(ALL_CHANNELS, __VA_ARGS__, image_of(object), sampler_of(object), false, 0, 0)
+
+/* The plain function, and its forms that end in Lod and Grad. `slopes` are the gradients as the sampler takes them. */
+#define LIBHIP_TEXTURE_SHAPE(name, shape, parameters, arguments, Gradient, slopes, ...)                                \
+    LIBHIP_TEXTURE_FUNCTION(tex##name, hipTextureType##name, parameters, arguments, LIBHIP_SAMPLE(shape, __VA_ARGS__)) \
+    LIBHIP_TEXTURE_FUNCTION(tex##name##Lod, hipTextureType##name, (LIBHIP_SPREAD parameters, float level),             \
+                            (LIBHIP_SPREAD arguments, level), LIBHIP_SAMPLE(level_##shape, __VA_ARGS__, level))        \
+    LIBHIP_TEXTURE_FUNCTION(tex##name##Grad, hipTextureType##name,                                                     \
+                            (LIBHIP_SPREAD parameters, Gradient dx, Gradient dy), (LIBHIP_SPREAD arguments, dx, dy),   \
+                            LIBHIP_SAMPLE(slope_##shape, LIBHIP_SPREAD slopes, __VA_ARGS__))
+#define LIBHIP_CUBE_SHAPE(name, parameters, arguments)                                                                 \
+    LIBHIP_TEXTURE_FUNCTION(tex##name, hipTextureType##name, parameters, arguments,                                    \
+                            cube_texel(object, CubePoint arguments))                                                   \
+    LIBHIP_TEXTURE_FUNCTION(tex##name##Lod, hipTextureType##name, (LIBHIP_SPREAD parameters, float level),             \
+                            (LIBHIP_SPREAD arguments, level), cube_texel(object, CubePoint arguments, level))          \
+    LIBHIP_TEXTURE_FUNCTION(                                                                                           \
+        tex##name##Grad, hipTextureType##name, (LIBHIP_SPREAD parameters, float4 dx, float4 dy),                       \
+        (LIBHIP_SPREAD arguments, dx, dy),                                                                             \
+        cube_texel(object, CubePoint arguments, slope_on_face(x, y, z, dx), slope_on_face(x, y, z, dy)))
 
 LIBHIP_TEXTURE_FUNCTION(tex1Dfetch, hipTextureType1D, (int x), (x),
                         load_buffer(words_at<Words4>(object, 0), x, 0, 0, 0))
-LIBHIP_TEXTURE_FUNCTION(tex1D, hipTextureType1D, (float x), (x), LIBHIP_SAMPLE(1d, settle(object, x)))
-LIBHIP_TEXTURE_FUNCTION(tex2D, hipTextureType2D, (float x, float y), (x, y),
-                        LIBHIP_SAMPLE(2d, settle(object, x), settle(object, y)))
-LIBHIP_TEXTURE_FUNCTION(tex3D, hipTextureType3D, (float x, float y, float z), (x, y, z),
-                        LIBHIP_SAMPLE(3d, settle(object, x), settle(object, y), settle(object, z)))
-LIBHIP_TEXTURE_FUNCTION(tex1DLayered, hipTextureType1DLayered, (float x, int layer), (x, layer),
-                        LIBHIP_SAMPLE(1d_layered, settle(object, x), layer))
-LIBHIP_TEXTURE_FUNCTION(tex2DLayered, hipTextureType2DLayered, (float x, float y, int layer), (x, y, layer),
-                        LIBHIP_SAMPLE(2d_layered, settle(object, x), settle(object, y), layer))
+LIBHIP_TEXTURE_SHAPE(1D, 1d, (float x), (x), float, (dx, dy), settle(object, x))
+LIBHIP_TEXTURE_SHAPE(2D, 2d, (float x, float y), (x, y), float2, (dx.x, dx.y, dy.x, dy.y), settle(object, x),
+                     settle(object, y))
+LIBHIP_TEXTURE_SHAPE(3D, 3d, (float x, float y, float z), (x, y, z), float4, (dx.x, dx.y, dx.z, dy.x, dy.y, dy.z),
+                     settle(object, x), settle(object, y), settle(object, z))
+LIBHIP_TEXTURE_SHAPE(1DLayered, 1d_layered, (float x, int layer), (x, layer), float, (dx, dy), settle(object, x), layer)
+LIBHIP_TEXTURE_SHAPE(2DLayered, 2d_layered, (float x, float y, int layer), (x, y, layer), float2,
+                     (dx.x, dx.y, dy.x, dy.y), settle(object, x), settle(object, y), layer)
+LIBHIP_CUBE_SHAPE(Cubemap, (float x, float y, float z), (x, y, z))
+LIBHIP_CUBE_SHAPE(CubemapLayered, (float x, float y, float z, int layer), (x, y, z, layer))
 
-/* `x` counts bytes. Outside the surface a read gives 0 and a write does nothing, whatever the mode. */
-#define LIBHIP_SURFACE_FUNCTIONS(name, shape, parameters, ...)                                                         \
-    template <class T> LIBHIP_DEVICE T name##read(hipSurfaceObject_t object, LIBHIP_SPREAD parameters,                 \
-                                                  hipSurfaceBoundaryMode = hipBoundaryModeZero)                        \
-    {                                                                                                                  \
-        using namespace libhip::image;                                                                                 \
-        return from_texel<T>(LIBHIP_IMAGE(Texel, load_##shape(ALL_CHANNELS, __VA_ARGS__, image_of(object), 0, 0)));    \
-    }                                                                                                                  \
-    template <class T> LIBHIP_DEVICE void name##read(T *result, hipSurfaceObject_t object, LIBHIP_SPREAD parameters,   \
-                                                     hipSurfaceBoundaryMode = hipBoundaryModeZero)                     \
-    {                                                                                                                  \
-        using namespace libhip::image;                                                                                 \
-        *result = from_texel<T>(LIBHIP_IMAGE(Texel, load_##shape(ALL_CHANNELS, __VA_ARGS__, image_of(object), 0, 0))); \
-    }                                                                                                                  \
-    template <class T> LIBHIP_DEVICE void name##write(T value, hipSurfaceObject_t object, LIBHIP_SPREAD parameters,    \
-                                                      hipSurfaceBoundaryMode = hipBoundaryModeZero)                    \
-    {                                                                                                                  \
-        using namespace libhip::image;                                                                                 \
-        LIBHIP_IMAGE(void, store_##shape(to_texel(value), ALL_CHANNELS, __VA_ARGS__, image_of(object), 0, 0));         \
-    }
+template <class T> LIBHIP_DEVICE T tex2Dgather(hipTextureObject_t object, float x, float y, int channel = 0)
+{
+    using namespace libhip::image;
+    return from_texel<T>(LIBHIP_IMAGE(Texel, gather(object, x, y, channel)));
+}
 
-LIBHIP_SURFACE_FUNCTIONS(surf1D, 1d, (int x), x / int(sizeof(T)))
-LIBHIP_SURFACE_FUNCTIONS(surf2D, 2d, (int x, int y), x / int(sizeof(T)), y)
-LIBHIP_SURFACE_FUNCTIONS(surf3D, 3d, (int x, int y, int z), x / int(sizeof(T)), y, z)
+template <class T>
+LIBHIP_DEVICE void tex2Dgather(T *result, hipTextureObject_t object, float x, float y, int channel = 0)
+{
+    *result = tex2Dgather<T>(object, x, y, channel);
+}
 
-#undef LIBHIP_SURFACE_FUNCTIONS
-#undef LIBHIP_SAMPLE
-#undef LIBHIP_SPREAD
+template <class T, hipTextureReadMode Mode,
+          class Four = HIP_vector_type<
+              typename libhip::image::Channels<typename libhip::image::Read<T, Mode>::type>::Channel, 4>>
+LIBHIP_DEVICE Four tex2Dgather(texture<T, hipTextureType2D, Mode> reference, float x, float y, int channel = 0)
+{
+    return tex2Dgather<Four>(reference.textureObject, x, y, channel);
+}
+
+#undef LIBHIP_CUBE_SHAPE
+#undef LIBHIP_TEXTURE_SHAPE
 #undef LIBHIP_TEXTURE_FUNCTION
-#undef LIBHIP_IMAGE
+#undef LIBHIP_SAMPLE

@@ -1,49 +1,32 @@
 /* Part of hip_vector_types.h. These are templates, so a program's own operators on vectors take precedence. */
 #pragma once
 
+#include "vector.h"
+
 #define LIBHIP_VECTOR HIP_vector_type<T, Size>
-#define LIBHIP_SCALAR typename HIP_vector_type<T, Size>::value_type
+#define LIBHIP_SCALAR typename libhip::Given<T>::type
 #define LIBHIP_OPERATOR template <class T, unsigned Size> __host__ __device__ inline
 
-namespace libhip
-{
-template <class T, unsigned Size> struct Members {
-    T at[Size];
-
-    __host__ __device__ explicit Members(const LIBHIP_VECTOR &vector)
-    {
-        __builtin_memcpy(at, &vector, sizeof(at));
+/* The forms with a scalar on either side. */
+#define LIBHIP_WITH_SCALARS(Result, symbol)                                                                            \
+    LIBHIP_OPERATOR Result operator symbol(const LIBHIP_VECTOR &left, LIBHIP_SCALAR right)                             \
+    {                                                                                                                  \
+        return left symbol LIBHIP_VECTOR(right);                                                                       \
+    }                                                                                                                  \
+    LIBHIP_OPERATOR Result operator symbol(LIBHIP_SCALAR left, const LIBHIP_VECTOR &right)                             \
+    {                                                                                                                  \
+        return LIBHIP_VECTOR(left) symbol right;                                                                       \
     }
-    __host__ __device__ explicit Members(T scalar)
-    {
-        for (T &member : at)
-            member = scalar;
-    }
-    __host__ __device__ LIBHIP_VECTOR vector() const
-    {
-        LIBHIP_VECTOR result;
-        __builtin_memcpy(&result, at, sizeof(at));
-        return result;
-    }
-};
-} // namespace libhip
 
 #define LIBHIP_BINARY(symbol, assignment)                                                                              \
     LIBHIP_OPERATOR LIBHIP_VECTOR operator symbol(const LIBHIP_VECTOR &left, const LIBHIP_VECTOR &right)               \
     {                                                                                                                  \
-        libhip::Members<T, Size> result(left), operand(right);                                                         \
+        LIBHIP_VECTOR result = left;                                                                                   \
         for (unsigned i = 0; i < Size; i++)                                                                            \
-            result.at[i] assignment operand.at[i];                                                                     \
-        return result.vector();                                                                                        \
+            result[i] assignment right[i];                                                                             \
+        return result;                                                                                                 \
     }                                                                                                                  \
-    LIBHIP_OPERATOR LIBHIP_VECTOR operator symbol(const LIBHIP_VECTOR &left, LIBHIP_SCALAR right)                      \
-    {                                                                                                                  \
-        return left symbol libhip::Members<T, Size>(right).vector();                                                   \
-    }                                                                                                                  \
-    LIBHIP_OPERATOR LIBHIP_VECTOR operator symbol(LIBHIP_SCALAR left, const LIBHIP_VECTOR &right)                      \
-    {                                                                                                                  \
-        return libhip::Members<T, Size>(left).vector() symbol right;                                                   \
-    }                                                                                                                  \
+    LIBHIP_WITH_SCALARS(LIBHIP_VECTOR, symbol)                                                                         \
     LIBHIP_OPERATOR LIBHIP_VECTOR &operator assignment(LIBHIP_VECTOR & left, const LIBHIP_VECTOR & right)              \
     {                                                                                                                  \
         return left = left symbol right;                                                                               \
@@ -51,6 +34,23 @@ template <class T, unsigned Size> struct Members {
     LIBHIP_OPERATOR LIBHIP_VECTOR &operator assignment(LIBHIP_VECTOR & left, LIBHIP_SCALAR right)                      \
     {                                                                                                                  \
         return left = left symbol right;                                                                               \
+    }
+
+#define LIBHIP_POSTFIX(symbol)                                                                                         \
+    LIBHIP_OPERATOR LIBHIP_VECTOR operator symbol(LIBHIP_VECTOR &vector, int)                                          \
+    {                                                                                                                  \
+        LIBHIP_VECTOR before = vector;                                                                                 \
+        symbol vector;                                                                                                 \
+        return before;                                                                                                 \
+    }
+
+#define LIBHIP_UNARY(symbol)                                                                                           \
+    LIBHIP_OPERATOR LIBHIP_VECTOR operator symbol(const LIBHIP_VECTOR &vector)                                         \
+    {                                                                                                                  \
+        LIBHIP_VECTOR result = vector;                                                                                 \
+        for (unsigned i = 0; i < Size; i++)                                                                            \
+            result[i] = static_cast<T>(symbol vector[i]);                                                              \
+        return result;                                                                                                 \
     }
 
 LIBHIP_BINARY(+, +=)
@@ -63,23 +63,16 @@ LIBHIP_BINARY(|, |=)
 LIBHIP_BINARY(^, ^=)
 LIBHIP_BINARY(<<, <<=)
 LIBHIP_BINARY(>>, >>=)
-
-LIBHIP_OPERATOR LIBHIP_VECTOR operator-(const LIBHIP_VECTOR &vector)
-{
-    return vector * static_cast<T>(-1);
-}
-
-LIBHIP_OPERATOR LIBHIP_VECTOR operator~(const LIBHIP_VECTOR &vector)
-{
-    return vector ^ static_cast<T>(-1);
-}
+LIBHIP_POSTFIX(++)
+LIBHIP_POSTFIX(--)
+LIBHIP_UNARY(-)
+LIBHIP_UNARY(~)
 
 LIBHIP_OPERATOR bool operator==(const LIBHIP_VECTOR &left, const LIBHIP_VECTOR &right)
 {
-    libhip::Members<T, Size> first(left), second(right);
     bool equal = true;
     for (unsigned i = 0; i < Size; i++)
-        equal = equal && first.at[i] == second.at[i];
+        equal = equal && left[i] == right[i];
     return equal;
 }
 
@@ -88,7 +81,13 @@ LIBHIP_OPERATOR bool operator!=(const LIBHIP_VECTOR &left, const LIBHIP_VECTOR &
     return !(left == right);
 }
 
+LIBHIP_WITH_SCALARS(bool, ==)
+LIBHIP_WITH_SCALARS(bool, !=)
+
+#undef LIBHIP_UNARY
+#undef LIBHIP_POSTFIX
 #undef LIBHIP_BINARY
+#undef LIBHIP_WITH_SCALARS
 #undef LIBHIP_OPERATOR
 #undef LIBHIP_SCALAR
 #undef LIBHIP_VECTOR

@@ -155,3 +155,30 @@ TEST_CASE(barrier_counts)
     count_at_barriers<<<1, dim3(50, 3)>>>(values.upload(), results.device());
     expect_equal("results", results, expected);
 }
+
+// A program's own wrapper has no attribute that allows an unset argument. `hipflags` has to.
+__device__ inline int from_first_lane(int value)
+{
+    return __shfl(value, 0);
+}
+
+__global__ void claim_through_wrapper(int *results)
+{
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wuninitialized"
+    int start;
+    if (threadIdx.x == 0)
+        start = atomicAdd(&results[32], 32);
+    results[threadIdx.x] = from_first_lane(start) + static_cast<int>(threadIdx.x);
+#pragma GCC diagnostic pop
+}
+
+TEST_CASE(wrapped_broadcast_of_unset_variable)
+{
+    Array<int> results(33);
+    HostArray<int> expected(results.size());
+    for (int i = 0; i < 33; i++)
+        expected[i] = i;
+    claim_through_wrapper<<<1, 32>>>(results.upload());
+    expect_equal("results", results, expected);
+}

@@ -1,0 +1,2 @@
+/* A name of AMD's inner headers that programs include. */
+#include "../hip_math_constants.h"

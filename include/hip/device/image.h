@@ -1,0 +1,113 @@
+/* What the texture and surface functions share: the descriptors behind a handle, and the formats of texels. */
+#pragma once
+
+#include "../hip_runtime_api.h"
+#include "../hip_vector_types.h"
+#include "base.h"
+#include "features.h"
+
+namespace libhip
+{
+namespace image
+{
+
+typedef float Texel __attribute__((ext_vector_type(4)));
+typedef int Words4 __attribute__((ext_vector_type(4)));
+typedef int Words8 __attribute__((ext_vector_type(8)));
+
+/* What a handle points to. */
+struct Descriptors {
+    int image[HIP_IMAGE_OBJECT_SIZE_DWORD];
+    int sampler[HIP_SAMPLER_OBJECT_SIZE_DWORD];
+};
+
+#define LIBHIP_SPREAD(...) __VA_ARGS__
+
+enum {
+    ALL_CHANNELS = 15
+};
+
+#ifdef __HIP_NO_IMAGE_SUPPORT
+#define LIBHIP_IMAGE(type, instruction) (__builtin_trap(), (void)sizeof(instruction), type())
+#else
+#define LIBHIP_IMAGE(type, instruction) (instruction)
+#endif
+
+template <class Words> LIBHIP_DEVICE Words words_at(const void *handle, size_t offset)
+{
+    typedef Words Unaligned __attribute__((aligned(16)));
+    return *(const __attribute__((address_space(4))) Unaligned *)((uintptr_t)handle + offset);
+}
+
+LIBHIP_DEVICE Words8 image_of(const void *handle)
+{
+    return words_at<Words8>(handle, offsetof(Descriptors, image));
+}
+
+LIBHIP_DEVICE Words4 sampler_of(const void *handle)
+{
+    return words_at<Words4>(handle, offsetof(Descriptors, sampler));
+}
+
+/* The hardware rounds to 1/256 before it picks the nearest element, which would take 0.999 for 1. */
+LIBHIP_DEVICE float settle(const void *handle, float coordinate)
+{
+    Words4 sampler = sampler_of(handle);
+    bool counts_elements = sampler.x >> 15 & 1;
+    bool filters = sampler.z >> 20 & 3;
+    return counts_elements && !filters ? __builtin_floorf(coordinate) : coordinate;
+}
+
+/* A channel arrives as 32 bits: a float, or an integer that has been widened. */
+template <class Channel> struct Wide {
+    typedef int type;
+};
+template <> struct Wide<float> {
+    typedef float type;
+};
+
+/* A vector type is known by its member x, which makes the first the better match. */
+template <class T, class Channel = decltype(T::x)> Channel channel_of(int);
+template <class T> T channel_of(long);
+
+template <class T> struct Channels {
+    typedef decltype(channel_of<T>(0)) Channel;
+    Channel values[sizeof(T) / sizeof(Channel)];
+};
+
+template <class T> LIBHIP_DEVICE T from_texel(Texel texel)
+{
+    typedef typename Channels<T>::Channel Channel;
+    Channels<T> channels;
+    for (unsigned i = 0; i < sizeof(T) / sizeof(Channel); i++)
+        channels.values[i] = static_cast<Channel>(bit_cast<typename Wide<Channel>::type, float>(texel[i]));
+    return bit_cast<T>(channels);
+}
+
+template <class T> LIBHIP_DEVICE Texel to_texel(T value)
+{
+    typedef typename Channels<T>::Channel Channel;
+    Channels<T> channels = bit_cast<Channels<T>>(value);
+    Texel texel = {};
+    for (unsigned i = 0; i < sizeof(T) / sizeof(Channel); i++)
+        texel[i] = bit_cast<float>(static_cast<typename Wide<Channel>::type>(channels.values[i]));
+    return texel;
+}
+
+/* What a reference gives: its own type, or floats in that shape. */
+template <class T, hipTextureReadMode Mode, size_t Count = sizeof(T) / sizeof(typename Channels<T>::Channel)>
+struct Read {
+    typedef T type;
+};
+template <class T> struct Read<T, hipReadModeNormalizedFloat, 1> {
+    typedef float type;
+};
+template <class T> struct Read<T, hipReadModeNormalizedFloat, 2> {
+    typedef float2 type;
+};
+template <class T> struct Read<T, hipReadModeNormalizedFloat, 4> {
+    typedef float4 type;
+};
+
+} // namespace image
+} // namespace libhip

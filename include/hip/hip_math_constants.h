@@ -1,0 +1,109 @@
+/*
+ * Mathematical constants, for C, C++ and kernels. A name that ends in _F is a float, and any other a double.
+ * _HI is the nearest number to the constant, and _LO the nearest to what that leaves.
+ * L2, LG and LN are the logarithms to the bases 2, 10 and e; T is ten; O is "over" and X "times".
+ */
+#pragma once
+
+#define HIP_ZERO 0.0
+#define HIP_ZERO_F 0.0F
+#define HIP_NEG_ZERO (-0.0)
+#define HIP_NEG_ZERO_F (-0.0F)
+#define HIP_ONE 1.0
+#define HIP_ONE_F 1.0F
+#define HIP_INF __builtin_huge_val()
+#define HIP_INF_F __builtin_huge_valf()
+#define HIP_NAN (-__builtin_nan(""))
+#define HIP_NAN_F __builtin_nanf("0x3fffff")
+#define HIP_MIN_DENORM 4.9406564584124654e-324
+#define HIP_MIN_DENORM_F 1.40129846e-45F
+#define HIP_MAX_NORMAL_F 3.40282347e+38F
+#define HIP_NORM_HUGE_F HIP_MAX_NORMAL_F
+
+#define HIP_SQRT_TWO 1.4142135623730951
+#define HIP_SQRT_TWO_F 1.4142135F
+#define HIP_SQRT_HALF 0.7071067811865476
+#define HIP_SQRT_HALF_HI HIP_SQRT_HALF
+#define HIP_SQRT_HALF_LO (-4.833646656726457e-17)
+#define HIP_SQRT_HALF_F 0.70710677F
+#define HIP_SQRT_HALF_HI_F HIP_SQRT_HALF_F
+#define HIP_SQRT_HALF_LO_F 1.21016175e-08F
+#define HIP_THIRD 0.3333333333333333
+#define HIP_THIRD_F 0.33333334F
+#define HIP_TWOTHIRD 0.6666666666666666
+#define HIP_PI 3.141592653589793
+#define HIP_PI_HI HIP_PI
+#define HIP_PI_LO 1.2246467991473532e-16
+#define HIP_PI_F 3.1415927F
+#define HIP_PIO2 1.5707963267948966
+#define HIP_PIO2_HI HIP_PIO2
+#define HIP_PIO2_LO 6.123233995736766e-17
+#define HIP_PIO2_F 1.5707964F
+#define HIP_PIO4 0.7853981633974483
+#define HIP_PIO4_HI HIP_PIO4
+#define HIP_PIO4_LO 3.061616997868383e-17
+#define HIP_PIO4_F 0.7853982F
+#define HIP_3PIO4 2.356194490192345
+#define HIP_3PIO4_F 2.3561945F
+#define HIP_2_OVER_PI 0.6366197723675814
+#define HIP_2_OVER_PI_F 0.63661975F
+#define HIP_SQRT_2PI 2.5066282746310007
+#define HIP_SQRT_2PI_HI HIP_SQRT_2PI
+#define HIP_SQRT_2PI_LO (-1.8328579980459167e-16)
+#define HIP_SQRT_PIO2 1.2533141373155003
+#define HIP_SQRT_PIO2_HI HIP_SQRT_PIO2
+#define HIP_SQRT_PIO2_LO (-9.164289990229583e-17)
+#define HIP_SQRT_2OPI 0.7978845608028654
+#define HIP_SQRT_2_OVER_PI_F 0.7978846F
+#define HIP_L2E 1.4426950408889634
+#define HIP_L2E_HI HIP_L2E
+#define HIP_L2E_LO 2.0355273740931033e-17
+#define HIP_L2E_F 1.442695F
+#define HIP_L2T 3.321928094887362
+#define HIP_L2T_F 3.321928F
+#define HIP_LG2 0.3010299956639812
+#define HIP_LG2_HI HIP_LG2
+#define HIP_LG2_LO (-2.8037281277851704e-18)
+#define HIP_LG2_F 0.30103F
+#define HIP_LGE 0.4342944819032518
+#define HIP_LGE_HI HIP_LGE
+#define HIP_LGE_LO 1.098319650216765e-17
+#define HIP_LGE_F 0.4342945F
+#define HIP_LN2 0.6931471805599453
+#define HIP_LN2_HI HIP_LN2
+#define HIP_LN2_LO 2.3190468138462996e-17
+#define HIP_LN2_F 0.6931472F
+#define HIP_LNT 2.302585092994046
+#define HIP_LNT_HI HIP_LNT
+#define HIP_LNT_LO (-2.1707562233822494e-16)
+#define HIP_LNT_F 2.3025851F
+#define HIP_LNPI 1.1447298858494002
+#define HIP_LNPI_F 1.1447299F
+#define HIP_LN2_X_1024 709.782712893384
+#define HIP_LN2_X_1025 710.475860073944
+#define HIP_LN2_X_1075 745.1332191019412
+#define HIP_LG2_X_1024 308.25471555991675
+#define HIP_LG2_X_1075 323.60724533877976
+
+/* M is "minus". */
+#define HIP_TWO_TO_M1022 2.2250738585072014e-308
+#define HIP_TWO_TO_M54 5.551115123125783e-17
+#define HIP_TWO_TO_23 8388608.0
+#define HIP_TWO_TO_52 4503599627370496.0
+#define HIP_TWO_TO_53 9007199254740992.0
+#define HIP_TWO_TO_54 1.8014398509481984e+16
+#define HIP_TWO_TO_M126_F 1.1754944e-38F
+#define HIP_TWO_TO_23_F 8388608.0F
+#define HIP_TWO_TO_24_F 16777216.0F
+#define HIP_TWO_TO_31_F 2147483648.0F
+#define HIP_TWO_TO_32_F 4294967296.0F
+#define HIP_TWO_TO_126_F 8.507059e+37F
+
+/* Adding this to a double leaves the nearest integer in its low 32 bits. */
+#define HIP_DBL2INT_CVT (1.5 * HIP_TWO_TO_52)
+/* The arguments beyond which CUDA's trigonometric functions take their slow reduction. */
+#define HIP_TRIG_PLOSS 2147483648.0
+#define HIP_TRIG_PLOSS_F 105615.0F
+/* The bits of the quotient that remquof() promises. */
+#define HIP_REMQUO_BITS_F 3U
+#define HIP_REMQUO_MASK_F ((1U << HIP_REMQUO_BITS_F) - 1)
