@@ -176,16 +176,9 @@ static hipError_t copy_directly(struct stream *stream, bool in_turn, const struc
     return hipSuccess;
 }
 
-static void fill_on_host(const struct piece *piece, uint32_t pattern)
-{
-    size_t size = piece->extent.width * piece->extent.height * piece->extent.depth;
-    for (size_t i = 0; i < size; i++)
-        piece->staged.host[i] = (char)(pattern >> (i % piece->extent.width % 4 * 8));
-}
-
-/* The source is the pattern if `from` is NULL. Only `in_turn` may the destination be pageable. */
+/* Only `in_turn` may the destination be pageable. */
 static hipError_t send(struct stream *stream, bool in_turn, const struct place *to, const struct place *from,
-                       uint32_t pattern, struct hb_extent extent)
+                       struct hb_extent extent)
 {
     hipError_t error = hipSuccess;
     for (struct piece piece = {0}; error == hipSuccess && next_piece(&piece, extent);) {
@@ -193,11 +186,8 @@ static hipError_t send(struct stream *stream, bool in_turn, const struct place *
         if (error != hipSuccess)
             break;
         struct place destination = piece_of(to, &piece);
-        struct place source = from ? piece_of(from, &piece) : (struct place){0};
-        if (!from)
-            fill_on_host(&piece, pattern);
-        else
-            error = copy_directly(stream, in_turn, &piece.staged, &source, piece.extent);
+        struct place source = piece_of(from, &piece);
+        error = copy_directly(stream, in_turn, &piece.staged, &source, piece.extent);
         /* A GPU writes all that it can, so that a fill of pinned memory keeps its turn too. */
         if (error == hipSuccess)
             error = destination.users ? transfer_copy(stream, &destination, &piece.staged, &piece.extent)
@@ -212,19 +202,45 @@ static hipError_t send(struct stream *stream, bool in_turn, const struct place *
 hipError_t staging_upload(struct stream *stream, const struct place *to, const struct place *from,
                           struct hb_extent extent)
 {
-    return send(stream, false, to, from, 0, extent);
+    return send(stream, false, to, from, extent);
 }
 
 hipError_t staging_copy_in_turn(struct stream *stream, const struct place *to, const struct place *from,
                                 struct hb_extent extent)
 {
     return to->host && from->host ? copy_directly(stream, true, to, from, extent)
-                                  : send(stream, true, to, from, 0, extent);
+                                  : send(stream, true, to, from, extent);
+}
+
+/* Uploads the start of the row, and lets the GPU double that until the row is full. */
+static hipError_t fill_row(struct stream *stream, const struct place *to, uint32_t pattern, size_t size)
+{
+    uint32_t start[1024];
+    for (size_t i = 0; i < ARRAY_SIZE(start); i++)
+        start[i] = pattern;
+
+    size_t done = min_u64(size, sizeof(start));
+    hipError_t error =
+        staging_upload(stream, to, &(struct place){.host = (char *)start}, (struct hb_extent){done, 1, 1});
+    for (; error == hipSuccess && done < size; done *= 2) {
+        struct place rest = place_at(to, done, 0, 0);
+        error = transfer_copy(stream, &rest, to, &(struct hb_extent){min_u64(done, size - done), 1, 1});
+    }
+    return error;
 }
 
 hipError_t staging_fill(struct stream *stream, const struct place *to, uint32_t pattern, struct hb_extent extent)
 {
-    return send(stream, false, to, NULL, pattern, extent);
+    /* A row holds whole elements, so the pattern runs on from one packed row into the next. */
+    if (place_is_packed(to, extent))
+        return fill_row(stream, to, pattern, extent.width * extent.height * extent.depth);
+
+    hipError_t error = fill_row(stream, to, pattern, extent.width);
+    for (size_t row = 1; error == hipSuccess && row < extent.height * extent.depth; row++) {
+        struct place next = place_at(to, 0, row % extent.height, row / extent.height);
+        error = transfer_copy(stream, &next, to, &(struct hb_extent){extent.width, 1, 1});
+    }
+    return error;
 }
 
 /* Waits for a piece that is on its way, if there is one, and unpacks it. */

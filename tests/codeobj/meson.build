@@ -45,4 +45,12 @@ test(
   suite: 'unit',
 )
 
+test(
+  'copy-kernels-absent',
+  launch,
+  args: ['--virtual', '--', executable('unknown_gpu', 'unknown_gpu.c', dependencies: [hip_dep, cmocka_dep, dl_dep], export_dynamic: true)],
+  depends: launch_depends,
+  suite: 'virtual',
+)
+
 subdir('kpack')
