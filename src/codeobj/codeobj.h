@@ -50,6 +50,12 @@ bool co_relabel_as_version_5(void *elf, const char *isa);
  */
 void co_hide_kept_relocations(void *elf);
 
+/*
+ * ROCr looks for kernels and variables in the full symbol table, which strip removes. This replaces a checked ELF for
+ * which co_object_is_stripped() holds by a copy that has such a table, made of its dynamic symbols.
+ */
+enum co_status co_restore_symbol_table(struct co_image *image, struct co_error *error);
+
 enum co_hidden {
     CO_HIDDEN_BLOCK_COUNT_X,
     CO_HIDDEN_BLOCK_COUNT_Y,
@@ -117,6 +123,7 @@ void co_object_close(struct co_object *object);
 /* The code object version, 3 to 6. */
 unsigned co_object_version(const struct co_object *object);
 bool co_object_keeps_relocations(const struct co_object *object);
+bool co_object_is_stripped(const struct co_object *object);
 size_t co_object_kernel_count(const struct co_object *object);
 const struct co_kernel *co_object_kernel(const struct co_object *object, size_t index);
 /* NULL when there is no such kernel. Takes logarithmic time or less. */

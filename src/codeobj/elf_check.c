@@ -304,6 +304,7 @@ static enum co_status check_sections(struct checker *checker, size_t names)
 
     if (!symbols)
         return co_damaged(checker->error, "the code object has no symbol table");
+    checker->elf->stripped = checker->sections[symbols].header.sh_type == SHT_DYNSYM;
     for (size_t i = 1; status == CO_OK && i < checker->section_count; i++) {
         const struct section *section = &checker->sections[i];
         size_t length;
@@ -368,20 +369,6 @@ enum co_status co_elf_check(const struct co_image *image, struct co_elf *elf, st
     if (status == CO_OK && elf->descriptors)
         qsort(elf->descriptors, elf->descriptor_count, sizeof(*elf->descriptors), compare_descriptors);
     return status;
-}
-
-void co_hide_kept_relocations(void *elf)
-{
-    Elf64_Ehdr header;
-
-    memcpy(&header, elf, sizeof(header));
-    for (size_t i = 0; i < header.e_shnum; i++) {
-        char *place = (char *)elf + header.e_shoff + i * sizeof(Elf64_Shdr);
-        Elf64_Shdr section;
-        memcpy(&section, place, sizeof(section));
-        if (section.sh_type == SHT_RELA && section.sh_info != 0)
-            memcpy(place + offsetof(Elf64_Shdr, sh_type), &(Elf64_Word){SHT_PROGBITS}, sizeof(Elf64_Word));
-    }
 }
 
 void co_elf_release(struct co_elf *elf)

@@ -33,6 +33,7 @@ struct co_elf {
     struct co_note *metadata; /* an object that was linked from several has one note for each */
     size_t metadata_count;
     bool keeps_relocations;
+    bool stripped; /* it has dynamic symbols only */
 };
 
 /* `data` holds at least an Elf64_Ehdr. */

@@ -26,6 +26,8 @@ enum co_status co_elf_check_header(const void *data, struct co_error *error)
     if (header.e_type != ET_DYN)
         return co_damaged(error, "the code object is not linked (ELF type %u); link it with ld.lld -shared",
                           header.e_type);
+    if (header.e_shnum == 0 && header.e_shoff == 0)
+        return co_damaged(error, "the code object was stripped of its table of sections, which ROCr needs");
     if (header.e_ident[EI_VERSION] != EV_CURRENT || header.e_version != EV_CURRENT ||
         header.e_shentsize != sizeof(Elf64_Shdr) || header.e_phentsize != sizeof(Elf64_Phdr))
         return co_damaged(error, "the code object's ELF header is damaged");

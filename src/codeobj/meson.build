@@ -4,6 +4,7 @@ codeobj_sources = files(
   'bundle.c',
   'cursor.c',
   'elf_check.c',
+  'elf_repair.c',
   'elf_size.c',
   'error.c',
   'input.c',

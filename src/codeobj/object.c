@@ -10,6 +10,7 @@ struct co_object {
     const struct co_kernel **by_name;
     unsigned version;
     bool keeps_relocations;
+    bool stripped;
     char target[CO_TARGET_SIZE];
 };
 
@@ -61,6 +62,7 @@ enum co_status co_object_open(const struct co_image *image, struct co_object **o
     }
     object->version = elf.summary.version;
     object->keeps_relocations = elf.keeps_relocations;
+    object->stripped = elf.stripped;
     name_target(object, elf.summary.flags);
     *out = object;
     return CO_OK;
@@ -83,6 +85,11 @@ unsigned co_object_version(const struct co_object *object)
 bool co_object_keeps_relocations(const struct co_object *object)
 {
     return object->keeps_relocations;
+}
+
+bool co_object_is_stripped(const struct co_object *object)
+{
+    return object->stripped;
 }
 
 const char *co_object_target(const struct co_object *object)

@@ -39,6 +39,8 @@ static enum hb_status read_image(struct hb_executable *executable, const void *d
     if (copy && !make_private(image))
         return fail(error, HB_NO_MEMORY, "out of host memory");
     status = co_object_open(image, &executable->object, error);
+    if (status == CO_OK && co_object_is_stripped(executable->object))
+        status = co_restore_symbol_table(image, error);
     if (status != CO_OK || !co_object_keeps_relocations(executable->object))
         return from_codeobj(status);
     if (!make_private(image))

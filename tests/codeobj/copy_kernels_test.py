@@ -61,7 +61,7 @@ def written_and_read(instruction: Instruction) -> tuple[frozenset[int], frozense
         results = 0
     else:
         results = 2 if re.match(r"v_(add|sub|subrev|mad)_co_", mnemonic) else 1
-    read = operands if word >> 28 == 0b1011 else operands[results:]  # SOPK may read its result too
+    read = operands if re.match(r"s_\w+k_", mnemonic) else operands[results:]  # s_addk and its like read their result
     implicit = ["vcc"] if re.search(r"cbranch_vcc|dual_cndmask", " ".join([mnemonic, *operands])) else []
     return registers(operands[:results]), registers(read + implicit)
 

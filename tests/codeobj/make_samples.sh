@@ -13,6 +13,7 @@ bare=(--no-gpu-bundle-output --offload-arch=gfx90a)
 build v4.co "${bare[@]}" -mcode-object-version=4
 build v5.co "${bare[@]}" -mcode-object-version=5
 build relocations.co "${bare[@]}" -mcode-object-version=5 -Xoffload-linker --emit-relocs
+build stripped.co "${bare[@]}" -mcode-object-version=5 -Xoffload-linker --strip-all
 build debug.co "${bare[@]}" -g -fdebug-prefix-map="$(dirname "$source")=include/hip"
 build plain.bundle "${bundled[@]}"
 build compressed.bundle "${bundled[@]}" --offload-compress

@@ -1,7 +1,7 @@
 codeobj_samples = custom_target(
   'codeobj-samples',
   input: 'samples.hip',
-  output: ['v4.co', 'v5.co', 'plain.bundle', 'compressed.bundle', 'generic.bundle', 'relocations.co', 'debug.co'],
+  output: ['v4.co', 'v5.co', 'plain.bundle', 'compressed.bundle', 'generic.bundle', 'relocations.co', 'debug.co', 'stripped.co'],
   command: [find_program('make_samples.sh'), hipcxx, '@INPUT@', '@OUTDIR@'],
 )
 
@@ -24,7 +24,16 @@ test(
 )
 
 loader = executable('loader', 'loader.c', dependencies: hip_dep)
+stripped_test = executable('stripped', 'stripped.c', 'samples.c', dependencies: [hip_dep, codeobj_dep, codeobj_libraries, cmocka_dep])
 foreach rocr : ['5', '6']
+  test(
+    'codeobj-stripped-' + rocr,
+    launch,
+    args: ['--virtual', '--rocr', rocr, '--', stripped_test],
+    env: {'SAMPLES': meson.current_build_dir()},
+    depends: [launch_depends, codeobj_samples],
+    suite: 'virtual',
+  )
   test(
     'codeobj-loader-' + rocr,
     launch,

@@ -3,13 +3,28 @@
  *
  * fuzz-sources: src/codeobj/[a-z]*.c
  * fuzz-packages: libelf msgpack-c/msgpack zlib libzstd
- * fuzz-seeds: tests/codeobj/v4.co tests/codeobj/v5.co
+ * fuzz-seeds: tests/codeobj/v4.co tests/codeobj/v5.co tests/codeobj/stripped.co
  */
 #include <assert.h>
+#include <stdlib.h>
 
 #include "codeobj/codeobj.h"
 #include "fuzz.h"
 #include "kernel.h"
+
+/* A symbol table that is put back must leave the object sound. */
+static void check_restoring(struct co_image image, size_t kernel_count)
+{
+    struct co_object *object = NULL;
+    struct co_error error;
+
+    assert(co_restore_symbol_table(&image, &error) == CO_OK);
+    /* The second table of symbols can take an object past the limit on the bytes of its names. */
+    if (co_object_open(&image, &object, &error) == CO_OK)
+        assert(!co_object_is_stripped(object) && co_object_kernel_count(object) == kernel_count);
+    co_object_close(object);
+    free(image.owned);
+}
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
@@ -23,6 +38,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         assert(co_object_find_kernel(object, kernel->name));
         check_kernel(kernel);
     }
+    if (co_object_is_stripped(object))
+        check_restoring((struct co_image){data, size, NULL}, co_object_kernel_count(object));
     co_object_close(object);
     return 0;
 }
