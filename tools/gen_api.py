@@ -16,9 +16,12 @@ PAGE_MARKER = "<!-- What follows is written by `tools/gen_api.py docs`. -->\n"
 HEADERS = [
     *sorted(ROOT.glob("include/hip/api/**/*.h")),
     *(ROOT / "include/hip" / name for name in ("hiprtc.h", "hip_deprecated.h")),
-    *(ROOT / "src/api" / name for name in ("undeclared.h", "hip7.h", "layer.h", "compat5.h", "compat7.h")),
+    *(ROOT / "src/api" / name for name in ("undeclared.h", "entry_lookup.h", "layer.h", "compat5.h", "compat7.h")),
 ]
 LIBRARIES = ("5", "6", "7", "libhip")
+# How many slots the profilers' table has in HIP 6.4 and 7.16, and the compiler's in both.
+RUNTIME_SLOTS = {"6": 474, "7": 544}
+COMPILER_SLOTS = 9
 OWN_NODE = "libhip_0"
 SWITCHES = {"unsupported", "2016", "noinit", "keep_error", "bare", "rtc", "direct", "unsafe"}
 SETTINGS = {"fail=", "spt=", "async=", "as=", "impl=", "impl5=", "impl6=", "impl7="}
@@ -64,6 +67,7 @@ class Row:
     node: str
     libraries: tuple[str, ...]
     number: str
+    slots: tuple[str, ...]
     flags: dict[str, str]
 
     @property
@@ -84,13 +88,14 @@ class Row:
 
 
 def parse_row(line: str, section: str) -> Row:
-    name, node, libraries, number, *words = line.split()
+    name, node, libraries, number, slots, *words = line.split()
     flags = {}
     for key, equals, value in (word.partition("=") for word in words):
         if key + equals not in SWITCHES | SETTINGS:
             raise ValueError(f"unknown flag {key}")
         flags[key] = value
-    row = Row(name, section, node, LIBRARIES if libraries == "all" else tuple(libraries.split(",")), number, flags)
+    exporters = LIBRARIES if libraries == "all" else tuple(libraries.split(","))
+    row = Row(name, section, node, exporters, number, () if slots == "-" else tuple(slots.split(",")), flags)
     if not set(row.libraries) <= set(LIBRARIES):
         raise ValueError(f"unknown library in {libraries}")
     return row
@@ -111,7 +116,7 @@ def read_table() -> list[Row]:
                     inherited = {
                         key: value for key, value in rows[row.shim].flags.items() if key not in ("spt", "2016")
                     }
-                    row = replace(row, flags={**inherited, **row.flags})
+                    row = replace(row, slots=rows[row.shim].slots[:1], flags={**inherited, **row.flags})
             except (ValueError, KeyError) as error:
                 raise TableError(f"{TABLE}:{number}: bad row: {error}") from error
             rows[row.name] = row
@@ -174,7 +179,7 @@ def core_rows(rows: list[Row]) -> list[Row]:
 
 def shims_header(rows: list[Row], headers: Headers) -> str:
     """Declares unbuilt shims too, so that marking a row as built recompiles none of the others."""
-    includes = ["api/hip7.h", "api/undeclared.h", "hip/api/hooks.h", "hip/hip_deprecated.h", "util/macros.h"]
+    includes = ["api/undeclared.h", "hip/api/hooks.h", "hip/hip_deprecated.h", "util/macros.h"]
     lines = [BANNER + "#pragma once\n", *(f'#include "{name}"' for name in includes), ""]
     for row in core_rows(rows):
         if row.name in headers.prototypes:
@@ -195,79 +200,130 @@ def core_source(rows: list[Row], headers: Headers) -> str:
     return "\n".join(parts)
 
 
-def export(symbol: str, prototype: Prototype, *statements: str) -> str:
-    """The label keeps the symbol apart from the header's declaration of it, whose types may be another ABI's."""
-    declaration = prototype.declare(f"entry_{symbol}")
-    body = "".join(f"    {statement}\n" for statement in statements)
-    return f'CORE_EXPORT {declaration} __asm__("{symbol}");\n{declaration}\n{{\n{body}}}\n'
+@dataclass(frozen=True)
+class Layer:
+    """Writes the exports of one library."""
 
+    library: str
+    rows: list[Row]
+    headers: Headers
 
-def stub(row: Row, symbol: str, headers: Headers) -> str:
-    """Takes no parameters, since the caller cleans up whatever it passed."""
-    returns = headers.prototypes[row.shim].returns if row.shim in headers.prototypes else "hipError_t"
-    report = f'entry_unsupported("{row.shim}")'
-    if returns == "hipError_t":
-        return export(symbol, Prototype(returns, ()), f"return entry_record({report});")
-    result = [] if returns == "void" else [f"return ({returns}){{{row.flags.get('fail', '0')}}};"]
-    return export(symbol, Prototype(returns, ()), f"{report};", *result)
+    def slot(self, row: Row, symbol: str) -> tuple[str, int] | None:
+        """The profilers' table that a call of this symbol goes through, and its place there."""
+        if self.library not in RUNTIME_SLOTS or not row.slots:
+            return None
+        slot = row.slots[symbol != row.name]
+        if slot.startswith("c"):
+            return "compiler", int(slot[1:])
+        return ("runtime", int(slot)) if int(slot) < RUNTIME_SLOTS[self.library] else None
 
+    def label(self, row: Row, symbol: str) -> str:
+        return f"PROFILED_SYMBOL({symbol})" if self.slot(row, symbol) else f'"{symbol}"'
 
-def forwarder(row: Row, headers: Headers) -> str:
-    prototype = headers.prototype(row.name)
-    failure = "HIPRTC_ERROR_INTERNAL_ERROR" if prototype.returns == "hiprtcResult" else "RTC_MISSING"
-    find = f'__typeof__({row.name}) *function = rtc_function(LAYER_ABI, "{row.name}");'
-    return export(row.name, prototype, find, f"return function ? function({prototype.arguments()}) : {failure};")
+    def declare(self, row: Row, symbol: str, prototype: Prototype) -> str:
+        """The label keeps the symbol apart from the header's declaration of it, whose types may be another ABI's."""
+        return f"CORE_EXPORT {prototype.declare(f'entry_{symbol}')} __asm__({self.label(row, symbol)});\n"
 
+    def define(self, row: Row, symbol: str, prototype: Prototype, *statements: str) -> str:
+        body = "".join(f"    {statement}\n" for statement in statements)
+        return f"{self.declare(row, symbol, prototype)}{prototype.declare(f'entry_{symbol}')}\n{{\n{body}}}\n"
 
-def twin(row: Row, prototype: Prototype) -> str:
-    arguments = prototype.arguments()
-    if "async" in row.flags:
-        statements = [
-            f"hipError_t result = entry_{row.flags['async']}({arguments}, hipStreamPerThread);",
-            "return result != hipSuccess ? result : entry_hipStreamSynchronize(hipStreamPerThread);",
-        ]
-    else:
-        streams = [name for kind, name in prototype.parameters if kind == "hipStream_t"]
-        statements = [f"{name} = {name} ? {name} : hipStreamPerThread;" for name in streams]
-        statements.append(f"return entry_{row.name}({arguments});")
-    return export(f"{row.name}_spt", prototype, *statements)
+    def stub(self, row: Row, symbol: str) -> str:
+        """Takes no parameters, since the caller cleans up whatever it passed."""
+        returns = self.headers.prototypes[row.shim].returns if row.shim in self.headers.prototypes else "hipError_t"
+        report = f'entry_unsupported("{row.shim}")'
+        if returns == "hipError_t":
+            return self.define(row, symbol, Prototype(returns, ()), f"return entry_record({report});")
+        result = [] if returns == "void" else [f"return ({returns}){{{row.flags.get('fail', '0')}}};"]
+        return self.define(row, symbol, Prototype(returns, ()), f"{report};", *result)
 
+    def forwarder(self, row: Row) -> str:
+        prototype = self.headers.prototype(row.name)
+        failure = "HIPRTC_ERROR_INTERNAL_ERROR" if prototype.returns == "hiprtcResult" else "RTC_MISSING"
+        find = f'__typeof__({row.name}) *function = rtc_function(LAYER_ABI, "{row.name}");'
+        call = f"return function ? function({prototype.arguments()}) : {failure};"
+        return self.define(row, row.name, prototype, find, call)
 
-def wrapper(row: Row, library: str, headers: Headers) -> str:
-    local = row.local_function(library)
-    prototype = headers.prototype(local or row.shim)
-    target, arguments = local or f"api_{row.shim}", prototype.arguments()
-    if "bare" in row.flags:
-        return export(row.name, prototype, f"{'' if prototype.returns == 'void' else 'return '}{target}({arguments});")
+    def twin(self, row: Row) -> str:
+        prototype = self.headers.prototype(row.name)
+        arguments = prototype.arguments()
+        if "async" in row.flags:
+            statements = [
+                f"hipError_t result = entry_{row.flags['async']}({arguments}, hipStreamPerThread);",
+                "return result != hipSuccess ? result : entry_hipStreamSynchronize(hipStreamPerThread);",
+            ]
+        else:
+            streams = [name for kind, name in prototype.parameters if kind == "hipStream_t"]
+            statements = [f"{name} = {name} ? {name} : hipStreamPerThread;" for name in streams]
+            statements.append(f"return entry_{row.name}({arguments});")
+        return self.define(row, f"{row.name}_spt", prototype, *statements)
 
-    slow = f"local_slow_{row.name}" if local else f"slow_{row.shim}"
-    gate = "entry_gate_wide_open" if "unsafe" in row.flags else "entry_gate_open"
-    call = f"likely({gate}()) ? {target}({arguments}) : {slow}({arguments})"
-    if prototype.returns == "hipError_t" and "keep_error" not in row.flags:
-        call = f"entry_record({call})"
-    before = "static " + slow_path(headers, row, prototype, slow, target) if local else ""
-    usual = before + export(row.name, prototype, f"return {call};")
-    if "direct" not in row.flags or "as" in row.flags:
-        return usual
-    declaration = export(row.name, prototype, "").partition(";")[0]
-    return f"#ifdef __x86_64__\n{declaration};\nDIRECT_EXPORT({row.name});\n#else\n{usual}#endif\n"
+    def wrapper(self, row: Row) -> str:
+        local = row.local_function(self.library)
+        prototype = self.headers.prototype(local or row.shim)
+        target, arguments = local or f"api_{row.shim}", prototype.arguments()
+        if "bare" in row.flags:
+            call = f"{'' if prototype.returns == 'void' else 'return '}{target}({arguments});"
+            return self.define(row, row.name, prototype, call)
 
+        slow = f"local_slow_{row.name}" if local else f"slow_{row.shim}"
+        gate = "entry_gate_wide_open" if "unsafe" in row.flags else "entry_gate_open"
+        call = f"likely({gate}()) ? {target}({arguments}) : {slow}({arguments})"
+        if prototype.returns == "hipError_t" and "keep_error" not in row.flags:
+            call = f"entry_record({call})"
+        before = "static " + slow_path(self.headers, row, prototype, slow, target) if local else ""
+        usual = before + self.define(row, row.name, prototype, f"return {call};")
+        if "direct" not in row.flags or "as" in row.flags:
+            return usual
+        direct = f"{self.declare(row, row.name, prototype)}DIRECT_EXPORT({row.name}, {self.label(row, row.name)});"
+        return f"#ifdef __x86_64__\n{direct}\n#else\n{usual}#endif\n"
 
-def layer_source(rows: list[Row], library: str, headers: Headers) -> str:
-    built = {row.name for row in rows if row.built}
-    includes = ("compat5", "compat7", "layer", "rtc", "shims")
-    entries, twins = [BANNER + "".join(f'#include "api/{name}.h"\n' for name in includes)], []
-    for row in rows:
-        if not row.built:
-            entries += [stub(row, symbol, headers) for symbol, _ in row.symbols()]
-            continue
-        entries.append(forwarder(row, headers) if "rtc" in row.flags else wrapper(row, library, headers))
-        if "spt" in row.flags:
-            needs = {row.flags["async"], "hipStreamSynchronize"} if "async" in row.flags else set()
-            if not needs <= built:
-                raise TableError(f"{TABLE}: {row.name}_spt needs {' and '.join(sorted(needs - built))} to be built")
-            twins.append(twin(row, headers.prototype(row.name)))
-    return "\n".join(entries + twins)
+    def behind(self, row: Row, symbol: str) -> str:
+        """What a slot holds. Where the wrapper only passes the call on to the core, the slot skips it."""
+        if symbol == "hipLaunchKernel":
+            return f"direct_{symbol}"
+        if "bare" in row.flags and not row.local_function(self.library):
+            return f"api_{symbol}"
+        return f"behind_{symbol}"
+
+    def profiler_tables(self) -> str:
+        """The exports that jump through a table, and the tables. src/api/profiler.h explains them."""
+        if self.library not in RUNTIME_SLOTS:
+            return ""
+        lines = ["#ifdef __x86_64__"]
+        owners: dict[tuple[str, int], tuple[Row, str]] = {}
+        for row in self.rows:
+            for symbol, _ in row.symbols():
+                if slot := self.slot(row, symbol):
+                    lines.append(f"PROFILED_EXPORT({symbol}, {slot[0]}, {slot[1]});")
+                    if "as" not in row.flags and owners.setdefault(slot, (row, symbol))[1] != symbol:
+                        raise TableError(f"{TABLE}: {symbol} has the slot of {owners[slot][1]}")
+        for table, count in (("runtime", RUNTIME_SLOTS[self.library]), ("compiler", COMPILER_SLOTS)):
+            slots = [owners.get((table, index)) for index in range(count)]
+            first = [f"first_{slot[1]}" if slot else "profiler_unexported" for slot in slots]
+            final = [self.behind(*slot) if slot else "profiler_unexported" for slot in slots]
+            for name, section, entries in (("table", ".data", first), ("functions", ".data.rel.ro", final)):
+                label = f"profiler_{table}_{name}"
+                head = [f".pushsection {section}", ".p2align 3", f".globl {label}", f".hidden {label}", f"{label}:"]
+                text = [*head, *(f".quad {entry}" for entry in (8 + 8 * count, *entries)), ".popsection"]
+                lines.append("__asm__(" + "\n        ".join(f'"{line}\\n"' for line in text) + ");")
+        return "\n".join([*lines, "#endif\n"])
+
+    def source(self) -> str:
+        built = {row.name for row in self.rows if row.built}
+        includes = ("compat5", "compat7", "entry_lookup", "launch_direct", "layer", "profiler", "rtc", "shims")
+        entries, twins = [BANNER + "".join(f'#include "api/{name}.h"\n' for name in includes)], []
+        for row in self.rows:
+            if not row.built:
+                entries += [self.stub(row, symbol) for symbol, _ in row.symbols()]
+                continue
+            entries.append(self.forwarder(row) if "rtc" in row.flags else self.wrapper(row))
+            if "spt" in row.flags:
+                needs = {row.flags["async"], "hipStreamSynchronize"} if "async" in row.flags else set()
+                if missing := sorted(needs - built):
+                    raise TableError(f"{TABLE}: {row.name}_spt needs {' and '.join(missing)} to be built")
+                twins.append(self.twin(row))
+        return "\n".join([*entries, *twins, self.profiler_tables()])
 
 
 def version_script(rows: list[Row], library: str) -> str:
@@ -309,7 +365,7 @@ def write_sources(folder: Path) -> None:
     write_if_changed(folder / "slow_paths.c", core_source(rows, headers))
     for library in LIBRARIES:
         exported = [row for row in rows if library in row.libraries]
-        write_if_changed(folder / f"entries_{library}.c", layer_source(exported, library, headers))
+        write_if_changed(folder / f"entries_{library}.c", Layer(library, exported, headers).source())
         write_if_changed(folder / f"exports_{library}.map", version_script(exported, library))
     write_depfile(folder / "shims.d", folder / "shims.h", [TABLE, *HEADERS])
 

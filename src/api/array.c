@@ -158,3 +158,21 @@ hipError_t api_hipMipmappedArrayGetLevel(hipArray_t *array, hipMipmappedArray_t 
 {
     return api_hipGetMipmappedArrayLevel(array, mipmap, level);
 }
+
+hipError_t api_hipMipmappedArrayGetMemoryRequirements(hipArrayMemoryRequirements *requirements,
+                                                      hipMipmappedArray_t handle, hipDevice_t device)
+{
+    if (!requirements)
+        return error_null(requirements);
+    const struct mipmap *mipmap = mipmap_from_handle(handle);
+    if (!mipmap)
+        return hipErrorInvalidHandle;
+    if (!device_from_ordinal(device))
+        return hipErrorInvalidDevice;
+    *requirements = (hipArrayMemoryRequirements){.alignment = IMAGE_ALIGNMENT};
+    for (unsigned i = 0; i < mipmap->level_count; i++) {
+        const struct hb_image *level = &mipmap->levels[i]->image;
+        requirements->size += align_up(level->slice * level->depth, IMAGE_ALIGNMENT);
+    }
+    return hipSuccess;
+}

@@ -6,12 +6,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "ctx/array.h"
 #include "ctx/occupancy.h"
 #include "hsa_backend/features.h"
+#include "hsa_backend/rdma.h"
 #include "hsa_backend/virtual_memory.h"
 
 enum {
-    TEXTURE_ALIGNMENT = 256,
     LARGEST_TEXEL = 16,
     ADDRESSABLE_REGISTERS = 256, /* of one lane */
 };
@@ -100,8 +101,8 @@ static void describe_memory(hipDeviceProp_t *properties, const struct hb_agent_i
     properties->globalL1CacheSupported = properties->localL1CacheSupported = 1;
     properties->memoryClockRate = clamped(info->memory_clock_mhz * UINT64_C(1000));
     properties->memoryBusWidth = (int)info->memory_width;
-    properties->textureAlignment = properties->texturePitchAlignment = TEXTURE_ALIGNMENT;
-    properties->surfaceAlignment = TEXTURE_ALIGNMENT;
+    properties->textureAlignment = properties->texturePitchAlignment = IMAGE_ALIGNMENT;
+    properties->surfaceAlignment = IMAGE_ALIGNMENT;
 
     properties->canMapHostMemory = properties->hostRegisterSupported = properties->unifiedAddressing = 1;
     properties->integrated = properties->canUseHostPointerForRegisteredMem = features->shares_host_memory;
@@ -138,6 +139,18 @@ static void describe_images(struct description *description, const struct hb_age
         properties->maxTexture3D[i] = properties->maxSurface3D[i] = clamped(limits.size_3d[i]);
 }
 
+static void describe_rdma(struct description *description, const struct hb_agent_info *info,
+                          const struct hb_features *features)
+{
+    hipDeviceProp_t *properties = &description->properties;
+
+    description->has_dmabuf = hb_dmabuf_works();
+    description->has_virtual_dmabuf = description->has_dmabuf && hb_virtual_memory_works();
+    properties->gpuDirectRDMAFlushWritesOptions = features->hdp_flush[0] ? hipFlushGPUDirectRDMAWritesOptionHost : 0;
+    /* A network card needs a way to the memory, and the program a way to know that its writes have arrived. */
+    properties->gpuDirectRDMASupported = description->has_dmabuf && info->large_bar && features->hdp_flush[0];
+}
+
 static void describe(struct description *description, const struct device *device)
 {
     const struct hb_agent *agent = device->agent;
@@ -148,12 +161,14 @@ static void describe(struct description *description, const struct device *devic
     describe_compute(&description->properties, device);
     describe_memory(&description->properties, &agent->info, &features);
     describe_images(description, agent);
+    describe_rdma(description, &agent->info, &features);
 
     description->wall_clock_khz = clamped(features.wall_clock_hz / 1000);
     description->has_images = description->properties.maxTexture1D > 0;
     description->has_fine_grained_memory = agent->pools[HB_MEMORY_DEVICE_FINE] != 0;
     description->has_virtual_memory = hb_virtual_memory_works();
     description->has_stream_values = 1;
+    description->has_expert_scheduling = agent->info.major >= 12;
     description->chip_id = clamped(features.chip_id);
     description->dies = clamped(features.dies);
     description->nearest_node = clamped(features.nearest_node);

@@ -12,6 +12,8 @@ struct description {
     int has_fine_grained_memory;
     int has_virtual_memory;
     int has_stream_values;
+    int has_dmabuf, has_virtual_dmabuf;
+    int has_expert_scheduling;
     int chip_id;
     int dies;
     int nearest_node;

@@ -6,6 +6,7 @@
 #include "ctx/pool.h"
 #include "ctx/runtime.h"
 #include "ctx/stream.h"
+#include "hsa_backend/scratch_limit.h"
 
 /* A wave's scratch is less than 8 MiB, and has 64 lanes. */
 #define MAX_STACK_SIZE (128 * KIB - 16)
@@ -13,6 +14,21 @@
 hipError_t api_hipInit(unsigned flags)
 {
     return check_flags(__func__, flags, 0);
+}
+
+/* A device is ready once the runtime has started, and its queues are made when they are needed. */
+hipError_t api_hipInitDevice(int ordinal, unsigned device_flags, unsigned flags)
+{
+    hipError_t error = check_flags(__func__, flags, hipInitDeviceFlagsAreValid);
+    if (error != hipSuccess)
+        return error;
+    struct device *device = device_from_ordinal(ordinal);
+    if (!device)
+        return hipErrorInvalidDevice;
+    error = flags ? check_device_flags(__func__, device_flags) : hipSuccess;
+    if (flags && error == hipSuccess)
+        device->primary->flags = device_flags;
+    return error == hipSuccess ? device_error(device) : error;
 }
 
 hipError_t api_hipGetDeviceCount(int *count)
@@ -97,9 +113,29 @@ static hipError_t check_limit(enum hipLimit_t limit)
     return hipSuccess;
 }
 
+static hipError_t get_scratch_limit(const struct device *device, enum hipLimit_t limit, size_t *value)
+{
+    uint64_t current = 0, most = 0;
+    if (hb_scratch_limits(device->agent, &current, &most) != HB_OK)
+        return error_report(hipErrorUnsupportedLimit, "the limits of scratch memory need ROCr 6.4 or later");
+    *value = limit == hipExtLimitScratchCurrent ? current : limit == hipExtLimitScratchMax ? most : 0;
+    return hipSuccess;
+}
+
+static hipError_t set_scratch_limit(const struct device *device, size_t value)
+{
+    size_t most = 0;
+    hipError_t error = get_scratch_limit(device, hipExtLimitScratchMax, &most);
+    if (error == hipSuccess && value > most)
+        return error_report(hipErrorInvalidValue, "a queue keeps %zu bytes of scratch at most, not %zu", most, value);
+    return error == hipSuccess ? error_from_status(hb_scratch_limit_set(device->agent, value)) : error;
+}
+
 hipError_t api_hipDeviceSetLimit(enum hipLimit_t limit, size_t value)
 {
     struct device *device = thread_device();
+    if (limit == hipExtLimitScratchCurrent)
+        return set_scratch_limit(device, value);
     hipError_t error = check_limit(limit);
     if (error != hipSuccess)
         return error;
@@ -113,6 +149,8 @@ hipError_t api_hipDeviceSetLimit(enum hipLimit_t limit, size_t value)
 
 hipError_t api_hipDeviceGetLimit(size_t *value, enum hipLimit_t limit)
 {
+    if (value && limit >= hipExtLimitScratchMin && limit <= hipExtLimitScratchCurrent)
+        return get_scratch_limit(thread_device(), limit, value);
     hipError_t error = value ? check_limit(limit) : error_null(value);
     if (error == hipSuccess)
         *value = thread_device()->limits[limit];

@@ -1,5 +1,6 @@
 #include "api/entry.h"
 
+#include "api/logging.h"
 #include "api/shims.h"
 #include "api/trace.h"
 #include "ctx/graph/capture.h"
@@ -7,10 +8,32 @@
 
 _Thread_local struct entry_errors entry_errors;
 
+/* libamdhip64.so.7 exports it. The call goes through the dynamic loader, so that a program may define its own. */
+#pragma weak __hipOnError
+
+hipError_t entry_record_failure(hipError_t failure)
+{
+    entry_errors.last_failure = failure;
+    if (__hipOnError) {
+        /* rocgdb's `catch hiperr` reads this layout. */
+        const struct {
+            uint32_t version, code;
+            const char *name, *text;
+        } details = {1, failure, api_hipGetErrorName(failure), api_hipGetErrorString(failure)};
+        __hipOnError(&details);
+    }
+    return failure;
+}
+
 hipError_t entry_enter(struct entry_call *call, bool needs_runtime)
 {
     runtime_configure();
-    call->traced = atomic_load(&runtime_gate) & RUNTIME_GATE_TRACE;
+    logging_configure();
+    unsigned gate = atomic_load(&runtime_gate);
+    call->traced = gate & RUNTIME_GATE_TRACE;
+    call->logged = gate & RUNTIME_GATE_LOG;
+    if (call->logged)
+        trace_log_call(call);
     if (call->traced)
         call->start_ns = clock_now();
     if (call->traced && timeline_on)
@@ -23,6 +46,8 @@ void entry_leave(const struct entry_call *call, char result_kind, const void *re
 {
     if (call->traced)
         trace_call(call, result_kind, result, clock_now() - call->start_ns);
+    if (call->logged)
+        trace_log_result(call, result_kind, result);
 }
 
 hipError_t entry_unsupported(const char *name)

@@ -15,13 +15,14 @@ struct entry_errors {
 
 CORE_EXPORT extern _Thread_local struct entry_errors entry_errors __attribute__((tls_model("initial-exec")));
 
+/* Keeps a failure for hipGetLastError(), shows it to a debugger, and gives it back. */
+CORE_EXPORT COLD hipError_t entry_record_failure(hipError_t failure);
+
 /* Ends every call. */
 static ALWAYS_INLINE hipError_t entry_record(hipError_t result)
 {
     entry_errors.last_result = result;
-    if (unlikely(result != hipSuccess) && result != hipErrorNotReady)
-        entry_errors.last_failure = result;
-    return result;
+    return unlikely(result != hipSuccess) && result != hipErrorNotReady ? entry_record_failure(result) : result;
 }
 
 static inline bool entry_gate_open(void)
@@ -42,6 +43,7 @@ struct entry_call {
     const void *const *values; /* the address of each argument */
     bool unsafe;               /* a capture may forbid it */
     bool traced;
+    bool logged; /* for AMD_LOG_LEVEL */
     uint64_t start_ns;
     struct timeline_frame frame;
 };

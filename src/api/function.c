@@ -1,4 +1,6 @@
 /* What a kernel uses, and preferences for it. */
+#include <string.h>
+
 #include "api/check.h"
 #include "api/shims.h"
 #include "ctx/fatbin.h"
@@ -11,9 +13,10 @@ static hipFuncAttributes describe(const struct function *function)
     return (hipFuncAttributes){
         .binaryVersion = version,
         .localSizeBytes = function->private_size,
-        .maxDynamicSharedSizeBytes = (int)function->max_shared_bytes,
+        .maxDynamicSharedSizeBytes = function->preferred_shared_bytes,
         .maxThreadsPerBlock = (int)function->max_block_size,
         .numRegs = (int)function->kernel->vgpr_count,
+        .preferredShmemCarveout = function->preferred_carveout,
         .ptxVersion = version,
         .sharedSizeBytes = function->group_size,
     };
@@ -47,27 +50,72 @@ hipError_t api_hipFuncGetAttribute(int *value, hipFunction_attribute attribute, 
         [HIP_FUNC_ATTRIBUTE_PTX_VERSION] = all.ptxVersion,
         [HIP_FUNC_ATTRIBUTE_BINARY_VERSION] = all.binaryVersion,
         [HIP_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES] = all.maxDynamicSharedSizeBytes,
+        [HIP_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT] = all.preferredShmemCarveout,
     };
     *value = values[attribute];
     return hipSuccess;
 }
 
-/* A launch may always use all the shared memory there is, so a limit is only checked against that. */
-hipError_t api_hipFuncSetAttribute(const void *kernel, hipFuncAttribute attribute, int value)
+/* A launch may always use all the shared memory there is, so a limit is only checked against that, and kept. */
+static hipError_t set_attribute(struct function *function, hipFuncAttribute attribute, int value)
 {
-    struct function *function = NULL;
-    hipError_t error = fatbin_function(kernel, thread_device(), &function);
-    if (error != hipSuccess)
-        return error;
+    if (attribute >= hipFuncAttributeClusterDimMustBeSet && attribute < hipFuncAttributeMax)
+        return error_report(hipErrorInvalidValue, "attribute %d is about clusters, which device %d cannot launch",
+                            (int)attribute, function->device->ordinal);
     bool is_size = attribute == hipFuncAttributeMaxDynamicSharedMemorySize;
     if (!is_size && attribute != hipFuncAttributePreferredSharedMemoryCarveout)
-        return error_report(hipErrorInvalidValue, "%d is not a hipFuncAttribute", (int)attribute);
+        return error_report(hipErrorInvalidValue, "%d is no attribute of a kernel that can be set", (int)attribute);
     int least = is_size ? 0 : -1;
     int most = is_size ? (int)function->max_shared_bytes : 100;
     if (value < least || value > most)
         return error_report(hipErrorInvalidValue, "attribute %d of %s goes from %d to %d, and cannot be %d",
                             (int)attribute, function->kernel->name, least, most, value);
+    *(is_size ? &function->preferred_shared_bytes : &function->preferred_carveout) = value;
     return hipSuccess;
+}
+
+hipError_t api_hipFuncSetAttribute(const void *kernel, hipFuncAttribute attribute, int value)
+{
+    struct function *function = NULL;
+    hipError_t error = fatbin_function(kernel, thread_device(), &function);
+    return error == hipSuccess ? set_attribute(function, attribute, value) : error;
+}
+
+/* A library's kernel is loaded on one device. What is known of it holds for every device of the same kind. */
+static hipError_t find_kernel_for(hipKernel_t kernel, int ordinal, struct function **function)
+{
+    *function = function_from_handle((hipFunction_t)kernel);
+    if (!*function)
+        return hipErrorInvalidHandle;
+    const struct device *device = device_from_ordinal(ordinal);
+    if (!device)
+        return hipErrorInvalidDevice;
+    const struct device *own = (*function)->device;
+    if (strcmp(device->agent->info.isa, own->agent->info.isa) != 0)
+        return error_report(hipErrorInvalidDevice, "%s was loaded for device %d, and device %d is of another kind",
+                            (*function)->kernel->name, own->ordinal, ordinal);
+    return hipSuccess;
+}
+
+hipError_t api_hipKernelGetAttribute(int *value, hipFunction_attribute attribute, hipKernel_t kernel,
+                                     hipDevice_t device)
+{
+    struct function *function = NULL;
+    hipError_t error = value ? find_kernel_for(kernel, device, &function) : error_null(value);
+    return error == hipSuccess ? api_hipFuncGetAttribute(value, attribute, (hipFunction_t)kernel) : error;
+}
+
+hipError_t api_hipKernelSetAttributeForDevice(hipKernel_t kernel, hipFuncAttribute attribute, int value, int device)
+{
+    struct function *function = NULL;
+    hipError_t error = kernel ? find_kernel_for(kernel, device, &function) : error_null(kernel);
+    return error == hipSuccess ? set_attribute(function, attribute, value) : error;
+}
+
+/* The attributes that can be set have the same numbers in both enums. */
+hipError_t api_hipKernelSetAttribute(hipFunction_attribute attribute, int value, hipKernel_t kernel, hipDevice_t device)
+{
+    return api_hipKernelSetAttributeForDevice(kernel, (hipFuncAttribute)attribute, value, device);
 }
 
 hipError_t api_hipFuncSetCacheConfig(const void *kernel, hipFuncCache_t config)

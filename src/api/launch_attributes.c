@@ -1,8 +1,38 @@
-/* HIP 7's launches that take a list of attributes. As in AMD's runtime, the only one is that of a cooperative grid. */
+/* Launches that take a list of attributes, and the occupancy of the clusters that such a list may ask for. */
 #include "api/launch.h"
 #include "api/shims.h"
 #include "ctx/cooperative.h"
 #include "ctx/fatbin.h"
+#include "ctx/thread.h"
+
+static hipError_t refuse_clusters(const struct device *device)
+{
+    return error_report(hipErrorInvalidClusterSize, "device %d cannot launch clusters of blocks", device->ordinal);
+}
+
+static hipError_t read_attribute(const struct device *device, const hipLaunchAttribute *attribute, bool *cooperative)
+{
+    const hipLaunchAttributeValue *value = &attribute->value;
+
+    switch (attribute->id) {
+    case hipLaunchAttributeCooperative:
+        *cooperative = value->cooperative != 0;
+        return hipSuccess;
+    case hipLaunchAttributeClusterDimension:
+        return (value->clusterDim.x | value->clusterDim.y | value->clusterDim.z) > 1 ? refuse_clusters(device)
+                                                                                     : hipSuccess;
+    /* Hints, which change no result. */
+    case hipLaunchAttributeIgnore:
+    case hipLaunchAttributeAccessPolicyWindow:
+    case hipLaunchAttributeClusterSchedulingPolicyPreference:
+    case hipLaunchAttributePriority:
+    case hipLaunchAttributeMemSyncDomainMap:
+    case hipLaunchAttributeMemSyncDomain:
+        return hipSuccess;
+    default:
+        return error_report(hipErrorInvalidConfiguration, "a launch cannot have the attribute %d", (int)attribute->id);
+    }
+}
 
 static hipError_t launch_with(struct stream *stream, const struct launch *launch, const hipLaunchAttribute *attributes,
                               unsigned count)
@@ -11,10 +41,9 @@ static hipError_t launch_with(struct stream *stream, const struct launch *launch
     if (count && !attributes)
         return error_null(attributes);
     for (unsigned i = 0; i < count; i++) {
-        if (attributes[i].id != hipLaunchAttributeCooperative)
-            return error_report(hipErrorInvalidConfiguration, "a launch cannot have the attribute %d",
-                                (int)attributes[i].id);
-        cooperative = attributes[i].value.cooperative != 0;
+        hipError_t error = read_attribute(stream->device, &attributes[i], &cooperative);
+        if (error != hipSuccess)
+            return error;
     }
     return cooperative ? cooperative_launch(&stream, launch, 1) : launch_submit(stream, launch);
 }
@@ -46,4 +75,19 @@ hipError_t api_hipDrvLaunchKernelEx(const HIP_LAUNCH_CONFIG *given, hipFunction_
     if (error == hipSuccess && extra)
         error = launch_read_extra(extra, &launch);
     return error == hipSuccess ? launch_with(stream, &launch, given->attrs, given->numAttrs) : error;
+}
+
+hipError_t api_hipOccupancyMaxPotentialClusterSize(int *blocks, const void *kernel, const hipLaunchConfig_t *given)
+{
+    if (!blocks || !given)
+        return error_report(hipErrorInvalidValue, "the occupancy of clusters takes an output and a configuration");
+    struct function *function = NULL;
+    hipError_t error = fatbin_function(kernel, thread_device(), &function);
+    *blocks = 0;
+    return error == hipSuccess ? refuse_clusters(function->device) : error;
+}
+
+hipError_t api_hipOccupancyMaxActiveClusters(int *clusters, const void *kernel, const hipLaunchConfig_t *given)
+{
+    return api_hipOccupancyMaxPotentialClusterSize(clusters, kernel, given);
 }

@@ -1,5 +1,6 @@
 /* HIP 7's libraries and kernels, which are modules and functions by other names. */
 #include "api/shims.h"
+#include "ctx/managed_variable.h"
 #include "ctx/module.h"
 
 /* Both kinds of option are for a compiler, or promise what we do not rely on. */
@@ -63,18 +64,47 @@ hipError_t api_hipLibraryGetKernelCount(unsigned *count, hipLibrary_t library)
     return library ? api_hipModuleGetFunctionCount(count, (hipModule_t)library) : error_null(library);
 }
 
-hipError_t api_hipLibraryEnumerateKernels(hipKernel_t *kernels, unsigned room, hipLibrary_t library)
+hipError_t api_hipModuleEnumerateFunctions(hipFunction_t *functions, unsigned room, hipModule_t handle)
 {
-    if (!kernels || !library)
-        return kernels ? error_null(library) : error_null(kernels);
-    const struct module *module = module_from_handle((hipModule_t)library);
-    if (!module)
-        return hipErrorInvalidHandle;
+    const struct module *module = module_from_handle(handle);
+    if (!module || !functions)
+        return module ? error_null(functions) : hipErrorInvalidHandle;
     const struct co_object *object = module->executable->object;
     hipError_t error = hipSuccess;
     for (size_t i = 0; i < min_u64(room, co_object_kernel_count(object)) && error == hipSuccess; i++)
-        error = api_hipLibraryGetKernel(&kernels[i], library, co_object_kernel(object, i)->name);
+        error = api_hipModuleGetFunction(&functions[i], handle, co_object_kernel(object, i)->name);
     return error;
+}
+
+hipError_t api_hipLibraryEnumerateKernels(hipKernel_t *kernels, unsigned room, hipLibrary_t library)
+{
+    return library ? api_hipModuleEnumerateFunctions((hipFunction_t *)kernels, room, (hipModule_t)library)
+                   : error_null(library);
+}
+
+hipError_t api_hipLibraryGetModule(hipModule_t *module, hipLibrary_t library)
+{
+    if (!module)
+        return error_null(module);
+    if (!module_from_handle((hipModule_t)library))
+        return hipErrorInvalidHandle;
+    *module = (hipModule_t)library;
+    return hipSuccess;
+}
+
+hipError_t api_hipLibraryGetGlobal(void **pointer, size_t *size, hipLibrary_t library, const char *name)
+{
+    return api_hipModuleGetGlobal(pointer, size, (hipModule_t)library, name);
+}
+
+hipError_t api_hipLibraryGetManaged(void **pointer, size_t *size, hipLibrary_t library, const char *name)
+{
+    const struct module *module = module_from_handle((hipModule_t)library);
+    if (!module)
+        return hipErrorInvalidHandle;
+    if (name && *name && !managed_variable_find(module, name, &(void *){NULL}, &(size_t){0}))
+        return error_report(hipErrorNotFound, "the library has no managed variable \"%s\"", name);
+    return api_hipLibraryGetGlobal(pointer, size, library, name);
 }
 
 static hipError_t find_kernel(hipKernel_t kernel, const struct function **function)
@@ -106,4 +136,28 @@ hipError_t api_hipKernelGetName(const char **name, hipKernel_t kernel)
     if (error == hipSuccess)
         *name = function->kernel->name;
     return error;
+}
+
+hipError_t api_hipKernelGetFunction(hipFunction_t *handle, hipKernel_t kernel)
+{
+    const struct function *function = NULL;
+    hipError_t error = handle ? find_kernel(kernel, &function) : error_null(handle);
+    if (error == hipSuccess)
+        *handle = (hipFunction_t)kernel;
+    return error;
+}
+
+hipError_t api_hipKernelGetParamInfo(hipKernel_t kernel, size_t index, size_t *offset, size_t *size)
+{
+    const struct function *function = NULL;
+    hipError_t error = offset ? find_kernel(kernel, &function) : error_null(offset);
+    if (error != hipSuccess)
+        return error;
+    /* Programs count a kernel's parameters by asking until this fails, so it is not logged. */
+    if (index >= function->kernel->argument_count)
+        return hipErrorInvalidValue;
+    *offset = function->kernel->arguments[index].offset;
+    if (size)
+        *size = function->kernel->arguments[index].size;
+    return hipSuccess;
 }

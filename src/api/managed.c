@@ -133,36 +133,19 @@ hipError_t api_hipStreamAttachMemAsync(hipStream_t handle, void *pointer, size_t
     return hipSuccess;
 }
 
-/* The host is one place, whichever of its NUMA nodes is named. */
-static hipError_t place_of(hipMemLocation location, int *place)
-{
-    switch ((int)location.type) {
-    case hipMemLocationTypeDevice:
-        *place = location.id;
-        return device_from_ordinal(location.id) ? hipSuccess : hipErrorInvalidDevice;
-    case hipMemLocationTypeHost:
-    case hipMemLocationTypeHostNuma:
-    case hipMemLocationTypeHostNumaCurrent:
-        *place = hipCpuDeviceId;
-        return hipSuccess;
-    default:
-        return error_report(hipErrorInvalidValue, "%d is not a hipMemLocationType", (int)location.type);
-    }
-}
-
 hipError_t api_hipMemPrefetchAsync_v2(const void *pointer, size_t size, hipMemLocation location, unsigned flags,
                                       hipStream_t stream)
 {
     int place = 0;
     hipError_t error = check_flags(__func__, flags, 0);
     if (error == hipSuccess)
-        error = place_of(location, &place);
+        error = managed_place(location, &place);
     return error == hipSuccess ? api_hipMemPrefetchAsync(pointer, size, place, stream) : error;
 }
 
 hipError_t api_hipMemAdvise_v2(const void *pointer, size_t size, hipMemoryAdvise advice, hipMemLocation location)
 {
     int place = 0;
-    hipError_t error = place_of(location, &place);
+    hipError_t error = managed_place(location, &place);
     return error == hipSuccess ? api_hipMemAdvise(pointer, size, advice, place) : error;
 }

@@ -21,7 +21,9 @@ api_sources = files(
   'launch_direct.c',
   'library.c',
   'link.c',
+  'logging.c',
   'managed.c',
+  'managed_batch.c',
   'memcpy.c',
   'memcpy_array.c',
   'memcpy_batch.c',
@@ -34,7 +36,9 @@ api_sources = files(
   'peer.c',
   'pointer.c',
   'pool.c',
+  'pool_choice.c',
   'properties.c',
+  'rdma.c',
   'register.c',
   'rtc.c',
   'stream.c',
@@ -99,16 +103,16 @@ layer_settings = {
   },
   '6': {
     'name': 'amdhip64',
-    'target': drop_in + {'soversion': '6'},
+    'target': drop_in + {'soversion': '6', 'sources': files('profiler.c')},
     'abi': 6,
     'version': 'HIP_VERSION',
     'keeps_failures': 0,
   },
   '7': {
     'name': 'libamdhip64.so',
-    'target': drop_in + {'name_prefix': '', 'name_suffix': '7', 'sources': files('compat7.c')},
+    'target': drop_in + {'name_prefix': '', 'name_suffix': '7', 'sources': files('compat7.c', 'profiler.c')},
     'abi': 7,
-    'version': 70253211,
+    'version': 71600000,
     'keeps_failures': 1,
   },
 }
@@ -117,7 +121,7 @@ layer_libs = {}
 index = 2
 foreach layer : layers
   settings = layer_settings[layer]
-  layer_sources = [files('layer.c'), shims_header, glue[index]]
+  layer_sources = [files('entry_lookup.c', 'layer.c'), shims_header, glue[index]]
   # Unused sections go, and with them the translations for shims that are not built.
   layer_c_args = [
     api_c_args,

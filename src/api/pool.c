@@ -7,15 +7,21 @@
 #include <unistd.h>
 
 #include "api/check.h"
+#include "api/pool_choice.h"
 #include "api/shims.h"
 #include "ctx/graph/capture.h"
 #include "ctx/graph/memory.h"
+#include "ctx/managed.h"
 #include "ctx/memory.h"
 #include "ctx/shared_memory.h"
 
 static hipError_t allocate(void **pointer, size_t size, struct pool *pool, struct stream *stream)
 {
     *pointer = NULL;
+    if (size && pool->managed)
+        return stream_is_capturing(stream)
+                   ? error_report(hipErrorNotSupported, "a graph cannot allocate managed memory")
+                   : managed_allocate_from_pool(pool, size, pointer);
     if (size && stream_is_capturing(stream))
         return capture_allocation(stream, pool->device, pool->users, size, pointer);
     return size ? pool_allocate(pool, stream, size, pointer) : hipSuccess;
@@ -86,7 +92,7 @@ hipError_t api_hipDeviceSetMemPool(int ordinal, hipMemPool_t handle)
     const struct pool *pool = pool_from_handle(handle);
     if (!device || !pool)
         return hipErrorInvalidValue;
-    if (pool->device != device || pool->imported)
+    if (pool->device != device || pool->imported || pool->managed)
         return error_report(hipErrorInvalidValue, "that pool gives no memory of device %d", ordinal);
     device->current_pool = handle;
     return hipSuccess;
@@ -99,10 +105,11 @@ hipError_t api_hipMemPoolCreate(hipMemPool_t *handle, const hipMemPoolProps *pro
     struct device *device = device_from_location(&properties->location);
     if (!device)
         return hipErrorInvalidValue;
-    if (properties->allocType != hipMemAllocationTypePinned ||
-        properties->handleTypes > hipMemHandleTypePosixFileDescriptor)
+    bool pinned = properties->allocType == hipMemAllocationTypePinned;
+    if ((!pinned && properties->allocType != hipMemAllocationTypeManaged) ||
+        properties->handleTypes > (pinned ? hipMemHandleTypePosixFileDescriptor : hipMemHandleTypeNone))
         return error_report(hipErrorInvalidValue,
-                            "a pool's memory is pinned, and shared by file descriptor or not at all");
+                            "a pool's memory is managed, or it is pinned and shared by file descriptor or not at all");
     struct pool *pool = NULL;
     hipError_t error = pool_create(device, properties, &pool);
     if (error == hipSuccess)
@@ -113,6 +120,8 @@ hipError_t api_hipMemPoolCreate(hipMemPool_t *handle, const hipMemPoolProps *pro
 hipError_t api_hipMemPoolDestroy(hipMemPool_t handle)
 {
     struct pool *pool = pool_from_handle(handle);
+    if (pool && pool_is_managed_default(pool))
+        return error_report(hipErrorInvalidValue, "a default pool cannot be destroyed");
     return pool ? pool_destroy(pool) : hipErrorInvalidValue;
 }
 

@@ -149,7 +149,7 @@ static int64_t attribute_value(const struct description *description, hipDeviceA
     case hipDeviceAttribute##name:                                                                                     \
         return (int64_t)description->field
 
-    switch ((int)attribute) {
+    switch (attribute) {
         NUMBER(EccEnabled, properties.ECCEnabled);
         NUMBER(AccessPolicyMaxWindowSize, properties.accessPolicyMaxWindowSize);
         NUMBER(AsyncEngineCount, properties.asyncEngineCount);
@@ -243,6 +243,16 @@ static int64_t attribute_value(const struct description *description, hipDeviceA
         NUMBER(NumberOfXccs, dies);
         NUMBER(MaxAvailableVgprsPerThread, registers_per_thread);
         NUMBER(PciChipId, chip_id);
+        NUMBER(ExpertSchedMode, has_expert_scheduling);
+        NUMBER(DmaBufSupported, has_dmabuf);
+        NUMBER(HostAllocDmaBufSupported, has_dmabuf);
+        NUMBER(GPUDirectRDMAWithHipVMMSupported, has_virtual_dmabuf);
+        NUMBER(GPUDirectRDMASupported, properties.gpuDirectRDMASupported);
+        NUMBER(GPUDirectRDMAFlushWritesOptions, properties.gpuDirectRDMAFlushWritesOptions);
+        NUMBER(GPUDirectRDMAWritesOrdering, properties.gpuDirectRDMAWritesOrdering);
+    case hipDeviceAttributeHandleTypeFabricSupported:
+    case hipDeviceAttributeMaxDynDataPrefetchRegions:
+        return 0;
     default:
         return -1;
     }

@@ -148,30 +148,99 @@ static void append_output(struct line *line, int kind, const void *address, bool
     }
 }
 
+/* The word of `parameters` that follows `word`. */
+static const char *next_word(const char *word)
+{
+    word += strcspn(word, " ");
+    return word + (*word == ' ');
+}
+
+static bool is_output(const char *word)
+{
+    return word[0] >= 'A' && word[0] <= 'Z';
+}
+
+static void append_arguments(struct line *line, const struct entry_call *call, bool succeeded, bool only_outputs)
+{
+    const char *word = call->parameters;
+
+    if (!word && !only_outputs)
+        append(line, "...");
+    for (size_t i = 0; word && *word; i++, word = next_word(word)) {
+        if (only_outputs && !is_output(word))
+            continue;
+        append(line, "%s%.*s=", line->length ? ", " : "", (int)strcspn(word, " ") - 1, word + 1);
+        if (is_output(word))
+            append_output(line, word[0] - 'A' + 'a', *(const void *const *)call->values[i], succeeded);
+        else
+            append_value(line, word[0], call->values[i]);
+    }
+}
+
+static bool is_success(char result_kind, const void *result)
+{
+    return result_kind == 'e' && *(const hipError_t *)result == hipSuccess;
+}
+
 void trace_call(const struct entry_call *call, char result_kind, const void *result, uint64_t elapsed_ns)
 {
     int saved_errno = errno;
-    bool succeeded = result_kind == 'e' && *(const hipError_t *)result == hipSuccess;
+    bool succeeded = is_success(result_kind, result);
     struct line arguments = {.length = 0};
     struct line outcome = {.length = 0};
-    const char *word = call->parameters;
 
-    for (size_t i = 0; word && *word; i++) {
-        int length = (int)strcspn(word, " ");
-
-        append(&arguments, "%s%.*s=", i ? ", " : "", length - 1, word + 1);
-        if (word[0] >= 'A' && word[0] <= 'Z')
-            append_output(&arguments, word[0] - 'A' + 'a', *(const void *const *)call->values[i], succeeded);
-        else
-            append_value(&arguments, word[0], call->values[i]);
-        word += length + (word[length] == ' ');
-    }
+    append_arguments(&arguments, call, succeeded, false);
     append_value(&outcome, result_kind, result);
     if (timeline_on)
-        timeline_leave(&call->frame, call->start_ns + elapsed_ns, word ? arguments.text : "...", outcome.text,
-                       succeeded);
+        timeline_leave(&call->frame, call->start_ns + elapsed_ns, arguments.text, outcome.text, succeeded);
     if (options.trace_api)
-        log_always("[%d] %s(%s) = %s (%" PRIu64 ".%u us)", gettid(), call->name, word ? arguments.text : "...",
-                   outcome.text, elapsed_ns / 1000, (unsigned)(elapsed_ns / 100 % 10));
+        log_always("[%d] %s(%s) = %s (%" PRIu64 ".%u us)", gettid(), call->name, arguments.text, outcome.text,
+                   elapsed_ns / 1000, (unsigned)(elapsed_ns / 100 % 10));
+    errno = saved_errno;
+}
+
+/* The kernel that a call launches, or NULL. Each such call has it in a parameter named `kernel` or `function`. */
+static const char *launched_kernel(const struct entry_call *call)
+{
+    const char *word = strstr(call->name, "Launch") ? call->parameters : NULL;
+
+    for (size_t i = 0; word && *word; i++, word = next_word(word)) {
+        if (strncmp(word, "pkernel", strlen("pkernel")) != 0 && strncmp(word, "pfunction", strlen("pfunction")) != 0)
+            continue;
+        void *kernel = *(void *const *)call->values[i];
+        const char *name = api_hipKernelNameRefByPtr(kernel, NULL);
+        return name ? name : api_hipKernelNameRef(kernel);
+    }
+    return NULL;
+}
+
+/* People's scripts search AMD's log for "NAME (", "NAME: Returned" and "ShaderName : ", so those spellings stay. */
+void trace_log_call(const struct entry_call *call)
+{
+    int saved_errno = errno;
+
+    if (log_detail_wanted(LOG_LEVEL_INFO, LOG_TOPIC_CALLS)) {
+        struct line arguments = {.length = 0};
+        append_arguments(&arguments, call, false, false);
+        log_detail(LOG_LEVEL_INFO, "%s ( %s )", call->name, arguments.text);
+    }
+    const char *kernel = log_detail_wanted(LOG_LEVEL_INFO, LOG_TOPIC_KERNELS) ? launched_kernel(call) : NULL;
+    if (kernel)
+        log_detail(LOG_LEVEL_INFO, "ShaderName : %s", kernel);
+    errno = saved_errno;
+}
+
+void trace_log_result(const struct entry_call *call, char result_kind, const void *result)
+{
+    if (!log_detail_wanted(LOG_LEVEL_INFO, LOG_TOPIC_CALLS))
+        return;
+    int saved_errno = errno;
+    struct line outputs = {.length = 0};
+    struct line outcome = {.length = 0};
+
+    if (is_success(result_kind, result))
+        append_arguments(&outputs, call, true, true);
+    append_value(&outcome, result_kind, result);
+    log_detail(LOG_LEVEL_INFO, "%s: Returned %s : %s", call->name, outcome.text, outputs.text);
     errno = saved_errno;
 }

@@ -38,6 +38,11 @@ float api___gnu_h2f_ieee(uint16_t half)
     return half & 0x8000 ? -value : value;
 }
 
+void api___hipOnError(const void *details)
+{
+    (void)details;
+}
+
 size_t api_amd_dbgapi_get_build_id(void)
 {
     return HIP_VERSION_BUILD_ID;

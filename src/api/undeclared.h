@@ -12,6 +12,9 @@ size_t amd_dbgapi_get_build_id(void);
 const char *amd_dbgapi_get_build_name(void);
 const char *amd_dbgapi_get_git_hash(void);
 
+/* Does nothing. It is called for each failure, and debuggers stop in it. */
+void __hipOnError(const void *details);
+
 /* Not built. They are here because they return no hipError_t. */
 const char *hipGetCmdName(unsigned operation);
 void __hipGetPCH(const char **header, unsigned *size);

@@ -5,7 +5,8 @@
 #include "hsa_backend/image.h"
 
 enum {
-    MIPMAP_MAX_LEVELS = 32
+    MIPMAP_MAX_LEVELS = 32,
+    IMAGE_ALIGNMENT = 256, /* of the first byte and of the pitch */
 };
 
 struct array {

@@ -18,10 +18,19 @@ struct advice {
 /* `kind` is ALLOCATION_MANAGED, or ALLOCATION_MANAGED_VARIABLE for memory that only its module frees. */
 hipError_t managed_allocate(struct device *device, enum allocation_kind kind, size_t size, unsigned flags,
                             void **pointer);
+/* The same for a pool of managed memory, in whose statistics it counts until it is freed. */
+hipError_t managed_allocate_from_pool(struct pool *pool, size_t size, void **pointer);
 /* For an allocation that has left the pointer map. */
 void managed_release(const struct allocation *allocation);
 
-/* These give hipErrorInvalidValue unless the range lies in one managed allocation. */
+hipError_t managed_place(hipMemLocation location, int *place);
+
+/* These give hipErrorInvalidValue unless the range lies in one managed allocation. All but the last also take the
+ * process's own memory, where GPUs can reach that. */
+hipError_t managed_check_range(const void *pointer, size_t size);
 hipError_t managed_advise(const void *pointer, size_t size, enum hb_advice advice, bool set, int place);
 hipError_t managed_prefetch(struct stream *stream, const void *pointer, size_t size, int place);
 hipError_t managed_advice(const void *pointer, size_t size, struct advice *advice);
+
+/* Frees, in the stream's order, the pages of a range that has been checked. */
+hipError_t managed_discard(struct stream *stream, void *pointer, size_t size);

@@ -20,7 +20,7 @@ struct module {
     struct module_reference *references; /* guarded by `lock` */
 };
 
-/* What a launch needs, worked out once. It is constant, and lives as long as its module. */
+/* What a launch needs, worked out once. It is constant but for the preferences, and lives as long as its module. */
 struct function {
     struct handle_slot slot;
     struct device *device;
@@ -52,6 +52,7 @@ struct function {
         void *address;
     } services[2]; /* the hidden arguments that are the same for every launch: the hostcall buffer and the heap */
     struct module *module;
+    atomic_int preferred_shared_bytes, preferred_carveout; /* from hipFuncSetAttribute(), which no launch reads */
 };
 
 extern struct handle_table module_table;

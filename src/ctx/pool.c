@@ -54,6 +54,7 @@ static hipError_t create(struct device *device, const hipMemPoolProps *propertie
     pool->device = device;
     pool->handle_types = properties->handleTypes;
     pool->max_size = properties->maxSize;
+    pool->managed = properties->allocType == hipMemAllocationTypeManaged;
     pool->users = hb_agent_bit(device->agent);
     pool->attributes[hipMemPoolReuseFollowEventDependencies] = true;
     pool->attributes[hipMemPoolReuseAllowOpportunistic] = true;

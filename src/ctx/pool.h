@@ -18,6 +18,7 @@ struct pool {
     hipMemAllocationHandleType handle_types;
     size_t max_size;  /* 0 for none */
     bool imported;    /* it is another process's, and gives no memory here */
+    bool managed;     /* it has no chunks: managed.c serves it */
     struct list link; /* in the device's list, under its `pools_lock` */
 
     struct lock lock; /* guards the rest; taken after `pools_lock` and before any stream's */
@@ -29,6 +30,8 @@ struct pool {
     struct block *spare;         /* saves the next split a malloc(); it goes with any chunk */
     struct list bins[POOL_BINS]; /* free blocks, by the highest bit of their size */
 };
+
+extern struct handle_table pool_table;
 
 /* NULL, with a message, for a handle that is not alive. */
 struct pool *pool_from_handle(hipMemPool_t handle);

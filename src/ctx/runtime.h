@@ -11,6 +11,7 @@ enum {
     RUNTIME_GATE_NOT_READY = 1, /* not started yet, failed to start, or a forked child */
     RUNTIME_GATE_TRACE = 2,     /* calls are being traced */
     RUNTIME_GATE_CAPTURE = 4,   /* a stream is capturing, so some calls may be forbidden */
+    RUNTIME_GATE_LOG = 8,       /* AMD_LOG_LEVEL asks for calls or kernels */
 };
 
 /* Zero when a call may go straight to its shim. The acquire load of a caller pairs with the end of runtime_start(). */

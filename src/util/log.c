@@ -1,10 +1,13 @@
 #include "util/log.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "util/options.h"
@@ -15,11 +18,20 @@ enum {
     FORMAT_SLOTS = 512
 };
 
-__attribute__((format(printf, 1, 0))) static void write_line(const char *format, va_list arguments, const char *suffix)
+/* The log of AMD_LOG_LEVEL. A line that races with a change may follow either setting. */
+static struct {
+    atomic_uint level, topics, megabytes;
+    atomic_int file;
+    _Atomic uint64_t bytes; /* written to the file since it last started */
+} detail = {.file = STDERR_FILENO};
+
+/* Gives the length of the line. */
+__attribute__((format(printf, 3, 0))) static size_t write_line(int file, const char *prefix, const char *format,
+                                                               va_list arguments, const char *suffix)
 {
     int saved_errno = errno;
     char text[LINE_BYTES];
-    char line[LINE_BYTES + 128];
+    char line[LINE_BYTES + 256];
 
     if (vsnprintf(text, sizeof(text), format, arguments) >= (int)sizeof(text))
         memcpy(text + sizeof(text) - 4, "...", 4);
@@ -27,10 +39,69 @@ __attribute__((format(printf, 1, 0))) static void write_line(const char *format,
     for (char *c = text; *c; c++)
         if ((unsigned char)*c < ' ' || *c == 0x7f)
             *c = '?';
-    int length = snprintf(line, sizeof(line), "libhip: %s%s\n", text, suffix);
-    while (write(STDERR_FILENO, line, (size_t)length) < 0 && errno == EINTR)
+    int length = snprintf(line, sizeof(line), "%s%s%s\n", prefix, text, suffix);
+    while (write(file, line, (size_t)length) < 0 && errno == EINTR)
         ;
     errno = saved_errno;
+    return (size_t)length;
+}
+
+/* The line starts as AMD's do, with the level and the monotonic clock, so that the tools that read those read ours. */
+__attribute__((format(printf, 2, 0))) static void write_detail(unsigned level, const char *format, va_list arguments)
+{
+    char prefix[128];
+    struct timespec now;
+    int file = detail.file;
+    uint64_t limit = detail.megabytes * MIB;
+
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    snprintf(prefix, sizeof(prefix), ":%u:libhip:0: %010lld us: [pid:%d tid:%#x] ", level,
+             now.tv_sec * 1000000LL + now.tv_nsec / 1000, getpid(), (unsigned)gettid());
+    if (file != STDERR_FILENO && limit && detail.bytes > limit && ftruncate(file, 0) == 0)
+        detail.bytes = 0;
+    detail.bytes += write_line(file, prefix, format, arguments, "");
+}
+
+static void open_detail_file(const char *name)
+{
+    char path[PATH_MAX + 16];
+
+    snprintf(path, sizeof(path), "%s_%d", name, getpid());
+    int file = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+    /* If the program has closed its stdout, say, the log must not take that descriptor's place. */
+    int moved = file < 0 ? -1 : fcntl(file, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    if (moved < 0)
+        log_always("AMD_LOG_LEVEL_FILE: cannot write \"%s\" (%s); the log goes to stderr", path, strerror(errno));
+    else
+        detail.file = moved;
+    if (file >= 0)
+        close(file);
+}
+
+void log_detail_configure(struct log_settings settings)
+{
+    static bool tried_file;
+
+    if (settings.level && options.amd_log_file && !tried_file) {
+        tried_file = true;
+        open_detail_file(options.amd_log_file);
+    }
+    detail.megabytes = settings.megabytes;
+    detail.topics = settings.topics;
+    detail.level = settings.level;
+}
+
+bool log_detail_wanted(unsigned level, unsigned topics)
+{
+    return detail.level >= level && (detail.topics & topics);
+}
+
+void log_detail(unsigned level, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    write_detail(level, format, arguments);
+    va_end(arguments);
 }
 
 /* How often `format` has been seen, this time included. Counting stops past REPEATS. */
@@ -54,17 +125,26 @@ void log_always(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    write_line(format, arguments, "");
+    write_line(STDERR_FILENO, "libhip: ", format, arguments, "");
     va_end(arguments);
 }
 
 void log_error_va(const char *format, va_list arguments)
 {
+    if (detail.level >= LOG_LEVEL_ERRORS) {
+        va_list copy;
+        va_copy(copy, arguments);
+        write_detail(LOG_LEVEL_ERRORS, format, copy);
+        va_end(copy);
+        if (detail.file == STDERR_FILENO)
+            return;
+    }
     if (options.log == LOG_OFF)
         return;
     unsigned count = options.log == LOG_ALL ? 1 : count_format(format);
     if (count <= REPEATS)
-        write_line(format, arguments, count == REPEATS ? " (no more of these; LIBHIP_LOG=all shows each)" : "");
+        write_line(STDERR_FILENO, "libhip: ", format, arguments,
+                   count == REPEATS ? " (no more of these; LIBHIP_LOG=all shows each)" : "");
 }
 
 void log_error(const char *format, ...)

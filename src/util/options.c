@@ -9,8 +9,13 @@
 #include "util/log.h"
 #include "util/timeline_format.h"
 
-struct options options = {
-    .log = LOG_SOME, .max_hw_queues = 4, .queue_packets = 16384, .device_kernarg = OPTION_UNSET, .bar_stores = 1};
+struct options options = {.log = LOG_SOME,
+                          .max_hw_queues = 4,
+                          .queue_packets = 16384,
+                          .device_kernarg = OPTION_UNSET,
+                          .bar_stores = 1,
+                          .amd_log_mask = INT32_MAX,
+                          .amd_log_megabytes = 2048};
 static unsigned launch_blocking;
 
 enum kind {
@@ -39,6 +44,10 @@ static const struct variable variables[] = {
     {"GPU_MAX_HW_QUEUES", &options.max_hw_queues, NUMBER, 1, 128, .meaning = "hardware queues for each priority"},
     {"LIBHIP_QUEUE_PACKETS", &options.queue_packets, POWER_OF_TWO, 64, 131072, .meaning = "packets in each queue"},
     {"LIBHIP_LOG", &options.log, CHOICE, .choices = "off, some, all", .meaning = "messages about failed calls"},
+    {"AMD_LOG_LEVEL", &options.amd_log_level, NUMBER, 0, INT32_MAX, .meaning = "1: each failure; 3: calls and kernels"},
+    {"AMD_LOG_MASK", &options.amd_log_mask, NUMBER, 0, UINT32_MAX,
+     .meaning = "what level 3 logs: 1 calls, 128 kernels"},
+    {"AMD_LOG_LEVEL_SIZE", &options.amd_log_megabytes, NUMBER, 0, UINT32_MAX, .meaning = "MiB in that log's file"},
     {"LIBHIP_KERNARG", &options.kernarg_home, CHOICE, .choices = "auto, uncached, host, device",
      .meaning = "where kernel arguments live"},
     {"LIBHIP_BAR_STORES", &options.bar_stores, SWITCH, .meaning = "kernels see the CPU's stores to device memory"},
@@ -180,6 +189,9 @@ void options_load(void)
 
     const char *timeline = secure_getenv(TIMELINE_VARIABLE);
     options.timeline = timeline && *timeline ? timeline : NULL;
+
+    const char *log_file = secure_getenv("AMD_LOG_LEVEL_FILE");
+    options.amd_log_file = log_file && *log_file ? log_file : NULL;
 
     if (!options.print_env)
         return;

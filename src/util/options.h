@@ -41,6 +41,8 @@ struct options {
     unsigned abort_on_fault;
     unsigned max_hw_queues;
     unsigned queue_packets;
+    unsigned amd_log_level, amd_log_mask, amd_log_megabytes;
+    const char *amd_log_file;            /* NULL for stderr */
     uint32_t unit_mask[UNIT_MASK_WORDS]; /* a bit for each multiprocessor that may be used; all 0 when not set */
     bool dma_off;                        /* ROCr's own HSA_ENABLE_SDMA=0 */
     bool rings_in_device_memory;         /* ROCr's own HSA_ALLOCATE_QUEUE_DEV_MEM */

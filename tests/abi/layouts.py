@@ -11,9 +11,10 @@ from pathlib import Path
 
 from support import ROOT, finish, output_of, require
 
-# Not types or numbers of the binary interface, or declared by AMD and never exported.
-IGNORED = r"hipDeviceAttributeUnused\d|HIP_ERROR_\w+|HIP_INCLUDE_\w+|HIP_VERSION\w*|hip\w*ExternalSemaphores\w*Node\w*"
-IGNORED += r"|hipExternalMemoryGetMappedMipmappedArray|hipDeviceGetTexture1DLinearMaxWidth|hip\w+_spt"
+# Not types or numbers of the binary interface.
+IGNORED = r"HIP_INCLUDE_\w+|HIP_VERSION\w*|hip\w+_spt"
+# These mark the end of an enum, which moves with each release.
+IGNORED += r"|hipErrorTbd|hipFuncAttributeMax|hipLaunchAttributeMax"
 
 # Both take a source that is not const, which ours accepts too.
 SAME_BINARY = {"hipMemcpyHtoD", "hipMemcpyHtoDAsync"}
@@ -49,23 +50,20 @@ OTHER_IN_5 = "|".join(
     ]
 )
 
+# HIP 6 declares it with another function's parameters, and does not export it.
+OTHER_IN_6 = "hipDeviceGetTexture1DLinearMaxWidth"
+
 # What libamdhip64.so.7 uses in place of our own.
 RENAMED_IN_7 = {
-    "hipDeviceAttributePciDomainId": "hipDeviceAttributePciDomainID",
     "hipDrvGraphAddMemsetNode": "compat7_add_fill_node",
     "hipDrvGraphExecMemsetNodeSetParams": "compat7_update_fill_node",
-    "hipGetDriverEntryPoint": "layer_get_entry_point",
 }
 OTHER_IN_7 = "|".join(
     [
-        r"hipMemGetHandleForAddressRange|hipMemRange(HandleType|Flag)\w+",  # not built
-        r"hipExtLimitScratch\w+|hipLimitRange|hipExtHostRegisterUncached|hipMemAllocationTypeUncached",  # refused
-        r"hipLaunch(Attribute)?MemSyncDomain\w*|hipLaunchAttributeMax",  # refused by AMD's too
-        r"hipMemcpyFlag\w+|hipMemLocationTypeNone",  # not read
-        r"hipMemcpySrcAccessOrder(Invalid|Max)|hipMemcpyOperandTypeMax",  # no values
-        r"hipDriverEntryPointVersionNotSufficent|HIP_R_\dF_\w+",  # never given, or for other libraries
+        r"hipLimitRange",  # an end marker
+        r"hipExtHostRegisterUncached|hipMemAllocationTypeUncached|HIP_R_\dF_\w+",
         r"hipCtxGetApiVersion|hiprtc(Create|Compile)Program",  # gained an unsigned or a const
-        r"hipLaunchAttributeValue|hipLaunchAttribute\.(pad|val|value)",  # padded to 64 bytes, of which 32 are used
+        r"hipLaunchAttributeValue(\.pad)?|hipLaunchAttribute\.(val|value)",  # padded to 64 bytes, of which 32 are used
     ]
 )
 
@@ -139,8 +137,10 @@ def as_ours(expression):
     return renamed.get(expression) or re.sub(r"\w+", lambda word: renamed.get(word[0], word[0]), expression)
 
 
-left_out = re.compile(IGNORED + {"5": f"|{OTHER_IN_5}", "6": "", "7": f"|{OTHER_IN_7}"}[release]).fullmatch
-private = {"5": ["hip/hip_deprecated.h", "api/compat5.h"], "6": [], "7": ["api/compat7.h", "api/layer.h"]}[release]
+left_out = re.compile(
+    IGNORED + {"5": f"|{OTHER_IN_5}", "6": f"|{OTHER_IN_6}", "7": f"|{OTHER_IN_7}"}[release]
+).fullmatch
+private = {"5": ["hip/hip_deprecated.h", "api/compat5.h"], "6": [], "7": ["api/compat7.h"]}[release]
 facts = {label: code for label, code in their_facts() if not (left_out(label) or left_out(label.split(".")[0]))}
 with tempfile.TemporaryDirectory() as work:
     theirs = evaluate(THEIRS, INCLUDES, facts.values(), work)

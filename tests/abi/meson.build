@@ -67,6 +67,9 @@ if stock5_libdir != '' and cc.get_define('HIP_VERSION_MINOR', prefix: '#include 
   test('abi-soname5-stock', launch, args: ['--stock', '5', '--', soname5], depends: launch_depends, suite: ['gpu', 'long'])
 endif
 
+# HIP 7, its ROCr and rocprofiler-register need a newer C library, and so its loader.
+loader7 = [hip7_libdir / 'ld-linux-x86-64.so.2', '--library-path']
+
 if fs.exists(hip7_root / 'include/hip/hip_runtime_api.h')
   soname7_code = custom_target(
     input: 'soname7_kernels.hip',
@@ -84,9 +87,8 @@ if fs.exists(hip7_root / 'include/hip/hip_runtime_api.h')
     dependencies: [cmocka_dep, dl_dep],
   )
   programs += {'soname7': soname7}
-  # HIP 7 and its ROCr need a newer C library, and so its loader.
   foreach name, first : {'stock': [], 'rocr7': [dropin_dir]}
-    loader = [hip7_libdir / 'ld-linux-x86-64.so.2', '--library-path', ':'.join(first + [hip7_libdir])]
+    loader = [loader7, ':'.join(first + [hip7_libdir])]
     test(
       'abi-soname7-' + name,
       launch,
@@ -102,6 +104,46 @@ endif
 foreach name, program : programs
   test('abi-' + name, launch, args: ['--', program], depends: [launch_depends, hip_lib], suite: 'gpu')
 endforeach
+
+library_code = custom_target(
+  input: 'library_kernels.hip',
+  output: 'library.bundle',
+  command: [hipcxx, hipcxx_flags, gpu_target_flags, example_flags, '--cuda-device-only', '@INPUT@', '-o', '@OUTPUT@'],
+  build_by_default: true,
+)
+pretend_dep = declare_dependency(sources: 'pretend.c', link_args: '-rdynamic', dependencies: dl_dep)
+newest = executable('newest', 'newest.c', dependencies: [hip_dep, cmocka_dep, pretend_dep])
+test('abi-newest', launch, args: ['--', newest, library_code], depends: launch_depends, suite: 'gpu')
+test(
+  'abi-newest-xnack',
+  launch,
+  args: ['--virtual', '--rocr', '6', '--gpus', '2', '--profile', 'svm', '--', newest, library_code, 'xnack'],
+  depends: launch_depends,
+  suite: 'virtual',
+)
+
+profiled_object = hip_objects.process('profiled.hip', extra_args: example_flags)
+foreach release, headers : {'6': hip6_root / 'include', '7': hip7_root / 'include'}
+  profiled = executable(
+    'profiled-' + release,
+    profiled_object,
+    link_with: layer_libs[release],
+    dependencies: dl_dep,
+    link_language: 'c',
+  )
+  command = [launch.full_path(), '--virtual', '--no-hip', '--', loader7, ':'.join([dropin_dir, hip7_libdir]), profiled]
+  test(
+    'abi-profiler-' + release,
+    python,
+    args: [files('profiler.py'), release, headers, hip7_libdir, cc.cmd_array()[-1], command],
+    env: abi_env,
+    depends: launch_depends,
+    suite: release == '7' ? 'virtual' : ['virtual', 'long'],
+  )
+endforeach
+
+logged = executable('logged', hip_objects.process('logged.hip', extra_args: example_flags), dependencies: hip_dep, link_language: 'c')
+test('amd-log', launch, args: ['--', python.full_path(), files('logged.py'), logged], env: abi_env, depends: launch_depends, suite: 'gpu')
 
 lazy_images = []
 foreach name, flags : {'bundle': [], 'compressed': ['--offload-compress'], 'bare': ['--no-gpu-bundle-output']}

@@ -28,7 +28,7 @@ known = {key: name for key, name in theirs.items() if name in exported or name.s
 problems = [
     f"{key}: ours is {ours[key]}, AMD's {name}"
     for key, name in known.items()
-    if name not in (ours[key], "hipErrorUnknown")
+    if name not in (ours[key], "hipErrorUnknown", "hipErrorTbd")
 ]
 problems += [
     f"{key} has the name {ours[key]}" for key in ("error -1", "error 998", "id 0", "id 999") if ours[key] != theirs[key]

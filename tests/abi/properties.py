@@ -11,6 +11,7 @@ TYPES = ROOT / "include/hip/api/types"
 
 # docs/building-programs.md gives the reasons.
 ON_PURPOSE = r"arch|sharedMemPerMultiprocessor|unifiedAddressing|concurrentManagedAccess|managedMemory"
+ON_PURPOSE += r"|gpuDirectRDMA(Supported|FlushWritesOptions)"
 
 # A capability is claimed only once its functions are built.
 WAITS_FOR = {

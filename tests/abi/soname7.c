@@ -289,7 +289,7 @@ static void streams_have_ids_and_attributes(void **state)
 static void launches_take_attributes(void **state)
 {
     hipLaunchAttribute attributes[2] = {{.id = hipLaunchAttributeCooperative, .val.cooperative = 1},
-                                        {.id = hipLaunchAttributeMemSyncDomain}};
+                                        {.id = hipLaunchAttributeSynchronizationPolicy}};
     hipLaunchConfig_t runtime = {{2, 1, 1}, {5, 1, 1}, 0, stream, NULL, 0};
     HIP_LAUNCH_CONFIG driver = {3, 1, 1, 4, 1, 1, 0, stream, NULL, 0};
     void *arguments[] = {&device};
@@ -385,6 +385,25 @@ static void shared_memory_is_divided_among_blocks(void **state)
         assert_int_equal(bytes, properties.sharedMemPerBlock / blocks);
     }
     INVALID(hipOccupancyAvailableDynamicSMemPerBlock(&bytes, kernel_count, 0, 64));
+}
+
+static void the_limit_of_scratch_memory_can_be_set(void **state)
+{
+    size_t least = 1, most = 0, current = 0;
+
+    (void)state;
+    if (!dlsym(RTLD_DEFAULT, "hsa_amd_agent_set_async_scratch_limit")) {
+        assert_int_equal(hipDeviceGetLimit(&least, hipExtLimitScratchMin), hipErrorUnsupportedLimit);
+        return;
+    }
+    OK(hipDeviceGetLimit(&least, hipExtLimitScratchMin));
+    OK(hipDeviceGetLimit(&most, hipExtLimitScratchMax));
+    assert_int_equal(least, 0);
+    assert_in_range(most, 1 << 20, SIZE_MAX);
+    OK(hipDeviceSetLimit(hipExtLimitScratchCurrent, most / 2));
+    OK(hipDeviceGetLimit(&current, hipExtLimitScratchCurrent));
+    assert_int_equal(current, most / 2);
+    INVALID(hipDeviceSetLimit(hipExtLimitScratchCurrent, most + 1));
 }
 
 /* Covers: hipMemAdvise_v2 hipMemPrefetchAsync_v2 */
@@ -495,6 +514,7 @@ int main(void)
         TEST(launches_take_attributes),
         TEST(a_library_gives_kernels_to_launch),
         TEST(shared_memory_is_divided_among_blocks),
+        TEST(the_limit_of_scratch_memory_can_be_set),
         TEST(managed_memory_takes_locations),
         TEST(pinned_memory_can_be_uncached),
         TEST(entry_points_follow_the_default_stream),

@@ -14,7 +14,7 @@ static void each_library_reports_its_release(void **state)
     assert_int_equal(FUNCTION(HIP_6, hipDriverGetVersion)(&version), hipSuccess);
     assert_int_equal(version / 100000, 604);
     assert_int_equal(FUNCTION(HIP_7, hipRuntimeGetVersion)(&version), hipSuccess);
-    assert_int_equal(version / 100000, 702);
+    assert_int_equal(version / 100000, 716);
     assert_int_equal(FUNCTION(LIBHIP, hipRuntimeGetVersion)(&version), hipSuccess);
     assert_int_equal(version, HIP_VERSION);
 }

@@ -72,4 +72,8 @@ hipError_t hipMemcpyHtoAAsync(hipArray_t destination, size_t offset, const void 
                               hipStream_t stream);
 hipError_t hipMemcpyAtoHAsync(void *destination, hipArray_t source, size_t offset, size_t size, hipStream_t stream);
 
+/* The device memory that all levels of a mipmapped array take, and its alignment. */
+hipError_t hipMipmappedArrayGetMemoryRequirements(hipArrayMemoryRequirements *requirements, hipMipmappedArray_t mipmap,
+                                                  hipDevice_t device);
+
 LIBHIP_END_DECLS

@@ -103,4 +103,18 @@ hipError_t hipHccGetAccelerator(int device, struct hsa_agent_s *agent);
  * the stream. Only libhip.so has it. */
 hipError_t hipHccGetAcceleratorView(hipStream_t stream, struct hsa_queue_s **queue);
 
+/* Readies a device without making it current. With hipInitDeviceFlagsAreValid it also sets the device's flags. */
+hipError_t hipInitDevice(int device, unsigned device_flags, unsigned flags);
+
+/* The most elements of this format that a texture over linear memory may have. */
+hipError_t hipDeviceGetTexture1DLinearMaxWidth(size_t *width, const hipChannelFormatDesc *channels, int device);
+
+/* Makes what another PCIe device has written into the current device's memory visible to later kernels. It waits for no
+ * work. hipErrorNotSupported unless hipDeviceAttributeGPUDirectRDMAFlushWritesOptions has the option of the host. */
+hipError_t hipDeviceFlushGPUDirectRDMAWrites(hipFlushGPUDirectRDMAWritesTarget target,
+                                             hipFlushGPUDirectRDMAWritesScope scope);
+
+/* The identifier that Windows gives to an adapter. Linux has none, so this is hipErrorNotSupported. */
+hipError_t hipDeviceGetLuid(char *luid, unsigned *node_mask, hipDevice_t device);
+
 LIBHIP_END_DECLS

@@ -40,4 +40,14 @@ hipError_t hipProfilerStop(void);
 /* The name of the function that AMD's tracing tools know by this number, or "unknown". */
 const char *hipApiName(uint32_t id);
 
+/* As hipGetProcAddress(), for the newest version. */
+hipError_t hipGetDriverEntryPoint(const char *name, void **function, unsigned long long flags,
+                                  hipDriverEntryPointQueryResult *status LIBHIP_DEFAULT(nullptr));
+
+/* Keeps the values of AMD_LOG_LEVEL, AMD_LOG_LEVEL_SIZE and AMD_LOG_MASK that hipExtEnableLogging() will put in force.
+ */
+hipError_t hipExtSetLoggingParams(size_t level, size_t megabytes, size_t mask);
+hipError_t hipExtEnableLogging(void);
+hipError_t hipExtDisableLogging(void);
+
 LIBHIP_END_DECLS

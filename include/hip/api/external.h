@@ -26,6 +26,32 @@ hipError_t hipWaitExternalSemaphoresAsync(const hipExternalSemaphore_t *semaphor
                                           const hipExternalSemaphoreWaitParams *parameters, unsigned count,
                                           hipStream_t stream);
 
+/* Graph nodes that signal semaphores. */
+hipError_t hipGraphAddExternalSemaphoresSignalNode(hipGraphNode_t *node, hipGraph_t graph,
+                                                   const hipGraphNode_t *dependencies, size_t dependency_count,
+                                                   const hipExternalSemaphoreSignalNodeParams *parameters);
+hipError_t hipGraphExternalSemaphoresSignalNodeGetParams(hipGraphNode_t node,
+                                                         hipExternalSemaphoreSignalNodeParams *parameters);
+hipError_t hipGraphExternalSemaphoresSignalNodeSetParams(hipGraphNode_t node,
+                                                         const hipExternalSemaphoreSignalNodeParams *parameters);
+hipError_t hipGraphExecExternalSemaphoresSignalNodeSetParams(hipGraphExec_t executable, hipGraphNode_t node,
+                                                             const hipExternalSemaphoreSignalNodeParams *parameters);
+
+/* Graph nodes that wait for semaphores. */
+hipError_t hipGraphAddExternalSemaphoresWaitNode(hipGraphNode_t *node, hipGraph_t graph,
+                                                 const hipGraphNode_t *dependencies, size_t dependency_count,
+                                                 const hipExternalSemaphoreWaitNodeParams *parameters);
+hipError_t hipGraphExternalSemaphoresWaitNodeGetParams(hipGraphNode_t node,
+                                                       hipExternalSemaphoreWaitNodeParams *parameters);
+hipError_t hipGraphExternalSemaphoresWaitNodeSetParams(hipGraphNode_t node,
+                                                       const hipExternalSemaphoreWaitNodeParams *parameters);
+hipError_t hipGraphExecExternalSemaphoresWaitNodeSetParams(hipGraphExec_t executable, hipGraphNode_t node,
+                                                           const hipExternalSemaphoreWaitNodeParams *parameters);
+
+/* A mipmapped array in another API's memory. */
+hipError_t hipExternalMemoryGetMappedMipmappedArray(hipMipmappedArray_t *mipmap, hipExternalMemory_t memory,
+                                                    const hipExternalMemoryMipmappedArrayDesc *description);
+
 /* Lists up to `capacity` devices behind the current OpenGL context. */
 hipError_t hipGLGetDevices(unsigned *count, int *devices, unsigned capacity, hipGLDeviceList which);
 

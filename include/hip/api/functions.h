@@ -16,6 +16,7 @@
 #include "graph_exec.h"
 #include "graph_nodes.h"
 #include "launch.h"
+#include "library.h"
 #include "managed.h"
 #include "memory.h"
 #include "module.h"
@@ -23,3 +24,6 @@
 #include "stream.h"
 #include "texture.h"
 #include "virtual_memory.h"
+
+/* Last, because it takes its types from the others. */
+#include "twins.h"

@@ -55,6 +55,12 @@ hipError_t hipModuleLaunchCooperativeKernelMultiDevice(hipFunctionLaunchParams *
 /* The same for ordinary grids. */
 hipError_t hipExtLaunchMultiKernelMultiDevice(hipLaunchParams *launches, int count, unsigned flags);
 
+/* Launch with a list of attributes. hipLaunchAttributeCooperative has its effect, and hints have none. A cluster of
+ * more than one block is hipErrorInvalidClusterSize. */
+hipError_t hipLaunchKernelExC(const hipLaunchConfig_t *configuration, const void *kernel, void **arguments);
+hipError_t hipDrvLaunchKernelEx(const HIP_LAUNCH_CONFIG *configuration, hipFunction_t function, void **arguments,
+                                void **extra);
+
 /* A launch in three steps: the shape, each argument at its offset, then the kernel. hipErrorMissingConfiguration if the
  * first is left out. */
 hipError_t hipConfigureCall(dim3 grid, dim3 block, size_t shared_bytes LIBHIP_DEFAULT(0),
@@ -87,5 +93,12 @@ hipError_t hipModuleOccupancyMaxPotentialBlockSize(int *grid_size, int *block_si
                                                    size_t shared_bytes, int block_size_limit);
 hipError_t hipModuleOccupancyMaxPotentialBlockSizeWithFlags(int *grid_size, int *block_size, hipFunction_t function,
                                                             size_t shared_bytes, int block_size_limit, unsigned flags);
+
+/* The most dynamic shared memory that each block may have if `blocks` of them are to be resident together. */
+hipError_t hipOccupancyAvailableDynamicSMemPerBlock(size_t *bytes, const void *kernel, int blocks, int block_size);
+
+/* The occupancy of clusters of blocks. A device without `clusterLaunch` gives hipErrorInvalidClusterSize. */
+hipError_t hipOccupancyMaxPotentialClusterSize(int *blocks, const void *kernel, const hipLaunchConfig_t *configuration);
+hipError_t hipOccupancyMaxActiveClusters(int *clusters, const void *kernel, const hipLaunchConfig_t *configuration);
 
 LIBHIP_END_DECLS

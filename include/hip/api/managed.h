@@ -26,4 +26,28 @@ hipError_t hipMemRangeGetAttributes(void **values, size_t *value_sizes, hipMemRa
 hipError_t hipStreamAttachMemAsync(hipStream_t stream, void *pointer, size_t size LIBHIP_DEFAULT(0),
                                    unsigned flags LIBHIP_DEFAULT(hipMemAttachSingle));
 
+/* As the functions without _v2, with a location for the device number. Every NUMA node stands for the host. */
+hipError_t hipMemPrefetchAsync_v2(const void *pointer, size_t size, hipMemLocation location, unsigned flags,
+                                  hipStream_t stream);
+hipError_t hipMemAdvise_v2(const void *pointer, size_t size, hipMemoryAdvise advice, hipMemLocation location);
+
+/* Prefetches `count` ranges. locations[i] is for the ranges from location_starts[i] on; those start at 0 and rise.
+ * `flags` is 0, and the stream is not NULL. If one range is refused, none is queued. */
+hipError_t hipMemPrefetchBatchAsync(void **pointers, size_t *sizes, size_t count, hipMemLocation *locations,
+                                    size_t *location_starts, size_t location_count, unsigned long long flags,
+                                    hipStream_t stream);
+
+/* Say, in stream order, that the contents of ranges are no longer needed. They are undefined until written again. The
+ * last two then prefetch the ranges. */
+hipError_t hipMemDiscardBatchAsync(void **pointers, size_t *sizes, size_t count, unsigned long long flags,
+                                   hipStream_t stream);
+hipError_t hipDrvMemDiscardBatchAsync(hipDeviceptr_t *pointers, size_t *sizes, size_t count, unsigned long long flags,
+                                      hipStream_t stream);
+hipError_t hipMemDiscardAndPrefetchBatchAsync(void **pointers, size_t *sizes, size_t count, hipMemLocation *locations,
+                                              size_t *location_starts, size_t location_count, unsigned long long flags,
+                                              hipStream_t stream);
+hipError_t hipDrvMemDiscardAndPrefetchBatchAsync(hipDeviceptr_t *pointers, size_t *sizes, size_t count,
+                                                 hipMemLocation *locations, size_t *location_starts,
+                                                 size_t location_count, unsigned long long flags, hipStream_t stream);
+
 LIBHIP_END_DECLS

@@ -78,4 +78,11 @@ hipError_t hipIpcOpenMemHandle(void **pointer, hipIpcMemHandle_t handle, unsigne
 /* Waits for the device, then unmaps it. hipErrorInvalidValue for a pointer that was not opened so. */
 hipError_t hipIpcCloseMemHandle(void *pointer);
 
+/* Writes to the int at `handle` a dma-buf descriptor whose first byte is `pointer`, for a network card or another
+ * driver. The caller closes it. The range lies in one allocation or one mapping of hipMemMap(). hipErrorNotSupported
+ * unless hipDeviceAttributeDmaBufSupported, and for a range that does not start a buffer of the driver: an allocation
+ * of 2 MiB or more does. */
+hipError_t hipMemGetHandleForAddressRange(void *handle, hipDeviceptr_t pointer, size_t size, hipMemRangeHandleType type,
+                                          unsigned long long flags);
+
 LIBHIP_END_DECLS

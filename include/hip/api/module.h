@@ -14,12 +14,17 @@ hipError_t hipModuleLoad(hipModule_t *module, const char *path);
 hipError_t hipModuleLoadData(hipModule_t *module, const void *image);
 hipError_t hipModuleLoadDataEx(hipModule_t *module, const void *image, unsigned option_count,
                                hipJitOption *option_names, void **option_values);
+hipError_t hipModuleLoadFatBinary(hipModule_t *module, const void *bundle);
 
 /* Waits for the device, then unloads a module with its functions and variables. */
 hipError_t hipModuleUnload(hipModule_t module);
 
 /* Finds a kernel by its mangled name. hipErrorNotFound if the module has none. */
 hipError_t hipModuleGetFunction(hipFunction_t *function, hipModule_t module, const char *name);
+
+/* How many kernels a module has, and the first `room` of them. */
+hipError_t hipModuleGetFunctionCount(unsigned *count, hipModule_t module);
+hipError_t hipModuleEnumerateFunctions(hipFunction_t *functions, unsigned room, hipModule_t module);
 
 /* Finds a variable. `pointer` or `size` may be NULL. hipErrorNotFound if the module has none. */
 hipError_t hipModuleGetGlobal(hipDeviceptr_t *pointer, size_t *size, hipModule_t module, const char *name);
@@ -36,7 +41,7 @@ hipError_t hipGetFuncBySymbol(hipFunction_t *function, const void *kernel);
 hipError_t hipFuncGetAttributes(hipFuncAttributes *attributes, const void *kernel);
 hipError_t hipFuncGetAttribute(int *value, hipFunction_attribute attribute, hipFunction_t function);
 
-/* Preferences for one kernel. They are checked, and an AMD GPU has no use for them. */
+/* Preferences for one kernel. They are checked, the attributes can be read back, and no launch depends on them. */
 hipError_t hipFuncSetAttribute(const void *kernel, hipFuncAttribute attribute, int value);
 hipError_t hipFuncSetCacheConfig(const void *kernel, hipFuncCache_t config);
 hipError_t hipFuncSetSharedMemConfig(const void *kernel, hipSharedMemConfig config);

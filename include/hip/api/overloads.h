@@ -169,6 +169,26 @@ static inline hipError_t hipOccupancyMaxPotentialBlockSizeVariableSMem(int *grid
                                                                   block_size_limit);
 }
 
+template <class Kernel> static inline hipError_t hipOccupancyAvailableDynamicSMemPerBlock(size_t *bytes, Kernel kernel,
+                                                                                          int blocks, int block_size)
+{
+    return hipOccupancyAvailableDynamicSMemPerBlock(bytes, (const void *)kernel, blocks, block_size);
+}
+
+/* Converts each argument to the type of the kernel's parameter, as <<<>>> does. */
+template <class... Parameters, class... Arguments> static inline hipError_t
+hipLaunchKernelEx(const hipLaunchConfig_t *configuration, void (*kernel)(Parameters...), Arguments &&...arguments)
+{
+    struct Converted {
+        static hipError_t launch(const hipLaunchConfig_t *given, const void *address, Parameters... values)
+        {
+            const void *addresses[] = {&values..., nullptr};
+            return hipLaunchKernelExC(given, address, const_cast<void **>(addresses));
+        }
+    };
+    return Converted::launch(configuration, (const void *)kernel, static_cast<Arguments &&>(arguments)...);
+}
+
 #if defined(__HIP_PLATFORM_NVIDIA__) && defined(__CUDACC__)
 template <class T> static inline hipChannelFormatDesc hipCreateChannelDesc()
 {

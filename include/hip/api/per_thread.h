@@ -6,6 +6,8 @@
 
 #ifdef HIP_API_PER_THREAD_DEFAULT_STREAM
 #pragma redefine_extname hipEventRecord hipEventRecord_spt
+#pragma redefine_extname hipGetDriverEntryPoint hipGetDriverEntryPoint_spt
+#pragma redefine_extname hipGetProcAddress hipGetProcAddress_spt
 #pragma redefine_extname hipGraphLaunch hipGraphLaunch_spt
 #pragma redefine_extname hipLaunchCooperativeKernel hipLaunchCooperativeKernel_spt
 #pragma redefine_extname hipLaunchHostFunc hipLaunchHostFunc_spt

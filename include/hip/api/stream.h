@@ -56,4 +56,13 @@ hipError_t hipStreamWriteValue64(hipStream_t stream, void *address, uint64_t val
 hipError_t hipStreamBatchMemOp(hipStream_t stream, unsigned count, hipStreamBatchMemOpParams *operations,
                                unsigned flags);
 
+/* A number that no other stream of the process has had. */
+hipError_t hipStreamGetId(hipStream_t stream, unsigned long long *id);
+
+/* A stream has a priority, which can only be read, and a synchronization policy. */
+hipError_t hipStreamGetAttribute(hipStream_t stream, hipLaunchAttributeID attribute, hipLaunchAttributeValue *value);
+hipError_t hipStreamSetAttribute(hipStream_t stream, hipLaunchAttributeID attribute,
+                                 const hipLaunchAttributeValue *value);
+hipError_t hipStreamCopyAttributes(hipStream_t destination, hipStream_t source);
+
 LIBHIP_END_DECLS

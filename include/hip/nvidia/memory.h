@@ -171,3 +171,22 @@ static inline hipError_t hipDrvGraphMemcpyNodeGetParams(hipGraphNode_t node, HIP
     }
     return error;
 }
+
+/* CUDA 13 no longer says which copy of a batch it refused. */
+static inline hipError_t hipMemcpyBatchAsync(void **destinations, void **sources, size_t *sizes, size_t count,
+                                             hipMemcpyAttributes *attributes, size_t *attribute_starts,
+                                             size_t attribute_count, size_t *failed, hipStream_t stream)
+{
+    if (failed)
+        *failed = SIZE_MAX;
+    return libhip_nvidia_runtime(cudaMemcpyBatchAsync(destinations, (const void *const *)sources, sizes, count,
+                                                      attributes, attribute_starts, attribute_count, stream));
+}
+
+static inline hipError_t hipMemcpy3DBatchAsync(size_t count, hipMemcpy3DBatchOp *copies, size_t *failed,
+                                               unsigned long long flags, hipStream_t stream)
+{
+    if (failed)
+        *failed = SIZE_MAX;
+    return libhip_nvidia_runtime(cudaMemcpy3DBatchAsync(count, copies, flags, stream));
+}

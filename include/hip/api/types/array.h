@@ -113,3 +113,8 @@ typedef struct hipArrayMapInfo {
     unsigned flags;
     unsigned reserved[2];
 } hipArrayMapInfo;
+
+typedef struct hipArrayMemoryRequirements {
+    size_t alignment;
+    size_t size;
+} hipArrayMemoryRequirements;

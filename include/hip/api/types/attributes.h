@@ -93,6 +93,14 @@ typedef enum hipDeviceAttribute_t {
     hipDeviceAttributeVirtualMemoryManagementSupported = 89,
     hipDeviceAttributeHostRegisterSupported = 90,
     hipDeviceAttributeMemoryPoolSupportedHandleTypes = 91,
+    hipDeviceAttributeHostNumaId = 92,
+    hipDeviceAttributeDmaBufSupported = 93,
+    hipDeviceAttributeGPUDirectRDMAWithHipVMMSupported = 94,
+    hipDeviceAttributeHandleTypeFabricSupported = 95,
+    hipDeviceAttributeHostAllocDmaBufSupported = 96,
+    hipDeviceAttributeGPUDirectRDMASupported = 97,
+    hipDeviceAttributeGPUDirectRDMAFlushWritesOptions = 98,
+    hipDeviceAttributeGPUDirectRDMAWritesOrdering = 99,
     hipDeviceAttributeCudaCompatibleEnd = 9999,
     hipDeviceAttributeAmdSpecificBegin = 10000,
     hipDeviceAttributeClockInstructionRate = 10000,
@@ -110,6 +118,21 @@ typedef enum hipDeviceAttribute_t {
     hipDeviceAttributePhysicalMultiProcessorCount = 10015,
     hipDeviceAttributeFineGrainSupport = 10016,
     hipDeviceAttributeWallClockRate = 10017,
+    hipDeviceAttributeNumberOfXccs = 10018,
+    hipDeviceAttributeMaxAvailableVgprsPerThread = 10019,
+    hipDeviceAttributePciChipId = 10020,
+    hipDeviceAttributeExpertSchedMode = 10021,
+    hipDeviceAttributeMaxDynDataPrefetchRegions = 10022,
     hipDeviceAttributeAmdSpecificEnd = 19999,
     hipDeviceAttributeVendorSpecificBegin = 20000,
 } hipDeviceAttribute_t;
+
+/* The spelling since HIP 7. */
+#define hipDeviceAttributePciDomainId hipDeviceAttributePciDomainID
+
+/* Numbers that were retired. hipDeviceGetAttribute() refuses them. */
+#define hipDeviceAttributeUnused1 ((hipDeviceAttribute_t)64)
+#define hipDeviceAttributeUnused2 ((hipDeviceAttribute_t)86)
+#define hipDeviceAttributeUnused3 ((hipDeviceAttribute_t)10001)
+#define hipDeviceAttributeUnused4 ((hipDeviceAttribute_t)10003)
+#define hipDeviceAttributeUnused5 ((hipDeviceAttribute_t)10004)

@@ -145,6 +145,32 @@ enum hipGPUDirectRDMAWritesOrdering {
     hipGPUDirectRDMAWritesOrderingAllDevices = 200,
 };
 
+typedef enum hipFlushGPUDirectRDMAWritesTarget {
+    hipFlushGPUDirectRDMAWritesTargetCurrentDevice = 0,
+} hipFlushGPUDirectRDMAWritesTarget;
+
+typedef enum hipFlushGPUDirectRDMAWritesScope {
+    hipFlushGPUDirectRDMAWritesToOwner = 100,
+    hipFlushGPUDirectRDMAWritesToAllDevices = 200,
+} hipFlushGPUDirectRDMAWritesScope;
+
+/* Makes hipInitDevice() apply its device flags. */
+#define hipInitDeviceFlagsAreValid 0x1
+
+/* The flags of hipGetProcAddress() and of hipGetDriverEntryPoint(). */
+#define HIP_GET_PROC_ADDRESS_DEFAULT 0x0
+#define HIP_GET_PROC_ADDRESS_LEGACY_STREAM 0x1
+#define HIP_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM 0x2
+#define hipEnableDefault 0x0
+#define hipEnableLegacyStream 0x1
+#define hipEnablePerThreadDefaultStream 0x2
+
+typedef enum hipDriverEntryPointQueryResult {
+    hipDriverEntryPointSuccess = 0,
+    hipDriverEntryPointSymbolNotFound = 1,
+    hipDriverEntryPointVersionNotSufficent = 2,
+} hipDriverEntryPointQueryResult;
+
 typedef enum hipDeviceP2PAttr {
     hipDevP2PAttrPerformanceRank = 0,
     hipDevP2PAttrAccessSupported = 1,
@@ -157,6 +183,11 @@ typedef enum hipLimit_t {
     hipLimitPrintfFifoSize = 1,
     hipLimitMallocHeapSize = 2,
     hipLimitRange = 3,
+    /* Scratch memory that a queue keeps between kernels, in bytes. A kernel that needs more gets it anew at each
+     * launch. Only the last can be set. */
+    hipExtLimitScratchMin = 0x1000,
+    hipExtLimitScratchMax = 0x1001,
+    hipExtLimitScratchCurrent = 0x1002,
 } hipLimit_t;
 
 /* AMD GPUs have no such settings: these two are kept and read back, and change nothing. */

@@ -74,10 +74,14 @@ typedef enum hipError_t {
     hipErrorGraphExecUpdateFailure = 910,
     hipErrorInvalidChannelDescriptor = 911,
     hipErrorInvalidTexture = 912,
+    hipErrorInvalidResourceType = 914,
+    hipErrorInvalidResourceConfiguration = 915,
+    hipErrorStreamDetached = 916,
     hipErrorUnknown = 999,
     hipErrorRuntimeMemory = 1052,
     hipErrorRuntimeOther = 1053,
-    hipErrorTbd = 1054,
+    hipErrorInvalidClusterSize = 1054,
+    hipErrorTbd = 1055,
 
     /* Older names. */
     hipErrorMemoryAllocation = hipErrorOutOfMemory,
@@ -93,3 +97,8 @@ typedef enum hipError_t {
 
 /* The driver-style name for success. */
 #define HIP_SUCCESS hipSuccess
+
+/* Names of HIP's first releases. No function returns them. */
+#define HIP_ERROR_INVALID_VALUE 1
+#define HIP_ERROR_NOT_INITIALIZED 2
+#define HIP_ERROR_LAUNCH_OUT_OF_RESOURCES 3

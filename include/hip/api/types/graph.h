@@ -7,6 +7,7 @@
 #include "dim3.h"
 #include "external.h"
 #include "handles.h"
+#include "launch_attributes.h"
 #include "pool.h"
 #include "stream.h"
 
@@ -129,32 +130,6 @@ typedef struct hipGraphNodeParams {
     };
     long long reserved2;
 } hipGraphNodeParams;
-
-typedef enum hipAccessProperty {
-    hipAccessPropertyNormal = 0,
-    hipAccessPropertyStreaming = 1,
-    hipAccessPropertyPersisting = 2,
-} hipAccessProperty;
-
-typedef struct hipAccessPolicyWindow {
-    void *base_ptr;
-    hipAccessProperty hitProp;
-    float hitRatio;
-    hipAccessProperty missProp;
-    size_t num_bytes;
-} hipAccessPolicyWindow;
-
-typedef enum hipLaunchAttributeID {
-    hipLaunchAttributeAccessPolicyWindow = 1,
-    hipLaunchAttributeCooperative = 2,
-    hipLaunchAttributePriority = 8,
-} hipLaunchAttributeID;
-
-typedef union hipLaunchAttributeValue {
-    hipAccessPolicyWindow accessPolicyWindow;
-    int cooperative;
-    int priority;
-} hipLaunchAttributeValue;
 
 #define hipKernelNodeAttrID hipLaunchAttributeID
 #define hipKernelNodeAttrValue hipLaunchAttributeValue

@@ -9,6 +9,8 @@ typedef struct ihipStream_t *hipStream_t;
 typedef struct ihipEvent_t *hipEvent_t;
 typedef struct ihipModule_t *hipModule_t;
 typedef struct ihipModuleSymbol_t *hipFunction_t;
+typedef struct ihipLibrary_t *hipLibrary_t;
+typedef struct ihipKernel_t *hipKernel_t;
 typedef struct ihipLinkState_t *hipLinkState_t;
 
 typedef struct ihipMemPoolHandle_t *hipMemPool_t;

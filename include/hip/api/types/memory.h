@@ -49,6 +49,7 @@ typedef enum hipPointer_attribute {
 #define hipHostMallocPortable 0x1 /* for every device */
 #define hipHostMallocMapped 0x2   /* kernels may address it */
 #define hipHostMallocWriteCombined 0x4
+#define hipHostMallocUncached 0x10000000
 #define hipHostMallocNumaUser 0x20000000    /* follows the calling thread's NUMA policy */
 #define hipHostMallocCoherent 0x40000000    /* CPU and GPU see each other's writes while a kernel runs */
 #define hipHostMallocNonCoherent 0x80000000 /* the GPU may cache it until the kernel ends */
@@ -57,6 +58,7 @@ typedef enum hipPointer_attribute {
 #define hipHostAllocPortable hipHostMallocPortable
 #define hipHostAllocMapped hipHostMallocMapped
 #define hipHostAllocWriteCombined hipHostMallocWriteCombined
+#define hipHostAllocUncached hipHostMallocUncached
 
 #define hipHostRegisterDefault 0x0
 #define hipHostRegisterPortable 0x1
@@ -114,3 +116,13 @@ typedef enum hipMemRangeCoherencyMode {
     hipMemRangeCoherencyModeCoarseGrain = 1,
     hipMemRangeCoherencyModeIndeterminate = 2, /* the range has both */
 } hipMemRangeCoherencyMode;
+
+typedef enum hipMemRangeHandleType {
+    hipMemRangeHandleTypeDmaBufFd = 1,
+    hipMemRangeHandleTypeMax = 0x7fffffff,
+} hipMemRangeHandleType;
+
+typedef enum hipMemRangeFlags {
+    hipMemRangeFlagDmaBufMappingTypePcie = 1, /* the other device reaches the memory through the PCIe BAR */
+    hipMemRangeFlagsMax = 0x7fffffff,
+} hipMemRangeFlags;

@@ -5,7 +5,11 @@
 
 typedef enum hipMemLocationType {
     hipMemLocationTypeInvalid = 0,
+    hipMemLocationTypeNone = 0,
     hipMemLocationTypeDevice = 1,
+    hipMemLocationTypeHost = 2,
+    hipMemLocationTypeHostNuma = 3,
+    hipMemLocationTypeHostNumaCurrent = 4,
 } hipMemLocationType;
 
 typedef struct hipMemLocation {
@@ -26,6 +30,7 @@ typedef struct hipMemAccessDesc {
 
 typedef enum hipMemAllocationType {
     hipMemAllocationTypeInvalid = 0,
+    hipMemAllocationTypeManaged = 2,
     hipMemAllocationTypePinned = 1,
     hipMemAllocationTypeUncached = 0x40000000,
     hipMemAllocationTypeMax = 0x7fffffff,
@@ -37,7 +42,12 @@ typedef enum hipMemAllocationHandleType {
     hipMemHandleTypePosixFileDescriptor = 1,
     hipMemHandleTypeWin32 = 2,
     hipMemHandleTypeWin32Kmt = 4,
+    hipMemHandleTypeFabric = 8,
 } hipMemAllocationHandleType;
+
+typedef struct hipMemFabricHandle_st {
+    unsigned char data[64];
+} hipMemFabricHandle_t;
 
 /* The three Reuse attributes are an int, and the rest a uint64_t of bytes. Setting a High one to 0 restarts it. */
 typedef enum hipMemPoolAttr {

@@ -1,0 +1,46 @@
+/*
+ * A profiler, as rocprofiler-register sees one: it takes the place of rocprofiler-sdk. It wraps some slots of each
+ * table and prints their calls. profiler_slots.h has the places, which profiler.py takes from AMD's header.
+ */
+#include <stdint.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "profiler_slots.h"
+
+typedef uint64_t word;
+
+/* Enough integer arguments for any of the wrapped functions. */
+#define PARAMETERS word a, word b, word c, word d, word e, word f, word g, word h, word i, word j, word k
+typedef word function(PARAMETERS);
+
+struct table {
+    size_t size;
+    function *slots[];
+};
+
+#define WRAPPER(table, name, slot)                                                                                     \
+    static function *next_##name;                                                                                      \
+    static word wrap_##name(PARAMETERS)                                                                                \
+    {                                                                                                                  \
+        puts(#name);                                                                                                   \
+        return next_##name(a, b, c, d, e, f, g, h, i, j, k);                                                           \
+    }
+EACH_SLOT(WRAPPER)
+
+int rocprofiler_set_api_table(const char *name, uint64_t version, uint64_t instance, void **tables, uint64_t count);
+int rocprofiler_set_api_table(const char *name, uint64_t version, uint64_t instance, void **tables, uint64_t count)
+{
+    struct table *given = tables[0];
+    size_t slots = (given->size - sizeof(*given)) / sizeof(given->slots[0]);
+
+    printf("table %s of HIP %d: instance %d of %d, with %zu slots\n", name, (int)version / 10000, (int)instance,
+           (int)count, slots);
+#define WRAP(table, function, slot)                                                                                    \
+    if (strcmp(name, table) == 0 && (slot) < slots) {                                                                  \
+        next_##function = given->slots[slot];                                                                          \
+        given->slots[slot] = wrap_##function;                                                                          \
+    }
+    EACH_SLOT(WRAP)
+    return 0;
+}
