@@ -169,10 +169,10 @@ hipError_t api_hipMipmappedArrayGetMemoryRequirements(hipArrayMemoryRequirements
         return hipErrorInvalidHandle;
     if (!device_from_ordinal(device))
         return hipErrorInvalidDevice;
-    *requirements = (hipArrayMemoryRequirements){.alignment = IMAGE_ALIGNMENT};
+    *requirements = (hipArrayMemoryRequirements){.alignment = HB_IMAGE_ALIGNMENT};
     for (unsigned i = 0; i < mipmap->level_count; i++) {
         const struct hb_image *level = &mipmap->levels[i]->image;
-        requirements->size += align_up(level->slice * level->depth, IMAGE_ALIGNMENT);
+        requirements->size += align_up(level->slice * level->depth, HB_IMAGE_ALIGNMENT);
     }
     return hipSuccess;
 }

@@ -6,15 +6,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "ctx/array.h"
 #include "ctx/occupancy.h"
 #include "hsa_backend/features.h"
+#include "hsa_backend/image.h"
 #include "hsa_backend/rdma.h"
 #include "hsa_backend/virtual_memory.h"
 
 enum {
     LARGEST_TEXEL = 16,
-    ADDRESSABLE_REGISTERS = 256, /* of one lane */
 };
 
 static int clamped(uint64_t value)
@@ -41,16 +40,13 @@ static void describe_identity(hipDeviceProp_t *properties, const struct hb_agent
 static void describe_compute(hipDeviceProp_t *properties, const struct device *device)
 {
     const struct hb_agent_info *info = &device->agent->info;
-    unsigned units = info->compute_units / occupancy_multiprocessors(device); /* in each multiprocessor */
 
     properties->multiProcessorCount = (int)occupancy_multiprocessors(device);
-    properties->maxThreadsPerMultiProcessor = clamped(info->waves_per_unit * units * info->wave_size);
-    properties->regsPerBlock = clamped(ADDRESSABLE_REGISTERS * 64 * info->simds_per_unit * units);
-    properties->regsPerMultiprocessor = properties->regsPerBlock;
+    properties->maxThreadsPerMultiProcessor = clamped(occupancy_most_threads(device));
+    properties->maxBlocksPerMultiProcessor = clamped(occupancy_most_waves(device));
+    properties->regsPerBlock = properties->regsPerMultiprocessor = clamped(occupancy_registers(device));
     properties->warpSize = (int)info->wave_size;
     properties->maxThreadsPerBlock = (int)info->max_block_size;
-    properties->maxBlocksPerMultiProcessor =
-        clamped(properties->maxThreadsPerMultiProcessor / max_u64(info->max_block_size, 1));
     for (int i = 0; i < 3; i++) {
         properties->maxThreadsDim[i] = info->max_block[i];
         properties->maxGridSize[i] = i == 0 ? INT_MAX : 65536;
@@ -101,8 +97,8 @@ static void describe_memory(hipDeviceProp_t *properties, const struct hb_agent_i
     properties->globalL1CacheSupported = properties->localL1CacheSupported = 1;
     properties->memoryClockRate = clamped(info->memory_clock_mhz * UINT64_C(1000));
     properties->memoryBusWidth = (int)info->memory_width;
-    properties->textureAlignment = properties->texturePitchAlignment = IMAGE_ALIGNMENT;
-    properties->surfaceAlignment = IMAGE_ALIGNMENT;
+    properties->textureAlignment = properties->texturePitchAlignment = HB_IMAGE_ALIGNMENT;
+    properties->surfaceAlignment = HB_IMAGE_ALIGNMENT;
 
     properties->canMapHostMemory = properties->hostRegisterSupported = properties->unifiedAddressing = 1;
     properties->integrated = properties->canUseHostPointerForRegisteredMem = features->shares_host_memory;
@@ -126,15 +122,18 @@ static void describe_images(struct description *description, const struct hb_age
 
     hb_image_limits_read(agent, &limits);
     description->buffer_texels = limits.buffer;
-    properties->maxTexture1DLinear = properties->maxTexture1DMipmap = clamped((uint64_t)limits.buffer * LARGEST_TEXEL);
-    properties->maxTexture1D = properties->maxSurface1D = clamped(limits.size_1d);
+    properties->maxTexture1DLinear = clamped((uint64_t)limits.buffer * LARGEST_TEXEL);
+    properties->maxTexture1D = properties->maxTexture1DMipmap = properties->maxSurface1D = clamped(limits.size_1d);
     properties->maxTexture1DLayered[0] = properties->maxSurface1DLayered[0] = clamped(limits.layered_1d);
     properties->maxTexture1DLayered[1] = properties->maxSurface1DLayered[1] = clamped(limits.layers);
     properties->maxTexture2DLayered[2] = properties->maxSurface2DLayered[2] = clamped(limits.layers);
     for (int i = 0; i < 2; i++) {
         properties->maxTexture2D[i] = properties->maxSurface2D[i] = clamped(limits.size_2d[i]);
         properties->maxTexture2DLayered[i] = properties->maxSurface2DLayered[i] = clamped(limits.layered_2d[i]);
+        properties->maxTexture2DMipmap[i] = properties->maxTexture2DGather[i] = properties->maxTexture2D[i];
+        properties->maxTexture2DLinear[i] = properties->maxTexture2D[i];
     }
+    properties->maxTexture2DLinear[2] = clamped((uint64_t)limits.size_2d[0] * LARGEST_TEXEL);
     for (int i = 0; i < 3; i++)
         properties->maxTexture3D[i] = properties->maxSurface3D[i] = clamped(limits.size_3d[i]);
 }
@@ -163,6 +162,7 @@ static void describe(struct description *description, const struct device *devic
     describe_images(description, agent);
     describe_rdma(description, &agent->info, &features);
 
+    description->physical_multiprocessors = clamped(occupancy_physical_multiprocessors(device));
     description->wall_clock_khz = clamped(features.wall_clock_hz / 1000);
     description->has_images = description->properties.maxTexture1D > 0;
     description->has_fine_grained_memory = agent->pools[HB_MEMORY_DEVICE_FINE] != 0;

@@ -7,6 +7,7 @@ struct description {
     hipDeviceProp_t properties;
 
     /* Attributes that are no property. */
+    int physical_multiprocessors;
     int wall_clock_khz;
     int has_images;
     int has_fine_grained_memory;

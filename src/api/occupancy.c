@@ -91,11 +91,7 @@ hipError_t api_hipOccupancyAvailableDynamicSMemPerBlock(size_t *bytes, const voi
         return error_report(hipErrorInvalidValue, "cannot fit %d blocks of %d threads", blocks, block_size);
     struct function *function = NULL;
     hipError_t error = fatbin_function(kernel, thread_device(), &function);
-    if (error != hipSuccess)
-        return error;
-
-    /* More blocks than are ever resident take no more memory than those that are. */
-    uint64_t resident = min_u64((unsigned)blocks, occupancy_blocks(function, (unsigned)block_size, 0));
-    *bytes = resident ? function->device->agent->info.lds_size / resident - function->group_size : 0;
-    return hipSuccess;
+    if (error == hipSuccess)
+        *bytes = occupancy_shared_bytes(function, (unsigned)block_size, (unsigned)blocks);
+    return error;
 }

@@ -236,7 +236,7 @@ static int64_t attribute_value(const struct description *description, hipDeviceA
         NUMBER(AsicRevision, properties.asicRevision);
         NUMBER(CanUseStreamWaitValue, has_stream_values);
         NUMBER(ImageSupport, has_images);
-        NUMBER(PhysicalMultiProcessorCount, properties.multiProcessorCount);
+        NUMBER(PhysicalMultiProcessorCount, physical_multiprocessors);
         NUMBER(FineGrainSupport, has_fine_grained_memory);
         NUMBER(WallClockRate, wall_clock_khz);
         NUMBER(HostNumaId, nearest_node);

@@ -5,8 +5,7 @@
 #include "hsa_backend/image.h"
 
 enum {
-    MIPMAP_MAX_LEVELS = 32,
-    IMAGE_ALIGNMENT = 256, /* of the first byte and of the pitch */
+    MIPMAP_MAX_LEVELS = 32
 };
 
 struct array {

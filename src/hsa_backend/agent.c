@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "hsa_backend/features.h"
 #include "hsa_backend/rocr.h"
 #include "util/log.h"
 #include "util/options.h"
@@ -211,6 +212,19 @@ static void apply_unit_mask(struct hb_agent_info *info)
     info->cooperative_units = (uint32_t)min_u64(info->cooperative_units, info->compute_units);
 }
 
+/*
+ * An APU's pool may have the size of the firmware's small carve-out, or of half the host's memory, while the driver
+ * serves it from its own larger share of the host's. What the driver says it can give is then the device's size.
+ */
+static void widen_shared_memory(struct hb_agent *agent)
+{
+    struct hb_features features;
+    size_t available = 0;
+    hb_features_read(agent, &features);
+    if (features.shares_host_memory && hb_agent_free_memory(agent, &available))
+        agent->info.memory_size = max_u64(agent->info.memory_size, available);
+}
+
 static void describe(struct hb_agent *agent, const struct census *census)
 {
     read_attributes(agent);
@@ -222,6 +236,7 @@ static void describe(struct hb_agent *agent, const struct census *census)
 
     hsa_amd_memory_pool_t memory = rocr_pool(agent, HB_MEMORY_DEVICE);
     hsa_amd_memory_pool_get_info(memory, HSA_AMD_MEMORY_POOL_INFO_SIZE, &agent->info.memory_size);
+    widen_shared_memory(agent);
     agent->info.large_bar = pool_reachable((hsa_agent_t){agent->cpu}, memory);
     hb_quirks_choose(&agent->info, &agent->quirks);
     agent->signals.agent = agent;

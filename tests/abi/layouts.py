@@ -61,7 +61,7 @@ RENAMED_IN_7 = {
 OTHER_IN_7 = "|".join(
     [
         r"hipLimitRange",  # an end marker
-        r"hipExtHostRegisterUncached|hipMemAllocationTypeUncached|HIP_R_\dF_\w+",
+        r"HIP_R_\dF_\w+",  # for other libraries
         r"hipCtxGetApiVersion|hiprtc(Create|Compile)Program",  # gained an unsigned or a const
         r"hipLaunchAttributeValue(\.pad)?|hipLaunchAttribute\.(val|value)",  # padded to 64 bytes, of which 32 are used
     ]

@@ -30,6 +30,13 @@ foreach name, arguments : scripts
     suite: 'unit',
   )
 endforeach
+test(
+  'abi-plain-names',
+  python,
+  args: [files('plain_names.py'), hipcxx.full_path(), 'gcc', hip7_root / 'include'],
+  env: abi_env,
+  suite: ['unit', 'long'],
+)
 custom_target(
   'every-function-is-tested',
   command: [gen_api, 'tested', '@OUTPUT@'],
@@ -121,6 +128,22 @@ test(
   depends: launch_depends,
   suite: 'virtual',
 )
+
+consistent = executable(
+  'consistent',
+  hip_objects.process('consistent.hip', extra_args: ['--offload-arch=gfx1030', '--offload-arch=gfx942', '--offload-arch=gfx1100']),
+  dependencies: [hip_dep, pretend_dep],
+  link_language: 'c',
+)
+test('consistent', launch, args: ['--', consistent], depends: launch_depends, suite: 'gpu')
+foreach arch : ['gfx1030', 'gfx942', 'gfx1100']
+  flags = ['--virtual', '--rocr', '6', '--no-execute', '--arch', arch]
+  test('consistent-' + arch, launch, args: [flags, '--', consistent], depends: launch_depends, suite: 'virtual')
+endforeach
+foreach mode : ['apu', 'fewer-units']
+  flags = ['--virtual', '--no-execute']
+  test('consistent-' + mode, launch, args: [flags, '--', consistent, mode], depends: launch_depends, suite: 'virtual')
+endforeach
 
 profiled_object = hip_objects.process('profiled.hip', extra_args: example_flags)
 foreach release, headers : {'6': hip6_root / 'include', '7': hip7_root / 'include'}

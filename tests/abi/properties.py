@@ -12,6 +12,9 @@ TYPES = ROOT / "include/hip/api/types"
 # docs/building-programs.md gives the reasons.
 ON_PURPOSE = r"arch|sharedMemPerMultiprocessor|unifiedAddressing|concurrentManagedAccess|managedMemory"
 ON_PURPOSE += r"|gpuDirectRDMA(Supported|FlushWritesOptions)"
+# In these AMD's 6.3.3 contradicts its own calls. consistent.hip checks them.
+ON_PURPOSE += r"|maxBlocksPerMultiProcessor|regsPer\w+|maxRegistersPer\w+"
+ON_PURPOSE += r"|maxTexture(.DMipmap|2DGather|2DLinear)"
 
 # A capability is claimed only once its functions are built.
 WAITS_FOR = {

@@ -32,10 +32,10 @@
 struct hipLaunchParm {
 };
 
-/* The launch of 2016. Today's function takes `const void *`, to which a kernel does not convert by itself. */
-template <class... Parameters> inline void hipLaunchKernel(void (*kernel)(hipLaunchParm, Parameters...), dim3 grid,
-                                                           dim3 block, size_t shared_bytes, hipStream_t stream,
-                                                           typename libhip::Given<Parameters>::type... arguments)
+/* The launch of 2016, to which the macro hipLaunchKernel below leads. */
+template <class... Parameters> inline void libhip_launch(void (*kernel)(hipLaunchParm, Parameters...), dim3 grid,
+                                                         dim3 block, size_t shared_bytes, hipStream_t stream,
+                                                         typename libhip::Given<Parameters>::type... arguments)
 {
     hipLaunchParm first;
     const void *addresses[] = {&first, &arguments...};
@@ -43,15 +43,26 @@ template <class... Parameters> inline void hipLaunchKernel(void (*kernel)(hipLau
                           shared_bytes, stream);
 }
 
+/* A source that has kernels of 2016 may make today's call too. */
+static inline hipError_t libhip_launch(const void *kernel, dim3 grid, dim3 block, void **arguments,
+                                       size_t shared_bytes = 0, hipStream_t stream = nullptr)
+{
+    return hipLaunchKernel(kernel, grid, block, arguments, shared_bytes, stream);
+}
+
+#ifndef hipLaunchKernel
+
 /*
- * In 2016 this was a macro, so a template's arguments could be left for the call to deduce. No function can take such
- * a name, so a macro wraps the first argument in lambdas, unless it starts with a parenthesis, as today's cast does.
- * Whatever is a pointer by itself reaches the functions unchanged.
+ * In 2016 a template's arguments could be left for the call to deduce. No function can take such a name, so the macro
+ * wraps its first argument in lambdas, unless that starts with a parenthesis, as today's cast does. Whatever is a
+ * pointer by itself reaches the functions unchanged.
  */
-#if __cplusplus >= 201402L && !defined(hipLaunchKernel)
+#if __cplusplus >= 201402L
 
 namespace libhip
 {
+using LaunchParm = hipLaunchParm;
+
 struct PointerProbe {
     const void *operator()(const void *kernel) const;
     template <class Function> Function *operator()(Function *kernel) const;
@@ -72,9 +83,9 @@ template <class Get, class Launch> DeducingLaunch<Launch> pointer_or_launch(Get,
 }
 } // namespace libhip
 
-template <class Launch, class... Arguments> inline void hipLaunchKernel(libhip::DeducingLaunch<Launch> kernel,
-                                                                        dim3 grid, dim3 block, size_t shared_bytes,
-                                                                        hipStream_t stream, Arguments... arguments)
+template <class Launch, class... Arguments> inline void libhip_launch(libhip::DeducingLaunch<Launch> kernel, dim3 grid,
+                                                                      dim3 block, size_t shared_bytes,
+                                                                      hipStream_t stream, Arguments... arguments)
 {
     kernel.launch(grid, block, shared_bytes, stream, arguments...);
 }
@@ -84,7 +95,7 @@ template <class Launch, class... Arguments> inline void hipLaunchKernel(libhip::
                               [&](dim3 libhip_grid, dim3 libhip_block, size_t libhip_bytes, hipStream_t libhip_stream, \
                                   auto... libhip_arguments) {                                                          \
                                   (__VA_ARGS__)<<<libhip_grid, libhip_block, libhip_bytes, libhip_stream>>>(           \
-                                      hipLaunchParm(), libhip_arguments...);                                           \
+                                      ::libhip::LaunchParm(), libhip_arguments...);                                    \
                               },                                                                                       \
                               0)
 #define LIBHIP_UNWRAPPED(...) __VA_ARGS__
@@ -101,11 +112,23 @@ template <class Launch, class... Arguments> inline void hipLaunchKernel(libhip::
 #define LIBHIP_SIXTH(first, second, third, fourth, fifth, sixth, ...) sixth
 #define LIBHIP_BY_LENGTH(marker) LIBHIP_PROBE(marker(), LIBHIP_KERNEL, ~)
 #define hipLaunchKernel(kernel, ...)                                                                                   \
-    hipLaunchKernel(LIBHIP_BY_LENGTH(LIBHIP_SIXTH(__VA_ARGS__, LIBHIP_SHORT_CALL, LIBHIP_SHORT_CALL,                   \
-                                                  LIBHIP_SHORT_CALL, ~))(kernel),                                      \
-                    __VA_ARGS__)
+    libhip_launch(LIBHIP_BY_LENGTH(                                                                                    \
+                      LIBHIP_SIXTH(__VA_ARGS__, LIBHIP_SHORT_CALL, LIBHIP_SHORT_CALL, LIBHIP_SHORT_CALL, ~))(kernel),  \
+                  __VA_ARGS__)
 #else
-#define hipLaunchKernel(kernel, ...) hipLaunchKernel(LIBHIP_KERNEL(kernel), __VA_ARGS__)
+#define hipLaunchKernel(kernel, ...) libhip_launch(LIBHIP_KERNEL(kernel), __VA_ARGS__)
 #endif
+
+#else
+#define hipLaunchKernel(...) libhip_launch(__VA_ARGS__)
+#endif
+
+/*
+ * For today's programs hipLaunchKernel must be one plain function, which they declare, wrap and take the address of. So
+ * the macro is put aside here. Every kernel of 2016 names hipLaunchParm before it is launched, and that brings it back.
+ */
+#pragma push_macro("hipLaunchKernel")
+#undef hipLaunchKernel
+#define hipLaunchParm _Pragma("pop_macro(\"hipLaunchKernel\")") _Pragma("push_macro(\"hipLaunchKernel\")") hipLaunchParm
 
 #endif
