@@ -1,6 +1,6 @@
 /*
- * consistent [apu|fewer-units]: each limit among a device's properties is what the other calls keep to. A limit is
- * tried at its value, where it must hold, and just past it.
+ * consistent [executes|apu|fewer-units]: each limit among a device's properties is what the other calls keep to. A
+ * limit is tried at its value, where it must hold, and just past it.
  */
 #include <hip/hip_runtime.h>
 #include <stdio.h>
@@ -105,6 +105,31 @@ static void launches_keep_to_the_limits()
     OK(hipDeviceSynchronize());
 }
 
+__global__ void count_threads(double *sum, double each)
+{
+    atomicAdd(sum, each);
+}
+
+static void the_largest_cooperative_grid_runs_whole()
+{
+    hipLaunchAttribute cooperative = {};
+    hipLaunchConfig_t launch = {};
+    double *sum = nullptr;
+    double found = 0;
+
+    cooperative.id = hipLaunchAttributeCooperative;
+    cooperative.val.cooperative = device.cooperativeLaunch;
+    launch.gridDim = resident((const void *)count_threads, 1, 0) * device.multiProcessorCount;
+    launch.attrs = &cooperative;
+    launch.numAttrs = 1;
+    OK(hipMalloc(&sum, sizeof(*sum)));
+    OK(hipMemset(sum, 0, sizeof(*sum)));
+    OK(hipLaunchKernelEx(&launch, count_threads, sum, 3)); /* The int must become a double. */
+    OK(hipMemcpy(&found, sum, sizeof(found), hipMemcpyDeviceToHost));
+    EXPECT(found == 3.0 * device.maxBlocksPerMultiProcessor * device.multiProcessorCount);
+    OK(hipFree(sum));
+}
+
 static bool makes_array(size_t width, size_t height, size_t depth, unsigned flags, unsigned levels = 1)
 {
     hipChannelFormatDesc bytes = hipCreateChannelDesc<char>();
@@ -197,6 +222,8 @@ int main(int count, char **arguments)
     EXPECT(resident((const void *)light, 1, 0) == device.maxBlocksPerMultiProcessor);
     shared_memory_comes_in_steps((const void *)light);
     launches_keep_to_the_limits();
+    if (strcmp(mode, "executes") == 0)
+        the_largest_cooperative_grid_runs_whole();
     images_keep_to_the_limits();
     memory_has_one_size();
     if (pretend.cooperative_units)

@@ -135,7 +135,7 @@ consistent = executable(
   dependencies: [hip_dep, pretend_dep],
   link_language: 'c',
 )
-test('consistent', launch, args: ['--', consistent], depends: launch_depends, suite: 'gpu')
+test('consistent', launch, args: ['--', consistent, 'executes'], depends: launch_depends, suite: 'gpu')
 foreach arch : ['gfx1030', 'gfx942', 'gfx1100']
   flags = ['--virtual', '--rocr', '6', '--no-execute', '--arch', arch]
   test('consistent-' + arch, launch, args: [flags, '--', consistent], depends: launch_depends, suite: 'virtual')

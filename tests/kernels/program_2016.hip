@@ -66,3 +66,23 @@ TEST_CASE(indices_2016)
     CHECK(hipMemcpyFromSymbol(actual, HIP_SYMBOL(visits), sizeof(actual)));
     harness_expect_equal("visits", actual, expected, 2, sizeof(int));
 }
+
+template <class T, int Factor> __global__ void scale(T *value, T extra)
+{
+    *value = (*value * Factor) + extra;
+}
+
+/* Here hipLaunchKernel is a macro, since the source names hipLaunchParm. */
+TEST_CASE(todays_launches_beside_2016)
+{
+    Array<double> value(1);
+    HostArray<double> expected(1);
+    value[0] = 1;
+    expected[0] = (1 * 10) + 0.5;
+
+    double *address = value.upload();
+    double half = 0.5;
+    void *arguments[] = {static_cast<void *>(&address), &half};
+    CHECK(::hipLaunchKernel(reinterpret_cast<const void *>(scale<double, 10>), 1, 1, arguments));
+    expect_equal("value", value, expected);
+}
