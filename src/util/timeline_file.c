@@ -16,6 +16,8 @@
 static struct timeline_header *header;
 static uint64_t capacity;
 static int descriptor;
+static const char *file_path;
+static struct stat identity;
 
 /* Both are 0 until a record has given the name. */
 static _Atomic int32_t process_id;
@@ -27,13 +29,18 @@ static void forget_ids(void)
     thread_id = 0;
 }
 
+static int open_file(void)
+{
+    return open(file_path, O_RDWR | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+}
+
 /* What is wrong with the file, or NULL. */
 static const char *map(void)
 {
     struct timeline_header found;
-    struct stat status;
-    if (pread(descriptor, &found, sizeof(found), 0) != sizeof(found) || fstat(descriptor, &status) != 0 ||
-        memcmp(found.magic, TIMELINE_MAGIC, sizeof(TIMELINE_MAGIC)) != 0 || found.capacity != (uint64_t)status.st_size)
+    if (pread(descriptor, &found, sizeof(found), 0) != sizeof(found) || fstat(descriptor, &identity) != 0 ||
+        memcmp(found.magic, TIMELINE_MAGIC, sizeof(TIMELINE_MAGIC)) != 0 ||
+        found.capacity != (uint64_t)identity.st_size)
         return "this version of hip-run --trace did not make it";
 
     capacity = found.capacity;
@@ -46,7 +53,8 @@ static const char *map(void)
 
 bool timeline_file_open(const char *path)
 {
-    descriptor = open(path, O_RDWR | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    file_path = path;
+    descriptor = open_file();
     const char *problem = descriptor < 0 ? strerror(errno) : map();
     if (problem) {
         log_always("this process is not traced: " TIMELINE_VARIABLE "=\"%s\": %s", path, problem);
@@ -58,13 +66,30 @@ bool timeline_file_open(const char *path)
     return true;
 }
 
+static bool is_the_file(int candidate)
+{
+    struct stat status;
+    return fstat(candidate, &status) == 0 && status.st_dev == identity.st_dev && status.st_ino == identity.st_ino;
+}
+
+/* Gives 0 or an errno. A program that closes all descriptors may have given the number of ours to a file of its own. */
+static int allocate(uint64_t start, uint64_t end)
+{
+    bool kept = is_the_file(descriptor);
+    int file = kept ? descriptor : open_file();
+    int error = !is_the_file(file) ? EBADF : fallocate(file, 0, (off_t)start, (off_t)(end - start)) == 0 ? 0 : errno;
+    if (!kept && file >= 0)
+        close(file);
+    return error;
+}
+
 /* A store into a hole would raise SIGBUS on a full disk. */
 static bool back_up_to(uint64_t end)
 {
     for (uint64_t backed; (backed = header->backed) < end;) {
         uint64_t next = min_u64(align_up(backed + 1, GROWTH), capacity);
         int saved_errno = errno;
-        int error = fallocate(descriptor, 0, (off_t)backed, (off_t)(next - backed)) == 0 ? 0 : errno;
+        int error = allocate(backed, next);
         errno = saved_errno;
         if (error == EINTR)
             continue;

@@ -36,3 +36,5 @@ test(
   suite: ['virtual', 'long'],
   kwargs: tool_test,
 )
+
+subdir('takeover')

@@ -15,6 +15,14 @@ VIRTUAL = [HIP_RUN, "--gpu", "virtual"]
 PRINT_MAPS = "import ctypes; ctypes.CDLL('libamdhip64.so.6'); print(open('/proc/self/maps').read())"
 
 
+def copy_build(folder):
+    for pattern in ("tools/run/hip-run", "tools/common/*.h", "tools/*/*.so", "src/api/lib*.so*"):
+        for file in filter(Path.is_file, BUILD.glob(pattern)):
+            copy = folder / file.relative_to(BUILD)
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(file, copy)
+
+
 class HipRun(ToolTest):
     def environment_with(self, *flags, **options):
         lines = self.output_of(HIP_RUN, *flags, "--", "env", "-0", **options).split("\0")
@@ -43,9 +51,10 @@ class HipRun(ToolTest):
     def test_flags_set_the_virtual_gpu(self):
         with tempfile.TemporaryDirectory() as folder:
             flags = ["--arch=gfx1030", "--gpus", " 2 ", "--seed", "0x10", "--strict", "--no-execute", "--log", "a log"]
+            flags += ["--memory", "8 GiB"]
             found = self.environment_with(*flags, cwd=folder)
             wanted = {"VGPU_ARCH": "gfx1030", "VGPU_GPUS": "2", "VGPU_SEED": "16", "VGPU_STRICT": "1"}
-            wanted |= {"VGPU_EXECUTE": "0", "VGPU_LOG": os.path.realpath(folder) + "/a log"}
+            wanted |= {"VGPU_VRAM": "8 GiB", "VGPU_EXECUTE": "0", "VGPU_LOG": os.path.realpath(folder) + "/a log"}
         self.assertEqual({name: found[name] for name in wanted}, wanted)
         self.assertIn("libhip-vgpu.so", found["LD_PRELOAD"])
 
@@ -74,19 +83,26 @@ class HipRun(ToolTest):
 
     def test_folders_that_the_loader_cannot_spell(self):
         with tempfile.TemporaryDirectory(suffix=" a:b;$LIB") as folder:
-            for pattern in ("tools/run/hip-run", "tools/common/*.h", "tools/*/*.so", "src/api/lib*.so*"):
-                for file in filter(Path.is_file, BUILD.glob(pattern)):
-                    copy = folder / file.relative_to(BUILD)
-                    copy.parent.mkdir(parents=True, exist_ok=True)
-                    shutil.copy(file, copy)
+            copy_build(folder)
             maps = self.output_of(f"{folder}/tools/run/hip-run", "--gpu=virtual", sys.executable, "-c", PRINT_MAPS)
             self.assertIn(f"{folder}/tools/vgpu/libhip-vgpu.so", maps)
             self.assertIn(f"{folder}/src/api/libhip-core.so", maps)
 
+    def test_the_toolchain_of_an_installation(self):
+        with tempfile.TemporaryDirectory() as folder:
+            copy_build(folder)
+            root = Path(folder).resolve() / "tools/run/rocm"
+            command = [root.parent / "hip-run", "--gpu=virtual", "--toolchain", "hipcc"]
+            self.assert_refused(command, 125, "only an installation has")
+            (root / "bin").mkdir(parents=True)
+            (root / "bin/hipcc").write_text('#!/bin/sh\necho "$ROCM_PATH $HIP_PATH ${CMAKE_PREFIX_PATH%%:*}"')
+            (root / "bin/hipcc").chmod(0o755)
+            self.assertEqual(self.output_of(*command).split(), [str(root)] * 3)
+
     def test_a_missing_part_is_named(self):
         with tempfile.TemporaryDirectory() as folder:
             alone = shutil.copy(HIP_RUN, folder)
-            self.assert_refused([alone, "--gpu=virtual", "true"], 125, "libhip-vgpu.so) is missing")
+            self.assert_refused([alone, "--gpu=virtual", "true"], 125, ".so) is missing")
 
     @unittest.skipIf(HAS_REAL_GPU, "this machine has an AMD GPU")
     def test_with_no_gpu(self):
@@ -111,7 +127,10 @@ class HipRun(ToolTest):
             (["--gpus", "2x"], '--gpus "2x"'),
             (["--seed", "-1"], '--seed "-1"'),
             (["--seed", "18446744073709551616"], "expected a number"),
-            (["--arch", " \r"], "--arch needs a name"),
+            (["--arch", " \r"], "--arch needs a value"),
+            (["--arch", "gfx999"], "one of gfx90a, "),
+            (["--profile", "tiny-bar"], "small-bar"),
+            (["--memory", "much"], "--memory"),
             (["--log", "/no/such/folder/log"], "No such file or directory"),
             (["--gpu", "real", "--arch", "gfx90a"], "--arch needs the virtual GPU"),
             (["--check", "--gpu", "real"], "--check needs the virtual GPU"),

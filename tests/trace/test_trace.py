@@ -253,6 +253,32 @@ class Virtual(TraceTest):
         self.assertIn(len(Trace(self.output).work), range(100, 1000))
         self.assertIn("ends early: its working file filled the disk of TMPDIR, or reached 64 KiB", self.messages)
 
+    def test_closed_standard_descriptors(self) -> None:
+        script = (
+            "import ctypes\n"
+            "hip = ctypes.CDLL('libamdhip64.so.6')\n"
+            "memory, words = ctypes.c_void_p(), ctypes.create_string_buffer(4096)\n"
+            "assert hip.hipMalloc(ctypes.byref(memory), 4096) == hip.hipMemset(memory, 7, 4096) == 0\n"
+            "for descriptor in range(3): assert ctypes.CDLL(None).write(descriptor, b'x' * 4096, 4096) == -1\n"
+            "assert hip.hipMemcpy(words, memory, 4096, 2) == 0 and words.raw == bytes([7] * 4096)"
+        )
+        subprocess.run(self.command(sys.executable, "-c", script), preexec_fn=lambda: os.closerange(0, 3), check=True)
+        self.assertIn(("call", "hipMemcpy"), Trace(self.file.read_bytes()).summary)
+
+    def test_a_program_that_gives_our_descriptor_to_a_file_of_its_own(self) -> None:
+        own = self.folder / "own"
+        script = (
+            "import ctypes, os, sys\n"
+            "call = lambda hip=ctypes.CDLL('libamdhip64.so.6'): hip.hipGetDevice(ctypes.byref(ctypes.c_int()))\n"
+            "call()\n"
+            "own = os.open(sys.argv[1], os.O_RDWR | os.O_CREAT)\n"
+            "(ours,) = [n for n in os.scandir('/proc/self/fd') if 'hip-trace-' in os.readlink(n)]\n"
+            "os.dup2(own, int(ours.name))\n"
+            "for _ in range(15000): call()"
+        )
+        trace = self.trace(sys.executable, "-c", script, own)
+        self.assertEqual((trace.summary["call", "hipGetDevice"]["count"], own.stat().st_size), (15001, 0))
+
     def test_a_file_that_is_not_a_working_file_is_left_alone(self) -> None:
         other = self.folder / "other"
         other.write_bytes(b"precious" * 100)

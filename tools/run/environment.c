@@ -8,6 +8,7 @@
 
 #include "common/cli.h"
 #include "run/takeover/audit.h"
+#include "run/takeover/inherited.h"
 #include "run/takeover/static_tls.h"
 
 /* Above the descriptors that shells and programs assign by number. */
@@ -15,19 +16,37 @@ enum {
     FIRST_PRIVATE_DESCRIPTOR = 200
 };
 
-void environment_set(const char *name, const char *value)
+static void set_variable(const char *name, const char *value)
 {
     if (setenv(name, value, 1) != 0)
         cli_fail("cannot set %s: %s", name, strerror(errno));
 }
 
-static void prepend(const char *name, const char *item)
+static void prepend(const char *name, const char *item, char separator)
 {
     const char *old = getenv(name);
     /* An empty item of a search path would mean the current folder. */
-    char *list = old && *old ? cli_format("%s:%s", item, old) : cli_format("%s", item);
-    environment_set(name, list);
+    char *list = old && *old ? cli_format("%s%c%s", item, separator, old) : cli_format("%s", item);
+    set_variable(name, list);
     free(list);
+}
+
+/* Children get the variable back if a launcher drops it. */
+static void pass_on(const char *name)
+{
+    prepend(INHERITED_VARIABLE, name, ' ');
+}
+
+void environment_set(const char *name, const char *value)
+{
+    set_variable(name, value);
+    pass_on(name);
+}
+
+static void prepend_and_pass_on(const char *name, const char *item)
+{
+    prepend(name, item, ':');
+    pass_on(name);
 }
 
 /* Takes the items for which `unwanted` holds out of a list with colons. Gives whether there was one. */
@@ -47,7 +66,7 @@ static bool remove_items(const char *name, bool (*unwanted)(const char *item))
         kept = longer;
     }
     if (removed)
-        environment_set(name, kept ? kept : "");
+        set_variable(name, kept ? kept : "");
     free(kept);
     free(items);
     return removed;
@@ -76,17 +95,38 @@ static void prepend_library(const char *name, enum layout_part part)
     char *file = layout_need(part);
     char *folder = folder_for_loader(file, " :$");
     char *item = cli_format("%s%s", folder, strrchr(file, '/'));
-    prepend(name, item);
+    prepend_and_pass_on(name, item);
     free(item);
     free(folder);
     free(file);
 }
 
+static bool is_preloaded(const char *file)
+{
+    const char *list = getenv("LD_PRELOAD");
+    return list && strstr(list, file);
+}
+
 void environment_preload(enum layout_part part)
 {
-    prepend_library("LD_PRELOAD", part);
-    /* AddressSanitizer otherwise refuses to start behind a preload. */
-    prepend("ASAN_OPTIONS", "verify_asan_link_order=0");
+    char *file = layout_need(part);
+    if (!is_preloaded(strrchr(file, '/')))
+        prepend_library("LD_PRELOAD", part);
+    free(file);
+}
+
+void environment_follow_children(void)
+{
+    environment_preload(LAYOUT_CHILDREN);
+    prepend_and_pass_on("ASAN_OPTIONS", INHERITED_ASAN_OPTIONS);
+
+    /* The user's own settings of the virtual GPU. Adding a variable may move the array, and keeps its order. */
+    for (size_t i = 0; environ[i]; i++) {
+        char *name = cli_format("%.*s", (int)strcspn(environ[i], "="), environ[i]);
+        if (strncmp(name, "VGPU_", strlen("VGPU_")) == 0)
+            pass_on(name);
+        free(name);
+    }
 }
 
 static bool is_auditor(const char *item)
@@ -104,8 +144,10 @@ static bool has_dropins(const char *folder)
 
 void environment_select_system(void)
 {
-    if (remove_items("LD_AUDIT", is_auditor))
+    if (remove_items("LD_AUDIT", is_auditor)) {
         remove_items("LD_LIBRARY_PATH", has_dropins);
+        pass_on("LD_AUDIT");
+    }
 }
 
 void environment_select_libhip(void)
@@ -115,13 +157,37 @@ void environment_select_libhip(void)
 
     /* It goes first, so that a setting of the user's wins. */
     char *tunable = cli_format(STATIC_TLS_TUNABLE "=%d", STATIC_TLS_FOR_LATER + STATIC_TLS_USUAL);
-    prepend("GLIBC_TUNABLES", tunable);
+    prepend_and_pass_on("GLIBC_TUNABLES", tunable);
     free(tunable);
+
+    /* Under any auditor, the clean-up that Valgrind asks of glibc frees memory that malloc() never gave. */
+    prepend("VALGRIND_OPTS", "--run-libc-freeres=no", ' ');
+    pass_on("VALGRIND_OPTS");
 
     /* The auditor needs no search path. This is for programs that look for the file before they open it. */
     char *file = layout_need(LAYOUT_DROPINS);
     char *folder = folder_for_loader(file, ":;$");
-    prepend("LD_LIBRARY_PATH", folder);
+    prepend("LD_LIBRARY_PATH", folder, ':');
     free(folder);
     free(file);
+}
+
+void environment_select_toolchain(void)
+{
+    static const struct {
+        const char *variable, *folder;
+    } lists[] = {{"PATH", "/bin"}, {"CMAKE_PREFIX_PATH", ""}, {"PKG_CONFIG_PATH", "/lib/pkgconfig"}};
+    char *root = layout_need(LAYOUT_TOOLCHAIN);
+
+    root[strlen(root) - strlen("/bin/hipcc")] = '\0';
+    set_variable("ROCM_PATH", root);
+    set_variable("HIP_PATH", root);
+    for (size_t i = 0; i < sizeof(lists) / sizeof(*lists); i++) {
+        char *file = cli_format("%s%s/", root, lists[i].folder);
+        char *folder = folder_for_loader(file, ":");
+        prepend(lists[i].variable, folder, ':');
+        free(folder);
+        free(file);
+    }
+    free(root);
 }

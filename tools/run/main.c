@@ -1,6 +1,6 @@
 /*
  * hip-run sets up the environment and becomes the command, so that its exit status and signals need no passing on.
- * Only for a trace does it stay as the parent.
+ * Only for --check and --trace does it stay as the parent.
  */
 #include <errno.h>
 #include <fcntl.h>
@@ -8,25 +8,16 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/random.h>
 #include <unistd.h>
 
 #include "common/cli.h"
-#include "common/layout.h"
 #include "common/probe.h"
+#include "run/command.h"
 #include "run/environment.h"
-#include "run/trace.h"
-
-/* The statuses of env(1). */
-enum {
-    EXIT_OWN_FAILURE = 125,
-    EXIT_CANNOT_RUN = 126,
-    EXIT_NOT_FOUND = 127,
-};
-
-enum {
-    MAX_GPUS = 8,
-};
+#include "run/status.h"
+#include "run/virtual_gpu.h"
+#include "run/watch.h"
+#include "vgpu/settings.h"
 
 enum gpu {
     GPU_AUTO,
@@ -45,6 +36,7 @@ struct request {
     const char *virtual_flag; /* the last flag that only the virtual GPU can serve */
     const char *trace;
     bool check;
+    bool toolchain;
 };
 
 static const char help[] =
@@ -54,12 +46,14 @@ static const char help[] =
     "  --gpu auto|real|virtual  auto (the default) takes a real GPU when there is one\n"
     "  --runtime libhip|system  system leaves the command on the libamdhip64 that it would load\n"
     "  --trace FILE             write a timeline for Perfetto to FILE, and print a summary\n"
+    "  --toolchain              for builds: put libhip's hipcc first, and set ROCM_PATH and HIP_PATH\n"
     "  -h, --help               print this text\n"
     "  --version                print the version\n"
     "\n"
     "Each of these selects the virtual GPU:\n"
-    "  --arch NAME              its target (default gfx90a)\n"
+    "  --arch NAME              its target, or a list (default: one that the command has code for)\n"
     "  --gpus N                 how many GPUs there are (default 1)\n"
+    "  --memory SIZE            how much memory each has, such as 8G (default: as the real card)\n"
     "  --profile NAME           the kind of machine that they are in\n"
     "  --seed N                 the seed of its scheduling and noise\n"
     "  --strict                 also enforce the rules that cost time, such as the cache model\n"
@@ -76,7 +70,8 @@ static const struct option flags[] = {
     {"gpus", required_argument, NULL, 'n'},  {"profile", required_argument, NULL, 'p'},
     {"seed", required_argument, NULL, 's'},  {"strict", no_argument, NULL, 'S'},
     {"no-execute", no_argument, NULL, 'x'},  {"log", required_argument, NULL, 'l'},
-    {"check", no_argument, NULL, 'c'},       CLI_COMMON_FLAGS,
+    {"check", no_argument, NULL, 'c'},       {"memory", required_argument, NULL, 'm'},
+    {"toolchain", no_argument, NULL, 'T'},   CLI_COMMON_FLAGS,
 };
 
 static void set_number(const char *name, uint64_t value)
@@ -86,11 +81,11 @@ static void set_number(const char *name, uint64_t value)
     environment_set(name, text);
 }
 
-/* The virtual GPU knows which names exist, and refuses the others. It would take an empty one as unset. */
-static void set_name(const char *name, const char *flag, const char *value)
+/* The virtual GPU knows which values exist, and refuses the others. It would take an empty one as unset. */
+static void set_text(const char *name, const char *flag, const char *value)
 {
     if (!value[strspn(value, " \t\r\n")])
-        cli_fail("%s needs a name; see hip-run --help", flag);
+        cli_fail("%s needs a value; see hip-run --help", flag);
     environment_set(name, value);
 }
 
@@ -112,13 +107,16 @@ static const char *read_virtual_flag(int flag, struct request *request)
 {
     switch (flag) {
     case 'a':
-        set_name("VGPU_ARCH", "--arch", optarg);
+        set_text("VGPU_ARCH", "--arch", optarg);
         return "--arch";
     case 'n':
         set_number("VGPU_GPUS", cli_number("--gpus", optarg, 1, MAX_GPUS));
         return "--gpus";
+    case 'm':
+        set_text("VGPU_VRAM", "--memory", optarg);
+        return "--memory";
     case 'p':
-        set_name("VGPU_PROFILE", "--profile", optarg);
+        set_text("VGPU_PROFILE", "--profile", optarg);
         return "--profile";
     case 's':
         set_number("VGPU_SEED", cli_number("--seed", optarg, 0, UINT64_MAX));
@@ -151,6 +149,8 @@ static struct request read_flags(int argc, char **argv)
             request.runtime = (enum runtime)cli_choice("--runtime", optarg, runtimes);
         else if (flag == 't')
             request.trace = optarg;
+        else if (flag == 'T')
+            request.toolchain = true;
         else
             request.virtual_flag = read_virtual_flag(flag, &request);
     }
@@ -163,65 +163,47 @@ static struct request read_flags(int argc, char **argv)
     return request;
 }
 
-/* The checker's processes tell the command of an error by creating a file; see tools/vgpu/check/status.c. */
-static void select_checker(void)
+/* Gives whether that is the virtual GPU. */
+static bool select_gpu(const struct request *request, const char *command)
 {
-    const char *folder = getenv("TMPDIR");
-    uint64_t random = 0;
-    if (getrandom(&random, sizeof(random), 0) < 0)
-        cli_fail("cannot get a random name: %s", strerror(errno));
-    char *mark = cli_format("%d:%s/hip-check-%" PRIx64, getpid(), folder && *folder == '/' ? folder : "/tmp", random);
-    environment_set("VGPU_CHECK_MARK", mark);
-    free(mark);
-    /* ROCr would pack small allocations side by side, and reuse their addresses at once. */
-    environment_set("HSA_DISABLE_FRAGMENT_ALLOCATOR", "1");
-    environment_preload(LAYOUT_CHECKER);
-}
-
-static bool wants_virtual_gpu(const struct request *request)
-{
-    if (request->gpu == GPU_VIRTUAL || request->virtual_flag)
-        return true;
-
     struct probe_reason reason;
-    if (probe_amd_gpu("", &reason))
+    bool inside = probe_on_virtual_gpu();
+    bool asked = inside || request->gpu == GPU_VIRTUAL || request->virtual_flag;
+
+    if (inside && request->gpu == GPU_REAL)
+        cli_fail("--gpu real cannot be used inside a command that runs on the virtual GPU");
+    if (!asked && probe_amd_gpu("", &reason))
         return false;
     if (request->gpu == GPU_REAL)
         cli_fail("no AMD GPU: %s", reason.text);
-    cli_note("using the virtual GPU, as there is no AMD GPU: %s", reason.text);
+    virtual_gpu_select(command, asked ? NULL : reason.text);
     return true;
-}
-
-static void select_gpu(const struct request *request)
-{
-    if (probe_on_virtual_gpu()) {
-        if (request->gpu == GPU_REAL)
-            cli_fail("--gpu real cannot be used inside a command that runs on the virtual GPU");
-    } else if (wants_virtual_gpu(request)) {
-        environment_preload(LAYOUT_VIRTUAL_GPU);
-        /* Open MPI 6 would write over the code of the virtual GPU's mmap(). */
-        if (!getenv("OMPI_MCA_memory"))
-            environment_set("OMPI_MCA_memory", "^patcher");
-    }
 }
 
 int main(int argc, char **argv)
 {
     cli_init("hip-run", EXIT_OWN_FAILURE);
     struct request request = read_flags(argc, argv);
+    const char *command = argv[optind];
+    bool watched = request.trace || request.check;
 
-    select_gpu(&request);
+    if (request.toolchain)
+        environment_select_toolchain();
     if (request.runtime == RUNTIME_LIBHIP)
         environment_select_libhip();
     else
         environment_select_system();
-    if (request.trace)
-        trace_rest_of_process(request.trace);
-    if (request.check)
-        select_checker();
 
-    execvp(argv[optind], argv + optind);
+    bool is_virtual = select_gpu(&request, command);
+    if (is_virtual || request.runtime == RUNTIME_LIBHIP) {
+        command_check_reach(command, watched);
+        if (watched)
+            watch_rest_of_process(request.trace, request.check);
+        environment_follow_children();
+    }
+
+    execvp(command, argv + optind);
     int error = errno;
-    cli_note("cannot run \"%s\": %s", argv[optind], strerror(error));
+    cli_note("cannot run \"%s\": %s", command, strerror(error));
     return error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
 }

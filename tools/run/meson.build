@@ -1,31 +1,56 @@
-# These go into every process of the command.
-takeover_lib = static_library(
-  'hip-takeover',
-  files('takeover/elf_file.c', 'takeover/escape.c', 'takeover/paths.c'),
-  include_directories: tools_include,
-  gnu_symbol_visibility: 'hidden',
-  override_options: ['b_sanitize=none'],
-  pic: true,
-)
+# The auditor and the library for children go into every process of the command.
+takeover_sources = files('takeover/elf_file.c', 'takeover/escape.c', 'takeover/paths.c')
+takeover_module = {
+  'include_directories': tools_include,
+  'gnu_symbol_visibility': 'hidden',
+  'override_options': ['b_sanitize=none', 'b_coverage=false', 'b_lto=false'],
+  'install': true,
+  'install_dir': private_libdir,
+}
 auditor = shared_module(
   'hip-audit',
-  files('takeover/audit.c', 'takeover/dropins.c', 'takeover/own_rocm.c', 'takeover/static_tls.c'),
-  include_directories: tools_include,
-  link_with: takeover_lib,
-  link_args: ['-Wl,-z,now'],
+  takeover_sources,
+  files(
+    'takeover/audit.c',
+    'takeover/bare_libc.c',
+    'takeover/dropins.c',
+    'takeover/names.c',
+    'takeover/own_rocm.c',
+    'takeover/static_tls.c',
+  ),
+  c_args: ['-ffreestanding', '-fno-stack-protector', '-U_FORTIFY_SOURCE', '-Wp,-U_FORTIFY_SOURCE'],
+  link_args: ['-nostdlib', '-Wl,-z,defs'],
+  kwargs: takeover_module,
+)
+children_lib = shared_module(
+  'hip-children',
+  takeover_sources,
+  files('takeover/children.c', 'takeover/inherited.c', 'takeover/program.c'),
+  link_args: '-Wl,-z,now',
   dependencies: dl_dep,
-  gnu_symbol_visibility: 'hidden',
-  override_options: ['b_sanitize=none'],
-  install: true,
-  install_dir: private_libdir,
+  kwargs: takeover_module,
 )
 
 hip_run = executable(
   'hip-run',
-  files('environment.c', 'main.c', 'records.c', 'summary.c', 'supervise.c', 'timeline.c', 'trace.c'),
+  files(
+    'command.c',
+    'environment.c',
+    'main.c',
+    'records.c',
+    'summary.c',
+    'supervise.c',
+    'takeover/program.c',
+    'target.c',
+    'timeline.c',
+    'trace.c',
+    'virtual_gpu.c',
+    'watch.c',
+  ),
+  takeover_sources,
   include_directories: src_include,
-  dependencies: [tools_common_dep, dl_dep],
-  link_depends: [auditor],
+  dependencies: [tools_common_dep, vgpu_settings_dep, codeobj_dep, elf_dep, dl_dep],
+  link_depends: [auditor, children_lib],
   install: true,
 )
 install_man('hip-run.1')

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <signal.h>
 #include <stdio_ext.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,7 +9,7 @@
 #include <unistd.h>
 
 #include "common/cli.h"
-#include "run/supervise.h"
+#include "run/environment.h"
 #include "run/timeline.h"
 
 static bool is_plain(FILE *file)
@@ -50,32 +49,27 @@ static void report(const struct records *records, struct summary *summary, const
     free(table);
 }
 
-void trace_rest_of_process(const char *path)
+void trace_begin(struct trace *trace, const char *path)
 {
-    struct records records;
-    struct summary summary = {0};
-    char *address = records_create(&records);
-
-    /* Should hip-run itself be killed, what it leaves is an empty timeline. */
-    FILE *file = fopen(path, "we");
-    if (!file || (is_plain(file) && !write_timeline(&records, file, &summary)))
-        cli_fail("--trace \"%s\": %s", path, strerror(errno));
-    __fsetlocking(file, FSETLOCKING_BYCALLER);
-    if (setenv(TIMELINE_VARIABLE, address, 1) != 0)
-        cli_fail("cannot set " TIMELINE_VARIABLE ": %s", strerror(errno));
+    char *address = records_create(&trace->records);
+    environment_set(TIMELINE_VARIABLE, address);
     free(address);
 
-    pid_t child = supervise_fork();
-    if (child == 0)
-        return;
-    int status = supervise_wait(child);
+    /* Should hip-run itself be killed, what it leaves is an empty timeline. */
+    trace->path = path;
+    trace->file = fopen(path, "we");
+    if (!trace->file || (is_plain(trace->file) && !write_timeline(&trace->records, trace->file, &(struct summary){0})))
+        cli_fail("--trace \"%s\": %s", path, strerror(errno));
+    __fsetlocking(trace->file, FSETLOCKING_BYCALLER);
+}
 
-    signal(SIGPIPE, SIG_IGN);
-    signal(SIGXFSZ, SIG_IGN);
-    records_close(&records);
-    if (!write_timeline(&records, file, &summary) || fclose(file) != 0)
-        cli_fail("cannot write the timeline to \"%s\": %s", path, strerror(errno));
-    report(&records, &summary, path);
+void trace_finish(struct trace *trace)
+{
+    struct summary summary = {0};
+
+    records_close(&trace->records);
+    if (!write_timeline(&trace->records, trace->file, &summary) || fclose(trace->file) != 0)
+        cli_fail("cannot write the timeline to \"%s\": %s", trace->path, strerror(errno));
+    report(&trace->records, &summary, trace->path);
     summary_clear(&summary);
-    supervise_exit(status);
 }

@@ -1,7 +1,18 @@
+/* --trace, before and after the command. Both functions exit with a message if they fail. */
 #pragma once
 
-/*
- * Returns in a child, which is set up to be traced. The parent waits for it, writes the timeline to `path`, prints the
- * summary, and ends as the child did.
- */
-void trace_rest_of_process(const char *path);
+#include <stdio.h>
+
+#include "run/records.h"
+
+struct trace {
+    const char *path;
+    FILE *file;
+    struct records records;
+};
+
+/* Makes the working file, and names it in the environment. */
+void trace_begin(struct trace *trace, const char *path);
+
+/* Writes the timeline, and prints the summary. */
+void trace_finish(struct trace *trace);

@@ -1,4 +1,4 @@
-/* The loader calls these functions one at a time, under its lock. They have a C library of their own. */
+/* The loader calls these functions one at a time, under its lock. Their C library is bare_libc.c. */
 #include "run/takeover/audit.h"
 
 #include <errno.h>
@@ -10,15 +10,12 @@
 #include "run/takeover/dropins.h"
 #include "run/takeover/elf_file.h"
 #include "run/takeover/escape.h"
+#include "run/takeover/names.h"
 #include "run/takeover/own_rocm.h"
 #include "run/takeover/paths.h"
 #include "run/takeover/static_tls.h"
 
 #define EXPORT __attribute__((visibility("default")))
-
-enum {
-    MAX_RENAMED = 16
-};
 
 /* The library that the loader is looking for now. */
 static struct {
@@ -35,12 +32,6 @@ static bool started;
 static const char *escapes;
 static enum dropin first_dropin = DROPIN_NONE;
 static const struct link_map *rocr;
-
-/* Drop-ins whose l_name we have replaced. The loader frees that name, so it gets its own back first. */
-static struct {
-    struct link_map *map;
-    char *name;
-} renamed[MAX_RENAMED];
 
 static char scratch[PATH_MAX];
 
@@ -87,12 +78,6 @@ static const char *last_resort(void)
     return search.dropin == DROPIN_NONE ? NULL : dropin_path(search.dropin);
 }
 
-static bool is_in_own_folder(const char *path)
-{
-    static char own[PATH_MAX];
-    return path_format(own, "%s/%s", dropins_folder(), basename(path)) && path_same_file(path, own);
-}
-
 /* A path that the loader is about to try in its search for a bare name. NULL makes it go on to the next. */
 static const char *answer_candidate(const char *path, unsigned stage)
 {
@@ -102,9 +87,9 @@ static const char *answer_candidate(const char *path, unsigned stage)
         return path;
 
     struct runtime_file runtime = runtime_file_identify(path);
-    /* The search goes on past our own folder, to learn what the program would have loaded. */
+    /* The search goes on past libhip's own files, to learn what the program would have loaded. */
     if (runtime.kind == RUNTIME_OF_LIBHIP)
-        return stage == LA_SER_LIBPATH && !is_in_own_folder(path) ? path : NULL;
+        return NULL;
 
     /* Whoever names our link on purpose expects today's layouts, whatever old HIP the distribution has. */
     bool too_old = search.for_own_link && stage != LA_SER_LIBPATH && runtime.dropin < DROPIN_6;
@@ -125,8 +110,14 @@ static bool expand_origin(char out[PATH_MAX], const char *path, const struct lin
 
     if (path[0] != '$')
         return path_format(out, "%s", path);
-    const char *file = requester->l_name[0] ? requester->l_name : realpath("/proc/self/exe", out);
-    return file && path_folder(origin, file) && path_expand(out, path, strlen(path), origin);
+    bool named = requester->l_name[0] ? path_format(out, "%s", requester->l_name) : path_resolve(out, "/proc/self/exe");
+    return named && path_folder(origin, out) && path_expand(out, path, strlen(path), origin);
+}
+
+static bool is_in_own_folder(const char *path)
+{
+    static char own[PATH_MAX];
+    return path_format(own, "%s/%s", dropins_folder(), basename(path)) && path_same_file(path, own);
 }
 
 static const char *answer_path(const char *path, const struct link_map *requester)
@@ -162,14 +153,6 @@ static const char *answer_core(const char *name)
     return NULL;
 }
 
-static bool is_renamed(const struct link_map *map)
-{
-    for (size_t i = 0; i < MAX_RENAMED; i++)
-        if (renamed[i].map == map)
-            return true;
-    return false;
-}
-
 /* A name as dlopen() or DT_NEEDED gives it. No library that is loaded has this name. */
 static const char *answer_request(const char *name, const struct link_map *requester)
 {
@@ -184,8 +167,8 @@ static const char *answer_request(const char *name, const struct link_map *reque
 
     if (strchr(name, '/'))
         return answer_path(name, requester);
-    /* To the loader, the $ORIGIN of such a drop-in is the folder of the file that it displaced. */
-    if (is_renamed(requester) && library_has_stem(name, CORE_STEM))
+    /* To the loader, the $ORIGIN of a drop-in may be the folder of the file that it displaced. */
+    if (names_is_stand_in(requester) && library_has_stem(name, CORE_STEM))
         return dropins_core();
 
     const char *answer = from_core ? answer_core(name) : own_rocm_brought_in(name);
@@ -194,24 +177,26 @@ static const char *answer_request(const char *name, const struct link_map *reque
 
 EXPORT char *la_objsearch(const char *name, uintptr_t *cookie, unsigned flag)
 {
-    return (char *)(flag == LA_SER_ORIG ? answer_request(name, map_of(cookie)) : answer_candidate(name, flag));
+    if (flag == LA_SER_ORIG)
+        return (char *)answer_request(name, map_of(cookie));
+    return (char *)answer_candidate(name, flag);
 }
 
-/* The loader names a library after the path that it meant to try. Debuggers, ldd and dladdr() need the true file. */
-static void give_true_name(struct link_map *map, const char *name)
+/* An answer may have led to no load, and dlmopen() of a path asks us nothing, so the last search may be an old one. */
+static bool is_the_dropin(const struct link_map *map)
 {
-    for (size_t i = 0; i < MAX_RENAMED && strcmp(map->l_name, name) != 0; i++) {
-        if (!renamed[i].map) {
-            renamed[i].map = map;
-            renamed[i].name = map->l_name;
-            map->l_name = (char *)name;
-        }
-    }
+    struct elf_file file;
+    if (search.dropin == DROPIN_NONE || !elf_file_open(&file, dropin_path(search.dropin)))
+        return false;
+    const Elf64_Phdr *dynamic = elf_file_segment(&file, PT_DYNAMIC);
+    bool same = dynamic && dynamic->p_vaddr == (uintptr_t)map->l_ld - map->l_addr;
+    elf_file_close(&file);
+    return same;
 }
 
 static void dropin_opened(struct link_map *map)
 {
-    give_true_name(map, dropin_path(search.dropin));
+    names_dropin_opened(map, dropin_path(search.dropin), search.displaced);
     if (search.displaced[0])
         own_rocm_adopt(search.displaced, dropin_soname_version(search.dropin), search.displaced_by_run_path);
     if (first_dropin == DROPIN_NONE)
@@ -228,6 +213,7 @@ static void other_library_opened(const struct link_map *map)
                                                     : "the loader offers no way to replace a path given to dlmopen()");
     if (runtime.kind == RUNTIME_OF_LIBHIP && first_dropin == DROPIN_NONE)
         first_dropin = runtime.dropin;
+    names_other_opened(map);
     if (!rocr && library_has_stem(map->l_name, ROCR_STEM))
         rocr = map;
 }
@@ -236,7 +222,7 @@ EXPORT unsigned la_objopen(struct link_map *map, Lmid_t lmid, uintptr_t *cookie)
 {
     (void)lmid;
     (void)cookie;
-    if (search.dropin != DROPIN_NONE)
+    if (is_the_dropin(map))
         dropin_opened(map);
     else
         other_library_opened(map);
@@ -252,12 +238,7 @@ EXPORT unsigned la_objclose(uintptr_t *cookie)
 {
     struct link_map *map = map_of(cookie);
 
-    for (size_t i = 0; i < MAX_RENAMED; i++) {
-        if (renamed[i].map == map) {
-            map->l_name = renamed[i].name;
-            renamed[i].map = NULL;
-        }
-    }
+    names_closed(map);
     if (map == rocr)
         rocr = NULL;
     return 0;

@@ -1,11 +1,11 @@
 #include "run/takeover/dropins.h"
 
-#include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "common/layout_config.h"
+#include "run/takeover/audit.h"
 #include "run/takeover/elf_file.h"
 #include "run/takeover/own_rocm.h"
 #include "run/takeover/paths.h"
@@ -29,17 +29,29 @@ static bool has_core(void)
     return path_format(core, "%s/" CORE_STEM ".so", folder) && access(core, F_OK) == 0;
 }
 
+static bool find_auditor(char out[PATH_MAX])
+{
+    const char *list = getenv("LD_AUDIT");
+
+    for (size_t length; list && *list; list += length + (list[length] != '\0')) {
+        length = strcspn(list, ":");
+        if (path_format(out, "%.*s", (int)length, list) && strcmp(basename(out), AUDITOR_FILE) == 0)
+            return true;
+    }
+    return false;
+}
+
 /* An installation has the drop-ins beside this library, and a build has them in a folder of their own. */
 static bool find_folder(void)
 {
     static char in_build[PATH_MAX];
-    Dl_info self;
+    static char auditor[PATH_MAX];
 
-    if (!dladdr(folder, &self) || !path_folder(folder, self.dli_fname))
+    if (!find_auditor(auditor) || !path_folder(folder, auditor))
         return false;
     if (has_core())
         return true;
-    if (!path_format(in_build, "%s/" BUILD_DROPINS, folder) || !realpath(in_build, folder))
+    if (!path_format(in_build, "%s/" BUILD_DROPINS, folder) || !path_resolve(folder, in_build))
         return false;
     /* The loader would expand a dollar sign, so hip-run's way round the folder's name is kept. */
     return (!strchr(folder, '$') || path_format(folder, "%s", in_build)) && has_core();

@@ -82,7 +82,7 @@ bool elf_file_open(struct elf_file *file, const char *path)
         return false;
 
     const Elf64_Ehdr *header = (const Elf64_Ehdr *)file->bytes;
-    if (memcmp(header->e_ident, ELFMAG, SELFMAG) == 0 && header->e_ident[EI_CLASS] == ELFCLASS64 &&
+    if (strncmp(file->bytes, ELFMAG, SELFMAG) == 0 && header->e_ident[EI_CLASS] == ELFCLASS64 &&
         header->e_machine == EM_X86_64)
         file->segments = at_offset(file, header->e_phoff, header->e_phnum * sizeof(Elf64_Phdr), _Alignof(Elf64_Phdr));
     if (!file->segments) {

@@ -1,8 +1,10 @@
 #include "run/takeover/own_rocm.h"
 
 #include <dirent.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "run/takeover/elf_file.h"
 #include "run/takeover/paths.h"
@@ -85,9 +87,12 @@ const char *own_rocm_rocr(void)
 
 const char *own_rocm_brought_in(const char *name)
 {
-    const char *path = library_has_stem(name, ROCR_STEM)    ? own_rocm_rocr()
-                       : library_has_stem(name, COMGR_STEM) ? find_needed(COMGR_STEM, NULL)
-                                                            : NULL;
+    static const char *const stems[] = {"libamd_comgr", "librocprofiler-register"};
+    const char *path = library_has_stem(name, ROCR_STEM) ? own_rocm_rocr() : NULL;
+
+    for (size_t i = 0; i < sizeof(stems) / sizeof(*stems); i++)
+        if (library_has_stem(name, stems[i]))
+            path = find_needed(stems[i], NULL);
     return path && has_soname(path, name) ? path : NULL;
 }
 
@@ -113,16 +118,29 @@ static bool is_own_hiprtc(const char *path)
     return version == 0 || version == displaced.version;
 }
 
+static bool find_hiprtc_in(int folder)
+{
+    static _Alignas(struct dirent64) char entries[4096];
+
+    for (ssize_t size; (size = getdents64(folder, entries, sizeof(entries))) > 0;) {
+        const struct dirent64 *entry;
+        for (ssize_t at = 0; at < size; at += entry->d_reclen) {
+            entry = (const struct dirent64 *)(entries + at);
+            if (path_format(found, "%s/%s", displaced.folder, entry->d_name) && is_own_hiprtc(found))
+                return true;
+        }
+    }
+    return false;
+}
+
 const char *own_rocm_hiprtc(void)
 {
-    DIR *folder = displaced.version ? opendir(displaced.folder) : NULL;
-    if (!folder)
+    int folder = displaced.version ? open(displaced.folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+    if (folder < 0)
         return NULL;
 
-    bool exists = false;
-    for (const struct dirent *entry; !exists && (entry = readdir(folder));)
-        exists = path_format(found, "%s/%s", displaced.folder, entry->d_name) && is_own_hiprtc(found);
-    closedir(folder);
+    bool exists = find_hiprtc_in(folder);
+    close(folder);
     /* Before ROCm 7, AMD's runtime has the compiler's functions in itself as well. */
     return exists ? found : displaced.version < 7 ? displaced.file : NULL;
 }

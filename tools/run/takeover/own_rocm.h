@@ -7,21 +7,20 @@
 #include <stdbool.h>
 
 #define ROCR_STEM "libhsa-runtime64"
-#define COMGR_STEM "libamd_comgr"
 #define HIPRTC_STEM "libhiprtc"
 
 /* Reads LD_LIBRARY_PATH before the program can change it, as the loader does. */
 void own_rocm_start(void);
 
-/* Only the first call counts. `by_run_path`: the DT_RPATH or DT_RUNPATH of another file led to `displaced`. */
-void own_rocm_adopt(const char *displaced, unsigned soname_version, bool by_run_path);
+/* Only the first call counts. `by_run_path`: the DT_RPATH or DT_RUNPATH of another file led to `path`. */
+void own_rocm_adopt(const char *path, unsigned soname_version, bool by_run_path);
 
 /* The displaced file's folder. Like each of the following, NULL if there is none. */
 const char *own_rocm_folder(void);
 const char *own_rocm_rocr(void);
 const char *own_rocm_hiprtc(void);
 
-/* The ROCr or comgr that the displaced file would have brought in, if that answers to `name`. */
+/* The part of ROCm, such as comgr, that the displaced file would have brought in, if that answers to `name`. */
 const char *own_rocm_brought_in(const char *name);
 
 /* That ROCm's copy of a common library, such as libelf, which libhip and ROCr must share. */

@@ -1,5 +1,6 @@
 #include "run/takeover/paths.h"
 
+#include <fcntl.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -34,7 +35,22 @@ bool path_folder(char out[PATH_MAX], const char *file)
         return false;
     if (!append(out, file, strlen(file)))
         return false;
-    *strrchr(out, '/') = '\0';
+    basename(out)[-1] = '\0';
+    return true;
+}
+
+bool path_resolve(char out[PATH_MAX], const char *path)
+{
+    char link[PATH_MAX];
+    int descriptor = open(path, O_PATH | O_CLOEXEC);
+    if (descriptor < 0)
+        return false;
+
+    ssize_t length = path_format(link, "/proc/self/fd/%zu", (size_t)descriptor) ? readlink(link, out, PATH_MAX) : -1;
+    close(descriptor);
+    if (length < 0 || length == PATH_MAX)
+        return false;
+    out[length] = '\0';
     return true;
 }
 

@@ -18,6 +18,7 @@ check_lib = shared_module(
     'transfer.c',
     'wrap_copy.c',
     'wrap_hsa.c',
+    'wrap_lookup.c',
     'wrap_memory.c',
     'wrap_order.c',
   ),

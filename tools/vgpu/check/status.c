@@ -9,31 +9,34 @@
 
 #include "check/report.h"
 
-/* "PID:PATH" from hip-run: the command's process, and a file that the first error creates. */
-#define MARK_VARIABLE "VGPU_CHECK_MARK="
-
-static pid_t command_process;
 static char mark_path[PATH_MAX];
 static _Atomic pid_t failed_process;
 
-void status_record_error(void)
+static void leave_mark(const char *ending)
 {
-    if (atomic_exchange(&failed_process, getpid()) == getpid() || !mark_path[0])
-        return;
+    char path[PATH_MAX + sizeof(MARK_ERROR)];
 
-    int descriptor = open(mark_path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    snprintf(path, sizeof(path), "%s%s", mark_path, ending);
+    int descriptor = mark_path[0] ? open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600) : -1;
     if (descriptor >= 0)
         close(descriptor);
+}
+
+void status_record_seen(void)
+{
+    leave_mark(MARK_SEEN);
+}
+
+void status_record_error(void)
+{
+    if (atomic_exchange(&failed_process, getpid()) != getpid())
+        leave_mark(MARK_ERROR);
 }
 
 /* Safe in a signal handler and after vfork(), as _exit() is. */
 static int final_status(int status)
 {
-    bool failed = failed_process == getpid();
-
-    if (getpid() == command_process && unlink(mark_path) == 0)
-        failed = true;
-    return failed && (status & 0xff) == 0 ? EXIT_FAILURE : status;
+    return failed_process == getpid() && (status & 0xff) == 0 ? EXIT_FAILURE : status;
 }
 
 EXPORT void _exit(int status)
@@ -71,13 +74,11 @@ static void after_fork_in_child(void)
 /* Not getenv(): a shell has its own, which knows nothing yet. */
 __attribute__((constructor)) static void start(void)
 {
-    for (char **entry = environ; entry && *entry; entry++) {
-        if (strncmp(*entry, MARK_VARIABLE, strlen(MARK_VARIABLE)) != 0)
-            continue;
-        char *rest;
-        command_process = (pid_t)strtol(*entry + strlen(MARK_VARIABLE), &rest, 10);
-        snprintf(mark_path, sizeof(mark_path), "%s", *rest == ':' ? rest + 1 : "");
-    }
+    static const char prefix[] = MARK_VARIABLE "=";
+
+    for (char **entry = environ; entry && *entry; entry++)
+        if (strncmp(*entry, prefix, strlen(prefix)) == 0)
+            snprintf(mark_path, sizeof(mark_path), "%s", *entry + strlen(prefix));
     on_exit(at_exit, NULL);
     pthread_atfork(checker_lock, checker_unlock, after_fork_in_child);
 }

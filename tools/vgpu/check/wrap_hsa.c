@@ -5,7 +5,16 @@
 #include "check/call.h"
 #include "check/code.h"
 #include "check/launch.h"
+#include "check/status.h"
 #include "isa/isa.h"
+
+/* Each HIP runtime calls this as it starts. A program that uses ROCr alone gives the checker nothing to follow. */
+EXPORT hsa_status_t hsa_iterate_agents(hsa_status_t (*callback)(hsa_agent_t agent, void *data), void *data)
+{
+    if (RUNTIME(hipMalloc))
+        status_record_seen();
+    return RUNTIME(hsa_iterate_agents)(callback, data);
+}
 
 EXPORT hsa_status_t hsa_queue_create(hsa_agent_t agent, uint32_t size, hsa_queue_type32_t type,
                                      void (*callback)(hsa_status_t status, hsa_queue_t *source, void *data), void *data,
