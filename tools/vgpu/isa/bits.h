@@ -30,6 +30,12 @@ ISA_INLINE uint64_t low_mask(unsigned width)
     return width >= 64 ? UINT64_MAX : (1ULL << width) - 1;
 }
 
+ISA_INLINE uint32_t replace_bits(uint32_t word, unsigned low, unsigned width, uint32_t value)
+{
+    uint32_t mask = (uint32_t)(low_mask(width) << low);
+    return (word & ~mask) | (value << low & mask);
+}
+
 ISA_INLINE uint64_t join_words(uint32_t low, uint32_t high)
 {
     return low | (uint64_t)high << 32;

@@ -34,7 +34,7 @@ struct isa_code *isa_code_create(enum isa_target target, bool may_use_avx2)
         return NULL;
 
     pthread_mutex_init(&code->lock, NULL);
-    code->decoder = isa_decoder_create(target, may_use_avx2);
+    code->decoder = isa_decoder_create(isa_describe_target(target), may_use_avx2);
     if (!code->decoder) {
         isa_code_destroy(code);
         return NULL;
@@ -61,7 +61,7 @@ void isa_code_destroy(struct isa_code *code)
     free(code);
 }
 
-enum isa_target isa_code_target(const struct isa_code *code)
+const struct target *isa_code_target(const struct isa_code *code)
 {
     return code->decoder->target;
 }
@@ -116,13 +116,9 @@ static struct instruction *cache_find(struct code_cache *cache, uint64_t pc)
     return instruction;
 }
 
-/* The caller holds the lock. */
-static struct instruction *cache_insert(struct code_cache *cache, const struct instruction *decoded)
+/* Copies an instruction into the cache's storage. The caller holds the lock. */
+static struct instruction *cache_store(struct code_cache *cache, const struct instruction *decoded)
 {
-    struct instruction *instruction = cache_find(cache, decoded->pc);
-    if (instruction)
-        return instruction;
-
     if (!cache->chunk || cache->chunk->used == CHUNK_INSTRUCTIONS) {
         struct chunk *chunk = malloc(sizeof(*chunk));
         if (!chunk)
@@ -131,9 +127,21 @@ static struct instruction *cache_insert(struct code_cache *cache, const struct i
         chunk->used = 0;
         cache->chunk = chunk;
     }
+    return memcpy(&cache->chunk->instructions[cache->chunk->used++], decoded, sizeof(*decoded));
+}
+
+/* The caller holds the lock. */
+static struct instruction *cache_insert(struct code_cache *cache, const struct instruction *decoded)
+{
+    struct instruction *instruction = cache_find(cache, decoded->pc);
+    if (instruction)
+        return instruction;
+
+    instruction = cache_store(cache, decoded);
+    if (!instruction || (decoded->partner && !(instruction->partner = cache_store(cache, decoded->partner))))
+        return NULL;
+
     _Atomic(struct instruction *) *bucket = bucket_of(cache, decoded->pc);
-    instruction = &cache->chunk->instructions[cache->chunk->used++];
-    memcpy(instruction, decoded, sizeof(*instruction));
     instruction->same_bucket = atomic_load_explicit(bucket, memory_order_relaxed);
     atomic_store_explicit(bucket, instruction, memory_order_release);
     return instruction;
@@ -161,8 +169,9 @@ struct instruction *isa_code_find(struct wave *wave, uint64_t pc)
         return instruction;
 
     struct instruction decoded = {.pc = pc};
+    struct instruction partner;
     unsigned fetched = pc % sizeof(uint32_t) ? 0 : fetch_words(wave->executor->host, pc, decoded.words);
-    isa_decode(cache->decoder, &decoded);
+    isa_decode(cache->decoder, &decoded, &partner);
     if (decoded.length > fetched) {
         isa_fault_access(wave, ISA_FAULT_MEMORY, ISA_ACCESS_FETCH, 0, pc + fetched);
         return NULL;

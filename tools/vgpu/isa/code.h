@@ -5,7 +5,7 @@
 
 #include "wave.h"
 
-enum isa_target isa_code_target(const struct isa_code *code);
+const struct target *isa_code_target(const struct isa_code *code);
 /* NULL when out of memory. */
 struct code_cache *isa_code_acquire(struct isa_code *code);
 void isa_code_release(struct code_cache *cache);

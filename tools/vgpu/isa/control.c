@@ -1,22 +1,10 @@
-/* Branches, calls, barriers, messages and hardware registers: the handlers of opcodes/control.def. */
+/* Branches, calls, barriers, messages and hardware registers: the handlers of meanings/control.def. */
 #include "control.h"
 #include "decode.h"
 
 #define TRAP_DEBUG 3
-
-enum hardware_register {
-    REGISTER_MODE = 1,
-    REGISTER_STATUS = 2,
-    REGISTER_TRAP_STATUS = 3,
-    REGISTER_ID = 4,
-    REGISTER_COUNTERS = 7,
-    REGISTER_MEMORY_BASES = 15,
-    REGISTER_FLAT_SCRATCH_LOW = 20,
-    REGISTER_FLAT_SCRATCH_HIGH = 21,
-    REGISTER_ID_1 = 23,
-    REGISTER_ID_2 = 24,
-    REGISTER_CYCLES = 29,
-};
+#define MESSAGE_GET_REAL_TIME 131
+#define WORKGROUP_BARRIER (-1)
 
 void isa_run_nothing(struct wave *wave, const struct instruction *instruction)
 {
@@ -85,12 +73,6 @@ static void end_program(struct wave *wave, const struct instruction *instruction
     wave->event = WAVE_ENDED;
 }
 
-static void wait_at_barrier(struct wave *wave, const struct instruction *instruction)
-{
-    (void)instruction;
-    wave->event = WAVE_AT_BARRIER;
-}
-
 static void start_sleeping(struct wave *wave, const struct instruction *instruction)
 {
     (void)instruction;
@@ -112,59 +94,100 @@ static void send_message(struct wave *wave, const struct instruction *instructio
         host->send_message(host->context, field(instruction->immediate, 15, 0), wave->sgprs[SGPR_M0]);
 }
 
-/* ---- Hardware registers and modes ---- */
-
-static uint32_t replace_bits(uint32_t word, unsigned low, unsigned width, uint32_t value)
+static uint64_t read_clock(const struct wave *wave, bool real_time)
 {
-    uint32_t mask = (uint32_t)(low_mask(width) << low);
-    return (word & ~mask) | (value << low & mask);
+    const struct isa_host *host = wave->executor->host;
+    return host->read_clock ? host->read_clock(host->context, real_time) : 0;
 }
 
-static bool read_register(const struct wave *wave, unsigned number, uint32_t *value)
+/* The other questions are a trap handler's. */
+static void ask_by_message(struct wave *wave, const struct instruction *instruction)
+{
+    uint64_t ticks = read_clock(wave, true);
+
+    if (instruction->immediate == MESSAGE_GET_REAL_TIME)
+        memcpy(&wave->sgprs[instruction->result.index], &ticks, instruction->result.words * sizeof(uint32_t));
+    else
+        isa_fault_illegal(wave, instruction, "the virtual GPU answers only the message that asks for the time");
+}
+
+/* ---- The workgroup's barrier. run.c completes it, between the waves' turns. ---- */
+
+static void arrive(struct wave *wave)
+{
+    wave->group->barrier_signals++;
+    wave->signalled_barrier = true;
+}
+
+static void meet_at_barrier(struct wave *wave, const struct instruction *instruction)
+{
+    (void)instruction;
+    arrive(wave);
+    wave->event = WAVE_AT_BARRIER;
+}
+
+static bool names_workgroup_barrier(struct wave *wave, const struct instruction *instruction, int32_t number)
+{
+    if (number != WORKGROUP_BARRIER)
+        isa_fault_illegal(wave, instruction, "the virtual GPU has only the workgroup's barrier, which is -1");
+    return number == WORKGROUP_BARRIER;
+}
+
+/* The parameter asks whether the wave is the first. */
+static void signal_barrier(struct wave *wave, const struct instruction *instruction)
+{
+    if (!names_workgroup_barrier(wave, instruction, (int32_t)read_scalar(wave, &instruction->sources[0])))
+        return;
+    if (instruction->opcode->parameter)
+        wave->sgprs[SGPR_SCC] = wave->group->barrier_signals == 0;
+    arrive(wave);
+}
+
+static void wait_at_barrier(struct wave *wave, const struct instruction *instruction)
+{
+    if (names_workgroup_barrier(wave, instruction, instruction->immediate))
+        wave->event = WAVE_AT_BARRIER;
+}
+
+/* ---- Hardware registers and modes ---- */
+
+static uint32_t read_register(const struct wave *wave, enum hardware_register which)
 {
     const struct isa_launch *launch = &wave->group->dispatch->launch;
-    const struct isa_host *host = wave->executor->host;
 
-    switch (number) {
+    switch (which) {
     case REGISTER_MODE:
-        *value = wave->mode;
-        return true;
+        return wave->mode;
     case REGISTER_STATUS:
-        *value = wave->sgprs[SGPR_SCC] | !active_lanes(wave) << 9 | !read_lane_mask(wave, SGPR_VCC) << 10 | 1 << 16;
-        return true;
-    case REGISTER_TRAP_STATUS:
-    case REGISTER_COUNTERS:
-    case REGISTER_ID_2:
-        *value = 0;
-        return true;
-    case REGISTER_ID:
-    case REGISTER_ID_1:
+        return wave->sgprs[SGPR_SCC] | !active_lanes(wave) << 9 | !read_lane_mask(wave, SGPR_VCC) << 10 | 1 << 16;
+    case REGISTER_WAVE_ID:
         /* Every group reports the first compute unit. */
-        *value = wave->number % 16;
-        return true;
+        return wave->number % 16;
     case REGISTER_MEMORY_BASES:
-        *value = launch->scratch_aperture_high >> 16 | (launch->lds_aperture_high & 0xffff0000);
-        return true;
-    case REGISTER_FLAT_SCRATCH_LOW:
-    case REGISTER_FLAT_SCRATCH_HIGH:
-        *value = (uint32_t)(wave->flat_scratch >> (number == REGISTER_FLAT_SCRATCH_HIGH ? 32 : 0));
-        return wave->target == ISA_GFX1030;
-    case REGISTER_CYCLES:
-        *value = host->read_clock ? field(host->read_clock(host->context, false), 19, 0) : 0;
-        return wave->target == ISA_GFX1030;
+        return launch->scratch_aperture_high >> 16 | (launch->lds_aperture_high & 0xffff0000);
+    case REGISTER_SCRATCH_LOW:
+        return (uint32_t)wave->flat_scratch;
+    case REGISTER_SCRATCH_HIGH:
+        return wave->flat_scratch >> 32;
+    case REGISTER_CYCLES_20_BITS:
+        return field(read_clock(wave, false), 19, 0);
+    case REGISTER_CYCLES_LOW:
+        return (uint32_t)read_clock(wave, false);
+    case REGISTER_CYCLES_HIGH:
+        return read_clock(wave, false) >> 32;
     default:
-        return false;
+        return 0;
     }
 }
 
 static void get_register(struct wave *wave, const struct instruction *instruction)
 {
     uint32_t selector = instruction->immediate;
-    uint32_t value = 0;
+    enum hardware_register which = wave->target->registers[field(selector, 5, 0)];
 
-    if (read_register(wave, field(selector, 5, 0), &value))
+    if (which != REGISTER_ABSENT)
         wave->sgprs[instruction->result.index] =
-            value >> field(selector, 10, 6) & low_mask(field(selector, 15, 11) + 1);
+            read_register(wave, which) >> field(selector, 10, 6) & low_mask(field(selector, 15, 11) + 1);
     else
         isa_fault_illegal(wave, instruction, "the virtual GPU has no such hardware register");
 }
@@ -172,19 +195,17 @@ static void get_register(struct wave *wave, const struct instruction *instructio
 static void set_register(struct wave *wave, const struct instruction *instruction)
 {
     uint32_t selector = instruction->immediate;
-    unsigned number = field(selector, 5, 0);
-    uint32_t value = 0;
-    bool exists = read_register(wave, number, &value);
+    enum hardware_register which = wave->target->registers[field(selector, 5, 0)];
+    uint32_t value = replace_bits(read_register(wave, which), field(selector, 10, 6), field(selector, 15, 11) + 1,
+                                  (uint32_t)read_scalar(wave, &instruction->sources[0]));
 
-    value = replace_bits(value, field(selector, 10, 6), field(selector, 15, 11) + 1,
-                         (uint32_t)read_scalar(wave, &instruction->sources[0]));
-    if (number == REGISTER_MODE)
-        wave->mode = value;
-    else if (exists && number == REGISTER_FLAT_SCRATCH_LOW)
+    if (which == REGISTER_MODE)
+        wave->mode = mode_on(wave->target, value);
+    else if (which == REGISTER_SCRATCH_LOW)
         wave->flat_scratch = join_words(value, wave->flat_scratch >> 32);
-    else if (exists && number == REGISTER_FLAT_SCRATCH_HIGH)
+    else if (which == REGISTER_SCRATCH_HIGH)
         wave->flat_scratch = join_words((uint32_t)wave->flat_scratch, value);
-    else if (number != REGISTER_TRAP_STATUS || value != 0)
+    else if (which != REGISTER_TUNING && (which != REGISTER_ZERO || value != 0))
         isa_fault_illegal(wave, instruction, "the virtual GPU cannot write that hardware register");
 }
 
@@ -235,15 +256,14 @@ static void stop_indexing(struct wave *wave, const struct instruction *instructi
 }
 
 static const struct opcode rows[] = {
-#define CONTROL(mnemonic, gfx9, gfx10, FORM, D, A, B, handler, value)                                                  \
+#define CONTROL(mnemonic, FORM, D, A, B, handler, value)                                                               \
     {.name = #mnemonic,                                                                                                \
-     .keys = {gfx9, gfx10},                                                                                            \
      .form = FORM_##FORM,                                                                                              \
      .result_type = TYPE_##D,                                                                                          \
      .source_types = {TYPE_##A, TYPE_##B},                                                                             \
      .run = (handler),                                                                                                 \
      .parameter = (value)},
-#include "opcodes/control.def"
+#include "meanings/control.def"
 };
 
-const struct opcode_table isa_control_opcodes = {rows, ISA_COUNT(rows)};
+const struct meaning_table isa_control_meanings = {rows, ISA_COUNT(rows)};

@@ -1,4 +1,4 @@
-/* DPP, the LDS unit's permutations, and the rows of opcodes/cross_lane.def. */
+/* DPP, the LDS unit's permutations, and the rows of meanings/cross_lane.def. */
 #include "cross_lane.h"
 #include "control.h"
 #include "decode.h"
@@ -118,11 +118,10 @@ void isa_run_swizzle(struct wave *wave, const struct instruction *instruction)
     write_lanes(wave, instruction->result.index, values, lanes);
 }
 
-/* gfx10 permutes each half of a wave64 by itself. */
 ISA_INLINE unsigned addressed_lane(const struct wave *wave, const struct instruction *instruction, unsigned lane)
 {
     uint32_t number = (wave->vgprs[instruction->sources[MEMORY_ADDRESS].index][lane] + instruction->immediate) / 4;
-    return wave->target == ISA_GFX90A ? number % LANES : (lane & 32) | number % 32;
+    return wave->target->permutes_whole_wave ? number & (wave->lane_count - 1) : (lane & 32) | number % 32;
 }
 
 void isa_run_push_permute(struct wave *wave, const struct instruction *instruction)
@@ -137,15 +136,17 @@ void isa_run_push_permute(struct wave *wave, const struct instruction *instructi
     write_lanes(wave, instruction->result.index, values, active_lanes(wave));
 }
 
+/* The parameter says that inactive lanes give their value too. */
 void isa_run_pull_permute(struct wave *wave, const struct instruction *instruction)
 {
     const uint32_t *data = wave->vgprs[instruction->sources[MEMORY_DATA].index];
     uint64_t lanes = active_lanes(wave);
+    uint64_t readable = instruction->opcode->parameter ? wave->all_lanes : lanes;
     plane values = {0};
 
     for (unsigned lane = 0; lane < wave->lane_count; lane++) {
         unsigned source = addressed_lane(wave, instruction, lane);
-        values[lane] = bit(lanes, source) ? data[source] : 0;
+        values[lane] = bit(readable, source) ? data[source] : 0;
     }
     write_lanes(wave, instruction->result.index, values, lanes);
 }
@@ -174,23 +175,75 @@ static void write_lane(struct wave *wave, const struct instruction *instruction)
         read_scalar(wave, &instruction->sources[0]);
 }
 
+/* Two scalars hold four bits for each lane of a row, or one vector has them in each lane. */
+static unsigned chosen_column(const struct wave *wave, const struct instruction *instruction, unsigned lane)
+{
+    if (instruction->sources[2].file == FILE_NONE)
+        return read_one_lane(wave, &instruction->sources[1], lane) & 15;
+    return read_scalar(wave, &instruction->sources[1 + lane / 8 % 2]) >> 4 * (lane % 8) & 15;
+}
+
 /* The parameter is 16 to read from the neighbouring row, 0 to read from one's own. */
 static void permute_rows(struct wave *wave, const struct instruction *instruction)
 {
-    uint64_t selectors =
-        join_words(read_scalar(wave, &instruction->sources[1]), read_scalar(wave, &instruction->sources[2]));
     uint64_t lanes = active_lanes(wave);
     uint64_t readable = instruction->dpp.fetch_inactive ? wave->all_lanes : lanes;
     plane values = {0};
 
     for (unsigned lane = 0; lane < wave->lane_count; lane++) {
-        unsigned source = ((lane & ~15U) ^ instruction->opcode->parameter) | (selectors >> 4 * (lane % 16) & 15);
+        unsigned source = ((lane & ~15U) ^ instruction->opcode->parameter) | chosen_column(wave, instruction, lane);
         if (bit(readable, source))
             values[lane] = read_one_lane(wave, &instruction->sources[0], source);
         else if (!instruction->dpp.zero_invalid)
             lanes &= ~(1ULL << lane);
     }
     write_lanes(wave, instruction->result.index, values, lanes);
+}
+
+/* A wave32 has no other half, and does nothing. */
+static void exchange_halves(struct wave *wave, const struct instruction *instruction)
+{
+    plane values;
+
+    if (wave->lane_count < LANES)
+        return;
+    for (unsigned lane = 0; lane < LANES; lane++)
+        values[lane] = read_one_lane(wave, &instruction->sources[0], lane ^ 32);
+    write_lanes(wave, instruction->result.index, values, active_lanes(wave));
+}
+
+/* Swaps the odd rows of the destination with the even rows of the source. The parameter is the length of a row. */
+static void swap_rows(struct wave *wave, const struct instruction *instruction)
+{
+    unsigned length = instruction->opcode->parameter;
+    uint32_t *first = wave->vgprs[instruction->result.index];
+    uint32_t *second = wave->vgprs[instruction->sources[0].index];
+    uint64_t lanes = active_lanes(wave);
+
+    for (unsigned even = 0; even < LANES; even++) {
+        if (even & length)
+            continue;
+        uint32_t from_first = first[even + length];
+        if (bit(lanes, even + length))
+            first[even + length] = second[even];
+        if (bit(lanes, even))
+            second[even] = from_first;
+    }
+}
+
+static void swap_register_halves(struct wave *wave, const struct instruction *instruction)
+{
+    uint32_t *first = wave->vgprs[instruction->result.index];
+    uint32_t *second = wave->vgprs[instruction->sources[0].index];
+    unsigned first_shift = instruction->result.select == SELECT_WORD_1 ? 16 : 0;
+    unsigned second_shift = instruction->sources[0].select == SELECT_WORD_1 ? 16 : 0;
+
+    for (uint64_t lanes = active_lanes(wave); lanes;) {
+        unsigned lane = take_lane(&lanes);
+        uint32_t from_first = first[lane] >> first_shift;
+        first[lane] = replace_bits(first[lane], first_shift, 16, second[lane] >> second_shift);
+        second[lane] = replace_bits(second[lane], second_shift, 16, from_first);
+    }
 }
 
 /* Past the register file, a read gives v0 and a write is dropped. */
@@ -223,15 +276,14 @@ static void swap_registers(struct wave *wave, const struct instruction *instruct
 }
 
 static const struct opcode rows[] = {
-#define CROSS_LANE(mnemonic, gfx9, gfx10, FORM, D, A, B, C, handler, value)                                            \
+#define CROSS_LANE(mnemonic, FORM, D, A, B, C, handler, value)                                                         \
     {.name = #mnemonic,                                                                                                \
-     .keys = {gfx9, gfx10},                                                                                            \
      .form = FORM_##FORM,                                                                                              \
      .result_type = TYPE_##D,                                                                                          \
      .source_types = {TYPE_##A, TYPE_##B, TYPE_##C},                                                                   \
      .run = (handler),                                                                                                 \
      .parameter = (value)},
-#include "opcodes/cross_lane.def"
+#include "meanings/cross_lane.def"
 };
 
-const struct opcode_table isa_cross_lane_opcodes = {rows, ISA_COUNT(rows)};
+const struct meaning_table isa_cross_lane_meanings = {rows, ISA_COUNT(rows)};

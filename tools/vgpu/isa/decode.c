@@ -2,11 +2,7 @@
 #include "decode.h"
 #include "wave.h"
 
-#include <stdlib.h>
-
-#if defined(__x86_64__)
-#include <cpuid.h>
-#endif
+#include <stdio.h>
 
 struct encoding_layout {
     uint32_t mask;
@@ -15,89 +11,58 @@ struct encoding_layout {
     uint8_t opcode_high;
     uint8_t opcode_low;
     uint8_t length;
-    uint8_t targets;
-};
-
-enum {
-    GFX9 = 1 << ISA_GFX90A,
-    GFX10 = 1 << ISA_GFX1030,
+    uint8_t first_generation;
+    uint8_t last_generation;
 };
 
 /* The first match wins, so longer prefixes come first. */
 static const struct encoding_layout layouts[] = {
-    {0xfe000000, 0x7e000000, ENCODING_VOP1, 16, 9, 4, GFX9 | GFX10},
-    {0xfe000000, 0x7c000000, ENCODING_VOPC, 24, 17, 4, GFX9 | GFX10},
-    {0x80000000, 0x00000000, ENCODING_VOP2, 30, 25, 4, GFX9 | GFX10},
-    {0xff800000, 0xbe800000, ENCODING_SOP1, 15, 8, 4, GFX9 | GFX10},
-    {0xff800000, 0xbf000000, ENCODING_SOPC, 22, 16, 4, GFX9 | GFX10},
-    {0xff800000, 0xbf800000, ENCODING_SOPP, 22, 16, 4, GFX9 | GFX10},
-    {0xf0000000, 0xb0000000, ENCODING_SOPK, 27, 23, 4, GFX9 | GFX10},
-    {0xc0000000, 0x80000000, ENCODING_SOP2, 29, 23, 4, GFX9 | GFX10},
-    {0xfc000000, 0xc0000000, ENCODING_SMEM, 25, 18, 8, GFX9},
-    {0xfc000000, 0xf4000000, ENCODING_SMEM, 25, 18, 8, GFX10},
-    {0xff800000, 0xd3800000, ENCODING_VOP3P, 22, 16, 8, GFX9},
-    {0xff800000, 0xcc000000, ENCODING_VOP3P, 22, 16, 8, GFX10},
-    {0xfc000000, 0xd0000000, ENCODING_VOP3, 25, 16, 8, GFX9},
-    {0xfc000000, 0xd4000000, ENCODING_VOP3, 25, 16, 8, GFX10},
-    {0xfc000000, 0xd8000000, ENCODING_DS, 24, 17, 8, GFX9},
-    {0xfc000000, 0xd8000000, ENCODING_DS, 25, 18, 8, GFX10},
-    {0xfc00c000, 0xdc000000, ENCODING_FLAT, 24, 18, 8, GFX9 | GFX10},
-    {0xfc00c000, 0xdc004000, ENCODING_SCRATCH, 24, 18, 8, GFX9 | GFX10},
-    {0xfc00c000, 0xdc008000, ENCODING_GLOBAL, 24, 18, 8, GFX9 | GFX10},
-    {0xfc000000, 0xe0000000, ENCODING_MUBUF, 24, 18, 8, GFX9},
-    {0xfc000000, 0xe0000000, ENCODING_MUBUF, 25, 18, 8, GFX10},
-    {0xfc000000, 0xe8000000, ENCODING_MTBUF, 18, 15, 8, GFX9},
-    {0xfc000000, 0xe8000000, ENCODING_MTBUF, 18, 16, 8, GFX10},
-    {0xfc000000, 0xf0000000, ENCODING_MIMG, 24, 18, 8, GFX9 | GFX10},
+    {0xfe000000, 0x7e000000, ENCODING_VOP1, 16, 9, 4, 9, 12},
+    {0xfe000000, 0x7c000000, ENCODING_VOPC, 24, 17, 4, 9, 12},
+    {0x80000000, 0x00000000, ENCODING_VOP2, 30, 25, 4, 9, 12},
+    {0xff800000, 0xbe800000, ENCODING_SOP1, 15, 8, 4, 9, 12},
+    {0xff800000, 0xbf000000, ENCODING_SOPC, 22, 16, 4, 9, 12},
+    {0xff800000, 0xbf800000, ENCODING_SOPP, 22, 16, 4, 9, 12},
+    {0xf0000000, 0xb0000000, ENCODING_SOPK, 27, 23, 4, 9, 12},
+    {0xc0000000, 0x80000000, ENCODING_SOP2, 29, 23, 4, 9, 12},
+    {0xfc000000, 0xc0000000, ENCODING_SMEM, 25, 18, 8, 9, 9},
+    {0xfc000000, 0xf4000000, ENCODING_SMEM, 25, 18, 8, 10, 11},
+    {0xfc000000, 0xf4000000, ENCODING_SMEM, 18, 13, 8, 12, 12},
+    {0xff800000, 0xd3800000, ENCODING_VOP3P, 22, 16, 8, 9, 9},
+    {0xff800000, 0xcc000000, ENCODING_VOP3P, 22, 16, 8, 10, 12},
+    {0xfc000000, 0xd0000000, ENCODING_VOP3, 25, 16, 8, 9, 9},
+    {0xfc000000, 0xd4000000, ENCODING_VOP3, 25, 16, 8, 10, 12},
+    {0xfc000000, 0xc8000000, ENCODING_VOPD, 25, 22, 8, 11, 12},
+    {0xfc000000, 0xd8000000, ENCODING_DS, 24, 17, 8, 9, 9},
+    {0xfc000000, 0xd8000000, ENCODING_DS, 25, 18, 8, 10, 12},
+    {0xfc00c000, 0xdc000000, ENCODING_FLAT, 24, 18, 8, 9, 10},
+    {0xfc00c000, 0xdc004000, ENCODING_SCRATCH, 24, 18, 8, 9, 10},
+    {0xfc00c000, 0xdc008000, ENCODING_GLOBAL, 24, 18, 8, 9, 10},
+    {0xfc030000, 0xdc000000, ENCODING_FLAT, 24, 18, 8, 11, 11},
+    {0xfc030000, 0xdc010000, ENCODING_SCRATCH, 24, 18, 8, 11, 11},
+    {0xfc030000, 0xdc020000, ENCODING_GLOBAL, 24, 18, 8, 11, 11},
+    {0xff000000, 0xec000000, ENCODING_FLAT, 21, 14, 12, 12, 12},
+    {0xff000000, 0xed000000, ENCODING_SCRATCH, 21, 14, 12, 12, 12},
+    {0xff000000, 0xee000000, ENCODING_GLOBAL, 21, 14, 12, 12, 12},
+    {0xfc000000, 0xe0000000, ENCODING_MUBUF, 24, 18, 8, 9, 9},
+    {0xfc000000, 0xe0000000, ENCODING_MUBUF, 25, 18, 8, 10, 11},
+    {0xfc000000, 0xe8000000, ENCODING_MTBUF, 18, 16, 8, 10, 10},
+    {0xfc000000, 0xe8000000, ENCODING_MTBUF, 18, 15, 8, 9, 11},
+    {0xfc3c0000, 0xc4200000, ENCODING_MTBUF, 17, 14, 12, 12, 12},
+    {0xfc000000, 0xc4000000, ENCODING_MUBUF, 21, 14, 12, 12, 12},
+    {0xfc000000, 0xf0000000, ENCODING_MIMG, 24, 18, 8, 9, 10},
+    {0xfc000000, 0xf0000000, ENCODING_MIMG, 25, 18, 8, 11, 11},
+    {0xfc000000, 0xd0000000, ENCODING_MIMG, 21, 14, 12, 12, 12},
+    {0xfc000000, 0xe4000000, ENCODING_SAMPLE, 21, 14, 12, 12, 12},
 };
 
 const char *isa_encoding_name(enum encoding encoding)
 {
     static const char *const names[ENCODING_COUNT] = {
-        "none", "SOP1",  "SOP2", "SOPC", "SOPK",    "SOPP",   "SMEM",  "VOP1",  "VOP2", "VOPC",
-        "VOP3", "VOP3P", "DS",   "FLAT", "SCRATCH", "GLOBAL", "MUBUF", "MTBUF", "MIMG",
+        "none",  "SOP1", "SOP2", "SOPC", "SOPK",    "SOPP",   "SMEM",  "VOP1",  "VOP2", "VOPC",   "VOP3",
+        "VOP3P", "VOPD", "DS",   "FLAT", "SCRATCH", "GLOBAL", "MUBUF", "MTBUF", "MIMG", "SAMPLE",
     };
     return names[encoding];
-}
-
-/* ---- Back ends and their tables ---- */
-
-static const struct lane_backend *best_backend(void)
-{
-#if defined(__x86_64__)
-    unsigned leaf[4];
-    bool has_f16c = __get_cpuid(1, &leaf[0], &leaf[1], &leaf[2], &leaf[3]) && (leaf[2] & bit_F16C);
-
-    __builtin_cpu_init();
-    if (has_f16c && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
-        return &isa_backend_avx2;
-#endif
-    return &isa_backend_portable;
-}
-
-struct decoder *isa_decoder_create(enum isa_target target, bool may_use_avx2)
-{
-    struct decoder *decoder = calloc(1, sizeof(*decoder));
-    if (!decoder)
-        return NULL;
-    decoder->target = target;
-    decoder->backend = may_use_avx2 ? best_backend() : &isa_backend_portable;
-
-    const struct opcode_table *tables[] = {
-        &isa_scalar_opcodes,
-        &isa_control_opcodes,
-        &isa_cross_lane_opcodes,
-        &isa_memory_opcodes,
-        decoder->backend->vector_opcodes,
-        decoder->backend->matrix_opcodes,
-    };
-    for (size_t i = 0; i < ISA_COUNT(tables); i++) {
-        for (const struct opcode *row = tables[i]->rows; row < tables[i]->rows + tables[i]->count; row++) {
-            if (row->keys[target] != ABSENT)
-                decoder->opcodes[row->keys[target]] = row;
-        }
-    }
-    return decoder;
 }
 
 /* ---- Operands ---- */
@@ -123,6 +88,8 @@ static uint64_t float_constant(unsigned number, enum operand_type type)
 
     if (type == TYPE_F16 || type == TYPE_B16 || type == TYPE_V2F)
         return halves[index];
+    if (type == TYPE_BF16 || type == TYPE_V2B)
+        return float_bits((float)values[index]) >> 16;
     return type_words(type) == 2 ? double_bits(values[index]) : float_bits((float)values[index]);
 }
 
@@ -136,12 +103,23 @@ static uint64_t literal_constant(struct decoding *decoding, enum operand_type ty
     return type == TYPE_I64 ? (uint64_t)(int32_t)literal : literal;
 }
 
+/* gfx11 exchanged the numbers of M0 and the null register. */
+static unsigned scalar_index(const struct decoding *decoding, unsigned number)
+{
+    return decoding->generation >= 11 && (number == SGPR_M0 || number == SGPR_NULL) ? number ^ 1 : number;
+}
+
+bool isa_is_null(const struct decoding *decoding, unsigned scalar_number)
+{
+    return decoding->generation >= 10 && scalar_index(decoding, scalar_number) == SGPR_NULL;
+}
+
 struct operand isa_decode_source(struct decoding *decoding, unsigned number, enum operand_type type)
 {
     struct operand operand = register_operand(FILE_CONSTANT, 0, type_words(type));
     operand.type = type;
 
-    if (type == TYPE_NO || (number == SGPR_NULL && decoding->gfx10))
+    if (type == TYPE_NO || isa_is_null(decoding, number))
         return operand;
     if (number >= OPERAND_VGPR) {
         operand.file = FILE_VECTOR;
@@ -149,7 +127,7 @@ struct operand isa_decode_source(struct decoding *decoding, unsigned number, enu
         decoding->invalid |= type == TYPE_MASK;
     } else if (number < OPERAND_ZERO) {
         operand.file = FILE_SCALAR;
-        operand.index = number;
+        operand.index = scalar_index(decoding, number);
     } else if (number <= OPERAND_64) {
         operand.constant = number - OPERAND_ZERO;
     } else if (number <= OPERAND_MINUS_16) {
@@ -175,8 +153,8 @@ struct operand isa_decode_source(struct decoding *decoding, unsigned number, enu
 
 struct operand isa_decode_scalar_result(struct decoding *decoding, unsigned number, enum operand_type type)
 {
-    struct operand operand =
-        register_operand(FILE_SCALAR, number == SGPR_NULL ? SGPR_DISCARD : number, type_words(type));
+    unsigned index = scalar_index(decoding, number);
+    struct operand operand = register_operand(FILE_SCALAR, index == SGPR_NULL ? SGPR_DISCARD : index, type_words(type));
     operand.type = type;
     decoding->invalid |= type != TYPE_NO && number >= OPERAND_ZERO;
     return operand;
@@ -207,7 +185,7 @@ static void decode_scalar(struct decoding *decoding)
         decode_scalar_immediate(decoding);
         return;
     }
-    instruction->immediate = (int32_t)field(decoding->bits, 15, 8);
+    instruction->immediate = (int32_t)field(decoding->bits >> (instruction->encoding == ENCODING_SOP1 ? 0 : 8), 7, 0);
     instruction->sources[0] = isa_decode_source(decoding, field(decoding->bits, 7, 0), opcode->source_types[0]);
     instruction->sources[1] = isa_decode_source(decoding, field(decoding->bits, 15, 8), opcode->source_types[1]);
 }
@@ -216,12 +194,17 @@ static void decode_scalar(struct decoding *decoding)
 
 static void run_unknown(struct wave *wave, const struct instruction *instruction)
 {
-    isa_fault_illegal(wave, instruction, wave->target == ISA_GFX90A ? "unknown on gfx90a" : "unknown on gfx1030");
+    char why[32];
+    snprintf(why, sizeof(why), "unknown on %s", wave->target->name);
+    isa_fault_illegal(wave, instruction, why);
 }
 
 static void run_unsupported(struct wave *wave, const struct instruction *instruction)
 {
-    isa_fault_illegal(wave, instruction, "the virtual GPU does not execute it");
+    const char *reason = isa_why_left_out(instruction->opcode);
+    char why[112];
+    snprintf(why, sizeof(why), "the virtual GPU does not execute it: %s", reason ? reason : "it has no meaning");
+    isa_fault_illegal(wave, instruction, why);
 }
 
 static void run_invalid(struct wave *wave, const struct instruction *instruction)
@@ -234,10 +217,11 @@ bool isa_is_refused(const struct instruction *instruction)
     return instruction->run == run_unknown || instruction->run == run_unsupported || instruction->run == run_invalid;
 }
 
-static const struct encoding_layout *find_layout(enum isa_target target, uint32_t word)
+static const struct encoding_layout *find_layout(unsigned generation, uint32_t word)
 {
     for (const struct encoding_layout *layout = layouts; layout < layouts + ISA_COUNT(layouts); layout++) {
-        if ((word & layout->mask) == layout->match && bit(layout->targets, target))
+        if ((word & layout->mask) == layout->match && generation >= layout->first_generation &&
+            generation <= layout->last_generation)
             return layout;
     }
     return NULL;
@@ -247,9 +231,9 @@ static unsigned opcode_number(const struct decoding *decoding, const struct enco
 {
     unsigned number = field(decoding->bits, layout->opcode_high, layout->opcode_low);
 
-    if (decoding->gfx10 && layout->encoding == ENCODING_MTBUF)
+    if (decoding->generation == 10 && layout->encoding == ENCODING_MTBUF)
         return number | bit(decoding->bits, 53) << 3;
-    if (decoding->gfx10 && layout->encoding == ENCODING_MIMG)
+    if (decoding->generation == 10 && layout->encoding == ENCODING_MIMG)
         return number | bit(decoding->bits, 0) << 7;
     return number;
 }
@@ -258,27 +242,28 @@ static unsigned opcode_number(const struct decoding *decoding, const struct enco
 static const struct opcode *find_opcode(const struct decoding *decoding, unsigned encoding, unsigned number)
 {
     const struct opcode *const *opcodes = decoding->decoder->opcodes;
-    const struct opcode *opcode = opcodes[encoding << OPCODE_BITS | number];
-    unsigned first_vop1 = decoding->gfx10 ? 0x180 : 0x140;
+    const struct opcode *opcode = opcodes[OPCODE_KEY(encoding, number)];
+    unsigned first_vop1 = decoding->generation >= 10 ? 0x180 : 0x140;
 
     if (opcode || encoding != ENCODING_VOP3)
         return opcode;
     if (number < 0x100)
-        return opcodes[VOPC((int)number)];
+        return opcodes[OPCODE_KEY(ENCODING_VOPC, number)];
     if (number < 0x140)
-        return opcodes[VOP2((int)number - 0x100)];
-    return opcodes[VOP1((int)number - (int)first_vop1)];
+        return opcodes[OPCODE_KEY(ENCODING_VOP2, number - 0x100)];
+    return number < first_vop1 ? NULL : opcodes[OPCODE_KEY(ENCODING_VOP1, number - first_vop1)];
 }
 
-void isa_decode(const struct decoder *decoder, struct instruction *instruction)
+void isa_decode(const struct decoder *decoder, struct instruction *instruction, struct instruction *partner)
 {
     struct decoding decoding = {
         .decoder = decoder,
         .instruction = instruction,
         .bits = join_words(instruction->words[0], instruction->words[1]),
-        .gfx10 = decoder->target == ISA_GFX1030,
+        .target = decoder->target,
+        .generation = decoder->target->generation,
     };
-    const struct encoding_layout *layout = find_layout(decoder->target, instruction->words[0]);
+    const struct encoding_layout *layout = find_layout(decoding.generation, instruction->words[0]);
 
     instruction->run = run_unknown;
     instruction->max_lead = LEAD_OF_OTHERS;
@@ -295,8 +280,13 @@ void isa_decode(const struct decoder *decoder, struct instruction *instruction)
     }
 
     instruction->run = decoding.opcode->run;
-    if (layout->encoding <= ENCODING_SOPP)
+    instruction->parameter = decoding.opcode->parameter;
+    if (layout->encoding <= ENCODING_SOPP && decoding.opcode->kernel)
+        isa_decode_scalar_float(&decoding);
+    else if (layout->encoding <= ENCODING_SOPP)
         decode_scalar(&decoding);
+    else if (layout->encoding == ENCODING_VOPD)
+        isa_decode_dual(&decoding, partner);
     else if (layout->encoding >= ENCODING_VOP1 && layout->encoding <= ENCODING_VOP3P)
         isa_decode_vector(&decoding);
     else

@@ -2,52 +2,61 @@
 #ifndef VGPU_ISA_DECODE_H
 #define VGPU_ISA_DECODE_H
 
-#include "instruction.h"
+#include "target.h"
 
 /* The part of the interpreter that is compiled once for each kind of host processor. */
 struct lane_backend {
-    const struct opcode_table *vector_opcodes;
-    const struct opcode_table *matrix_opcodes;
+    const struct meaning_table *vector_meanings;
+    const struct meaning_table *matrix_meanings;
+    const struct meaning_table *product_meanings;
     instruction_handler *run_plain;
     instruction_handler *run_modified;
     instruction_handler *run_packed;
+    instruction_handler *run_dual;
+    instruction_handler *run_on_scalars;
 };
 
 extern const struct lane_backend isa_backend_portable;
 extern const struct lane_backend isa_backend_avx2;
 
-extern const struct opcode_table isa_scalar_opcodes;
-extern const struct opcode_table isa_control_opcodes;
-extern const struct opcode_table isa_cross_lane_opcodes;
-extern const struct opcode_table isa_memory_opcodes;
+extern const struct meaning_table isa_scalar_meanings;
+extern const struct meaning_table isa_control_meanings;
+extern const struct meaning_table isa_cross_lane_meanings;
+extern const struct meaning_table isa_memory_meanings;
+extern const struct meaning_table isa_conversion_meanings;
 
 struct decoder {
-    enum isa_target target;
+    const struct target *target;
     const struct lane_backend *backend;
     const struct opcode *opcodes[ENCODING_COUNT << OPCODE_BITS]; /* By OPCODE_KEY. */
+    struct opcode storage[];
 };
 
 /* Release it with free(). */
-struct decoder *isa_decoder_create(enum isa_target target, bool may_use_avx2);
+struct decoder *isa_decoder_create(const struct target *target, bool may_use_avx2);
 
 /*
  * Decodes `instruction->words` into the rest of a zeroed instruction. Words past its `length` may hold anything. What
- * cannot run gets a handler that faults, so it does no harm unless it is reached.
+ * cannot run gets a handler that faults, so it does no harm unless it is reached. A dual instruction also fills
+ * `partner`, and points to it.
  */
-void isa_decode(const struct decoder *decoder, struct instruction *instruction);
+void isa_decode(const struct decoder *decoder, struct instruction *instruction, struct instruction *partner);
 
 /* Whether running it would be an illegal instruction. */
 bool isa_is_refused(const struct instruction *instruction);
+/* The reason that meanings/left_out.def gives for an opcode without a meaning, or NULL. */
+const char *isa_why_left_out(const struct opcode *opcode);
 const char *isa_encoding_name(enum encoding encoding);
 
 /* ---- Shared by the decoder's own files ---- */
 
 struct decoding {
     const struct decoder *decoder;
+    const struct target *target;
     struct instruction *instruction;
     const struct opcode *opcode;
     uint64_t bits; /* The first two words. */
-    bool gfx10;
+    unsigned generation;
     bool has_literal;
     bool invalid;
 };
@@ -58,7 +67,19 @@ struct decoding {
 struct operand isa_decode_source(struct decoding *decoding, unsigned number, enum operand_type type);
 struct operand isa_decode_scalar_result(struct decoding *decoding, unsigned number, enum operand_type type);
 void isa_decode_vector(struct decoding *decoding);
+bool isa_is_null(const struct decoding *decoding, unsigned scalar_number);
+void isa_decode_scalar_float(struct decoding *decoding);
+void isa_decode_dual(struct decoding *decoding, struct instruction *partner);
+/* Goes on from the operands of an ordinary VOP3P. */
+void isa_decode_matrix(struct decoding *decoding);
 void isa_decode_memory(struct decoding *decoding);
+void isa_decode_image(struct decoding *decoding);
+
+/* Each gives enum isa_access_flag. gfx12's `policy` is a scope of two bits, below a hint of three. */
+unsigned isa_cache_flags(bool glc, bool slc, bool dlc);
+unsigned isa_scope_flags(const struct decoding *decoding, unsigned policy);
+/* What to add to the number of a data register, if that bit of the instruction may name an accumulation register. */
+unsigned isa_data_bank(const struct decoding *decoding, unsigned accumulation_bit);
 
 ISA_INLINE struct operand register_operand(enum register_file file, unsigned index, unsigned words)
 {

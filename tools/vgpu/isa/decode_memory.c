@@ -1,6 +1,5 @@
-/* The memory encodings: scalar, LDS, flat, buffer and image. */
+/* The memory encodings: scalar, LDS, flat and buffer. */
 #include "decode.h"
-#include "memory/image.h"
 
 #define NO_SCALAR_ADDRESS 0x7f
 
@@ -16,15 +15,40 @@ static bool takes_two_values(const struct opcode *opcode)
     return (opcode->form == FORM_ATOMIC || opcode->form == FORM_ATOMIC_RETURN) && opcode->parameter >= ATOMIC_CMPSWAP;
 }
 
-static unsigned cache_flags(bool glc, bool slc, bool dlc)
+/* ---- Cache bits, which every family's become the same flags ---- */
+
+unsigned isa_cache_flags(bool glc, bool slc, bool dlc)
 {
     return (glc ? ISA_ACCESS_GLC : 0) | (slc ? ISA_ACCESS_SLC : 0) | (dlc ? ISA_ACCESS_DLC : 0);
 }
 
-/* gfx90a can move data to and from its accumulation registers. */
-static unsigned data_bank(const struct decoding *decoding, unsigned accumulation_bit)
+/* gfx942: sc1 and sc0 number the scope. An atomic needs sc0 to say that it returns, and reaches the whole GPU at least.
+ */
+static unsigned scope_bit_flags(const struct decoding *decoding, bool sc0, bool nt, bool sc1)
 {
-    return !decoding->gfx10 && bit(decoding->bits, accumulation_bit) ? AGPR_BASE : 0;
+    if (decoding->opcode->form == FORM_ATOMIC)
+        return isa_cache_flags(sc0, nt, false) | (sc1 ? ISA_ACCESS_SYSTEM_SCOPE : ISA_ACCESS_AGENT_SCOPE);
+    if (!sc1)
+        return isa_cache_flags(sc0, nt, false);
+    return isa_cache_flags(true, nt, false) | (sc0 ? ISA_ACCESS_SYSTEM_SCOPE : ISA_ACCESS_AGENT_SCOPE);
+}
+
+unsigned isa_scope_flags(const struct decoding *decoding, unsigned policy)
+{
+    static const uint8_t scopes[] = {0, 0, ISA_ACCESS_AGENT_SCOPE, ISA_ACCESS_SYSTEM_SCOPE};
+    unsigned scope = field(policy, 1, 0);
+    unsigned hint = field(policy, 4, 2);
+
+    if (decoding->opcode->form == FORM_ATOMIC)
+        return scopes[scope] | isa_cache_flags(bit(hint, 0), bit(hint, 1), false);
+    return scopes[scope] | isa_cache_flags(scope > 0, hint == 1, false);
+}
+
+/* ---- Data ---- */
+
+unsigned isa_data_bank(const struct decoding *decoding, unsigned accumulation_bit)
+{
+    return decoding->target->has_accumulation_registers && bit(decoding->bits, accumulation_bit) ? AGPR_BASE : 0;
 }
 
 static void decode_data(struct decoding *decoding, enum register_file file, unsigned data, unsigned result,
@@ -39,40 +63,69 @@ static void decode_data(struct decoding *decoding, enum register_file file, unsi
         instruction->result = register_operand(file, result, words);
 }
 
+/* A load that goes straight to LDS has no register for its result. */
+static void decode_lds_destination(struct decoding *decoding, bool lds_bit)
+{
+    struct instruction *instruction = decoding->instruction;
+    const struct opcode *opcode = decoding->opcode;
+
+    if (!lds_bit && !(opcode->traits & TRAIT_TO_LDS))
+        return;
+    decoding->invalid |= opcode->form != FORM_LOAD || opcode->size == 8 || (opcode->traits & TRAIT_FORMAT);
+    instruction->memory.to_lds = true;
+    instruction->result = (struct operand){0};
+}
+
+/* ---- Scalar ---- */
+
+static unsigned smem_flags(const struct decoding *decoding)
+{
+    uint64_t bits = decoding->bits;
+
+    if (decoding->generation >= 12)
+        return isa_scope_flags(decoding, field(bits, 24, 21));
+    if (decoding->generation == 11)
+        return isa_cache_flags(bit(bits, 14), false, bit(bits, 13));
+    return isa_cache_flags(bit(bits, 16), false, decoding->generation == 10 && bit(bits, 14));
+}
+
 static void decode_smem(struct decoding *decoding)
 {
     struct instruction *instruction = decoding->instruction;
     const struct opcode *opcode = decoding->opcode;
     uint64_t bits = decoding->bits;
     unsigned data = field(bits, 12, 6);
+    struct operand result = isa_decode_scalar_result(decoding, data, TYPE_U64);
 
-    instruction->memory.flags = ISA_ACCESS_SCALAR | cache_flags(bit(bits, 16), false, decoding->gfx10 && bit(bits, 14));
+    instruction->memory.flags = ISA_ACCESS_SCALAR | smem_flags(decoding);
     if (opcode->form == FORM_TO_SCALAR) {
-        instruction->result = isa_decode_scalar_result(decoding, data, TYPE_U64);
+        instruction->result = result;
         return;
     }
-    decode_data(decoding, FILE_SCALAR, data, data == SGPR_NULL ? SGPR_DISCARD : data, element_words(opcode));
+    decode_data(decoding, FILE_SCALAR, data, result.index, element_words(opcode));
     instruction->sources[MEMORY_BASE] =
         register_operand(FILE_SCALAR, 2 * field(bits, 5, 0), opcode->traits & TRAIT_BUFFER ? 4 : 2);
 
-    bool has_immediate = decoding->gfx10 || bit(bits, 17);
+    bool has_immediate = decoding->generation >= 10 || bit(bits, 17);
     if (has_immediate)
-        instruction->immediate = sign_extend(field(bits, 52, 32), 21);
-    if (decoding->gfx10 || bit(bits, 14))
+        instruction->immediate = sign_extend(field(bits, 55, 32), decoding->generation >= 12 ? 24 : 21);
+    if (decoding->generation >= 10 || bit(bits, 14))
         instruction->sources[MEMORY_OFFSET] = isa_decode_source(decoding, field(bits, 63, 57), TYPE_U32);
     else if (!has_immediate)
         instruction->sources[MEMORY_OFFSET] = isa_decode_source(decoding, field(bits, 38, 32), TYPE_U32);
 }
+
+/* ---- LDS ---- */
 
 static void decode_ds(struct decoding *decoding)
 {
     struct instruction *instruction = decoding->instruction;
     const struct opcode *opcode = decoding->opcode;
     uint64_t bits = decoding->bits;
-    unsigned bank = data_bank(decoding, 25);
+    unsigned bank = isa_data_bank(decoding, 25);
     unsigned words = element_words(opcode);
     bool two = opcode->traits & TRAIT_TWO;
-    bool global_data_share = bit(bits, decoding->gfx10 ? 17 : 16);
+    bool global_data_share = bit(bits, decoding->generation >= 10 ? 17 : 16);
 
     instruction->immediate = (int32_t)field(bits, 15, 0);
     if (opcode->form == FORM_PLAIN) {
@@ -93,117 +146,172 @@ static void decode_ds(struct decoding *decoding)
         instruction->sources[MEMORY_SECOND_DATA] = register_operand(FILE_VECTOR, bank + field(bits, 55, 48), words);
 }
 
-/* A load that goes straight to LDS has no register for its result. */
-static void decode_lds_destination(struct decoding *decoding, bool to_lds)
+/* ---- Flat, global and scratch ---- */
+
+struct flat_fields {
+    unsigned flags;
+    unsigned address;
+    unsigned base;
+    unsigned data;
+    unsigned result;
+    int32_t offset;
+    bool has_base;
+    bool scratch_has_address;
+    bool to_lds;
+};
+
+static struct flat_fields read_flat_fields(const struct decoding *decoding)
 {
-    struct instruction *instruction = decoding->instruction;
-    if (!to_lds)
-        return;
-    decoding->invalid |= decoding->opcode->form != FORM_LOAD || instruction->result.words != 1 ||
-                         (decoding->opcode->traits & TRAIT_FORMAT);
-    instruction->memory.to_lds = true;
-    instruction->result = (struct operand){0};
+    uint64_t bits = decoding->bits;
+    unsigned bank = isa_data_bank(decoding, 55);
+    bool gfx10 = decoding->generation == 10;
+    struct flat_fields fields = {
+        .address = field(bits, 39, 32),
+        .base = field(bits, 54, 48),
+        .data = bank + field(bits, 47, 40),
+        .result = bank + field(bits, 63, 56),
+        .offset = decoding->instruction->encoding == ENCODING_FLAT ? (int32_t)field(bits, 11, 0)
+                                                                   : sign_extend(field(bits, 12, 0), gfx10 ? 12 : 13),
+    };
+
+    fields.has_base = fields.base != NO_SCALAR_ADDRESS && !isa_is_null(decoding, fields.base);
+    if (decoding->generation == 11) {
+        fields.flags = isa_cache_flags(bit(bits, 14), bit(bits, 15), bit(bits, 13));
+        fields.scratch_has_address = bit(bits, 55);
+    } else if (decoding->target->has_scope_bits) {
+        fields.flags = scope_bit_flags(decoding, bit(bits, 16), bit(bits, 17), bit(bits, 25));
+        fields.scratch_has_address = bit(bits, 13);
+    } else {
+        fields.flags = isa_cache_flags(bit(bits, 16), bit(bits, 17), gfx10 && bit(bits, 12));
+        fields.scratch_has_address = gfx10 ? fields.base == SGPR_NULL : !fields.has_base;
+        fields.to_lds = bit(bits, 13);
+    }
+    return fields;
+}
+
+static struct flat_fields read_gfx12_flat_fields(const struct decoding *decoding)
+{
+    uint64_t bits = decoding->bits;
+    uint32_t last_word = decoding->instruction->words[2];
+
+    return (struct flat_fields){
+        .flags = isa_scope_flags(decoding, field(bits, 54, 50)),
+        .address = field(last_word, 7, 0),
+        .base = field(bits, 6, 0),
+        .data = field(bits, 62, 55),
+        .result = field(bits, 39, 32),
+        .offset = (int32_t)last_word >> 8,
+        .has_base = !isa_is_null(decoding, field(bits, 6, 0)),
+        .scratch_has_address = bit(bits, 49),
+    };
 }
 
 static void decode_flat(struct decoding *decoding)
 {
     struct instruction *instruction = decoding->instruction;
-    uint64_t bits = decoding->bits;
-    unsigned bank = data_bank(decoding, 55);
-    unsigned offset_bits = decoding->gfx10 ? 12 : 13;
-    unsigned base = field(bits, 54, 48);
-    bool flat = instruction->encoding == ENCODING_FLAT;
-    bool has_base = !flat && base != NO_SCALAR_ADDRESS && !(decoding->gfx10 && base == SGPR_NULL);
-    unsigned base_words = instruction->encoding == ENCODING_SCRATCH ? 1 : 2;
-    unsigned address_words = base_words - has_base;
+    struct flat_fields fields =
+        decoding->generation >= 12 ? read_gfx12_flat_fields(decoding) : read_flat_fields(decoding);
+    bool scratch = instruction->encoding == ENCODING_SCRATCH;
+    bool has_base = fields.has_base && instruction->encoding != ENCODING_FLAT;
+    unsigned address_words = scratch ? fields.scratch_has_address : 2 - has_base;
 
-    if ((decoding->opcode->traits & TRAIT_BY_LANE) ||
-        (decoding->gfx10 && instruction->encoding == ENCODING_SCRATCH && base == NO_SCALAR_ADDRESS))
-        address_words = 0;
-    instruction->memory.flags = cache_flags(bit(bits, 16), bit(bits, 17), decoding->gfx10 && bit(bits, 12));
-    instruction->immediate = flat ? (int32_t)field(bits, 11, 0) : sign_extend(field(bits, 12, 0), offset_bits);
-    instruction->sources[MEMORY_ADDRESS] = register_operand(FILE_VECTOR, field(bits, 39, 32), address_words);
-    instruction->sources[MEMORY_BASE] = register_operand(FILE_SCALAR, base, has_base ? base_words : 0);
-    decode_data(decoding, FILE_VECTOR, bank + field(bits, 47, 40), bank + field(bits, 63, 56),
-                element_words(decoding->opcode));
-    decode_lds_destination(decoding, bit(bits, 13));
+    instruction->memory.flags = fields.flags;
+    if (decoding->opcode->form == FORM_CACHE_SCOPE)
+        return;
+    instruction->immediate = fields.offset;
+    if (!(decoding->opcode->traits & TRAIT_BY_LANE))
+        instruction->sources[MEMORY_ADDRESS] = register_operand(FILE_VECTOR, fields.address, address_words);
+    if (has_base)
+        instruction->sources[MEMORY_BASE] = isa_decode_source(decoding, fields.base, scratch ? TYPE_U32 : TYPE_U64);
+    decode_data(decoding, FILE_VECTOR, fields.data, fields.result, element_words(decoding->opcode));
+    decode_lds_destination(decoding, fields.to_lds);
+}
+
+/* ---- Buffers ---- */
+
+struct buffer_fields {
+    struct memory_fields memory;
+    unsigned address;
+    unsigned descriptor;
+    unsigned scalar_offset;
+    unsigned data;
+    int32_t offset;
+    bool asks_residency; /* For the status of a partly resident texture. */
+};
+
+static struct buffer_fields read_buffer_fields(const struct decoding *decoding)
+{
+    uint64_t bits = decoding->bits;
+    bool typed = decoding->instruction->encoding == ENCODING_MTBUF;
+    bool gfx10 = decoding->generation == 10;
+    bool gfx11 = decoding->generation == 11;
+    bool slc = bit(bits, gfx10 || typed ? 54 : 17);
+    struct buffer_fields fields = {
+        .memory.has_offset = bit(bits, gfx11 ? 54 : 12),
+        .memory.has_index = bit(bits, gfx11 ? 55 : 13),
+        .memory.to_lds = !gfx11 && !typed && bit(bits, 16),
+        .memory.format = typed ? field(bits, 25, 19) : 0,
+        .address = field(bits, 39, 32),
+        .descriptor = 4 * field(bits, 52, 48),
+        .scalar_offset = field(bits, 63, 56),
+        .data = isa_data_bank(decoding, 55) + field(bits, 47, 40),
+        .offset = (int32_t)field(bits, 11, 0),
+        .asks_residency = gfx11 ? bit(bits, 53) : gfx10 && bit(bits, 55),
+    };
+
+    if (gfx11)
+        fields.memory.flags = isa_cache_flags(bit(bits, 14), bit(bits, 12), bit(bits, 13));
+    else if (decoding->target->has_scope_bits)
+        fields.memory.flags = scope_bit_flags(decoding, bit(bits, 14), slc, bit(bits, typed ? 53 : 15));
+    else
+        fields.memory.flags = isa_cache_flags(bit(bits, 14), slc, gfx10 && bit(bits, 15));
+    return fields;
+}
+
+static struct buffer_fields read_gfx12_buffer_fields(const struct decoding *decoding)
+{
+    uint64_t bits = decoding->bits;
+    uint32_t last_word = decoding->instruction->words[2];
+
+    return (struct buffer_fields){
+        .memory.flags = isa_scope_flags(decoding, field(bits, 54, 50)),
+        .memory.has_offset = bit(bits, 62),
+        .memory.has_index = bit(bits, 63),
+        .memory.format = field(bits, 61, 55),
+        .address = field(last_word, 7, 0),
+        .descriptor = field(bits, 47, 41),
+        .scalar_offset = field(bits, 6, 0),
+        .data = field(bits, 39, 32),
+        .offset = (int32_t)last_word >> 8,
+        .asks_residency = bit(bits, 22),
+    };
 }
 
 static void decode_buffer(struct decoding *decoding)
 {
     struct instruction *instruction = decoding->instruction;
-    uint64_t bits = decoding->bits;
-    bool typed = instruction->encoding == ENCODING_MTBUF;
-    unsigned data = data_bank(decoding, 55) + field(bits, 47, 40);
+    const struct opcode *opcode = decoding->opcode;
+    struct buffer_fields fields =
+        decoding->generation >= 12 ? read_gfx12_buffer_fields(decoding) : read_buffer_fields(decoding);
 
-    instruction->immediate = (int32_t)field(bits, 11, 0);
-    instruction->memory = (struct memory_fields){
-        .flags =
-            cache_flags(bit(bits, 14), bit(bits, decoding->gfx10 || typed ? 54 : 17), decoding->gfx10 && bit(bits, 15)),
-        .has_offset = bit(bits, 12),
-        .has_index = bit(bits, 13),
-        .format = typed ? field(bits, 25, 19) : 0,
-    };
-    if (decoding->opcode->traits & TRAIT_FORMAT) {
-        instruction->memory.components = low_mask(decoding->opcode->size);
-        instruction->memory.halves = decoding->opcode->traits & (TRAIT_LOW_HALF | TRAIT_HIGH_HALF);
+    instruction->memory = fields.memory;
+    if (opcode->form == FORM_CACHE_SCOPE)
+        return;
+    instruction->immediate = fields.offset;
+    if (opcode->traits & TRAIT_FORMAT) {
+        instruction->memory.components = low_mask(opcode->size);
+        instruction->memory.halves = opcode->traits & (TRAIT_LOW_HALF | TRAIT_HIGH_HALF);
     }
     instruction->sources[MEMORY_ADDRESS] =
-        register_operand(FILE_VECTOR, field(bits, 39, 32), bit(bits, 12) + bit(bits, 13));
-    instruction->sources[MEMORY_BASE] = register_operand(FILE_SCALAR, 4 * field(bits, 52, 48), 4);
-    instruction->sources[MEMORY_OFFSET] = isa_decode_source(decoding, field(bits, 63, 56), TYPE_U32);
-    decode_data(decoding, FILE_VECTOR, data, data, element_words(decoding->opcode));
-    decode_lds_destination(decoding, !typed && bit(bits, 16));
-    /* Bit 55 asks gfx10 for the status of a partly resident texture. */
-    decoding->invalid |= decoding->has_literal || (decoding->gfx10 && bit(bits, 55));
+        register_operand(FILE_VECTOR, fields.address, fields.memory.has_offset + fields.memory.has_index);
+    instruction->sources[MEMORY_BASE] = register_operand(FILE_SCALAR, fields.descriptor, 4);
+    instruction->sources[MEMORY_OFFSET] = isa_decode_source(decoding, fields.scalar_offset, TYPE_U32);
+    decode_data(decoding, FILE_VECTOR, fields.data, fields.data, element_words(opcode));
+    decode_lds_destination(decoding, fields.memory.to_lds);
+    decoding->invalid |= decoding->has_literal || fields.asks_residency;
 }
 
-static void decode_image_data(struct decoding *decoding)
-{
-    struct instruction *instruction = decoding->instruction;
-    struct memory_fields *memory = &instruction->memory;
-    enum form form = decoding->opcode->form;
-
-    if (form == FORM_SAMPLE && decoding->opcode->parameter == IMAGE_GATHER) {
-        decoding->invalid |= __builtin_popcount(memory->components) != 1;
-        memory->gathered = __builtin_ctz(memory->components | 8);
-        memory->components = 0xf;
-    }
-    unsigned count = __builtin_popcount(memory->components);
-    struct operand data = register_operand(FILE_VECTOR, data_bank(decoding, 16) + field(decoding->bits, 47, 40),
-                                           memory->halves ? (count + 1) / 2 : count);
-
-    decoding->invalid |= count == 0;
-    if (form == FORM_STORE || form == FORM_ATOMIC)
-        instruction->sources[MEMORY_DATA] = data;
-    if (form != FORM_STORE && (form != FORM_ATOMIC || (memory->flags & ISA_ACCESS_GLC)))
-        instruction->result = data;
-}
-
-static void decode_image(struct decoding *decoding)
-{
-    struct instruction *instruction = decoding->instruction;
-    uint64_t bits = decoding->bits;
-    bool gfx10 = decoding->gfx10;
-
-    instruction->memory = (struct memory_fields){
-        .flags = cache_flags(bit(bits, 13), bit(bits, 25), gfx10 && bit(bits, 7)),
-        .components = field(bits, 11, 8),
-        .unnormalized = bit(bits, 12),
-        .layered = bit(bits, 14),
-        .halves = bit(bits, 63),
-        .dimension = gfx10 ? field(bits, 5, 3) : 0,
-    };
-    instruction->length += gfx10 ? field(bits, 2, 1) * sizeof(uint32_t) : 0;
-    instruction->sources[MEMORY_ADDRESS] = register_operand(FILE_VECTOR, field(bits, 39, 32), 1);
-    instruction->sources[MEMORY_BASE] = register_operand(FILE_SCALAR, 4 * field(bits, 52, 48), 8);
-    if (decoding->opcode->form == FORM_SAMPLE)
-        instruction->sources[MEMORY_SAMPLER] = register_operand(FILE_SCALAR, 4 * field(bits, 57, 53), 4);
-    decode_image_data(decoding);
-    /* 16-bit addresses, short descriptors, partly resident textures and multisampling. */
-    decoding->invalid |=
-        bit(bits, 15) || bit(bits, 17) || (gfx10 && (bit(bits, 16) || bit(bits, 62) || field(bits, 5, 3) > 5));
-}
+/* ---- Whole instructions ---- */
 
 static enum max_lead lead_of(const struct instruction *instruction)
 {
@@ -234,7 +342,8 @@ void isa_decode_memory(struct decoding *decoding)
         decode_buffer(decoding);
         break;
     case ENCODING_MIMG:
-        decode_image(decoding);
+    case ENCODING_SAMPLE:
+        isa_decode_image(decoding);
         break;
     default:
         decode_flat(decoding);

@@ -18,11 +18,13 @@ enum descriptor_offset {
     DESCRIPTOR_RESOURCES_1 = 48,
     DESCRIPTOR_RESOURCES_2 = 52,
     DESCRIPTOR_PROPERTIES = 56,
+    DESCRIPTOR_PRELOAD = 58,
 };
 
 #define PROPERTY_WAVE32 10
 #define MAX_GROUP_THREADS 1024
-#define MAX_LDS_BYTES 65536
+/* A kernel with preloaded arguments starts with code for firmware that cannot preload. Other firmware skips it. */
+#define PRELOAD_FALLBACK_BYTES 256
 
 static uint64_t read_bytes(const uint8_t *bytes, size_t size)
 {
@@ -52,32 +54,50 @@ static const char *read_packet(struct isa_dispatch *dispatch)
     shape->waves_per_group = (threads + shape->wave_size - 1) / shape->wave_size;
     shape->lds_bytes = read_bytes(packet + PACKET_LDS_BYTES, 4);
     dispatch->scratch_lane_bytes = read_bytes(packet + PACKET_SCRATCH_BYTES, 4);
-    return shape->lds_bytes > MAX_LDS_BYTES ? "the workgroup asks for more than 64 KiB of LDS" : NULL;
+    return shape->lds_bytes > dispatch->target->lds_bytes ? "the workgroup asks for more LDS than the GPU has" : NULL;
 }
 
 static const char *read_descriptor(struct isa_dispatch *dispatch)
 {
     const uint8_t *descriptor = dispatch->launch.descriptor;
     uint32_t resources = read_bytes(descriptor + DESCRIPTOR_RESOURCES_1, 4);
-    bool gfx10 = dispatch->target == ISA_GFX1030;
+    const struct target *target = dispatch->target;
     bool wave32 = bit(read_bytes(descriptor + DESCRIPTOR_PROPERTIES, 2), PROPERTY_WAVE32);
 
-    if (wave32 && !gfx10)
-        return "the kernel is built for wave32, which gfx90a does not have";
+    if (wave32 && !target->has_wave32)
+        return "the kernel is built for wave32, which this GPU does not have";
     dispatch->entry =
         read_bytes(dispatch->launch.packet + PACKET_KERNEL_OBJECT, 8) + read_bytes(descriptor + DESCRIPTOR_ENTRY, 8);
     dispatch->system_enables = read_bytes(descriptor + DESCRIPTOR_RESOURCES_2, 4);
     dispatch->mode = field(resources, 19, 12) | (bit(resources, 21) ? MODE_DX10_CLAMP : 0) |
                      (bit(resources, 23) ? MODE_IEEE : 0) | (bit(resources, 26) ? MODE_F16_SATURATES : 0);
+    dispatch->mode = mode_on(target, dispatch->mode);
     dispatch->shape.wave_size = wave32 ? 32 : 64;
-    dispatch->shape.vgprs = (field(resources, 5, 0) + 1) * (gfx10 && !wave32 ? 4 : 8);
+    dispatch->shape.vgprs = (field(resources, 5, 0) + 1) * (target->has_wave32 && !wave32 ? 4 : 8);
 
-    uint32_t ordinary = gfx10 ? AGPR_BASE : (field(read_bytes(descriptor + DESCRIPTOR_RESOURCES_3, 4), 5, 0) + 1) * 4;
+    uint32_t ordinary = AGPR_BASE;
+    if (target->has_accumulation_registers)
+        ordinary = (field(read_bytes(descriptor + DESCRIPTOR_RESOURCES_3, 4), 5, 0) + 1) * 4;
     if (dispatch->shape.vgprs > ordinary)
         dispatch->accumulation_vgprs = dispatch->shape.vgprs - ordinary;
     if (dispatch->accumulation_vgprs > AGPR_BASE)
         dispatch->accumulation_vgprs = AGPR_BASE;
     return NULL;
+}
+
+/* The arguments take the user registers from `first_sgpr` on, as far as the kernel has any. */
+static void plan_preload(struct isa_dispatch *dispatch, uint32_t first_sgpr)
+{
+    uint32_t request = read_bytes(dispatch->launch.descriptor + DESCRIPTOR_PRELOAD, 2);
+    uint32_t room = dispatch->user_sgpr_count > first_sgpr ? dispatch->user_sgpr_count - first_sgpr : 0;
+    uint32_t words = field(request, 6, 0);
+
+    if (!dispatch->target->preloads_arguments || words == 0)
+        return;
+    dispatch->preload.address = read_bytes(dispatch->launch.packet + PACKET_KERNARG, 8) + 4 * field(request, 15, 7);
+    dispatch->preload.first_sgpr = first_sgpr;
+    dispatch->preload.words = words < room ? words : room;
+    dispatch->entry += PRELOAD_FALLBACK_BYTES;
 }
 
 static void fill_user_sgprs(struct isa_dispatch *dispatch)
@@ -88,9 +108,10 @@ static void fill_user_sgprs(struct isa_dispatch *dispatch)
     uint32_t scratch_bytes = (dispatch->scratch_lane_bytes + 3) & ~3U;
     uint32_t scratch_descriptor[4];
 
-    /* On gfx10 the runtime leaves the index stride, which is the wave size, to the command processor. */
+    /* Where waves have two sizes, the runtime leaves the index stride, which is the wave size, to the command
+     * processor. */
     memcpy(scratch_descriptor, launch->scratch_descriptor, sizeof(scratch_descriptor));
-    if (dispatch->target == ISA_GFX1030)
+    if (dispatch->target->has_wave32)
         scratch_descriptor[3] = (scratch_descriptor[3] & ~(3U << 21)) | (dispatch->shape.wave_size == 32 ? 2 : 3) << 21;
 
     /* In the order of their enable bits. */
@@ -111,6 +132,7 @@ static void fill_user_sgprs(struct isa_dispatch *dispatch)
         next += items[i].words;
     }
     dispatch->user_sgpr_count = field(dispatch->system_enables, 5, 1);
+    plan_preload(dispatch, next - dispatch->user_sgprs);
 }
 
 struct isa_dispatch *isa_dispatch_create(struct isa_code *code, const struct isa_launch *launch, const char **error)

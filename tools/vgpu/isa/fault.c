@@ -87,7 +87,7 @@ void isa_fault_illegal(struct wave *wave, const struct instruction *instruction,
     else
         snprintf(name, sizeof(name), "of no known encoding");
 
-    char what[200];
+    char what[256];
     snprintf(what, sizeof(what), "illegal instruction %s [%s] (%s)", name, words + 1, why);
     isa_fault_plain(wave, ISA_FAULT_ILLEGAL_INSTRUCTION, what);
 }

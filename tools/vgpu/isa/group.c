@@ -4,8 +4,6 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-#define LDS_CAPACITY 65536
-#define LDS_GRANULE 512
 /* An odd count of registers between waves keeps their v0 out of one cache set. */
 #define WAVE_STRIDE (VGPR_STORAGE + 9)
 #define NOISE_BYTES 16384
@@ -47,10 +45,13 @@ struct isa_group *isa_group_create(void)
 }
 
 /* Most of this storage is never touched, so it costs address space only. */
-static bool reserve_storage(struct isa_group *group, uint32_t waves)
+static bool reserve_storage(struct isa_group *group, uint32_t waves, uint32_t lds_bytes)
 {
-    if (!group->lds)
-        group->lds = aligned_alloc(64, LDS_CAPACITY);
+    if (lds_bytes > group->lds_capacity) {
+        free(group->lds);
+        group->lds = aligned_alloc(64, lds_bytes);
+        group->lds_capacity = group->lds ? lds_bytes : 0;
+    }
     if (waves > group->wave_capacity) {
         free(group->waves);
         free(group->vgprs);
@@ -61,6 +62,17 @@ static bool reserve_storage(struct isa_group *group, uint32_t waves)
     return group->lds && group->wave_capacity >= waves;
 }
 
+/* Number 7 has y below z, number 8 the wave's place in its group, and number 9 has x. */
+static void set_trap_registers(struct wave *wave)
+{
+    const uint32_t *id = wave->group->id;
+    uint32_t *temporaries = &wave->sgprs[SGPR_TRAP_TEMPORARIES];
+
+    temporaries[7] = (id[1] & 0xffff) | (bit(wave->group->dispatch->system_enables, 9) ? id[2] << 16 : 0);
+    temporaries[8] = wave->number << 25;
+    temporaries[9] = id[0];
+}
+
 static void set_scalar_registers(struct wave *wave, uint32_t scratch_offset)
 {
     const struct isa_group *group = wave->group;
@@ -69,13 +81,17 @@ static void set_scalar_registers(struct wave *wave, uint32_t scratch_offset)
     uint32_t *next = wave->sgprs + dispatch->user_sgpr_count;
 
     memcpy(wave->sgprs, dispatch->user_sgprs, dispatch->user_sgpr_count * sizeof(uint32_t));
-    for (unsigned axis = 0; axis < 3; axis++) {
+    if (wave->target->ids_in_trap_registers)
+        set_trap_registers(wave);
+    for (unsigned axis = 0; axis < 3 && !wave->target->ids_in_trap_registers; axis++) {
         if (bit(enables, 7 + axis))
             *next++ = group->id[axis];
     }
     if (bit(enables, 10))
         *next++ = (uint32_t)(wave->number == 0) << 31 | wave->number << 6 | group->wave_count;
-    if (bit(enables, 0))
+    if (wave->target->scratch_base == SCRATCH_ARCHITECTED)
+        wave->flat_scratch = wave->scratch_base;
+    else if (bit(enables, 0))
         *next = scratch_offset;
 
     uint32_t lds = dispatch->launch.lds_aperture_high;
@@ -85,7 +101,7 @@ static void set_scalar_registers(struct wave *wave, uint32_t scratch_offset)
     write_sgpr_pair(wave, SGPR_SCC, 0);
 }
 
-/* gfx90a packs the three coordinates into v0; gfx10 gives each a register. */
+/* Packed, each of the three coordinates has 10 bits of v0. Otherwise each has a register. */
 static void set_thread_ids(struct wave *wave, uint32_t threads)
 {
     const uint32_t *size = wave->group->size;
@@ -97,11 +113,11 @@ static void set_thread_ids(struct wave *wave, uint32_t threads)
 
     for (uint32_t lane = 0; lane < threads; x = 0) {
         uint32_t run = size[0] - x < threads - lane ? size[0] - x : threads - lane;
-        uint32_t packed = wave->target == ISA_GFX90A ? (y << 10 | z << 20) & (uint32_t)low_mask(10 * axes) : 0;
+        uint32_t packed = wave->target->packs_thread_ids ? (y << 10 | z << 20) & (uint32_t)low_mask(10 * axes) : 0;
 
         for (uint32_t i = 0; i < run; i++)
             wave->vgprs[0][lane + i] = packed | (x + i);
-        for (uint32_t axis = 1; wave->target != ISA_GFX90A && axis < axes; axis++) {
+        for (uint32_t axis = 1; !wave->target->packs_thread_ids && axis < axes; axis++) {
             for (uint32_t i = 0; i < run; i++)
                 wave->vgprs[axis][lane + i] = axis == 1 ? y : z;
         }
@@ -153,10 +169,11 @@ static void shuffle_waves(struct isa_group *group, uint64_t random)
 bool isa_group_start(struct isa_group *group, const struct isa_dispatch *dispatch, const uint32_t id[3],
                      uint32_t scratch_slot)
 {
-    if (!reserve_storage(group, dispatch->shape.waves_per_group))
+    if (!reserve_storage(group, dispatch->shape.waves_per_group, dispatch->target->lds_bytes))
         return false;
 
     uint64_t random = dispatch->launch.seed;
+    uint32_t granule = dispatch->target->lds_granule;
     uint32_t threads = 1;
     for (unsigned axis = 0; axis < 3; axis++) {
         uint32_t left = dispatch->grid_size[axis] - id[axis] * dispatch->group_size[axis];
@@ -168,9 +185,9 @@ bool isa_group_start(struct isa_group *group, const struct isa_dispatch *dispatc
     group->dispatch = dispatch;
     group->wave_count = (threads + dispatch->shape.wave_size - 1) / dispatch->shape.wave_size;
     group->live_waves = group->wave_count;
-    group->waves_at_barrier = 0;
+    group->barrier_signals = 0;
     group->clock = 0;
-    group->lds_bytes = (dispatch->shape.lds_bytes + LDS_GRANULE - 1) / LDS_GRANULE * LDS_GRANULE;
+    group->lds_bytes = (dispatch->shape.lds_bytes + granule - 1) / granule * granule;
     shuffle_waves(group, random);
 
     /* The order of waves depends on the seed alone, but each dispatch gets other noise. */

@@ -1,5 +1,5 @@
 /*
- * The instruction set as data (`struct opcode`, one for each row of the files in opcodes/), and one decoded
+ * The instruction set as data (`struct opcode`, one for each row of the files in meanings/), and one decoded
  * instruction. A decoded instruction belongs to a code cache. It is immutable once published, apart from its two links.
  */
 #ifndef VGPU_ISA_INSTRUCTION_H
@@ -23,6 +23,7 @@ enum encoding {
     ENCODING_VOPC,
     ENCODING_VOP3,
     ENCODING_VOP3P,
+    ENCODING_VOPD,
     ENCODING_DS,
     ENCODING_FLAT,
     ENCODING_SCRATCH,
@@ -30,43 +31,26 @@ enum encoding {
     ENCODING_MUBUF,
     ENCODING_MTBUF,
     ENCODING_MIMG,
+    ENCODING_SAMPLE, /* gfx12 has the image instructions that take a sampler apart. */
     ENCODING_COUNT,
 };
 
-/* A row gives its encoding and number for each target, as VOP2(0x01), or ABSENT. Negative numbers are absent too. */
 #define OPCODE_BITS 10
-#define OPCODE_KEY(encoding, number) ((number) < 0 ? 0 : (encoding) << OPCODE_BITS | ((number) & 0x3ff))
-#define ABSENT 0
-#define SOP1(number) OPCODE_KEY(ENCODING_SOP1, number)
-#define SOP2(number) OPCODE_KEY(ENCODING_SOP2, number)
-#define SOPC(number) OPCODE_KEY(ENCODING_SOPC, number)
-#define SOPK(number) OPCODE_KEY(ENCODING_SOPK, number)
-#define SOPP(number) OPCODE_KEY(ENCODING_SOPP, number)
-#define SMEM(number) OPCODE_KEY(ENCODING_SMEM, number)
-#define VOP1(number) OPCODE_KEY(ENCODING_VOP1, number)
-#define VOP2(number) OPCODE_KEY(ENCODING_VOP2, number)
-#define VOPC(number) OPCODE_KEY(ENCODING_VOPC, number)
-#define VOP3(number) OPCODE_KEY(ENCODING_VOP3, number)
-#define VOP3P(number) OPCODE_KEY(ENCODING_VOP3P, number)
-#define DS(number) OPCODE_KEY(ENCODING_DS, number)
-#define FLAT(number) OPCODE_KEY(ENCODING_FLAT, number)
-#define SCRATCH(number) OPCODE_KEY(ENCODING_SCRATCH, number)
-#define GLOBAL(number) OPCODE_KEY(ENCODING_GLOBAL, number)
-#define MUBUF(number) OPCODE_KEY(ENCODING_MUBUF, number)
-#define MTBUF(number) OPCODE_KEY(ENCODING_MTBUF, number)
-#define MIMG(number) OPCODE_KEY(ENCODING_MIMG, number)
+#define OPCODE_KEY(encoding, number) ((encoding) << OPCODE_BITS | (number))
 
 enum operand_type {
     TYPE_NO,
     TYPE_U16,
     TYPE_I16,
-    TYPE_F16, /* Lanes compute on it as a float. */
-    TYPE_B16, /* A half, left as its bits. */
+    TYPE_F16,  /* Lanes compute on it as a float. */
+    TYPE_B16,  /* A half, left as its bits. */
+    TYPE_BF16, /* A bfloat16, left as its bits. */
     TYPE_U32,
     TYPE_I32,
     TYPE_F32,
     TYPE_V2F,  /* Two halves in a word. */
     TYPE_V2I,  /* Two 16-bit integers in a word. */
+    TYPE_V2B,  /* Two bfloat16 in a word. */
     TYPE_MASK, /* A scalar with one bit for each lane. */
     TYPE_U64,
     TYPE_I64,
@@ -91,15 +75,21 @@ enum form {
     FORM_FROM_AGPR,
     FORM_TO_AGPR,
     FORM_AGPR_MOVE,
-    FORM_TO_SCALAR, /* The vector destination field names a scalar register. */
-    FORM_PERMUTE,   /* op_sel holds two flags. */
+    FORM_TO_SCALAR,   /* The vector destination field names a scalar register. */
+    FORM_PERMUTE,     /* op_sel holds two flags. */
+    FORM_HIGH_SOURCE, /* The source is the high half of its register. */
+    FORM_SIGNS,       /* The bits that would negate the first two sources say whether they have a sign. */
+    FORM_TRUTH_TABLE, /* The bits of the modifiers are one. */
+    FORM_CONVERT,
     FORM_MATRIX,
+    FORM_SCALES,  /* op_sel and op_sel_hi choose a byte of each source. */
     FORM_LITERAL, /* A SOPK that is followed by a literal. */
     FORM_LOAD,
     FORM_SAMPLE,
     FORM_STORE,
     FORM_ATOMIC,
     FORM_ATOMIC_RETURN, /* LDS has opcodes for these; elsewhere the GLC bit says so. */
+    FORM_CACHE_SCOPE,   /* No operands but a scope. */
     FORM_NO_OPERANDS,
 };
 
@@ -112,6 +102,14 @@ enum access_trait {
     TRAIT_BY_LANE = 32, /* The address comes from the lane's number. */
     TRAIT_BUFFER = 64,  /* A scalar access through a buffer descriptor. */
     TRAIT_FORMAT = 128, /* Converted by a format; `size` counts components. */
+    TRAIT_TO_LDS = 256,
+    TRAIT_COMPARED_FIRST = 512, /* LDS before gfx11: the value to compare with comes before the one to store. */
+};
+
+enum cache_effect {
+    CACHE_INVALIDATE_L1 = 1,
+    CACHE_INVALIDATE_L2 = 2,
+    CACHE_WRITE_BACK_L2 = 4,
 };
 
 enum atomic_operation {
@@ -121,6 +119,7 @@ enum atomic_operation {
     ATOMIC_SUB,
     ATOMIC_REVERSE_SUB,
     ATOMIC_CLAMPED_SUB,
+    ATOMIC_CONDITIONAL_SUB,
     ATOMIC_SMIN,
     ATOMIC_UMIN,
     ATOMIC_SMAX,
@@ -134,6 +133,7 @@ enum atomic_operation {
     ATOMIC_FMIN,
     ATOMIC_FMAX,
     ATOMIC_PACKED_FADD,
+    ATOMIC_PACKED_BF16_ADD,
     ATOMIC_CMPSWAP, /* From here on they take two values. */
     ATOMIC_FCMPSWAP,
     ATOMIC_MASK_OR,
@@ -147,45 +147,63 @@ struct wave;
 typedef void instruction_handler(struct wave *wave, const struct instruction *instruction);
 typedef void lane_kernel(const struct lane_operands *operands);
 
+enum product_kind {
+    PRODUCT_DENSE,
+    PRODUCT_SPARSE, /* A holds two of each four elements. The third source says which, and D is also C. */
+    PRODUCT_SCALED, /* The instruction names the formats of A and B, and may come after their scales. */
+};
+
 struct matrix_shape {
     uint8_t side;
     uint8_t depth;
     uint8_t blocks;
-    uint8_t element; /* enum matrix_element */
+    uint8_t elements[2]; /* The enum element of A and B, */
+    uint8_t result;      /* and of C and D. */
+    uint8_t kind;
 };
 
-enum matrix_element {
-    ELEMENT_I8,
-    ELEMENT_F16,
-    ELEMENT_BF16,
-    ELEMENT_F32,
-    ELEMENT_F64,
+enum conversion_trait {
+    CONVERT_TWO_SOURCES = 1,
+    CONVERT_RANDOM = 2, /* The next source is the random number that it rounds by. */
+    CONVERT_SCALED = 4, /* The last source is a float, by whose power of two the narrower values are scaled. */
 };
 
+struct conversion {
+    uint8_t to; /* enum element */
+    uint8_t from;
+    uint8_t count;
+    uint8_t traits;
+};
+
+/* A meaning. A decoder has a copy for each of its target's opcodes, with that target's name and encoding. */
 struct opcode {
     const char *name;
-    uint16_t keys[2]; /* By enum isa_target. */
+    uint8_t encoding;
     uint8_t form;
     uint8_t result_type;
     uint8_t source_types[3];
     uint8_t parameter; /* A comparison's condition, an atomic's operation, and the like. */
     uint8_t size;      /* Of a memory access, in bytes. */
-    uint8_t traits;
-    struct matrix_shape matrix;
+    uint16_t traits;
+    union {
+        struct matrix_shape matrix;
+        struct conversion conversion;
+    };
     instruction_handler *run; /* With neither this nor `kernel`, the opcode is known by name only. */
     lane_kernel *kernel;
     lane_kernel *saturating_kernel;
 };
 
-struct opcode_table {
+struct meaning_table {
     const struct opcode *rows;
     size_t count;
 };
 
-/* Indices into a wave's scalar registers. Up to EXEC they are the operand numbers of the encodings. */
+/* Indices into a wave's scalar registers. Up to EXEC they are gfx10's operand numbers. */
 enum scalar_register {
     SGPR_FLAT_SCRATCH = 102,
     SGPR_VCC = 106,
+    SGPR_TRAP_TEMPORARIES = 108,
     SGPR_M0 = 124,
     SGPR_NULL = 125,
     SGPR_EXEC = 126,
@@ -258,6 +276,9 @@ struct dpp {
     bool fetch_inactive : 1;
 };
 
+/* Three coordinates and their gradients. */
+#define MAX_IMAGE_ADDRESSES 9
+
 struct memory_fields {
     uint8_t flags; /* enum isa_access_flag */
     bool has_index : 1;
@@ -265,17 +286,22 @@ struct memory_fields {
     bool to_lds : 1;
     bool unnormalized : 1;
     bool layered : 1;
-    bool halves : 1;    /* Typed data has 16 bits a component. */
-    uint8_t format;     /* MTBUF's, as its target encodes it. */
-    uint8_t components; /* A bit for each that a typed access moves. */
-    uint8_t gathered;   /* Which one a gather takes from each texel. */
+    bool half_coordinates : 1; /* An image's coordinates have 16 bits, and lie two in a register. */
+    bool halves : 1;           /* Typed data has 16 bits a component. */
+    uint8_t format;            /* MTBUF's, as its target encodes it. */
+    uint8_t components;        /* A bit for each that a typed access moves. */
+    uint8_t gathered;          /* Which one a gather takes from each texel. */
     uint8_t dimension;
+    uint8_t addresses[MAX_IMAGE_ADDRESSES]; /* The register of each word of an image's address. */
 };
 
 struct matrix_fields {
     uint8_t broadcast_size;
     uint8_t broadcast_block;
     uint8_t lane_pattern;
+    uint8_t elements[2]; /* Of A and B, as this target and instruction have them. */
+    uint8_t index_set;   /* Which part of its register says where a sparse A has its elements. */
+    bool high_half;      /* Where gfx11 has 16-bit C and D in their registers. */
 };
 
 #define MAX_INSTRUCTION_WORDS 5
@@ -294,13 +320,15 @@ struct instruction {
     _Atomic(struct instruction *) target;
     lane_kernel *kernel;
     const struct opcode *opcode;
-    uint32_t mode_bits; /* The bits of MODE that it depends on. */
+    const struct instruction *partner; /* The second operation of a dual instruction. */
+    uint32_t mode_bits;                /* The bits of MODE that it depends on. */
     int32_t immediate;
     uint16_t max_lead;
     uint8_t length; /* In bytes. */
     uint8_t encoding;
     uint8_t source_count;
     uint8_t output_scale;
+    uint8_t parameter; /* For the kernel: the row's, unless the form takes it from the instruction. */
     bool clamp;
     struct operand result;
     struct operand sources[4];
@@ -320,9 +348,24 @@ ISA_INLINE unsigned type_words(enum operand_type type)
     return type == TYPE_NO ? 0 : type >= TYPE_U64 ? 2 : 1;
 }
 
+ISA_INLINE unsigned select_width(enum select select)
+{
+    return select < SELECT_WORD_0 ? 8 : 16;
+}
+
+ISA_INLINE unsigned select_shift(enum select select)
+{
+    return select < SELECT_WORD_0 ? 8 * select : 16 * (select - SELECT_WORD_0);
+}
+
+ISA_INLINE bool type_is_pair(enum operand_type type)
+{
+    return type >= TYPE_V2F && type <= TYPE_V2B;
+}
+
 ISA_INLINE bool type_is_16_bit(enum operand_type type)
 {
-    return type >= TYPE_U16 && type <= TYPE_B16;
+    return type >= TYPE_U16 && type <= TYPE_BF16;
 }
 
 #endif

@@ -19,8 +19,16 @@
 
 enum isa_target {
     ISA_GFX90A,
+    ISA_GFX942,
+    ISA_GFX950,
     ISA_GFX1030,
+    ISA_GFX1100,
+    ISA_GFX1151,
+    ISA_GFX1201,
 };
+
+/* False if the interpreter has no target of that name, such as "gfx90a". */
+bool isa_find_target(const char *name, enum isa_target *target);
 
 struct isa_code;
 struct isa_dispatch;
@@ -42,12 +50,15 @@ enum isa_space {
     ISA_SPACE_SCRATCH,
 };
 
+/* The cache bits and scopes of later families are translated into these. */
 enum isa_access_flag {
-    ISA_ACCESS_GLC = 1, /* On an atomic, in LDS too: it returns the old value. */
-    ISA_ACCESS_SLC = 2,
+    ISA_ACCESS_GLC = 1, /* It passes the nearest cache. On an atomic, in LDS too: it returns the old value. */
+    ISA_ACCESS_SLC = 2, /* The data will not be used again soon. */
     ISA_ACCESS_DLC = 4,
-    ISA_ACCESS_SCALAR = 8, /* One address, in lane 0. Compilers widen these loads past the bytes that they use. */
-    ISA_ACCESS_SWAP = 16,  /* An atomic whose new value does not depend on the old one. */
+    ISA_ACCESS_SCALAR = 8,       /* One address, in lane 0. Compilers widen these loads past the bytes that they use. */
+    ISA_ACCESS_SWAP = 16,        /* An atomic whose new value does not depend on the old one. */
+    ISA_ACCESS_AGENT_SCOPE = 32, /* At most one of the two, and only from gfx942, gfx950 and gfx12. */
+    ISA_ACCESS_SYSTEM_SCOPE = 64,
 };
 
 /* GPU addresses [base, base + size) lie at `host`, and all of them allow the kind of access that was asked for. */

@@ -6,6 +6,7 @@
  * the slowest wave. Only memory accesses have a short lead, as nothing else shows one wave's progress to another.
  */
 #include "code.h"
+#include "memory/memory.h"
 
 #include <fenv.h>
 #include <stdlib.h>
@@ -61,7 +62,7 @@ static uint64_t run_wave(struct wave *wave, uint64_t slowest)
     uint64_t start = wave->clock - slowest;
     uint64_t lead = start;
 
-    if (!instruction)
+    if (!instruction && isa_preload_arguments(wave))
         instruction = isa_code_find(wave, wave->group->dispatch->entry);
     while (instruction && lead <= instruction->max_lead) {
         wave->instruction = instruction;
@@ -83,26 +84,48 @@ static uint64_t run_wave(struct wave *wave, uint64_t slowest)
     return lead - start;
 }
 
-/* Time passed for the waves while they waited, so they go on from the group's clock. */
-static void wake_waves(struct isa_group *group, enum wave_event event)
+/* Time passed for the wave while it waited, so it goes on from the group's clock. */
+static void wake(struct wave *wave)
+{
+    wave->event = WAVE_RUNNING;
+    wave->clock = wave->group->clock;
+}
+
+static void wake_sleepers(struct isa_group *group)
 {
     for (uint32_t i = 0; i < group->wave_count; i++) {
-        if (group->waves[i].event == event) {
-            group->waves[i].event = WAVE_RUNNING;
-            group->waves[i].clock = group->clock;
-        }
+        if (group->waves[i].event == WAVE_SLEEPING || group->waves[i].event == WAVE_RETRYING)
+            wake(&group->waves[i]);
     }
 }
 
-static void count_arrival(struct isa_group *group, const struct isa_host *host, enum wave_event event)
+static void pass_completed_barrier(struct wave *wave)
 {
-    group->waves_at_barrier += event == WAVE_AT_BARRIER;
-    group->live_waves -= event == WAVE_ENDED;
-    if (group->waves_at_barrier == 0 || group->waves_at_barrier < group->live_waves)
+    if (wave->event == WAVE_AT_BARRIER && wave->barrier_completed) {
+        wave->barrier_completed = false;
+        wake(wave);
+    }
+}
+
+/* After a wave's turn. The barrier completes once every wave that has not ended has signalled it. */
+static void settle_barrier(struct wave *wave, const struct isa_host *host)
+{
+    struct isa_group *group = wave->group;
+
+    if (wave->event == WAVE_ENDED) {
+        group->live_waves--;
+        group->barrier_signals -= wave->signalled_barrier;
+    }
+    pass_completed_barrier(wave);
+    if (group->barrier_signals == 0 || group->barrier_signals < group->live_waves)
         return;
 
-    group->waves_at_barrier = 0;
-    wake_waves(group, WAVE_AT_BARRIER);
+    group->barrier_signals = 0;
+    for (uint32_t i = 0; i < group->wave_count; i++) {
+        group->waves[i].signalled_barrier = false;
+        group->waves[i].barrier_completed = true;
+        pass_completed_barrier(&group->waves[i]);
+    }
     if (host->observe_barrier)
         host->observe_barrier(host->context, group);
 }
@@ -134,8 +157,7 @@ static bool run_round(struct isa_group *group, struct isa_executor *executor)
         executor->wave_instructions += run_wave(wave, group->clock);
         if (wave->event == WAVE_FAULTED)
             return false;
-        if (wave->event != WAVE_RUNNING)
-            count_arrival(group, executor->host, wave->event);
+        settle_barrier(wave, executor->host);
     }
     return true;
 }
@@ -157,8 +179,7 @@ enum isa_status isa_group_run(struct isa_group *group, struct isa_executor *exec
 
     reset_float_environment();
     executor->fault = fault;
-    wake_waves(group, WAVE_SLEEPING);
-    wake_waves(group, WAVE_RETRYING);
+    wake_sleepers(group);
     while (group->live_waves > 0) {
         if (!start_round(group))
             return ISA_SLEEPING;

@@ -1,4 +1,4 @@
-/* The scalar ALU: one handler for each row of opcodes/scalar.def. */
+/* The scalar ALU: one handler for each row of meanings/scalar.def. */
 #include "decode.h"
 #include "wave.h"
 
@@ -71,7 +71,7 @@ ISA_INLINE void commit(struct wave *wave, unsigned index, enum operand_type type
 }
 
 #define UNUSED __attribute__((unused))
-#define SCALAR(name, gfx9, gfx10, D, A, B, effect, meaning)                                                            \
+#define SCALAR(name, D, A, B, effect, meaning)                                                                         \
     static void name(struct wave *wave, const struct instruction *instruction)                                         \
     {                                                                                                                  \
         UNUSED uint32_t *scc = &wave->sgprs[SGPR_SCC];                                                                 \
@@ -82,17 +82,13 @@ ISA_INLINE void commit(struct wave *wave, unsigned index, enum operand_type type
                                   (scalar_##B)read_scalar(wave, &instruction->sources[1]));                            \
         commit(wave, instruction->result.index, TYPE_##D, EFFECT_##effect, (scalar_##D)(meaning));                     \
     }
-#include "opcodes/scalar.def"
+#include "meanings/scalar.def"
 #undef SCALAR
 
 static const struct opcode rows[] = {
-#define SCALAR(mnemonic, gfx9, gfx10, D, A, B, effect, meaning)                                                        \
-    {.name = #mnemonic,                                                                                                \
-     .keys = {gfx9, gfx10},                                                                                            \
-     .result_type = TYPE_##D,                                                                                          \
-     .source_types = {TYPE_##A, TYPE_##B},                                                                             \
-     .run = (mnemonic)},
-#include "opcodes/scalar.def"
+#define SCALAR(mnemonic, D, A, B, effect, meaning)                                                                     \
+    {.name = #mnemonic, .result_type = TYPE_##D, .source_types = {TYPE_##A, TYPE_##B}, .run = (mnemonic)},
+#include "meanings/scalar.def"
 };
 
-const struct opcode_table isa_scalar_opcodes = {rows, ISA_COUNT(rows)};
+const struct meaning_table isa_scalar_meanings = {rows, ISA_COUNT(rows)};

@@ -3,7 +3,7 @@
 #ifndef VGPU_ISA_WAVE_H
 #define VGPU_ISA_WAVE_H
 
-#include "instruction.h"
+#include "target.h"
 
 #define LANES ISA_MAX_LANES
 
@@ -28,6 +28,12 @@ enum mode_bit {
     MODE_USUAL = 0xf0,
 };
 
+/* A target without the IEEE mode's two bits acts as if they had these values. */
+ISA_INLINE uint32_t mode_on(const struct target *target, uint32_t mode)
+{
+    return target->has_ieee_mode ? mode : (mode & ~MODE_IEEE) | MODE_DX10_CLAMP;
+}
+
 /* Why a wave does not go on to its next instruction. */
 enum wave_event {
     WAVE_RUNNING,
@@ -45,7 +51,7 @@ struct wave {
     uint32_t lane_count;
     uint32_t mode;
     enum wave_event event;
-    enum isa_target target;
+    const struct target *target;
     uint32_t sgprs[SGPR_COUNT];
     uint64_t clock; /* In instructions. Never behind the group's while the wave can run. */
     uint64_t jump_target;
@@ -54,8 +60,12 @@ struct wave {
     struct isa_executor *executor;
     uint32_t number;
     uint64_t scratch_base;
-    uint64_t flat_scratch; /* gfx9 keeps it in scalar registers instead. */
+    uint64_t flat_scratch; /* Unused with SCRATCH_IN_SGPRS. */
     uint64_t gws_ticket;
+    bool signalled_barrier; /* It counts in the group's `barrier_signals`. */
+    bool barrier_completed; /* Since it last waited for that. */
+    bool has_matrix_scales;
+    uint8_t matrix_scales[2][LANES]; /* For the next scaled product's A and B. */
 };
 
 struct code_cache;
@@ -66,7 +76,7 @@ struct isa_dispatch {
     struct isa_launch launch;
     struct isa_dispatch_shape shape;
     struct code_cache *code; /* A counted reference. */
-    enum isa_target target;
+    const struct target *target;
     uint64_t entry;
     uint32_t grid_size[3];
     uint32_t group_size[3];
@@ -76,6 +86,11 @@ struct isa_dispatch {
     uint32_t accumulation_vgprs;
     uint32_t user_sgprs[MAX_USER_SGPRS];
     uint32_t user_sgpr_count;
+    struct {
+        uint64_t address;
+        uint32_t first_sgpr;
+        uint32_t words;
+    } preload; /* The kernel arguments that a wave starts with. */
 };
 
 #define MAX_GROUP_WAVES 32
@@ -89,10 +104,11 @@ struct isa_group {
     uint32_t wave_count;
     uint32_t wave_capacity;
     uint32_t live_waves;
-    uint32_t waves_at_barrier;
+    uint32_t barrier_signals;
     uint64_t clock;                 /* The slowest wave's, when the current round of turns began. */
     uint8_t order[MAX_GROUP_WAVES]; /* In which the waves take their turns. */
     uint8_t *lds;
+    uint32_t lds_capacity;
     uint32_t lds_bytes; /* Rounded up as the chip allocates it. */
 };
 

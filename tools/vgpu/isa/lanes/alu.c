@@ -86,16 +86,6 @@ ISA_INLINE const uint32_t *fetch(const struct wave *wave, const struct operand *
     return spare[0];
 }
 
-ISA_INLINE unsigned select_width(enum select select)
-{
-    return select < SELECT_WORD_0 ? 8 : 16;
-}
-
-ISA_INLINE unsigned select_shift(enum select select)
-{
-    return select < SELECT_WORD_0 ? 8 * select : 16 * (select - SELECT_WORD_0);
-}
-
 static void extract_part(uint32_t *to, const uint32_t *from, const struct operand *source, unsigned halves)
 {
     unsigned shift = select_shift(source->select);
@@ -159,7 +149,7 @@ static const uint32_t *apply_modifiers(const struct wave *wave, const struct ope
 {
     unsigned halves = wave->lane_count / 32;
 
-    if (source->type == TYPE_V2F || source->type == TYPE_V2I) {
+    if (type_is_pair(source->type)) {
         if (source->select_high) {
             arrange_pair(spare, values, source, halves);
             return spare;
@@ -275,7 +265,7 @@ ISA_INLINE struct lane_operands start_operands(const struct wave *wave, const st
         .result = space->result[0],
         .flags = space->flags,
         .halves = wave->lane_count / 32,
-        .parameter = instruction->opcode->parameter,
+        .parameter = instruction->parameter,
         .mode = wave->mode,
     };
 }
@@ -338,6 +328,48 @@ static void run_plain(struct wave *wave, const struct instruction *instruction)
     store_mask(wave, instruction, space.flags, lanes);
 }
 
+/* Both operations read their sources before either writes. Their destinations always differ. */
+static void run_dual(struct wave *wave, const struct instruction *instruction)
+{
+    const struct instruction *partner = instruction->partner;
+    uint32_t *first_result = wave->vgprs[instruction->result.index];
+    bool partner_reads_it = false;
+    plane before;
+    plane after;
+
+    for (unsigned i = 0; i < partner->source_count; i++)
+        partner_reads_it |=
+            partner->sources[i].file == FILE_VECTOR && partner->sources[i].index == instruction->result.index;
+    if (!partner_reads_it) {
+        run_plain(wave, instruction);
+        run_plain(wave, partner);
+        return;
+    }
+    memcpy(before, first_result, sizeof(plane));
+    run_plain(wave, instruction);
+    memcpy(after, first_result, sizeof(plane));
+    memcpy(first_result, before, sizeof(plane));
+    run_plain(wave, partner);
+    memcpy(first_result, after, sizeof(plane));
+}
+
+/* A float operation on scalar registers is the vector one in lane 0, whatever EXEC is. A comparison sets SCC. */
+static void run_on_scalars(struct wave *wave, const struct instruction *instruction)
+{
+    struct workspace space;
+    struct lane_operands operands = start_operands(wave, instruction, &space);
+
+    for (unsigned i = 0; i < instruction->source_count; i++) {
+        const struct operand *source = &instruction->sources[i];
+        operands.sources[i] = apply_modifiers(wave, source, fetch(wave, source, space.sources[i]), space.sources[i][0]);
+    }
+    compute(instruction, &operands);
+    if (instruction->result.file == FILE_NONE)
+        wave->sgprs[SGPR_SCC] = space.flags[0] & 1;
+    else
+        wave->sgprs[instruction->result.index] = space.result[0][0];
+}
+
 /* A packed operand, as the ordinary operand that one half of the operation sees. */
 ISA_INLINE struct operand half_of(const struct operand *packed, bool high)
 {
@@ -376,9 +408,12 @@ static void run_packed(struct wave *wave, const struct instruction *instruction)
 }
 
 const struct lane_backend PER_BACKEND(isa_backend) = {
-    .vector_opcodes = &PER_BACKEND(isa_vector_opcodes),
-    .matrix_opcodes = &PER_BACKEND(isa_matrix_opcodes),
+    .vector_meanings = &PER_BACKEND(isa_vector_meanings),
+    .matrix_meanings = &PER_BACKEND(isa_matrix_meanings),
+    .product_meanings = &PER_BACKEND(isa_product_meanings),
     .run_plain = run_plain,
     .run_modified = run_modified,
     .run_packed = run_packed,
+    .run_dual = run_dual,
+    .run_on_scalars = run_on_scalars,
 };

@@ -1,4 +1,4 @@
-/* Makes a loop over the lanes, and an entry of the opcode table, from each row of opcodes/vector.def. */
+/* Makes a loop over the lanes, and a meaning, from each row of meanings/vector.def. */
 #include "lanes.h"
 #include "meanings.h"
 
@@ -6,12 +6,14 @@
 #define LOAD_U16(words) ((words)[lane] & 0xffff)
 #define LOAD_I16(words) ((int32_t)(int16_t)(words)[lane])
 #define LOAD_B16 LOAD_U16
+#define LOAD_BF16 LOAD_U16
 #define LOAD_F16 LOAD_F32
 #define LOAD_U32(words) ((words)[lane])
 #define LOAD_I32(words) ((int32_t)(words)[lane])
 #define LOAD_F32(words) as_float((words)[lane])
 #define LOAD_V2F LOAD_U32
 #define LOAD_V2I LOAD_U32
+#define LOAD_V2B LOAD_U32
 #define LOAD_MASK LOAD_U32
 #define LOAD_U64(words) join_words((words)[lane], (words)[LANES + lane])
 #define LOAD_I64(words) ((int64_t)LOAD_U64(words))
@@ -64,23 +66,20 @@ __attribute__((noinline)) static int64_t saturate(int64_t value, int64_t lowest,
         }                                                                                                              \
     }
 
-#define VECTOR(name, gfx9, gfx10, form, D, A, B, C, meaning) KERNEL(name, FORM_##form, __auto_type, D, A, B, C, meaning)
-#define CLAMPS(name, gfx9, gfx10, form, D, A, B, C, meaning)                                                           \
+#define VECTOR(name, form, D, A, B, C, meaning) KERNEL(name, FORM_##form, __auto_type, D, A, B, C, meaning)
+#define CLAMPS(name, form, D, A, B, C, meaning)                                                                        \
     KERNEL(name, FORM_##form, int64_t, D, A, B, C, meaning)                                                            \
     KERNEL(name##_clamp, FORM_##form, int64_t, D, A, B, C, SATURATE_##D(meaning))
-#define CARRIES(name, gfx9, gfx10, C, limit, meaning)                                                                  \
+#define CARRIES(name, C, limit, meaning)                                                                               \
     KERNEL(name, FORM_CARRY, uint32_t, U32, U32, U32, C, meaning)                                                      \
     KERNEL(name##_clamp, FORM_CARRY, uint32_t, U32, U32, U32, C, (c = (meaning), flag ? (limit) : c))
-#define SAME_AS(name, gfx9, gfx10, form, D, A, B, C, other)
-#define ORDER(suffix, type)                                                                                            \
+#define SAME_AS(name, form, D, A, B, C, other)
+#define COMPARE_FLOATS(suffix, type)                                                                                   \
     KERNEL(compare_##suffix, FORM_COMPARE, __auto_type, NO, type, type, NO,                                            \
            holds(parameter, (a < b), (a == b), (a > b)))
-#define COMPARE_FLOATS(suffix, type, gfx9, gfx10) ORDER(suffix, type)
-/* clang-format on */
-#define COMPARE_INTEGERS(suffix, type, gfx9, gfx10, gfx10_has_constants) ORDER(suffix, type)
-#define CLASSIFY(suffix, type, gfx9, gfx9_exec, gfx10, gfx10_exec, meaning)                                            \
-    KERNEL(classify_##suffix, FORM_COMPARE, __auto_type, NO, type, U32, NO, meaning)
-#include "../opcodes/vector.def"
+#define COMPARE_INTEGERS COMPARE_FLOATS
+#define CLASSIFY(suffix, A, B, meaning) KERNEL(classify_##suffix, FORM_COMPARE, __auto_type, NO, A, B, NO, meaning)
+#include "../meanings/vector.def"
 #undef VECTOR
 #undef CLAMPS
 #undef CARRIES
@@ -89,56 +88,39 @@ __attribute__((noinline)) static int64_t saturate(int64_t value, int64_t lowest,
 #undef COMPARE_INTEGERS
 #undef CLASSIFY
 
-#define ROW(mnemonic, gfx9, gfx10, FORM, D, A, B, C, ...)                                                              \
+#define ROW(mnemonic, FORM, D, A, B, C, ...)                                                                           \
     {.name = #mnemonic,                                                                                                \
-     .keys = {gfx9, gfx10},                                                                                            \
      .form = FORM_##FORM,                                                                                              \
      .result_type = TYPE_##D,                                                                                          \
      .source_types = {TYPE_##A, TYPE_##B, TYPE_##C},                                                                   \
      __VA_ARGS__},
-#define VECTOR(name, gfx9, gfx10, form, D, A, B, C, meaning) ROW(name, gfx9, gfx10, form, D, A, B, C, .kernel = (name))
-#define CLAMPS(name, gfx9, gfx10, form, D, A, B, C, meaning)                                                           \
-    ROW(name, gfx9, gfx10, form, D, A, B, C, .kernel = (name), .saturating_kernel = name##_clamp)
-#define CARRIES(name, gfx9, gfx10, C, limit, meaning) CLAMPS(name, gfx9, gfx10, CARRY, U32, U32, U32, C, meaning)
-#define SAME_AS(name, gfx9, gfx10, form, D, A, B, C, other) ROW(name, gfx9, gfx10, form, D, A, B, C, .kernel = (other))
+#define VECTOR(name, form, D, A, B, C, meaning) ROW(name, form, D, A, B, C, .kernel = (name))
+#define CLAMPS(name, form, D, A, B, C, meaning)                                                                        \
+    ROW(name, form, D, A, B, C, .kernel = (name), .saturating_kernel = name##_clamp)
+#define CARRIES(name, C, limit, meaning) CLAMPS(name, CARRY, U32, U32, U32, C, meaning)
+#define SAME_AS(name, form, D, A, B, C, other) ROW(name, form, D, A, B, C, .kernel = (other))
 
-/* On both targets, the twin of a comparison that writes EXEC lies 16 further on. */
-#define CONDITION(condition, relations, suffix, type, gfx9, gfx10)                                                     \
-    ROW(v_cmp_##condition##_##suffix, VOPC(gfx9), VOPC(gfx10), COMPARE, NO, type, type, NO,                            \
-        .kernel = compare_##suffix, .parameter = (relations))                                                          \
-    ROW(v_cmpx_##condition##_##suffix, VOPC((gfx9) + 16), VOPC((gfx10) + 16), COMPARE_EXEC, NO, type, type, NO,        \
-        .kernel = compare_##suffix, .parameter = (relations))
-#define NTH_CONDITION(condition, n, suffix, type, gfx9, gfx10)                                                         \
-    CONDITION(condition, n, suffix, type, (gfx9) + (n), (gfx10) + (n))
+#define COMPARISON(suffix, A, B, ...)                                                                                  \
+    ROW(v_cmp_##suffix, COMPARE, NO, A, B, NO, __VA_ARGS__)                                                            \
+    ROW(v_cmpx_##suffix, COMPARE_EXEC, NO, A, B, NO, __VA_ARGS__)
+/* `relations` is the set of enum relation for which the condition holds. */
+#define CONDITION(name, relations, suffix, type)                                                                       \
+    COMPARISON(name##_##suffix, type, type, .kernel = compare_##suffix, .parameter = (relations))
 /* clang-format off */
-#define COMMON_CONDITIONS(...)                                                                                         \
-    NTH_CONDITION(lt, 1, __VA_ARGS__)                                                                                  \
-    NTH_CONDITION(eq, 2, __VA_ARGS__)                                                                                  \
-    NTH_CONDITION(le, 3, __VA_ARGS__) NTH_CONDITION(gt, 4, __VA_ARGS__) NTH_CONDITION(ge, 6, __VA_ARGS__)
-#define UNORDERED_CONDITIONS(...) \
-    NTH_CONDITION(u, 8, __VA_ARGS__) NTH_CONDITION(nge, 9, __VA_ARGS__) NTH_CONDITION(nlg, 10, __VA_ARGS__) \
-    NTH_CONDITION(ngt, 11, __VA_ARGS__) NTH_CONDITION(nle, 12, __VA_ARGS__) NTH_CONDITION(neq, 13, __VA_ARGS__) \
-    NTH_CONDITION(nlt, 14, __VA_ARGS__) NTH_CONDITION(tru, 15, __VA_ARGS__)
-/* gfx10 keeps the unordered half of its f16 comparisons apart from the rest. */
-#define COMPARE_FLOATS(suffix, type, gfx9, gfx10)                                                                      \
-    COMMON_CONDITIONS(suffix, type, gfx9, gfx10)                                                                       \
-    NTH_CONDITION(f, 0, suffix, type, gfx9, gfx10)                                                                     \
-    NTH_CONDITION(lg, 5, suffix, type, gfx9, gfx10)                                                                    \
-    NTH_CONDITION(o, 7, suffix, type, gfx9, gfx10)                                                                     \
-    UNORDERED_CONDITIONS(suffix, type, gfx9, (gfx10) + (TYPE_##type == TYPE_F16 ? 24 : 0))
+#define COMMON_CONDITIONS(...) \
+    CONDITION(f, 0, __VA_ARGS__) CONDITION(lt, 1, __VA_ARGS__) CONDITION(eq, 2, __VA_ARGS__) \
+    CONDITION(le, 3, __VA_ARGS__) CONDITION(gt, 4, __VA_ARGS__) CONDITION(ge, 6, __VA_ARGS__)
+#define COMPARE_FLOATS(...) \
+    COMMON_CONDITIONS(__VA_ARGS__) CONDITION(lg, 5, __VA_ARGS__) CONDITION(o, 7, __VA_ARGS__) \
+    CONDITION(u, 8, __VA_ARGS__) CONDITION(nge, 9, __VA_ARGS__) CONDITION(nlg, 10, __VA_ARGS__) \
+    CONDITION(ngt, 11, __VA_ARGS__) CONDITION(nle, 12, __VA_ARGS__) CONDITION(neq, 13, __VA_ARGS__) \
+    CONDITION(nlt, 14, __VA_ARGS__) CONDITION(tru, 15, __VA_ARGS__)
+#define COMPARE_INTEGERS(...) COMMON_CONDITIONS(__VA_ARGS__) CONDITION(ne, 5, __VA_ARGS__) CONDITION(t, 7, __VA_ARGS__)
 /* clang-format on */
-#define COMPARE_INTEGERS(suffix, type, gfx9, gfx10, gfx10_has_constants)                                               \
-    COMMON_CONDITIONS(suffix, type, gfx9, gfx10)                                                                       \
-    NTH_CONDITION(ne, 5, suffix, type, gfx9, gfx10)                                                                    \
-    NTH_CONDITION(f, 0, suffix, type, gfx9, (gfx10_has_constants) ? (gfx10) : -32)                                     \
-    NTH_CONDITION(t, 7, suffix, type, gfx9, (gfx10_has_constants) ? (gfx10) : -32)
-#define CLASSIFY(suffix, type, gfx9, gfx9_exec, gfx10, gfx10_exec, meaning)                                            \
-    ROW(v_cmp_class_##suffix, VOPC(gfx9), VOPC(gfx10), COMPARE, NO, type, U32, NO, .kernel = classify_##suffix)        \
-    ROW(v_cmpx_class_##suffix, VOPC(gfx9_exec), VOPC(gfx10_exec), COMPARE_EXEC, NO, type, U32, NO,                     \
-        .kernel = classify_##suffix)
+#define CLASSIFY(suffix, A, B, meaning) COMPARISON(class_##suffix, A, B, .kernel = classify_##suffix)
 
 static const struct opcode rows[] = {
-#include "../opcodes/vector.def"
+#include "../meanings/vector.def"
 };
 
-const struct opcode_table PER_BACKEND(isa_vector_opcodes) = {rows, ISA_COUNT(rows)};
+const struct meaning_table PER_BACKEND(isa_vector_meanings) = {rows, ISA_COUNT(rows)};

@@ -28,12 +28,16 @@ struct lane_operands {
     uint32_t *flags; /* All ones for a lane whose bit in the mask result is set. */
     const uint32_t *sources[4];
     uint32_t halves;
-    uint32_t parameter; /* The row's; for a packed operation, whether this is the high half. */
+    uint32_t parameter; /* The instruction's; for a packed operation, whether this is the high half. */
     uint32_t mode;
 };
 
-extern const struct opcode_table PER_BACKEND(isa_vector_opcodes);
-extern const struct opcode_table PER_BACKEND(isa_matrix_opcodes);
+extern const struct meaning_table PER_BACKEND(isa_vector_meanings);
+extern const struct meaning_table PER_BACKEND(isa_matrix_meanings);
+extern const struct meaning_table PER_BACKEND(isa_product_meanings);
+
+/* Rearranges the lanes of an MFMA's B, as its field BLGP asks. */
+void PER_BACKEND(isa_apply_lane_pattern)(uint32_t *values, unsigned pattern);
 
 /* From the low 16 bits of each lane to a float's bits, and back to the nearest half. */
 void PER_BACKEND(isa_widen_halves)(uint32_t *to, const uint32_t *from, unsigned halves);

@@ -21,8 +21,8 @@ struct result_place {
     unsigned row;
 };
 
-/* Gives each k of a run a plane of its own, as floats or 32-bit integers. gfx90a flushes denormal 16-bit inputs. */
-static void unpack(plane *to, plane *from, enum matrix_element element, unsigned run)
+/* Gives each k of a run a plane of its own, as floats or 32-bit integers. */
+static void unpack(plane *to, plane *from, enum element element, unsigned run, bool flushes)
 {
     for (unsigned k = 0; k < run; k++) {
         const uint32_t *words = from[k / 2];
@@ -33,10 +33,10 @@ static void unpack(plane *to, plane *from, enum matrix_element element, unsigned
                 to[k][lane] = sign_extend(from[0][lane] >> 8 * k, 8);
         } else if (element == ELEMENT_BF16) {
             for_each_lane(2)
-                to[k][lane] = flush_float_bits(words[lane] >> shift << 16);
+                to[k][lane] = flushes ? flush_float_bits(words[lane] >> shift << 16) : words[lane] >> shift << 16;
         } else if (element == ELEMENT_F16) {
             for_each_lane(2)
-                to[k][lane] = flush_half(words[lane] >> shift);
+                to[k][lane] = flushes ? flush_half(words[lane] >> shift) : words[lane] >> shift;
             PER_BACKEND(isa_widen_halves)(to[k], to[k], 2);
         } else {
             memcpy(to, from, (element == ELEMENT_F64 ? 2 : 1) * sizeof(plane));
@@ -44,7 +44,7 @@ static void unpack(plane *to, plane *from, enum matrix_element element, unsigned
     }
 }
 
-static void apply_lane_pattern(uint32_t *values, unsigned pattern)
+void PER_BACKEND(isa_apply_lane_pattern)(uint32_t *values, unsigned pattern)
 {
     plane old;
     memcpy(old, values, sizeof(old));
@@ -61,9 +61,9 @@ ISA_INLINE struct result_place place_of(struct matrix_shape shape, unsigned item
     unsigned groups = LANES / shape.side;
     unsigned items_per_block = shape.side / groups;
 
-    if (shape.element == ELEMENT_F64 && shape.side == 4)
+    if (shape.elements[0] == ELEMENT_F64 && shape.side == 4)
         return (struct result_place){lane_group % 4, lane_group / 4};
-    if (shape.element == ELEMENT_F64)
+    if (shape.elements[0] == ELEMENT_F64)
         return (struct result_place){0, item * groups + lane_group};
     if (shape.side == 4)
         return (struct result_place){lane_group, item};
@@ -84,9 +84,9 @@ ISA_INLINE void accumulate_row(uint32_t *restrict sums, const struct factors *fa
             const uint32_t *b = &factors->b[k][start + b_lane];
             INDEPENDENT_LANES
             for (size_t j = 0; j < shape.side; j++) {
-                if (shape.element == ELEMENT_I8) {
+                if (shape.elements[0] == ELEMENT_I8) {
                     sums[j] += *a * b[j];
-                } else if (shape.element != ELEMENT_F64) {
+                } else if (shape.elements[0] != ELEMENT_F64) {
                     sums[j] = float_bits(fmaf(as_float(*a), as_float(b[j]), as_float(sums[j])));
                 } else {
                     uint64_t sum = double_bits(fma(as_double(join_words(a[0], a[LANES])),
@@ -100,6 +100,14 @@ ISA_INLINE void accumulate_row(uint32_t *restrict sums, const struct factors *fa
     }
 }
 
+static void negate_doubles(plane *registers, unsigned count)
+{
+    for (unsigned i = 0; i < count; i++) {
+        for_each_lane(2)
+            registers[2 * i + 1][lane] ^= 0x80000000U;
+    }
+}
+
 static void load_inputs(struct wave *wave, const struct instruction *instruction, struct factors *factors)
 {
     const struct matrix_shape *shape = &instruction->opcode->matrix;
@@ -107,29 +115,36 @@ static void load_inputs(struct wave *wave, const struct instruction *instruction
     plane *result = &wave->vgprs[instruction->result.index];
     unsigned run = shape->depth * shape->side * shape->blocks / LANES;
 
-    unpack(factors->a, &wave->vgprs[instruction->sources[0].index], shape->element, run);
-    unpack(factors->b, &wave->vgprs[instruction->sources[1].index], shape->element, run);
-    for (unsigned k = 0; k < run && instruction->matrix.lane_pattern && shape->element != ELEMENT_F64; k++)
-        apply_lane_pattern(factors->b[k], instruction->matrix.lane_pattern);
+    unpack(factors->a, &wave->vgprs[instruction->sources[0].index], shape->elements[0], run,
+           wave->target->matrix_flushes_halves);
+    unpack(factors->b, &wave->vgprs[instruction->sources[1].index], shape->elements[0], run,
+           wave->target->matrix_flushes_halves);
+    for (unsigned k = 0; k < run && instruction->matrix.lane_pattern && shape->elements[0] != ELEMENT_F64; k++)
+        PER_BACKEND(isa_apply_lane_pattern)(factors->b[k], instruction->matrix.lane_pattern);
 
     if (addend->file == FILE_CONSTANT) {
         for (unsigned word = 0; word < addend->words; word++) {
-            uint32_t value = addend->constant >> (shape->element == ELEMENT_F64 ? 32 * (word % 2) : 0);
+            uint32_t value = addend->constant >> (shape->elements[0] == ELEMENT_F64 ? 32 * (word % 2) : 0);
             for_each_lane(2)
                 result[word][lane] = value;
         }
     } else if (addend->index != instruction->result.index) {
         memmove(result, wave->vgprs[addend->index], addend->words * sizeof(plane));
     }
+    if (shape->elements[0] == ELEMENT_F64 && wave->target->matrix_negates_doubles) {
+        negate_doubles(factors->a, bit(instruction->matrix.lane_pattern, 0));
+        negate_doubles(factors->b, bit(instruction->matrix.lane_pattern, 1));
+        negate_doubles(result, bit(instruction->matrix.lane_pattern, 2) ? addend->words / 2 : 0);
+    }
 }
 
 /* Matrix instructions ignore EXEC. */
 ISA_INLINE void multiply(struct wave *wave, const struct instruction *instruction, struct matrix_shape shape)
 {
-    unsigned item_words = shape.element == ELEMENT_F64 ? 2 : 1;
+    unsigned item_words = shape.elements[0] == ELEMENT_F64 ? 2 : 1;
     unsigned items = shape.side * shape.side * shape.blocks / LANES;
     unsigned shared =
-        shape.element == ELEMENT_F64 ? 0 : low_mask(instruction->matrix.broadcast_size) & (shape.blocks - 1);
+        shape.elements[0] == ELEMENT_F64 ? 0 : low_mask(instruction->matrix.broadcast_size) & (shape.blocks - 1);
     struct factors factors;
 
     load_inputs(wave, instruction, &factors);
@@ -143,24 +158,25 @@ ISA_INLINE void multiply(struct wave *wave, const struct instruction *instructio
     }
 }
 
-#define MATRIX(name, gfx9, D, side, depth, blocks, element)                                                            \
+#define SHAPE(D, side, depth, blocks, element)                                                                         \
+    {side, depth, blocks, {ELEMENT_##element, ELEMENT_##element}, ELEMENT_##D, PRODUCT_DENSE}
+#define MATRIX(name, D, side, depth, blocks, element)                                                                  \
     static void name(struct wave *wave, const struct instruction *instruction)                                         \
     {                                                                                                                  \
-        multiply(wave, instruction, (struct matrix_shape){side, depth, blocks, ELEMENT_##element});                    \
+        multiply(wave, instruction, (struct matrix_shape)SHAPE(D, side, depth, blocks, element));                      \
     }
-#include "../opcodes/matrix.def"
+#include "../meanings/matrix.def"
 #undef MATRIX
 
 static const struct opcode rows[] = {
-#define MATRIX(mnemonic, gfx9, D, side, depth, blocks, element)                                                        \
+#define MATRIX(mnemonic, D, side, depth, blocks, element)                                                              \
     {.name = #mnemonic,                                                                                                \
-     .keys = {gfx9, ABSENT},                                                                                           \
      .form = FORM_MATRIX,                                                                                              \
      .result_type = TYPE_##D,                                                                                          \
      .source_types = {TYPE_U32, TYPE_U32, TYPE_##D},                                                                   \
-     .matrix = {side, depth, blocks, ELEMENT_##element},                                                               \
+     .matrix = SHAPE(D, side, depth, blocks, element),                                                                 \
      .run = (mnemonic)},
-#include "../opcodes/matrix.def"
+#include "../meanings/matrix.def"
 };
 
-const struct opcode_table PER_BACKEND(isa_matrix_opcodes) = {rows, ISA_COUNT(rows)};
+const struct meaning_table PER_BACKEND(isa_matrix_meanings) = {rows, ISA_COUNT(rows)};

@@ -1,4 +1,4 @@
-/* The words that the rows of opcodes/vector.def are written in. They avoid branches, so that the lane loops vectorize.
+/* The words that the rows of meanings/vector.def are written in. They avoid branches, so that the lane loops vectorize.
  */
 #ifndef VGPU_ISA_LANES_MEANINGS_H
 #define VGPU_ISA_LANES_MEANINGS_H
@@ -80,6 +80,26 @@ ISA_INLINE uint32_t pack_words(uint32_t low, uint32_t high)
     return (low & 0xffff) | high << 16;
 }
 
+ISA_INLINE uint32_t pack_within(int32_t low, int32_t high, int32_t lowest, int32_t highest)
+{
+    return pack_words(WITHIN(low, lowest, highest), WITHIN(high, lowest, highest));
+}
+
+ISA_INLINE uint32_t bytes_within(int32_t low, int32_t high, int32_t lowest, int32_t highest)
+{
+    return (uint8_t)WITHIN(low, lowest, highest) | (uint8_t)WITHIN(high, lowest, highest) << 8;
+}
+
+/* Bit N of the table is the result where the bits of a, b and c, from high to low, spell N. */
+ISA_INLINE uint32_t by_truth_table(uint32_t table, uint32_t a, uint32_t b, uint32_t c)
+{
+    uint32_t result = 0;
+#pragma GCC unroll 8
+    for (unsigned n = 0; n < 8; n++)
+        result |= all_if(table >> n & 1) & (n & 4 ? a : ~a) & (n & 2 ? b : ~b) & (n & 1 ? c : ~c);
+    return result;
+}
+
 ISA_INLINE uint32_t insert_byte(uint32_t word, uint32_t place, uint32_t byte)
 {
     return (word & ~(0xffU << (place & 3) * 8)) | byte << (place & 3) * 8;
@@ -97,6 +117,18 @@ ISA_INLINE int32_t dot_product(uint32_t a, uint32_t b, unsigned width, bool is_s
 #pragma GCC unroll 8
     for (unsigned i = 0; i < 32 / width; i++)
         sum += element(a, i, width, is_signed) * element(b, i, width, is_signed);
+    return sum;
+}
+
+/* Bit 0 of `signs` says whether the elements of a have a sign, and bit 1 those of b. */
+ISA_INLINE int32_t mixed_dot_product(uint32_t a, uint32_t b, unsigned width, uint32_t signs)
+{
+    int32_t a_sign = (int32_t)(signs & 1) << (width - 1);
+    int32_t b_sign = (int32_t)(signs >> 1) << (width - 1);
+    int32_t sum = 0;
+#pragma GCC unroll 8
+    for (unsigned i = 0; i < 32 / width; i++)
+        sum += ((element(a, i, width, false) ^ a_sign) - a_sign) * ((element(b, i, width, false) ^ b_sign) - b_sign);
     return sum;
 }
 
@@ -159,6 +191,12 @@ ISA_INLINE float dot_of_halves(uint32_t a, uint32_t b, float c)
     return (float)((double)(half_to_float(a) * half_to_float(b)) + half_to_float(a >> 16) * half_to_float(b >> 16) + c);
 }
 
+ISA_INLINE float dot_of_bf16(uint32_t a, uint32_t b, float c)
+{
+    return (float)((double)bf16_to_float(a) * bf16_to_float(b) +
+                   (double)bf16_to_float(a >> 16) * bf16_to_float(b >> 16) + c);
+}
+
 /* Direct3D 9's rule: zero times anything is zero. */
 ISA_INLINE float legacy_factor(float factor, float other)
 {
@@ -174,7 +212,7 @@ ISA_INLINE float legacy_factor(float factor, float other)
         word signals = mode & MODE_IEEE ? (quiet) : 0;                                                                 \
         word result = (greatest ? a > b : a < b) ? left : right;                                                       \
         result = a == b ? (greatest ? left & right : left | right) : result;                                           \
-        result = isnan(b) ? left : result;                                                                             \
+        result = isnan(b) ? left | (isnan(a) ? (quiet) : 0) : result;                                                  \
         result = (isnan(b) & ((~right & signals) != 0)) ? right | (quiet) : result;                                    \
         result = (isnan(a) & ((~left & signals) != 0)) ? left | (quiet) : result;                                      \
         return from_bits(result);                                                                                      \
@@ -190,6 +228,19 @@ ISA_INLINE float least(float a, float b, uint32_t mode)
 ISA_INLINE float most(float a, float b, uint32_t mode)
 {
     return extreme_float(a, b, true, mode);
+}
+
+/* The sum of a NaN and anything is that NaN, quieted. */
+#define NAN_OR(a, b, otherwise) (isunordered(a, b) ? (a) + (b) : (otherwise))
+
+ISA_INLINE float minimum(float a, float b)
+{
+    return NAN_OR(a, b, least(a, b, 0));
+}
+
+ISA_INLINE float maximum(float a, float b)
+{
+    return NAN_OR(a, b, most(a, b, 0));
 }
 
 static inline float middle(float a, float b, float c, uint32_t mode)
@@ -237,6 +288,11 @@ ISA_INLINE uint32_t unsigned_normal(float value)
     return isa_quantize(value, UINT16_MAX, 0, UINT16_MAX);
 }
 
+ISA_INLINE uint32_t nearest_half(float value)
+{
+    return isa_round_to_half(value, ROUND_NEAREST);
+}
+
 ISA_INLINE uint32_t half_toward_zero(float value)
 {
     return isa_round_to_half(value, ROUND_TO_ZERO);
@@ -264,7 +320,7 @@ ISA_INLINE double divide_fix_up(double quotient, double denominator, double nume
 
 /* ---- Comparisons ---- */
 
-/* A condition is the set of relations for which it holds. Opcodes are numbered in this order. */
+/* A condition is the set of relations for which it holds. */
 enum relation {
     RELATION_LESS = 1,
     RELATION_EQUAL = 2,

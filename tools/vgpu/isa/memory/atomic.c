@@ -19,6 +19,11 @@ static uint32_t add_halves(uint32_t a, uint32_t b)
     return isa_round_to_half(half_to_float(a) + half_to_float(b), ROUND_NEAREST);
 }
 
+static uint32_t add_bf16(uint32_t a, uint32_t b)
+{
+    return round_to_bf16(bf16_to_float(a) + bf16_to_float(b));
+}
+
 static uint64_t combine_floats(enum atomic_operation operation, unsigned size, uint64_t old, uint64_t data,
                                uint64_t second)
 {
@@ -34,6 +39,8 @@ static uint64_t combine_floats(enum atomic_operation operation, unsigned size, u
         return value > current || isnan(current) || (value == current && !signbit(value)) ? data : old;
     case ATOMIC_FCMPSWAP:
         return current == to_real(second, size) ? data : old;
+    case ATOMIC_PACKED_BF16_ADD:
+        return add_bf16(old, data) | add_bf16(old >> 16, data >> 16) << 16;
     default:
         return add_halves(old, data) | add_halves(old >> 16, data >> 16) << 16;
     }
@@ -57,6 +64,8 @@ static uint64_t combine(enum atomic_operation operation, unsigned size, uint64_t
         return data - old;
     case ATOMIC_CLAMPED_SUB:
         return choose(old > data, old - data, 0);
+    case ATOMIC_CONDITIONAL_SUB:
+        return choose(old >= data, old - data, old);
     case ATOMIC_SMIN:
         return choose(to_signed(data, size) < to_signed(old, size), data, old);
     case ATOMIC_UMIN:

@@ -1,7 +1,7 @@
 /* Access through a buffer descriptor. Out of its range, a load gives 0 and a store is dropped. */
 #include "format.h"
 
-/* As gfx10's descriptors number them. gfx9 implies one by the instruction and the stride. */
+/* As descriptors number them from gfx10 on. gfx9 implies one by the instruction and the stride. */
 enum range_check {
     CHECK_INDEX_AND_OFFSET,
     CHECK_INDEX,
@@ -14,7 +14,8 @@ struct buffer {
     uint32_t scalar_offset;
     uint32_t stride;
     uint32_t records;
-    uint32_t index_stride; /* 0 unless swizzled. */
+    uint32_t index_stride;  /* 0 unless swizzled. */
+    uint32_t element_bytes; /* How many bytes of a record a swizzled buffer keeps together. */
     bool adds_lane;
     enum range_check check;
 };
@@ -22,17 +23,20 @@ struct buffer {
 static struct buffer read_descriptor(const struct wave *wave, const struct instruction *instruction)
 {
     const uint32_t *words = &wave->sgprs[instruction->sources[MEMORY_BASE].index];
+    /* From gfx11 on, two bits give the size of a swizzled element. */
+    unsigned swizzle = wave->target->generation >= 11 ? field(words[1], 31, 30) : bit(words[1], 31);
     struct buffer buffer = {
         .scalar_offset = (uint32_t)read_scalar(wave, &instruction->sources[MEMORY_OFFSET]),
         .stride = field(words[1], 29, 16),
         .records = words[2],
-        .index_stride = bit(words[1], 31) ? 8U << field(words[3], 22, 21) : 0,
+        .index_stride = swizzle ? 8U << field(words[3], 22, 21) : 0,
+        .element_bytes = 2U << swizzle,
         .adds_lane = bit(words[3], 23),
         .check = field(words[3], 29, 28),
     };
 
     buffer.base = join_words(words[0], words[1] & 0xffff) + buffer.scalar_offset;
-    if (wave->target == ISA_GFX90A)
+    if (wave->target->generation == 9)
         buffer.check = buffer.stride && instruction->memory.has_index ? CHECK_INDEX : CHECK_BYTES;
     if (buffer.check == CHECK_BYTES && buffer.stride && buffer.index_stride)
         buffer.check = CHECK_INDEX_AND_OFFSET;
@@ -80,8 +84,9 @@ static uint64_t compute_addresses(const struct wave *wave, const struct instruct
         uint64_t place = index * buffer->stride + offset;
 
         if (buffer->index_stride)
-            place = (index / buffer->index_stride * buffer->stride + offset / 4 * 4) * buffer->index_stride +
-                    index % buffer->index_stride * 4 + offset % 4;
+            place = (index / buffer->index_stride * buffer->stride + offset - offset % buffer->element_bytes) *
+                        buffer->index_stride +
+                    index % buffer->index_stride * buffer->element_bytes + offset % buffer->element_bytes;
         addresses[lane] = buffer->base + place;
         lanes |= (uint64_t)in_range(buffer, index, offset + size) << lane;
     }
@@ -112,8 +117,8 @@ void isa_run_buffer(struct wave *wave, const struct instruction *instruction)
 {
     struct buffer buffer = read_descriptor(wave, instruction);
     uint64_t addresses[LANES];
-    plane spare;
-    struct transfer transfer = isa_start_transfer(wave, instruction, &spare);
+    plane spare[MAX_LANE_WORDS];
+    struct transfer transfer = isa_start_transfer(wave, instruction, spare);
     bool done = false;
 
     transfer.addresses = addresses;
@@ -130,7 +135,7 @@ void isa_run_buffer(struct wave *wave, const struct instruction *instruction)
                      : transfer_by_word(wave, instruction, &buffer, transfer);
     }
     if (done)
-        isa_finish_load(wave, instruction, &spare);
+        isa_finish_load(wave, instruction, spare);
 }
 
 /* MTBUF names its format; the other instructions take the descriptor's. */
@@ -139,9 +144,10 @@ static struct format buffer_format(const struct wave *wave, const struct instruc
     uint32_t word = wave->sgprs[instruction->sources[MEMORY_BASE].index + 3];
     bool typed = instruction->encoding == ENCODING_MTBUF;
     unsigned named = instruction->memory.format;
+    unsigned generation = wave->target->generation;
 
-    if (wave->target == ISA_GFX1030)
-        return isa_format_of_number(typed ? named : field(word, 18, 12),
+    if (generation >= 10)
+        return isa_format_of_number(generation, typed ? named : field(word, generation == 10 ? 18 : 17, 12),
                                     typed ? SELECTORS_IDENTITY : field(word, 11, 0));
     if (typed)
         return isa_format_of_pair(field(named, 3, 0), field(named, 6, 4), SELECTORS_IDENTITY);

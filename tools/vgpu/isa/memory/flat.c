@@ -1,8 +1,7 @@
 /* Flat, global and scratch instructions, which differ in how they make an address. */
 #include "memory.h"
 
-static void compute_addresses(const struct wave *wave, const struct instruction *instruction,
-                              uint64_t *restrict addresses)
+void isa_flat_addresses(const struct wave *wave, const struct instruction *instruction, uint64_t *restrict addresses)
 {
     const struct operand *vector = &instruction->sources[MEMORY_ADDRESS];
     const uint32_t *words = wave->vgprs[vector->index];
@@ -23,7 +22,8 @@ static void compute_addresses(const struct wave *wave, const struct instruction 
 
 static uint64_t flat_scratch_base(const struct wave *wave)
 {
-    return wave->target == ISA_GFX90A ? read_sgpr_pair(wave, SGPR_FLAT_SCRATCH) : wave->flat_scratch;
+    return wave->target->scratch_base == SCRATCH_IN_SGPRS ? read_sgpr_pair(wave, SGPR_FLAT_SCRATCH)
+                                                          : wave->flat_scratch;
 }
 
 /* Takes the lanes that point into an aperture out of `whole`, and makes their addresses offsets in it. */
@@ -54,21 +54,42 @@ static bool transfer_flat(struct wave *wave, struct transfer *global, uint64_t *
            isa_transfer_scratch(wave, &scratch, flat_scratch_base(wave));
 }
 
+ISA_INLINE bool transfer_in_space(struct wave *wave, const struct instruction *instruction, struct transfer *transfer,
+                                  uint64_t *addresses)
+{
+    transfer->addresses = addresses;
+    if (instruction->encoding == ENCODING_GLOBAL)
+        return isa_transfer(wave, transfer);
+    if (instruction->encoding == ENCODING_SCRATCH)
+        return isa_transfer_scratch(wave, transfer, flat_scratch_base(wave));
+    return transfer_flat(wave, transfer, addresses);
+}
+
 void isa_run_flat(struct wave *wave, const struct instruction *instruction)
+{
+    uint64_t addresses[LANES];
+    plane spare[MAX_LANE_WORDS];
+    struct transfer transfer = isa_start_transfer(wave, instruction, spare);
+
+    isa_flat_addresses(wave, instruction, addresses);
+    if (transfer_in_space(wave, instruction, &transfer, addresses))
+        isa_finish_load(wave, instruction, spare);
+}
+
+/* Moves word N of each lane's block, to or from the Nth register, where M0 has bit N. */
+void isa_run_block(struct wave *wave, const struct instruction *instruction)
 {
     uint64_t addresses[LANES];
     plane spare;
     struct transfer transfer = isa_start_transfer(wave, instruction, &spare);
-    bool done = false;
 
-    compute_addresses(wave, instruction, addresses);
-    transfer.addresses = addresses;
-    if (instruction->encoding == ENCODING_GLOBAL)
-        done = isa_transfer(wave, &transfer);
-    else if (instruction->encoding == ENCODING_SCRATCH)
-        done = isa_transfer_scratch(wave, &transfer, flat_scratch_base(wave));
-    else
-        done = transfer_flat(wave, &transfer, addresses);
-    if (done)
-        isa_finish_load(wave, instruction, &spare);
+    isa_flat_addresses(wave, instruction, addresses);
+    transfer.size = sizeof(uint32_t);
+    for (uint32_t chosen = wave->sgprs[SGPR_M0]; chosen; chosen >>= 1) {
+        if ((chosen & 1) && !transfer_in_space(wave, instruction, &transfer, addresses))
+            return;
+        next_word(&transfer);
+        for (unsigned lane = 0; lane < wave->lane_count; lane++)
+            addresses[lane] += sizeof(uint32_t);
+    }
 }

@@ -34,23 +34,47 @@ struct format isa_format_of_pair(unsigned layout, unsigned number, unsigned sele
     return (struct format){.widths = widths, .bytes = exists ? bits / 8 : 0, .number = number, .selectors = selectors};
 }
 
-struct format isa_format_of_number(unsigned unified, unsigned selectors)
-{
-    /* Each layout has a run of numbers, in the order of `enum number_format` without its gap. */
-    static const struct {
-        uint8_t first, count, layout, first_number;
-    } runs[] = {
-        {1, 6, 1, NUMBER_UNORM},    {7, 7, 2, NUMBER_UNORM},    {14, 6, 3, NUMBER_UNORM},  {20, 3, 4, NUMBER_UINT},
-        {23, 7, 5, NUMBER_UNORM},   {44, 6, 8, NUMBER_UNORM},   {50, 6, 9, NUMBER_UNORM},  {56, 6, 10, NUMBER_UNORM},
-        {62, 3, 11, NUMBER_UINT},   {65, 7, 12, NUMBER_UNORM},  {72, 3, 13, NUMBER_UINT},  {75, 3, 14, NUMBER_UINT},
-        {128, 1, 1, NUMBER_SRGB},   {129, 1, 3, NUMBER_SRGB},   {130, 1, 10, NUMBER_SRGB}, {133, 1, 16, NUMBER_UNORM},
-        {134, 1, 17, NUMBER_UNORM}, {135, 1, 18, NUMBER_UNORM},
-    };
+/* Each layout has a run of numbers, in the order of `enum number_format` without its gap. A count of 0 ends a list. */
+struct format_run {
+    uint8_t first, count, layout, first_number;
+};
 
-    for (size_t i = 0; i < ISA_COUNT(runs); i++) {
-        unsigned number = runs[i].first_number + (unified - runs[i].first);
-        if (unified - runs[i].first < runs[i].count)
-            return isa_format_of_pair(runs[i].layout, number == NUMBER_SINT + 1 ? NUMBER_FLOAT : number, selectors);
+static const struct format_run gfx10_runs[] = {
+    {1, 6, 1, NUMBER_UNORM},
+    {7, 7, 2, NUMBER_UNORM},
+    {14, 6, 3, NUMBER_UNORM},
+    {20, 3, 4, NUMBER_UINT},
+    {23, 7, 5, NUMBER_UNORM},
+    {44, 6, 8, NUMBER_UNORM},
+    {50, 6, 9, NUMBER_UNORM},
+    {56, 6, 10, NUMBER_UNORM},
+    {62, 3, 11, NUMBER_UINT},
+    {65, 7, 12, NUMBER_UNORM},
+    {72, 3, 13, NUMBER_UINT},
+    {75, 3, 14, NUMBER_UINT},
+    {128, 1, 1, NUMBER_SRGB},
+    {129, 1, 3, NUMBER_SRGB},
+    {130, 1, 10, NUMBER_SRGB},
+    {133, 1, 16, NUMBER_UNORM},
+    {134, 1, 17, NUMBER_UNORM},
+    {135, 1, 18, NUMBER_UNORM},
+    {0},
+};
+
+static const struct format_run gfx11_runs[] = {
+    {1, 6, 1, NUMBER_UNORM},   {7, 7, 2, NUMBER_UNORM},   {14, 6, 3, NUMBER_UNORM},  {20, 3, 4, NUMBER_UINT},
+    {23, 7, 5, NUMBER_UNORM},  {32, 2, 8, NUMBER_UNORM},  {34, 2, 8, NUMBER_UINT},   {36, 6, 9, NUMBER_UNORM},
+    {42, 6, 10, NUMBER_UNORM}, {48, 3, 11, NUMBER_UINT},  {51, 7, 12, NUMBER_UNORM}, {58, 3, 13, NUMBER_UINT},
+    {61, 3, 14, NUMBER_UINT},  {64, 1, 1, NUMBER_SRGB},   {65, 1, 3, NUMBER_SRGB},   {66, 1, 10, NUMBER_SRGB},
+    {68, 1, 16, NUMBER_UNORM}, {69, 1, 17, NUMBER_UNORM}, {70, 1, 18, NUMBER_UNORM}, {0},
+};
+
+struct format isa_format_of_number(unsigned generation, unsigned unified, unsigned selectors)
+{
+    for (const struct format_run *run = generation == 10 ? gfx10_runs : gfx11_runs; run->count; run++) {
+        unsigned number = run->first_number + (unified - run->first);
+        if (unified - run->first < run->count)
+            return isa_format_of_pair(run->layout, number == NUMBER_SINT + 1 ? NUMBER_FLOAT : number, selectors);
     }
     return isa_format_of_pair(0, 0, selectors);
 }
@@ -165,7 +189,7 @@ void isa_deliver_components(struct wave *wave, const struct instruction *instruc
         unsigned low = bit_position(instruction, position);
         uint32_t *result = wave->vgprs[instruction->result.index + low / 32];
         uint32_t written = low_mask(halves ? 16 : 32) << low % 32;
-        uint32_t kept = loads_keep_other_half(wave) || (position > 0 && low % 32) ? ~written : 0;
+        uint32_t kept = !wave->target->has_sram_ecc || (position > 0 && low % 32) ? ~written : 0;
 
         for (uint64_t lanes = active_lanes(wave); lanes;) {
             unsigned lane = take_lane(&lanes);

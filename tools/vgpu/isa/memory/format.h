@@ -27,9 +27,9 @@ struct format {
     unsigned selectors; /* Three bits for each component: 0, 1, or 4 plus a channel. */
 };
 
-/* gfx9 names a layout and a number format; gfx10 has one number for the pair. */
+/* gfx9 names a layout and a number format; later generations have one number for the pair. */
 struct format isa_format_of_pair(unsigned layout, unsigned number, unsigned selectors);
-struct format isa_format_of_number(unsigned unified, unsigned selectors);
+struct format isa_format_of_number(unsigned generation, unsigned unified, unsigned selectors);
 
 ISA_INLINE bool format_is_integer(const struct format *format)
 {

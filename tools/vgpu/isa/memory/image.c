@@ -2,8 +2,9 @@
 #include "image.h"
 
 #define LINEAR_ROW_ALIGNMENT 256
+#define GFX12_LINEAR_ROW_ALIGNMENT 128
 
-/* A descriptor's type is 8 more than the number that gfx10's instructions give the same shape. */
+/* A descriptor's type is 8 more than the number that instructions, from gfx10 on, give the same shape. */
 enum image_shape {
     SHAPE_1D,
     SHAPE_2D,
@@ -24,30 +25,44 @@ static void read_gfx9_fields(const uint32_t *words, struct image *image)
 {
     image->format = isa_format_of_pair(field(words[1], 25, 20), field(words[1], 29, 26), field(words[3], 11, 0));
     image->size[0] = field(words[2], 13, 0) + 1;
+    image->size[1] = field(words[2], 27, 14) + 1;
+    image->size[2] = field(words[4], 12, 0) + 1;
     image->pitch = field(words[4], 28, 13) + 1;
 }
 
-static void read_gfx10_fields(const uint32_t *words, unsigned shape, struct image *image)
+static uint32_t aligned_pitch(const struct image *image, unsigned alignment_bytes)
 {
-    image->format = isa_format_of_number(field(words[1], 28, 20), field(words[3], 11, 0));
-    image->size[0] = field(join_words(words[1], words[2]), 43, 30) + 1;
-
-    /* An image without a third axis may have a pitch of its own in the field for the depth. */
-    unsigned alignment = LINEAR_ROW_ALIGNMENT / (image->format.bytes ? image->format.bytes : 1);
-    if (!has_third_axis(shape) && field(words[4], 13, 0) + 1 >= image->size[0])
-        image->pitch = field(words[4], 13, 0) + 1;
-    else
-        image->pitch = (image->size[0] + alignment - 1) / alignment * alignment;
+    unsigned alignment = alignment_bytes / (image->format.bytes ? image->format.bytes : 1);
+    return (image->size[0] + alignment - 1) / alignment * alignment;
 }
 
-/* gfx10's instructions say which coordinates they bring; on gfx9 the descriptor does. */
+/* gfx12 moved the format, and widened the sizes. */
+static void read_later_fields(const uint32_t *words, unsigned generation, unsigned shape, struct image *image)
+{
+    unsigned wider = generation >= 12 ? 2 : 0;
+    unsigned format = wider ? field(words[1], 24, 17) : field(words[1], generation == 10 ? 28 : 27, 20);
+    uint32_t pitch = field(words[4], 13 + wider, 0) + 1;
+
+    image->format = isa_format_of_number(generation, format, field(words[3], 11, 0));
+    image->size[0] = field(join_words(words[1], words[2]), 43 + wider, 30) + 1;
+    image->size[1] = field(words[2], 27 + wider, 14) + 1;
+    image->size[2] = field(words[4], wider ? 13 : 12, 0) + 1;
+
+    /* An image without a third axis may have a pitch of its own in the field for the depth. */
+    if (!has_third_axis(shape) && pitch >= image->size[0])
+        image->pitch = pitch;
+    else
+        image->pitch = aligned_pitch(image, wider ? GFX12_LINEAR_ROW_ALIGNMENT : LINEAR_ROW_ALIGNMENT);
+}
+
+/* From gfx10 on, instructions say which coordinates they bring; on gfx9 the descriptor does. */
 static void assign_coordinates(const struct wave *wave, const struct instruction *instruction, unsigned shape,
                                struct image *image)
 {
-    bool gfx10 = wave->target == ISA_GFX1030;
-    unsigned given = gfx10 ? instruction->memory.dimension : shape;
+    bool says = wave->target->generation >= 10;
+    unsigned given = says ? instruction->memory.dimension : shape;
     unsigned planar = shape_dimensions[given] > 1 ? 2 : 1;
-    bool third = has_third_axis(given) && (gfx10 || given == SHAPE_3D || instruction->memory.layered);
+    bool third = has_third_axis(given) && (says || given == SHAPE_3D || instruction->memory.layered);
 
     image->coordinates[0] = 0;
     image->coordinates[1] = planar == 2 && image->dimensions > 1 ? 1 : NO_COORDINATE;
@@ -59,45 +74,50 @@ bool isa_read_image_descriptor(struct wave *wave, const struct instruction *inst
 {
     const uint32_t *words = &wave->sgprs[instruction->sources[MEMORY_BASE].index];
     unsigned shape = field(words[3], 31, 28) - 8;
+    unsigned generation = wave->target->generation;
     bool tiled = field(words[3], 24, 20) != 0;
+    bool has_levels = field(words[3], 19, generation >= 12 ? 15 : 12) != 0;
 
     if (!active_lanes(wave))
         return false;
-    if (shape > SHAPE_2D_ARRAY || shape == SHAPE_CUBE || field(words[3], 19, 12) != 0) {
+    if (shape > SHAPE_2D_ARRAY || shape == SHAPE_CUBE || has_levels) {
         isa_fault_illegal(wave, instruction, "its descriptor is not a 1D, 2D or 3D image or array of one level");
         return false;
     }
 
-    if (wave->target == ISA_GFX90A)
+    if (generation == 9)
         read_gfx9_fields(words, image);
     else
-        read_gfx10_fields(words, shape, image);
+        read_later_fields(words, generation, shape, image);
     image->base = join_words(words[0], field(words[1], 7, 0)) << 8;
     image->dimensions = shape_dimensions[shape];
-    image->size[1] = image->dimensions > 1 ? field(words[2], 27, 14) + 1 : 1;
-    image->size[2] = has_third_axis(shape) ? field(words[4], 12, 0) + 1 : 1;
+    image->size[1] = image->dimensions > 1 ? image->size[1] : 1;
+    image->size[2] = has_third_axis(shape) ? image->size[2] : 1;
     if (tiled)
         image->pitch = image->size[0];
+    /* gfx12 packs rows more closely, but leaves a layer as large as before. */
+    image->slice = generation >= 12 && !tiled ? aligned_pitch(image, LINEAR_ROW_ALIGNMENT) : image->pitch;
+    image->slice *= image->size[1];
     assign_coordinates(wave, instruction, shape, image);
     return true;
 }
 
-/* gfx10 can name each register after the first, in the bytes that follow the instruction's second word. */
-const uint32_t *isa_image_address_word(const struct wave *wave, const struct instruction *instruction,
-                                       unsigned position)
+uint32_t isa_image_coordinate(const struct wave *wave, const struct instruction *instruction, unsigned skipped,
+                              unsigned position, unsigned lane)
 {
-    const uint8_t *names = (const uint8_t *)&instruction->words[2];
-    bool named = position > 0 && position + 2 * sizeof(uint32_t) <= instruction->length;
+    const uint8_t *registers = instruction->memory.addresses + skipped;
 
-    return wave->vgprs[named ? names[position - 1] : instruction->sources[MEMORY_ADDRESS].index + position];
+    if (instruction->memory.half_coordinates)
+        return wave->vgprs[registers[position / 2]][lane] >> 16 * (position % 2) & 0xffff;
+    return wave->vgprs[registers[position]][lane];
 }
 
 void isa_aim_at_texel(const struct image *image, const uint32_t place[AXES], unsigned lane, struct texels *texels)
 {
     if (place[0] >= image->size[0] || place[1] >= image->size[1] || place[2] >= image->size[2])
         return;
-    uint64_t row = (uint64_t)place[2] * image->size[1] + place[1];
-    texels->addresses[lane] = image->base + (row * image->pitch + place[0]) * image->format.bytes;
+    uint64_t row_start = place[2] * image->slice + (uint64_t)place[1] * image->pitch;
+    texels->addresses[lane] = image->base + (row_start + place[0]) * image->format.bytes;
     texels->lanes |= 1ULL << lane;
 }
 
@@ -131,9 +151,9 @@ void isa_run_image(struct wave *wave, const struct instruction *instruction)
         uint32_t place[AXES] = {0};
         for (unsigned axis = 0; axis < AXES; axis++) {
             if (image.coordinates[axis] != NO_COORDINATE)
-                place[axis] = isa_image_address_word(wave, instruction, image.coordinates[axis])[lane];
+                place[axis] = isa_image_coordinate(wave, instruction, 0, image.coordinates[axis], lane);
         }
-        if (!has_level || isa_image_address_word(wave, instruction, image.coordinate_count)[lane] == 0)
+        if (!has_level || isa_image_coordinate(wave, instruction, 0, image.coordinate_count, lane) == 0)
             isa_aim_at_texel(&image, place, lane, &texels);
     }
     if (instruction->opcode->form == FORM_ATOMIC)

@@ -1,15 +1,15 @@
 /* The data-share instructions: LDS, and global wave sync. */
 #include "memory.h"
 
-static void compute_addresses(const struct wave *wave, const struct instruction *instruction, uint32_t offset,
-                              uint64_t *restrict addresses)
+void isa_lds_addresses(const struct wave *wave, const struct instruction *instruction, uint32_t offset,
+                       uint64_t *restrict addresses)
 {
     const uint32_t *words = wave->vgprs[instruction->sources[MEMORY_ADDRESS].index];
     size_t count = (size_t)(wave->lane_count / 32) * 32;
 
     if (instruction->opcode->traits & TRAIT_BY_LANE) {
         for (size_t lane = 0; lane < count; lane++)
-            addresses[lane] = field(wave->sgprs[SGPR_M0], 15, 0) + offset + 4 * lane;
+            addresses[lane] = lds_address_in_m0(wave) + offset + 4 * lane;
     } else {
         for (size_t lane = 0; lane < count; lane++)
             addresses[lane] = (uint32_t)(words[lane] + offset);
@@ -23,8 +23,8 @@ static void transfer_two(struct wave *wave, const struct instruction *instructio
     plane second_data[2];
 
     /* The first result may overwrite the registers of the second address and data. */
-    compute_addresses(wave, instruction, field(instruction->immediate, 7, 0) * unit, addresses[0]);
-    compute_addresses(wave, instruction, field(instruction->immediate, 15, 8) * unit, addresses[1]);
+    isa_lds_addresses(wave, instruction, field(instruction->immediate, 7, 0) * unit, addresses[0]);
+    isa_lds_addresses(wave, instruction, field(instruction->immediate, 15, 8) * unit, addresses[1]);
     if (transfer->kind != ISA_ACCESS_READ)
         memcpy(second_data, wave->vgprs[instruction->sources[MEMORY_SECOND_DATA].index],
                transfer->size / 4 * sizeof(plane));
@@ -53,13 +53,12 @@ void isa_run_lds(struct wave *wave, const struct instruction *instruction)
     }
     if (transfer.second_data)
         transfer.second_data = &wave->vgprs[instruction->sources[MEMORY_SECOND_DATA].index];
-    if (transfer.atomic == ATOMIC_CMPSWAP || transfer.atomic == ATOMIC_FCMPSWAP) {
-        /* Unlike the other memory instructions, these name the value to compare with first. */
+    if (instruction->opcode->traits & TRAIT_COMPARED_FIRST) {
         plane *compared = transfer.data;
         transfer.data = transfer.second_data;
         transfer.second_data = compared;
     }
-    compute_addresses(wave, instruction, instruction->immediate, addresses);
+    isa_lds_addresses(wave, instruction, instruction->immediate, addresses);
     transfer.addresses = addresses;
     if (isa_transfer(wave, &transfer))
         isa_finish_load(wave, instruction, &spare);
@@ -84,7 +83,7 @@ void isa_run_lds_counter(struct wave *wave, const struct instruction *instructio
         .data = &count,
     };
 
-    addresses[first] = field(wave->sgprs[SGPR_M0], 15, 0) + instruction->immediate;
+    addresses[first] = lds_address_in_m0(wave) + instruction->immediate;
     count[first] = __builtin_popcountll(lanes);
     if (!isa_transfer(wave, &transfer))
         return;

@@ -4,6 +4,8 @@
 
 #include "../wave.h"
 
+#define MAX_LANE_WORDS 4
+
 /* One access of the same size by each of some lanes. */
 struct transfer {
     enum isa_space space;
@@ -25,11 +27,10 @@ static inline void next_word(struct transfer *transfer)
     transfer->result = transfer->result ? transfer->result + 1 : NULL;
 }
 
-/* With ECC on its registers, as gfx90a has here, a load into half of one clears the other half. Tensile counts on it.
- */
-ISA_INLINE bool loads_keep_other_half(const struct wave *wave)
+/* M0 has an address in LDS in as many of its low bits as the largest needs. */
+ISA_INLINE uint32_t lds_address_in_m0(const struct wave *wave)
 {
-    return wave->target != ISA_GFX90A;
+    return field(wave->sgprs[SGPR_M0], wave->target->lds_bytes > 65536 ? 17 : 15, 0);
 }
 
 /* transfer.c */
@@ -47,15 +48,26 @@ bool isa_observe(struct wave *wave, const struct transfer *transfer);
 bool isa_transfer_scratch(struct wave *wave, const struct transfer *transfer, uint64_t base);
 
 /* What a row asks for, less its addresses. A load of less than a word goes to `spare`, for isa_finish_load() to place.
- */
+ * So does one to LDS, which needs MAX_LANE_WORDS planes there. */
 struct transfer isa_start_transfer(struct wave *wave, const struct instruction *instruction, plane *spare);
 void isa_finish_load(struct wave *wave, const struct instruction *instruction, plane *spare);
 
 /* atomic.c. Returns the old value. */
 uint64_t isa_apply_atomic(void *memory, enum atomic_operation operation, unsigned size, uint64_t data, uint64_t second);
 
+/* Each lane's address in a flat, global or scratch instruction, and in an LDS instruction with that offset. */
+void isa_flat_addresses(const struct wave *wave, const struct instruction *instruction, uint64_t *restrict addresses);
+void isa_lds_addresses(const struct wave *wave, const struct instruction *instruction, uint32_t offset,
+                       uint64_t *restrict addresses);
+
+/* scalar_memory.c. Gives a wave that is about to start the kernel arguments that its descriptor asks for. */
+bool isa_preload_arguments(struct wave *wave);
+
 /* Handlers */
 instruction_handler isa_run_flat;
+instruction_handler isa_run_block;
+instruction_handler isa_run_transposing_load;
+instruction_handler isa_run_transposing_read;
 instruction_handler isa_run_buffer;
 instruction_handler isa_run_buffer_format;
 instruction_handler isa_run_image;

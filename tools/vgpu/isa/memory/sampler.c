@@ -1,4 +1,5 @@
 /* Sampling: coordinates to texels, the addressing modes, and nearest or linear filtering. */
+#include "../half.h"
 #include "image.h"
 
 #include <math.h>
@@ -84,18 +85,27 @@ static struct span span_of(const struct image *image, const struct sampler *samp
     };
 }
 
+static unsigned words_before_coordinates(enum image_variant variant, unsigned dimensions)
+{
+    if (variant == IMAGE_HALF_GRADIENTS)
+        return 2 * ((dimensions + 1) / 2);
+    return variant == IMAGE_GRADIENTS ? 2 * dimensions : variant == IMAGE_BIAS;
+}
+
 static void find_spans(const struct wave *wave, const struct instruction *instruction, const struct image *image,
                        const struct sampler *sampler, struct span spans[LANES][AXES])
 {
-    enum image_variant variant = instruction->opcode->parameter;
-    unsigned first = variant == IMAGE_GRADIENTS ? 2 * image->dimensions : variant == IMAGE_BIAS;
+    unsigned skipped = words_before_coordinates(instruction->opcode->parameter, image->dimensions);
 
     for (unsigned axis = 0; axis < AXES; axis++) {
-        bool given = image->coordinates[axis] != NO_COORDINATE;
-        const uint32_t *values =
-            given ? isa_image_address_word(wave, instruction, first + image->coordinates[axis]) : NULL;
-        for (unsigned lane = 0; lane < wave->lane_count; lane++)
-            spans[lane][axis] = given ? span_of(image, sampler, axis, as_float(values[lane])) : (struct span){0};
+        for (unsigned lane = 0; lane < wave->lane_count; lane++) {
+            spans[lane][axis] = (struct span){0};
+            if (image->coordinates[axis] == NO_COORDINATE)
+                continue;
+            uint32_t bits = isa_image_coordinate(wave, instruction, skipped, image->coordinates[axis], lane);
+            float coordinate = instruction->memory.half_coordinates ? half_to_float(bits) : as_float(bits);
+            spans[lane][axis] = span_of(image, sampler, axis, coordinate);
+        }
     }
 }
 

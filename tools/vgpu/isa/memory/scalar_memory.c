@@ -21,7 +21,7 @@ static void run_atomic(struct wave *wave, const struct instruction *instruction,
         words[word] = values[word][0];
 }
 
-/* How many of `size` bytes at `offset` a buffer descriptor covers, in whole words. */
+/* How many of `size` bytes at `offset` a buffer descriptor covers. Of a word, it is all or none. */
 static unsigned bytes_in_buffer(const uint32_t *descriptor, uint64_t offset, unsigned size)
 {
     uint32_t stride = field(descriptor[1], 29, 16);
@@ -39,7 +39,8 @@ void isa_run_scalar_memory(struct wave *wave, const struct instruction *instruct
     uint64_t offset =
         (uint32_t)read_scalar(wave, &instruction->sources[MEMORY_OFFSET]) + (uint64_t)instruction->immediate;
     bool buffer = opcode->traits & TRAIT_BUFFER;
-    uint64_t address = ((read_scalar(wave, base) & low_mask(buffer ? 48 : 64)) + offset) & ~3ULL;
+    uint64_t alignment = opcode->size < 4 ? opcode->size : 4;
+    uint64_t address = ((read_scalar(wave, base) & low_mask(buffer ? 48 : 64)) + offset) & -alignment;
     uint32_t words[MAX_SCALAR_WORDS] = {0};
     struct transfer transfer = {
         .kind = opcode->form == FORM_LOAD ? ISA_ACCESS_READ : ISA_ACCESS_WRITE,
@@ -56,8 +57,22 @@ void isa_run_scalar_memory(struct wave *wave, const struct instruction *instruct
         isa_copy_bytes(wave, &transfer, 0,
                        opcode->form == FORM_LOAD ? words : &wave->sgprs[instruction->sources[MEMORY_DATA].index]);
     }
+    if (opcode->traits & TRAIT_SIGNED)
+        words[0] = sign_extend(words[0], 8 * opcode->size);
     for (unsigned word = 0; word < instruction->result.words; word++)
         wave->sgprs[instruction->result.index + word] = words[word];
+}
+
+bool isa_preload_arguments(struct wave *wave)
+{
+    const struct isa_dispatch *dispatch = wave->group->dispatch;
+    struct transfer transfer = {
+        .kind = ISA_ACCESS_READ,
+        .flags = ISA_ACCESS_SCALAR,
+        .size = dispatch->preload.words * sizeof(uint32_t),
+        .addresses = &dispatch->preload.address,
+    };
+    return isa_copy_bytes(wave, &transfer, 0, &wave->sgprs[dispatch->preload.first_sgpr]);
 }
 
 void isa_run_read_clock(struct wave *wave, const struct instruction *instruction)
@@ -71,8 +86,17 @@ void isa_run_read_clock(struct wave *wave, const struct instruction *instruction
 void isa_run_cache_control(struct wave *wave, const struct instruction *instruction)
 {
     const struct isa_host *host = wave->executor->host;
+    unsigned effects = instruction->opcode->parameter;
 
     atomic_thread_fence(memory_order_seq_cst);
-    if (host->control_cache)
-        host->control_cache(host->context, instruction->opcode->parameter);
+    if (!host->control_cache)
+        return;
+    if (instruction->opcode->form == FORM_CACHE_SCOPE && !(instruction->memory.flags & wave->target->l2_scopes))
+        effects = effects & CACHE_INVALIDATE_L2 ? CACHE_INVALIDATE_L1 : 0;
+    if (effects & CACHE_WRITE_BACK_L2)
+        host->control_cache(host->context, ISA_CACHE_WRITE_BACK_L2);
+    if (effects & CACHE_INVALIDATE_L2)
+        host->control_cache(host->context, ISA_CACHE_INVALIDATE_L2);
+    if (effects & CACHE_INVALIDATE_L1)
+        host->control_cache(host->context, ISA_CACHE_INVALIDATE_L1);
 }

@@ -1,8 +1,6 @@
 /* Translation, range checks, and moving the lanes' data. */
 #include "memory.h"
 
-#define MAX_LANE_BYTES 16
-
 /* Tensile's kernels aim a lane at this offset in order to drop its write. */
 #define LDS_DISCARD_START 0xf00000
 #define LDS_DISCARD_END 0x1000000
@@ -104,7 +102,7 @@ bool isa_observe(struct wave *wave, const struct transfer *transfer)
 
 ISA_INLINE void load_lane(plane *result, size_t lane, const uint8_t *bytes, unsigned size)
 {
-    uint32_t words[MAX_LANE_BYTES / 4] = {0};
+    uint32_t words[MAX_LANE_WORDS] = {0};
     memcpy(words, bytes, size);
 #pragma GCC unroll 4
     for (unsigned word = 0; word < (size + 3) / 4; word++)
@@ -113,7 +111,7 @@ ISA_INLINE void load_lane(plane *result, size_t lane, const uint8_t *bytes, unsi
 
 ISA_INLINE void store_lane(plane *data, size_t lane, uint8_t *bytes, unsigned size)
 {
-    uint32_t words[MAX_LANE_BYTES / 4] = {0};
+    uint32_t words[MAX_LANE_WORDS] = {0};
 #pragma GCC unroll 4
     for (unsigned word = 0; word < (size + 3) / 4; word++)
         words[word] = data[word][lane];
@@ -230,7 +228,7 @@ static bool transfer_one_lane(struct wave *wave, const struct transfer *transfer
         return memory != NULL;
     }
 
-    uint32_t words[MAX_LANE_BYTES / 4] = {0};
+    uint32_t words[MAX_LANE_WORDS] = {0};
     unsigned count = (transfer->size + 3) / 4;
     for (unsigned word = 0; transfer->kind == ISA_ACCESS_WRITE && word < count; word++)
         words[word] = transfer->data[word][lane];
@@ -272,7 +270,7 @@ static bool transfer_outside_lds(struct wave *wave, const struct transfer *trans
     uint64_t address = transfer->addresses[lane];
 
     if (transfer->kind == ISA_ACCESS_READ) {
-        uint32_t words[MAX_LANE_BYTES / 4] = {0};
+        uint32_t words[MAX_LANE_WORDS] = {0};
         if (address < group->lds_bytes)
             memcpy(words, group->lds + address, group->lds_bytes - address);
         for (unsigned word = 0; word < (transfer->size + 3) / 4; word++)
@@ -369,16 +367,18 @@ struct transfer isa_start_transfer(struct wave *wave, const struct instruction *
     return transfer;
 }
 
+/* Each lane has a word of LDS, or four when it loads more than one. */
 static void write_to_lds(struct wave *wave, const struct instruction *instruction, plane *values)
 {
+    unsigned size = instruction->opcode->size > 4 ? instruction->opcode->size : 4;
     uint64_t addresses[LANES];
     for (unsigned lane = 0; lane < LANES; lane++)
-        addresses[lane] = field(wave->sgprs[SGPR_M0], 15, 0) + instruction->immediate + 4 * lane;
+        addresses[lane] = lds_address_in_m0(wave) + instruction->immediate + (size > 4 ? 16 : 4) * lane;
 
     struct transfer transfer = {
         .space = ISA_SPACE_LDS,
         .kind = ISA_ACCESS_WRITE,
-        .size = 4,
+        .size = size,
         .lanes = active_lanes(wave),
         .addresses = addresses,
         .data = values,
@@ -396,7 +396,7 @@ void isa_finish_load(struct wave *wave, const struct instruction *instruction, p
     uint32_t sign = opcode->traits & TRAIT_SIGNED ? 1U << (8 * opcode->size - 1) : 0;
     unsigned shift = opcode->traits & TRAIT_HIGH_HALF ? 16 : 0;
     uint32_t written = opcode->traits & (TRAIT_LOW_HALF | TRAIT_HIGH_HALF) ? 0xffffU << shift : UINT32_MAX;
-    uint32_t kept = loads_keep_other_half(wave) ? ~written : 0;
+    uint32_t kept = wave->target->has_sram_ecc ? 0 : ~written;
 
     for (uint64_t lanes = active_lanes(wave); lanes;) {
         unsigned lane = take_lane(&lanes);
