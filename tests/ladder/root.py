@@ -1,41 +1,101 @@
-"""The Debian sid root in which the commands of this folder run, and libhip's build in it."""
+"""The Debian roots in which the commands of this folder run, and libhip's build in them."""
 
 from __future__ import annotations
 
 import os
+import re
 import subprocess
 import sys
+from dataclasses import dataclass
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 SOURCE = HERE.parent.parent
-# Inside the root.
+
+
+@dataclass(frozen=True)
+class Root:
+    suite: str
+    abi: int
+    # The packages under test, whose versions go with the results, and those that build and run the tests.
+    workloads: tuple[str, ...]
+    tools: tuple[str, ...]
+
+
+SID = Root(
+    "sid",
+    6,
+    workloads=(
+        "hipcc",
+        "libggml0-backend-hip",
+        "librocblas4-tests",
+        "librocprim-tests",
+        "librocrand1-tests",
+        "llama.cpp-tests",
+        "llama.cpp-tools",
+    ),
+    tools=(
+        "gcc",
+        "libggml-dev",
+        "libopenblas-serial-dev",
+        "librocblas-dev",
+        "python3-gguf",
+        "python3-huggingface-hub",
+        "python3-ml-dtypes",
+        "python3-safetensors",
+        "valgrind",
+    ),
+)
+EXPERIMENTAL = Root(
+    "experimental",
+    7,
+    workloads=(
+        "amd-smi",
+        "hipcc",
+        "libhipblaslt1-bench",
+        "libmiopen1-tests",
+        "librccl-dev",
+        "librocblas5-bench",
+        "librocblas5-tests",
+        "librocprim-tests",
+        "librocrand1-tests",
+        "openmpi-bin",
+        "rocm-smi",
+    ),
+    tools=(
+        "g++",
+        "iproute2",
+        "libhipblas-dev",
+        "libhipcub-dev",
+        "libhipfft0",
+        "libhiprand1",
+        "libhipsolver1",
+        "libhipsparse4",
+        "libopenmpi-dev",
+        "librocthrust-dev",
+        "python3-dev",
+        "python3-venv",
+    ),
+)
+ROOTS = {root.suite: root for root in (SID, EXPERIMENTAL)}
+
+# Variables that tell a program in a root where that root is, and which build of libhip it was given.
+INSIDE = "LIBHIP_IN_LADDER_ROOT"
+GIVEN_BUILD = "LIBHIP_LADDER_BUILD"
+CURRENT = ROOTS[Path(os.environ[INSIDE]).name] if INSIDE in os.environ else None
+
+# Inside a root.
 WORK = Path("/var/lib/libhip/ladder")
-BUILD = WORK / "build"
+SYSTEM_LIBRARIES = Path("/usr/lib/x86_64-linux-gnu")
+BUILD = Path(os.environ.get(GIVEN_BUILD, WORK / "build"))
 HIP_RUN = BUILD / "tools/run/hip-run"
 VIRTUAL_GPU = BUILD / "tools/vgpu/libhip-vgpu.so"
-LIBRARIES = {
-    "libhip": BUILD / "src/api/libamdhip64.so.6",
-    "stock": Path("/usr/lib/x86_64-linux-gnu/libamdhip64.so.6"),
-}
 CORE = BUILD / "src/api/libhip-core.so"
+SONAME = f"libamdhip64.so.{(CURRENT or SID).abi}"
+LIBRARIES = {"libhip": BUILD / "src/api" / SONAME, "stock": SYSTEM_LIBRARIES / SONAME}
 
-PACKAGES = [
-    "hipcc",
-    "libggml-dev",
-    "libggml0-backend-hip",
-    "libopenblas-serial-dev",
-    "librocblas-dev",
-    "librocblas4-tests",
-    "librocprim-tests",
-    "librocrand1-tests",
-    "llama.cpp-tests",
-    "llama.cpp-tools",
-    "valgrind",
-]
 BUILD_STEP = ["bash", "-c", '. "$0" && "$@"', str(SOURCE / "tools/build.sh")]
 HIPCC = ["hipcc", "--offload-arch=gfx90a", "--offload-arch=gfx1030"]
-INSIDE = "LIBHIP_IN_LADDER_ROOT"
 
 
 def say(text: str) -> None:
@@ -56,19 +116,37 @@ def output_of(*command: str | Path) -> str:
     return result.stdout
 
 
-def enter() -> None:
-    """Makes the root and starts this program again in it. There it returns, with libhip built."""
-    if INSIDE in os.environ:
-        build_libhip()
-        return
-    root = Path(subprocess.check_output([SOURCE / "tools/deps", "--print-cache"], text=True).strip(), "sid")
+def lend_msgpack(build: Path, folder: Path) -> None:
+    """Copies the build's msgpack into a root, where the library has had another soname since Debian 13."""
+    for library in re.findall(r"=> (/.*/libmsgpack\S*)", output_of("ldd", build / CORE.relative_to(BUILD))):
+        # install(1) makes a new file. Writing over the old one would crash a program that has it mapped.
+        must("install", "--compare", library, folder / "usr/local/lib")
+    must("chroot", folder, "ldconfig")
+
+
+def run_in(root: Root, build: Path | None = None) -> int:
+    """Makes the root, and runs this program again in it. libhip is built there, unless `build` has one."""
+    folder = Path(output_of(SOURCE / "tools/deps", "--print-cache").strip(), root.suite)
     tool = SOURCE / "tests/debian-root"
-    say(f"== The root, {root}")
-    must(tool, "make", root, "sid", *PACKAGES)
-    inside: list[str | Path] = [tool, "run", root, "--share", SOURCE]
-    must(*inside, SOURCE / "tools/deps", "--build")
-    program = Path(sys.argv[0]).resolve()
-    os.execv(tool, [*inside, "env", f"{INSIDE}={root}", "python3", "-B", program, *sys.argv[1:]])
+    say(f"== The root, {folder}")
+    must(tool, "make", folder, root.suite, *root.workloads, *root.tools)
+    # Downloads in the root trust the certificates that this system trusts.
+    inside: list[str | Path] = [tool, "run", folder, "--share", SOURCE, "--share", "/etc/ssl/certs"]
+    variables = [f"{INSIDE}={folder}"]
+    if build:
+        lend_msgpack(build, folder)
+        inside += ["--share", build]
+        variables.append(f"{GIVEN_BUILD}={build}")
+    else:
+        must(*inside, SOURCE / "tools/deps", "--build")
+    return subprocess.call([*inside, "env", *variables, "python3", "-B", Path(sys.argv[0]).resolve(), *sys.argv[1:]])
+
+
+def enter() -> None:
+    """Goes on with this program in sid's root, with libhip built."""
+    if not CURRENT:
+        sys.exit(run_in(SID))
+    build_libhip()
 
 
 def outside(path: Path) -> str:
@@ -77,13 +155,15 @@ def outside(path: Path) -> str:
 
 
 def build_libhip() -> None:
+    if GIVEN_BUILD in os.environ:
+        return
     say("== libhip")
     origin = BUILD / "origin"
     if not origin.exists() or origin.read_text() != str(SOURCE):
         must("rm", "-rf", BUILD)
         must(*BUILD_STEP, "configure", BUILD, SOURCE, "-Dtests=disabled")
         origin.write_text(str(SOURCE))
-    must(*BUILD_STEP, "build", BUILD)
+    must(*BUILD_STEP, "build", BUILD, "runnable")
 
 
 def compile_program(source: str, compiler: list[str], libraries: list[str]) -> Path:
