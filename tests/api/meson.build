@@ -68,7 +68,11 @@ if nvidia
 else
   # AMD's 5.2.3 launches nothing newer.
   conformance_kernel_flags = ['-mcode-object-version=4']
-  conformance_targets = gpu_target_flags + example_flags
+  conformance_more_flags = example_flags
+  foreach target : ['gfx942', 'gfx1100', 'gfx1151', 'gfx1201']
+    conformance_more_flags += target in gpu_targets ? [] : ['--offload-arch=' + target]
+  endforeach
+  conformance_targets = gpu_target_flags + conformance_more_flags
   image_command = [hipcxx, hipcxx_flags, conformance_kernel_flags, '--cuda-device-only']
   image_flags = {'module.bundle': conformance_targets, 'features.bundle': conformance_targets, 'foreign.bundle': ['--offload-arch=gfx700']}
 endif
@@ -104,7 +108,7 @@ conformance_lib = shared_library(
   conformance_harness,
   conformance_cases,
   conformance_amd_cases,
-  hip_objects.process(conformance_kernels, extra_args: conformance_kernel_flags + example_flags),
+  hip_objects.process(conformance_kernels, extra_args: conformance_kernel_flags + conformance_more_flags),
   c_args: conformance_args,
   link_args: '-Wl,-z,lazy',
   include_directories: hip_include,
@@ -150,6 +154,11 @@ new_families = ['gfx1100', 'gfx1201']
 foreach target : new_families
   conformance_runs += {
     'conformance-images-' + target: [['--rocr', '6', '--arch', target, '--no-execute'], 'libhip', ['volumes_and_layers_*'], ['virtual']],
+  }
+endforeach
+foreach target : ['gfx942', 'gfx1100', 'gfx1151', 'gfx1201']
+  conformance_runs += {
+    'conformance-' + target: [['--rocr', '6', '--arch', target], 'libhip', ['--expect', 'libhip'], ['virtual', 'long']],
   }
 endforeach
 foreach name, run : conformance_runs
