@@ -28,7 +28,7 @@ enum {
 };
 
 #ifdef __HIP_NO_IMAGE_SUPPORT
-#define LIBHIP_IMAGE(type, instruction) (__builtin_trap(), (void)sizeof(instruction), type())
+#define LIBHIP_IMAGE(type, instruction) (__builtin_trap(), (void)sizeof(decltype(instruction) *), type())
 #else
 #define LIBHIP_IMAGE(type, instruction) (instruction)
 #endif
