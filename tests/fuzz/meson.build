@@ -20,6 +20,7 @@ static_library(
     'settings.c',
     'support/budget.c',
     'support/surroundings.c',
+    'takeover.c',
     'target.c',
     'trace.c',
   ),
@@ -28,11 +29,20 @@ static_library(
   dependencies: codeobj_libraries,
 )
 
+# A small library with a search path, a library that it needs, and a symbol version like those of HIP.
+takeover_seed = custom_target(
+  output: 'takeover-seed.so',
+  command: [
+    hipcxx, '-x', 'c', '/dev/null', '-shared', '-s', '-nostartfiles', '-o', '@OUTPUT@',
+    '-Wl,--no-as-needed,--default-symver,-soname,hip_5.7,-rpath,$ORIGIN/../lib:/opt,-z,noseparate-code',
+  ],
+)
+
 test(
   'fuzz',
   find_program('run'),
   args: ['--runs', '10000', '--seed', '1', '--build', meson.project_build_root()],
-  depends: [codeobj_samples, kpack_seeds, kpack_seed_objects, glue, vgpu_isa_library],
+  depends: [codeobj_samples, kpack_seeds, kpack_seed_objects, takeover_seed, glue, vgpu_isa_library],
   suite: 'long',
   timeout: 300,
 )
