@@ -28,22 +28,11 @@ if nvidia
   subdir_done()
 endif
 
-# The tools' kernels, for each GPU from gfx9 on that the compiler knows. gfx940 and gfx941 were never sold.
-tool_targets = []
-known_targets = run_command(hipcxx, '--target=amdgcn-amd-amdhsa', '-nogpulib', '--print-supported-cpus', check: true)
-foreach target : known_targets.stderr().split()
-  from_gfx9 = target.startswith('gfx9') or target.startswith('gfx1')
-  if from_gfx9 and not target.endswith('generic') and target not in ['gfx940', 'gfx941']
-    tool_targets += '--offload-arch=' + target
-  endif
-endforeach
+# The tools' kernels, for each GPU from gfx9 on. hip-bench gives them to older runtimes too, so none is generic.
 tool_kernels_bundle = custom_target(
   input: 'kernels.hip',
   output: 'kernels.hipfb',
-  command: [
-    hipcxx, '-x', 'hip', '-O2', '-nogpuinc', '-nogpulib', '--cuda-device-only', '-mcode-object-version=4',
-    tool_targets, '@INPUT@', '-o', '@OUTPUT@',
-  ],
+  command: [build_kernels, '--targets=gfx(9|1.)..', hipcxx, '@INPUT@', '@OUTPUT@'],
 )
 tool_kernels_source = custom_target(
   input: tool_kernels_bundle,

@@ -1,8 +1,9 @@
 #!/usr/bin/env python3
-"""build.py CLANG SOURCE BUNDLE: compiles the copy and fill kernels into one bundle, for every GPU that it can."""
+"""Compiles kernels of our own into one bundle, for every GPU that it can. They may use no header and no variable."""
 
 from __future__ import annotations
 
+import argparse
 import os
 import re
 import struct
@@ -99,12 +100,19 @@ def bundle(objects: dict[str, bytes]) -> bytes:
 
 
 def main() -> None:
-    clang, source, output = sys.argv[1:]
-    targets = known_targets(clang)
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("clang")
+    parser.add_argument("source")
+    parser.add_argument("bundle", type=Path)
+    parser.add_argument("--targets", default="gfx.*", help="a regular expression that selects among the targets")
+    options = parser.parse_args()
+
+    targets = [target for target in known_targets(options.clang) if re.fullmatch(options.targets, target)]
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        objects = dict(zip(targets, pool.map(lambda target: compile_for(clang, source, target), targets)))
+        compiled = pool.map(lambda target: compile_for(options.clang, options.source, target), targets)
+        objects = dict(zip(targets, compiled))
     objects.setdefault("gfx950", as_gfx950(objects["gfx942"]))
-    Path(output).write_bytes(bundle(objects))
+    options.bundle.write_bytes(bundle(objects))
 
 
 if __name__ == "__main__":

@@ -1,9 +1,11 @@
+build_kernels = find_program('build.py')
+
 blit_bundle = custom_target(
   'blit-bundle',
   input: 'blit.hip',
   output: 'blit.hipfb',
   depend_files: 'arguments.h',
-  command: [find_program('build.py'), hipcxx, '@INPUT@', '@OUTPUT@'],
+  command: [build_kernels, hipcxx, '@INPUT@', '@OUTPUT@'],
 )
 
 blit_images = custom_target(
