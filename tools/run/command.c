@@ -94,10 +94,11 @@ void command_files_release(struct command_files *files)
     free(files->paths);
 }
 
-static bool is_static(const char *path)
+bool command_is_static(const char *name)
 {
     struct elf_file file;
-    if (!elf_file_open(&file, path))
+    char path[PATH_MAX];
+    if (!program_find(path, name) || !elf_file_open(&file, path))
         return false;
     /* The loader, as a command, names no loader either. It has a soname. */
     bool alone = !elf_file_segment(&file, PT_INTERP) && !elf_file_string(&file, DT_SONAME);
@@ -118,7 +119,7 @@ void command_check_reach(const char *name, bool must_see)
             cli_fail("%s", text);
         cli_note("%s", text);
         free(text);
-    } else if (is_static(path)) {
+    } else if (command_is_static(name)) {
         cli_note("cannot take over %s: it is statically linked. The programs that it starts are taken over, unless it "
                  "clears their environment",
                  path);

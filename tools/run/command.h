@@ -13,5 +13,7 @@ struct command_files {
 struct command_files command_files(const char *name);
 void command_files_release(struct command_files *files);
 
+bool command_is_static(const char *name);
+
 /* Says so if the loader will not let hip-run into the command. With `must_see`, that is a failure. */
 void command_check_reach(const char *name, bool must_see);

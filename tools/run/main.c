@@ -198,7 +198,7 @@ int main(int argc, char **argv)
     if (is_virtual || request.runtime == RUNTIME_LIBHIP) {
         command_check_reach(command, watched);
         if (watched)
-            watch_rest_of_process(request.trace, request.check);
+            watch_rest_of_process(&(struct watch){request.trace, request.check, command_is_static(command)});
         environment_follow_children();
     }
 

@@ -1,7 +1,7 @@
 # The auditor and the library for children go into every process of the command.
 takeover_sources = files('takeover/elf_file.c', 'takeover/escape.c', 'takeover/paths.c')
 takeover_module = {
-  'include_directories': tools_include,
+  'include_directories': [tools_include, src_include],
   'gnu_symbol_visibility': 'hidden',
   'override_options': ['b_sanitize=none', 'b_coverage=false', 'b_lto=false'],
   'install': true,

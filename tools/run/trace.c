@@ -63,7 +63,7 @@ void trace_begin(struct trace *trace, const char *path)
     __fsetlocking(trace->file, FSETLOCKING_BYCALLER);
 }
 
-void trace_finish(struct trace *trace)
+bool trace_finish(struct trace *trace)
 {
     struct summary summary = {0};
 
@@ -71,5 +71,7 @@ void trace_finish(struct trace *trace)
     if (!write_timeline(&trace->records, trace->file, &summary) || fclose(trace->file) != 0)
         cli_fail("cannot write the timeline to \"%s\": %s", trace->path, strerror(errno));
     report(&trace->records, &summary, trace->path);
+    bool has_calls = summary.count > 0;
     summary_clear(&summary);
+    return has_calls;
 }

@@ -14,5 +14,5 @@ struct trace {
 /* Makes the working file, and names it in the environment. */
 void trace_begin(struct trace *trace, const char *path);
 
-/* Writes the timeline, and prints the summary. */
-void trace_finish(struct trace *trace);
+/* Writes the timeline, and prints the summary. Gives whether there was anything in it. */
+bool trace_finish(struct trace *trace);

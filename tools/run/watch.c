@@ -1,12 +1,10 @@
 #include "run/watch.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/random.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -19,75 +17,80 @@
 #include "run/trace.h"
 #include "vgpu/check/status.h"
 
-static int create_escapes(void)
-{
-    int escapes = memfd_create("hip-run escapes", MFD_CLOEXEC);
-    if (escapes < 0)
-        cli_fail("cannot make a file for the command's reports: %s", strerror(errno));
-    char *path = cli_format("/proc/%d/fd/%d", getpid(), escapes);
-    environment_set(ESCAPES_VARIABLE, path);
-    free(path);
-    return escapes;
-}
+#define MARK_ESCAPED ".escaped"
 
-/* Gives the path by which the checker names its marks. */
-static char *select_checker(void)
+/* The command's processes report by creating marks: empty files whose names are this path with an ending. */
+static char *name_marks(void)
 {
     const char *folder = getenv("TMPDIR");
     uint64_t random = 0;
+
+    folder = folder && *folder == '/' ? folder : "/tmp";
+    if (access(folder, W_OK | X_OK) != 0)
+        cli_fail("cannot write in %s: %s; TMPDIR names another folder", folder, strerror(errno));
     if (getrandom(&random, sizeof(random), 0) < 0)
         cli_fail("cannot get a random name: %s", strerror(errno));
-    char *mark = cli_format("%s/hip-check-%" PRIx64, folder && *folder == '/' ? folder : "/tmp", random);
-    environment_set(MARK_VARIABLE, mark);
-    /* ROCr would pack small allocations side by side, and reuse their addresses at once. */
-    environment_set("HSA_DISABLE_FRAGMENT_ALLOCATOR", "1");
-    environment_preload(LAYOUT_CHECKER);
-    return mark;
+
+    char *marks = cli_format("%s/hip-run-%" PRIx64, folder, random);
+    char *escaped = cli_format("%s" MARK_ESCAPED, marks);
+    environment_set(ESCAPE_VARIABLE, escaped);
+    free(escaped);
+    return marks;
 }
 
-/* Gives whether there was one. */
-static bool remove_mark(const char *mark, const char *ending)
+/* Gives whether there was one. Another user's mark may have to stay. */
+static bool remove_mark(const char *marks, const char *ending)
 {
-    char *path = cli_format("%s%s", mark, ending);
+    char *path = cli_format("%s%s", marks, ending);
     bool existed = unlink(path) == 0 || access(path, F_OK) == 0;
     free(path);
     return existed;
 }
 
-/* The exit status that takes the place of the command's success. `mark` is NULL without the checker. */
-static int judge(int escapes, const char *mark)
+static void select_checker(const char *marks)
 {
-    bool had_error = mark && remove_mark(mark, MARK_ERROR);
-    bool unchecked = mark && !remove_mark(mark, MARK_SEEN);
-    bool escaped = lseek(escapes, 0, SEEK_END) > 0;
-
-    if (escaped)
-        cli_note("a part of the command was not %s, for the reason above", mark ? "checked" : "traced");
-    else if (unchecked)
-        cli_note("nothing was checked: the checker saw no process of the command start a HIP runtime");
-    return had_error ? EXIT_FAILURE : escaped || unchecked ? EXIT_OWN_FAILURE : EXIT_SUCCESS;
+    environment_set(MARK_VARIABLE, marks);
+    /* ROCr would pack small allocations side by side, and reuse their addresses at once. */
+    environment_set("HSA_DISABLE_FRAGMENT_ALLOCATOR", "1");
+    environment_preload(LAYOUT_CHECKER);
 }
 
-void watch_rest_of_process(const char *trace_path, bool check)
+/* The exit status that takes the place of the command's success. */
+static int judge(const struct watch *watch, const char *marks, bool traced_nothing)
 {
-    int escapes = create_escapes();
-    char *mark = check ? select_checker() : NULL;
+    bool had_error = remove_mark(marks, MARK_ERROR);
+    bool checked_nothing = !remove_mark(marks, MARK_SEEN) && watch->check;
+    /* A static command could not have told us that it used HIP, or that it started a child out of our reach. */
+    bool escaped = remove_mark(marks, MARK_ESCAPED) || (watch->command_is_static && traced_nothing);
+
+    if (escaped)
+        cli_note("a part of the command was not %s, for the reason above", watch->check ? "checked" : "traced");
+    else if (checked_nothing)
+        cli_note("nothing was checked: the checker saw no process of the command start a HIP runtime");
+    return had_error ? EXIT_FAILURE : escaped || checked_nothing ? EXIT_OWN_FAILURE : EXIT_SUCCESS;
+}
+
+void watch_rest_of_process(const struct watch *watch)
+{
     struct trace trace;
 
-    if (trace_path)
-        trace_begin(&trace, trace_path);
+    if (watch->trace)
+        trace_begin(&trace, watch->trace);
+    char *marks = name_marks();
+    if (watch->check)
+        select_checker(marks);
+
     pid_t child = supervise_fork();
     if (child == 0) {
-        free(mark);
+        free(marks);
         return;
     }
     int status = supervise_wait(child);
 
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
-    if (trace_path)
-        trace_finish(&trace);
-    int verdict = judge(escapes, mark);
-    free(mark);
+    bool traced_nothing = watch->trace && !trace_finish(&trace);
+    int verdict = judge(watch, marks, traced_nothing);
+    free(marks);
     supervise_exit(status == 0 ? W_EXITCODE(verdict, 0) : status);
 }

@@ -8,6 +8,7 @@ takeover_test = {
   'env': {'LIBHIP_BUILD': meson.project_build_root(), 'LIBHIP_ROCM6': rocm6_prefix, 'PYTHONDONTWRITEBYTECODE': '1'},
   'depends': [launch_depends, takeover_programs, kpack_binaries],
   'suite': ['virtual', 'takeover'],
+  'timeout': 60,
 }
 foreach group : ['Styles', 'RealInstalls', 'OwnRocm', 'Children', 'OutOfReach']
   test('takeover-' + group.to_lower(), python, args: [files('test_takeover.py'), group], kwargs: takeover_test)

@@ -81,8 +81,9 @@ class Styles(InstallTest):
 
     def test_a_program_that_walks_the_search_path_itself(self) -> None:
         (self.lib / "libamdhip64.so").symlink_to(self.install("libamdhip64.so.7", "7.2"))
-        walk = 'exec "$0" "${LD_LIBRARY_PATH%%:*}/libamdhip64.so" "$@"'
-        self.assert_taken_over("sh", "-c", walk, PROBE, dropin="libamdhip64.so.7", LD_LIBRARY_PATH=self.lib)
+        for name in ("libamdhip64.so", "libamdhip64.so.7"):
+            walk = 'exec "$0" "${LD_LIBRARY_PATH%%:*}/' + name + '" "$@"'
+            self.assert_taken_over("sh", "-c", walk, PROBE, dropin="libamdhip64.so.7", LD_LIBRARY_PATH=self.lib)
 
     def test_both_abis_of_soname_5(self) -> None:
         for newest, dropin, release, words in (
@@ -106,6 +107,8 @@ class Styles(InstallTest):
         probe = linked_probe(self.folder / "probe", hip)
         if not system_library(hip.name).exists():
             self.assert_on_libhip(run(probe, "linked", "gpu", ROCM_PATH=self.lib.parent), hip.name, self.rocr)
+            seen = run(PROBE, DROPINS / hip.name, "gpu", ROCM_PATH=self.lib.parent)
+            self.assert_on_libhip(seen, hip.name, self.rocr)
         self.assert_on_libhip(run("env", "LD_LIBRARY_PATH=", probe, "linked", "gpu"), hip.name, system_library(ROCR))
 
     def test_the_loader_as_the_command(self) -> None:
@@ -261,6 +264,20 @@ class OutOfReach(InstallTest):
         self.assert_told(program, message=f"cannot take over {program} or its children: it is set-user-ID")
         self.assert_told("sh", "-c", f"{PROBE} {self.install()} gpu && {program}", message="it is set-user-ID")
 
+    def test_tls_that_the_loader_cannot_align_under_an_auditor(self) -> None:
+        source = (
+            '_Alignas(256) __thread char a __attribute__((tls_model("initial-exec"))); char *get(void) { return &a; }'
+        )
+        aligned = library(self.folder / "libaligned.so", source)
+        words = ("env", f"LD_PRELOAD={aligned}", PROBE, "libamdhip64.so.6")
+        self.assert_told(*words, message="probe gets libhip only if LD_LIBRARY_PATH leads to it")
+        self.assertEqual(run(*words).lines["runtime"], [str(DROPINS / "libamdhip64.so.6")])
+
+    def test_a_timeline_that_a_process_cannot_open(self) -> None:
+        seen = run("--trace=/dev/null", "env", f"LIBHIP_TIMELINE={self.folder}/hidden", PROBE, "libamdhip64.so.6")
+        self.assertEqual(seen.status, 125)
+        self.assertIn("probe cannot be traced", seen.messages)
+
     def test_a_static_program(self) -> None:
         source = (
             "#include <unistd.h>\nint main(int count, char **words) { return count > 1 && execv(words[1], words + 1); }"
@@ -269,7 +286,9 @@ class OutOfReach(InstallTest):
         seen = run(program, PROBE, self.install())
         self.assertIn("it is statically linked", seen.messages)
         self.assertEqual(seen.lines["runtime"], [str(DROPINS / "libamdhip64.so.6")])
-        self.assertEqual(run("--check", program).status, 125)
+        for flag in ("--check", "--trace=/dev/null"):
+            self.assertEqual(run(flag, program).status, 125)
+            self.assertEqual(run(flag, program, PROBE, "libamdhip64.so.6", "gpu").status, 0)
 
     def test_a_check_that_saw_nothing_fails(self) -> None:
         seen = run("--check", "true", TMPDIR=self.folder)

@@ -14,6 +14,7 @@
 #include "run/takeover/own_rocm.h"
 #include "run/takeover/paths.h"
 #include "run/takeover/static_tls.h"
+#include "util/timeline_format.h"
 
 #define EXPORT __attribute__((visibility("default")))
 
@@ -21,7 +22,7 @@
 static struct {
     const char *name;
     bool keep;                /* the caller wants AMD's runtime itself */
-    bool for_own_link;        /* it gave the path of our libamdhip64.so */
+    bool by_own_path;         /* it gave a path in our folder */
     const char *known_answer; /* a library that is loaded already, under another name */
     enum dropin dropin;       /* what was given in its place */
     char displaced[PATH_MAX]; /* or "" */
@@ -29,11 +30,14 @@ static struct {
 } search = {.dropin = DROPIN_NONE};
 
 static bool started;
-static const char *escapes;
+static const char *escape_mark;
 static enum dropin first_dropin = DROPIN_NONE;
 static const struct link_map *rocr;
 
 static char scratch[PATH_MAX];
+
+/* A path that does not exist. After NULL, the loader would judge by an old errno whether to try the next folder. */
+#define SKIP ""
 
 /* The loader starts each cookie as the address of its library's link_map, and we leave it so. */
 static struct link_map *map_of(const uintptr_t *cookie)
@@ -75,10 +79,10 @@ static const char *last_resort(void)
         search.dropin = first_dropin;
     else if (path_format(scratch, "%s/" HIP_STEM ".so", dropins_folder()))
         search.dropin = runtime_file_identify(scratch).dropin;
-    return search.dropin == DROPIN_NONE ? NULL : dropin_path(search.dropin);
+    return search.dropin == DROPIN_NONE ? SKIP : dropin_path(search.dropin);
 }
 
-/* A path that the loader is about to try in its search for a bare name. NULL makes it go on to the next. */
+/* A path that the loader is about to try in its search for a bare name. */
 static const char *answer_candidate(const char *path, unsigned stage)
 {
     if (search.known_answer)
@@ -89,10 +93,10 @@ static const char *answer_candidate(const char *path, unsigned stage)
     struct runtime_file runtime = runtime_file_identify(path);
     /* The search goes on past libhip's own files, to learn what the program would have loaded. */
     if (runtime.kind == RUNTIME_OF_LIBHIP)
-        return NULL;
+        return SKIP;
 
-    /* Whoever names our link on purpose expects today's layouts, whatever old HIP the distribution has. */
-    bool too_old = search.for_own_link && stage != LA_SER_LIBPATH && runtime.dropin < DROPIN_6;
+    /* Whoever names our libamdhip64.so on purpose expects today's layouts, whatever old HIP the distribution has. */
+    bool too_old = search.by_own_path && stage != LA_SER_LIBPATH && runtime.dropin < DROPIN_6;
     if (runtime.kind == RUNTIME_OF_OTHERS && !too_old) {
         const char *answer = displace(path, runtime, stage == LA_SER_RUNPATH);
         return answer ? answer : path;
@@ -101,7 +105,7 @@ static const char *answer_candidate(const char *path, unsigned stage)
     /* The system's folders come last, and ld.so.cache has answered for the libraries in them. */
     if (stage == LA_SER_DEFAULT && library_has_stem(search.name, HIP_STEM))
         return last_resort();
-    return too_old ? NULL : path;
+    return too_old ? SKIP : path;
 }
 
 static bool expand_origin(char out[PATH_MAX], const char *path, const struct link_map *requester)
@@ -125,10 +129,13 @@ static const char *answer_path(const char *path, const struct link_map *requeste
     if (search.keep || !expand_origin(scratch, path, requester))
         return path;
 
-    /* A program that walks LD_LIBRARY_PATH by itself stops at our folder, where this name tells no ABI. */
-    if (strcmp(basename(path), HIP_STEM ".so") == 0 && is_in_own_folder(scratch)) {
-        search.for_own_link = true;
-        return search.name = HIP_STEM ".so";
+    /*
+     * A program that walks LD_LIBRARY_PATH by itself stops at our folder, so the search for its ROCm is still to do.
+     * A path to one of the two drop-ins of soname 5 has chosen between them.
+     */
+    if (library_has_stem(path, HIP_STEM) && library_major_version(path) != 5 && is_in_own_folder(scratch)) {
+        search.by_own_path = true;
+        return search.name = basename(path);
     }
 
     /* A program that asks dladdr() where HIP is looks for the rest of its ROCm in our folder. */
@@ -160,7 +167,7 @@ static const char *answer_request(const char *name, const struct link_map *reque
 
     search.name = name;
     search.keep = from_core || starts_with(name, AUDITOR_KEEP_PREFIX);
-    search.for_own_link = false;
+    search.by_own_path = false;
     search.known_answer = NULL;
     search.dropin = DROPIN_NONE;
     search.displaced[0] = '\0';
@@ -194,6 +201,15 @@ static bool is_the_dropin(const struct link_map *map)
     return same;
 }
 
+/* A process reaches the timeline through hip-run's folder in /proc. */
+static void check_timeline(void)
+{
+    const char *timeline = getenv(TIMELINE_VARIABLE);
+    if (escape_mark && timeline && *timeline && access(timeline, W_OK) != 0)
+        escape_report(escape_mark, "%s cannot be traced: it must have hip-run's user and PID namespace",
+                      program_invocation_short_name);
+}
+
 static void dropin_opened(struct link_map *map)
 {
     names_dropin_opened(map, dropin_path(search.dropin), search.displaced);
@@ -208,11 +224,13 @@ static void other_library_opened(const struct link_map *map)
     struct runtime_file runtime = runtime_file_identify(map->l_name);
 
     if (runtime.kind == RUNTIME_OF_OTHERS && !search.keep)
-        escape_report(escapes, "%s stays on %s: %s", program_invocation_short_name, map->l_name,
+        escape_report(escape_mark, "%s stays on %s: %s", program_invocation_short_name, map->l_name,
                       runtime.dropin == DROPIN_NONE ? "libhip has the ABIs of HIP 5, 6 and 7, and this file has another"
                                                     : "the loader offers no way to replace a path given to dlmopen()");
     if (runtime.kind == RUNTIME_OF_LIBHIP && first_dropin == DROPIN_NONE)
         first_dropin = runtime.dropin;
+    if (library_has_stem(map->l_name, CORE_STEM))
+        check_timeline();
     names_other_opened(map);
     if (!rocr && library_has_stem(map->l_name, ROCR_STEM))
         rocr = map;
@@ -254,11 +272,11 @@ EXPORT void la_activity(uintptr_t *cookie, unsigned flag)
 EXPORT unsigned la_version(unsigned version)
 {
     (void)version;
-    escapes = getenv(ESCAPES_VARIABLE);
+    escape_mark = getenv(ESCAPE_VARIABLE);
     own_rocm_start();
     if (dropins_start())
         return 1;
-    escape_report(escapes, "%s is not on libhip: " CORE_STEM ".so is missing from beside " AUDITOR_FILE,
+    escape_report(escape_mark, "%s is not on libhip: " CORE_STEM ".so is missing from beside " AUDITOR_FILE,
                   program_invocation_short_name);
     return 0;
 }

@@ -45,10 +45,10 @@ static long call_kernel(long number, long a, long b, long c, long d, long e, lon
 
 #define CALL(name, a, b, c) call_kernel(SYS_##name, (long)(a), (long)(b), (long)(c), 0, 0, 0)
 
-/* It cannot create a file. */
+/* A file that it creates is private, whatever the mode. */
 int open(const char *path, int flags, ...)
 {
-    return (int)CALL(openat, AT_FDCWD, path, flags);
+    return (int)CALL(open, path, flags, 0600);
 }
 
 int close(int descriptor)

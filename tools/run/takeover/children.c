@@ -59,7 +59,7 @@ static void look_at_path(const char *path)
 {
     const char *rights = program_gains_rights(path);
     if (rights)
-        escape_report(inherited_escapes(), PROGRAM_OUT_OF_REACH, path, rights);
+        escape_report(inherited_escape_mark(), PROGRAM_OUT_OF_REACH, path, rights);
 }
 
 static void look_at_name(const char *name)

@@ -61,37 +61,38 @@ static void find_dynamic_section(struct elf_file *file)
     }
 }
 
-static bool map_file(struct elf_file *file, const char *path)
+bool elf_file_read(struct elf_file *file, const char *bytes, size_t size)
 {
-    struct stat status;
-    /* Opening a device or a pipe could have effects of its own. */
-    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size < (off_t)sizeof(Elf64_Ehdr))
+    *file = (struct elf_file){.bytes = bytes, .size = size};
+
+    const Elf64_Ehdr *header = at_offset(file, 0, sizeof(*header), 1);
+    if (!header || strncmp(bytes, ELFMAG, SELFMAG) != 0 || header->e_ident[EI_CLASS] != ELFCLASS64 ||
+        header->e_machine != EM_X86_64)
         return false;
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0)
+    file->segments = at_offset(file, header->e_phoff, header->e_phnum * sizeof(Elf64_Phdr), _Alignof(Elf64_Phdr));
+    if (!file->segments)
         return false;
-    *file = (struct elf_file){.size = status.st_size};
-    file->bytes = mmap(NULL, file->size, PROT_READ, MAP_PRIVATE, descriptor, 0);
-    close(descriptor);
-    return file->bytes != MAP_FAILED;
+    file->segment_count = header->e_phnum;
+    find_dynamic_section(file);
+    return true;
 }
 
 bool elf_file_open(struct elf_file *file, const char *path)
 {
-    if (!map_file(file, path))
+    struct stat status;
+    /* Opening a device or a pipe could have effects of its own. */
+    int descriptor = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    if (descriptor < 0)
         return false;
 
-    const Elf64_Ehdr *header = (const Elf64_Ehdr *)file->bytes;
-    if (strncmp(file->bytes, ELFMAG, SELFMAG) == 0 && header->e_ident[EI_CLASS] == ELFCLASS64 &&
-        header->e_machine == EM_X86_64)
-        file->segments = at_offset(file, header->e_phoff, header->e_phnum * sizeof(Elf64_Phdr), _Alignof(Elf64_Phdr));
-    if (!file->segments) {
-        elf_file_close(file);
+    const char *bytes = mmap(NULL, status.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+    close(descriptor);
+    if (bytes == MAP_FAILED)
         return false;
-    }
-    file->segment_count = header->e_phnum;
-    find_dynamic_section(file);
-    return true;
+    if (elf_file_read(file, bytes, status.st_size))
+        return true;
+    elf_file_close(file);
+    return false;
 }
 
 void elf_file_close(struct elf_file *file)
@@ -121,6 +122,12 @@ const char *elf_file_needed(const struct elf_file *file, const char *stem)
             return name;
     }
     return NULL;
+}
+
+bool elf_file_uses_static_tls(const struct elf_file *file)
+{
+    const Elf64_Dyn *flags = find_entry(file, DT_FLAGS);
+    return flags && (flags->d_un.d_val & DF_STATIC_TLS);
 }
 
 static unsigned hip_version_number(const char *name)

@@ -22,6 +22,8 @@ struct elf_file {
 /* False unless `path` is a regular ELF file for x86-64. Strings of the file are valid until it is closed. */
 bool elf_file_open(struct elf_file *file, const char *path);
 void elf_file_close(struct elf_file *file);
+/* The same for a file that is in memory, and needs no closing. */
+bool elf_file_read(struct elf_file *file, const char *bytes, size_t size);
 
 /* The first segment of a type, or NULL. */
 const Elf64_Phdr *elf_file_segment(const struct elf_file *file, Elf64_Word type);
@@ -31,6 +33,8 @@ const char *elf_file_string(const struct elf_file *file, Elf64_Sxword tag);
 
 /* The name under which the file needs a library of that stem, or NULL. */
 const char *elf_file_needed(const struct elf_file *file, const char *stem);
+
+bool elf_file_uses_static_tls(const struct elf_file *file);
 
 /* The newest symbol version of HIP that the file defines, as 507 for hip_5.7, or 0. */
 unsigned elf_file_newest_hip_version(const struct elf_file *file);

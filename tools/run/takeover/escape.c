@@ -6,7 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-void escape_report(const char *escapes, const char *format, ...)
+void escape_report(const char *mark, const char *format, ...)
 {
     char line[1024] = "hip-run: ";
     size_t length = strlen(line);
@@ -21,9 +21,7 @@ void escape_report(const char *escapes, const char *format, ...)
     line[length++] = '\n';
     (void)!write(STDERR_FILENO, line, length);
 
-    int descriptor = escapes ? open(escapes, O_WRONLY | O_APPEND | O_CLOEXEC | O_NONBLOCK | O_NOCTTY) : -1;
-    if (descriptor >= 0) {
-        (void)!write(descriptor, "!", 1);
+    int descriptor = mark ? open(mark, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600) : -1;
+    if (descriptor >= 0)
         close(descriptor);
-    }
 }

@@ -88,9 +88,9 @@ __attribute__((constructor)) static void save_all(void)
     }
 }
 
-const char *inherited_escapes(void)
+const char *inherited_escape_mark(void)
 {
-    char *const *entry = find(saved, ESCAPES_VARIABLE);
+    char *const *entry = find(saved, ESCAPE_VARIABLE);
     return entry ? value_of(*entry) : NULL;
 }
 
@@ -116,7 +116,7 @@ static bool lacks(char *const *environment, const char *entry)
     if (!is_list(entry))
         return !found && !names;
     /* An empty list for the loader is a request to leave, which only --check and --trace refuse. */
-    if (is_loader_list(entry) && found && !*value_of(*found) && !inherited_escapes())
+    if (is_loader_list(entry) && found && !*value_of(*found) && !inherited_escape_mark())
         return false;
     return !has_all_items(found ? value_of(*found) : "", value_of(entry));
 }

@@ -15,8 +15,8 @@
  */
 #define INHERITED_ASAN_OPTIONS "verify_asan_link_order=0:intercept_tls_get_addr=0"
 
-/* The value of ESCAPES_VARIABLE, or NULL. */
-const char *inherited_escapes(void);
+/* The value of ESCAPE_VARIABLE, or NULL. */
+const char *inherited_escape_mark(void);
 
 /* The bytes that inherited_restore() needs for `environment`, which may be NULL. Zero if it lacks nothing. */
 size_t inherited_room(char *const *environment);

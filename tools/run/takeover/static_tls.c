@@ -1,5 +1,6 @@
 #include "run/takeover/static_tls.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <stdlib.h>
@@ -8,7 +9,13 @@
 #include <unistd.h>
 
 #include "run/takeover/elf_file.h"
+#include "run/takeover/escape.h"
 #include "run/takeover/paths.h"
+
+/* That of a thread's control block, which no tunable raises. */
+enum {
+    MAX_ALIGNMENT = 64
+};
 
 /* Linux takes at most 6 MiB of arguments and environment, the pointers to them included. */
 enum {
@@ -17,7 +24,6 @@ enum {
 
 struct start {
     char program[PATH_MAX];
-    char tunables[PATH_MAX];
     char words[MAX_START_BYTES];
     char *arguments[MAX_START_BYTES / sizeof(char *)];
     char *environment[MAX_START_BYTES / sizeof(char *)];
@@ -52,31 +58,41 @@ static bool read_arguments(struct start *start)
     return true;
 }
 
-static bool make_environment(struct start *start, size_t room)
+static void make_environment(struct start *start, char *setting)
 {
-    static const char prefix[] = "GLIBC_TUNABLES=";
-    const char *old = getenv("GLIBC_TUNABLES");
+    size_t length = strcspn(setting, "=") + 1;
     char **entry = start->environment;
 
     for (size_t i = 0; environ[i]; i++)
-        if (strncmp(environ[i], prefix, strlen(prefix)) != 0)
+        if (strncmp(environ[i], setting, length) != 0)
             *entry++ = environ[i];
-    *entry = start->tunables;
-    return path_format(start->tunables, "%s%s%s" STATIC_TLS_TUNABLE "=%zu", prefix, old ? old : "",
-                       old && *old ? ":" : "", room);
+    *entry = setting;
 }
 
-/* No code of the program has run yet, so it cannot tell. If this fails, the loader names the library that is too large.
+/*
+ * Runs the program anew with one variable changed. None of its code has run yet, so it cannot tell. If this fails, the
+ * loader goes on to name the library that it cannot place.
  */
-static void start_again(size_t room)
+static void start_again(char *setting)
 {
     struct start *start = mmap(NULL, sizeof(*start), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
     if (start == MAP_FAILED)
         return;
-    if (path_resolve(start->program, "/proc/self/exe") && read_arguments(start) && make_environment(start, room))
+    make_environment(start, setting);
+    if (path_resolve(start->program, "/proc/self/exe") && read_arguments(start))
         execve(start->program, start->arguments, start->environment);
     munmap(start, sizeof(*start));
+}
+
+static void start_with_room(size_t room)
+{
+    static char setting[PATH_MAX];
+    const char *old = getenv("GLIBC_TUNABLES");
+
+    if (path_format(setting, "GLIBC_TUNABLES=%s%s" STATIC_TLS_TUNABLE "=%zu", old ? old : "", old && *old ? ":" : "",
+                    room))
+        start_again(setting);
 }
 
 void static_tls_make_room(const char *library)
@@ -88,9 +104,17 @@ void static_tls_make_room(const char *library)
         return;
     const Elf64_Phdr *segment = elf_file_segment(&file, PT_TLS);
     size_t size = segment ? segment->p_memsz + segment->p_align : 0;
+    bool never_fits = segment && segment->p_align > MAX_ALIGNMENT && elf_file_uses_static_tls(&file);
     elf_file_close(&file);
 
+    if (never_fits) {
+        escape_report(getenv(ESCAPE_VARIABLE),
+                      "%s gets libhip only if LD_LIBRARY_PATH leads to it: under an auditor, the loader cannot align "
+                      "the TLS of %s",
+                      program_invocation_short_name, library);
+        start_again("LD_AUDIT=");
+    }
     needed += size;
     if (size && needed > room_given())
-        start_again(needed + STATIC_TLS_USUAL);
+        start_with_room(needed + STATIC_TLS_USUAL);
 }
