@@ -219,7 +219,7 @@ RUNGS = {
     22: Rung(
         "rocblas-bench: GEMM",
         1,
-        [[BLAS_BENCH, "--function", "gemm", "--precision", "f32_r", *SMALL_PRODUCT, "--norm_check", "1"]],
+        [[BLAS_BENCH, "--function", "gemm", "--precision", "f32_r", *SMALL_PRODUCT, "-v", "1"]],
         benchmarks_within("norm_error_1", 1e-5),
         root=EXPERIMENTAL,
     ),
