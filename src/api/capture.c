@@ -47,7 +47,7 @@ hipError_t api_hipStreamGetCaptureInfo_v2(hipStream_t handle, hipStreamCaptureSt
     if (!stream || !status)
         return stream ? error_null(status) : STREAM_BAD_HANDLE;
     struct capture_info info;
-    hipError_t error = capture_describe(stream, &info);
+    hipError_t error = capture_describe(stream, dependencies || dependency_count, &info);
     if (error != hipSuccess)
         return error;
 

@@ -46,13 +46,13 @@ hipError_t api_hipGraphNodeFindInClone(hipGraphNode_t *node, hipGraphNode_t orig
     struct graph *graph = graph_from_handle(clone);
     if (!graph || !node_from_handle(original))
         return hipErrorInvalidValue;
-    list_for_each(link, &graph->nodes) {
-        if (node_at(link)->original == original) {
-            *node = handle_of(&node_at(link)->slot);
-            return hipSuccess;
-        }
-    }
-    return error_report(hipErrorInvalidValue, "that graph has no clone of node %p", (void *)original);
+    struct node *found = NULL;
+    hipError_t error = graph_find_clone(graph, original, &found);
+    if (error == hipSuccess && !found)
+        return error_report(hipErrorInvalidValue, "that graph has no clone of node %p", (void *)original);
+    if (error == hipSuccess)
+        *node = handle_of(&found->slot);
+    return error;
 }
 
 /* An allocation may have taken the place of an earlier one, which only the edges keep apart from it. */
@@ -78,15 +78,16 @@ static hipError_t change_edge(const struct graph *graph, hipGraphNode_t from_han
     struct node *to = from ? graph_node(graph, to_handle) : NULL;
     if (!to)
         return hipErrorInvalidValue;
-    if (from == to || node_has_edge(from, to) == add)
+    struct edge *edge = edge_between(from, to);
+    if (from == to || (edge != NULL) == add)
         return error_report(hipErrorInvalidValue, "an edge from node %p to node %p %s", (void *)from_handle,
                             (void *)to_handle,
                             from == to ? "would be a loop"
                             : add      ? "is there already"
                                        : "is not there");
     if (add)
-        return node_add_edge(from, to);
-    node_remove_edge(from, to);
+        return edge_create(from, to);
+    edge_destroy(edge);
     return hipSuccess;
 }
 
@@ -120,24 +121,27 @@ hipError_t api_hipGraphRemoveDependencies(hipGraph_t graph, const hipGraphNode_t
     return change_edges(graph, from, to, count, false);
 }
 
-/* A list that the program asked for, or only its length. */
+/* A list that the program asked for, or only its length, which is known beforehand. */
 struct listing {
     hipGraphNode_t *nodes;
     size_t room, count;
 };
 
-static void list_node(struct listing *listing, const struct node *node)
+static bool has_room(const struct listing *listing)
 {
-    if (listing->nodes && listing->count < listing->room)
-        listing->nodes[listing->count] = handle_of(&node->slot);
-    listing->count++;
+    return listing->count < listing->room;
 }
 
-static hipError_t end_listing(const struct listing *listing, size_t *count)
+static void list_node(struct listing *listing, const struct node *node)
 {
-    for (size_t i = listing->count; listing->nodes && i < listing->room; i++)
+    listing->nodes[listing->count++] = handle_of(&node->slot);
+}
+
+static hipError_t end_listing(const struct listing *listing, size_t total, size_t *count)
+{
+    for (size_t i = listing->count; i < listing->room; i++)
         listing->nodes[i] = NULL;
-    *count = listing->nodes ? min_u64(listing->count, listing->room) : listing->count;
+    *count = listing->nodes ? listing->count : total;
     return hipSuccess;
 }
 
@@ -147,10 +151,10 @@ static hipError_t list_graph(hipGraph_t handle, hipGraphNode_t *nodes, size_t *c
     if (!graph || !count)
         return graph ? error_null(count) : hipErrorInvalidValue;
     struct listing listing = {nodes, nodes ? *count : 0, 0};
-    list_for_each(link, &graph->nodes)
+    for (struct list *link = graph->nodes.next; link != &graph->nodes && has_room(&listing); link = link->next)
         if (!roots_only || !node_at(link)->before.count)
             list_node(&listing, node_at(link));
-    return end_listing(&listing, count);
+    return end_listing(&listing, roots_only ? graph->root_count : graph->node_count, count);
 }
 
 hipError_t api_hipGraphGetNodes(hipGraph_t graph, hipGraphNode_t *nodes, size_t *count)
@@ -173,15 +177,15 @@ hipError_t api_hipGraphGetEdges(hipGraph_t handle, hipGraphNode_t *from, hipGrap
 
     struct listing starts = {from, from ? *count : 0, 0};
     struct listing ends = {to, starts.room, 0};
-    list_for_each(link, &graph->nodes) {
-        const struct node *node = node_at(link);
-        for (size_t i = 0; i < node->after.count; i++) {
-            list_node(&starts, node);
-            list_node(&ends, node->after.items[i]);
+    for (struct list *link = graph->nodes.next; link != &graph->nodes && has_room(&starts); link = link->next) {
+        const struct list *edges = &node_at(link)->after.edges;
+        for (struct list *edge = edges->next; edge != edges && has_room(&starts); edge = edge->next) {
+            list_node(&starts, node_at(link));
+            list_node(&ends, node_after(edge));
         }
     }
-    end_listing(&starts, count);
-    return end_listing(&ends, count);
+    end_listing(&starts, graph->edge_count, count);
+    return end_listing(&ends, graph->edge_count, count);
 }
 
 static hipError_t list_neighbours(hipGraphNode_t handle, hipGraphNode_t *nodes, size_t *count, bool before)
@@ -189,11 +193,12 @@ static hipError_t list_neighbours(hipGraphNode_t handle, hipGraphNode_t *nodes, 
     const struct node *node = node_from_handle(handle);
     if (!node || !count)
         return node ? error_null(count) : hipErrorInvalidValue;
-    const struct node_list *neighbours = before ? &node->before : &node->after;
+    const struct edge_list *neighbours = before ? &node->before : &node->after;
     struct listing listing = {nodes, nodes ? *count : 0, 0};
-    for (size_t i = 0; i < neighbours->count; i++)
-        list_node(&listing, neighbours->items[i]);
-    return end_listing(&listing, count);
+    for (struct list *link = neighbours->edges.next; link != &neighbours->edges && has_room(&listing);
+         link = link->next)
+        list_node(&listing, before ? node_before(link) : node_after(link));
+    return end_listing(&listing, neighbours->count, count);
 }
 
 hipError_t api_hipGraphNodeGetDependencies(hipGraphNode_t node, hipGraphNode_t *nodes, size_t *count)

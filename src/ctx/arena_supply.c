@@ -72,7 +72,9 @@ static bool attach_wanted(struct arena *arena, size_t left)
     size_t in_handovers = 0;
     list_for_each(link, &arena->wanted)
         in_handovers += wanted_at(link)->handovers ? wanted_at(link)->range.size : 0;
-    if (in_handovers > left)
+    /* The driver clears what it allocates, so a try that is bound to fail is worth sparing. */
+    if (in_handovers > left ||
+        (missing > left && arena->device->allocated + missing - left > arena->device->agent->info.memory_size))
         return false;
 
     struct list *end = arena->wanted.next;

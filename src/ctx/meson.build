@@ -18,6 +18,7 @@ ctx_sources = files(
   'graph/claim.c',
   'graph/dot.c',
   'graph/exec.c',
+  'graph/frontier.c',
   'graph/graph.c',
   'graph/launch.c',
   'graph/layout.c',

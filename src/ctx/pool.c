@@ -12,8 +12,12 @@
 enum {
     RESERVED = hipMemPoolAttrReservedMemCurrent,
     USED = hipMemPoolAttrUsedMemCurrent,
-    LOOKS_PER_BIN = 32, /* on the first try; blocks that other streams still hold must not make allocating slow */
+    LOOKS_PER_BIN = 32,  /* on the first try; blocks that other streams still hold must not make allocating slow */
+    LOOKS_PER_WAIT = 32, /* at such blocks, since they must not make waits slow either */
 };
+
+/* How long an allocation on a full device waits for frees to take effect. The program may be holding them up. */
+#define PATIENCE (5 * SECOND)
 
 struct chunk {
     struct list link;
@@ -27,6 +31,7 @@ struct chunk {
 struct block {
     struct list link;
     struct list bin_link;
+    struct list state_link; /* of a free one: in `pending`, `unused` or neither */
     struct chunk *chunk;
     char *memory;
     size_t size;
@@ -36,6 +41,9 @@ struct block {
 };
 
 HANDLE_TABLE(pool_table, HANDLE_POOL, struct pool);
+
+/* By ordinal. A pool is pushed under its own lock, and all are taken at once under `pools_lock`. */
+static _Atomic(struct pool *) pools_in_excess[HB_MAX_AGENTS];
 
 struct pool *pool_from_handle(hipMemPool_t handle)
 {
@@ -60,6 +68,8 @@ static hipError_t create(struct device *device, const hipMemPoolProps *propertie
     pool->attributes[hipMemPoolReuseAllowOpportunistic] = true;
     pool->attributes[hipMemPoolReuseAllowInternalDependencies] = true;
     list_init(&pool->chunks);
+    list_init(&pool->pending);
+    list_init(&pool->unused);
     for (int bin = 0; bin < POOL_BINS; bin++)
         list_init(&pool->bins[bin]);
     list_append(&device->pools, &pool->link);
@@ -114,12 +124,19 @@ static void bin_add(struct pool *pool, struct block *block)
     int bin = bin_of(block->size);
     list_append(pool->bins[bin].next, &block->bin_link); /* at the front: the latest is likeliest to be wanted */
     pool->bin_mask |= UINT64_C(1) << bin;
+    if (block->stream)
+        list_append(pool->pending.next, &block->state_link);
+    else if (block->size == block->chunk->size)
+        list_append(&pool->unused, &block->state_link);
+    else
+        list_init(&block->state_link);
 }
 
 static void bin_remove(struct pool *pool, struct block *block)
 {
     int bin = bin_of(block->size);
     list_remove(&block->bin_link);
+    list_remove(&block->state_link);
     if (list_empty(&pool->bins[bin]))
         pool->bin_mask &= ~(UINT64_C(1) << bin);
 }
@@ -158,17 +175,18 @@ static bool merge(struct block *low, struct block *high)
     return true;
 }
 
-/* Puts a free block in its bin, joined with its neighbours. Gives what it has become part of. */
-static struct block *shelve(struct pool *pool, struct block *block)
+/* Puts a free block in its bin, joined with its neighbours; with those that wait for a stream only if `with_pending`.
+ */
+static void shelve(struct pool *pool, struct block *block, bool with_pending)
 {
     struct block *other = free_neighbour(block, block->link.next);
-    if (other) {
+    if (other && (with_pending || !other->stream)) {
         bin_remove(pool, other);
         if (!merge(block, other))
             bin_add(pool, other);
     }
     other = free_neighbour(block, block->link.previous);
-    if (other) {
+    if (other && (with_pending || !other->stream)) {
         bin_remove(pool, other);
         if (merge(other, block))
             block = other;
@@ -176,25 +194,26 @@ static struct block *shelve(struct pool *pool, struct block *block)
             bin_add(pool, other);
     }
     bin_add(pool, block);
-    return block;
 }
 
-/* Finds the free blocks whose streams have finished with them. */
-static void sweep(struct pool *pool, struct chunk *chunk)
+/* Finds the free blocks whose streams have finished with them. It gives up after `looks` others, which go last. */
+static void sweep(struct pool *pool, size_t looks)
 {
-    list_for_each(link, &chunk->blocks) {
-        struct block *block = container_of(link, struct block, link);
-        if (block->requested || (block->stream && !stream_has_passed(block->stream, block->serial)))
-            continue;
-        forget_stream(block);
-        struct block *before = free_neighbour(block, link->previous);
-        if (before && !before->stream) {
-            bin_remove(pool, before);
+    const struct block *first_put_back = NULL;
+    while (looks && !list_empty(&pool->pending)) {
+        struct block *block = container_of(pool->pending.next, struct block, state_link);
+        if (block == first_put_back)
+            break;
+        if (stream_has_passed(block->stream, block->serial)) {
             bin_remove(pool, block);
-            merge(before, block);
-            bin_add(pool, before);
-            link = &before->link;
+            forget_stream(block);
+            shelve(pool, block, false);
+            continue;
         }
+        list_remove(&block->state_link);
+        list_append(&pool->pending, &block->state_link);
+        first_put_back = first_put_back ? first_put_back : block;
+        looks--;
     }
 }
 
@@ -220,23 +239,27 @@ static void free_chunk(struct pool *pool, struct chunk *chunk)
     pool->spare = NULL;
 }
 
-/* Gives whether it still holds more than `keep` that a later try might free. */
-static bool trim(struct pool *pool, size_t keep)
+/* Gives whether any memory went back. */
+static bool trim(struct pool *pool, size_t keep, size_t looks)
 {
-    bool waiting = false;
-    for (struct list *link = pool->chunks.next; link != &pool->chunks && pool->attributes[RESERVED] > keep;) {
-        struct chunk *chunk = container_of(link, struct chunk, link);
-        link = link->next;
-        sweep(pool, chunk);
-        const struct block *first = container_of(chunk->blocks.next, struct block, link);
-        if (first->size == chunk->size && !first->requested && !first->stream) {
-            free_chunk(pool, chunk);
-            continue;
-        }
-        list_for_each(block, &chunk->blocks)
-            waiting |= container_of(block, struct block, link)->stream != NULL;
-    }
-    return waiting;
+    uint64_t reserved = pool->attributes[RESERVED];
+    if (reserved > keep)
+        sweep(pool, looks);
+    while (pool->attributes[RESERVED] > keep && !list_empty(&pool->unused))
+        free_chunk(pool, container_of(pool->unused.next, struct block, state_link)->chunk);
+    return pool->attributes[RESERVED] < reserved;
+}
+
+static void note_excess(struct pool *pool)
+{
+    if (pool->in_excess)
+        return;
+    _Atomic(struct pool *) *first = &pools_in_excess[pool->device->ordinal];
+    pool->in_excess = true;
+    pool->next_in_excess = *first;
+    while (!atomic_compare_exchange_weak(first, &pool->next_in_excess, pool))
+        ;
+    pool->device->pools_hold_excess = true;
 }
 
 NEVER_INLINE static struct block *add_chunk(struct pool *pool, size_t size)
@@ -276,15 +299,15 @@ static bool may_reuse(const struct pool *pool, const struct block *block, struct
 }
 
 /* With no `stream`, any block that is large enough. */
-static struct block *find_block(struct pool *pool, struct stream *stream, size_t size)
+static struct block *find_block(struct pool *pool, struct stream *stream, size_t size, size_t looks_per_bin)
 {
     for (uint64_t bins = pool->bin_mask >> bin_of(size) << bin_of(size); bins; bins &= bins - 1) {
-        unsigned looks = 0;
+        size_t looks = 0;
         list_for_each(link, &pool->bins[__builtin_ctzll(bins)]) {
             struct block *block = container_of(link, struct block, bin_link);
             if (block->size >= size && (!stream || may_reuse(pool, block, stream)))
                 return block;
-            if (stream && ++looks == LOOKS_PER_BIN)
+            if (++looks == looks_per_bin)
                 break;
         }
     }
@@ -328,7 +351,7 @@ static hipError_t take_block(struct pool *pool, struct block *block, size_t size
 /* When the device is full: what other streams are about to free can be had by waiting for them. */
 static struct block *wait_for_block(struct pool *pool, struct stream *stream, size_t size)
 {
-    struct block *block = find_block(pool, NULL, size);
+    struct block *block = find_block(pool, NULL, size, SIZE_MAX);
     if (!block || !block->stream)
         return block;
     struct stream *other = block->stream;
@@ -341,21 +364,41 @@ static struct block *wait_for_block(struct pool *pool, struct stream *stream, si
     lock_release(&pool->lock);
     hipError_t error = stream_wait_stream(stream, other);
     lock_acquire(&pool->lock);
-    block = error == hipSuccess ? find_block(pool, NULL, size) : NULL;
+    block = error == hipSuccess ? find_block(pool, NULL, size, SIZE_MAX) : NULL;
     bool covered = block && (!block->stream || (block->stream == other && block->serial <= serial));
     stream_release(other);
     return covered ? block : NULL;
 }
 
+/* Whether the device and the pool's limit leave room for `size`, once all that was freed can be joined or given back.
+ */
+static bool may_fit_later(const struct pool *pool, size_t size)
+{
+    const struct device *device = pool->device;
+    size_t room = device->agent->info.memory_size - min_u64(device->allocated, device->agent->info.memory_size);
+    if (pool->max_size)
+        room = min_u64(room, align_up(pool->max_size, CHUNK_ALIGNMENT) - pool->attributes[RESERVED]);
+    list_for_each(link, &pool->pending)
+        room += container_of(link, struct block, state_link)->size;
+    return !list_empty(&pool->pending) && size <= room && pool->attributes[hipMemPoolReuseAllowInternalDependencies];
+}
+
 COLD static struct block *find_block_when_full(struct pool *pool, struct stream *stream, size_t size)
 {
-    lock_release(&pool->lock);
-    pool_trim_device(pool->device, false);
-    arena_trim(pool->device);
-    deferred_reclaim_memory();
-    lock_acquire(&pool->lock);
-    struct block *block = add_chunk(pool, size);
-    return block ? block : wait_for_block(pool, stream, size);
+    uint64_t deadline = clock_now() + PATIENCE;
+    struct block *block = find_block(pool, stream, size, SIZE_MAX);
+    for (unsigned round = 0; !block && (!round || (may_fit_later(pool, size) && clock_now() < deadline));) {
+        lock_release(&pool->lock);
+        backoff(&round);
+        pool_trim_device(pool->device, false);
+        arena_trim(pool->device);
+        deferred_reclaim_memory();
+        lock_acquire(&pool->lock);
+        block = find_block(pool, stream, size, SIZE_MAX);
+        block = block ? block : add_chunk(pool, size);
+        block = block ? block : wait_for_block(pool, stream, size);
+    }
+    return block;
 }
 
 FLATTEN hipError_t pool_allocate(struct pool *pool, struct stream *stream, size_t size, void **pointer)
@@ -370,7 +413,7 @@ FLATTEN hipError_t pool_allocate(struct pool *pool, struct stream *stream, size_
     size_t rounded = align_up(size, BLOCK_ALIGNMENT);
     lock_acquire(&pool->lock);
     if (size <= pool->device->agent->info.memory_size) {
-        block = find_block(pool, stream, rounded);
+        block = find_block(pool, stream, rounded, LOOKS_PER_BIN);
         if (!block)
             block = add_chunk(pool, rounded);
         if (!block)
@@ -402,9 +445,9 @@ FLATTEN bool pool_free(void *pointer, struct stream *stream)
         block->stream = stream;
         block->serial = stream->serial;
     }
-    shelve(pool, block);
+    shelve(pool, block, true);
     if (pool->attributes[RESERVED] > pool->attributes[hipMemPoolAttrReleaseThreshold])
-        atomic_store_explicit(&pool->device->pools_hold_excess, true, memory_order_relaxed);
+        note_excess(pool);
     lock_release(&pool->lock);
     return true;
 }
@@ -412,7 +455,7 @@ FLATTEN bool pool_free(void *pointer, struct stream *stream)
 void pool_trim(struct pool *pool, size_t keep)
 {
     lock_acquire(&pool->lock);
-    trim(pool, keep);
+    trim(pool, keep, SIZE_MAX);
     lock_release(&pool->lock);
 }
 
@@ -423,24 +466,39 @@ static void forget_pool(struct pool *pool)
     handle_free(&pool_table, &pool->slot);
 }
 
-bool pool_trim_device(struct device *device, bool to_threshold)
+/* The caller holds `pools_lock`, and no pool's. */
+static bool trim_pools_in_excess(struct device *device)
 {
     bool trimmed = false;
-    lock_acquire(&device->pools_lock);
     device->pools_hold_excess = false;
-    for (struct list *link = device->pools.next; link != &device->pools;) {
-        struct pool *pool = container_of(link, struct pool, link);
-        link = link->next;
+    for (struct pool *next = atomic_exchange(&pools_in_excess[device->ordinal], NULL); next;) {
+        struct pool *pool = next;
         lock_acquire(&pool->lock);
-        uint64_t reserved = pool->attributes[RESERVED];
-        if (trim(pool, to_threshold ? pool->attributes[hipMemPoolAttrReleaseThreshold] : 0))
-            device->pools_hold_excess = true;
-        trimmed |= pool->attributes[RESERVED] < reserved;
+        next = pool->next_in_excess;
+        pool->in_excess = false;
+        uint64_t threshold = pool->attributes[hipMemPoolAttrReleaseThreshold];
+        trimmed |= trim(pool, threshold, LOOKS_PER_WAIT);
+        if (pool->attributes[RESERVED] > threshold && !list_empty(&pool->pending))
+            note_excess(pool);
         bool gone = pool->destroyed && list_empty(&pool->chunks);
         lock_release(&pool->lock);
         if (gone)
             forget_pool(pool);
     }
+    return trimmed;
+}
+
+bool pool_trim_device(struct device *device, bool to_threshold)
+{
+    bool trimmed = false;
+    lock_acquire(&device->pools_lock);
+    for (struct list *link = device->pools.next; !to_threshold && link != &device->pools; link = link->next) {
+        struct pool *pool = container_of(link, struct pool, link);
+        lock_acquire(&pool->lock);
+        trimmed |= trim(pool, 0, SIZE_MAX);
+        lock_release(&pool->lock);
+    }
+    trimmed |= trim_pools_in_excess(device);
     lock_release(&device->pools_lock);
     return trimmed;
 }
@@ -452,11 +510,19 @@ hipError_t pool_destroy(struct pool *pool)
         return error_report(hipErrorInvalidValue, "a device's default pool cannot be destroyed");
     if (!handle_revoke(&pool->slot))
         return hipErrorInvalidValue;
+    lock_acquire(&device->pools_lock);
     lock_acquire(&pool->lock);
     pool->destroyed = true;
     pool->attributes[hipMemPoolAttrReleaseThreshold] = 0;
+    trim(pool, 0, SIZE_MAX);
+    /* One that is in excess already goes at the next wait, so that this call costs the same however many others are. */
+    bool gone = list_empty(&pool->chunks) && !pool->in_excess;
+    if (!gone)
+        note_excess(pool);
     lock_release(&pool->lock);
-    pool_trim_device(device, true);
+    if (gone)
+        forget_pool(pool);
+    lock_release(&device->pools_lock);
     return hipSuccess;
 }
 
@@ -470,6 +536,7 @@ void pool_destroy_device(struct device *device)
         forget_pool(pool);
     }
     device->default_pool = NULL;
+    pools_in_excess[device->ordinal] = NULL;
     lock_release(&device->pools_lock);
 }
 
@@ -485,8 +552,8 @@ void pool_set_attribute(struct pool *pool, hipMemPoolAttr attribute, uint64_t va
 {
     lock_acquire(&pool->lock);
     pool->attributes[attribute] = value;
+    note_excess(pool);
     lock_release(&pool->lock);
-    pool->device->pools_hold_excess = true;
 }
 
 bool pool_is_mapped_to(struct pool *pool, const struct device *device)

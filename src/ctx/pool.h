@@ -23,9 +23,13 @@ struct pool {
 
     struct lock lock; /* guards the rest; taken after `pools_lock` and before any stream's */
     bool destroyed;   /* it goes with its last block */
+    bool in_excess;   /* it is among the pools that the next wait trims, which `next_in_excess` links */
+    struct pool *next_in_excess;
     hb_agent_set users;
     uint64_t attributes[hipMemPoolAttrUsedMemHigh + 1];
     struct list chunks;
+    struct list pending;         /* free blocks that a stream may still be using, the latest first */
+    struct list unused;          /* the other free blocks that are whole chunks */
     uint64_t bin_mask;           /* which bins have blocks */
     struct block *spare;         /* saves the next split a malloc(); it goes with any chunk */
     struct list bins[POOL_BINS]; /* free blocks, by the highest bit of their size */

@@ -289,3 +289,46 @@ CASE(launch_of_a_graph_is_captured, "hipGraphLaunch", AMD_ONLY)
     run_exec(outer);
     CHECK_EQUAL(device_word(words), STEP(1, 0, 2));
 }
+
+static void begin_capture_and_end_thread(int index, void *stream)
+{
+    (void)index;
+    OK(hipStreamBeginCapture(stream, hipStreamCaptureModeThreadLocal));
+}
+
+static void allocate_and_end_capture(int index, void *stream)
+{
+    void *memory = NULL;
+    (void)index;
+    SUCCEEDS(hipMalloc(&memory, 4));
+    FAILS(hipStreamEndCapture(stream, &(hipGraph_t){0}), hipErrorStreamCaptureWrongThread);
+}
+
+/* The C library gives the second thread the stack of the first, and so the addresses of its own variables. */
+CASE(capture_of_an_ended_thread_does_not_pass_to_the_next, "hipStreamEndCapture", ALONE)
+{
+    hipStream_t stream = new_stream(hipStreamNonBlocking);
+    run_threads(begin_capture_and_end_thread, 1, stream);
+    run_threads(allocate_and_end_capture, 1, stream);
+}
+
+CASE(stream_depends_once_on_a_node_that_it_waits_for_twice, "hipStreamGetCaptureInfo_v2", LIBHIP_ONLY)
+{
+    uint32_t *words = device_buffer(2 * sizeof(uint32_t));
+    hipEvent_t event = new_event(hipEventDisableTiming);
+    hipStream_t side = new_stream(hipStreamNonBlocking);
+    hipStream_t stream = capturing_stream(hipStreamNonBlocking, hipStreamCaptureModeGlobal);
+    OK(hipEventRecord(event, stream));
+    OK(hipStreamWaitEvent(side, event, 0));
+    OK(launch_fill(stream, words, 1, 1));
+    OK(launch_fill(side, words + 1, 1, 1));
+    OK(hipEventRecord(event, side));
+    for (int i = 0; i < 2; i++)
+        OK(hipStreamWaitEvent(stream, event, 0));
+    size_t count = 0;
+    OK(hipStreamGetCaptureInfo_v2(stream, &(hipStreamCaptureStatus){0}, NULL, NULL, NULL, &count));
+    CHECK_EQUAL(count, 2);
+    OK(hipStreamWaitEvent(stream, event, 0));
+    OK(launch_fill(stream, words, 1, 1));
+    CHECK_EQUAL(edge_count(captured(stream)), 2);
+}

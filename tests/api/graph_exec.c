@@ -1,4 +1,6 @@
 /* Launching and updating executable graphs. */
+#include <stdatomic.h>
+
 #include "graphs.h"
 #include "random.h"
 
@@ -248,4 +250,66 @@ CASE(update_cannot_turn_a_copy_round, "hipGraphExecUpdate", ANYWHERE)
     OK(hipGraphExecDestroy(executable));
     OK(hipGraphDestroy(graphs[0]));
     OK(hipGraphDestroy(graphs[1]));
+}
+
+enum {
+    OVERFULL_STEPS = 200 /* more than a queue of the child below holds */
+};
+
+struct stuck_launch {
+    hipGraphExec_t executable;
+    hipGraphNode_t last;
+    uint32_t *words;
+    atomic_bool launch_has_begun;
+    bool destroy;
+    hipError_t second_launch;
+};
+
+/* The launch cannot end before this returns, since the rest of the graph does not fit the queue. */
+static void change_own_graph(void *data)
+{
+    struct stuck_launch *stuck = data;
+    unsigned enabled = 0;
+    if (atomic_exchange(&stuck->launch_has_begun, true))
+        return;
+    SUCCEEDS(hipGraphNodeGetEnabled(stuck->executable, stuck->last, &enabled));
+    SUCCEEDS(hipGraphExecKernelNodeSetParams(stuck->executable, stuck->last,
+                                             step_parameters(stuck->words, stuck->words + 1, 2)));
+    if (stuck->destroy)
+        SUCCEEDS(hipGraphExecDestroy(stuck->executable));
+    else
+        stuck->second_launch = hipGraphLaunch(stuck->executable, hipStreamPerThread);
+}
+
+CHILD(launch_waits_for_room)
+{
+    for (int destroy = 0; destroy < 2; destroy++) {
+        struct stuck_launch stuck = {.words = device_buffer(2 * sizeof(uint32_t)), .destroy = destroy};
+        uint32_t expected = 0;
+        hipGraph_t graph = new_graph();
+        OK(hipGraphAddHostNode(&stuck.last, graph, NULL, 0, &(hipHostNodeParams){change_own_graph, &stuck}));
+        for (int i = 0; i < OVERFULL_STEPS; i++) {
+            stuck.last = add_step(graph, stuck.last, stuck.words, stuck.words + 1, 1);
+            expected = STEP(expected, 0, 1);
+        }
+        OK(hipGraphInstantiateWithFlags(&stuck.executable, graph, 0));
+        run_exec(stuck.executable);
+        CHECK_EQUAL(device_word(stuck.words), expected);
+        if (destroy) {
+            FAILS(hipGraphLaunch(stuck.executable, NULL), hipErrorInvalidValue);
+            continue;
+        }
+
+        CHECK_EQUAL(stuck.second_launch, hipErrorNotSupported);
+        run_exec(stuck.executable);
+        for (int i = 1; i <= OVERFULL_STEPS; i++)
+            expected = STEP(expected, 0, i < OVERFULL_STEPS ? 1 : 2);
+        CHECK_EQUAL(device_word(stuck.words), expected);
+        OK(hipGraphExecDestroy(stuck.executable));
+    }
+}
+
+CASE(graph_is_changed_and_destroyed_while_its_launch_waits_for_room, "hipGraphExecKernelNodeSetParams", LIBHIP_ONLY)
+{
+    child_finish(child_start("launch_waits_for_room", "LIBHIP_QUEUE_PACKETS=64", NULL));
 }

@@ -18,7 +18,7 @@ enum {
     }                                                                                                                  \
     CASE(name, "hipGraphLaunch", LIBHIP_ONLY | CONCURRENT)                                                             \
     {                                                                                                                  \
-        child_finish(child_start(#name, "VGPU_VRAM=256M", NULL));                                                      \
+        child_finish(child_start(#name, "VGPU_VRAM=128M", NULL));                                                      \
     }                                                                                                                  \
     static void name(void)
 
@@ -224,4 +224,21 @@ SMALL_DEVICE_CASE(graphs_pools_and_malloc_take_each_others_idle_memory)
         OK(hipStreamSynchronize(capturing));
     }
     check_jobs(&job, 1);
+}
+
+SMALL_DEVICE_CASE(pool_allocations_that_each_fit_take_turns_on_a_busy_stream)
+{
+    uint32_t *sum = device_buffer(sizeof(uint32_t));
+    uint32_t expected = 0;
+    gate_open_soon(gate_shut(capturing));
+    for (uint32_t size = 40; size <= 80; size += 20) {
+        uint32_t *memory = NULL;
+        OK(hipMallocAsync((void **)&memory, size * hundredth, capturing));
+        OK(launch_fill(capturing, probe(memory, size, PROBES - 1), size, 1));
+        OK(launch_step(capturing, sum, probe(memory, size, PROBES - 1), 0, 1));
+        OK(hipFreeAsync(memory, capturing));
+        expected = STEP(expected, size, 0);
+    }
+    OK(hipStreamSynchronize(capturing));
+    CHECK_EQUAL(device_word(sum), expected);
 }

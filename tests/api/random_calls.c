@@ -258,7 +258,7 @@ static hipGraph_t capture_script(struct player *player)
 
     if (random_below(&random, 3)) {
         uint8_t *allocation = NULL;
-        size_t size = random_below(&random, 3) ? SCRATCH_BYTES + 512 * random_below(&random, 300) : game.large_scratch;
+        size_t size = random_below(&random, 5) ? SCRATCH_BYTES + 512 * random_below(&random, 300) : game.large_scratch;
         OK(hipMallocAsync((void **)&allocation, size, streams[0]));
         uint8_t *end = allocation + size - SCRATCH_BYTES;
         struct buffer scratch = {BUFFER_GRAPH, device, end, end, 1U << device, SCRATCH_BYTES, script->scratch};
@@ -617,7 +617,7 @@ CASE(random_calls_of_several_threads_on_two_gpus_match_a_model, "hipLaunchKernel
      TWO_GPUS | LIBHIP_ONLY)
 {
     uint32_t seed = suite_seed();
-    struct child *child = child_start("random_calls", "VGPU_VRAM=256M", NULL);
+    struct child *child = child_start("random_calls", "VGPU_VRAM=64M", NULL);
     child_send(child, &seed, sizeof(seed));
     child_finish(child);
 }

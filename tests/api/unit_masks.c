@@ -3,8 +3,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "kernels.h"
-#include "suite.h"
+#include "graphs.h"
 
 enum {
     RACES = 300
@@ -31,21 +30,26 @@ static const char *log_of(const char *child, const char *variable)
     return read_file(path, &size);
 }
 
-/* Checks that `count` kernels with `name` in theirs ran, each on one multiprocessor or each on all. */
-static void check_kernels(const char *log, const char *name, int count, bool masked)
+/* How many kernels with `name` in theirs were logged with that number behind `key`. */
+static int count_kernels(const char *log, const char *name, const char *key, long number)
 {
-    static const char key[] = "\"units\":";
-    hipDeviceProp_t properties;
-    OK(hipGetDeviceProperties(&properties, 0));
-    long units = (masked ? 1L : properties.multiProcessorCount) * (properties.major >= 10 ? 2 : 1);
     int seen = 0;
     for (const char *line = log; *line; line += strcspn(line, "\n") + 1) {
         size_t length = strcspn(line, "\n");
         const char *value = memmem(line, length, key, strlen(key));
         if (value && memmem(line, length, name, strlen(name)))
-            seen += strtol(value + strlen(key), NULL, 10) == units;
+            seen += strtol(value + strlen(key), NULL, 10) == number;
     }
-    CHECK_EQUAL(seen, count);
+    return seen;
+}
+
+/* Checks that `count` kernels with `name` in theirs ran, each on one multiprocessor or each on all. */
+static void check_kernels(const char *log, const char *name, int count, bool masked)
+{
+    hipDeviceProp_t properties;
+    OK(hipGetDeviceProperties(&properties, 0));
+    long units = (masked ? 1L : properties.multiProcessorCount) * (properties.major >= 10 ? 2 : 1);
+    CHECK_EQUAL(count_kernels(log, name, "\"units\":", units), count);
 }
 
 CHILD(destroy_a_masked_stream_with_work)
@@ -109,4 +113,44 @@ CHILD(fill_once)
 CASE(global_mask_reaches_the_gpu, "hipLaunchKernel", LIBHIP_ONLY)
 {
     check_kernels(log_of("fill_once", "ROC_GLOBAL_CU_MASK=0x1"), "4fill", 1, true);
+}
+
+/* A graph of three kernels that depend on nothing, launched first on a plain stream. */
+static void launch_branches_twice(hipStream_t stream)
+{
+    uint32_t *words = device_buffer(4 * sizeof(uint32_t));
+    hipGraph_t graph = new_graph();
+    for (uint32_t i = 0; i < 3; i++)
+        add_step(graph, NULL, words + i, words + 3, 1);
+    hipGraphExec_t executable = instantiated(graph);
+    run_exec(executable);
+    OK(hipGraphLaunch(executable, stream));
+    OK(hipStreamSynchronize(stream));
+}
+
+CHILD(launch_branches_on_a_masked_stream)
+{
+    launch_branches_twice(masked_stream());
+}
+
+CASE(branches_of_a_graph_keep_to_the_mask_of_its_stream, "hipGraphLaunch", LIBHIP_ONLY)
+{
+    const char *log = log_of("launch_branches_on_a_masked_stream", NULL);
+    check_kernels(log, "4step", 3, false);
+    check_kernels(log, "4step", 3, true);
+}
+
+CHILD(launch_branches_on_an_urgent_stream)
+{
+    hipStream_t stream = NULL;
+    OK(hipStreamCreateWithPriority(&stream, hipStreamNonBlocking, -1));
+    launch_branches_twice(stream);
+}
+
+CASE(branches_of_a_graph_have_the_priority_of_its_stream, "hipGraphLaunch", LIBHIP_ONLY)
+{
+    /* ROCr gives the driver 7 for normal priority, and 15 for high. */
+    const char *log = log_of("launch_branches_on_an_urgent_stream", NULL);
+    CHECK_EQUAL(count_kernels(log, "4step", "\"priority\":", 7), 3);
+    CHECK_EQUAL(count_kernels(log, "4step", "\"priority\":", 15), 3);
 }

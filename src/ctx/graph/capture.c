@@ -1,23 +1,18 @@
 #include "ctx/graph/capture.h"
 
 #include <stdlib.h>
-#include <string.h>
 
+#include "ctx/graph/frontier.h"
 #include "ctx/graph/memory.h"
 #include "ctx/runtime.h"
-
-/* By handle, since the program may destroy nodes of a graph that is being captured. */
-struct frontier {
-    hipGraphNode_t *nodes;
-    size_t count, capacity;
-};
 
 struct capture {
     struct list link;
     struct list members;
+    struct list points;
     unsigned long long id;
     hipStreamCaptureMode mode;
-    const struct thread *thread;
+    uint64_t thread; /* the thread_id() of the one that began it */
     struct stream *origin;
     struct graph *graph;
     bool owns_graph;
@@ -33,12 +28,30 @@ struct capture_member {
 
 /* Where an event was recorded. */
 struct captured_point {
-    unsigned long long capture;
+    struct list link;
+    struct capture *capture; /* NULL once that has ended */
     struct frontier frontier;
 };
 
 static struct lock lock;
 static struct list captures = LIST_INITIALIZER(captures);
+/* These counts spare a call that no capture forbids a look at each of them. */
+static size_t global_captures;
+static size_t members_on_device[HB_MAX_AGENTS][2]; /* by ordinal; the second counts only blocking streams */
+
+static _Thread_local struct {
+    uint64_t id;            /* 0 until thread_id() is first called */
+    size_t strict_captures; /* no fewer than its own that are not relaxed; another thread may have abandoned some */
+} this_thread __attribute__((tls_model("initial-exec")));
+
+/* The address of a thread's own variable would not do, since a later thread may get the same. */
+static uint64_t thread_id(void)
+{
+    static _Atomic uint64_t last_id;
+    if (!this_thread.id)
+        this_thread.id = ++last_id;
+    return this_thread.id;
+}
 
 static struct capture *capture_at(struct list *link)
 {
@@ -48,35 +61,6 @@ static struct capture *capture_at(struct list *link)
 static struct capture_member *member_at(struct list *link)
 {
     return container_of(link, struct capture_member, link);
-}
-
-static bool frontier_has(const struct frontier *frontier, hipGraphNode_t node)
-{
-    for (size_t i = 0; i < frontier->count; i++)
-        if (frontier->nodes[i] == node)
-            return true;
-    return false;
-}
-
-/* Keeps the first `kept` of its own. `nodes` may be its own array. */
-static hipError_t frontier_merge(struct frontier *frontier, size_t kept, const hipGraphNode_t *nodes, size_t count)
-{
-    struct frontier old = *frontier;
-    if (kept + count > old.capacity) {
-        hipGraphNode_t *grown = (hipGraphNode_t *)calloc(2 * (kept + count), sizeof(*grown));
-        if (!grown)
-            return hipErrorOutOfMemory;
-        for (size_t i = 0; i < kept; i++)
-            grown[i] = old.nodes[i];
-        *frontier = (struct frontier){grown, kept, 2 * (kept + count)};
-    }
-    frontier->count = kept;
-    for (size_t i = 0; i < count; i++)
-        if (!frontier_has(frontier, nodes[i]))
-            frontier->nodes[frontier->count++] = nodes[i];
-    if (frontier->nodes != old.nodes)
-        free((void *)old.nodes);
-    return hipSuccess;
 }
 
 static hipError_t unlock(hipError_t error)
@@ -105,6 +89,16 @@ static bool is_blocking(const struct stream *stream)
     return !(stream->flags & hipStreamNonBlocking);
 }
 
+static void count_member(struct stream *stream, int change)
+{
+    size_t *counts = members_on_device[stream->device->ordinal];
+    counts[0] += (size_t)change;
+    if (is_blocking(stream)) {
+        counts[1] += (size_t)change;
+        stream->device->ahead_of_null += (uint64_t)change;
+    }
+}
+
 static hipError_t join(struct capture *capture, struct stream *stream, const hipGraphNode_t *nodes, size_t count)
 {
     /* With its run closed, no launch takes the quick path past us. */
@@ -120,7 +114,7 @@ static hipError_t join(struct capture *capture, struct stream *stream, const hip
     member->stream = stream;
     list_append(&capture->members, &member->link);
     stream->capture = member;
-    stream->device->ahead_of_null += is_blocking(stream);
+    count_member(stream, 1);
     return hipSuccess;
 }
 
@@ -131,11 +125,17 @@ static struct graph *dissolve(struct capture *capture)
         struct capture_member *member = member_at(link);
         link = link->next;
         member->stream->capture = NULL;
-        member->stream->device->ahead_of_null -= is_blocking(member->stream);
+        count_member(member->stream, -1);
         stream_release(member->stream);
         free((void *)member->frontier.nodes);
         free(member);
     }
+    while (!list_empty(&capture->points)) {
+        container_of(capture->points.next, struct captured_point, link)->capture = NULL;
+        list_remove(capture->points.next);
+    }
+    global_captures -= capture->mode == hipStreamCaptureModeGlobal;
+    this_thread.strict_captures -= capture->thread == thread_id() && capture->mode != hipStreamCaptureModeRelaxed;
     struct graph *graph = capture->owns_graph ? capture->graph : NULL;
     if (capture->graph)
         capture->graph->capturing = false;
@@ -167,9 +167,12 @@ hipError_t capture_begin(struct stream *stream, hipStreamCaptureMode mode, struc
     if (!capture)
         return unlock(hipErrorOutOfMemory);
 
+    this_thread.strict_captures += mode != hipStreamCaptureModeRelaxed;
+    global_captures += mode == hipStreamCaptureModeGlobal;
     *capture = (struct capture){
-        .id = ++last_id, .mode = mode, .thread = &thread_self, .origin = stream, .graph = graph, .owns_graph = !graph};
+        .id = ++last_id, .mode = mode, .thread = thread_id(), .origin = stream, .graph = graph, .owns_graph = !graph};
     list_init(&capture->members);
+    list_init(&capture->points);
     list_append(&captures, &capture->link);
     hipError_t error = graph ? graph_check_dependencies(graph, dependencies, count) : graph_create(&capture->graph);
     if (error == hipSuccess)
@@ -186,12 +189,12 @@ hipError_t capture_begin(struct stream *stream, hipStreamCaptureMode mode, struc
 /* Whether all that the other streams captured comes before the end of the first. */
 static bool is_joined(struct capture *capture)
 {
-    const struct frontier *end = &((struct capture_member *)capture->origin->capture)->frontier;
+    uint64_t at_end = frontier_settle(&((struct capture_member *)capture->origin->capture)->frontier, capture->graph);
     list_for_each(link, &capture->members) {
         const struct frontier *frontier = &member_at(link)->frontier;
-        for (size_t i = 0; frontier != end && i < frontier->count; i++) {
-            const struct node *node = node_from_handle(frontier->nodes[i]);
-            if (node && !node->after.count && !frontier_has(end, frontier->nodes[i]))
+        for (size_t i = 0; member_at(link)->stream != capture->origin && i < frontier->count; i++) {
+            const struct node *node = node_find(frontier->nodes[i]);
+            if (node && !node->after.count && node->visit != at_end)
                 return false;
         }
     }
@@ -209,7 +212,7 @@ hipError_t capture_end(struct stream *stream, hipGraph_t *out)
     if (stream != capture->origin)
         return unlock(invalidate(
             capture, error_report(hipErrorStreamCaptureUnmatched, "a capture ends on the stream that it began on")));
-    if (capture->mode != hipStreamCaptureModeRelaxed && capture->thread != &thread_self)
+    if (capture->mode != hipStreamCaptureModeRelaxed && capture->thread != thread_id())
         return unlock(error_report(hipErrorStreamCaptureWrongThread,
                                    "unless it is relaxed, a capture ends on the thread that began it"));
 
@@ -238,20 +241,25 @@ void capture_abandon(struct stream *stream)
         lock_release(&lock);
 }
 
-/* How many captures have a stream on the device, a blocking one if so asked. */
-static unsigned captures_on(const struct device *device, bool blocking_only, bool spoil)
+/* Whether any capture has a stream on the device, a blocking one if so asked. With `spoil`, invalidates those. */
+static bool captures_on(const struct device *device, bool blocking_only, bool spoil)
 {
-    unsigned count = 0;
-    list_for_each(link, &captures) {
-        struct capture *capture = capture_at(link);
-        bool found = false;
-        list_for_each(each, &capture->members)
-            found |=
-                member_at(each)->stream->device == device && (!blocking_only || is_blocking(member_at(each)->stream));
-        capture->invalidated |= found && spoil;
-        count += found;
+    bool any = members_on_device[device->ordinal][blocking_only];
+    for (struct list *link = captures.next; any && spoil && link != &captures; link = link->next) {
+        list_for_each(each, &capture_at(link)->members) {
+            const struct stream *stream = member_at(each)->stream;
+            capture_at(link)->invalidated |= stream->device == device && (!blocking_only || is_blocking(stream));
+        }
     }
-    return count;
+    return any;
+}
+
+/* The member's frontier, with each node once. */
+static const struct frontier *frontier_of(struct capture_member *member)
+{
+    if (member->frontier.has_repeats)
+        frontier_settle(&member->frontier, member->capture->graph);
+    return &member->frontier;
 }
 
 static hipError_t check_null_stream(const struct device *device, bool spoil)
@@ -262,18 +270,22 @@ static hipError_t check_null_stream(const struct device *device, bool spoil)
                         "the null stream cannot be used while a blocking stream is capturing");
 }
 
-hipError_t capture_describe(struct stream *stream, struct capture_info *info)
+hipError_t capture_describe(struct stream *stream, bool with_frontier, struct capture_info *info)
 {
     *info = (struct capture_info){.status = hipStreamCaptureStatusNone};
     if (!runtime_capturing())
         return hipSuccess;
     lock_acquire(&lock);
-    const struct capture_member *member = stream->capture;
-    if (member)
-        *info = (struct capture_info){member->capture->invalidated ? hipStreamCaptureStatusInvalidated
-                                                                   : hipStreamCaptureStatusActive,
-                                      member->capture->id, handle_of(&member->capture->graph->slot),
-                                      member->frontier.nodes, member->frontier.count};
+    struct capture_member *member = stream->capture;
+    if (member) {
+        info->status = member->capture->invalidated ? hipStreamCaptureStatusInvalidated : hipStreamCaptureStatusActive;
+        info->id = member->capture->id;
+        info->graph = handle_of(&member->capture->graph->slot);
+    }
+    if (member && with_frontier) {
+        info->frontier = frontier_of(member)->nodes;
+        info->frontier_count = member->frontier.count;
+    }
     return unlock(stream == stream->device->null_stream ? check_null_stream(stream->device, false) : hipSuccess);
 }
 
@@ -303,7 +315,8 @@ hipError_t capture_set_frontier(struct stream *stream, const hipGraphNode_t *nod
 static hipError_t add_work(struct capture_member *member, struct work *work)
 {
     struct node *node = NULL;
-    hipError_t error = graph_add(member->capture->graph, member->frontier.nodes, member->frontier.count, work, &node);
+    const struct frontier *frontier = frontier_of(member);
+    hipError_t error = graph_add(member->capture->graph, frontier->nodes, frontier->count, work, &node);
     if (error == hipSuccess)
         error = frontier_merge(&member->frontier, 0, &(hipGraphNode_t){handle_of(&node->slot)}, 1);
     return invalidate(member->capture, error);
@@ -340,9 +353,10 @@ hipError_t capture_allocation(struct stream *stream, struct device *device, hb_a
     struct graph_memory *memory = NULL;
     struct work work;
     hipError_t error = lock_member(stream, &member);
-    if (error == hipSuccess)
-        error = graph_memory_allocate(member->capture->graph, member->frontier.nodes, member->frontier.count, &wanted,
-                                      &memory);
+    if (error == hipSuccess) {
+        const struct frontier *frontier = frontier_of(member);
+        error = graph_memory_allocate(member->capture->graph, frontier->nodes, frontier->count, &wanted, &memory);
+    }
     if (error == hipSuccess)
         error = work_memory(&work, memory, &wanted);
     if (error == hipSuccess)
@@ -366,13 +380,16 @@ NEVER_INLINE hipError_t capture_record(struct stream *stream, struct event *even
     hipError_t error = lock_member(stream, &member);
     if (error != hipSuccess)
         return unlock(error);
-    if (!event->captured)
-        event->captured = calloc(1, sizeof(struct captured_point));
-    struct captured_point *point = event->captured;
-    error = point ? frontier_merge(&point->frontier, 0, member->frontier.nodes, member->frontier.count)
-                  : hipErrorOutOfMemory;
-    if (error == hipSuccess)
-        point->capture = member->capture->id;
+    struct captured_point *point = event->captured ? event->captured : calloc(1, sizeof(*point));
+    event->captured = point;
+    const struct frontier *frontier = frontier_of(member);
+    error = point ? frontier_merge(&point->frontier, 0, frontier->nodes, frontier->count) : hipErrorOutOfMemory;
+    if (error == hipSuccess) {
+        if (point->capture)
+            list_remove(&point->link);
+        point->capture = member->capture;
+        list_append(&point->capture->points, &point->link);
+    }
     return unlock(invalidate(member->capture, error));
 }
 
@@ -380,6 +397,8 @@ void capture_forget_event(struct event *event)
 {
     lock_acquire(&lock);
     struct captured_point *point = atomic_exchange(&event->captured, NULL);
+    if (point && point->capture)
+        list_remove(&point->link);
     lock_release(&lock);
     if (point)
         free((void *)point->frontier.nodes);
@@ -390,10 +409,7 @@ void capture_forget_event(struct event *event)
 static struct capture *capture_of(const struct event *event)
 {
     const struct captured_point *point = event->captured;
-    list_for_each(link, &captures)
-        if (point && capture_at(link)->id == point->capture)
-            return capture_at(link);
-    return NULL;
+    return point ? point->capture : NULL;
 }
 
 static hipError_t wait_for_captured(struct stream *stream, struct capture *capture, const struct frontier *point)
@@ -469,14 +485,18 @@ hipError_t capture_check_unsafe_call(const char *name)
     hipStreamCaptureMode mode = thread_self.capture_mode;
     bool refused = false;
     lock_acquire(&lock);
-    list_for_each(link, &captures) {
+    bool may_be_barred = mode != hipStreamCaptureModeRelaxed &&
+                         (this_thread.strict_captures || (mode == hipStreamCaptureModeGlobal && global_captures));
+    for (struct list *link = captures.next; may_be_barred && link != &captures; link = link->next) {
         struct capture *capture = capture_at(link);
-        bool forbids = capture->thread == &thread_self
-                           ? capture->mode != hipStreamCaptureModeRelaxed && mode != hipStreamCaptureModeRelaxed
+        bool forbids = capture->thread == thread_id()
+                           ? capture->mode != hipStreamCaptureModeRelaxed
                            : capture->mode == hipStreamCaptureModeGlobal && mode == hipStreamCaptureModeGlobal;
         capture->invalidated |= forbids;
         refused |= forbids;
     }
+    if (may_be_barred && !refused)
+        this_thread.strict_captures = 0;
     lock_release(&lock);
     if (!refused)
         return hipSuccess;

@@ -28,7 +28,7 @@ struct capture_info {
     size_t frontier_count;
 };
 
-hipError_t capture_describe(struct stream *stream, struct capture_info *info);
+hipError_t capture_describe(struct stream *stream, bool with_frontier, struct capture_info *info);
 hipError_t capture_set_frontier(struct stream *stream, const hipGraphNode_t *nodes, size_t count, bool add);
 
 /* For a stream that is capturing. `made` is the result of making `work`, which this takes over if that succeeded. */

@@ -78,8 +78,8 @@ static void write_graph(FILE *file, struct graph *graph, unsigned flags, unsigne
         if (flags & hipGraphDebugDotFlagsHandles)
             fprintf(file, "\\nnode %p", handle_of(&node->slot));
         fputs("\"];\n", file);
-        for (size_t i = 0; i < node->before.count; i++)
-            fprintf(file, "\"%p\" -> \"%p\";\n", handle_of(&node->before.items[i]->slot), handle_of(&node->slot));
+        list_for_each(edge, &node->before.edges)
+            fprintf(file, "\"%p\" -> \"%p\";\n", handle_of(&node_before(edge)->slot), handle_of(&node->slot));
         if (is_child && depth < GRAPH_MAX_DEPTH)
             write_graph(file, node->work.child, flags, depth + 1);
     }

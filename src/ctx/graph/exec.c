@@ -15,6 +15,27 @@ struct graph_exec *graph_exec_from_handle(hipGraphExec_t handle)
     return exec;
 }
 
+/* These two lock it, whether or not they fail: another thread may have destroyed it. */
+static hipError_t lock_exec(struct graph_exec *exec)
+{
+    lock_acquire(&exec->lock);
+    return likely(handle_of(&exec->slot))
+               ? hipSuccess
+               : error_report(hipErrorInvalidValue, "another thread has destroyed the executable graph");
+}
+
+static hipError_t lock_for_change(struct graph_exec *exec)
+{
+    hipError_t error = lock_exec(exec);
+    if (error != hipSuccess || exec->plan != exec->launching)
+        return error;
+    struct plan *other = &exec->plans[exec->plan == exec->plans];
+    error = plan_duplicate(other, exec->plan);
+    if (error == hipSuccess)
+        exec->plan = other;
+    return error;
+}
+
 hipError_t graph_exec_create(struct graph *graph, unsigned long long flags, struct graph_exec **out)
 {
     if (graph->memory_nodes && handle_find(&graph_exec_table, graph->last_exec))
@@ -23,8 +44,8 @@ hipError_t graph_exec_create(struct graph *graph, unsigned long long flags, stru
     if (!exec)
         return hipErrorOutOfMemory;
     exec->flags = flags;
-    exec->module_unloads = module_unloads;
-    hipError_t error = plan_make(&exec->plan, graph);
+    exec->plan = exec->plans;
+    hipError_t error = plan_make(exec->plan, graph);
     if (error != hipSuccess) {
         handle_free(&graph_exec_table, &exec->slot);
         return error;
@@ -71,13 +92,10 @@ static void dispose(struct leftovers *left)
     plan_clear(&left->plan);
 }
 
-hipError_t graph_exec_destroy(struct graph_exec *exec)
+static void unlock_and_destroy(struct graph_exec *exec)
 {
-    if (!handle_revoke(&exec->slot))
-        return hipErrorInvalidValue;
-    lock_acquire(&exec->lock);
-    struct leftovers left = leave_behind(exec, &exec->plan);
-    for (unsigned lane = 0; lane < exec->plan.lane_count; lane++) {
+    struct leftovers left = leave_behind(exec, exec->plan);
+    for (unsigned lane = 0; lane < exec->plan->lane_count; lane++) {
         struct stream *stream = handle_find(&stream_table, exec->lanes[lane]);
         if (stream)
             stream_destroy(stream);
@@ -88,7 +106,70 @@ hipError_t graph_exec_destroy(struct graph_exec *exec)
     lock_release(&exec->lock);
     handle_free(&graph_exec_table, &exec->slot);
     dispose(&left);
+}
+
+hipError_t graph_exec_destroy(struct graph_exec *exec)
+{
+    if (!handle_revoke(&exec->slot))
+        return hipErrorInvalidValue;
+    lock_acquire(&exec->lock);
+    exec->destroyed = true;
+    if (exec->launching)
+        lock_release(&exec->lock);
+    else
+        unlock_and_destroy(exec);
     return hipSuccess;
+}
+
+hipError_t graph_exec_begin_launch(struct graph_exec *exec)
+{
+    const void *handle = handle_of(&exec->slot);
+    struct graph_patience patience = {0};
+    hipError_t error = lock_exec(exec);
+    while (unlikely(exec->launching) && error == hipSuccess) {
+        lock_release(&exec->lock);
+        error = graph_pause(&patience);
+        /* Its place may have gone to another executable graph during the pause. */
+        if (error != hipSuccess || !graph_exec_from_handle((hipGraphExec_t)handle))
+            return error == hipSuccess ? hipErrorInvalidValue : error;
+        error = lock_exec(exec);
+    }
+    if (error == hipSuccess)
+        exec->launching = exec->plan;
+    lock_release(&exec->lock);
+    return error;
+}
+
+static void unlock_after_launch(struct graph_exec *exec)
+{
+    exec->launching = NULL;
+    if (unlikely(exec->destroyed))
+        unlock_and_destroy(exec);
+    else
+        lock_release(&exec->lock);
+}
+
+COLD static void unlock_and_drop_launched_plan(struct graph_exec *exec)
+{
+    struct leftovers left = leave_behind(exec, exec->launching);
+    *exec->launching = (struct plan){0};
+    unlock_after_launch(exec);
+    dispose(&left);
+}
+
+void graph_exec_end_launch(struct graph_exec *exec, const struct stream *stream, struct hb_signal *done)
+{
+    lock_acquire(&exec->lock);
+    if (stream) {
+        hb_signal_release(exec->last_launch);
+        exec->last_launch = done;
+        exec->last_stream = stream->id;
+        exec->last_device = stream->device;
+    }
+    if (likely(exec->launching == exec->plan))
+        unlock_after_launch(exec);
+    else
+        unlock_and_drop_launched_plan(exec);
 }
 
 static bool same_dependencies(const struct plan *plan, const struct step *step, uint32_t offset,
@@ -148,9 +229,8 @@ static void swap_work(struct step *step, struct step *other)
 hipError_t graph_exec_update(struct graph_exec *exec, struct graph *graph, hipGraphNode_t *failed_node,
                              hipGraphExecUpdateResult *outcome)
 {
-    struct plan *plan = &exec->plan;
-    hipError_t error = graph_exec_lock(exec);
-    bool overwritten = error == hipSuccess && plan_overwrite(plan, graph);
+    hipError_t error = lock_for_change(exec);
+    bool overwritten = error == hipSuccess && plan_overwrite(exec->plan, graph);
     lock_release(&exec->lock);
     *failed_node = NULL;
     *outcome = overwritten ? hipGraphExecUpdateSuccess : hipGraphExecUpdateError;
@@ -161,7 +241,9 @@ hipError_t graph_exec_update(struct graph_exec *exec, struct graph *graph, hipGr
     error = plan_make(&fresh, graph);
     if (error != hipSuccess)
         return error;
-    if (graph_exec_lock(exec) == hipSuccess)
+    error = lock_for_change(exec);
+    struct plan *plan = exec->plan;
+    if (error == hipSuccess)
         *outcome = plan->step_count == fresh.step_count ? compare(plan, 0, &fresh, 0, failed_node)
                                                         : hipGraphExecUpdateErrorTopologyChanged;
     if (*outcome == hipGraphExecUpdateSuccess) {
@@ -182,12 +264,12 @@ hipError_t graph_exec_update(struct graph_exec *exec, struct graph *graph, hipGr
 /* Locks it, whether or not it fails. */
 static hipError_t lock_step(struct graph_exec *exec, hipGraphNode_t node, struct step **out)
 {
-    hipError_t error = graph_exec_lock(exec);
+    hipError_t error = lock_for_change(exec);
     if (error != hipSuccess)
         return error;
-    for (uintptr_t i = 0; !exec->indexed && i < exec->plan.step_count; i++)
-        if (exec->plan.steps[i].node &&
-            !pointer_table_set(&exec->steps_by_node, exec->plan.steps[i].node, (void *)(i + 1)))
+    for (uintptr_t i = 0; !exec->indexed && i < exec->plan->step_count; i++)
+        if (exec->plan->steps[i].node &&
+            !pointer_table_set(&exec->steps_by_node, exec->plan->steps[i].node, (void *)(i + 1)))
             return hipErrorOutOfMemory;
     exec->indexed = true;
 
@@ -197,19 +279,19 @@ static hipError_t lock_step(struct graph_exec *exec, hipGraphNode_t node, struct
     if (!place)
         return error_report(hipErrorInvalidValue, "node %p was not in the graph when that was instantiated",
                             (void *)node);
-    *out = &exec->plan.steps[place - 1];
+    *out = &exec->plan->steps[place - 1];
     return hipSuccess;
 }
 
 static hipError_t set_child(struct graph_exec *exec, struct step *step, struct plan *fresh)
 {
-    uint32_t offset = (uint32_t)(step - exec->plan.steps) - step->child_steps;
+    uint32_t offset = (uint32_t)(step - exec->plan->steps) - step->child_steps;
     if (fresh->step_count != step->child_steps + 1 ||
-        compare(&exec->plan, offset, fresh, 1, &(hipGraphNode_t){0}) != hipGraphExecUpdateSuccess)
+        compare(exec->plan, offset, fresh, 1, &(hipGraphNode_t){0}) != hipGraphExecUpdateSuccess)
         return error_report(hipErrorInvalidValue, "a child graph's replacement must have the same shape and devices");
-    hipError_t error = user_references_copy(&exec->plan.objects, &fresh->objects);
+    hipError_t error = user_references_copy(&exec->plan->objects, &fresh->objects);
     for (uint32_t i = 0; i < fresh->step_count && error == hipSuccess; i++)
-        swap_work(&exec->plan.steps[offset + i], &fresh->steps[i]);
+        swap_work(&exec->plan->steps[offset + i], &fresh->steps[i]);
     return error;
 }
 
@@ -303,12 +385,12 @@ hipError_t graph_exec_to_graph(struct graph_exec *exec, struct graph **out)
     hipError_t error = graph_create(out);
     if (error != hipSuccess)
         return error;
-    error = graph_exec_lock(exec);
-    if (error == hipSuccess && exec->plan.memory_steps)
+    error = lock_exec(exec);
+    if (error == hipSuccess && exec->plan->memory_steps)
         error = error_report(hipErrorNotSupported, "the launch of a graph with memory nodes cannot be captured");
-    hipGraphNode_t *nodes = (hipGraphNode_t *)calloc(2 * (size_t)exec->plan.step_count + 1, sizeof(*nodes));
+    hipGraphNode_t *nodes = (hipGraphNode_t *)calloc(2 * (size_t)exec->plan->step_count + 1, sizeof(*nodes));
     if (error == hipSuccess)
-        error = nodes ? rebuild(&exec->plan, *out, nodes) : hipErrorOutOfMemory;
+        error = nodes ? rebuild(exec->plan, *out, nodes) : hipErrorOutOfMemory;
     lock_release(&exec->lock);
     free((void *)nodes);
     if (error != hipSuccess)

@@ -1,6 +1,10 @@
 /*
  * An executable graph. A launch copies its baked packets and arguments into the queues, so the GPU never reads memory
- * of the graph's: it may be changed or destroyed while it runs, and holds no device memory.
+ * of the graph's: it may be changed or destroyed while it runs.
+ *
+ * A launch may wait for room in a queue, behind work that waits for another thread or a callback. So it holds no lock
+ * while it queues its steps. A change that comes meanwhile goes to a copy of the plan, and a destruction is left to the
+ * launch. Only another launch or upload has to wait, since it must follow this one.
  */
 #pragma once
 
@@ -10,11 +14,13 @@ struct graph_exec {
     _Alignas(CACHE_LINE) struct handle_slot slot;
     unsigned long long flags;
 
-    struct lock lock; /* guards the rest. A launch holds it, also while it waits for room in a queue. */
-    struct plan plan;
+    struct lock lock;       /* guards the rest, but `lanes` belongs to the launch that is being queued */
+    struct plan *plan;      /* one of `plans`; the other is empty unless `launching` is that */
+    struct plan *launching; /* the plan whose launch is being queued, or NULL */
+    bool destroyed;         /* during that launch */
+    struct plan plans[2];
     struct pointer_table steps_by_node; /* the index plus 1; made when first needed */
     bool indexed;
-    uint64_t module_unloads;           /* when its kernels were last seen to be loaded */
     hipStream_t lanes[PLAN_MAX_LANES]; /* streams of its own, made when first needed */
     struct hb_signal *last_launch;     /* NULL if it was done at once */
     uint64_t last_stream;
@@ -28,14 +34,10 @@ struct graph_exec *graph_exec_from_handle(hipGraphExec_t handle);
 hipError_t graph_exec_create(struct graph *graph, unsigned long long flags, struct graph_exec **out);
 hipError_t graph_exec_destroy(struct graph_exec *exec);
 
-/* Locks it, whether or not it fails: another thread may have destroyed it. */
-static inline hipError_t graph_exec_lock(struct graph_exec *exec)
-{
-    lock_acquire(&exec->lock);
-    return likely(handle_of(&exec->slot))
-               ? hipSuccess
-               : error_report(hipErrorInvalidValue, "another thread has destroyed the executable graph");
-}
+/* Sets `launching`, once no other launch is being queued. The second follows if the first succeeds. */
+hipError_t graph_exec_begin_launch(struct graph_exec *exec);
+/* `stream` is NULL if nothing was queued. Otherwise it takes over `done`, which stands for the launch or is NULL. */
+void graph_exec_end_launch(struct graph_exec *exec, const struct stream *stream, struct hb_signal *done);
 
 /* These change all or nothing. `node` is of the graph that it was made from. */
 hipError_t graph_exec_update(struct graph_exec *exec, struct graph *graph, hipGraphNode_t *failed_node,
@@ -45,7 +47,7 @@ hipError_t graph_exec_set_work(struct graph_exec *exec, hipGraphNode_t node, str
 hipError_t graph_exec_set_enabled(struct graph_exec *exec, hipGraphNode_t node, bool enabled);
 hipError_t graph_exec_get_enabled(struct graph_exec *exec, hipGraphNode_t node, bool *enabled);
 
-/* In launch.c. Preparing makes the streams and loads the kernels that a launch on `stream` would. */
+/* In launch.c. Preparing gets the streams, kernels and memory that a launch on `stream` would. */
 hipError_t graph_exec_prepare(struct graph_exec *exec, struct stream *stream);
 hipError_t graph_exec_launch(struct graph_exec *exec, struct stream *stream);
 /* A graph that does what a launch would now, for a capture. */

@@ -21,9 +21,14 @@ struct graph *graph_from_handle(hipGraph_t handle)
     return graph;
 }
 
+struct node *node_find(hipGraphNode_t handle)
+{
+    return handle_find(&node_table, handle);
+}
+
 struct node *node_from_handle(hipGraphNode_t handle)
 {
-    struct node *node = handle_find(&node_table, handle);
+    struct node *node = node_find(handle);
     if (!node)
         error_log("%p is not a node of a graph, or it was destroyed", (void *)handle);
     return node;
@@ -58,53 +63,45 @@ hipError_t graph_create(struct graph **out)
     return hipSuccess;
 }
 
-static bool make_room(struct node_list *list)
+/* Looks through the shorter of the two lists. */
+struct edge *edge_between(const struct node *from, const struct node *to)
 {
-    if (list->count < list->capacity)
-        return true;
-    size_t capacity = list->capacity ? 2 * list->capacity : 2;
-    struct node **items = (struct node **)reallocarray((void *)list->items, capacity, sizeof(*items));
-    if (!items)
-        return false;
-    list->items = items;
-    list->capacity = capacity;
-    return true;
+    if (from->after.count < to->before.count) {
+        list_for_each(link, &from->after.edges)
+            if (node_after(link) == to)
+                return container_of(link, struct edge, from_link);
+    } else {
+        list_for_each(link, &to->before.edges)
+            if (node_before(link) == from)
+                return container_of(link, struct edge, to_link);
+    }
+    return NULL;
 }
 
-/* Its place, or the count if it is not there. The latest is the likeliest. */
-static size_t find(const struct node_list *list, const struct node *node)
+hipError_t edge_create(struct node *from, struct node *to)
 {
-    for (size_t i = list->count; i--;)
-        if (list->items[i] == node)
-            return i;
-    return list->count;
-}
-
-static void drop(struct node_list *list, const struct node *node)
-{
-    size_t place = find(list, node);
-    memmove((void *)&list->items[place], (void *)&list->items[place + 1], (--list->count - place) * sizeof(node));
-}
-
-bool node_has_edge(const struct node *from, const struct node *to)
-{
-    return from->after.count < to->before.count ? find(&from->after, to) < from->after.count
-                                                : find(&to->before, from) < to->before.count;
-}
-
-hipError_t node_add_edge(struct node *from, struct node *to)
-{
-    if (!make_room(&from->after) || !make_room(&to->before))
+    struct edge *edge = malloc(sizeof(*edge));
+    if (!edge)
         return out_of_memory();
-    from->after.items[from->after.count++] = to;
-    to->before.items[to->before.count++] = from;
+    edge->from = from;
+    edge->to = to;
+    list_append(&from->after.edges, &edge->from_link);
+    list_append(&to->before.edges, &edge->to_link);
+    from->after.count++;
+    to->graph->root_count -= to->before.count++ == 0;
+    to->graph->edge_count++;
     return hipSuccess;
 }
 
-void node_remove_edge(struct node *from, struct node *to)
+void edge_destroy(struct edge *edge)
 {
-    drop(&from->after, to);
-    drop(&to->before, from);
+    struct graph *graph = edge->to->graph;
+    list_remove(&edge->from_link);
+    list_remove(&edge->to_link);
+    edge->from->after.count--;
+    graph->root_count += --edge->to->before.count == 0;
+    graph->edge_count--;
+    free(edge);
 }
 
 static bool is_memory_work(const struct work *work)
@@ -112,31 +109,25 @@ static bool is_memory_work(const struct work *work)
     return work->type == hipGraphNodeTypeMemAlloc || work->type == hipGraphNodeTypeMemFree;
 }
 
-/* Leaves its neighbours' lists alone. */
-static void free_node(struct node *node)
-{
-    node->graph->memory_nodes -= is_memory_work(&node->work);
-    node->graph->node_count--;
-    list_remove(&node->link);
-    work_clear(&node->work);
-    free((void *)node->before.items);
-    free((void *)node->after.items);
-    handle_free(&node_table, &node->slot);
-}
-
 void node_destroy(struct node *node)
 {
     while (node->before.count)
-        node_remove_edge(node->before.items[node->before.count - 1], node);
+        edge_destroy(container_of(node->before.edges.next, struct edge, to_link));
     while (node->after.count)
-        node_remove_edge(node, node->after.items[node->after.count - 1]);
-    free_node(node);
+        edge_destroy(container_of(node->after.edges.next, struct edge, from_link));
+    node->graph->memory_nodes -= is_memory_work(&node->work);
+    node->graph->node_count--;
+    node->graph->root_count--;
+    list_remove(&node->link);
+    work_clear(&node->work);
+    handle_free(&node_table, &node->slot);
 }
 
 void graph_destroy(struct graph *graph)
 {
     while (!list_empty(&graph->nodes))
-        free_node(node_at(graph->nodes.next));
+        node_destroy(node_at(graph->nodes.next));
+    pointer_table_destroy(&graph->clones, graph_forget_nothing);
     graph_memory_forget_graph(graph);
     struct user_references objects = graph->objects;
     handle_free(&graph_table, &graph->slot);
@@ -175,11 +166,14 @@ hipError_t graph_add(struct graph *graph, const hipGraphNode_t *dependencies, si
     node->graph = graph;
     node->work = *work;
     list_append(&graph->nodes, &node->link);
+    list_init(&node->before.edges);
+    list_init(&node->after.edges);
     graph->node_count++;
+    graph->root_count++;
     graph->memory_nodes += is_memory_work(work);
 
     for (size_t i = 0; i < count && error == hipSuccess; i++)
-        error = node_add_edge(node_from_handle(dependencies[i]), node);
+        error = edge_create(node_from_handle(dependencies[i]), node);
     if (error == hipSuccess && (graph->layout || is_memory_work(work)))
         error = graph_memory_admit_node(node, dependencies, count);
     if (error != hipSuccess) {
@@ -210,8 +204,9 @@ static hipError_t copy_nodes(struct graph *graph, struct graph *clone, struct no
     hipError_t error = hipSuccess;
     list_for_each(link, &graph->nodes) {
         const struct node *node = node_at(link);
-        for (size_t i = 0; i < node->before.count && error == hipSuccess; i++)
-            error = node_add_edge(twins[node->before.items[i]->number], twins[node->number]);
+        for (struct list *edge = node->before.edges.next; edge != &node->before.edges && error == hipSuccess;
+             edge = edge->next)
+            error = edge_create(twins[node_before(edge)->number], twins[node->number]);
     }
     return error;
 }
@@ -242,6 +237,19 @@ hipError_t graph_clone(struct graph *graph, struct graph **out)
     return error;
 }
 
+hipError_t graph_find_clone(struct graph *graph, hipGraphNode_t original, struct node **node)
+{
+    bool indexed = true;
+    lock_acquire(&graph->walk_lock);
+    for (struct list *link = graph->nodes.next; !graph->clones_indexed && link != &graph->nodes; link = link->next)
+        if (node_at(link)->original)
+            indexed &= pointer_table_set(&graph->clones, node_at(link)->original, handle_of(&node_at(link)->slot));
+    graph->clones_indexed = indexed;
+    *node = node_find(pointer_table_get(&graph->clones, original));
+    lock_release(&graph->walk_lock);
+    return indexed ? hipSuccess : out_of_memory();
+}
+
 hipError_t graph_sort(struct graph *graph, struct node ***sorted)
 {
     /* One array holds the result from its start, and the path of the search from its end. */
@@ -255,7 +263,7 @@ hipError_t graph_sort(struct graph *graph, struct node ***sorted)
     size_t top = total;
 
     list_for_each(link, &graph->nodes) {
-        /* While a node is on the path, `number` counts the dependencies that have been looked at. */
+        /* While a node is on the path, `cursor` is the last of its edges that has been looked at. */
         for (struct node *next = node_at(link); next || top < total;) {
             if (next && next->visit == on_path) {
                 free((void *)order);
@@ -264,11 +272,13 @@ hipError_t graph_sort(struct graph *graph, struct node ***sorted)
             }
             if (next && next->visit != placed) {
                 next->visit = on_path;
-                next->number = 0;
+                next->cursor = &next->before.edges;
                 order[--top] = next;
             }
             struct node *node = top < total ? order[top] : NULL;
-            next = node && node->number < node->before.count ? node->before.items[node->number++] : NULL;
+            if (node)
+                node->cursor = node->cursor->next;
+            next = node && node->cursor != &node->before.edges ? node_before(node->cursor) : NULL;
             if (node && !next) {
                 node->visit = placed;
                 top++;

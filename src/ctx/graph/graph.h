@@ -9,19 +9,27 @@ enum {
     GRAPH_MAX_DEPTH = 64 /* of graphs within graphs */
 };
 
-struct node_list {
-    struct node **items;
-    size_t count, capacity;
+struct edge {
+    struct node *from, *to;
+    struct list from_link, to_link; /* in the first one's `after`, and the second one's `before` */
+};
+
+struct edge_list {
+    struct list edges; /* oldest first */
+    size_t count;
 };
 
 struct node {
     struct handle_slot slot;
     struct graph *graph;
     struct list link;
-    struct node_list before, after;
-    hipGraphNode_t original;       /* that it was cloned from */
-    uint64_t visit;                /* the last walk that came by; see graph_begin_walk() */
-    size_t number;                 /* for a walk's own use */
+    struct edge_list before, after;
+    hipGraphNode_t original; /* that it was cloned from */
+    uint64_t visit;          /* the last walk that came by; see graph_begin_walk() */
+    union {                  /* for a walk's own use */
+        size_t number;
+        struct list *cursor;
+    };
     const struct history *history; /* the free nodes that it follows; the graph's layout owns it */
     struct work work;
 };
@@ -29,27 +37,33 @@ struct node {
 struct graph {
     struct handle_slot slot;
     struct list nodes; /* oldest first */
-    size_t node_count;
+    size_t node_count, edge_count, root_count;
     size_t memory_nodes;
     struct layout *layout;              /* of its allocations; NULL until it has one */
     struct pointer_table foreign_frees; /* the allocations of other graphs that it frees */
     struct lock walk_lock; /* lets threads clone or instantiate it at once, though walks write to its nodes */
     uint64_t walks;
+    struct pointer_table clones; /* its nodes' handles by their originals; made when first needed, under `walk_lock` */
+    bool clones_indexed;
     struct user_references objects;
     bool embedded;            /* a node owns it */
     bool capturing;           /* a capture is adding to it */
     hipGraphExec_t last_exec; /* a graph with memory nodes has one at a time */
 };
 
-/* NULL, with a message, for a handle that is not alive. */
+/* NULL for a handle that is not alive. */
+struct node *node_find(hipGraphNode_t handle);
+/* The same, with a message. */
 struct graph *graph_from_handle(hipGraph_t handle);
 struct node *node_from_handle(hipGraphNode_t handle);
-/* The same, and also for a node of another type, or of another graph. */
+/* With a message also for a node of another type, or of another graph. */
 struct node *node_of_type(hipGraphNode_t handle, hipGraphNodeType type);
 struct node *graph_node(const struct graph *graph, hipGraphNode_t handle);
 
 hipError_t graph_create(struct graph **out);
 hipError_t graph_clone(struct graph *graph, struct graph **out);
+/* The node that was cloned from `original`; `*node` is NULL if there is none. */
+hipError_t graph_find_clone(struct graph *graph, hipGraphNode_t original, struct node **node);
 void graph_destroy(struct graph *graph);
 
 /* The dependencies are nodes of the graph, each named once. */
@@ -59,9 +73,21 @@ hipError_t graph_add(struct graph *graph, const hipGraphNode_t *dependencies, si
                      struct node **out);
 void node_destroy(struct node *node);
 
-bool node_has_edge(const struct node *from, const struct node *to);
-hipError_t node_add_edge(struct node *from, struct node *to);
-void node_remove_edge(struct node *from, struct node *to);
+/* NULL if there is none. */
+struct edge *edge_between(const struct node *from, const struct node *to);
+hipError_t edge_create(struct node *from, struct node *to);
+void edge_destroy(struct edge *edge);
+
+/* The node at the other end, for a link of a node's `before`, and for one of its `after`. */
+static inline struct node *node_before(struct list *link)
+{
+    return container_of(link, struct edge, to_link)->from;
+}
+
+static inline struct node *node_after(struct list *link)
+{
+    return container_of(link, struct edge, from_link)->to;
+}
 
 static inline struct node *node_at(struct list *link)
 {

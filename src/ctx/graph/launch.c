@@ -80,31 +80,47 @@ static hipError_t submit_steps(struct plan *plan, struct stream *const *lanes)
     return error;
 }
 
-/* The first lane is the launching stream itself, if that is on the right device. */
-static hipError_t find_lanes(struct graph_exec *exec, struct stream *stream, struct stream **lanes)
+/* A stream of the graph's own, with the priority of the one that launches it. */
+static hipError_t side_stream(hipStream_t *kept, struct device *device, int priority, struct stream **out)
 {
-    for (unsigned lane = 0; lane < exec->plan.lane_count; lane++) {
-        struct device *device = exec->plan.lane_devices[lane] ? exec->plan.lane_devices[lane] : stream->device;
-        lanes[lane] = lane == 0 && device == stream->device ? stream : handle_find(&stream_table, exec->lanes[lane]);
-        if (lanes[lane])
-            continue;
-        hipError_t error = stream_create(device, hipStreamNonBlocking, stream->priority, &lanes[lane]);
-        if (error != hipSuccess)
-            return error;
-        exec->lanes[lane] = handle_of(&lanes[lane]->slot);
-    }
-    return hipSuccess;
+    *out = handle_find(&stream_table, *kept);
+    if (likely(*out && (*out)->priority == priority && (*out)->device == device))
+        return hipSuccess;
+    if (*out)
+        stream_destroy(*out);
+    hipError_t error = stream_create(device, hipStreamNonBlocking, priority, out);
+    if (error == hipSuccess)
+        *kept = handle_of(&(*out)->slot);
+    return error;
 }
 
-static hipError_t check_kernels(struct graph_exec *exec)
+/*
+ * The first lane is the launching stream itself, if that is on the right device. So are the others if it keeps to some
+ * multiprocessors: a mask takes a hardware queue for each stream, and there are too few for every graph.
+ */
+static hipError_t find_lanes(struct graph_exec *exec, struct stream *stream, struct stream **lanes)
+{
+    const struct plan *plan = exec->launching;
+    hipError_t error = hipSuccess;
+    for (unsigned lane = 0; lane < plan->lane_count && error == hipSuccess; lane++) {
+        struct device *device = plan->lane_devices[lane] ? plan->lane_devices[lane] : stream->device;
+        if (device == stream->device && (lane == 0 || stream->units))
+            lanes[lane] = stream;
+        else
+            error = side_stream(&exec->lanes[lane], device, stream->priority, &lanes[lane]);
+    }
+    return error;
+}
+
+static hipError_t check_kernels(struct plan *plan)
 {
     uint64_t unloads = module_unloads;
-    for (uint32_t i = 0; exec->module_unloads != unloads && i < exec->plan.step_count; i++) {
-        hipError_t error = work_check_loaded(&exec->plan.steps[i].work);
+    for (uint32_t i = 0; plan->module_unloads != unloads && i < plan->step_count; i++) {
+        hipError_t error = work_check_loaded(&plan->steps[i].work);
         if (error != hipSuccess)
             return error;
     }
-    exec->module_unloads = unloads;
+    plan->module_unloads = unloads;
     return hipSuccess;
 }
 
@@ -132,65 +148,64 @@ static hipError_t join_lanes(const struct plan *plan, struct stream *stream, str
     return error;
 }
 
-static hipError_t launch(struct graph_exec *exec, struct stream *stream)
+/* What comes before the first step. */
+static hipError_t set_out(struct graph_exec *exec, struct claim *claim, struct stream **lanes)
 {
-    struct plan *plan = &exec->plan;
-    struct stream *lanes[PLAN_MAX_LANES];
-    struct claim claim = {plan, stream, exec->flags & hipGraphInstantiateFlagAutoFreeOnLaunch, NULL};
-    hipError_t error = check_kernels(exec);
+    struct plan *plan = exec->launching;
+    struct stream *stream = claim->stream;
+    hipError_t error = check_kernels(plan);
     if (error == hipSuccess)
         error = find_lanes(exec, stream, lanes);
     if (error == hipSuccess && plan->memory_steps)
-        error = claim_for_launch(&claim);
+        error = claim_for_launch(claim);
     if (error == hipSuccess && exec->last_stream != stream->id)
         error = stream_wait_signal(stream, exec->last_launch);
-    if (error == hipSuccess)
-        error = fork_lanes(plan, stream, lanes);
-    if (error != hipSuccess) {
-        claim_cancel(&claim);
-        return error;
-    }
-
-    error = join_lanes(plan, stream, lanes, submit_steps(plan, lanes));
-    struct hb_signal *done = NULL;
-    hipError_t marked = stream_mark(stream, false, &done);
-    if (plan->memory_steps)
-        claim_settle(&claim, done);
-    if (marked != hipSuccess)
-        return marked;
-    hb_signal_release(exec->last_launch);
-    exec->last_launch = done;
-    exec->last_stream = stream->id;
-    exec->last_device = stream->device;
-    return error;
+    return error == hipSuccess ? fork_lanes(plan, stream, lanes) : error;
 }
 
 hipError_t graph_exec_launch(struct graph_exec *exec, struct stream *stream)
 {
     hipError_t error = stream_serialize(stream, options.serialize_kernel);
+    if (error == hipSuccess)
+        error = graph_exec_begin_launch(exec);
     if (error != hipSuccess)
         return error;
-    error = graph_exec_lock(exec);
-    if (error == hipSuccess)
-        error = launch(exec, stream);
-    lock_release(&exec->lock);
-    return stream_finish(stream, error, false);
+
+    struct plan *plan = exec->launching;
+    struct stream *lanes[PLAN_MAX_LANES];
+    struct claim claim = {plan, stream, exec->flags & hipGraphInstantiateFlagAutoFreeOnLaunch, NULL};
+    error = set_out(exec, &claim, lanes);
+    if (error != hipSuccess) {
+        claim_cancel(&claim);
+        graph_exec_end_launch(exec, NULL, NULL);
+        return error;
+    }
+
+    struct hb_signal *done = NULL;
+    error = join_lanes(plan, stream, lanes, submit_steps(plan, lanes));
+    hipError_t marked = stream_mark(stream, false, &done);
+    if (plan->memory_steps)
+        claim_settle(&claim, done);
+    graph_exec_end_launch(exec, marked == hipSuccess ? stream : NULL, done);
+    return stream_finish(stream, marked == hipSuccess ? error : marked, false);
 }
 
 hipError_t graph_exec_prepare(struct graph_exec *exec, struct stream *stream)
 {
+    hipError_t error = graph_exec_begin_launch(exec);
+    if (error != hipSuccess)
+        return error;
+    const struct plan *plan = exec->launching;
     struct stream *lanes[PLAN_MAX_LANES];
-    hipError_t error = graph_exec_lock(exec);
-    if (error == hipSuccess)
-        error = find_lanes(exec, stream, lanes);
-    if (error == hipSuccess && exec->plan.memory_steps)
-        error = claim_for_upload(&exec->plan, stream);
-    for (uint32_t i = 0; i < exec->plan.step_count && error == hipSuccess; i++) {
-        const struct work *work = &exec->plan.steps[i].work;
+    error = find_lanes(exec, stream, lanes);
+    if (error == hipSuccess && plan->memory_steps)
+        error = claim_for_upload(plan, stream);
+    for (uint32_t i = 0; i < plan->step_count && error == hipSuccess; i++) {
+        const struct work *work = &plan->steps[i].work;
         if ((work->type == hipGraphNodeTypeMemcpy || work->type == hipGraphNodeTypeMemset) &&
             hb_blit_prepare(work->device->agent) == HB_NO_MEMORY)
             error = hipErrorOutOfMemory;
     }
-    lock_release(&exec->lock);
+    graph_exec_end_launch(exec, NULL, NULL);
     return error;
 }

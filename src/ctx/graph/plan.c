@@ -1,6 +1,7 @@
 #include "ctx/graph/plan.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #define NO_STEP UINT32_MAX
 
@@ -104,8 +105,8 @@ static hipError_t add_node(struct plan *plan, struct node *node, uint32_t start,
 {
     uint32_t first = plan->index_count;
     bool added = node->before.count || start == NO_STEP || plan_add_index(plan, start);
-    for (size_t i = 0; i < node->before.count; i++)
-        added = added && plan_add_index(plan, (uint32_t)node->before.items[i]->number);
+    list_for_each(link, &node->before.edges)
+        added = added && plan_add_index(plan, (uint32_t)node_before(link)->number);
     if (!added)
         return out_of_memory();
 
@@ -140,7 +141,7 @@ static hipError_t finish(struct plan *plan, hipError_t error)
 
 hipError_t plan_make(struct plan *plan, struct graph *graph)
 {
-    *plan = (struct plan){0};
+    *plan = (struct plan){.module_unloads = module_unloads};
     lock_acquire(&graph->walk_lock);
     hipError_t error = add_graph(plan, graph, NO_STEP, 0);
     lock_release(&graph->walk_lock);
@@ -156,14 +157,42 @@ hipError_t plan_make_child(struct plan *plan, struct graph *child)
     return finish(plan, error);
 }
 
+hipError_t plan_duplicate(struct plan *plan, const struct plan *original)
+{
+    *plan = (struct plan){.lane_count = original->lane_count};
+    memcpy((void *)plan->lane_devices, (const void *)original->lane_devices, sizeof(plan->lane_devices));
+    hipError_t error = hipSuccess;
+    for (uint32_t i = 0; i < original->index_count && error == hipSuccess; i++)
+        error = plan_add_index(plan, original->indices[i]) ? hipSuccess : out_of_memory();
+
+    for (uint32_t i = 0; i < original->step_count && error == hipSuccess; i++) {
+        const struct step *from = &original->steps[i];
+        error = add_step(plan, 0, &from->work);
+        if (error != hipSuccess)
+            break;
+        /* Not `signal`, which the launch writes. */
+        struct step *step = &plan->steps[i];
+        step->chained = from->chained;
+        step->marked = from->marked;
+        step->disabled = from->disabled;
+        step->lane = from->lane;
+        step->child_steps = from->child_steps;
+        step->dependencies = from->dependencies;
+        step->waits = from->waits;
+        step->node = from->node;
+        step_refresh(step);
+    }
+    return finish(plan, error == hipSuccess ? user_references_copy(&plan->objects, &original->objects) : error);
+}
+
 /* The nodes that `walk` has come by have their steps in `number`. */
 static bool fits_step(const struct plan *plan, const struct step *step, const struct node *node, uint64_t walk)
 {
     if (step->child_steps || step->dependencies.count != node->before.count)
         return false;
-    for (size_t i = 0; i < node->before.count; i++)
-        if (node->before.items[i]->visit != walk ||
-            plan->indices[step->dependencies.first + i] != node->before.items[i]->number)
+    uint32_t index = step->dependencies.first;
+    list_for_each(link, &node->before.edges)
+        if (node_before(link)->visit != walk || plan->indices[index++] != node_before(link)->number)
             return false;
     return work_can_overwrite(&step->work, &node->work);
 }

@@ -58,6 +58,7 @@ struct plan {
     uint32_t *indices;
     uint32_t index_count, index_capacity;
     uint32_t memory_steps;
+    uint64_t module_unloads; /* their count when its kernels were last seen to be loaded */
     unsigned lane_count;
     struct device *lane_devices[PLAN_MAX_LANES]; /* NULL where any device will do */
     struct user_references objects;
@@ -67,6 +68,8 @@ struct plan {
 hipError_t plan_make(struct plan *plan, struct graph *graph);
 /* The steps that a node with this child would have. They get no lanes. */
 hipError_t plan_make_child(struct plan *plan, struct graph *child);
+/* May run while `original` is being launched. */
+hipError_t plan_duplicate(struct plan *plan, const struct plan *original);
 void plan_clear(struct plan *plan);
 /* The usual update, in place: if the graph differs from the plan in its nodes' parameters alone, takes those over. */
 bool plan_overwrite(struct plan *plan, struct graph *graph);

@@ -39,57 +39,65 @@ bool user_object_release(struct user_object *object, uint64_t count)
     return had >= count;
 }
 
-static struct user_reference *find(const struct user_references *references, const struct user_object *object)
+struct user_reference {
+    struct range range; /* the first byte of the object */
+    uint64_t count;
+};
+
+static struct user_reference *reference_of(struct range *range)
 {
-    for (size_t i = 0; i < references->count; i++)
-        if (references->items[i].object == object)
-            return &references->items[i];
-    return NULL;
+    return range ? container_of(range, struct user_reference, range) : NULL;
+}
+
+static struct user_object *object_of(const struct user_reference *reference)
+{
+    return (struct user_object *)reference->range.start;
 }
 
 hipError_t user_references_add(struct user_references *references, struct user_object *object, uint64_t count)
 {
-    struct user_reference *known = find(references, object);
-    if (known) {
-        known->count += count;
-        return hipSuccess;
+    struct user_reference *known = reference_of(range_tree_find(&references->by_object, (uintptr_t)object));
+    if (!known) {
+        known = malloc(sizeof(*known));
+        if (!known)
+            return hipErrorOutOfMemory;
+        *known = (struct user_reference){.range = {.start = (uintptr_t)object, .size = 1}};
+        range_tree_insert(&references->by_object, &known->range);
+        references->count++;
     }
-    struct user_reference *items = reallocarray(references->items, references->count + 1, sizeof(*items));
-    if (!items)
-        return hipErrorOutOfMemory;
-    items[references->count++] = (struct user_reference){object, count};
-    references->items = items;
+    known->count += count;
     return hipSuccess;
 }
 
 void user_references_drop(struct user_references *references, struct user_object *object, uint64_t count)
 {
-    struct user_reference *known = find(references, object);
+    struct user_reference *known = reference_of(range_tree_find(&references->by_object, (uintptr_t)object));
     if (!known)
         return;
     count = min_u64(count, known->count);
     known->count -= count;
-    if (!known->count)
-        *known = references->items[--references->count];
+    if (!known->count) {
+        range_tree_remove(&references->by_object, &known->range);
+        references->count--;
+        free(known);
+    }
     user_object_release(object, count);
 }
 
 hipError_t user_references_copy(struct user_references *references, const struct user_references *from)
 {
-    for (size_t i = 0; i < from->count; i++) {
-        const struct user_reference *item = &from->items[i];
-        hipError_t error = user_references_add(references, item->object, item->count);
+    const struct user_reference *item = NULL;
+    while ((item = reference_of(range_tree_next(&from->by_object, item ? item->range.start + 1 : 0)))) {
+        hipError_t error = user_references_add(references, object_of(item), item->count);
         if (error != hipSuccess)
             return error;
-        item->object->references += item->count;
+        object_of(item)->references += item->count;
     }
     return hipSuccess;
 }
 
 void user_references_clear(struct user_references *references)
 {
-    for (size_t i = 0; i < references->count; i++)
-        user_object_release(references->items[i].object, references->items[i].count);
-    free(references->items);
-    *references = (struct user_references){0};
+    while (references->by_object.root)
+        user_references_drop(references, object_of(reference_of(references->by_object.root)), UINT64_MAX);
 }

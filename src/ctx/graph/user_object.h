@@ -3,6 +3,7 @@
 
 #include "ctx/error.h"
 #include "util/handle.h"
+#include "util/range_tree.h"
 
 struct user_object {
     struct handle_slot slot;
@@ -13,10 +14,7 @@ struct user_object {
 
 /* What one graph holds. Zero is none. */
 struct user_references {
-    struct user_reference {
-        struct user_object *object;
-        uint64_t count;
-    } *items;
+    struct range_tree by_object; /* by their addresses */
     size_t count;
 };
 
