@@ -20,6 +20,7 @@ robust_test = {'depends': [launch_depends, robust_code_object], 'timeout': 120}
 stress = executable('stress', 'stress.c', dependencies: robust_dep)
 test('stress', launch, args: ['--gpus', '2', '--', stress, '1', '10'], suite: 'virtual', kwargs: robust_test)
 executable('sharing', 'sharing.c', dependencies: robust_dep, export_dynamic: true)
+executable('growth', 'growth.c', dependencies: robust_dep, export_dynamic: true)
 sanitize = find_program('sanitize')
 foreach kind : ['thread', 'address', 'sharing']
   test(
