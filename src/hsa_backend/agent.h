@@ -82,6 +82,7 @@ struct hb_agent {
     struct lock queue_lock; /* guards additions to `queues`, which is read without it */
     atomic_uint queue_count;
     struct hb_queue *queues[HB_MAX_QUEUES];
+    unsigned extra_queues;              /* those made past the cap of their priority */
     struct hb_queue *cooperative_queue; /* one of them, or NULL */
 
     struct lock signal_lock; /* guards these three */

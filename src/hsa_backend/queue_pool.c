@@ -4,7 +4,7 @@
 #include "util/log.h"
 #include "util/options.h"
 
-/* How far past the cap we go so that no stream is put behind another's gate. */
+/* How far past the caps a GPU goes, over all priorities, so that no stream is put behind another's gate. */
 enum {
     EXTRA_QUEUES = 8
 };
@@ -97,8 +97,11 @@ NEVER_INLINE enum hb_status hb_queue_pick(struct hb_agent *agent, enum hb_priori
     lock_acquire(&agent->queue_lock);
     take_survey(agent, priority, &survey);
     *out = survey.idle;
-    if (!*out && survey.count < options.max_hw_queues + (survey.open ? 0 : EXTRA_QUEUES))
+    bool extra = survey.count >= options.max_hw_queues;
+    if (!*out && (!extra || (!survey.open && agent->extra_queues < EXTRA_QUEUES))) {
         status = add_queue(agent, priority, out);
+        agent->extra_queues += extra && status == HB_OK;
+    }
     if (!*out)
         *out = survey.open ? survey.open : survey.any;
     if (*out) {
