@@ -25,6 +25,10 @@ static bool ask_rocr(const void *pointer, bool pinned_too, struct allocation *fo
     struct device *device = memory.owner ? device_of(memory.owner) : thread_device();
     if (!device || !(memory.users & device_agents))
         return false;
+    /* ROCr rounds our allocations up, and keeps a module's variables in one of its own. */
+    struct allocation ours;
+    if (pointer_map_next((uintptr_t)memory.gpu, &ours) && ours.range.start < (uintptr_t)memory.gpu + memory.size)
+        return false;
     /* Whoever made it writes it with no call of ours. */
     host_epoch_count_markers();
     bool by_gpu_address = (uintptr_t)pointer - (uintptr_t)memory.gpu < memory.size;

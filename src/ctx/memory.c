@@ -126,12 +126,6 @@ static void dispose(void *payload)
     }
 }
 
-static bool find_start(const void *pointer, unsigned kinds, struct allocation *allocation)
-{
-    return pointer_map_find(pointer, allocation) && !allocation_offset(allocation, pointer) &&
-           (kinds & ALLOCATION_BIT(allocation->kind));
-}
-
 /* Takes an allocation out of the pointer map. False if another thread was quicker. */
 static bool withdraw(unsigned kinds, struct allocation *allocation)
 {
@@ -157,13 +151,14 @@ static hipError_t release_pool_block(const struct allocation *block)
 static hipError_t release(void *pointer, unsigned kinds)
 {
     struct allocation allocation;
+    if (!pointer_map_find(pointer, &allocation) || !(kinds & ALLOCATION_BIT(allocation.kind)))
+        return hipErrorNotFound;
     /* One entry of the pointer map may hold several allocations of a graph. */
-    if ((kinds & ALLOCATION_BIT(ALLOCATION_GRAPH)) && pointer_map_find(pointer, &allocation) &&
-        allocation.kind == ALLOCATION_GRAPH) {
+    if (allocation.kind == ALLOCATION_GRAPH) {
         hipError_t error = memory_wait_for_users(&allocation);
         return error == hipSuccess ? graph_memory_free(pointer, NULL) : error;
     }
-    if (!find_start(pointer, kinds, &allocation))
+    if (allocation_offset(&allocation, pointer))
         return hipErrorNotFound;
     if (allocation.kind == ALLOCATION_POOL)
         return release_pool_block(&allocation);
@@ -175,11 +170,13 @@ static hipError_t release(void *pointer, unsigned kinds)
         return error;
     if (!withdraw(kinds, &allocation))
         return hipErrorNotFound;
-    if (can_defer && other_users(&allocation))
+    if (can_defer && other_users(&allocation)) {
+        hb_memory_mark_ours(allocation.gpu);
         deferred_release(&(struct deferral){allocation.device, other_users(&allocation), true, dispose}, &allocation,
                          sizeof(allocation));
-    else
+    } else {
         dispose(&allocation);
+    }
     return hipSuccess;
 }
 
@@ -188,7 +185,8 @@ void memory_free_unused(void *pointer)
     unsigned kinds = ALLOCATION_BIT(ALLOCATION_DEVICE) | ALLOCATION_BIT(ALLOCATION_ARRAY) |
                      ALLOCATION_BIT(ALLOCATION_MANAGED_VARIABLE);
     struct allocation allocation;
-    if (find_start(pointer, kinds, &allocation) && withdraw(kinds, &allocation))
+    if (pointer_map_find(pointer, &allocation) && !allocation_offset(&allocation, pointer) &&
+        withdraw(kinds, &allocation))
         dispose(&allocation);
 }
 

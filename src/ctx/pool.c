@@ -277,6 +277,7 @@ NEVER_INLINE static struct block *add_chunk(struct pool *pool, size_t size)
         free(block);
         return NULL;
     }
+    hb_memory_mark_ours(memory);
     /* Ids count down, to stay apart from the pointer map's. */
     *chunk = (struct chunk){.pool = pool, .memory = memory, .size = whole, .id = --last_id};
     *block = (struct block){.chunk = chunk, .memory = memory, .size = whole};

@@ -7,8 +7,7 @@
 
 _Static_assert(sizeof(struct hb_ipc_handle) == sizeof(hsa_amd_ipc_memory_t), "an IPC handle is ROCr's");
 
-/* ROCr keeps this address with each allocation of ours, so that a pool's freed block does not pass for foreign memory.
- */
+/* ROCr keeps this address with an allocation, for hb_memory_mark_ours(). */
 static char our_mark;
 
 static uint32_t list_agents(hb_agent_set set, hsa_agent_t *agents)
@@ -69,7 +68,6 @@ enum hb_status hb_memory_allocate(struct hb_agent *agent, enum hb_memory_kind ki
         return hb_memory_allocate(agent, HB_MEMORY_HOST, size, users, memory);
     if (result != HSA_STATUS_SUCCESS)
         return HB_NO_MEMORY;
-    hsa_amd_pointer_info_set_userdata(*memory, &our_mark);
 
     /* ROCr maps device memory to its owner, and host memory to no GPU at all. */
     bool on_host = hb_memory_is_host(kind) || source.pool.handle == agent->pools[HB_MEMORY_HOST_COARSE];
@@ -119,6 +117,11 @@ enum hb_status hb_memory_pin(struct hb_agent *agent, enum hb_memory_kind kind, v
 void hb_memory_unpin(void *host)
 {
     rocr_check(hsa_amd_memory_unlock(host), "unpin host memory");
+}
+
+void hb_memory_mark_ours(void *memory)
+{
+    hsa_amd_pointer_info_set_userdata(memory, &our_mark);
 }
 
 static struct hb_agent *gpu_of(hsa_agent_t handle)
