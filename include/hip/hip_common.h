@@ -42,6 +42,11 @@
 #define __HIP_CLANG_ONLY__ 0
 #endif
 
+/* rocThrust undefines its own attributes unless it sees this guard of AMD's, which says that HIP's are defined. */
+#ifdef __HIP_PLATFORM_AMD__
+#define HIP_INCLUDE_HIP_AMD_DETAIL_HOST_DEFINES_H
+#endif
+
 #define HIP_PUBLIC_API __attribute__((visibility("default")))
 #define HIP_INTERNAL_EXPORTED_API HIP_PUBLIC_API
 #ifndef HIP_DEPRECATED

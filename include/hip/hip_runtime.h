@@ -19,10 +19,11 @@
 
 /* AMD's header brings these in, and programs have come to rely on that. */
 #if defined(__cplusplus) && defined(__HIP__)
-#include <algorithm>
+#include <array>
 #include <climits>
 #include <cstdint>
 #include <limits>
+#include <thread>
 #include <utility>
 #endif
 

@@ -102,13 +102,13 @@ def speed(work: Path) -> None:
     source = work / "empty.hip"
     source.write_text("#include <hip/hip_runtime.h>\n")
     seconds: dict[str, list[float]] = {"libhip": [], "AMD": []}
-    for _ in range(5):
+    for _ in range(3):
         for name, compiler in ("libhip", with_ours()), ("AMD", with_amd()):
             before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
             output_of(*compiler, "-fsyntax-only", source)
             seconds[name].append(sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before)
     ours, theirs = min(seconds["libhip"]), min(seconds["AMD"])
-    print(f"libhip {ours:.2f} s, AMD {theirs:.2f} s, ratio {ours / theirs:.2f} (CPU time, the least of 5)")
+    print(f"libhip {ours:.2f} s, AMD {theirs:.2f} s, ratio {ours / theirs:.2f} (CPU time, the least of 3)")
 
 
 with tempfile.TemporaryDirectory() as folder:

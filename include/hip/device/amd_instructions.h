@@ -88,6 +88,9 @@ LIBHIP_DEVICE unsigned __smid()
 
 namespace libhip
 {
+typedef short Shorts __attribute__((ext_vector_type(2)));
+typedef unsigned short UnsignedShorts __attribute__((ext_vector_type(2)));
+
 /* What the dot instructions do, for a GPU that lacks them. `a` and `b` hold integers of `Bits` bits each. */
 template <int Bits, class Sum> LIBHIP_DEVICE Sum dot_product(uint32_t a, uint32_t b, Sum addend, bool saturates)
 {
@@ -117,11 +120,6 @@ template <int Bits, class Sum> LIBHIP_DEVICE Sum dot_product(uint32_t a, uint32_
     }
 
 #if LIBHIP_GPU_HAS(sdot2)
-namespace libhip
-{
-typedef short Shorts __attribute__((ext_vector_type(2)));
-typedef unsigned short UnsignedShorts __attribute__((ext_vector_type(2)));
-} // namespace libhip
 LIBHIP_DOT_INSTRUCTION(int, short2, sdot2, libhip::Shorts)
 LIBHIP_DOT_INSTRUCTION(unsigned, ushort2, udot2, libhip::UnsignedShorts)
 #else

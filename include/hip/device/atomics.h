@@ -8,13 +8,13 @@
 #include "base.h"
 
 #define LIBHIP_ATOMIC(name, T, operation, scope)                                                                       \
-    LIBHIP_DEVICE T name(T *address, T value)                                                                          \
+    LIBHIP_YIELDING LIBHIP_DEVICE T name(T *address, T value)                                                          \
     {                                                                                                                  \
         return __hip_atomic_##operation(address, value, __ATOMIC_RELAXED, scope);                                      \
     }
 
 #define LIBHIP_ATOMIC_CAS(name, T, scope)                                                                              \
-    LIBHIP_DEVICE T name(T *address, T expected, T value)                                                              \
+    LIBHIP_YIELDING LIBHIP_DEVICE T name(T *address, T expected, T value)                                              \
     {                                                                                                                  \
         __hip_atomic_compare_exchange_strong(address, &expected, value, __ATOMIC_RELAXED, __ATOMIC_RELAXED, scope);    \
         return expected;                                                                                               \
@@ -25,7 +25,7 @@
     LIBHIP_ATOMIC(atomicAdd##suffix, T, fetch_add, scope)                                                              \
     LIBHIP_ATOMIC(atomicExch##suffix, T, exchange, scope)                                                              \
     LIBHIP_ATOMIC_CAS(atomicCAS##suffix, T, scope)                                                                     \
-    LIBHIP_DEVICE T atomicSub##suffix(T *address, T value)                                                             \
+    LIBHIP_YIELDING LIBHIP_DEVICE T atomicSub##suffix(T *address, T value)                                             \
     {                                                                                                                  \
         return atomicAdd##suffix(address, libhip::negated(value));                                                     \
     }
@@ -50,7 +50,7 @@ template <int Scope, class T, class Update> LIBHIP_DEVICE T update_atomically(T 
 } // namespace libhip
 
 #define LIBHIP_SYSTEM_ATOMIC(name, T, ...)                                                                             \
-    LIBHIP_DEVICE T name##_system(T *address, T value)                                                                 \
+    LIBHIP_YIELDING LIBHIP_DEVICE T name##_system(T *address, T value)                                                 \
     {                                                                                                                  \
         return libhip::update_atomically<__HIP_MEMORY_SCOPE_SYSTEM>(address,                                           \
                                                                     [value](T old) -> T { return __VA_ARGS__; });      \
@@ -88,7 +88,7 @@ LIBHIP_ATOMIC_CAS(atomicCAS_system, unsigned short, __HIP_MEMORY_SCOPE_SYSTEM)
 
 /* atomicInc counts up to `value` and then starts again at 0. atomicDec counts down to 0 and starts again at `value`. */
 #define LIBHIP_COUNTER(name, builtin, scope)                                                                           \
-    LIBHIP_DEVICE unsigned name(unsigned *address, unsigned value)                                                     \
+    LIBHIP_YIELDING LIBHIP_DEVICE unsigned name(unsigned *address, unsigned value)                                     \
     {                                                                                                                  \
         return builtin(address, value, __ATOMIC_RELAXED, scope);                                                       \
     }

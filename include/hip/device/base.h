@@ -10,6 +10,12 @@
 #define LIBHIP_DEVICE __device__ inline __attribute__((always_inline))
 #define LIBHIP_ANYWHERE __host__ __device__ inline __attribute__((always_inline))
 
+/*
+ * Programs define for themselves what some release of AMD's headers lacks, such as atomicAdd() for halves. A function
+ * with this in front is a template, so the program's own is no redefinition, and takes precedence.
+ */
+#define LIBHIP_YIELDING template <class = void>
+
 /* C++11 allows a constexpr function one statement only. */
 #if __cplusplus >= 201402L
 #define LIBHIP_CONSTEXPR constexpr
@@ -52,6 +58,12 @@ template <class T> using Plain = typename std::remove_cv<T>::type;
 
 /* As a template's last parameter, `If<condition> = 0` hides the template unless the condition holds. */
 template <bool Condition> using If = typename std::enable_if<Condition, int>::type;
+
+/* Libraries specialize std::is_arithmetic for their own number types, and may do so only before it is first asked. */
+template <class T> struct IsBuiltinNumber
+    : std::integral_constant<bool, std::is_integral<T>::value || std::is_same<T, float>::value ||
+                                       std::is_same<T, double>::value || std::is_same<T, long double>::value> {
+};
 
 template <class To, class From> LIBHIP_ANYWHERE constexpr To bit_cast(const From &from)
 {

@@ -58,11 +58,11 @@ class LaneGroup : public cooperative_groups::thread_group
     }
     LIBHIP_DEVICE int any(int predicate) const
     {
-        return __any_sync(lanes_, predicate);
+        return (__ballot(predicate) & lanes_) != 0;
     }
     LIBHIP_DEVICE int all(int predicate) const
     {
-        return __all_sync(lanes_, predicate);
+        return !any(!predicate);
     }
 
     /* Divides the group into runs of `size` ranks. The last may be shorter. */

@@ -92,7 +92,7 @@ LIBHIP_COMPILER_HOOK __attribute__((address_space(1))) char *__printf_alloc(uint
 #undef LIBHIP_COMPILER_HOOK
 
 /* Stops the kernel. The host gets an error from the next call that waits for it. */
-__attribute__((noreturn)) LIBHIP_DEVICE void __trap()
+LIBHIP_YIELDING __attribute__((noreturn)) LIBHIP_DEVICE void __trap()
 {
     __builtin_trap();
 }

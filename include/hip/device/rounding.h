@@ -8,7 +8,7 @@
 #include "math.h"
 
 #define LIBHIP_OPERATION(Real, name, parameters, ...)                                                                  \
-    LIBHIP_DEVICE Real name parameters                                                                                 \
+    LIBHIP_YIELDING LIBHIP_DEVICE Real name parameters                                                                 \
     {                                                                                                                  \
         LIBHIP_UNFUSED                                                                                                 \
         return __VA_ARGS__;                                                                                            \

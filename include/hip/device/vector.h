@@ -16,7 +16,7 @@ template <class T, unsigned Size, class = int> struct Native {
 };
 #ifdef __clang__
 template <class T, unsigned Size>
-struct Native<T, Size, If<std::is_arithmetic<T>::value && !std::is_same<T, bool>::value && Size != 3>> {
+struct Native<T, Size, If<IsBuiltinNumber<T>::value && !std::is_same<T, bool>::value && Size != 3>> {
     typedef T type __attribute__((ext_vector_type(Size)));
 };
 #endif
@@ -30,7 +30,8 @@ template <class T, class First, class... Rest> struct AllConvert<T, First, Rest.
 
 /*
  * Libraries written for HIP 6 reach the elements through a member `data`. It is a property here: a union would cost
- * structured bindings, and would change how a host passes the vector.
+ * structured bindings, and would change how a host passes the vector. In a template, clang hands a subscript of it to
+ * the getter and the setter.
  */
 #ifdef __HIP__
 #define LIBHIP_VECTOR_DATA                                                                                             \
@@ -42,6 +43,14 @@ template <class T, class First, class... Rest> struct AllConvert<T, First, Rest.
     LIBHIP_ANYWHERE const Native_vec_ &native() const                                                                  \
     {                                                                                                                  \
         return *reinterpret_cast<const Native_vec_ *>(this);                                                           \
+    }                                                                                                                  \
+    LIBHIP_ANYWHERE T native(size_t index) const                                                                       \
+    {                                                                                                                  \
+        return reinterpret_cast<const T *>(this)[index];                                                               \
+    }                                                                                                                  \
+    LIBHIP_ANYWHERE void set_native(size_t index, T element)                                                           \
+    {                                                                                                                  \
+        reinterpret_cast<T *>(this)[index] = element;                                                                  \
     }                                                                                                                  \
     LIBHIP_ANYWHERE void set_native(const Native_vec_ &elements)                                                       \
     {                                                                                                                  \

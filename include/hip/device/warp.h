@@ -44,22 +44,23 @@ LIBHIP_DEVICE unsigned long long __ballot64(LIBHIP_MAYBE_UNSET int predicate)
     return __ballot(predicate);
 }
 
-LIBHIP_DEVICE unsigned long long __activemask()
+LIBHIP_YIELDING LIBHIP_DEVICE unsigned long long __activemask()
 {
     return __ballot(1);
 }
 
-LIBHIP_DEVICE unsigned long long __ballot_sync(unsigned long long mask, LIBHIP_MAYBE_UNSET int predicate)
+LIBHIP_YIELDING LIBHIP_DEVICE unsigned long long __ballot_sync(unsigned long long mask,
+                                                               LIBHIP_MAYBE_UNSET int predicate)
 {
     return __ballot(predicate) & mask;
 }
 
-LIBHIP_DEVICE int __any_sync(unsigned long long mask, LIBHIP_MAYBE_UNSET int predicate)
+LIBHIP_YIELDING LIBHIP_DEVICE int __any_sync(unsigned long long mask, LIBHIP_MAYBE_UNSET int predicate)
 {
     return __ballot_sync(mask, predicate) != 0;
 }
 
-LIBHIP_DEVICE int __all_sync(unsigned long long mask, LIBHIP_MAYBE_UNSET int predicate)
+LIBHIP_YIELDING LIBHIP_DEVICE int __all_sync(unsigned long long mask, LIBHIP_MAYBE_UNSET int predicate)
 {
     return __ballot_sync(mask, !predicate) == 0;
 }
@@ -75,7 +76,7 @@ LIBHIP_DEVICE int __all(LIBHIP_MAYBE_UNSET int predicate)
 }
 
 /* Orders the memory accesses of the warp's lanes. */
-LIBHIP_DEVICE void __syncwarp(unsigned long long /* mask */ = ~0ULL)
+LIBHIP_YIELDING LIBHIP_DEVICE void __syncwarp(unsigned long long /* mask */ = ~0ULL)
 {
     __builtin_amdgcn_fence(__ATOMIC_RELEASE, "wavefront");
     __builtin_amdgcn_wave_barrier();

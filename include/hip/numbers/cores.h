@@ -11,7 +11,7 @@
 
 namespace libhip
 {
-template <class T> struct IsNumber : std::is_arithmetic<T> {
+template <class T> struct IsNumber : IsBuiltinNumber<T> {
 };
 #if defined(__FLT16_MANT_DIG__) || defined(__HIP__)
 template <> struct IsNumber<_Float16> : std::true_type {

@@ -90,7 +90,7 @@ struct alignas(4) LIBHIP_PAIR {
 };
 
 #define LIBHIP_DEFINE(Result, name, parameters, ...)                                                                   \
-    LIBHIP_ANYWHERE Result name parameters                                                                             \
+    LIBHIP_YIELDING LIBHIP_ANYWHERE Result name parameters                                                             \
     {                                                                                                                  \
         return __VA_ARGS__;                                                                                            \
     }
@@ -209,11 +209,11 @@ LIBHIP_UNARY(clamp_negative, clamp_negative, LIBHIP_FROM_CODE(__hisnan(a) ? 0x7f
 } // namespace libhip
 
 #define LIBHIP_OPERATION(name, pair_name, symbol, opening)                                                             \
-    LIBHIP_ANYWHERE LIBHIP_REAL name LIBHIP_TWO_OPERANDS                                                               \
+    LIBHIP_YIELDING LIBHIP_ANYWHERE LIBHIP_REAL name LIBHIP_TWO_OPERANDS                                               \
     {                                                                                                                  \
         opening return LIBHIP_ROUND(LIBHIP_VALUE(a) symbol LIBHIP_VALUE(b));                                           \
     }                                                                                                                  \
-    LIBHIP_ANYWHERE LIBHIP_PAIR pair_name LIBHIP_TWO_PAIRS                                                             \
+    LIBHIP_YIELDING LIBHIP_ANYWHERE LIBHIP_PAIR pair_name LIBHIP_TWO_PAIRS                                             \
     {                                                                                                                  \
         opening return LIBHIP_ROUND_BOTH(LIBHIP_VALUES(a) symbol LIBHIP_VALUES(b));                                    \
     }
@@ -252,7 +252,7 @@ LIBHIP_DEFINE(LIBHIP_PAIR, __hcmadd, (LIBHIP_PAIR a, LIBHIP_PAIR b, LIBHIP_PAIR 
 
 #define LIBHIP_EXACT(name) LIBHIP_UNARY(h##name, h2##name, LIBHIP_ROUND(::name##f(LIBHIP_FLOAT(a))))
 #define LIBHIP_APPROXIMATE(name, in_float, in_double)                                                                  \
-    LIBHIP_ANYWHERE LIBHIP_REAL h##name LIBHIP_ONE_OPERAND                                                             \
+    LIBHIP_YIELDING LIBHIP_ANYWHERE LIBHIP_REAL h##name LIBHIP_ONE_OPERAND                                             \
     {                                                                                                                  \
         float estimate = in_float(LIBHIP_FLOAT(a));                                                                    \
         uint16_t inner = LIBHIP_CORE::code(estimate * (1 - libhip::float_error));                                      \
@@ -287,7 +287,7 @@ LIBHIP_UNARY(hrcp, h2rcp, __hdiv(LIBHIP_FROM_CODE(LIBHIP_CORE::one), a))
     LIBHIP_DEFINE(T &, operator assignment, (T & a, const T &b), a = name(a, b))
 #define LIBHIP_STEPPING(T, symbol, assignment, unit)                                                                   \
     LIBHIP_DEFINE(T &, operator symbol, (T & a), a assignment unit)                                                    \
-    LIBHIP_ANYWHERE T operator symbol(T &a, int)                                                                       \
+    LIBHIP_YIELDING LIBHIP_ANYWHERE T operator symbol(T &a, int)                                                       \
     {                                                                                                                  \
         T before = a;                                                                                                  \
         symbol a;                                                                                                      \
@@ -322,7 +322,7 @@ LIBHIP_OPERATORS(LIBHIP_PAIR, 2, __hb, __h2div, LIBHIP_PAIR(LIBHIP_TRUTH(true), 
 
 #ifdef __HIP__
 #define LIBHIP_ATOMIC_ADD(T, Bits, add)                                                                                \
-    LIBHIP_DEVICE T atomicAdd(T *address, T addend)                                                                    \
+    LIBHIP_YIELDING LIBHIP_DEVICE T atomicAdd(T *address, T addend)                                                    \
     {                                                                                                                  \
         auto sum = [addend](Bits old) { return libhip::bit_cast<Bits>(add(libhip::bit_cast<T>(old), addend)); };       \
         return libhip::bit_cast<T>(                                                                                    \

@@ -126,8 +126,8 @@ inline Exact rsqrtl(Exact x)
     MATH_ROW(X, exp)                                                                                                   \
     MATH_ROW(X, exp2)                                                                                                  \
     MATH_ROW(X, exp10)                                                                                                 \
-    MATH_ROW(X, log) MATH_ROW(X, log2) MATH_ROW(X, log10) MATH_ROW(X, sin) MATH_ROW(X, cos) MATH_ROW(X, tanh)          \
-        MATH_ROW(X, rsqrt)
+    MATH_ROW(X, log)                                                                                                   \
+    MATH_ROW(X, log2) MATH_ROW(X, log10) MATH_ROW(X, sin) MATH_ROW(X, cos) MATH_ROW(X, tanh) MATH_ROW(X, rsqrt)
 TABLE_CASE(sixteen_bit_math, MATH_ROWS, , , false, every_code_count)
 
 __global__ void add_bfloat16s(__hip_bfloat162 *sums)

@@ -1,0 +1,49 @@
+// What real programs and libraries take for granted in AMD's headers. It only has to compile.
+
+// rocWMMA uses these before it includes anything.
+__device__ inline uint32_t before_any_include(float x)
+{
+    return std::min(static_cast<uint32_t>(sqrtf(x)), 7U);
+}
+
+#include <hip/hip_bf16.h>
+#include <hip/hip_fp16.h>
+
+// rocThrust looks for this guard, and rocPRIM uses the clock without including its header.
+#ifndef HIP_INCLUDE_HIP_AMD_DETAIL_HOST_DEFINES_H
+#error "rocThrust would undefine its attributes"
+#endif
+typedef std::chrono::high_resolution_clock Clock;
+
+// Programs define what AMD's headers lack, and must get their own.
+struct Own {
+};
+__device__ Own __hgt2_mask(half2, half2);
+__device__ Own atomicAdd(half *, half);
+__device__ Own atomicAdd(int64_t *, int64_t);
+__device__ Own __syncwarp();
+__device__ Own __fadd_rz(float, float);
+
+__device__ void call_own(half2 pair, half *halves, int64_t *sum)
+{
+    const Own results[] = {__hgt2_mask(pair, pair), atomicAdd(halves, pair.x), atomicAdd(sum, 1), __syncwarp(),
+                           __fadd_rz(1, 2)};
+    (void)results;
+}
+
+// rocWMMA declares its own types arithmetic after it has used an operator on them.
+struct Wrapped {
+    friend bool operator==(Wrapped, Wrapped);
+};
+typedef decltype(Wrapped() == Wrapped()) Comparison;
+template <> struct std::is_arithmetic<Wrapped> : std::true_type {
+};
+
+// rocRAND and rocWMMA reach a vector's elements through `data`, in templates too.
+template <class T> __device__ T through_data(HIP_vector_type<T, 4> vector, unsigned index)
+{
+    vector.data[index] = vector.data[0];
+    auto [x, y, z, w] = vector;
+    return x + y + z + w;
+}
+template __device__ float through_data(float4, unsigned);
