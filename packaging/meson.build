@@ -11,6 +11,7 @@ paths = {
   'PREFIX': get_option('prefix'),
   'INCLUDEDIR': get_option('prefix') / get_option('includedir'),
   'LIBDIR': get_option('prefix') / get_option('libdir'),
+  'ROCMDIR': get_option('prefix') / private_libdir / 'rocm',
   'HIPCXX': hipcxx.full_path(),
 }
 pc_config = {'VERSION': meson.project_version(), 'HIPFLAGS': ' '.join(escaped_hipflags)}
@@ -38,18 +39,23 @@ foreach part : ['MAJOR', 'MINOR', 'PATCH']
   hip_version_parts += cc.get_define('HIP_VERSION_' + part, prefix: '#include "hip/hip_version.h"', include_directories: hip_include)
 endforeach
 
+hip_version = '.'.join(hip_version_parts)
+
 cmake_config = paths + {
   'HIPFLAGS': '"' + '" "'.join(hipflags) + '"',
-  'HIP_VERSION': '.'.join(hip_version_parts),
+  'HIP_VERSION': hip_version,
+  'HIP_VERSION_PARTS': ' '.join(hip_version_parts),
 }
 
 # CMake looks for hip-lang in lib/cmake alone, whatever the libdir is.
 foreach folder, names : {
-  'hip': ['hip-config.cmake', 'hip-config-version.cmake', 'hip-targets.cmake', 'hip-toolchain.cmake'],
+  'hip': ['hip-config.cmake', 'hip-config-version.cmake', 'hip-targets.cmake', 'hip-toolchain.cmake', 'FindHIP.cmake'],
   'hip-lang': ['hip-lang-config.cmake'],
   'hiprtc': ['hiprtc-config.cmake'],
 }
   foreach name : names
-    configure_file(input: 'cmake' / name + '.in', output: name, configuration: cmake_config, install_dir: 'lib/cmake' / folder)
+    configure_file(input: 'cmake' / name + '.in', output: name, configuration: cmake_config, format: 'cmake@', install_dir: 'lib/cmake' / folder)
   endforeach
 endforeach
+
+subdir('rocm')

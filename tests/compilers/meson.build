@@ -3,7 +3,7 @@
 
 # The virtual GPU's default, and whatever this machine has.
 gpu_targets = ['gfx90a']
-foreach target : get_option('test_targets') + run_command('installed-gpus', check: true).stdout().split()
+foreach target : get_option('test_targets') + run_command('../../packaging/rocm/rocm_agent_enumerator', check: true).stdout().split()
   if target not in gpu_targets
     gpu_targets += target
   endif

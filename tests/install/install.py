@@ -55,9 +55,41 @@ def with_meson(work, project, *settings):
 
 
 def with_cmake(work, *settings):
-    output_of("cmake", "-GNinja", "-S", PROJECT, "-B", work, "-DCMAKE_HIP_ARCHITECTURES=gfx90a", *settings)
+    """No GPU is named, so the programs run only if the default is one that this machine has."""
+    output_of("cmake", "-GNinja", "-S", PROJECT, "-B", work, *settings)
     output_of("cmake", "--build", work)
     return [work / "host", work / "kernel"]
+
+
+def rebuilds_after_header(work, header):
+    header.touch()
+    if "kernel.o" not in output_of("ninja", "-C", work, "-n", "kernel"):
+        sys.exit(f"a change of {header} does not rebuild the kernels")
+
+
+def as_rocm(work, installed):
+    """Projects that know nothing of libhip build under hip-run --toolchain, or in a shell that has read env.sh."""
+    shell = ["sh", "-c", '. "$0" && exec "$@"', installed / "lib/libhip/rocm/env.sh"]
+    run = [*shell, "hip-run", "--gpu", "virtual"]
+    project = shutil.copytree(ROOT / "tests/install/rocm_project", work)
+    with_toolchain = [installed / "bin/hip-run", "--gpu", "virtual", "--toolchain"]
+    output_of(*with_toolchain, "--", "make", "-C", project)
+    for program in "relocatable", "runtime_compiled":
+        if output_of(*run, "--", project / program) != "result 42\n":
+            sys.exit(f"{program} gave a wrong result")
+
+    output_of(*shell, "cmake", "-S", project, "-B", work / "module")
+    output_of(*shell, "cmake", "--build", work / "module")
+    output_of(*run, "--", "ctest", "--test-dir", work / "module", "--no-tests=error")
+
+    output_of(*shell, "cmake", "-GNinja", "-S", PROJECT, "-B", work / "language", "-DMORE_LANGUAGES=HIP")
+    output_of(*shell, "cmake", "--build", work / "language", "--target", "kernel")
+    check(installed / "bin/hip-run", work / "language/kernel", installed / "lib")
+
+    verbose_hipcc = ["env", "HIPCC_VERBOSE=1", "hipcc", "-###", project / "main.cpp"]
+    command = output_of(*with_toolchain, "--arch", "gfx1030", "--", *verbose_hipcc)
+    if "--offload-arch=gfx1030" not in command:
+        sys.exit(f"hipcc does not build for the GPU that is there: {command}")
 
 
 def prefix(work):
@@ -71,16 +103,19 @@ def prefix(work):
 
     os.environ["PKG_CONFIG_PATH"] = str(installed / "lib/pkgconfig")
     programs = with_pkg_config(work / "pkg-config") + with_meson(work / "meson", PROJECT)
+    wrapper = shlex.join([str(installed / "bin/hip-run"), "--gpu", "virtual", "--"])
+    output_of("meson", "test", "-C", work / "meson", "--wrapper", wrapper)
+    rebuilds_after_header(work / "meson", installed / "include/hip/hip_runtime.h")
     programs += with_cmake(work / "cmake", f"-DCMAKE_PREFIX_PATH={installed}")
     programs += with_cmake(
         work / "cmake-toolchain",
         f"--toolchain={installed}/lib/cmake/hip/hip-toolchain.cmake",
         f"-DCMAKE_CXX_COMPILER={pkg_config('--variable=hipcxx')[0]}",
         "-DMORE_LANGUAGES=HIP",
-        "-DGPU_TARGETS=gfx90a",
     )
     for program in [*programs, work / "cmake-toolchain/kernel_cxx"]:
         check(installed / "bin/hip-run", program, installed / "lib")
+    as_rocm(work / "rocm", installed)
 
 
 def subproject(work):

@@ -1,4 +1,5 @@
 #include <hip/hip_runtime.h>
+#include <vector>
 
 #include "loaded.h"
 
@@ -14,7 +15,9 @@ __global__ void add(int *sum, float eight)
 
 int main()
 {
-    int *sum, result = 0;
+    /* It makes the program need the C++ library. */
+    static std::vector<int> results(1);
+    int *sum, &result = results[0];
 
     if (hipMalloc(&sum, sizeof(result)) || hipMemset(sum, 0, sizeof(result)))
         return 1;

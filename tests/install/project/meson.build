@@ -1,11 +1,13 @@
-project('consumer', 'c')
+project('consumer', 'c', 'cpp')
 
 hip = dependency('hip')
 executable('host', 'host.c', dependencies: hip)
 
+hipflags = [hip.get_variable('hipflags').split(), '--offload-arch=gfx90a', '-O2', '-fPIC']
 kernels = generator(
   find_program(hip.get_variable('hipcxx')),
-  arguments: [hip.get_variable('hipflags').split(), '--offload-arch=gfx90a', '-fPIC', '-c', '@INPUT@', '-o', '@OUTPUT@'],
+  arguments: [hipflags, '-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@'],
   output: '@BASENAME@.o',
+  depfile: '@BASENAME@.d',
 )
-executable('kernel', kernels.process('kernel.hip'), dependencies: hip, link_language: 'c')
+test('kernel', executable('kernel', kernels.process('kernel.hip'), dependencies: hip, link_language: 'cpp'))
