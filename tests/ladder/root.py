@@ -89,6 +89,7 @@ WORK = Path("/var/lib/libhip/ladder")
 SYSTEM_LIBRARIES = Path("/usr/lib/x86_64-linux-gnu")
 BUILD = Path(os.environ.get(GIVEN_BUILD, WORK / "build"))
 HIP_RUN = BUILD / "tools/run/hip-run"
+AUDITOR = BUILD / "tools/run/libhip-audit.so"
 VIRTUAL_GPU = BUILD / "tools/vgpu/libhip-vgpu.so"
 CORE = BUILD / "src/api/libhip-core.so"
 SONAME = f"libamdhip64.so.{(CURRENT or SID).abi}"
