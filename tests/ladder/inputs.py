@@ -1,4 +1,4 @@
-"""Makes what the rungs need beyond Debian's packages: our programs, models, samples and wheels. Each is made once."""
+"""Makes what the rungs need beyond Debian's packages: our programs, models, samples and wheels."""
 
 from __future__ import annotations
 
@@ -27,9 +27,7 @@ def quantised() -> None:
 
 
 def collectives() -> None:
-    compile_program(
-        "collectives.cpp", ["mpicxx", "-D__HIP_PLATFORM_AMD__", "-DOMPI_SKIP_MPICXX"], ["-lrccl", "-lamdhip64"]
-    )
+    compile_program("collectives.cpp", ["mpicxx", "-D__HIP_PLATFORM_AMD__"], ["-lrccl", "-lamdhip64"])
 
 
 def random_models() -> None:
@@ -51,9 +49,8 @@ def rocblas_sample() -> None:
     The file holds records of one size, the first between two marks. Each starts with three texts of 64 bytes.
     """
     whole = Path("/usr/share/librocblas5-tests/data/rocblas_gtest.data")
-    if ROCBLAS_SAMPLE.exists() and ROCBLAS_SAMPLE.stat().st_mtime > max(
-        whole.stat().st_ctime, Path(__file__).stat().st_mtime
-    ):
+    changed = max(path.stat().st_ctime for path in (whole, Path(__file__)))
+    if ROCBLAS_SAMPLE.exists() and ROCBLAS_SAMPLE.stat().st_mtime > changed:
         return
     functions, names = {b"axpy", b"dot", b"nrm2"}, {b"gemv_small", b"gemm_fortran", b"gemm_small"}
     with whole.open("rb") as file:
