@@ -29,6 +29,15 @@ static void *segment;
 static size_t segment_size;
 static unsigned attachments;
 
+/* The GPU that opens the handles has no peers. */
+struct device *devices;
+int device_count;
+
+bool hb_agent_can_reach(const struct hb_agent *agent, const struct hb_agent *owner)
+{
+    return agent == owner;
+}
+
 void error_log(const char *format, ...)
 {
     (void)format;
