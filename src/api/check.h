@@ -32,3 +32,13 @@ static inline hipError_t check_shared_config(hipSharedMemConfig config)
         return error_report(hipErrorInvalidValue, "%d is not a hipSharedMemConfig", (int)config);
     return hipSuccess;
 }
+
+/* A batch's settings each hold from some item on. Those starts rise from 0, and stay below the count of items. */
+static inline hipError_t check_batch_start(const size_t *starts, size_t index, size_t item_count)
+{
+    if (starts[index] < item_count && (index ? starts[index] > starts[index - 1] : starts[index] == 0))
+        return hipSuccess;
+    return error_report(hipErrorInvalidValue,
+                        "setting %zu of a batch starts at item %zu: the starts rise from 0, and stay below %zu", index,
+                        starts[index], item_count);
+}

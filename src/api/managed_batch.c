@@ -1,4 +1,5 @@
 /* Prefetching and discarding several ranges of managed memory in one call. */
+#include "api/check.h"
 #include "api/shims.h"
 #include "ctx/managed.h"
 
@@ -31,12 +32,9 @@ static hipError_t check_targets(const struct targets *targets, size_t range_coun
         return error_report(hipErrorInvalidValue, "a batch's list of locations is NULL or empty");
     hipError_t error = hipSuccess;
     for (size_t i = 0; i < targets->count && error == hipSuccess; i++) {
-        size_t start = targets->starts[i];
-        if (start >= range_count || (i ? start <= targets->starts[i - 1] : start != 0))
-            return error_report(hipErrorInvalidValue,
-                                "location %zu starts at range %zu: the starts rise from 0, and stay below %zu", i,
-                                start, range_count);
-        error = managed_place(targets->locations[i], &(int){0});
+        error = check_batch_start(targets->starts, i, range_count);
+        if (error == hipSuccess)
+            error = managed_place(targets->locations[i], &(int){0});
     }
     return error;
 }

@@ -1,5 +1,6 @@
 /* HIP 7's batches of copies. All are checked before the first is queued. */
 #include "api/box.h"
+#include "api/check.h"
 #include "api/shims.h"
 
 /* Brings copy `index` of a batch to the one form. */
@@ -30,7 +31,44 @@ static hipError_t run_batch(hipStream_t handle, batch_reader *read, const void *
 struct ranges {
     void **to, **from;
     const size_t *sizes;
+    const hipMemcpyAttributes *attributes;
+    const size_t *starts; /* attributes[i] is for the copies from starts[i] on */
+    size_t attribute_count;
 };
+
+static hipError_t check_attributes(const struct ranges *ranges, size_t count)
+{
+    const unsigned hints = hipMemcpyFlagPreferOverlapWithCompute | hipMemcpyFlagExtPreferCE;
+    const unsigned operations = hipMemcpyFlagExtOpSwap | hipMemcpyFlagExtOpIndirectSrc | hipMemcpyFlagExtOpIndirectDst;
+
+    if (ranges->attribute_count && (!ranges->attributes || !ranges->starts))
+        return error_report(hipErrorInvalidValue, "a batch's list of attributes is NULL, and its count is not 0");
+    for (size_t i = 0; i < ranges->attribute_count; i++) {
+        const hipMemcpyAttributes *given = &ranges->attributes[i];
+        hipError_t error = check_batch_start(ranges->starts, i, count);
+        if (error == hipSuccess)
+            error = check_flags("a batch of copies", given->flags, hints | operations);
+        if (error != hipSuccess)
+            return error;
+        if (given->srcAccessOrder < hipMemcpySrcAccessOrderStream || given->srcAccessOrder > hipMemcpySrcAccessOrderAny)
+            return error_report(hipErrorInvalidValue, "%d is not a hipMemcpySrcAccessOrder",
+                                (int)given->srcAccessOrder);
+        if (given->flags & operations)
+            return error_report(hipErrorNotSupported, "a batch can only copy: it cannot swap, or follow pointers");
+    }
+    return hipSuccess;
+}
+
+/* Whether the source of a copy may be gone once the call returns. The attributes are checked. */
+static bool source_is_brief(const struct ranges *ranges, size_t index)
+{
+    size_t low = 0, high = ranges->attribute_count;
+    while (high - low > 1) {
+        size_t middle = low + (high - low) / 2;
+        *(ranges->starts[middle] <= index ? &low : &high) = middle;
+    }
+    return high && ranges->attributes[low].srcAccessOrder == hipMemcpySrcAccessOrderDuringApiCall;
+}
 
 static hipError_t read_range(const void *batch, size_t index, struct box_copy *copy, enum copy_wait *wait)
 {
@@ -39,21 +77,22 @@ static hipError_t read_range(const void *batch, size_t index, struct box_copy *c
                               {.address = ranges->from[index]},
                               {ranges->sizes[index], 1, 1},
                               hipMemcpyDefault};
-    *wait = COPY_ASYNC;
+    *wait = source_is_brief(ranges, index) ? COPY_SYNC : COPY_ASYNC;
     return copy->extent.width ? hipSuccess : error_report(hipErrorInvalidValue, "copy %zu of a batch is empty", index);
 }
 
 hipError_t api_hipMemcpyBatchAsync(void **to, void **from, size_t *sizes, size_t count, hipMemcpyAttributes *attributes,
                                    size_t *attribute_starts, size_t attribute_count, size_t *failed, hipStream_t stream)
 {
-    (void)attributes;
-    (void)attribute_starts;
-    if (!to || !from || !sizes || !count || !failed)
-        return error_report(hipErrorInvalidValue, "hipMemcpyBatchAsync: an argument is NULL, or the batch is empty");
+    const struct ranges ranges = {to, from, sizes, attributes, attribute_starts, attribute_count};
+    size_t unwanted;
+
+    if (!to || !from || !sizes || !count)
+        return error_report(hipErrorInvalidValue, "hipMemcpyBatchAsync: a list is NULL, or the batch is empty");
+    failed = failed ? failed : &unwanted;
     *failed = SIZE_MAX;
-    if (attribute_count)
-        return error_report(hipErrorNotSupported, "hipMemcpyBatchAsync takes no attributes");
-    return run_batch(stream, read_range, &(struct ranges){to, from, sizes}, count, failed);
+    hipError_t error = check_attributes(&ranges, count);
+    return error == hipSuccess ? run_batch(stream, read_range, &ranges, count, failed) : error;
 }
 
 static hipArray_t array_of(const hipMemcpy3DOperand *side)

@@ -236,6 +236,42 @@ static void remote_writes_are_flushed_through_the_register(void **state)
     INVALID(hipDeviceFlushGPUDirectRDMAWrites(here, (hipFlushGPUDirectRDMAWritesScope)99));
 }
 
+static void pause_briefly(void *unused)
+{
+    (void)unused;
+    usleep(20000);
+}
+
+static void a_batch_of_copies_takes_attributes(void **state)
+{
+    hipMemcpyAttributes attributes[] = {
+        {.srcAccessOrder = hipMemcpySrcAccessOrderStream, .flags = hipMemcpyFlagExtPreferCE},
+        {.srcAccessOrder = hipMemcpySrcAccessOrderDuringApiCall}};
+    int *pinned, *device, found[2];
+    size_t sizes[] = {4, 4}, starts[] = {0, 1}, failed = 0;
+
+    (void)state;
+    OK(hipHostMalloc((void **)&pinned, 8, 0));
+    OK(hipMalloc((void **)&device, 8));
+    void *to[] = {device, device + 1}, *from[] = {pinned, pinned + 1};
+    pinned[0] = 1;
+    pinned[1] = 2;
+    /* The stream is late, so a source that was not read during the call would be read after it has changed. */
+    OK(hipLaunchHostFunc(stream, pause_briefly, NULL));
+    OK(hipMemcpyBatchAsync(to, from, sizes, 2, attributes, starts, 2, NULL, stream));
+    pinned[1] = -1;
+    OK(hipMemcpy(found, device, 8, hipMemcpyDeviceToHost));
+    assert_memory_equal(found, ((int[]){1, 2}), 8);
+
+    INVALID(hipMemcpyBatchAsync(to, from, sizes, 1, attributes, starts, 2, &failed, stream));
+    attributes[1].flags = hipMemcpyFlagExtOpSwap;
+    assert_int_equal(hipMemcpyBatchAsync(to, from, sizes, 2, attributes, starts, 2, &failed, stream),
+                     hipErrorNotSupported);
+    assert_int_equal(failed, SIZE_MAX);
+    OK(hipFree(device));
+    OK(hipHostFree(pinned));
+}
+
 static int last_prefetch(const void *memory)
 {
     int place = 99;
@@ -439,6 +475,7 @@ int main(int count, char **arguments)
         cmocka_unit_test(a_dmabuf_starts_at_its_range),
         cmocka_unit_test(mapped_memory_has_a_dmabuf),
         cmocka_unit_test(remote_writes_are_flushed_through_the_register),
+        cmocka_unit_test(a_batch_of_copies_takes_attributes),
         cmocka_unit_test(a_batch_is_prefetched_whole_or_not_at_all),
         cmocka_unit_test(discarding_keeps_to_its_range_and_to_the_stream),
         cmocka_unit_test(pageable_memory_takes_advice_where_gpus_reach_it),

@@ -27,7 +27,8 @@ struct Api { int hipLaunchKernel(int kernel); }; int member(Api api) { return ap
 namespace wrap { template <class... All> hipError_t hipLaunchKernel(All... all) { return ::hipLaunchKernel(all...); } }
 """
 MEMBERS = """
-struct table { __typeof__(hipFuncSetCacheConfig) *hipFuncSetCacheConfig; int (*hipDeviceGetByPCIBusId)(int *, const char *); };
+struct table { __typeof__(hipFuncSetCacheConfig) *hipFuncSetCacheConfig;
+int (*hipDeviceGetByPCIBusId)(int *, const char *); };
 hipError_t first(struct table *table) { return table->hipFuncSetCacheConfig(0, hipFuncCachePreferL1); }
 int second(struct table *table, int *device) { return table->hipDeviceGetByPCIBusId(device, "0:0"); }
 hipError_t hipFuncSetCacheConfig(const void *kernel, hipFuncCache_t config);

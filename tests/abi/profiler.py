@@ -47,9 +47,16 @@ after += ["hipSetDevice", "hipGetLastError", "__hipUnregisterFatBinary"]
 with tempfile.TemporaryDirectory() as work:
     slots = [f'EACH("hip", {name}, {slot})' for slot, name in enumerate(runtime)]
     slots += [f'EACH("hip_compiler", {name}, {slot})' for slot, name in enumerate(hooks)]
-    Path(work, "profiler_slots.h").write_text(f"#define EACH_SLOT(EACH) {' '.join(slots)}\n")
     tool = f"{work}/tool.so"
-    output_of(compiler, "-shared", "-fPIC", "-I", work, "-o", tool, ROOT / "tests/abi/profiler_tool.c")
+    output_of(
+        compiler,
+        "-shared",
+        "-fPIC",
+        f"-DEACH_SLOT(EACH)={' '.join(slots)}",
+        "-o",
+        tool,
+        ROOT / "tests/abi/profiler_tool.c",
+    )
     runs = {
         "with no profiler": (output_of(*command), []),
         "from the start": (

@@ -1,12 +1,12 @@
-/*
- * A profiler, as rocprofiler-register sees one: it takes the place of rocprofiler-sdk. It wraps some slots of each
- * table and prints their calls. profiler_slots.h has the places, which profiler.py takes from AMD's header.
- */
+/* A profiler, as rocprofiler-register sees one in the place of rocprofiler-sdk. It prints the name of each call. */
 #include <stdint.h>
 #include <stdio.h>
 #include <string.h>
 
-#include "profiler_slots.h"
+/* profiler.py defines it from AMD's header, with every slot. */
+#ifndef EACH_SLOT
+#define EACH_SLOT(EACH) EACH("hip", hipApiName, 0)
+#endif
 
 typedef uint64_t word;
 

@@ -46,7 +46,7 @@ hipError_t hipMemPoolExportPointer(hipMemPoolPtrExportData *data, void *pointer)
 hipError_t hipMemPoolImportPointer(void **pointer, hipMemPool_t pool, hipMemPoolPtrExportData *data);
 
 /* The default and the current pool of a device, for pinned or for managed memory. A managed pool gives what
- * hipMallocManaged() does, and keeps nothing in reserve. */
+ * hipMallocManaged() does, keeps nothing in reserve, and makes hipFreeAsync() wait. */
 hipError_t hipMemGetDefaultMemPool(hipMemPool_t *pool, hipMemLocation *location, hipMemAllocationType type);
 hipError_t hipMemGetMemPool(hipMemPool_t *pool, hipMemLocation *location, hipMemAllocationType type);
 hipError_t hipMemSetMemPool(hipMemLocation *location, hipMemAllocationType type, hipMemPool_t pool);

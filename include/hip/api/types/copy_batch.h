@@ -9,6 +9,11 @@
 typedef enum hipMemcpyFlags {
     hipMemcpyFlagDefault = 0,
     hipMemcpyFlagPreferOverlapWithCompute = 1,
+    hipMemcpyFlagExtPreferCE = 0x100,
+    /* Other operations than a copy, which give hipErrorNotSupported. */
+    hipMemcpyFlagExtOpSwap = 0x200,
+    hipMemcpyFlagExtOpIndirectSrc = 0x400,
+    hipMemcpyFlagExtOpIndirectDst = 0x800,
 } hipMemcpyFlags;
 
 typedef enum hipMemcpySrcAccessOrder {
