@@ -53,7 +53,7 @@ class Targets(InstallTest):
         self.assertEqual(self.chosen(self.program("gfx10-3-generic")), "gfx1030")
         self.assertEqual(self.chosen(self.program("gfx90a:xnack+", "gfx1030")), "gfx1030")
         self.assertEqual(self.chosen(self.program("gfx1030", "gfx90a:xnack-")), "default")
-        self.assertEqual(self.chosen("--no-execute", self.program("gfx1201")), "gfx1201")
+        self.assertEqual(self.chosen(self.program("gfx1201")), "gfx1201")
 
     def test_its_libraries_decide_the_rest(self) -> None:
         kernels = (library(self.folder / "libkernels.so", bundle_source("gfx1030")),)
@@ -91,16 +91,14 @@ class Targets(InstallTest):
         self.assertRegex(seen.messages, "libhsa-runtime64.so.1. is too old for gfx950. Install")
         self.assertNotIn("hip-run", seen.messages)
 
-    def test_a_target_runs_kernels_or_is_refused(self) -> None:
-        names = run("--arch=none", "true").messages
-        for name in sorted(set(re.findall(r"gfx[0-9a-f]+", names))):
-            with self.subTest(name):
-                self.assertEqual(run("--arch", name, "--no-execute", "echo", "ran").lines, {"ran": [""]})
-                seen = run("--arch", name, "echo", "ran")
-                if seen.status != 0:
-                    self.assertEqual((seen.status, seen.lines), (125, {}))
-                    self.assertRegex(seen.messages, "--no-execute")
-                    self.assertIn("gfx90a", seen.messages)
+    def test_an_unknown_target_is_refused_with_those_that_run(self) -> None:
+        seen = run("--arch=gfx906", "echo", "ran")
+        self.assertEqual((seen.status, seen.lines), (125, {}))
+        names = set(re.findall(r"gfx[0-9a-f]+", seen.messages)) - {"gfx906"}
+        self.assertLessEqual({"gfx90a", "gfx1030"}, names)
+        program = self.program()
+        for name in names:
+            self.assertEqual(self.chosen("--arch", name, program), name)
 
 
 if __name__ == "__main__":

@@ -61,7 +61,7 @@ static void find_dynamic_section(struct elf_file *file)
     }
 }
 
-bool elf_file_read(struct elf_file *file, const char *bytes, size_t size)
+static bool read_headers(struct elf_file *file, const char *bytes, size_t size)
 {
     *file = (struct elf_file){.bytes = bytes, .size = size};
 
@@ -89,7 +89,7 @@ bool elf_file_open(struct elf_file *file, const char *path)
     close(descriptor);
     if (bytes == MAP_FAILED)
         return false;
-    if (elf_file_read(file, bytes, status.st_size))
+    if (read_headers(file, bytes, status.st_size))
         return true;
     elf_file_close(file);
     return false;

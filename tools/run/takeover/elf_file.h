@@ -22,8 +22,6 @@ struct elf_file {
 /* False unless `path` is a regular ELF file for x86-64. Strings of the file are valid until it is closed. */
 bool elf_file_open(struct elf_file *file, const char *path);
 void elf_file_close(struct elf_file *file);
-/* The same for a file that is in memory, and needs no closing. */
-bool elf_file_read(struct elf_file *file, const char *bytes, size_t size);
 
 /* The first segment of a type, or NULL. */
 const Elf64_Phdr *elf_file_segment(const struct elf_file *file, Elf64_Word type);
