@@ -18,6 +18,7 @@ struct bench {
     uint32_t wave_size;
     uint32_t threads;
     uint32_t portable;
+    uint32_t checks_waits;
     uint32_t cache_operations; /* A bit for each enum isa_cache_operation that took place. */
     uint8_t memory[65536];
     uint8_t lds[163840];
@@ -63,6 +64,7 @@ static struct isa_launch describe_launch(const struct bench *bench, uint32_t lds
     const uint32_t resources[] = {63, 31, 0, (bench->wave_size == 32) << 10};
     struct isa_launch launch = {.scratch_descriptor = {BENCH_ADDRESS + SCRATCH_OFFSET}, .scratch_wave_bytes = 16384};
 
+    launch.checks_waits = bench->checks_waits;
     memcpy(launch.packet + 4, group, sizeof(group));
     memcpy(launch.packet + 12, grid_and_segments, sizeof(grid_and_segments));
     memcpy(launch.descriptor + 44, resources, sizeof(resources));

@@ -26,7 +26,8 @@ class Bench(ctypes.Structure):
     _fields_ = (
         ("v", ctypes.c_uint32 * 64 * 512),
         ("s", ctypes.c_uint32 * 126),
-        *((name, ctypes.c_uint32) for name in ("scc", "mode", "lanes", "threads", "portable", "cache_operations")),
+        *((name, ctypes.c_uint32) for name in ("scc", "mode", "lanes", "threads", "portable")),
+        *((name, ctypes.c_uint32) for name in ("checks_waits", "cache_operations")),
         ("memory", ctypes.c_uint8 * 65536),
         ("lds", ctypes.c_uint8 * 163840),
         ("message", ctypes.c_char * 256),

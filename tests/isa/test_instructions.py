@@ -254,6 +254,30 @@ class Memory(unittest.TestCase):
             self.assertEqual(bench.cache_operations, expected, f"{text} on {target}")
 
 
+class Waits(unittest.TestCase):
+    def test_a_read_needs_the_wait_for_its_load(self) -> None:
+        """Each has loads, the first of them to v4 or s4, a wait that is just enough, and one that is not."""
+        load, store = "global_load_dword v4, v0, s[0:1]\n", "global_store_dword v0, v1, s[0:1]\n"
+        later_load, lds = "global_load_dword v5, v0, s[0:1]\n", "ds_read_b32 v4, v0\n"
+        for target, loads, enough, too_little in (
+            ("gfx942", load + store, "s_waitcnt vmcnt(1)", "s_waitcnt vmcnt(2) lgkmcnt(0)"),
+            ("gfx90a", lds + "ds_write_b32 v0, v1\n", "s_waitcnt lgkmcnt(1)", "s_waitcnt vmcnt(0)"),
+            ("gfx1030", load + store, "s_waitcnt vmcnt(0)", "s_waitcnt vmcnt(1)"),
+            ("gfx1100", load + later_load, "s_waitcnt vmcnt(1)", "s_waitcnt lgkmcnt(0)"),
+            ("gfx1100", "s_load_b32 s4, s[0:1], 0\n", "s_waitcnt lgkmcnt(0)", "s_waitcnt vmcnt(0)"),
+            ("gfx1201", load + later_load, "s_wait_loadcnt_dscnt 0x100", "s_wait_loadcnt 2"),
+            ("gfx1201", lds, "s_wait_storecnt_dscnt 0", "s_wait_kmcnt 0"),
+            ("gfx1201", "s_load_b32 s4, s[0:1], 0\n", "s_wait_kmcnt 0", "s_wait_dscnt 0"),
+        ):
+            with self.subTest(target=target, wait=enough):
+                bench = with_addresses(target, 4)
+                bench.run(f"{loads}v_xor_b32 v6, s4, v4")
+                bench.checks_waits = True
+                bench.run(f"{loads}{enough}\nv_xor_b32 v6, s4, v4")
+                with self.assertRaisesRegex(AssertionError, "v_xor_b32 .*reads [sv]4, and the wave has not waited"):
+                    bench.run(f"{loads}{too_little}\nv_xor_b32 v6, s4, v4")
+
+
 class SplitBarrier(unittest.TestCase):
     def run_two_waves(self, first: str, second: str) -> Bench:
         bench = Bench("gfx1201")

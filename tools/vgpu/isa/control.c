@@ -1,6 +1,7 @@
 /* Branches, calls, barriers, messages and hardware registers: the handlers of meanings/control.def. */
 #include "control.h"
 #include "decode.h"
+#include "waits.h"
 
 #define TRAP_DEBUG 3
 #define MESSAGE_GET_REAL_TIME 131

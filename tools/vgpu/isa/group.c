@@ -1,5 +1,5 @@
 /* A workgroup's storage, and the state in which its waves start. */
-#include "wave.h"
+#include "waits.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -149,6 +149,8 @@ static void start_wave(struct isa_group *group, uint32_t number, uint32_t scratc
         .number = number,
         .scratch_base = join_words(scratch[0], scratch[1] & 0xffff) + scratch_offset,
     };
+    if (dispatch->launch.checks_waits)
+        wave->waits = memset(&group->waits[number], 0, sizeof(*wave->waits));
     fill_with_noise(wave->sgprs, SGPR_EXEC * sizeof(uint32_t), random);
     fill_with_noise(wave->vgprs, (dispatch->shape.vgprs - dispatch->accumulation_vgprs) * sizeof(plane), random);
     fill_with_noise(wave->vgprs + AGPR_BASE, dispatch->accumulation_vgprs * sizeof(plane), random);
@@ -170,6 +172,9 @@ bool isa_group_start(struct isa_group *group, const struct isa_dispatch *dispatc
                      uint32_t scratch_slot)
 {
     if (!reserve_storage(group, dispatch->shape.waves_per_group, dispatch->target->lds_bytes))
+        return false;
+    if (dispatch->launch.checks_waits && !group->waits &&
+        !(group->waits = calloc(MAX_GROUP_WAVES, sizeof(struct waits))))
         return false;
 
     uint64_t random = dispatch->launch.seed;

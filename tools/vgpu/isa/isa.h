@@ -164,6 +164,7 @@ struct isa_launch {
     uint32_t scratch_wave_bytes;    /* The size per wave in compute_tmpring_size, in bytes. */
     uint64_t seed;                  /* For the order of waves, and the noise in fresh registers and LDS. */
     bool drops_lds_overruns;        /* As the chip does. Otherwise a write past the group's LDS is a fault. */
+    bool checks_waits; /* Reading a register without having waited for its load is an illegal instruction. */
 };
 
 struct isa_dispatch_shape {

@@ -53,6 +53,7 @@ vgpu_isa_library = static_library(
     'scalar.c',
     'slow_math.c',
     'target.c',
+    'waits.c',
   ),
   objects: isa_lane_objects,
   c_args: isa_args,

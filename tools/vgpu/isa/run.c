@@ -7,6 +7,7 @@
  */
 #include "code.h"
 #include "memory/memory.h"
+#include "waits.h"
 
 #include <fenv.h>
 #include <stdlib.h>
@@ -56,7 +57,7 @@ ISA_INLINE struct instruction *successor(struct wave *wave, struct instruction *
 }
 
 /* Runs until an event, or until the wave is as far ahead of the slowest as it may get. Returns how many it ran. */
-static uint64_t run_wave(struct wave *wave, uint64_t slowest)
+ISA_INLINE uint64_t run_wave(struct wave *wave, uint64_t slowest, bool checks_waits)
 {
     struct instruction *instruction = wave->instruction;
     uint64_t start = wave->clock - slowest;
@@ -66,7 +67,7 @@ static uint64_t run_wave(struct wave *wave, uint64_t slowest)
         instruction = isa_code_find(wave, wave->group->dispatch->entry);
     while (instruction && lead <= instruction->max_lead) {
         wave->instruction = instruction;
-        instruction->run(wave, instruction);
+        (checks_waits ? isa_run_checking_waits : instruction->run)(wave, instruction);
         lead++;
         if (__builtin_expect(wave->event == WAVE_RUNNING, 1)) {
             instruction = successor(wave, instruction);
@@ -154,7 +155,8 @@ static bool run_round(struct isa_group *group, struct isa_executor *executor)
             continue;
 
         wave->executor = executor;
-        executor->wave_instructions += run_wave(wave, group->clock);
+        executor->wave_instructions +=
+            wave->waits ? run_wave(wave, group->clock, true) : run_wave(wave, group->clock, false);
         if (wave->event == WAVE_FAULTED)
             return false;
         settle_barrier(wave, executor->host);

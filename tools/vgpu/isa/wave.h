@@ -45,6 +45,8 @@ enum wave_event {
     WAVE_FAULTED,
 };
 
+struct waits;
+
 struct wave {
     plane *vgprs;
     uint64_t all_lanes;
@@ -62,6 +64,7 @@ struct wave {
     uint64_t scratch_base;
     uint64_t flat_scratch; /* Unused with SCRATCH_IN_SGPRS. */
     uint64_t gws_ticket;
+    struct waits *waits;    /* NULL unless the launch checks them. */
     bool signalled_barrier; /* It counts in the group's `barrier_signals`. */
     bool barrier_completed; /* Since it last waited for that. */
     bool has_matrix_scales;
@@ -100,6 +103,7 @@ struct isa_group {
     uint32_t id[3];
     uint32_t size[3];
     struct wave *waves;
+    struct waits *waits; /* Room for MAX_GROUP_WAVES, once a launch has needed it. */
     plane *vgprs;
     uint32_t wave_count;
     uint32_t wave_capacity;
