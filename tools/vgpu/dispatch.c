@@ -93,6 +93,7 @@ static void describe_launch(const struct dispatch *dispatch, struct isa_launch *
         .scratch_wave_bytes = scratch_wave_bytes(queue),
         .seed = vgpu.settings.seed,
         .drops_lds_overruns = !rule_is_strict(RULE_REAL_LIMITS),
+        .checks_waits = rule_is_strict(RULE_REAL_LIMITS),
     };
     memcpy(launch->packet, copy, sizeof(launch->packet));
     memcpy(launch->descriptor, &packet->descriptor, sizeof(launch->descriptor));
