@@ -2,6 +2,8 @@
 #include "bench.h"
 
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #define STRICT "VGPU_STRICT=1"
 #define NO_SIGNAL ((hsa_signal_t){0})
@@ -392,6 +394,32 @@ static void trust_order_of_groups(int variant)
     REQUIRE(taken == (UINT64_C(1) << GROUPS) - 1);
 }
 
+/* Each run has its own number of markers and its own pauses, which a result may not depend on. */
+static void seed_gives_one_result(int variant)
+{
+    enum { RUNS = 3, MANY_GROUPS = 20000 };
+    uint32_t(*orders)[MANY_GROUPS] =
+        mmap(NULL, RUNS * sizeof(*orders), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+
+    (void)variant;
+    for (unsigned i = 0; i < RUNS; i++) {
+        pid_t child = fork();
+        if (child == 0) {
+            bench_start();
+            for (unsigned markers = 0; markers < i; markers++) {
+                run(marker());
+                sleep_milliseconds(i);
+            }
+            uint32_t *numbers = host_memory(sizeof(*orders));
+            run(dispatch("take_number", MANY_GROUPS, (struct arguments){.out = numbers, .in = host_memory(KIB)}));
+            memcpy(orders[i], numbers, sizeof(*orders));
+            _exit(PASSES);
+        }
+        MUST(status_of(child));
+        REQUIRE(memcmp(orders[i], orders[0], sizeof(*orders)) == 0);
+    }
+}
+
 static void grid_barrier(hsa_queue_t *queue, uint32_t groups, bool set_up)
 {
     uint32_t *sums = host_memory(4 * KIB);
@@ -489,6 +517,8 @@ static const struct scenario scenarios[] = {
     {"19 workgroups are taken to run in order", STRICT, trust_order_of_groups, BROKEN, WRONG_RESULT, "== i"},
     /* 4 compute units of 32 waves. */
     {"23 a grid that fills the GPU meets", "", cooperative_grid, 128, PASSES, NULL},
+    {"19 a seed gives one result", "VGPU_SEED=5", seed_gives_one_result, 0, PASSES, NULL},
+    {"19 so does a strict run", STRICT, seed_gives_one_result, 0, PASSES, NULL},
     {"23 it meets on gfx1030", STRICT ";VGPU_ARCH=gfx1030", cooperative_grid, 128, PASSES, NULL},
     {"23 a grid is too large to meet", "", cooperative_grid, 129, RULE_BROKEN, "rule 23 *only 128 can be resident"},
     {"23 a grid meets on a plain queue", "", cooperative_mistake, BROKEN, RULE_BROKEN, "rule 23 *outside"},

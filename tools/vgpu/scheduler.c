@@ -38,6 +38,8 @@ static struct scheduler {
     struct workgroup *spare;
     uint64_t ready_count;
     uint64_t turn;
+    uint64_t random_state; /* Not the device's, which is also drawn on as timing has it. */
+    uint64_t kernels_started;
     bool last_group_goes_on;
     bool eviction_due;
 
@@ -103,8 +105,16 @@ static void finish_dispatches(void)
     }
 }
 
+/* The order of a lone kernel's workgroups follows from the seed and from how many kernels the program ran before. */
 void sched_add(struct dispatch *dispatch)
 {
+    scheduler.kernels_started += !dispatch->packet->from_rocr;
+    if (!scheduler.dispatches) {
+        uint64_t seed = vgpu.settings.seed;
+        scheduler.random_state = random_next(&seed) ^ scheduler.kernels_started;
+        scheduler.turn = 0;
+        scheduler.last_group_goes_on = false;
+    }
     dispatch->next = scheduler.dispatches;
     scheduler.dispatches = dispatch;
 }
@@ -169,9 +179,9 @@ static struct workgroup *pick_against_order(void)
     if (!scheduler.ready)
         return NULL;
 
-    for (uint64_t skip = random_below(scheduler.ready_count); skip > 0; skip--)
+    for (uint64_t skip = random_next(&scheduler.random_state) % scheduler.ready_count; skip > 0; skip--)
         push_ready(pop_ready());
-    if (!scheduler.last_group_goes_on || random_below(2)) {
+    if (!scheduler.last_group_goes_on || random_next(&scheduler.random_state) % 2) {
         while (scheduler.ready->dispatch != newest)
             push_ready(pop_ready());
     }
