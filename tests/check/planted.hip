@@ -154,6 +154,18 @@ static void write_freed_pinned()
     fill<int><<<1, 64>>>(pinned, 64, 7);
 }
 
+// The host has no room for this much poison or shadow, unless they are sparse.
+static void write_past_most_of_the_card()
+{
+    size_t available = 0;
+    size_t total = 0;
+    int *memory = nullptr;
+    OK(hipMemGetInfo(&available, &total));
+    size_t count = (available / 4096 / 10 * 9 * 1024) + 1;
+    OK(hipMalloc(&memory, count * sizeof(int)));
+    fill<<<1, 64>>>(memory + count - 8, fixed ? 8 : 9, 1);
+}
+
 // ---- Never written ----
 
 static void read_fresh()
@@ -283,6 +295,7 @@ int main(int argc, char **argv)
         BUG(write_freed),
         BUG(read_freed_and_replaced),
         BUG(write_freed_pinned),
+        BUG(write_past_most_of_the_card),
         BUG(read_fresh),
         BUG(upload_too_short),
         BUG(counter_not_cleared),

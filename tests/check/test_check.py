@@ -37,6 +37,7 @@ ERRORS = {
     "read_fresh": [UNWRITTEN + "read", at("add_shifted"), "offset 0 of a device allocation of 256 bytes"],
     "upload_too_short": [UNWRITTEN + "read", "thread (16,0,0)", "offset 64 of"],
     "counter_not_cleared": [UNWRITTEN + "atomic update", at("count_threads"), "allocation of 4 bytes"],
+    "write_past_most_of_the_card": [OUTSIDE + "write", "thread (8,0,0)", "larger than 4 GiB"],
     "barrier_missing": [SHARED_RACE, at("reverse_write"), at("reverse_read")],
     "two_waves_write": [SHARED_RACE + "write", "thread (64,0,0)", at("elect")],
     "second_barrier_missing": [SHARED_RACE, at("rotate_write"), at("rotate_read")],
@@ -52,6 +53,7 @@ LEAKS = {
     "leak_pinned": ["warning: leak of a pinned host allocation of 300 bytes", at("leak_pinned")],
     "leak_pitched": ["warning: leak of a device allocation of 1536 bytes", at("leak_pitched")],
 }
+HAS_WAVE32 = any(word.startswith("gfx1") for word in LAUNCHER)
 
 
 def check(*command):
@@ -66,7 +68,7 @@ class Check(unittest.TestCase):
                 self.assertEqual(result.returncode != 0, fails, result.stderr)
                 for pattern in patterns:
                     # Threads and offsets are those of 64-lane waves. With 32 lanes, another wave may come first.
-                    wanted = re.sub(r"(thread \(|offset )\d+", r"\1*", pattern) if "gfx1030" in LAUNCHER else pattern
+                    wanted = re.sub(r"(thread \(|offset )\d+", r"\1*", pattern) if HAS_WAVE32 else pattern
                     self.assertTrue(fnmatch.fnmatchcase(result.stderr, f"*{wanted}*"), f"{wanted}\n{result.stderr}")
 
     def test_errors_are_described_and_fail_the_run(self):

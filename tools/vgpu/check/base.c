@@ -4,7 +4,11 @@
 #include <search.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
+
+#define LEAST_MAPPED_BYTES ((size_t)64 << 20)
 
 pthread_mutex_t checker_mutex = PTHREAD_MUTEX_INITIALIZER;
 
@@ -23,6 +27,22 @@ static void *or_exit(void *memory)
 void *new_zeroed(size_t count, size_t size)
 {
     return or_exit(calloc(count ? count : 1, size));
+}
+
+void *new_sparse(size_t size)
+{
+    if (size < LEAST_MAPPED_BYTES)
+        return new_zeroed(size, 1);
+    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    return or_exit(memory == MAP_FAILED ? NULL : memory);
+}
+
+void free_sparse(void *memory, size_t size)
+{
+    if (size < LEAST_MAPPED_BYTES)
+        free(memory);
+    else if (memory)
+        syscall(SYS_munmap, memory, size); /* The virtual GPU's munmap() takes a lock that must come before ours. */
 }
 
 void *with_room(void *array, size_t count, size_t *capacity, size_t size)

@@ -30,6 +30,9 @@ static inline void checker_unlock(void)
 
 /* A check that went on without its memory would miss errors in silence, so these end the process. No lock needed. */
 void *new_zeroed(size_t count, size_t size);
+/* Zeroed too. It may be larger than the host's memory, if little of it is touched. */
+void *new_sparse(size_t size);
+void free_sparse(void *memory, size_t size);
 /* Room for one more element in an array that grows only through here. */
 void *with_room(void *array, size_t count, size_t *capacity, size_t size);
 

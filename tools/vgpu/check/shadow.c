@@ -49,7 +49,7 @@ void shadow_free(struct allocation *allocation)
     for (struct trail *trail = atomic_exchange(&allocation->trails, NULL), *next; trail; trail = next) {
         next = trail->next;
         for (enum use use = 0; use < USE_COUNT; use++)
-            free(trail->planes[use].cells);
+            free_sparse(trail->planes[use].cells, word_count(allocation) * sizeof(uint32_t));
         free(trail);
     }
 }
@@ -125,11 +125,11 @@ uint32_t *trail_cells(const struct allocation *allocation, struct trail *trail, 
     uint32_t *cells = plane->cells;
 
     if (!cells) {
-        uint32_t *fresh = new_zeroed(word_count(allocation), sizeof(*fresh));
+        uint32_t *fresh = new_sparse(word_count(allocation) * sizeof(*fresh));
         if (atomic_compare_exchange_strong(&plane->cells, &cells, fresh))
             cells = fresh;
         else
-            free(fresh);
+            free_sparse(fresh, word_count(allocation) * sizeof(*fresh));
     }
 
     /* By whole pages, so that a kernel that sweeps an array seldom writes to this shared line. */

@@ -6,6 +6,8 @@
 
 /* A pool packs its allocations, so we ask for this much more to leave a gap. Others lie between guard pages. */
 #define POOL_GAP 256
+/* Poison makes the host pay for every page, and some programs reserve most of a card's memory at once. */
+#define MOST_POISONED_BYTES (UINT64_C(4) << 30)
 
 static struct allocation model_of(struct call *call, enum allocation_kind kind, const void *pointer, size_t size)
 {
@@ -16,6 +18,16 @@ static struct allocation model_of(struct call *call, enum allocation_kind kind, 
     model.device = call->device;
     host_site_capture(&model.made_at);
     return model;
+}
+
+static bool can_poison(const struct allocation *allocation)
+{
+    if (allocation->size <= MOST_POISONED_BYTES)
+        return true;
+    checker_lock();
+    report_limit("an allocation is larger than 4 GiB, so reads of its unwritten bytes are not found");
+    checker_unlock();
+    return false;
 }
 
 static bool poison(const struct allocation *allocation)
@@ -35,7 +47,7 @@ static void add(struct call *call, enum allocation_kind kind, const void *pointe
     struct allocation model = model_of(call, kind, pointer, size);
     if (allocation_is_bounded(&model) && model.base % PAGE_BYTES == 0)
         model.extent = round_up(size, PAGE_BYTES);
-    if (kind == ALLOCATION_DEVICE && poison(&model))
+    if (kind == ALLOCATION_DEVICE && can_poison(&model) && poison(&model))
         shadow_track_writes(&model);
     checker_lock();
     allocation_add(&model);
@@ -156,8 +168,8 @@ static void end_pool_allocation(struct call *call, void *pointer)
 
     struct allocation model = model_of(call, ALLOCATION_POOL, pointer, call->size);
     model.extent += POOL_GAP;
-    if (RUNTIME(hipMemsetD32Async)(pointer, (int)POISON, round_up(call->size, 4) / 4, call->stream_handle) ==
-        hipSuccess)
+    if (can_poison(&model) && RUNTIME(hipMemsetD32Async)(pointer, (int)POISON, round_up(call->size, 4) / 4,
+                                                         call->stream_handle) == hipSuccess)
         shadow_track_writes(&model);
     checker_lock();
     enqueue_whole(call, TRANSFER_ALLOCATE, allocation_add(&model), &model.made_at);
