@@ -61,7 +61,7 @@ static void load_kernels(struct bench_gpu *gpu)
     hsa_code_object_reader_t reader;
 
     MUST(hsa_agent_get_info(gpu->agent, HSA_AGENT_INFO_NAME, name));
-    snprintf(path, sizeof(path), "%s/%s.co", KERNEL_FOLDER, name);
+    snprintf(path, sizeof(path), "%s/%s.co", KERNEL_FOLDER, bench.code_target ? bench.code_target : name);
     MUST(hsa_code_object_reader_create_from_file(open(path, O_RDONLY), &reader));
     MUST(hsa_executable_create_alt(HSA_PROFILE_FULL, HSA_DEFAULT_FLOAT_ROUNDING_MODE_DEFAULT, NULL, &gpu->executable));
     MUST(hsa_executable_load_agent_code_object(gpu->executable, gpu->agent, reader, NULL, NULL));

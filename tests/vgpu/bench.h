@@ -29,6 +29,7 @@ struct bench_gpu {
 };
 
 extern struct bench {
+    const char *code_target; /* If set before the start, kernels come from this target's code. */
     hsa_agent_t cpu;
     hsa_amd_memory_pool_t host;
     struct bench_gpu gpus[8];

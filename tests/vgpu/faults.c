@@ -2,6 +2,7 @@
 #include "bench.h"
 
 #include <stdlib.h>
+#include <sys/mman.h>
 
 enum mistake {
     NULL_POINTER,
@@ -183,6 +184,34 @@ static void queue_fails(int mistake)
     REQUIRE(hsa_signal_load_scacquire(bad) == 1 && hsa_signal_load_scacquire(behind) == 1);
 }
 
+static void kernel_reaches_locked_memory(int variant)
+{
+    static uint32_t words[GROUP_SIZE];
+    void *alias = NULL;
+
+    (void)variant;
+    bench_start();
+    MUST(hsa_amd_memory_lock(words, sizeof(words), NULL, 0, &alias));
+    run(dispatch("fill", 1, (struct arguments){.out = words, .value = 3}));
+    REQUIRE(all_equal(words, GROUP_SIZE, 3));
+}
+
+/* Under XNACK, memory that the driver was never told of. A page that the host may not write is still a fault. */
+static void kernel_reaches_any_memory(int variant)
+{
+    uint32_t *words = mmap(NULL, 8 * KIB, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    uint32_t *middle = words + KIB - (GROUP_SIZE / 2);
+
+    (void)variant;
+    MUST(setenv("HSA_XNACK", "1", 1));
+    bench_start();
+    run(dispatch("fill", 1, (struct arguments){.out = middle, .value = 3}));
+    REQUIRE(all_equal(middle, GROUP_SIZE, 3));
+    MUST(mprotect(words, 8 * KIB, PROT_READ));
+    submit(bench.queue, dispatch("fill", 1, (struct arguments){.out = middle, .value = 4}));
+    REQUIRE(wait_for_system_event()->event_type == HSA_AMD_GPU_MEMORY_FAULT_EVENT);
+}
+
 static void overrun_lds(int variant)
 {
     (void)variant;
@@ -207,7 +236,9 @@ static const struct scenario scenarios[] = {
     {"12 freed memory, through the L2", "VGPU_STRICT=1", kernel_faults, FREED_MEMORY, PASSES, WRITE_FAULT},
     {"12 a peer without access", "VGPU_GPUS=2", kernel_faults, PEER_NOT_ALLOWED, PASSES, "GPU 1, *" WRITE_FAULT},
     {"12 a copy without access", "", sdma_faults, 0, PASSES, "SDMA may not write*rule 12 "},
-    {"13 locked memory by its host address", "", kernel_faults, LOCKED_BY_HOST_ADDRESS, PASSES, WRITE_FAULT},
+    {"13 locked memory by its host address", "", kernel_reaches_locked_memory, 0, PASSES, NULL},
+    {"13 not if strict", "VGPU_STRICT=1", kernel_faults, LOCKED_BY_HOST_ADDRESS, PASSES, WRITE_FAULT},
+    {"13 any memory under XNACK", "VGPU_PROFILE=xnack", kernel_reaches_any_memory, 0, PASSES, WRITE_FAULT},
     {"13 the host writes VRAM", "", host_touches_vram, 0, PASSES, NULL},
     {"13 it cannot with a small BAR", "VGPU_PROFILE=small-bar", host_touches_vram, 0, SEGMENTATION_FAULT, NULL},
     {"20 no dimensions", "", queue_fails, NO_DIMENSIONS, PASSES, "packet 0: *no dimensions*rule 20 "},

@@ -1,12 +1,13 @@
 # The virtual GPU's driver and queues, tested from above by libhsakmt and raw HSA. No HIP runtime takes part.
 vgpu_test_kernels = []
-foreach target : ['gfx90a', 'gfx1030', 'gfx942', 'gfx1100', 'gfx1201']
+foreach target : ['gfx90a', 'gfx1030', 'gfx942', 'gfx1100', 'gfx1151', 'gfx1201', 'gfx10-3-generic', 'gfx11-generic', 'gfx12-generic']
   vgpu_test_kernels += custom_target(
     input: 'kernels.hip',
     output: target + '.co',
     command: [
       hipcxx,
-      ['-O2', '-nogpuinc', '-nogpulib', '--cuda-device-only', '--no-gpu-bundle-output', '-mcode-object-version=4'],
+      ['-O2', '-nogpuinc', '-nogpulib', '--cuda-device-only', '--no-gpu-bundle-output'],
+      target.endswith('generic') ? ['-mcode-object-version=6', '-mllvm', '--amdhsa-code-object-version=6'] : ['-mcode-object-version=4'],
       ['--offload-arch=' + target, '@INPUT@', '-o', '@OUTPUT@'],
     ],
     depend_files: 'kernels.h',
@@ -64,6 +65,21 @@ foreach name : ['queues', 'memory', 'faults', 'rules']
     )
   endforeach
 endforeach
+
+# Only ROCr 7 knows every target. It needs a newer C library, and so its loader.
+families = executable('families', 'families.c', link_with: [vgpu_bench_lib, vgpu_scenario_lib], dependencies: [hsa_dep, dl_dep])
+if fs.exists(hip7_libdir / 'ld-linux-x86-64.so.2')
+  test(
+    'vgpu-families',
+    launch,
+    args: ['--virtual', '--no-hip', '--', hip7_libdir / 'ld-linux-x86-64.so.2', '--library-path', hip7_libdir, families],
+    depends: launch_depends + vgpu_test_kernels,
+    suite: 'virtual',
+    timeout: 120,
+  )
+elif get_option('test_require_all')
+  error('test_require_all: HIP 7 is missing (see tools/deps)')
+endif
 
 valgrind = find_program('valgrind', required: false)
 if valgrind.found()

@@ -84,6 +84,15 @@ static packet_t waiting_groups(uint32_t lds_bytes)
 }
 
 /* A compute unit of gfx90a holds 32 waves and 64 KiB of LDS. */
+/* An MI210 has 104 compute units, each of which holds 32 waves. */
+static void workgroups_meet(int count)
+{
+    bench_start();
+    uint32_t *word = host_memory(KIB);
+    run(dispatch("arrive_and_wait", count, (struct arguments){word, word, count}));
+    REQUIRE(*word == (uint32_t)count);
+}
+
 static void residency_is_finite(int variant)
 {
     const uint32_t two_units = 0x5;
@@ -295,7 +304,8 @@ static const struct scenario scenarios[] = {
     {"scratch with a lagging read index", "VGPU_STRICT=1;VGPU_SEED=2", scratch_grows_and_is_given_back, 0, PASSES, NULL},
     {"kernels wait for each other", "VGPU_THREADS=1", kernels_wait_for_each_other, 0, PASSES, NULL},
     {"they do under the strict rules", "VGPU_STRICT=1", kernels_wait_for_each_other, 0, PASSES, NULL},
-    {"23 residency is finite", "", residency_is_finite, 0, PASSES, NULL},
+    {"23 residency is finite", "VGPU_CUS=4", residency_is_finite, 0, PASSES, NULL},
+    {"23 it is the real card's by default", "", workgroups_meet, 104 * 32, PASSES, NULL},
     {"a queue is destroyed under a kernel", "", queue_is_destroyed_under_a_kernel, 0, PASSES, NULL},
     {"25 a process exits with work pending", "", process_exits_with_work_pending, 0, PASSES, NULL},
     {"barrier-OR needs one signal", "", barrier_or_needs_one_signal, 0, PASSES, NULL},

@@ -397,7 +397,10 @@ static void trust_order_of_groups(int variant)
 /* Each run has its own number of markers and its own pauses, which a result may not depend on. */
 static void seed_gives_one_result(int variant)
 {
-    enum { RUNS = 3, MANY_GROUPS = 20000 };
+    enum {
+        RUNS = 3,
+        MANY_GROUPS = 20000
+    };
     uint32_t(*orders)[MANY_GROUPS] =
         mmap(NULL, RUNS * sizeof(*orders), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 
@@ -485,14 +488,14 @@ static const struct scenario scenarios[] = {
     {"11 agent scope", "", dispatch_with_header, HEADER(KERNEL_DISPATCH, 1, AGENT, AGENT), PASSES, NULL},
     {"11 no acquire", "", dispatch_with_header, HEADER(KERNEL_DISPATCH, 1, NONE, AGENT), RULE_BROKEN, "rule 11 "},
     {"11 no release", "", dispatch_with_header, HEADER(KERNEL_DISPATCH, 1, AGENT, NONE), RULE_BROKEN, "rule 11 "},
-    {"11 system acquire on gfx1201", "VGPU_ARCH=gfx1201;VGPU_EXECUTE=0", dispatch_with_header,
+    {"11 system acquire on gfx1201", "VGPU_ARCH=gfx1201", dispatch_with_header,
      HEADER(KERNEL_DISPATCH, 1, SYSTEM, AGENT), PASSES, NULL},
-    {"11 agent acquire on gfx1201", "VGPU_ARCH=gfx1201;VGPU_EXECUTE=0", dispatch_with_header,
+    {"11 agent acquire on gfx1201", "VGPU_ARCH=gfx1201", dispatch_with_header,
      HEADER(KERNEL_DISPATCH, 1, AGENT, AGENT), RULE_BROKEN, "rule 11 *gfx1201"},
     {"11 barrier-value on gfx90a", "", wait_for_a_value, 0, PASSES, NULL},
-    {"11 barrier-value on gfx942", "VGPU_ARCH=gfx942;VGPU_EXECUTE=0", wait_for_a_value, 0, PASSES, NULL},
+    {"11 barrier-value on gfx942", "VGPU_ARCH=gfx942", wait_for_a_value, 0, PASSES, NULL},
     {"11 barrier-value on gfx1030", "VGPU_ARCH=gfx1030", wait_for_a_value, 0, RULE_BROKEN, "rule 11 *no barrier-value"},
-    {"11 barrier-value on gfx1100", "VGPU_ARCH=gfx1100;VGPU_EXECUTE=0", wait_for_a_value, 0, RULE_BROKEN, "rule 11 *no barrier-value"},
+    {"11 barrier-value on gfx1100", "VGPU_ARCH=gfx1100", wait_for_a_value, 0, RULE_BROKEN, "rule 11 *no barrier-value"},
     {"14 VRAM kernargs are read back", "VGPU_TRAP_STORES=1", kernargs_in_vram, KEPT, PASSES, NULL},
     {"14 the HDP is flushed", "VGPU_TRAP_STORES=1", kernargs_in_vram, KEPT_ANOTHER_WAY, PASSES, NULL},
     {"14 neither is done", "VGPU_TRAP_STORES=1", kernargs_in_vram, BROKEN, RULE_BROKEN, "rule 14 "},

@@ -1,6 +1,5 @@
 # What libhip sends each family, against the virtual GPU's rules and against AMD's runtime (docs/virtual-gpu.md).
 wire_targets = ['gfx90a', 'gfx1030', 'gfx942', 'gfx1100', 'gfx1201']
-wire_executes = ['gfx90a', 'gfx1030']
 wire_flags = []
 foreach target : wire_targets
   wire_flags += '--offload-arch=' + target
@@ -8,18 +7,17 @@ endforeach
 wire_program = executable('wire', hip_objects.process('program.hip', extra_args: wire_flags), dependencies: example_dep)
 
 foreach target : wire_targets
-  machine = ['--arch', target] + (target in wire_executes ? [] : ['--no-execute'])
   test(
     'wire-rules-' + target,
     launch,
-    args: ['--rocr', '6', '--strict', machine, '--', wire_program],
+    args: ['--rocr', '6', '--strict', '--arch', target, '--', wire_program],
     depends: launch_depends,
     suite: 'virtual',
   )
   test(
     'wire-diff-' + target,
     find_program('diff.py'),
-    args: [launch.full_path(), wire_program, machine],
+    args: [launch.full_path(), wire_program, '--arch', target],
     depends: launch_depends,
     suite: ['virtual', 'long'],
   )

@@ -20,6 +20,7 @@ struct chip {
     uint32_t drm_revision;
     uint32_t firmware; /* Old enough that ROCr reclaims scratch by the protocol that every chip has. */
 
+    uint32_t compute_units; /* Of the product. The virtual GPU shows fewer. */
     uint32_t wave_size;
     uint32_t cus_per_unit; /* A workgroup lives on one unit: a CU, or from gfx10 a pair of them. */
     uint32_t waves_per_simd;
@@ -37,6 +38,7 @@ struct chip {
 
     bool has_sram_ecc;
     bool has_barrier_value;
+    bool caches_fine_grained; /* Its L2 holds fine-grained memory too, unless an access has system scope. */
     bool needs_system_acquire;
     bool needs_executable_kernargs;
 };

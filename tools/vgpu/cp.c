@@ -157,8 +157,7 @@ static struct packet *launch_head(struct queue *queue)
 
     lint_launch(packet, slot_at(queue, packet->index));
     packet->start_time = now_nanoseconds();
-    if (aql_acquire(&packet->body) == AQL_SCOPE_SYSTEM)
-        cache_invalidate(queue->gpu);
+    cache_acquire(queue->gpu, ALL_DIES, aql_acquire(&packet->body));
     if (packet->from_rocr)
         queue->runs_alone = true;
     else
@@ -172,8 +171,7 @@ static void complete(struct packet *packet)
 
     if (!queue_is_stopped(queue)) {
         lint_completion(packet);
-        if (aql_release(&packet->body) == AQL_SCOPE_SYSTEM)
-            cache_write_back(queue->gpu);
+        cache_release(queue->gpu, ALL_DIES, aql_release(&packet->body));
         if (packet->from_rocr) {
             give_slot_back(packet);
             queue->runs_alone = false;

@@ -39,8 +39,11 @@ struct gpu {
     uint64_t posted_end;
     void *page_table;
     struct buffer *doorbells;
-    struct cache *cache;
+    struct caches *caches;
     struct isa_code *code;
+    uint32_t resident_groups;
+    uint64_t slices_without_end;
+    uint32_t reserve_units; /* How many beyond those that it shows may take workgroups now. */
     struct unit_load units[MAX_COMPUTE_UNITS];
 };
 

@@ -12,6 +12,7 @@
 
 #define MAX_GROUP_SIZE 1024
 #define DESCRIPTOR_ALIGNMENT 64
+#define STALLED_SLICES 32
 
 const struct vgpu_observer *observer;
 
@@ -185,26 +186,39 @@ struct packet *dispatch_destroy(struct dispatch *dispatch)
     return packet;
 }
 
-static bool find_unit(const struct dispatch *dispatch, uint32_t *found)
+/* Each die has its own part of the queue's scratch. */
+static bool find_scratch(const struct dispatch *dispatch, uint32_t die, uint32_t *found)
 {
-    const struct queue *queue = dispatch->packet->queue;
-    for (*found = 0; *found < gpu_unit_count(queue->gpu); ++*found) {
-        if (!queue->unit_disabled[*found] && room_in_unit(dispatch, &queue->gpu->units[*found]) > 0)
+    const bool *in_use = dispatch->packet->queue->scratch_in_use;
+    uint32_t waves = dispatch->load.waves;
+
+    *found = die * dispatch->scratch_waves;
+    if (!dispatch->scratch_waves)
+        return true;
+    for (; *found + waves <= (die + 1) * dispatch->scratch_waves; *found += waves) {
+        if (!memchr(in_use + *found, true, waves))
             return true;
     }
     return false;
 }
 
-static bool find_scratch(const struct dispatch *dispatch, uint32_t *found)
+/* Units belong to the dies in turn, and workgroups go to the dies in turn, for as long as those have room. */
+static bool find_place(const struct dispatch *dispatch, struct workgroup *group)
 {
-    const bool *in_use = dispatch->packet->queue->scratch_in_use;
-    uint32_t waves = dispatch->load.waves;
+    const struct queue *queue = dispatch->packet->queue;
+    const struct gpu *gpu = queue->gpu;
+    uint32_t dies = gpu->settings->dies;
+    uint32_t shown = gpu_unit_count(gpu);
+    uint32_t units = shown + (gpu->reserve_units && queue_enabled_units(queue) == shown ? gpu->reserve_units : 0);
 
-    *found = 0;
-    if (!dispatch->scratch_waves)
-        return true;
-    for (; *found + waves <= dispatch->scratch_waves; *found += waves) {
-        if (!memchr(in_use + *found, true, waves))
+    for (uint32_t tried = 0; tried < dies; tried++) {
+        group->die = (dispatch->groups_started + tried) % dies;
+        for (group->unit = group->die; group->unit < units; group->unit += dies) {
+            if ((group->unit >= shown || !queue->unit_disabled[group->unit]) &&
+                room_in_unit(dispatch, &gpu->units[group->unit]) > 0)
+                break;
+        }
+        if (group->unit < units && find_scratch(dispatch, group->die, &group->scratch_slot))
             return true;
     }
     return false;
@@ -221,6 +235,7 @@ static void occupy(const struct workgroup *group, int sign)
     used->registers += sign * dispatch->load.registers;
     used->lds_bytes += sign * dispatch->load.lds_bytes;
     dispatch->groups_resident += sign;
+    queue->gpu->resident_groups += sign;
     if (dispatch->scratch_waves)
         memset(queue->scratch_in_use + group->scratch_slot, sign > 0, dispatch->load.waves);
 }
@@ -229,7 +244,7 @@ static void occupy(const struct workgroup *group, int sign)
 bool dispatch_start_group(struct dispatch *dispatch, struct workgroup *group)
 {
     if (dispatch->groups_started == dispatch->group_count || queue_is_stopped(dispatch->packet->queue) ||
-        !find_unit(dispatch, &group->unit) || !find_scratch(dispatch, &group->scratch_slot))
+        !find_place(dispatch, group))
         return false;
 
     const uint32_t *count = dispatch->shape->group_count;
@@ -244,8 +259,24 @@ bool dispatch_start_group(struct dispatch *dispatch, struct workgroup *group)
     return true;
 }
 
+void dispatch_note_slice(const struct workgroup *group)
+{
+    struct gpu *gpu = group->dispatch->packet->queue->gpu;
+    uint32_t shown = gpu_unit_count(gpu);
+
+    if (++gpu->slices_without_end < (uint64_t)STALLED_SLICES * gpu->resident_groups)
+        return;
+    gpu->slices_without_end = 0;
+    gpu->reserve_units = minimum(shown + (2 * gpu->reserve_units),
+                                 (gpu->settings->most_compute_units / gpu->chip->cus_per_unit) - shown);
+}
+
 void dispatch_end_group(struct workgroup *group)
 {
+    struct gpu *gpu = group->dispatch->packet->queue->gpu;
+
+    gpu->slices_without_end = 0;
+    gpu->reserve_units = 0;
     if (group->dispatch->observed)
         observer->end_group(group->observed);
     occupy(group, -1);

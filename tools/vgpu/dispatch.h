@@ -14,7 +14,7 @@ struct dispatch {
     const struct isa_dispatch_shape *shape;
     struct unit_load load; /* Of one workgroup. */
     uint32_t packet_copy;
-    uint32_t scratch_waves; /* 0 when it uses no scratch. */
+    uint32_t scratch_waves; /* For each die. 0 when it uses no scratch. */
     uint64_t group_count;
     uint64_t groups_started;
     uint64_t groups_resident;
@@ -29,6 +29,7 @@ struct workgroup {
     uint32_t id[3];
     bool has_run; /* The first slice sets up `state`, outside the lock. */
     uint32_t unit;
+    uint32_t die;
     uint32_t scratch_slot;
     void *observed;
 };
@@ -45,4 +46,9 @@ struct packet *dispatch_destroy(struct dispatch *dispatch);
 uint64_t dispatch_capacity(const struct dispatch *dispatch);
 /* Makes `group` the dispatch's next workgroup. False when there is none, or no room for it. */
 bool dispatch_start_group(struct dispatch *dispatch, struct workgroup *group);
+/*
+ * The workgroup has had a time slice, and goes on. While none of a GPU's ends, they may be waiting for workgroups that
+ * would be resident on the real card, so it brings more and more of its reserve into use.
+ */
+void dispatch_note_slice(const struct workgroup *group);
 void dispatch_end_group(struct workgroup *group);

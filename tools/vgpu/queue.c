@@ -215,7 +215,7 @@ static void set_up_aql(struct queue *queue)
 {
     queue->packet_copies = allocate(PAGE_BYTES);
     struct mapping copies = {queue_packet_copy_address(queue, 0), PAGE_BYTES, (uint8_t *)queue->packet_copies,
-                             KFD_MEMORY_GTT | KFD_MEMORY_COHERENT, NULL};
+                             KFD_MEMORY_GTT | KFD_MEMORY_UNCACHED, NULL};
     vm_map(queue->gpu, &copies);
     cp_set_up(queue);
     trap_ring(queue);

@@ -261,6 +261,7 @@ static void run_slice(struct slice_runner *runner, struct workgroup *group, uint
         end_group(group);
         finish_dispatches();
     } else {
+        dispatch_note_slice(group);
         push_ready(group);
     }
     if (scheduler.eviction_due)

@@ -12,8 +12,7 @@ uint32_t scratch_wave_bytes(const struct queue *queue)
 /* ROCr gives the number for one die, or from gfx11 for one shader engine, of which a die has one here. */
 uint32_t scratch_wave_count(const struct queue *queue)
 {
-    uint64_t for_each_die = queue->record->scratch_ring_size & 0xfff;
-    return minimum(for_each_die * queue->gpu->settings->dies, MAX_SCRATCH_WAVES);
+    return minimum(queue->record->scratch_ring_size & 0xfff, MAX_SCRATCH_WAVES / queue->gpu->settings->dies);
 }
 
 bool scratch_is_settled(struct queue *queue)

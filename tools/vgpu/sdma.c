@@ -25,6 +25,7 @@ enum step {
 struct operation {
     uint16_t code; /* The opcode, and above it the sub-opcode. */
     uint32_t dwords;
+    uint32_t first_generation;
     const char *name;
     enum step (*run)(struct packet *packet);
 };
@@ -192,17 +193,17 @@ static enum step stamp_time(struct packet *packet)
 
 /* clang-format off */
 static const struct operation operations[] = {
-    {0x0000,  1, "nop",           skip},
-    {0x0001,  7, "copy",          copy},
-    {0x0401, 13, "rectangle",     copy_rectangle},
-    {0x0005,  4, "fence",         fence},
-    {0x0006,  2, "trap",          trap},
-    {0x0008,  6, "poll",          poll_memory},
-    {0x000a,  8, "atomic",        add_atomically},
-    {0x000b,  5, "fill",          fill},
-    {0x020d,  3, "timestamp",     stamp_time},
+    {0x0000,  1,  9, "nop",           skip},
+    {0x0001,  7,  9, "copy",          copy},
+    {0x0401, 13,  9, "rectangle",     copy_rectangle},
+    {0x0005,  4,  9, "fence",         fence},
+    {0x0006,  2,  9, "trap",          trap},
+    {0x0008,  6,  9, "poll",          poll_memory},
+    {0x000a,  8,  9, "atomic",        add_atomically},
+    {0x000b,  5,  9, "fill",          fill},
+    {0x020d,  3,  9, "timestamp",     stamp_time},
     /* Left undone: not every chip gets it from ROCr, so a runtime may not lean on it in place of a fence. */
-    {0x0111,  5, "cache_control", skip},
+    {0x0111,  5, 10, "cache_control", skip},
 };
 /* clang-format on */
 
@@ -247,7 +248,8 @@ bool sdma_look_ahead(struct queue *queue)
         const struct operation *operation = find_operation(words[0]);
         uint64_t bytes = operation ? operation->dwords * sizeof(uint32_t) : 0;
 
-        if (!operation || bytes > queue->ring_bytes - offset) {
+        if (!operation || operation->first_generation > chip_generation(queue->gpu->chip) ||
+            bytes > queue->ring_bytes - offset) {
             refuse(queue_append(queue, words, sizeof(uint32_t)));
             break;
         }

@@ -201,12 +201,17 @@ static uint64_t memory_of(const struct chip *chip)
     return chip_is_apu(chip) ? (host_mebibytes / 2) << 20 : chip->memory_gibibytes * GIB;
 }
 
-/* A card has few compute units by default, so that programs which size their work by them finish soon. */
+/*
+ * A card shows few compute units by default, so that programs which size their work by them finish soon. The rest of
+ * its product's are in reserve, for programs which take them for granted.
+ */
 static void add_card(struct settings *settings, uint32_t card, const struct chip *chip)
 {
     uint32_t partitions = partitions_of(chip, settings->profile);
     uint32_t step = chip->cus_per_unit * chip->dies;
-    uint32_t compute_units = read_number("VGPU_CUS", chip->dies > 1 ? step : 4 * step, 1, MAX_COMPUTE_UNITS);
+    uint32_t few = chip->dies > 1 ? step : 4 * step;
+    uint32_t compute_units = read_number("VGPU_CUS", few, 1, MAX_COMPUTE_UNITS);
+    uint32_t most = read_number("VGPU_CUS", settings->strict ? few : chip->compute_units, 1, MAX_COMPUTE_UNITS);
     uint64_t vram_bytes = read_vram_bytes();
 
     if (compute_units % step)
@@ -224,6 +229,7 @@ static void add_card(struct settings *settings, uint32_t card, const struct chip
             .partitions = partitions,
             .dies = chip->dies / partitions,
             .compute_units = compute_units / partitions,
+            .most_compute_units = most / partitions,
             .vram_bytes = (vram_bytes ? vram_bytes : memory_of(chip)) / partitions,
         };
     }

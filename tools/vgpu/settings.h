@@ -28,6 +28,7 @@ struct gpu_settings {
     uint32_t partitions; /* Of its card. */
     uint32_t dies;
     uint32_t compute_units;
+    uint32_t most_compute_units; /* With those that are kept in reserve. */
     uint64_t vram_bytes;
 };
 

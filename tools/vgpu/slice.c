@@ -24,16 +24,16 @@ static bool translate(void *context, uint64_t address, enum isa_access_kind kind
 static void *resolve(void *context, uint64_t address, uint32_t size, enum isa_access_kind kind, unsigned flags)
 {
     const struct slice_runner *runner = context;
-    return cache_resolve(runner->gpu, address, size, kind, flags);
+    return cache_resolve(runner->gpu, runner->group->die, address, size, kind, flags);
 }
 
 static void control_cache(void *context, enum isa_cache_operation operation)
 {
     const struct slice_runner *runner = context;
     if (operation == ISA_CACHE_INVALIDATE_L2)
-        cache_invalidate(runner->gpu);
+        cache_acquire(runner->gpu, runner->group->die, AQL_SCOPE_SYSTEM);
     else if (operation == ISA_CACHE_WRITE_BACK_L2)
-        cache_write_back(runner->gpu);
+        cache_release(runner->gpu, runner->group->die, AQL_SCOPE_SYSTEM);
 }
 
 static void send_message(void *context, uint32_t message, uint32_t m0)

@@ -3,7 +3,7 @@
 #include "cache.h"
 #include "fault.h"
 #include "observer.h"
-#include "report.h"
+#include "rules.h"
 
 #include <search.h>
 #include <stdlib.h>
@@ -24,6 +24,12 @@ static struct mapping *find_overlap(const struct gpu *gpu, uint64_t address, uin
     struct mapping key = {.address = address, .size = size};
     struct mapping **found = (struct mapping **)tfind(&key, &gpu->page_table, compare_ranges);
     return found ? *found : NULL;
+}
+
+/* Pages of the program's that the GPU has been given at another address. */
+static bool is_locked(const struct mapping *mapping)
+{
+    return (mapping->flags & KFD_MEMORY_USERPTR) && mapping->host != pointer_from(mapping->address);
 }
 
 bool vm_map(struct gpu *gpu, const struct mapping *mapping)
@@ -100,6 +106,29 @@ static const struct mapping *find_host_page(uint64_t address, enum isa_access_ki
     return &page;
 }
 
+static void match_host_address(const void *node, VISIT visit, void *closure)
+{
+    const struct mapping *mapping = *(const struct mapping *const *)node;
+    struct mapping *wanted = closure;
+
+    (void)visit;
+    if (!wanted->size && is_locked(mapping) && wanted->address - (uintptr_t)mapping->host < mapping->size) {
+        *wanted = *mapping;
+        wanted->address = (uintptr_t)mapping->host;
+    }
+}
+
+/* Drivers with SVM, as most are, put locked memory at the host's own address, and programs have come to count on that.
+ */
+static const struct mapping *find_locked_memory(const struct gpu *gpu, uint64_t address)
+{
+    static _Thread_local struct mapping found;
+
+    found = (struct mapping){.address = address};
+    twalk_r(gpu->page_table, match_host_address, &found);
+    return found.size ? &found : NULL;
+}
+
 const struct mapping *vm_find_for(const struct gpu *gpu, uint64_t address, enum isa_access_kind kind)
 {
     static const uint32_t rights[] = {
@@ -111,6 +140,8 @@ const struct mapping *vm_find_for(const struct gpu *gpu, uint64_t address, enum 
     const struct mapping *mapping = vm_find(gpu, address);
     if (!mapping && vgpu.retries_faults)
         return find_host_page(address, kind);
+    if (!mapping && !rule_is_strict(RULE_ADDRESSES_DIFFER))
+        mapping = find_locked_memory(gpu, address);
     return mapping && (mapping->flags & rights[kind]) == rights[kind] ? mapping : NULL;
 }
 

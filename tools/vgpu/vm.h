@@ -21,7 +21,7 @@ void vm_unmap(struct gpu *gpu, uint64_t address, uint64_t size);
 void vm_unmap_buffer(struct gpu *gpu, struct buffer *buffer);
 
 const struct mapping *vm_find(const struct gpu *gpu, uint64_t address);
-/* NULL also when the mapping does not allow the access. Under XNACK, the answer may last only until the next call. */
+/* NULL also when the mapping does not allow the access. The answer may last only until the next call. */
 const struct mapping *vm_find_for(const struct gpu *gpu, uint64_t address, enum isa_access_kind kind);
 /* NULL unless one mapping holds all the bytes and allows the access. */
 void *vm_translate(const struct gpu *gpu, uint64_t address, uint64_t size, enum isa_access_kind kind);
