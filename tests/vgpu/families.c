@@ -134,8 +134,8 @@ static hsa_status_t find_fine_grained_pool(hsa_amd_memory_pool_t pool, void *fou
     return HSA_STATUS_SUCCESS;
 }
 
-/* The packet releases no further than the agent, so the host sees only what has passed the L2. */
-static void host_reads_fine_grained_memory(int has_system_scope)
+/* The packets acquire no further than the agent, so the second kernel may read what the first has left in the L2. */
+static void host_changes_fine_grained_memory(int has_system_scope)
 {
     hsa_amd_memory_pool_t pool = {0};
     void *words = NULL;
@@ -144,10 +144,15 @@ static void host_reads_fine_grained_memory(int has_system_scope)
     MUST(hsa_amd_agent_iterate_memory_pools(bench.cpu, find_fine_grained_pool, &pool));
     MUST(hsa_amd_memory_pool_allocate(pool, KIB, 0, &words));
     MUST(hsa_amd_agents_allow_access(1, &bench.gpu->agent, NULL, words));
-    packet_t packet = dispatch(has_system_scope ? "fill_for_system" : "fill", 1, (struct arguments){words, NULL, 7});
-    packet.header = HEADER(KERNEL_DISPATCH, 1, SYSTEM, AGENT);
-    run(packet);
-    REQUIRE(all_equal(words, GROUP_SIZE, 7));
+    uint32_t *seen = host_memory(KIB);
+    for (int value = 1; value <= 2; value++) {
+        packet_t packet =
+            dispatch(has_system_scope ? "copy_for_system" : "copy", 1, (struct arguments){seen, words, 0});
+        packet.header = HEADER(KERNEL_DISPATCH, 1, AGENT, SYSTEM);
+        memset(words, value, KIB);
+        run(packet);
+        REQUIRE(all_equal(seen, GROUP_SIZE, value * 0x01010101U));
+    }
 }
 
 #define STRICT(target) "VGPU_STRICT=1;VGPU_SEED=6;VGPU_ARCH=" target
@@ -187,9 +192,9 @@ static const struct scenario scenarios[] = {
     {"9 gfx942's dies hand over with fences", STRICT("gfx942"), workgroups_hand_over, WITH_RELEASE | WITH_ACQUIRE, PASSES, NULL},
     {"9 gfx942's release is dropped", STRICT("gfx942"), workgroups_hand_over, WITH_ACQUIRE, WRONG_RESULT, "no agent release since die 0*rule 9 "},
     {"10 gfx942's acquire is dropped", STRICT("gfx942"), workgroups_hand_over, WITH_RELEASE, WRONG_RESULT, "no agent acquire*rule 10 "},
-    {"9 gfx1100 does not cache fine-grained memory", STRICT("gfx1100"), host_reads_fine_grained_memory, false, PASSES, NULL},
-    {"9 gfx1201 does", STRICT("gfx1201"), host_reads_fine_grained_memory, false, WRONG_RESULT, "all_equal"},
-    {"9 gfx1201 passes its L2 at system scope", STRICT("gfx1201"), host_reads_fine_grained_memory, true, PASSES, NULL},
+    {"10 gfx1100 does not cache fine-grained memory", STRICT("gfx1100"), host_changes_fine_grained_memory, false, PASSES, NULL},
+    {"10 gfx1201 does", STRICT("gfx1201;VGPU_WAIVE=11"), host_changes_fine_grained_memory, false, WRONG_RESULT, "no system acquire*all_equal"},
+    {"10 gfx1201 passes its L2 at system scope", STRICT("gfx1201;VGPU_WAIVE=11"), host_changes_fine_grained_memory, true, PASSES, NULL},
 };
 /* clang-format on */
 

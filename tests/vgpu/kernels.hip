@@ -77,9 +77,9 @@ KERNEL hand_over(KERNEL_PARAMETERS)
     }
 }
 
-KERNEL fill_for_system(KERNEL_PARAMETERS)
+KERNEL copy_for_system(KERNEL_PARAMETERS)
 {
-    __atomic_store_n(&out[item()], value, __ATOMIC_RELAXED);
+    out[item()] = __atomic_load_n(&in[item()], __ATOMIC_RELAXED);
 }
 
 template <unsigned words> HELPER unsigned sum_through_scratch(unsigned step)

@@ -309,7 +309,7 @@ void *cache_resolve(struct gpu *gpu, uint32_t die, uint64_t address, uint32_t si
     struct cache *cache = gpu->caches->die_count ? &gpu->caches->dies[die] : &gpu->caches->shared;
     if (cache->behind && (kind == ISA_ACCESS_ATOMIC || (flags & (ISA_ACCESS_AGENT_SCOPE | ISA_ACCESS_SYSTEM_SCOPE))))
         cache = pass(cache, host, size);
-    if (flags & ISA_ACCESS_SYSTEM_SCOPE)
+    if ((flags & ISA_ACCESS_SYSTEM_SCOPE) || ((mapping->flags & FINE_GRAINED) && kind != ISA_ACCESS_READ))
         cache = pass(cache, host, size);
 
     /* A scalar load may be wider than what the kernel uses. */

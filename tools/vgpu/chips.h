@@ -38,7 +38,7 @@ struct chip {
 
     bool has_sram_ecc;
     bool has_barrier_value;
-    bool caches_fine_grained; /* Its L2 holds fine-grained memory too, unless an access has system scope. */
+    bool caches_fine_grained; /* Its L2 keeps what is read of fine-grained memory, below system scope. */
     bool needs_system_acquire;
     bool needs_executable_kernargs;
 };
