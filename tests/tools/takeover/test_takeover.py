@@ -198,8 +198,12 @@ class OwnRocm(InstallTest):
 
     @unittest.skipUnless(shutil.which("valgrind"), "Valgrind is not installed")
     def test_valgrind_finds_no_fault_in_the_takeover(self) -> None:
-        seen = run("valgrind", "--quiet", PROBE, self.install())
-        self.assertEqual((seen.messages, seen.lines["runtime"]), ("", [str(DROPINS / "libamdhip64.so.6")]))
+        # The loader compares a run path with "$ORIGIN" a word at a time, which reads past its end, auditor or not.
+        known = self.folder / "known"
+        known.write_text("{\nrun path\nMemcheck:Addr8\nfun:strncmp\nfun:is_dst\n}\n")
+        seen = run("valgrind", "--quiet", f"--suppressions={known}", PROBE, self.install())
+        self.assertEqual(seen.lines["runtime"], [str(DROPINS / "libamdhip64.so.6")])
+        self.assertFalse(seen.messages, seen.messages)
 
     def test_address_sanitizer_with_options_of_its_own(self) -> None:
         program = compile_c(self.folder / "sanitized", "int main(void) { return 7; }", "-fsanitize=address")
