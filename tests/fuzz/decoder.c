@@ -17,13 +17,15 @@
 #define CODE_ADDRESS 0x100000
 #define INSTRUCTION_BUDGET 64
 #define END_PROGRAM 0xbf810000
+#define END_PROGRAM_FROM_GFX11 0xbfb00000
+#define TARGET_COUNT (ISA_GFX1201 + 1)
 
 enum setting {
-    SETTING_GFX1030 = 1,
     SETTING_WAVE32 = 2,
     SETTING_TWO_WAVES = 4,
     SETTING_ALL_MAPPED = 8,
     SETTING_MANY_REGISTERS = 16,
+    SETTING_FIRST_TARGET_BIT = 32, /* this and the bits above it hold the target */
 };
 
 static uint32_t code[ISA_PAGE_SIZE / sizeof(uint32_t)];
@@ -73,33 +75,34 @@ static struct isa_launch make_launch(void)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     static const struct isa_host host = {.translate = translate};
-    static struct isa_code *codes[2];
+    static struct isa_code *codes[TARGET_COUNT];
     static struct isa_executor *executor;
     static struct isa_group *group;
 
     if (size == 0 || size > sizeof(code))
         return -1;
     if (!group) {
-        codes[0] = isa_code_create(ISA_GFX90A, true);
-        codes[1] = isa_code_create(ISA_GFX1030, true);
+        for (enum isa_target each = 0; each < TARGET_COUNT; each++)
+            codes[each] = isa_code_create(each, true);
         executor = isa_executor_create(&host);
         group = isa_group_create();
     }
     settings = data[0];
+    enum isa_target target = settings / SETTING_FIRST_TARGET_BIT % TARGET_COUNT;
     for (size_t i = 0; i < sizeof(code) / sizeof(*code); i++)
-        code[i] = END_PROGRAM;
+        code[i] = target >= ISA_GFX1100 ? END_PROGRAM_FROM_GFX11 : END_PROGRAM;
     memcpy(code, data + 1, size - 1);
     memset(page, 0, sizeof(page));
     isa_executor_flush_tlb(executor);
 
     const char *error = NULL;
     struct isa_launch launch = make_launch();
-    struct isa_dispatch *dispatch = isa_dispatch_create(codes[settings & SETTING_GFX1030], &launch, &error);
+    struct isa_dispatch *dispatch = isa_dispatch_create(codes[target], &launch, &error);
     struct isa_fault fault;
     if (dispatch && isa_group_start(group, dispatch, (uint32_t[3]){0}, 0) &&
         isa_group_run(group, executor, INSTRUCTION_BUDGET, &fault) == ISA_FAULTED)
         assert(fault.message[0] != '\0');
     isa_dispatch_destroy(dispatch);
-    isa_code_drop(codes[settings & SETTING_GFX1030]);
+    isa_code_drop(codes[target]);
     return 0;
 }
