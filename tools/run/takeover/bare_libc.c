@@ -8,7 +8,6 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <stdarg.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -165,7 +164,7 @@ int strncmp(const char *first, const char *second, size_t size)
 
 int strcmp(const char *first, const char *second)
 {
-    return strncmp(first, second, SSIZE_MAX);
+    return strncmp(first, second, SIZE_MAX);
 }
 
 char *(strstr)(const char *text, const char *wanted)

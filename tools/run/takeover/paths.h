@@ -1,7 +1,7 @@
 /* Paths as the dynamic loader writes them. Each function gives false where its result would not fit. */
 #pragma once
 
-#include <limits.h>
+#include <linux/limits.h>
 #include <stdbool.h>
 #include <stddef.h>
 
