@@ -1,11 +1,38 @@
 #include "model.h"
 
+#include <stdlib.h>
+
 #include "kernels.h"
 
 enum {
     MOST_STEP_WORDS = 300,
     MOST_ROWS = 9,
 };
+
+void buffer_allocate_on_host(struct buffer *buffer)
+{
+    void **address = (void **)&buffer->address;
+    if (buffer->kind >= BUFFER_REGISTERED)
+        REQUIRE(posix_memalign(address, 4096, (buffer->size + 4095) / 4096 * 4096) == 0);
+    else
+        OK(hipHostMalloc(address, buffer->size,
+                         hipHostMallocPortable | (buffer->kind == BUFFER_PINNED ? 0 : hipHostMallocNonCoherent)));
+    if (buffer->kind == BUFFER_REGISTERED)
+        OK(hipHostRegister(*address, buffer->size, hipHostRegisterPortable | hipHostRegisterMapped));
+    if (buffer->kind != BUFFER_PAGEABLE)
+        OK(hipHostGetDevicePointer((void **)&buffer->in_kernels, *address, 0));
+    buffer->reached_by = buffer->kind == BUFFER_PAGEABLE ? 0 : 3;
+}
+
+void buffer_free(const struct buffer *buffer)
+{
+    if (buffer->kind == BUFFER_REGISTERED)
+        OK(hipHostUnregister(buffer->address));
+    if (buffer->kind >= BUFFER_REGISTERED)
+        free(buffer->address);
+    else
+        OK(buffer_is_on_host(buffer) ? hipHostFree(buffer->address) : hipFree(buffer->address));
+}
 
 /* Mostly short, so that operations are quick; now and then past each size at which a copy takes another way. */
 static size_t random_length(uint32_t *random, size_t limit)

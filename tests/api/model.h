@@ -1,8 +1,6 @@
 /* Buffers of every kind of memory, operations on them, and the CPU's model of both, for random_calls.c. */
 #pragma once
 
-#include <pthread.h>
-
 #include "suite.h"
 
 enum {
@@ -35,6 +33,11 @@ static inline bool buffer_is_on_host(const struct buffer *buffer)
 {
     return buffer->kind >= BUFFER_PINNED;
 }
+
+/* Its kind and size are set. */
+void buffer_allocate_on_host(struct buffer *buffer);
+/* Of any kind, by the call that names no stream. It leaves the model. */
+void buffer_free(const struct buffer *buffer);
 
 enum operation_kind {
     OPERATION_KERNEL,

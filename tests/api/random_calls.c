@@ -5,6 +5,7 @@
  *
  * The seed fixes each thread's random numbers, but not how the threads interleave. tests/api/endure runs many seeds.
  */
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -20,7 +21,7 @@ enum {
     HELD = 4, /* buffers in one turn: two for each branch of a graph */
     SHARED_STREAMS = 3,
     MOST_OPERATIONS = 8,
-    MOST_GATES = THREADS * TURNS,
+    MOST_GATES = 2 * THREADS * TURNS,
     TURNS_BEHIND_A_GATE = 20,
     SCRATCH_BYTES = 2048,
 };
@@ -41,10 +42,10 @@ struct numbered_stream {
     unsigned number; /* handles may be used again, and the special ones differ between threads */
 };
 
-/* What a graph does. */
+/* What a graph or a turn does. */
 struct script {
     int device;
-    struct operation operations[MOST_OPERATIONS];
+    struct operation operations[MOST_OPERATIONS + 3]; /* and those of a detour */
     size_t count;
     _Alignas(
         uint32_t) uint8_t scratch[SCRATCH_BYTES]; /* the model of the end of an allocation that it makes and frees */
@@ -236,12 +237,42 @@ static void add_to_script(struct script *script, struct operation operation, uin
     operation_submit(kept, stream);
 }
 
+static struct script *new_script(void)
+{
+    struct script *script = calloc(1, sizeof(*script));
+    REQUIRE(script);
+    at_case_end(free, script);
+    return script;
+}
+
+static void model_script(const struct script *script)
+{
+    for (size_t i = 0; i < script->count; i++)
+        operation_model(&script->operations[i]);
+}
+
+/* Takes data from one buffer to another through the end of a temporary allocation. */
+static void add_detour(struct player *player, struct script *script, uint32_t *random, uint32_t salt, size_t size,
+                       hipStream_t stream)
+{
+    int device = player->stream.device;
+    uint8_t *allocation = NULL;
+    for (unsigned tries = 0; must_try_again(hipMallocAsync((void **)&allocation, size, stream), &tries);)
+        ;
+    uint8_t *end = allocation + size - SCRATCH_BYTES;
+    struct buffer scratch = {BUFFER_POOL, device, end, end, 1U << device, SCRATCH_BYTES, script->scratch};
+    add_to_script(script, operation_plan_clearing(random, &scratch), salt, stream);
+    add_to_script(script, operation_plan(random, device, &scratch, &player->held[0]->buffer), salt, stream);
+    if (stream == player->stream.handle && one_in(player, 4))
+        shut_gate(player);
+    add_to_script(script, operation_plan(random, device, &player->held[3]->buffer, &scratch), salt, stream);
+    OK(hipFreeAsync(allocation, stream));
+}
+
 /* The same `script_random` gives the same shape, with other values. */
 static hipGraph_t capture_script(struct player *player)
 {
-    struct script *script = player->script = calloc(1, sizeof(*script));
-    REQUIRE(script);
-    at_case_end(free, script);
+    struct script *script = player->script = new_script();
     uint32_t random = player->script_random;
     uint32_t salt = next_random(&player->random);
     int device = script->device = player->stream.device;
@@ -257,15 +288,8 @@ static hipGraph_t capture_script(struct player *player)
     wait_for_stream(player, streams[0], streams[1]);
 
     if (random_below(&random, 3)) {
-        uint8_t *allocation = NULL;
         size_t size = random_below(&random, 5) ? SCRATCH_BYTES + 512 * random_below(&random, 300) : game.large_scratch;
-        OK(hipMallocAsync((void **)&allocation, size, streams[0]));
-        uint8_t *end = allocation + size - SCRATCH_BYTES;
-        struct buffer scratch = {BUFFER_GRAPH, device, end, end, 1U << device, SCRATCH_BYTES, script->scratch};
-        add_to_script(script, operation_plan_clearing(&random, &scratch), salt, streams[0]);
-        add_to_script(script, operation_plan(&random, device, &scratch, &player->held[0]->buffer), salt, streams[0]);
-        add_to_script(script, operation_plan(&random, device, &player->held[3]->buffer, &scratch), salt, streams[0]);
-        OK(hipFreeAsync(allocation, streams[0]));
+        add_detour(player, script, &random, salt, size, streams[0]);
     }
     return end_capture(streams[0]);
 }
@@ -273,8 +297,7 @@ static hipGraph_t capture_script(struct player *player)
 static void launch_script(struct player *player)
 {
     OK(hipGraphLaunch(player->executable, player->stream.handle));
-    for (size_t i = 0; i < player->script->count; i++)
-        operation_model(&player->script->operations[i]);
+    model_script(player->script);
 }
 
 static void play_new_graph(struct player *player)
@@ -311,21 +334,6 @@ static void play_graph_again(struct player *player)
 }
 
 /* ---- Buffers ---- */
-
-static void allocate_on_host(struct buffer *buffer)
-{
-    void **address = (void **)&buffer->address;
-    if (buffer->kind >= BUFFER_REGISTERED)
-        REQUIRE(posix_memalign(address, 4096, (buffer->size + 4095) / 4096 * 4096) == 0);
-    else
-        OK(hipHostMalloc(address, buffer->size,
-                         hipHostMallocPortable | (buffer->kind == BUFFER_PINNED ? 0 : hipHostMallocNonCoherent)));
-    if (buffer->kind == BUFFER_REGISTERED)
-        OK(hipHostRegister(*address, buffer->size, hipHostRegisterPortable | hipHostRegisterMapped));
-    if (buffer->kind != BUFFER_PAGEABLE)
-        OK(hipHostGetDevicePointer((void **)&buffer->in_kernels, *address, 0));
-    buffer->reached_by = buffer->kind == BUFFER_PAGEABLE ? 0 : 3;
-}
 
 static void allocate_on_device(struct player *player, struct buffer *buffer)
 {
@@ -371,7 +379,7 @@ static void fill_slot(struct player *player, struct slot *slot)
     REQUIRE(buffer->model);
     slot->generation++;
     if (buffer_is_on_host(buffer))
-        allocate_on_host(buffer);
+        buffer_allocate_on_host(buffer);
     else
         allocate_on_device(player, buffer);
 
@@ -411,12 +419,7 @@ static void empty_slot(struct player *player, struct slot *slot)
     /* hipFree itself waits for the work of the memory's own device. */
     if (buffer->kind != BUFFER_DEVICE || buffer->device != player->stream.device)
         OK(hipStreamSynchronize(stream));
-    if (buffer->kind == BUFFER_REGISTERED)
-        OK(hipHostUnregister(buffer->address));
-    if (buffer->kind >= BUFFER_REGISTERED)
-        free(buffer->address);
-    else
-        OK(buffer_is_on_host(buffer) ? hipHostFree(buffer->address) : hipFree(buffer->address));
+    buffer_free(buffer);
 }
 
 /* The turn's stream has the buffer's last work. */
@@ -441,20 +444,20 @@ static void compare(struct player *player, const struct buffer *buffer)
 
 static void play_operations(struct player *player)
 {
-    struct operation *operations = calloc(MOST_OPERATIONS, sizeof(*operations));
-    REQUIRE(operations);
-    at_case_end(free, operations);
+    struct script *script = new_script();
     for (size_t count = 1 + random_below(&player->random, MOST_OPERATIONS); count--;) {
         size_t place = random_below(&player->random, HELD);
         const struct buffer *to = &player->held[place]->buffer;
         const struct buffer *from = &player->held[(place + 1 + random_below(&player->random, HELD - 1)) % HELD]->buffer;
-        operations[count] = operation_plan(&player->random, player->stream.device, to, from);
-        operation_submit(&operations[count], player->stream.handle);
-        operation_model(&operations[count]);
+        struct operation operation = operation_plan(&player->random, player->stream.device, to, from);
+        add_to_script(script, operation, 0, player->stream.handle);
         /* A later copy would not wait for a host function before it reads pageable memory. */
-        if (operations[count].kind == OPERATION_HOST_FUNCTION && to->kind == BUFFER_PAGEABLE)
+        if (operation.kind == OPERATION_HOST_FUNCTION && to->kind == BUFFER_PAGEABLE)
             OK(hipStreamSynchronize(player->stream.handle));
     }
+    if (one_in(player, 2))
+        add_detour(player, script, &player->random, 0, SCRATCH_BYTES, player->stream.handle);
+    model_script(script);
 }
 
 static void tidy_up(struct player *player)
