@@ -70,6 +70,13 @@ typedef struct __align__(4) __half2_raw {
 #else
 #define LIBHIP_PAIR_HAS_OPERATORS 1
 #endif
+/* In AMD's headers a plain number converts to a pair that has it twice, so programs write `pair *= 2`. */
+#define LIBHIP_PAIR_MEMBERS                                                                                            \
+    template <class Number, libhip::If<libhip::IsNumber<Number>::value> = 0>                                           \
+    LIBHIP_ANYWHERE LIBHIP_CONSTEXPR __half2(Number both)                                                              \
+        : x(__half_raw{libhip::code_of<libhip::HalfCore>(both)}), y(x)                                                 \
+    {                                                                                                                  \
+    }
 #if LIBHIP_GPU_HAS(global_atomic_fadd_v2f16) && !defined(__gfx908__)
 #define LIBHIP_PAIR_ADD_INSTRUCTION(address, addend)                                                                   \
     __builtin_amdgcn_global_atomic_fadd_v2f16((__attribute__((address_space(1))) _Float16_2 *)address,                 \

@@ -47,3 +47,10 @@ template <class T> __device__ T through_data(HIP_vector_type<T, 4> vector, unsig
     return x + y + z + w;
 }
 template __device__ float through_data(float4, unsigned);
+
+// An assignment takes a temporary half, and leaves one between other types to the compiler.
+__device__ half2 assign_to_temporary(half value, float &sum)
+{
+    sum += value;
+    return half2{value, value} *= half2{1, 2};
+}

@@ -16,6 +16,7 @@ int main(void)
 #ifdef __cplusplus
     EXPECT(__half_as_ushort(__half(1) / __half(3)) == 0x3555);
     EXPECT(__half_as_ushort(__hfma2(half2(1, 2), half2(3, 4), half2(5, 6)).y) == 0x4b00);
+    EXPECT(half2(1, 2) * 3 == half2(3, 6));
     EXPECT(__bfloat16_as_ushort(__hip_bfloat16(0.1)) == 0x3dcd && hip_bfloat16(0.1F).data == 0x3dcd);
     EXPECT(__hip_fp8_e4m3(1000).__x == 0x7e && __hip_fp4x2_e2m1(float2(0.5F, -6)).__x == 0xf1);
     EXPECT(int2(1, 2) * 2 + int2(1) == make_int2(3, 5));

@@ -282,9 +282,15 @@ LIBHIP_UNARY(hrcp, h2rcp, __hdiv(LIBHIP_FROM_CODE(LIBHIP_CORE::one), a))
 
 /* Operators. */
 
+/* AMD's assignments are members, so programs also apply them to temporaries. */
 #define LIBHIP_ASSIGNING(T, symbol, assignment, name)                                                                  \
     LIBHIP_DEFINE(T, operator symbol, (const T &a, const T &b), name(a, b))                                            \
-    LIBHIP_DEFINE(T &, operator assignment, (T & a, const T &b), a = name(a, b))
+    LIBHIP_DEFINE(T &, operator assignment, (T & a, const T &b), a = name(a, b))                                       \
+    template <class Temporary, libhip::If<std::is_same<Temporary, T>::value> = 0>                                      \
+    LIBHIP_ANYWHERE T operator assignment(Temporary &&a, const T &b)                                                   \
+    {                                                                                                                  \
+        return name(a, b);                                                                                             \
+    }
 #define LIBHIP_STEPPING(T, symbol, assignment, unit)                                                                   \
     LIBHIP_DEFINE(T &, operator symbol, (T & a), a assignment unit)                                                    \
     LIBHIP_YIELDING LIBHIP_ANYWHERE T operator symbol(T &a, int)                                                       \
