@@ -25,8 +25,8 @@ values = cp.asarray(a[0])
 add_index((1,), (64,), (values,))
 check("raw kernel", values.get(), a[0] + np.arange(64))
 
-values = cp.asarray(a[1])
 with cp.cuda.Stream(non_blocking=True) as stream:
+    values = cp.asarray(a[1])
     stream.begin_capture()
     add_index((1,), (64,), (values,))
     graph = stream.end_capture()
