@@ -79,7 +79,7 @@ void deferred_release(const struct deferral *deferral, void *payload, size_t siz
     }
     if (!entry) {
         deferral->release(payload);
-    } else if (is_done(entry)) {
+    } else if (is_done(entry) && !deferral->runs_kernels) {
         finish(entry);
     } else {
         lock_acquire(&pending.lock);
@@ -121,7 +121,8 @@ void deferred_collect(void)
     for (struct list *link = pending.entries.next; link != &pending.entries;) {
         struct entry *entry = container_of(link, struct entry, link);
         link = link->next;
-        if (is_done(entry))
+        if (is_done(entry) &&
+            (!entry->deferral.runs_kernels || device_wait(entry->deferral.owner, 0) != hipErrorNotReady))
             move_to(&taken, entry);
         else if (!search)
             break;
@@ -132,29 +133,47 @@ void deferred_collect(void)
     finish_all(&taken, 0);
 }
 
-/* Finishes the entries of `owner`, or without one those that free memory. */
-static bool force(const struct device *owner)
+bool deferred_holds(const void *object)
+{
+    bool holds = false;
+    lock_acquire(&pending.lock);
+    list_for_each(link, &pending.entries)
+        holds |= container_of(link, struct entry, link)->deferral.object == object;
+    lock_release(&pending.lock);
+    return holds;
+}
+
+/* Finishes the entries of `owner` that free at least `least_bytes` each. */
+static void force(const struct device *owner, size_t least_bytes)
 {
     struct list taken = LIST_INITIALIZER(taken);
     lock_acquire(&pending.lock);
     for (struct list *link = pending.entries.next; link != &pending.entries;) {
         struct entry *entry = container_of(link, struct entry, link);
         link = link->next;
-        if (owner ? entry->deferral.owner == owner : entry->deferral.frees_memory)
+        if (entry->deferral.owner == owner && entry->deferral.device_bytes >= least_bytes)
             move_to(&taken, entry);
     }
     lock_release(&pending.lock);
-    bool any = !list_empty(&taken);
     finish_all(&taken, clock_now() + DEFERRED_GRACE);
-    return any;
 }
 
-bool deferred_reclaim_memory(void)
+bool deferred_reclaim(const struct device *device, size_t missing)
 {
-    return force(NULL);
+    size_t held = 0;
+    lock_acquire(&pending.lock);
+    list_for_each(link, &pending.entries) {
+        const struct deferral *deferral = &container_of(link, struct entry, link)->deferral;
+        held += deferral->owner == device ? deferral->device_bytes : 0;
+    }
+    lock_release(&pending.lock);
+    if (!held || held < missing)
+        return false;
+    force(device, 1);
+    return true;
 }
 
 void deferred_flush(struct device *owner)
 {
-    force(owner);
+    force(owner, 0);
 }

@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 
 #include "ctx/callback.h"
+#include "ctx/deferred.h"
 #include "ctx/memory.h"
 #include "ctx/pool.h"
 #include "hsa_backend/features.h"
@@ -77,6 +78,7 @@ hipError_t managed_allocate_from_pool(struct pool *pool, size_t size, void **poi
 {
     void *memory = NULL;
     struct allocation allocation;
+    deferred_collect();
     hipError_t error = managed_allocate(pool->device, ALLOCATION_MANAGED, size, hipMemAttachGlobal, &memory);
     if (error != hipSuccess)
         return error;

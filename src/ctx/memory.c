@@ -12,6 +12,7 @@
 #include "ctx/stream.h"
 
 #define PAGE (4 * KIB)
+#define ROUNDING (16 * MIB)
 
 hipError_t memory_report(hipError_t error, const void *pointer, const char *what)
 {
@@ -26,6 +27,15 @@ size_t memory_host_size(void)
     if (!size)
         size = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
     return size;
+}
+
+bool memory_reclaim(struct device *device, size_t size)
+{
+    size_t available = memory_available(device);
+    /* An allocation can fail with a little more than its size free, since ROCr takes memory in blocks. */
+    if (available >= ROUNDING && size <= available - ROUNDING)
+        return false;
+    return deferred_reclaim(device, size - min_u64(size, available));
 }
 
 /* Pools and graphs keep freed memory for their next use. Gives whether they had any to give back. */
@@ -67,7 +77,7 @@ static hipError_t allocate(struct device *device, enum hb_memory_kind kind, enum
         hb_memory_free(memory);
     lock_release(&device->memory_lock);
 
-    if (status == HB_NO_MEMORY && ((!on_host && take_back_idle_memory(device)) || deferred_reclaim_memory()))
+    if (status == HB_NO_MEMORY && !on_host && (take_back_idle_memory(device) || memory_reclaim(device, size)))
         return allocate(device, kind, purpose, size, flags, pointer);
     if (error == hipSuccess)
         *pointer = memory;
@@ -94,18 +104,19 @@ static hb_agent_set other_users(const struct allocation *allocation)
     return allocation->users & ~hb_agent_bit(allocation->device->agent);
 }
 
-hipError_t memory_wait_for_users(const struct allocation *allocation)
+/* Waits for the allocation's device, and until `deadline` for the others that map it. */
+static hipError_t wait_for_users_until(const struct allocation *allocation, uint64_t deadline)
 {
     hipError_t error = device_wait(allocation->device, HB_FOREVER);
-    hb_agent_set others = other_users(allocation);
-    uint64_t deadline = others ? clock_now() + DEFERRED_GRACE : 0;
-    for (int i = 0; i < device_count && error == hipSuccess; i++) {
-        if (others & hb_agent_bit(devices[i].agent))
+    for (int i = 0; i < device_count && error == hipSuccess; i++)
+        if (other_users(allocation) & hb_agent_bit(devices[i].agent))
             error = device_wait_as_user(&devices[i], deadline);
-        if (error == hipErrorNotReady)
-            error = hipSuccess;
-    }
-    return error;
+    return error == hipErrorNotReady ? hipSuccess : error;
+}
+
+hipError_t memory_wait_for_users(const struct allocation *allocation)
+{
+    return wait_for_users_until(allocation, HB_FOREVER);
 }
 
 /* Gives an allocation that has left the pointer map back to ROCr. */
@@ -139,12 +150,26 @@ static bool withdraw(unsigned kinds, struct allocation *allocation)
     return taken;
 }
 
-static hipError_t release_pool_block(const struct allocation *block)
+static void free_pool_block(void *payload)
 {
-    hipError_t error = memory_wait_for_users(block);
+    const struct allocation *block = payload;
+    if (pool_free(block->gpu, NULL))
+        pool_after_wait(block->device, hipSuccess);
+}
+
+/* The block stays in the pointer map until its pool has it back. */
+static hipError_t release_pool_block(struct allocation *block)
+{
+    hipError_t error = device_wait(block->device, HB_FOREVER);
     if (error != hipSuccess)
         return error;
-    return pool_free(block->gpu, NULL) ? pool_after_wait(block->device, hipSuccess) : hipErrorNotFound;
+    if (!other_users(block))
+        return pool_free(block->gpu, NULL) ? pool_after_wait(block->device, hipSuccess) : hipErrorNotFound;
+    if (deferred_holds(block->gpu))
+        return hipErrorNotFound;
+    deferred_release(&(struct deferral){block->device, other_users(block), free_pool_block, .object = block->gpu},
+                     block, sizeof(*block));
+    return hipSuccess;
 }
 
 /* hipErrorNotFound, which is not logged, unless an allocation of one of `kinds` starts at `pointer`. */
@@ -163,17 +188,21 @@ static hipError_t release(void *pointer, unsigned kinds)
     if (allocation.kind == ALLOCATION_POOL)
         return release_pool_block(&allocation);
 
-    /* Registered pages are the program's, which may unmap or register them again at once. */
-    bool can_defer = allocation.kind != ALLOCATION_REGISTERED;
-    hipError_t error = can_defer ? device_wait(allocation.device, HB_FOREVER) : memory_wait_for_users(&allocation);
+    /* Registered pages are the program's, which may read, unmap or register them at once. Their pin is kept as a last
+     * resort. */
+    hipError_t error = allocation.kind == ALLOCATION_REGISTERED
+                           ? wait_for_users_until(&allocation, clock_now() + DEFERRED_GRACE)
+                           : device_wait(allocation.device, HB_FOREVER);
     if (error != hipSuccess)
         return error;
     if (!withdraw(kinds, &allocation))
         return hipErrorNotFound;
-    if (can_defer && other_users(&allocation)) {
+    if (other_users(&allocation)) {
+        bool on_device = !allocation.host && allocation.kind != ALLOCATION_IMPORTED;
         hb_memory_mark_ours(allocation.gpu);
-        deferred_release(&(struct deferral){allocation.device, other_users(&allocation), true, dispose}, &allocation,
-                         sizeof(allocation));
+        deferred_release(&(struct deferral){allocation.device, other_users(&allocation), dispose,
+                                            .device_bytes = on_device ? allocation.range.size : 0},
+                         &allocation, sizeof(allocation));
     } else {
         dispose(&allocation);
     }

@@ -8,10 +8,7 @@ hipError_t memory_allocate(struct device *device, enum hb_memory_kind kind, size
                            void **pointer);
 
 hipError_t memory_allocate_array(struct device *device, size_t size, void **pointer);
-/*
- * Before an allocation's addresses go away: waits for its device, and for DEFERRED_GRACE at most for the other GPUs
- * that map it. A kernel on one of those may be waiting for this thread.
- */
+/* Before addresses go away that the program may map again at once: waits for each GPU that was given access. */
 hipError_t memory_wait_for_users(const struct allocation *allocation);
 /*
  * Frees the allocation at `pointer`, if its kind is among `kinds`, after waiting for its device. Other GPUs keep their
@@ -28,6 +25,9 @@ hipError_t memory_unregister(void *pointer);
 
 /* Frees all that was allocated, registered or opened on the device, and ends peer access from and to it. */
 void memory_free_device(struct device *device);
+
+/* After `size` bytes could not be had: takes back freed memory that other GPUs still map, if that would help. */
+bool memory_reclaim(struct device *device, size_t size);
 
 size_t memory_host_size(void);
 size_t memory_available(struct device *device);

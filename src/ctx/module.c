@@ -227,6 +227,15 @@ static void revoke_function(void *function)
     handle_revoke(function);
 }
 
+static bool has_destructors(const struct module *module)
+{
+    const struct co_object *object = module->executable->object;
+    for (size_t i = 0; i < co_object_kernel_count(object); i++)
+        if (co_object_kernel(object, i)->kind == CO_KERNEL_FINI)
+            return true;
+    return false;
+}
+
 static void destroy_unloaded(void *payload)
 {
     module_destroy(*(struct module **)payload);
@@ -243,8 +252,9 @@ hipError_t module_unload(struct module *module)
     pointer_table_each(&module->functions, revoke_function);
     module_unloads++;
     deferred_collect();
-    deferred_release(&(struct deferral){device, hb_agent_bit(device->agent), false, destroy_unloaded}, (void *)&module,
-                     sizeof(struct module *));
+    struct deferral deferral = {device, hb_agent_bit(device->agent), destroy_unloaded,
+                                .runs_kernels = has_destructors(module)};
+    deferred_release(&deferral, (void *)&module, sizeof(struct module *));
     return hipSuccess;
 }
 

@@ -5,6 +5,7 @@
 #include "ctx/arena.h"
 #include "ctx/context.h"
 #include "ctx/deferred.h"
+#include "ctx/memory.h"
 
 #define BLOCK_ALIGNMENT 512
 #define CHUNK_ALIGNMENT (2 * MIB)
@@ -272,7 +273,12 @@ NEVER_INLINE static struct block *add_chunk(struct pool *pool, size_t size)
     struct chunk *chunk = malloc(sizeof(*chunk));
     struct block *block = malloc(sizeof(*block));
     void *memory = NULL;
-    if (!chunk || !block || hb_memory_allocate(pool->device->agent, HB_MEMORY_DEVICE, whole, pool->users, &memory)) {
+    /* The lock keeps us from taking memory that is on its way from one graph to another. */
+    lock_acquire(&pool->device->memory_lock);
+    bool allocated = chunk && block &&
+                     hb_memory_allocate(pool->device->agent, HB_MEMORY_DEVICE, whole, pool->users, &memory) == HB_OK;
+    lock_release(&pool->device->memory_lock);
+    if (!allocated) {
         free(chunk);
         free(block);
         return NULL;
@@ -393,7 +399,8 @@ COLD static struct block *find_block_when_full(struct pool *pool, struct stream 
         backoff(&round);
         pool_trim_device(pool->device, false);
         arena_trim(pool->device);
-        deferred_reclaim_memory();
+        deferred_collect();
+        memory_reclaim(pool->device, size);
         lock_acquire(&pool->lock);
         block = find_block(pool, stream, size, SIZE_MAX);
         block = block ? block : add_chunk(pool, size);

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "ctx/deferred.h"
 #include "ctx/memory.h"
 #include "ctx/stream.h"
 
@@ -95,9 +94,11 @@ hipError_t physical_create(struct device *device, size_t size, const hipMemAlloc
     uint64_t memory = 0;
     enum hb_memory_kind kind =
         properties->type == hipMemAllocationTypeUncached ? HB_MEMORY_DEVICE_UNCACHED : HB_MEMORY_DEVICE;
+    lock_acquire(&device->memory_lock);
     enum hb_status status =
         size > device->agent->info.memory_size ? HB_NO_MEMORY : hb_virtual_create(device->agent, kind, size, &memory);
-    if (status != HB_OK && deferred_reclaim_memory())
+    lock_release(&device->memory_lock);
+    if (status != HB_OK && memory_reclaim(device, size))
         return physical_create(device, size, properties, out);
     if (status != HB_OK)
         return error_report(hipErrorOutOfMemory, "cannot allocate %zu bytes on device %d, which has %zu free", size,

@@ -132,15 +132,13 @@ static void open_monitors(void)
     if (ioctl(listener.driver, GET_VERSION, &version) != 0 || version.major > 1 ||
         version.minor >= FIRST_MINOR_TO_NAME_RESETS)
         return;
-    int64_t gpu = 0;
-    for (unsigned node = 0; (gpu = read_number(node, "gpu_id", "")) >= 0; node++) {
-        const struct hb_agent *agent = agent_of((uint32_t)gpu);
-        struct monitor_request request = {.gpu = (uint32_t)gpu};
-        if (!agent || ioctl(listener.driver, OPEN_MONITOR, &request) != 0)
+    for (unsigned i = 0; i < hb_agent_count; i++) {
+        struct monitor_request request = {.gpu = driver_gpu_id(&hb_agents[i])};
+        if (ioctl(listener.driver, OPEN_MONITOR, &request) != 0)
             continue;
         int monitor = (int)request.descriptor;
         if (fcntl(monitor, F_SETFD, FD_CLOEXEC) == 0 && write(monitor, &wanted, sizeof(wanted)) == sizeof(wanted))
-            listener.monitors[agent->index] = monitor;
+            listener.monitors[i] = monitor;
         else
             close(monitor);
     }

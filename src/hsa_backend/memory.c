@@ -116,7 +116,11 @@ enum hb_status hb_memory_pin(struct hb_agent *agent, enum hb_memory_kind kind, v
 
 void hb_memory_unpin(void *host)
 {
-    rocr_check(hsa_amd_memory_unlock(host), "unpin host memory");
+    /* If the program has unmapped the pages, an allocation may have their address, and ROCr would unmap that. */
+    hsa_amd_pointer_info_t info = {.size = sizeof(info)};
+    hsa_amd_pointer_info(host, &info, NULL, NULL, NULL);
+    if (info.type != HSA_EXT_POINTER_TYPE_HSA)
+        rocr_check(hsa_amd_memory_unlock(host), "unpin host memory");
 }
 
 void hb_memory_mark_ours(void *memory)

@@ -18,7 +18,7 @@ static unsigned rings_of(const struct hb_sdma_copy *copy)
     return (copy->to.owner ? 1U : 0) | (copy->from.owner ? 2U : 0);
 }
 
-/* For these three, the caller holds `copy_lock`. */
+/* For these four, the caller holds `copy_lock`. */
 static bool is_held_up(const struct hb_agent *agent, const struct hb_sdma_copy *copy)
 {
     for (unsigned i = 0; i < HB_DMA_RINGS; i++) {
@@ -57,6 +57,17 @@ static hsa_status_t submit(struct hb_agent *agent, const struct hb_sdma_copy *co
                                      rocr_signal(signal));
 }
 
+static void track(struct hb_agent *agent, struct hb_signal *signal, struct hb_signal *dependency)
+{
+    lock_acquire(&agent->signal_lock);
+    if (dependency)
+        signal->holds[signal->hold_count++] = hb_signal_retain(dependency);
+    hb_inflight_add(&agent->copies, signal);
+    if (unlikely(agent->engines_stopped))
+        hb_inflight_abandon(&agent->copies);
+    lock_release(&agent->signal_lock);
+}
+
 enum hb_status hb_sdma_copy(struct hb_agent *agent, const struct hb_sdma_copy *copy, struct hb_signal **done)
 {
     struct hb_signal *dependency = copy->dependency;
@@ -74,21 +85,16 @@ enum hb_status hb_sdma_copy(struct hb_agent *agent, const struct hb_sdma_copy *c
     lock_acquire(&agent->copy_lock);
     bool starts = copy->only_way || !(crowded || (dependency && dependency->gated) || is_held_up(agent, copy));
     hsa_status_t status = starts ? submit(agent, copy, signal) : HSA_STATUS_SUCCESS;
+    starts = starts && status == HSA_STATUS_SUCCESS;
+    /* Still under the lock, so that the list has a ring's copies in the ring's order. */
+    if (starts)
+        track(agent, signal, dependency);
     lock_release(&agent->copy_lock);
-    if (!starts || status != HSA_STATUS_SUCCESS) {
+    if (starts)
+        *done = signal;
+    else
         hb_signal_release(signal);
-        return rocr_check(status, "start a copy");
-    }
-
-    lock_acquire(&agent->signal_lock);
-    if (dependency)
-        signal->holds[signal->hold_count++] = hb_signal_retain(dependency);
-    hb_inflight_add(&agent->copies, signal);
-    if (unlikely(agent->engines_stopped))
-        hb_inflight_abandon(&agent->copies);
-    lock_release(&agent->signal_lock);
-    *done = signal;
-    return HB_OK;
+    return rocr_check(status, "start a copy");
 }
 
 void hb_sdma_drain(struct hb_agent *agent)

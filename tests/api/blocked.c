@@ -71,6 +71,7 @@ CASE(freed_memory_outlasts_the_work_of_another_gpu, "hipFree hipHostFree", TWO_G
     OK(hipSetDevice(0));
     OK(hipFree(device));
     OK(hipHostFree(pinned));
+    FAILS(hipMalloc((void **)&device, (size_t)1 << 46), hipErrorOutOfMemory);
     OK(hipMalloc((void **)&device, 64 * MIB));
     OK(launch_fill(NULL, device, 99, 1));
     OK(hipFree(device));
@@ -78,6 +79,43 @@ CASE(freed_memory_outlasts_the_work_of_another_gpu, "hipFree hipHostFree", TWO_G
     OK(hipStreamSynchronize(peer));
     CHECK_BYTES(seen, ((const uint32_t[]){41, 42}), 2 * sizeof(uint32_t));
     CHECK(free_bytes() >= before + 32 * MIB);
+}
+
+CASE(unregistered_and_pooled_memory_outlast_the_work_of_another_gpu, "hipHostUnregister hipFree",
+     TWO_GPUS | ALONE | LIBHIP_ONLY)
+{
+    hipStream_t peer = stream_of_peer();
+    uint32_t *seen = pinned_buffer(2 * sizeof(uint32_t));
+    uint32_t *registered = host_buffer(4 * KIB);
+    uint32_t *mapped = NULL;
+    uint32_t *block = NULL;
+    void *too_much = NULL;
+    hipMemPool_t pool = NULL;
+    OK(hipDeviceGetDefaultMemPool(&pool, 0));
+    OK(hipMemPoolSetAccess(pool, &(hipMemAccessDesc){{hipMemLocationTypeDevice, 1}, hipMemAccessFlagsProtReadWrite},
+                           1));
+    OK(hipMallocAsync((void **)&block, 4 * KIB, NULL));
+    OK(launch_fill(NULL, block, 41, 1));
+    OK(hipHostRegister(registered, 4 * KIB, hipHostRegisterPortable));
+    OK(hipHostGetDevicePointer((void **)&mapped, registered, 0));
+    *registered = 42;
+    OK(hipDeviceSynchronize());
+
+    OK(hipSetDevice(1));
+    struct gate *gate = gate_shut(peer);
+    OK(launch_copy(peer, seen, block, 1));
+    OK(launch_copy(peer, seen + 1, mapped, 1));
+    OK(hipSetDevice(0));
+    OK(hipFree(block));
+    REFUSED(hipFree(block));
+    OK(hipHostUnregister(registered));
+    FAILS(hipMalloc(&too_much, (size_t)1 << 46), hipErrorOutOfMemory);
+    OK(hipMallocAsync((void **)&block, 4 * KIB, NULL));
+    OK(launch_fill(NULL, block, 99, 1));
+    OK(hipDeviceSynchronize());
+    gate_open(gate);
+    OK(hipStreamSynchronize(peer));
+    CHECK_BYTES(seen, ((const uint32_t[]){41, 42}), 2 * sizeof(uint32_t));
 }
 
 CHILD(allocate_most_twice)

@@ -101,7 +101,7 @@ static hipError_t acquire(struct claim *claim, bool check)
         lock_release(&arena_lock);
         if (error == hipErrorNotReady)
             error = graph_pause(&patience);
-        else if (full && deferred_reclaim_memory())
+        else if (full && deferred_reclaim(full, 0))
             error = hipSuccess;
         else if (full)
             error_log("the allocations of a graph do not fit on device %d, which has %zu of %zu bytes free",
