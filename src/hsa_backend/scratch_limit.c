@@ -21,5 +21,9 @@ enum hb_status hb_scratch_limits(const struct hb_agent *agent, uint64_t *current
 enum hb_status hb_scratch_limit_set(const struct hb_agent *agent, size_t bytes)
 {
     set_function *set = (set_function *)dlsym(RTLD_DEFAULT, "hsa_amd_agent_set_async_scratch_limit");
-    return set ? rocr_check(set(rocr_agent(agent), bytes), "set the limit of scratch memory") : HB_UNSUPPORTED;
+    if (!set)
+        return HB_UNSUPPORTED;
+    return rocr_check(
+        set(rocr_agent(agent), bytes),
+        "set the limit of scratch memory, which needs gfx94x or gfx95x with recent firmware, and at most its maximum");
 }

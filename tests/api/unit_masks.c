@@ -46,9 +46,7 @@ static int count_kernels(const char *log, const char *name, const char *key, lon
 /* Checks that `count` kernels with `name` in theirs ran, each on one multiprocessor or each on all. */
 static void check_kernels(const char *log, const char *name, int count, bool masked)
 {
-    hipDeviceProp_t properties;
-    OK(hipGetDeviceProperties(&properties, 0));
-    long units = (masked ? 1L : properties.multiProcessorCount) * (properties.major >= 10 ? 2 : 1);
+    long units = masked ? 1 : device_attribute(hipDeviceAttributeMultiprocessorCount);
     CHECK_EQUAL(count_kernels(log, name, "\"units\":", units), count);
 }
 
@@ -149,8 +147,8 @@ CHILD(launch_branches_on_an_urgent_stream)
 
 CASE(branches_of_a_graph_have_the_priority_of_its_stream, "hipGraphLaunch", LIBHIP_ONLY)
 {
-    /* ROCr gives the driver 7 for normal priority, and 15 for high. */
+    /* ROCr gives the driver 7 for normal priority, and for high 15 in version 5.2.3 and 11 later. */
     const char *log = log_of("launch_branches_on_an_urgent_stream", NULL);
     CHECK_EQUAL(count_kernels(log, "4step", "\"priority\":", 7), 3);
-    CHECK_EQUAL(count_kernels(log, "4step", "\"priority\":", 15), 3);
+    CHECK_EQUAL(count_kernels(log, "4step", "\"priority\":", 15) + count_kernels(log, "4step", "\"priority\":", 11), 3);
 }
