@@ -84,6 +84,7 @@ def wheel(title: str, cases: int, script: str, **variables: str) -> Rung:
 
 COLLECTIVES = str(WORK / "collectives")
 SMALL_PRODUCT = ["-m", "96", "-n", "80", "-k", "64", "--iters", "1", "--cold_iters", "0"]
+CONVOLUTION = "conv -n 2 -c 8 -H 16 -W 16 -k 8 -y 3 -x 3 -p 1 -q 1 --iter 1 --verify 1"
 BLAS_VECTORS = [
     *(f"_/{name}.*quick*f32_r*" for name in ("axpy", "dot", "nrm2")),
     "_/gemv.*quick_gemv_small_f32_r*",
@@ -233,7 +234,7 @@ RUNGS = {
     24: Rung(
         "MIOpenDriver: a convolution, forward and backward",
         3,
-        [[MIOPEN, *"conv -n 2 -c 8 -H 16 -W 16 -k 8 -y 3 -x 3 -p 1 -q 1 --iter 1 --verify 1".split()]],
+        [[MIOPEN, *CONVOLUTION.split()]],
         verified_convolutions,
         variables={
             "MIOPEN_DRIVER_USE_GPU_REFERENCE": "0",
