@@ -32,7 +32,7 @@ if nvidia
   if build_tests
     src_include = include_directories('src')
     subdir('tools/common')
-    subdir('tools/bench')
+    subdir('tools/hip-bench')
     subdir('tests/api')
     subdir('tests/nvidia')
   endif

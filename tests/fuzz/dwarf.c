@@ -1,14 +1,14 @@
 /*
  * The checker's search of debug information for the line of an address.
  *
- * fuzz-sources: tools/vgpu/check/source.c
+ * fuzz-sources: tools/checker/source.c
  * fuzz-packages: libdw libelf
  * fuzz-seeds: tests/codeobj/debug.co
  */
 #include <assert.h>
 #include <string.h>
 
-#include "check/source.h"
+#include "checker/source.h"
 #include "fuzz.h"
 
 /* The seed's code lies in this range. */

@@ -3,16 +3,16 @@
  *
  * fuzz-sources: src/codeobj/[a-z]*.c
  * fuzz-packages: libelf msgpack-c/msgpack zlib libzstd
- * fuzz-sources: tools/inspect/archives.c tools/inspect/contents.c tools/inspect/input.c tools/inspect/print.c
- * fuzz-sources: tools/inspect/verdict.c tools/common/cli.c tools/common/json.c
+ * fuzz-sources: tools/hip-inspect/archives.c tools/hip-inspect/contents.c tools/hip-inspect/input.c
+ * fuzz-sources: tools/hip-inspect/print.c tools/hip-inspect/verdict.c tools/common/cli.c tools/common/json.c
  * fuzz-seeds: tests/codeobj/kpack/separate-1.o tests/codeobj/kpack/rdc-1.o tests/codeobj/kpack/libunits.a
  * fuzz-seeds: tests/codeobj/kpack/packed.so tests/codeobj/kpack/whole.kpack tests/codeobj/compressed.bundle
  */
 #include <stdlib.h>
 
 #include "fuzz.h"
-#include "inspect/input.h"
-#include "inspect/print.h"
+#include "hip-inspect/input.h"
+#include "hip-inspect/print.h"
 #include "support/surroundings.h"
 
 static struct contents contents;

@@ -1,15 +1,15 @@
 /*
  * What hip-run reads of a program or library to find its HIP, and the paths that it makes of that. None is opened.
  *
- * fuzz-sources: tools/run/takeover/elf_file.c tools/run/takeover/paths.c
+ * fuzz-sources: tools/hip-run/takeover/elf_file.c tools/hip-run/takeover/paths.c
  * fuzz-seeds: tests/fuzz/takeover-seed.so
  */
 #include <assert.h>
 #include <string.h>
 
 #include "fuzz.h"
-#include "run/takeover/elf_file.h"
-#include "run/takeover/paths.h"
+#include "hip-run/takeover/elf_file.h"
+#include "hip-run/takeover/paths.h"
 #include "support/surroundings.h"
 
 static void use_string(const struct elf_file *file, const char *text)

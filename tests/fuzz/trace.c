@@ -1,14 +1,15 @@
 /*
  * The working file of hip-run --trace, which a traced program's wild stores can reach.
  *
- * fuzz-sources: tools/run/records.c tools/run/summary.c tools/run/timeline.c tools/common/cli.c tools/common/json.c
+ * fuzz-sources: tools/hip-run/records.c tools/hip-run/summary.c tools/hip-run/timeline.c
+ * fuzz-sources: tools/common/cli.c tools/common/json.c
  */
 #include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "fuzz.h"
-#include "run/timeline.h"
+#include "hip-run/timeline.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "bench/bench.h"
+#include "hip-bench/bench.h"
 
 static uint64_t calls_made;
 

@@ -8,9 +8,9 @@ from pathlib import Path
 
 SOURCE = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ["LIBHIP_BUILD"])
-HIP_RUN = BUILD / "tools/run/hip-run"
-HIP_INFO = BUILD / "tools/info/hip-info"
-HIP_BENCH = BUILD / "tools/bench/hip-bench"
+HIP_RUN = BUILD / "tools/hip-run/hip-run"
+HIP_INFO = BUILD / "tools/hip-info/hip-info"
+HIP_BENCH = BUILD / "tools/hip-bench/hip-bench"
 HAS_REAL_GPU = os.path.exists("/dev/kfd")
 
 

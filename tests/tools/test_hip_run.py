@@ -16,7 +16,7 @@ PRINT_MAPS = "import ctypes; ctypes.CDLL('libamdhip64.so.6'); print(open('/proc/
 
 
 def copy_build(folder):
-    for pattern in ("tools/run/hip-run", "tools/common/*.h", "tools/*/*.so", "src/api/lib*.so*"):
+    for pattern in ("tools/hip-run/hip-run", "tools/common/*.h", "tools/*/*.so", "src/api/lib*.so*"):
         for file in filter(Path.is_file, BUILD.glob(pattern)):
             copy = folder / file.relative_to(BUILD)
             copy.parent.mkdir(parents=True, exist_ok=True)
@@ -84,14 +84,14 @@ class HipRun(ToolTest):
     def test_folders_that_the_loader_cannot_spell(self):
         with tempfile.TemporaryDirectory(suffix=" a:b;$LIB") as folder:
             copy_build(folder)
-            maps = self.output_of(f"{folder}/tools/run/hip-run", "--gpu=virtual", sys.executable, "-c", PRINT_MAPS)
+            maps = self.output_of(f"{folder}/tools/hip-run/hip-run", "--gpu=virtual", sys.executable, "-c", PRINT_MAPS)
             self.assertIn(f"{folder}/tools/vgpu/libhip-vgpu.so", maps)
             self.assertIn(f"{folder}/src/api/libhip-core.so", maps)
 
     def test_the_toolchain_of_an_installation(self):
         with tempfile.TemporaryDirectory() as folder:
             copy_build(folder)
-            root = Path(folder).resolve() / "tools/run/rocm"
+            root = Path(folder).resolve() / "tools/hip-run/rocm"
             command = [root.parent / "hip-run", "--gpu=virtual", "--toolchain", "hipcc"]
             self.assert_refused(command, 125, "only an installation has")
             (root / "bin").mkdir(parents=True)

@@ -300,7 +300,7 @@ class Supervising(TraceTest):
             signal.signal(signal.SIGCHLD, signal.SIG_IGN)
             signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGUSR2])
 
-        hip_run = [str(BUILD / "tools/run/hip-run"), "--gpu=virtual"]
+        hip_run = [str(BUILD / "tools/hip-run/hip-run"), "--gpu=virtual"]
         show = ["grep", "-E", "^Sig(Blk|Ign)", "/proc/self/status"]
         without = subprocess.check_output([*hip_run, *show], preexec_fn=prepare)
         traced = subprocess.check_output(

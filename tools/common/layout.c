@@ -15,13 +15,13 @@ static const struct {
     const char *purpose;
 } parts[] = {
     [LAYOUT_DROPINS] = {"libamdhip64.so.6", BUILD_DROPINS, "the drop-in library"},
-    [LAYOUT_AUDITOR] = {"libhip-audit.so", "../run", "the library that steers the loader"},
-    [LAYOUT_CHILDREN] = {"libhip-children.so", "../run", "the library that follows child processes"},
+    [LAYOUT_AUDITOR] = {"libhip-audit.so", "../hip-run", "the library that steers the loader"},
+    [LAYOUT_CHILDREN] = {"libhip-children.so", "../hip-run", "the library that follows child processes"},
     [LAYOUT_TOOLCHAIN] = {"rocm/bin/hipcc", ".", "the compiler's wrapper, which only an installation has"},
     [LAYOUT_VIRTUAL_GPU] = {"libhip-vgpu.so", "../vgpu", "the virtual GPU"},
-    [LAYOUT_CHECKER] = {"libhip-check.so", "../vgpu/check", "the library for --check"},
-    [LAYOUT_BENCH_HIP] = {"libhip-bench-hip.so", "../bench", "the benchmark of HIP"},
-    [LAYOUT_BENCH_HSA] = {"libhip-bench-hsa.so", "../bench", "the benchmark of raw HSA"},
+    [LAYOUT_CHECKER] = {"libhip-check.so", "../checker", "the library for --check"},
+    [LAYOUT_BENCH_HIP] = {"libhip-bench-hip.so", "../hip-bench", "the benchmark of HIP"},
+    [LAYOUT_BENCH_HSA] = {"libhip-bench-hsa.so", "../hip-bench", "the benchmark of raw HSA"},
 };
 
 /* Only the folder is resolved: the file may be a link whose name matters to the loader. */

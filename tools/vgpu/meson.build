@@ -1,5 +1,4 @@
 subdir('isa')
-subdir('check')
 
 # The targets and the settings, which hip-run checks before it starts a program.
 vgpu_settings_dep = declare_dependency(

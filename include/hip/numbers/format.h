@@ -6,6 +6,16 @@
 
 #include "../device/base.h"
 
+/*
+ * For the long conversions. Optimized, each folds down to a few instructions for the formats that it is given. In a
+ * debug build, every inlined copy would keep its own variables on the kernel's stack, which ROCm 6 limits to 16 KiB.
+ */
+#ifdef __OPTIMIZE__
+#define LIBHIP_CONVERSION LIBHIP_ANYWHERE LIBHIP_CONSTEXPR
+#else
+#define LIBHIP_CONVERSION __host__ __device__ inline LIBHIP_CONSTEXPR
+#endif
+
 namespace libhip
 {
 /* Numbered as hipRoundMode is, up to `stochastic`. */
@@ -87,8 +97,8 @@ LIBHIP_ANYWHERE constexpr uint64_t too_large(bool negative, Format format, bool 
 }
 
 /* The code of `significand` times two to the `exponent`. A Word is at least as wide as the format. */
-template <class Word> LIBHIP_ANYWHERE LIBHIP_CONSTEXPR Word encode_parts(bool negative, Word significand, int exponent,
-                                                                         Format format, Fit fit)
+template <class Word>
+LIBHIP_CONVERSION Word encode_parts(bool negative, Word significand, int exponent, Format format, Fit fit)
 {
     constexpr int width = 8 * sizeof(Word);
     constexpr Word half = Word{1} << (width - 1);
@@ -125,8 +135,7 @@ template <class Word> LIBHIP_ANYWHERE LIBHIP_CONSTEXPR Word encode_parts(bool ne
     return magnitude | static_cast<Word>(has_sign ? format.sign() : 0);
 }
 
-template <class Word>
-LIBHIP_ANYWHERE LIBHIP_CONSTEXPR Word encode_ieee(Word bits, Format source, Format format, Fit fit, int scale)
+template <class Word> LIBHIP_CONVERSION Word encode_ieee(Word bits, Format source, Format format, Fit fit, int scale)
 {
     bool negative = bits & source.sign();
     Word magnitude = bits & static_cast<Word>(source.sign() - 1);
@@ -142,18 +151,18 @@ LIBHIP_ANYWHERE LIBHIP_CONSTEXPR Word encode_ieee(Word bits, Format source, Form
 }
 
 /* The code of `value` divided by two to the `scale`. */
-LIBHIP_ANYWHERE LIBHIP_CONSTEXPR uint32_t encode(float value, Format format, Fit fit = Fit(), int scale = 0)
+LIBHIP_CONVERSION uint32_t encode(float value, Format format, Fit fit = Fit(), int scale = 0)
 {
     return encode_ieee(bit_cast<uint32_t>(value), binary32(), format, fit, scale);
 }
 
-LIBHIP_ANYWHERE LIBHIP_CONSTEXPR uint64_t encode(double value, Format format, Fit fit = Fit())
+LIBHIP_CONVERSION uint64_t encode(double value, Format format, Fit fit = Fit())
 {
     return encode_ieee(bit_cast<uint64_t>(value), binary64(), format, fit, 0);
 }
 
 template <class Integer, If<std::is_integral<Integer>::value> = 0>
-LIBHIP_ANYWHERE LIBHIP_CONSTEXPR uint64_t encode(Integer value, Format format, Fit fit = Fit())
+LIBHIP_CONVERSION uint64_t encode(Integer value, Format format, Fit fit = Fit())
 {
     typedef typename std::conditional<sizeof(Integer) <= 4, uint32_t, uint64_t>::type Word;
     bool negative = value != 0 && !(value > 0);
@@ -162,7 +171,7 @@ LIBHIP_ANYWHERE LIBHIP_CONSTEXPR uint64_t encode(Integer value, Format format, F
 }
 
 /* The value of a code, which is exact. The format has fewer than 8 bits of exponent. */
-LIBHIP_ANYWHERE LIBHIP_CONSTEXPR float decode(uint32_t code, Format format)
+LIBHIP_CONVERSION float decode(uint32_t code, Format format)
 {
     uint32_t magnitude = code & static_cast<uint32_t>(format.sign() - 1);
     uint32_t sign = code & format.sign() ? 0x80000000 : 0;

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 BUILD = Path(os.environ["LIBHIP_BUILD"]).resolve()
-HIP_RUN = BUILD / "tools/run/hip-run"
+HIP_RUN = BUILD / "tools/hip-run/hip-run"
 DROPINS = BUILD / "src/api"
 PROBE = BUILD / "tests/tools/takeover/probe"
 ROCR = "libhsa-runtime64.so.1"

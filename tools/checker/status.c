@@ -1,0 +1,84 @@
+#include "checker/status.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "checker/report.h"
+
+static char mark_path[PATH_MAX];
+static _Atomic pid_t failed_process;
+
+static void leave_mark(const char *ending)
+{
+    char path[PATH_MAX + sizeof(MARK_ERROR)];
+
+    snprintf(path, sizeof(path), "%s%s", mark_path, ending);
+    int descriptor = mark_path[0] ? open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600) : -1;
+    if (descriptor >= 0)
+        close(descriptor);
+}
+
+void status_record_seen(void)
+{
+    leave_mark(MARK_SEEN);
+}
+
+void status_record_error(void)
+{
+    if (atomic_exchange(&failed_process, getpid()) != getpid())
+        leave_mark(MARK_ERROR);
+}
+
+/* Safe in a signal handler and after vfork(), as _exit() is. */
+static int final_status(int status)
+{
+    return failed_process == getpid() && (status & 0xff) == 0 ? EXIT_FAILURE : status;
+}
+
+EXPORT void _exit(int status)
+{
+    for (status = final_status(status);;)
+        syscall(SYS_exit_group, status);
+}
+
+EXPORT void _Exit(int status)
+{
+    _exit(status);
+}
+
+/* Registered before the program's own handlers and the loader's, so it runs after every destructor. */
+static void at_exit(int status, void *unused)
+{
+    (void)unused;
+    checker_lock();
+    report_at_exit();
+    checker_unlock();
+
+    int changed = final_status(status);
+    if (changed != status) {
+        fflush(NULL);
+        _exit(changed);
+    }
+}
+
+static void after_fork_in_child(void)
+{
+    report_after_fork();
+    checker_unlock();
+}
+
+/* Not getenv(): a shell has its own, which knows nothing yet. */
+__attribute__((constructor)) static void start(void)
+{
+    static const char prefix[] = MARK_VARIABLE "=";
+
+    for (char **entry = environ; entry && *entry; entry++)
+        if (strncmp(*entry, prefix, strlen(prefix)) == 0)
+            snprintf(mark_path, sizeof(mark_path), "%s", *entry + strlen(prefix));
+    on_exit(at_exit, NULL);
+    pthread_atfork(checker_lock, checker_unlock, after_fork_in_child);
+}

@@ -1,0 +1,177 @@
+#include "hip-inspect/verdict.h"
+
+#include <ctype.h>
+#include <hsa/hsa.h>
+#include <regex.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "codeobj/target.h"
+#include "common/cli.h"
+#include "common/probe.h"
+
+static void add_gpu(struct verdicts *verdicts, const char *target)
+{
+    for (size_t i = 0; i < verdicts->count; i++)
+        if (strcmp(verdicts->gpus[i].gpu, target) == 0)
+            return;
+    if (verdicts->count == MAX_GPUS)
+        cli_fail("there are more than %d different GPUs", MAX_GPUS);
+    verdicts->gpus[verdicts->count++] = (struct verdict){.gpu = cli_format("%s", target)};
+}
+
+static bool is_target_id(const char *text)
+{
+    regex_t pattern;
+
+    if (regcomp(&pattern, "^gfx[0-9][0-9a-f]{2,3}(:(sramecc|xnack)[+-]){0,2}$", REG_EXTENDED | REG_NOSUB) != 0)
+        cli_fail("out of memory");
+    bool matches = regexec(&pattern, text, 0, NULL, 0) == 0;
+    regfree(&pattern);
+    return matches;
+}
+
+void verdicts_add_named(struct verdicts *verdicts, const char *text)
+{
+    char *copy = cli_format("%s", text);
+    char *rest = NULL;
+
+    for (char *character = copy; *character; character++)
+        *character = (char)tolower((unsigned char)*character);
+
+    const char *name = strtok_r(copy, ", \t\r\n", &rest);
+    do {
+        if (!name || !is_target_id(co_target_of_name(name)))
+            cli_fail("--arch takes GPUs such as gfx1030 or gfx90a:xnack-, not \"%s\"", text);
+        add_gpu(verdicts, co_target_of_name(name));
+    } while ((name = strtok_r(NULL, ", \t\r\n", &rest)));
+    verdicts->source = GPUS_NAMED;
+    free(copy);
+}
+
+/* The first is the processor's own; newer ROCr lists generic targets after it. */
+static hsa_status_t add_isa(hsa_isa_t isa, void *verdicts)
+{
+    char name[CO_TARGET_SIZE] = {0};
+    uint32_t length = 0;
+
+    if (hsa_isa_get_info_alt(isa, HSA_ISA_INFO_NAME_LENGTH, &length) == HSA_STATUS_SUCCESS && length < sizeof(name) &&
+        hsa_isa_get_info_alt(isa, HSA_ISA_INFO_NAME, name) == HSA_STATUS_SUCCESS)
+        add_gpu(verdicts, co_target_of_name(name));
+    return HSA_STATUS_INFO_BREAK;
+}
+
+static hsa_status_t add_agent(hsa_agent_t agent, void *verdicts)
+{
+    hsa_device_type_t type;
+
+    if (hsa_agent_get_info(agent, HSA_AGENT_INFO_DEVICE, &type) == HSA_STATUS_SUCCESS && type == HSA_DEVICE_TYPE_GPU)
+        hsa_agent_iterate_isas(agent, add_isa, verdicts);
+    return HSA_STATUS_SUCCESS;
+}
+
+void verdicts_add_present(struct verdicts *verdicts)
+{
+    struct probe_reason reason;
+    bool has_driver = probe_on_virtual_gpu() || probe_amd_gpu("", &reason);
+
+    if (has_driver && hsa_init() == HSA_STATUS_SUCCESS) {
+        hsa_iterate_agents(add_agent, verdicts);
+        hsa_shut_down();
+    }
+    if (verdicts->count > 0)
+        return;
+
+    verdicts->source = GPUS_VIRTUAL;
+    verdicts->why_no_gpu = cli_format("%s", has_driver ? "ROCr finds none; it may be older than the GPU" : reason.text);
+    add_gpu(verdicts, "gfx90a:xnack-");
+    add_gpu(verdicts, "gfx1030");
+}
+
+/* These two give the reason why a translation unit is of no use on this GPU, or NULL. They choose as the runtime does.
+ */
+static char *try_bundle(struct verdict *verdict, const struct contents *contents, const struct stored_bundle *bundle)
+{
+    struct co_error error;
+    struct co_image image;
+    size_t index = 0;
+
+    if (co_bundle_choose(bundle->table, verdict->gpu, true, &index, &error) != CO_OK)
+        return cli_format("%s", error.text);
+    if (contents->pieces[bundle->first_piece + index].problem)
+        return cli_format("%s", contents->pieces[bundle->first_piece + index].problem);
+    if (co_select(bundle->data, bundle->size, verdict->gpu, true, &image, &error) != CO_OK)
+        return cli_format("%s", error.text);
+    free(image.owned);
+
+    if (!verdict->target)
+        verdict->target = cli_format("%s", co_bundle_target(bundle->table, index));
+    return NULL;
+}
+
+static char *try_archives(struct verdict *verdict, struct archived_code *code, const char *unit)
+{
+    struct co_kpack_found found;
+    struct co_object *object = NULL;
+    struct co_error error;
+
+    if (co_kpack_search(&code->cache, &code->reference, unit, verdict->gpu, &found, &error) != CO_OK)
+        return cli_format("%s", error.text);
+    enum co_status status = co_object_open(&found.image, &object, &error);
+    co_object_close(object);
+    free(found.image.owned);
+    if (status != CO_OK)
+        return cli_format("%s for %s: %s", unit, found.target, error.text);
+
+    if (!verdict->target)
+        verdict->target = cli_format("%s", found.target);
+    return NULL;
+}
+
+static bool is_our_runtime(const char *soname)
+{
+    const char *version = strstr(soname, ".so") + strlen(".so");
+
+    return strncmp(soname, "libhip.so", strlen("libhip.so")) == 0 || strcmp(version, "") == 0 ||
+           strcmp(version, ".5") == 0 || strcmp(version, ".6") == 0 || strcmp(version, ".7") == 0;
+}
+
+static void count_unit(struct verdict *verdict, char *reason)
+{
+    verdict->units_without_code += reason != NULL;
+    if (verdict->reason)
+        free(reason);
+    else
+        verdict->reason = reason;
+}
+
+static void reach(struct verdict *verdict, struct contents *contents)
+{
+    for (size_t i = 0; i < contents->bundle_count; i++)
+        count_unit(verdict, try_bundle(verdict, contents, &contents->bundles[i]));
+    for (size_t i = 0; i < contents->archived.units.count; i++)
+        count_unit(verdict, try_archives(verdict, &contents->archived, contents->archived.units.items[i]));
+    if (!verdict->reason && contents->unreadable_count > 0)
+        verdict->reason = cli_format("some of its GPU code cannot be read");
+    if (!verdict->reason && contents->runtime && !is_our_runtime(contents->runtime))
+        verdict->reason = cli_format("it needs %s, and libhip stands in for versions 5, 6 and 7", contents->runtime);
+    verdict->runs = !verdict->reason;
+}
+
+void verdicts_reach(struct verdicts *verdicts, struct contents *contents)
+{
+    for (size_t i = 0; i < verdicts->count; i++)
+        reach(&verdicts->gpus[i], contents);
+}
+
+void verdicts_release(struct verdicts *verdicts)
+{
+    for (size_t i = 0; i < verdicts->count; i++) {
+        free(verdicts->gpus[i].gpu);
+        free(verdicts->gpus[i].target);
+        free(verdicts->gpus[i].reason);
+    }
+    free(verdicts->why_no_gpu);
+    verdicts->why_no_gpu = NULL;
+    verdicts->count = 0;
+}

@@ -1,0 +1,209 @@
+/*
+ * hip-run sets up the environment and becomes the command, so that its exit status and signals need no passing on.
+ * Only for --check and --trace does it stay as the parent.
+ */
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "common/cli.h"
+#include "common/probe.h"
+#include "hip-run/command.h"
+#include "hip-run/environment.h"
+#include "hip-run/status.h"
+#include "hip-run/virtual_gpu.h"
+#include "hip-run/watch.h"
+#include "vgpu/settings.h"
+
+enum gpu {
+    GPU_AUTO,
+    GPU_REAL,
+    GPU_VIRTUAL,
+};
+
+enum runtime {
+    RUNTIME_LIBHIP,
+    RUNTIME_SYSTEM,
+};
+
+struct request {
+    enum gpu gpu;
+    enum runtime runtime;
+    const char *virtual_flag; /* the last flag that only the virtual GPU can serve */
+    const char *trace;
+    bool check;
+    bool toolchain;
+};
+
+static const char help[] =
+    "Usage: hip-run [OPTION]... [--] COMMAND [ARGUMENT]...\n"
+    "Runs a command on libhip, with a real AMD GPU or the virtual one.\n"
+    "\n"
+    "  --gpu auto|real|virtual  auto (the default) takes a real GPU when there is one\n"
+    "  --runtime libhip|system  system leaves the command on the libamdhip64 that it would load\n"
+    "  --trace FILE             write a timeline for Perfetto to FILE, and print a summary\n"
+    "  --toolchain              for builds: put libhip's hipcc first, and set ROCM_PATH and HIP_PATH\n"
+    "  -h, --help               print this text\n"
+    "  --version                print the version\n"
+    "\n"
+    "Each of these selects the virtual GPU:\n"
+    "  --arch NAME              its target, or a list (default: one that the command has code for)\n"
+    "  --gpus N                 how many GPUs there are (default 1)\n"
+    "  --memory SIZE            how much memory each has, such as 8G (default: as the real card)\n"
+    "  --profile NAME           the kind of machine that they are in\n"
+    "  --seed N                 the seed of its scheduling and noise\n"
+    "  --strict                 also enforce the rules that cost time, such as the cache model\n"
+    "  --no-execute             retire kernels without running them\n"
+    "  --log FILE               write each packet to FILE\n"
+    "  --check                  find bad accesses, races and leaks in the command\n"
+    "\n"
+    "The exit status is the command's, or 125 if hip-run fails, 126 if the command\n"
+    "cannot be run, and 127 if it is not found.\n";
+
+static const struct option flags[] = {
+    {"gpu", required_argument, NULL, 'g'},   {"runtime", required_argument, NULL, 'r'},
+    {"trace", required_argument, NULL, 't'}, {"arch", required_argument, NULL, 'a'},
+    {"gpus", required_argument, NULL, 'n'},  {"profile", required_argument, NULL, 'p'},
+    {"seed", required_argument, NULL, 's'},  {"strict", no_argument, NULL, 'S'},
+    {"no-execute", no_argument, NULL, 'x'},  {"log", required_argument, NULL, 'l'},
+    {"check", no_argument, NULL, 'c'},       {"memory", required_argument, NULL, 'm'},
+    {"toolchain", no_argument, NULL, 'T'},   CLI_COMMON_FLAGS,
+};
+
+static void set_number(const char *name, uint64_t value)
+{
+    char text[24];
+    snprintf(text, sizeof(text), "%" PRIu64, value);
+    environment_set(name, text);
+}
+
+/* The virtual GPU knows which values exist, and refuses the others. It would take an empty one as unset. */
+static void set_text(const char *name, const char *flag, const char *value)
+{
+    if (!value[strspn(value, " \t\r\n")])
+        cli_fail("%s needs a value; see hip-run --help", flag);
+    environment_set(name, value);
+}
+
+/* The file is emptied here, and each process appends. Its path is made absolute: the command may change its folder. */
+static void set_output_file(const char *name, const char *flag, const char *file)
+{
+    int descriptor = open(file, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    if (descriptor < 0)
+        cli_fail("%s \"%s\": %s", flag, file, strerror(errno));
+    close(descriptor);
+
+    char *absolute = file[0] == '/' ? NULL : realpath(file, NULL);
+    environment_set(name, absolute ? absolute : file);
+    free(absolute);
+}
+
+/* Gives the flag's name. */
+static const char *read_virtual_flag(int flag, struct request *request)
+{
+    switch (flag) {
+    case 'a':
+        set_text("VGPU_ARCH", "--arch", optarg);
+        return "--arch";
+    case 'n':
+        set_number("VGPU_GPUS", cli_number("--gpus", optarg, 1, MAX_GPUS));
+        return "--gpus";
+    case 'm':
+        set_text("VGPU_VRAM", "--memory", optarg);
+        return "--memory";
+    case 'p':
+        set_text("VGPU_PROFILE", "--profile", optarg);
+        return "--profile";
+    case 's':
+        set_number("VGPU_SEED", cli_number("--seed", optarg, 0, UINT64_MAX));
+        return "--seed";
+    case 'S':
+        environment_set("VGPU_STRICT", "1");
+        return "--strict";
+    case 'x':
+        environment_set("VGPU_EXECUTE", "0");
+        return "--no-execute";
+    case 'l':
+        set_output_file("VGPU_LOG", "--log", optarg);
+        return "--log";
+    default:
+        request->check = true;
+        return "--check";
+    }
+}
+
+static struct request read_flags(int argc, char **argv)
+{
+    static const char *const gpus[] = {"auto", "real", "virtual", NULL};
+    static const char *const runtimes[] = {"libhip", "system", NULL};
+    struct request request = {0};
+
+    for (int flag; (flag = cli_next_flag(argc, argv, flags, help)) != -1;) {
+        if (flag == 'g')
+            request.gpu = (enum gpu)cli_choice("--gpu", optarg, gpus);
+        else if (flag == 'r')
+            request.runtime = (enum runtime)cli_choice("--runtime", optarg, runtimes);
+        else if (flag == 't')
+            request.trace = optarg;
+        else if (flag == 'T')
+            request.toolchain = true;
+        else
+            request.virtual_flag = read_virtual_flag(flag, &request);
+    }
+    if (optind == argc)
+        cli_fail("no command to run; see hip-run --help");
+    if (request.gpu == GPU_REAL && request.virtual_flag)
+        cli_fail("%s needs the virtual GPU, so it cannot go with --gpu real", request.virtual_flag);
+    if (request.trace && request.runtime == RUNTIME_SYSTEM)
+        cli_fail("--trace needs libhip, so it cannot go with --runtime system");
+    return request;
+}
+
+/* Gives whether that is the virtual GPU. */
+static bool select_gpu(const struct request *request, const char *command)
+{
+    struct probe_reason reason;
+    bool inside = probe_on_virtual_gpu();
+    bool asked = inside || request->gpu == GPU_VIRTUAL || request->virtual_flag;
+
+    if (inside && request->gpu == GPU_REAL)
+        cli_fail("--gpu real cannot be used inside a command that runs on the virtual GPU");
+    if (!asked && probe_amd_gpu("", &reason))
+        return false;
+    if (request->gpu == GPU_REAL)
+        cli_fail("no AMD GPU: %s", reason.text);
+    virtual_gpu_select(command, asked ? NULL : reason.text);
+    return true;
+}
+
+int main(int argc, char **argv)
+{
+    cli_init("hip-run", EXIT_OWN_FAILURE);
+    struct request request = read_flags(argc, argv);
+    const char *command = argv[optind];
+    bool watched = request.trace || request.check;
+
+    if (request.toolchain)
+        environment_select_toolchain();
+    if (request.runtime == RUNTIME_LIBHIP)
+        environment_select_libhip();
+    else
+        environment_select_system();
+
+    bool is_virtual = select_gpu(&request, command);
+    if (is_virtual || request.runtime == RUNTIME_LIBHIP) {
+        command_check_reach(command, watched);
+        if (watched)
+            watch_rest_of_process(&(struct watch){request.trace, request.check, command_is_static(command)});
+        environment_follow_children();
+    }
+
+    execvp(command, argv + optind);
+    int error = errno;
+    cli_note("cannot run \"%s\": %s", command, strerror(error));
+    return error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
+}
