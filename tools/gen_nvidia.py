@@ -14,7 +14,8 @@ import textwrap
 from dataclasses import dataclass
 from pathlib import Path
 
-from gen_api import TABLE, TableError, read_table, write_depfile, write_if_changed
+from glue.files import write_depfile, write_if_changed
+from glue.table import TABLE, TableError, read_table
 
 ROOT = Path(__file__).resolve().parent.parent
 API = ROOT / "include/hip/api"

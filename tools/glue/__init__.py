@@ -1,0 +1,1 @@
+"""The generator behind tools/gen_api.py."""

@@ -1,0 +1,52 @@
+"""Writes the core's glue: the shims' declarations, and what runs around a call while the gate is closed."""
+
+from __future__ import annotations
+
+from .files import BANNER
+from .headers import Headers, Prototype
+from .table import Row
+
+
+def slow_path(headers: Headers, row: Row, prototype: Prototype, name: str, target: str) -> str:
+    """What runs while the gate is closed: start the runtime if need be, and trace."""
+    described = " ".join(headers.trace_kind(kind, n) + n for kind, n in prototype.parameters)
+    values = ", ".join(f"&{n}" for _, n in prototype.parameters) or "NULL"
+    failure = "started" if prototype.returns == "hipError_t" else row.flags.get("fail", "0")
+    return f"""COLD {prototype.declare(name)}
+{{
+    const void *const traced_values[] = {{{values}}};
+    struct entry_call call = {{.name = "{row.shim}", .parameters = "{described}", .values = traced_values}};
+    call.unsafe = {"true" if "unsafe" in row.flags else "false"};
+    hipError_t started = entry_enter(&call, {"false" if "noinit" in row.flags else "true"});
+    {prototype.returns} result = started == hipSuccess ? {target}({prototype.arguments()}) : {failure};
+    entry_leave(&call, '{headers.trace_kind(prototype.returns)}', &result);
+    return result;
+}}
+"""
+
+
+def core_rows(rows: list[Row]) -> list[Row]:
+    return [row for row in rows if not row.flags.keys() & {"as", "impl", "rtc"}]
+
+
+def shims_header(rows: list[Row], headers: Headers) -> str:
+    """Declares unbuilt shims too, so that marking a row as built recompiles none of the others."""
+    includes = ["api/undeclared.h", "hip/api/hooks.h", "hip/hip_deprecated.h", "util/macros.h"]
+    lines = [BANNER + "#pragma once\n", *(f'#include "{name}"' for name in includes), ""]
+    for row in core_rows(rows):
+        if row.name in headers.prototypes:
+            lines += [
+                f"CORE_EXPORT {headers.prototype(row.name).declare(f'{kind}_{row.name}')};" for kind in ("api", "slow")
+            ]
+    return "\n".join(lines) + "\n"
+
+
+def core_source(rows: list[Row], headers: Headers) -> str:
+    parts = [BANNER + '#include "api/entry.h"\n#include "api/shims.h"\n']
+    for row in core_rows(rows):
+        if row.built and "bare" not in row.flags:
+            parts.append(slow_path(headers, row, headers.prototype(row.name), f"slow_{row.name}", f"api_{row.name}"))
+    names = "".join(f'    [{row.number}] = "{row.name}",\n' for row in rows if row.number != "-")
+    parts.append(f"const char entry_names[][ENTRY_NAME_BYTES] = {{\n{names}}};")
+    parts.append("const size_t entry_name_count = ARRAY_SIZE(entry_names);\n")
+    return "\n".join(parts)

@@ -1,0 +1,79 @@
+"""Reads the table of entry points."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+from .files import ROOT
+
+TABLE = ROOT / "src/api/entrypoints.txt"
+LIBRARIES = ("5", "6", "7", "libhip")
+SWITCHES = {"unsupported", "2016", "noinit", "keep_error", "bare", "rtc", "direct", "unsafe"}
+SETTINGS = {"fail=", "spt=", "async=", "as=", "impl=", "impl5=", "impl6=", "impl7="}
+
+
+class TableError(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    section: str
+    node: str
+    libraries: tuple[str, ...]
+    number: str
+    slots: tuple[str, ...]
+    flags: dict[str, str]
+
+    @property
+    def built(self) -> bool:
+        return "unsupported" not in self.flags
+
+    @property
+    def shim(self) -> str:
+        """The function whose shim and prototype this row uses."""
+        return self.flags.get("as", self.name)
+
+    def local_function(self, library: str) -> str | None:
+        return self.flags.get(f"impl{library}", self.flags.get("impl"))
+
+    def symbols(self) -> list[tuple[str, str]]:
+        twins = [(f"{self.name}_spt", self.flags["spt"])] if "spt" in self.flags else []
+        return [(self.name, self.node), *twins]
+
+
+def parse_row(line: str, section: str) -> Row:
+    name, node, libraries, number, slots, *words = line.split()
+    flags = {}
+    for key, equals, value in (word.partition("=") for word in words):
+        if key + equals not in SWITCHES | SETTINGS:
+            raise ValueError(f"unknown flag {key}")
+        flags[key] = value
+    exporters = LIBRARIES if libraries == "all" else tuple(libraries.split(","))
+    row = Row(name, section, node, exporters, number, () if slots == "-" else tuple(slots.split(",")), flags)
+    if not set(row.libraries) <= set(LIBRARIES):
+        raise ValueError(f"unknown library in {libraries}")
+    return row
+
+
+def read_table() -> list[Row]:
+    rows: dict[str, Row] = {}
+    section = ""
+    for number, line in enumerate(TABLE.read_text().splitlines(), 1):
+        if line.startswith("["):
+            section = line.strip("[]")
+        elif line.strip() and not line.startswith("#"):
+            try:
+                row = parse_row(line, section)
+                if row.name in rows:
+                    raise ValueError(f"{row.name} has a row already")
+                if "as" in row.flags:
+                    inherited = {
+                        key: value for key, value in rows[row.shim].flags.items() if key not in ("spt", "2016")
+                    }
+                    row = replace(row, slots=rows[row.shim].slots[:1], flags={**inherited, **row.flags})
+            except (ValueError, KeyError) as error:
+                raise TableError(f"{TABLE}:{number}: bad row: {error}") from error
+            rows[row.name] = row
+    return list(rows.values())
