@@ -1,9 +1,9 @@
 /*
  * The virtual GPU's environment variables. Those that it accepts must describe GPUs that it can be.
  *
- * fuzz-sources: tools/vgpu/settings.c tools/vgpu/chips.c
+ * fuzz-sources: tools/vgpu/base/settings.c tools/vgpu/base/chips.c
  */
-#include "settings.h"
+#include "base/settings.h"
 
 #include <assert.h>
 

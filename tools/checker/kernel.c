@@ -6,7 +6,7 @@
 #include "checker/code.h"
 #include "checker/launch.h"
 #include "checker/transfer.h"
-#include "observer.h"
+#include "base/observer.h"
 
 static struct group *idle_groups;
 

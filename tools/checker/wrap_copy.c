@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "checker/call.h"
-#include "observer.h"
+#include "base/observer.h"
 
 /* When a call returns only after its work is done, by the rules that HIP shares with CUDA. */
 enum waiting {

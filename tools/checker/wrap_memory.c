@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "checker/call.h"
-#include "observer.h"
+#include "base/observer.h"
 
 /* A pool packs its allocations, so we ask for this much more to leave a gap. Others lie between guard pages. */
 #define POOL_GAP 256

@@ -17,7 +17,7 @@
 #include "hip-run/status.h"
 #include "hip-run/virtual_gpu.h"
 #include "hip-run/watch.h"
-#include "vgpu/settings.h"
+#include "vgpu/base/settings.h"
 
 enum gpu {
     GPU_AUTO,

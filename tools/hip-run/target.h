@@ -2,7 +2,7 @@
 #pragma once
 
 #include "hip-run/command.h"
-#include "vgpu/chips.h"
+#include "vgpu/base/chips.h"
 
 /*
  * The chip that suits the code in the files best. NULL if they hold none that a chip could take, with a message if

@@ -7,7 +7,7 @@
 #include "common/probe.h"
 #include "hip-run/environment.h"
 #include "hip-run/target.h"
-#include "vgpu/settings.h"
+#include "vgpu/base/settings.h"
 
 static void read_settings(struct settings *settings)
 {

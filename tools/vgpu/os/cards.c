@@ -3,7 +3,7 @@
 #include "os/nodes.h"
 #include "os/topology.h"
 #include "os/tree.h"
-#include "os/usage.h"
+#include "memory/usage.h"
 
 #include <fcntl.h>
 #include <inttypes.h>

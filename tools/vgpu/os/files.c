@@ -1,6 +1,6 @@
 #include "os/files.h"
 
-#include "os/arena.h"
+#include "memory/arena.h"
 #include "os/cards.h"
 #include "os/nodes.h"
 #include "os/topology.h"

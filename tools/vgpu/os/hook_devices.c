@@ -1,10 +1,10 @@
 /* The libc calls that take an open device or dma-buf, or that change the address space. All others go on to libc. */
-#include "buffer.h"
-#include "ioctls.h"
-#include "os/arena.h"
+#include "memory/buffer.h"
+#include "kfd/ioctls.h"
+#include "memory/arena.h"
 #include "os/hook.h"
 #include "os/nodes.h"
-#include "svm.h"
+#include "kfd/svm.h"
 
 #include <stdarg.h>
 #include <sys/ioctl.h>

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "settings.h"
+#include "base/settings.h"
 
 #include <sys/stat.h>
 

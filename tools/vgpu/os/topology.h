@@ -1,7 +1,7 @@
 /* The machine as the compute driver describes it in sysfs. */
 #pragma once
 
-#include "device.h"
+#include "base/device.h"
 
 #define AMD_VENDOR_ID 0x1002U
 #define VBIOS_NAME "libhip-virtual"

@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "device.h"
-#include "report.h"
+#include "base/device.h"
+#include "base/report.h"
 
 #define TREE_PATH_SIZE 512
 

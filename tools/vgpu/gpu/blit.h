@@ -1,0 +1,8 @@
+/* ROCr's own copy and fill kernels. It loads code objects with them, so they must work where no kernel runs. */
+#pragma once
+
+#include "gpu/queue.h"
+
+bool blit_is_rocr_kernel(const struct packet *packet);
+/* Does what the kernel's arguments ask for, without the interpreter. */
+void blit_run_on_host(const struct packet *packet);

@@ -1,0 +1,14 @@
+/* The command processor: takes AQL packets from a ring in order, and completes them. Under the device's lock. */
+#pragma once
+
+#include "gpu/queue.h"
+
+void cp_set_up(struct queue *queue);
+/* These two return whether they did anything. */
+bool cp_look_ahead(struct queue *queue);
+bool cp_advance(struct queue *queue, uint64_t elapsed);
+/* The last workgroup of the dispatch has ended. Takes the packet back from the scheduler. */
+void cp_finish_dispatch(struct packet *packet);
+
+const char *cp_packet_type(const struct packet *packet);
+void cp_forget_counts(void);

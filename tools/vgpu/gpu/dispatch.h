@@ -1,0 +1,54 @@
+/*
+ * A running kernel, and the room that its workgroups take on the GPU (rule 23). The scheduler owns dispatches and
+ * workgroups. Under the device's lock.
+ */
+#pragma once
+
+#include "base/observer.h"
+#include "gpu/queue.h"
+
+struct dispatch {
+    struct dispatch *next;
+    struct packet *packet;
+    struct isa_dispatch *program;
+    const struct isa_dispatch_shape *shape;
+    struct unit_load load; /* Of one workgroup. */
+    uint32_t packet_copy;
+    uint32_t scratch_waves; /* For each die. 0 when it uses no scratch. */
+    uint64_t group_count;
+    uint64_t groups_started;
+    uint64_t groups_resident;
+    uint64_t wave_instructions;
+    void *observed;
+};
+
+struct workgroup {
+    struct workgroup *next;
+    struct dispatch *dispatch;
+    struct isa_group *state;
+    uint32_t id[3];
+    bool has_run; /* The first slice sets up `state`, outside the lock. */
+    uint32_t unit;
+    uint32_t die;
+    uint32_t scratch_slot;
+    void *observed;
+};
+
+extern const struct vgpu_observer *observer;
+
+/* These two raise the command processor's error for a bad packet (rule 20), and then give false or NULL. */
+bool dispatch_validate(const struct packet *packet);
+struct dispatch *dispatch_create(struct packet *packet);
+/* Returns its packet. */
+struct packet *dispatch_destroy(struct dispatch *dispatch);
+
+/* How many of its workgroups an otherwise empty GPU holds. */
+uint64_t dispatch_capacity(const struct dispatch *dispatch);
+/* Makes `group` the dispatch's next workgroup. False when there is none, or no room for it. */
+bool dispatch_start_group(struct dispatch *dispatch, struct workgroup *group);
+/*
+ * The workgroup has had a time slice, and goes on. While none of a GPU's ends, they may be waiting for workgroups that
+ * would be resident on the real card, so it brings more and more of its reserve into use.
+ */
+void dispatch_note_slice(const struct workgroup *group);
+void dispatch_end_group(struct workgroup *group);

@@ -1,0 +1,27 @@
+/* HSA signals, as the command processor and the SDMA engines use them. Under the device's lock. */
+#pragma once
+
+#include "base/aql_abi.h"
+
+struct packet;
+struct queue;
+
+/* A packet's wait for a signal to be 0, from the first sight of the packet on (rule 15). */
+struct dependency {
+    uint64_t signal; /* 0 when there is none, or it has been met. */
+    uint64_t since;
+};
+
+/* NULL after a memory fault. */
+struct aql_signal *signal_find(const struct queue *queue, uint64_t handle);
+int64_t signal_value(const struct aql_signal *signal);
+void signal_set(struct queue *queue, uint64_t handle, int64_t value);
+/* Subtracts 1 from the packet's completion signal, if it has one. */
+void signal_complete(const struct packet *packet);
+void signal_reached_zero(uint64_t handle);
+
+void dependency_begin(struct dependency *dependency, const struct queue *queue, uint64_t handle);
+/* Ends the dependency when it is met. */
+bool dependency_is_met(struct dependency *dependency, const struct packet *packet);
+void dependency_end(struct dependency *dependency);
+void signal_forget_all(void);

@@ -1,0 +1,132 @@
+#include "gpu/slice.h"
+
+#include "strict/cache.h"
+#include "kfd/event.h"
+#include "gpu/gws.h"
+#include "os/topology.h"
+#include "base/report.h"
+#include "memory/vm.h"
+
+/* A few tenths of a millisecond: every ioctl that changes a page table waits for it. */
+#define SLICE_INSTRUCTIONS 16384
+#define WAITING_INSTRUCTIONS_PER_WAVE 64
+#define MESSAGE_INTERRUPT 1
+
+static bool translate(void *context, uint64_t address, enum isa_access_kind kind, struct isa_mapping *result)
+{
+    const struct slice_runner *runner = context;
+    const struct mapping *mapping = vm_find_for(runner->gpu, address, kind);
+    if (mapping)
+        *result = (struct isa_mapping){mapping->address, mapping->size, mapping->host};
+    return mapping != NULL;
+}
+
+static void *resolve(void *context, uint64_t address, uint32_t size, enum isa_access_kind kind, unsigned flags)
+{
+    const struct slice_runner *runner = context;
+    return cache_resolve(runner->gpu, runner->group->die, address, size, kind, flags);
+}
+
+static void control_cache(void *context, enum isa_cache_operation operation)
+{
+    const struct slice_runner *runner = context;
+    if (operation == ISA_CACHE_INVALIDATE_L2)
+        cache_acquire(runner->gpu, runner->group->die, AQL_SCOPE_SYSTEM);
+    else if (operation == ISA_CACHE_WRITE_BACK_L2)
+        cache_release(runner->gpu, runner->group->die, AQL_SCOPE_SYSTEM);
+}
+
+static void send_message(void *context, uint32_t message, uint32_t m0)
+{
+    (void)context;
+    if ((message & 0xf) != MESSAGE_INTERRUPT)
+        return;
+    device_lock();
+    event_interrupt(m0);
+    device_unlock();
+}
+
+static uint64_t read_clock(void *context, bool real_time)
+{
+    const struct slice_runner *runner = context;
+    uint64_t now = now_nanoseconds();
+    return real_time ? gpu_ticks(runner->gpu, now)
+                     : now / 1000 * SHADER_CLOCK_MHZ + now % 1000 * SHADER_CLOCK_MHZ / 1000;
+}
+
+static enum isa_gws_result global_wave_sync(void *context, enum isa_gws_operation operation, uint32_t resource,
+                                            uint32_t value, uint64_t *ticket)
+{
+    struct slice_runner *runner = context;
+    device_lock();
+    enum isa_gws_result result = gws_operate(runner->group->dispatch, operation, resource, value, ticket);
+    device_unlock();
+    runner->synchronised |= result == ISA_GWS_DONE;
+    return result;
+}
+
+static bool observe_access(void *context, const struct isa_access *access)
+{
+    const struct slice_runner *runner = context;
+    observer->access(runner->group->observed, access, &runner->host);
+    return true;
+}
+
+static void observe_barrier(void *context, struct isa_group *group)
+{
+    const struct slice_runner *runner = context;
+    (void)group;
+    observer->barrier(runner->group->observed);
+}
+
+static struct isa_executor *prepare(struct slice_runner *runner, struct workgroup *group)
+{
+    bool observed = group->dispatch->observed != NULL;
+
+    runner->group = group;
+    runner->gpu = group->dispatch->packet->queue->gpu;
+    runner->synchronised = false;
+    runner->host = (struct isa_host){
+        .context = runner,
+        .translate = translate,
+        .resolve = cache_is_modelled() ? resolve : NULL,
+        .observe_access = observed ? observe_access : NULL,
+        .observe_barrier = observed ? observe_barrier : NULL,
+        .send_message = send_message,
+        .control_cache = control_cache,
+        .read_clock = read_clock,
+        .global_wave_sync = global_wave_sync,
+    };
+    /* Under XNACK, the host may have unmapped pages without the driver's knowledge. */
+    bool is_stale = runner->page_table_generation != vgpu.page_table_generation || vgpu.retries_faults;
+    for (size_t i = 0; i < MAX_GPUS && is_stale; i++) {
+        if (runner->executors[i])
+            isa_executor_flush_tlb(runner->executors[i]);
+    }
+    runner->page_table_generation = vgpu.page_table_generation;
+
+    struct isa_executor **executor = &runner->executors[runner->gpu->index];
+    if (!*executor)
+        *executor = require_memory(isa_executor_create(&runner->host));
+    return *executor;
+}
+
+enum slice_result slice_run(struct slice_runner *runner, struct workgroup *group)
+{
+    struct isa_executor *executor = prepare(runner, group);
+    const struct dispatch *dispatch = group->dispatch;
+
+    if (!group->has_run && !isa_group_start(group->state, dispatch->program, group->id, group->scratch_slot))
+        require_memory(NULL);
+    group->has_run = true;
+
+    uint64_t before = isa_executor_wave_instructions(executor);
+    enum isa_status status = isa_group_run(group->state, executor, SLICE_INSTRUCTIONS, &runner->fault);
+    runner->instructions = isa_executor_wave_instructions(executor) - before;
+
+    if (status == ISA_DONE || status == ISA_FAULTED)
+        return status == ISA_DONE ? SLICE_ENDED : SLICE_FAULTED;
+    bool only_waited = status == ISA_SLEEPING && !runner->synchronised &&
+                       runner->instructions <= (uint64_t)WAITING_INSTRUCTIONS_PER_WAVE * dispatch->load.waves;
+    return only_waited ? SLICE_WAITED : SLICE_WORKED;
+}

@@ -1,9 +1,0 @@
-/* The SDMA engines: copies and fills that run in ring order, outside the L2. Under the device's lock. */
-#pragma once
-
-#include "queue.h"
-
-/* These two return whether they did anything. */
-bool sdma_look_ahead(struct queue *queue);
-bool sdma_advance(struct queue *queue);
-const char *sdma_packet_type(const struct packet *packet);

@@ -1,0 +1,27 @@
+/*
+ * A GPU's L2 at its worst (rules 9 and 10). For coarse-grained memory, a store stays in it until a system release, and
+ * a line that was read stays until a system acquire. Where a GPU has several dies, each has another cache in front,
+ * which does the same until a release or an acquire of agent scope. An access that has a scope of its own passes the
+ * caches within that scope.
+ *
+ * There is no lock: with the model on, the device has one thread, and other threads come here only while the scheduler
+ * is paused.
+ */
+#pragma once
+
+#include "base/aql_abi.h"
+#include "memory/vm.h"
+
+#define ALL_DIES UINT32_MAX
+
+bool cache_is_modelled(void);
+/* Where a kernel's access, which lies within one page, finds its bytes. NULL is a memory fault. */
+void *cache_resolve(struct gpu *gpu, uint32_t die, uint64_t address, uint32_t size, enum isa_access_kind kind,
+                    unsigned flags);
+/* A wave's fence acts on its own die, and a packet's on ALL_DIES. */
+void cache_release(struct gpu *gpu, uint32_t die, enum aql_scope scope);
+void cache_acquire(struct gpu *gpu, uint32_t die, enum aql_scope scope);
+/* The mapping is going away. */
+void cache_drop(struct gpu *gpu, const struct mapping *mapping);
+/* Says so, once, if an engine is about to read bytes that some L2 has not written back. */
+void cache_note_outside_read(const uint8_t *host, uint64_t size, uint64_t address, const char *engine);
