@@ -3,10 +3,10 @@
 
 #include <string.h>
 
+#include "base/observer.h"
 #include "checker/code.h"
 #include "checker/launch.h"
 #include "checker/transfer.h"
-#include "base/observer.h"
 
 static struct group *idle_groups;
 

@@ -1,8 +1,8 @@
 /* Copies and fills. */
 #include <string.h>
 
-#include "checker/call.h"
 #include "base/observer.h"
+#include "checker/call.h"
 
 /* When a call returns only after its work is done, by the rules that HIP shares with CUDA. */
 enum waiting {

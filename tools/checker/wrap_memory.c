@@ -1,8 +1,8 @@
 /* Allocating and freeing. */
 #include <string.h>
 
-#include "checker/call.h"
 #include "base/observer.h"
+#include "checker/call.h"
 
 /* A pool packs its allocations, so we ask for this much more to leave a gap. Others lie between guard pages. */
 #define POOL_GAP 256

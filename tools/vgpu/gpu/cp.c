@@ -1,17 +1,17 @@
 #include "gpu/cp.h"
 
 #include "gpu/blit.h"
-#include "strict/cache.h"
 #include "gpu/dispatch.h"
 #include "gpu/doorbell.h"
 #include "gpu/fault.h"
+#include "gpu/scheduler.h"
+#include "gpu/scratch.h"
+#include "memory/vm.h"
+#include "strict/cache.h"
 #include "strict/lint.h"
 #include "strict/packet_log.h"
 #include "strict/rules.h"
-#include "gpu/scheduler.h"
-#include "gpu/scratch.h"
 #include "strict/trap.h"
-#include "memory/vm.h"
 
 #include <inttypes.h>
 #include <string.h>

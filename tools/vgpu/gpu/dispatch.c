@@ -1,10 +1,10 @@
 #include "gpu/dispatch.h"
 
 #include "gpu/fault.h"
-#include "os/topology.h"
-#include "strict/rules.h"
 #include "gpu/scratch.h"
 #include "memory/vm.h"
+#include "os/topology.h"
+#include "strict/rules.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

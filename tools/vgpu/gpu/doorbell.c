@@ -1,7 +1,7 @@
 #include "gpu/doorbell.h"
 
-#include "memory/buffer.h"
 #include "base/descriptors.h"
+#include "memory/buffer.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,11 +1,11 @@
 #include "gpu/fault.h"
 
-#include "kfd/event.h"
-#include "strict/kernel.h"
-#include "strict/rules.h"
 #include "gpu/scheduler.h"
+#include "kfd/event.h"
 #include "kfd/smi_events.h"
 #include "memory/vm.h"
+#include "strict/kernel.h"
+#include "strict/rules.h"
 
 #include <inttypes.h>
 #include <stdarg.h>

@@ -1,8 +1,8 @@
 /* Faults and queue errors, and how the driver tells ROCr of them. All are final (rule 21). Under the device's lock. */
 #pragma once
 
-#include "gpu/queue.h"
 #include "base/report.h"
+#include "gpu/queue.h"
 
 enum queue_error {
     QUEUE_ERROR_TRAP,

@@ -3,13 +3,13 @@
 #include "gpu/cp.h"
 #include "gpu/doorbell.h"
 #include "gpu/gws.h"
+#include "gpu/scheduler.h"
+#include "gpu/sdma.h"
+#include "memory/vm.h"
 #include "os/topology.h"
 #include "strict/packet_log.h"
 #include "strict/rules.h"
-#include "gpu/scheduler.h"
-#include "gpu/sdma.h"
 #include "strict/trap.h"
-#include "memory/vm.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "kfd/ioctls.h"
 #include "gpu/signals.h"
+#include "kfd/ioctls.h"
 
 #define MAX_RUNNING_DISPATCHES 32
 #define MAX_SCRATCH_WAVES 4096

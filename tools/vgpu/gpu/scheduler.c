@@ -3,9 +3,9 @@
 #include "gpu/cp.h"
 #include "gpu/doorbell.h"
 #include "gpu/fault.h"
+#include "gpu/slice.h"
 #include "strict/packet_log.h"
 #include "strict/rules.h"
-#include "gpu/slice.h"
 
 #include <sched.h>
 #include <signal.h>

@@ -1,9 +1,9 @@
 #include "gpu/sdma.h"
 
 #include "kfd/event.h"
+#include "memory/vm.h"
 #include "strict/packet_log.h"
 #include "strict/rules.h"
-#include "memory/vm.h"
 
 #include <inttypes.h>
 

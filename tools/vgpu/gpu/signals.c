@@ -1,9 +1,9 @@
 #include "gpu/signals.h"
 
-#include "kfd/event.h"
 #include "gpu/queue.h"
-#include "strict/rules.h"
+#include "kfd/event.h"
 #include "memory/vm.h"
+#include "strict/rules.h"
 
 #include <inttypes.h>
 #include <search.h>

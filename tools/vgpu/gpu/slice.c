@@ -1,11 +1,11 @@
 #include "gpu/slice.h"
 
-#include "strict/cache.h"
-#include "kfd/event.h"
-#include "gpu/gws.h"
-#include "os/topology.h"
 #include "base/report.h"
+#include "gpu/gws.h"
+#include "kfd/event.h"
 #include "memory/vm.h"
+#include "os/topology.h"
+#include "strict/cache.h"
 
 /* A few tenths of a millisecond: every ioctl that changes a page table waits for it. */
 #define SLICE_INSTRUCTIONS 16384

@@ -1,10 +1,10 @@
 #include "kfd/drm.h"
 
-#include "os/topology.h"
-#include "memory/usage.h"
 #include "base/report.h"
 #include "kfd/share.h"
+#include "memory/usage.h"
 #include "memory/vm.h"
+#include "os/topology.h"
 
 #include <errno.h>
 #include <libdrm/amdgpu_drm.h>

@@ -1,15 +1,15 @@
 #include "kfd/ioctls.h"
 
-#include "memory/buffer.h"
+#include "base/kfd_abi.h"
+#include "base/report.h"
+#include "gpu/queue.h"
+#include "gpu/scheduler.h"
 #include "kfd/drm.h"
 #include "kfd/event.h"
-#include "base/kfd_abi.h"
-#include "gpu/queue.h"
-#include "base/report.h"
-#include "gpu/scheduler.h"
 #include "kfd/share.h"
 #include "kfd/smi_events.h"
 #include "kfd/svm.h"
+#include "memory/buffer.h"
 
 #include <errno.h>
 #include <inttypes.h>

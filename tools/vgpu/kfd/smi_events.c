@@ -1,7 +1,7 @@
 #include "kfd/smi_events.h"
 
-#include "base/kfd_abi.h"
 #include "base/descriptors.h"
+#include "base/kfd_abi.h"
 #include "base/report.h"
 
 #include <errno.h>

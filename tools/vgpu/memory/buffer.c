@@ -1,12 +1,12 @@
 #include "memory/buffer.h"
 
+#include "base/report.h"
 #include "gpu/doorbell.h"
 #include "memory/usage.h"
+#include "memory/vm.h"
 #include "strict/packet_log.h"
-#include "base/report.h"
 #include "strict/rules.h"
 #include "strict/trap.h"
-#include "memory/vm.h"
 
 #include <errno.h>
 #include <search.h>

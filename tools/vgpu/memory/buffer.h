@@ -5,8 +5,8 @@
  */
 #pragma once
 
-#include "kfd/ioctls.h"
 #include "base/kfd_abi.h"
+#include "kfd/ioctls.h"
 #include "memory/arena.h"
 
 struct buffer {

@@ -1,8 +1,8 @@
 #include "memory/vm.h"
 
-#include "strict/cache.h"
-#include "gpu/fault.h"
 #include "base/observer.h"
+#include "gpu/fault.h"
+#include "strict/cache.h"
 #include "strict/rules.h"
 
 #include <search.h>

@@ -1,9 +1,9 @@
 #include "os/cards.h"
 
+#include "memory/usage.h"
 #include "os/nodes.h"
 #include "os/topology.h"
 #include "os/tree.h"
-#include "memory/usage.h"
 
 #include <fcntl.h>
 #include <inttypes.h>

@@ -1,10 +1,10 @@
 /* The libc calls that take an open device or dma-buf, or that change the address space. All others go on to libc. */
-#include "memory/buffer.h"
 #include "kfd/ioctls.h"
+#include "kfd/svm.h"
 #include "memory/arena.h"
+#include "memory/buffer.h"
 #include "os/hook.h"
 #include "os/nodes.h"
-#include "kfd/svm.h"
 
 #include <stdarg.h>
 #include <sys/ioctl.h>

@@ -1,7 +1,7 @@
 #include "os/nodes.h"
 
-#include "base/device.h"
 #include "base/descriptors.h"
+#include "base/device.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,10 +1,10 @@
 #include "strict/packet_log.h"
 
-#include "gpu/cp.h"
-#include "strict/kernel.h"
 #include "base/report.h"
+#include "gpu/cp.h"
 #include "gpu/sdma.h"
 #include "memory/vm.h"
+#include "strict/kernel.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,8 +1,8 @@
 /* The log that VGPU_LOG asks for (rule 26): one JSON object a line. Under the device's lock. */
 #pragma once
 
-#include "memory/buffer.h"
 #include "gpu/queue.h"
+#include "memory/buffer.h"
 
 void packet_log_open(void);
 void packet_log_close(void);

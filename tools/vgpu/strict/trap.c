@@ -1,7 +1,7 @@
 #include "strict/trap.h"
 
-#include "gpu/cp.h"
 #include "base/report.h"
+#include "gpu/cp.h"
 
 #include <signal.h>
 #include <stdlib.h>

@@ -5,8 +5,8 @@
  */
 #pragma once
 
-#include "memory/buffer.h"
 #include "gpu/queue.h"
+#include "memory/buffer.h"
 
 /* Rule 2: the command processor looks at the ring after every store. */
 void trap_ring(struct queue *queue);
