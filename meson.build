@@ -24,6 +24,7 @@ private_libdir = get_option('libdir') / 'libhip'
 threads_dep = dependency('threads')
 dl_dep = dependency('dl')
 m_dep = cc.find_library('m')
+embed = find_program('tools/embed.py')
 
 nvidia = get_option('platform') == 'nvidia'
 build_tests = get_option('tests').disable_auto_if(meson.is_subproject()).allowed()

@@ -2,8 +2,8 @@
 
 #include <gelf.h>
 
-#include "codeobj/array.h"
 #include "codeobj/error.h"
+#include "util/array.h"
 
 #define NOTE_AMDGPU_METADATA 32
 #define NOTE_OWNER "AMDGPU"
@@ -157,11 +157,9 @@ static enum co_status add_descriptor(struct checker *checker, const GElf_Sym *sy
         return co_damaged(checker->error, "the kernel descriptor %.200s points outside the code", name);
 
     struct co_elf *elf = checker->elf;
-    struct co_descriptor *grown = co_array_grow(elf->descriptors, elf->descriptor_count, sizeof(*grown));
-    if (!grown)
+    if (!ARRAY_RESERVE(elf->descriptors, elf->descriptor_capacity, elf->descriptor_count + 1))
         return co_no_memory(checker->error);
-    elf->descriptors = grown;
-    grown[elf->descriptor_count++] = (struct co_descriptor){
+    elf->descriptors[elf->descriptor_count++] = (struct co_descriptor){
         .symbol = name,
         .group_size = co_load(bytes, 4),
         .private_size = co_load(bytes + 4, 4),
@@ -268,11 +266,9 @@ static enum co_status check_notes(struct checker *checker, const char *bytes, ui
             memcmp(bytes + name, NOTE_OWNER, sizeof(NOTE_OWNER)) != 0)
             continue;
 
-        struct co_note *grown = co_array_grow(elf->metadata, elf->metadata_count, sizeof(*grown));
-        if (!grown)
+        if (!ARRAY_RESERVE(elf->metadata, elf->metadata_capacity, elf->metadata_count + 1))
             return co_no_memory(checker->error);
-        elf->metadata = grown;
-        grown[elf->metadata_count++] = (struct co_note){bytes + contents, note.n_descsz};
+        elf->metadata[elf->metadata_count++] = (struct co_note){bytes + contents, note.n_descsz};
     }
     return CO_OK;
 }

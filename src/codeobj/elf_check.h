@@ -29,9 +29,9 @@ struct co_note {
 struct co_elf {
     struct co_elf_summary summary;
     struct co_descriptor *descriptors; /* sorted by symbol */
-    size_t descriptor_count;
+    size_t descriptor_count, descriptor_capacity;
     struct co_note *metadata; /* an object that was linked from several has one note for each */
-    size_t metadata_count;
+    size_t metadata_count, metadata_capacity;
     bool keeps_relocations;
     bool stripped; /* it has dynamic symbols only */
 };

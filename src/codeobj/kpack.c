@@ -8,12 +8,12 @@
 #include <unistd.h>
 #include <zstd.h>
 
-#include "codeobj/array.h"
 #include "codeobj/cursor.h"
 #include "codeobj/elf_check.h"
 #include "codeobj/error.h"
 #include "codeobj/target.h"
 #include "codeobj/unpack.h"
+#include "util/array.h"
 
 #define FORMAT_VERSION 1
 
@@ -33,13 +33,13 @@ struct co_kpack {
     uint64_t file_size;
     char *names; /* what the entries point into */
     struct co_kpack_entry *entries;
-    size_t count;
+    size_t count, capacity;
     /*
      * The stored code objects, by ordinal. A plain archive lists them in its table. In a compressed one each frame
      * follows its own size, so this grows as far as the highest ordinal that was asked for.
      */
     struct extent *stored;
-    size_t stored_count;
+    size_t stored_count, stored_capacity;
     bool compressed;
     struct extent frames; /* their number in 32 bits, and then the frames */
 };
@@ -79,16 +79,14 @@ static enum co_status read_extent(int file, struct extent extent, void **out, st
     return status;
 }
 
-/* Gives room for one more element, or NULL after failing the cursor. */
-static void *grow(struct table_reader *reader, void *array, size_t count, size_t element_size)
+/* Makes room for one more item, as array_reserve() does, or fails the cursor. */
+static bool grow(struct table_reader *reader, void *items_pointer, size_t *capacity, size_t count, size_t item_size)
 {
-    void *grown = count < CO_MAX_KPACK_ENTRIES ? co_array_grow(array, count, element_size) : NULL;
-
-    if (!grown) {
-        reader->out_of_memory = count < CO_MAX_KPACK_ENTRIES;
-        co_cursor_fail(&reader->cursor, "it has more entries than the limit of 1,048,576");
-    }
-    return grown;
+    if (count < CO_MAX_KPACK_ENTRIES && array_reserve(items_pointer, capacity, count + 1, item_size))
+        return true;
+    reader->out_of_memory = count < CO_MAX_KPACK_ENTRIES;
+    co_cursor_fail(&reader->cursor, "it has more entries than the limit of 1,048,576");
+    return false;
 }
 
 /* `names` is as long as the table, where a string's marker takes at least the byte that its terminator takes here. */
@@ -136,11 +134,8 @@ static void read_entry(struct table_reader *reader, const char *unit)
     if (entry.ordinal >= CO_MAX_KPACK_ENTRIES)
         co_cursor_fail(cursor, "an entry has no ordinal below the limit of 1,048,576");
 
-    struct co_kpack_entry *grown = grow(reader, archive->entries, archive->count, sizeof(entry));
-    if (!grown)
-        return;
-    archive->entries = grown;
-    grown[archive->count++] = entry;
+    if (grow(reader, &archive->entries, &archive->capacity, archive->count, sizeof(entry)))
+        archive->entries[archive->count++] = entry;
 }
 
 static void read_entries(struct table_reader *reader)
@@ -173,11 +168,9 @@ static void read_plain_extents(struct table_reader *reader)
             else
                 co_cursor_skip(cursor);
         }
-        struct extent *grown = grow(reader, archive->stored, archive->stored_count, sizeof(extent));
-        if (!grown)
+        if (!grow(reader, &archive->stored, &archive->stored_capacity, archive->stored_count, sizeof(extent)))
             return;
-        archive->stored = grown;
-        grown[archive->stored_count++] = extent;
+        archive->stored[archive->stored_count++] = extent;
     }
 }
 
@@ -372,11 +365,9 @@ static enum co_status find_frame(struct co_kpack *archive, int file, uint32_t or
         if (size == 0 || !co_range_within(offset + sizeof(size), size, end))
             return co_damaged(error, "its frame %zu is empty, or lies outside its compressed data",
                               archive->stored_count);
-        struct extent *grown = co_array_grow(archive->stored, archive->stored_count, sizeof(*grown));
-        if (!grown)
+        if (!ARRAY_RESERVE(archive->stored, archive->stored_capacity, archive->stored_count + 1))
             return co_no_memory(error);
-        archive->stored = grown;
-        grown[archive->stored_count++] = (struct extent){offset + sizeof(size), size};
+        archive->stored[archive->stored_count++] = (struct extent){offset + sizeof(size), size};
     }
     return CO_OK;
 }

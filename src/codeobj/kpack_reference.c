@@ -3,9 +3,9 @@
 #include <limits.h>
 #include <stdio.h>
 
-#include "codeobj/array.h"
 #include "codeobj/cursor.h"
 #include "codeobj/error.h"
+#include "util/array.h"
 
 #define SPACES " \t\r\n"
 
@@ -50,13 +50,11 @@ static void read_fields(struct co_cursor *cursor, struct co_text *name, struct o
 /* These three give false for want of memory. */
 static bool add_path(struct co_kpack_reference *reference, struct co_text folder, struct co_text path)
 {
-    char **grown = (char **)co_array_grow((void *)reference->paths, reference->path_count, sizeof(*grown));
-    if (!grown)
+    if (!ARRAY_RESERVE(reference->paths, reference->path_capacity, reference->path_count + 1))
         return false;
 
-    reference->paths = grown;
-    if (asprintf(&grown[reference->path_count], "%.*s%.*s", (int)folder.length, folder.data, (int)path.length,
-                 path.data) < 0)
+    if (asprintf(&reference->paths[reference->path_count], "%.*s%.*s", (int)folder.length, folder.data,
+                 (int)path.length, path.data) < 0)
         return false;
     reference->path_count++;
     return true;

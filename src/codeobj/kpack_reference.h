@@ -9,7 +9,7 @@
 struct co_kpack_reference {
     char *name;   /* of the binary, as the archives have it */
     char **paths; /* of archives, in the order of the search */
-    size_t path_count;
+    size_t path_count, path_capacity;
     bool overridden; /* ROCM_KPACK_PATH has replaced the binary's own paths */
 };
 

@@ -1,8 +1,8 @@
 #include "codeobj/metadata.h"
 
-#include "codeobj/array.h"
 #include "codeobj/cursor.h"
 #include "codeobj/error.h"
+#include "util/array.h"
 
 #define MAX_BLOCK_SIZE 1024
 #define MAX_KERNARG_ALIGN 4096
@@ -42,15 +42,14 @@ struct reader {
     bool out_of_memory;
 };
 
-static void *grow(struct reader *reader, void *array, size_t count, size_t element_size)
+/* Passes on the result of ARRAY_RESERVE(), and fails the cursor if it is false. */
+static bool reserved(struct reader *reader, bool has_room)
 {
-    void *grown = co_array_grow(array, count, element_size);
-
-    if (!grown) {
+    if (!has_room) {
         reader->out_of_memory = true;
         co_cursor_fail(&reader->cursor, "out of memory");
     }
-    return grown;
+    return has_room;
 }
 
 /* There is always room: `strings` is as large as the notes, where each string has a marker byte in place of its NUL. */
@@ -86,12 +85,11 @@ static void add_hidden(struct reader *reader, struct co_kernel *kernel, struct c
 static void add_explicit(struct reader *reader, struct co_kernel *kernel, struct co_argument place)
 {
     struct co_metadata *metadata = reader->metadata;
-    struct co_argument *grown = grow(reader, metadata->arguments, metadata->argument_count, sizeof(*grown));
-    if (!grown)
+    if (!reserved(reader,
+                  ARRAY_RESERVE(metadata->arguments, metadata->argument_capacity, metadata->argument_count + 1)))
         return;
 
-    metadata->arguments = grown;
-    grown[metadata->argument_count++] = place;
+    metadata->arguments[metadata->argument_count++] = place;
     kernel->argument_count++;
     kernel->explicit_size = max_u64(kernel->explicit_size, place.offset + place.size);
 }
@@ -230,11 +228,9 @@ static void read_kernel(struct reader *reader)
         return;
     }
 
-    struct co_kernel *grown = grow(reader, metadata->kernels, metadata->kernel_count, sizeof(*grown));
-    if (!grown)
+    if (!reserved(reader, ARRAY_RESERVE(metadata->kernels, metadata->kernel_capacity, metadata->kernel_count + 1)))
         return;
-    metadata->kernels = grown;
-    grown[metadata->kernel_count++] = kernel;
+    metadata->kernels[metadata->kernel_count++] = kernel;
     reader->kernel_name = NULL;
 }
 
@@ -253,12 +249,9 @@ static void read_formats(struct reader *reader)
     struct co_metadata *metadata = reader->metadata;
 
     for (uint32_t left = co_cursor_array(&reader->cursor); left > 0 && !reader->cursor.fault; left--) {
-        const char **grown =
-            (const char **)grow(reader, (void *)metadata->formats, metadata->format_count, sizeof(*grown));
-        if (!grown)
+        if (!reserved(reader, ARRAY_RESERVE(metadata->formats, metadata->format_capacity, metadata->format_count + 1)))
             return;
-        metadata->formats = grown;
-        grown[metadata->format_count++] = read_string(reader);
+        metadata->formats[metadata->format_count++] = read_string(reader);
     }
 }
 

@@ -6,11 +6,11 @@
 /* Owns all that it points to. */
 struct co_metadata {
     struct co_kernel *kernels;
-    size_t kernel_count;
+    size_t kernel_count, kernel_capacity;
     struct co_argument *arguments; /* of all kernels, one after the other */
-    size_t argument_count;
+    size_t argument_count, argument_capacity;
     const char **formats;
-    size_t format_count;
+    size_t format_count, format_capacity;
     const char *target; /* NULL before version 4 */
     char *strings;
     size_t strings_used;

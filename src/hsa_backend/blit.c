@@ -27,7 +27,7 @@ struct hb_blit {
 };
 
 /* From kernels/build.py. */
-extern const char hb_blit_bundle[];
+extern const unsigned char hb_blit_bundle[];
 extern const unsigned long hb_blit_bundle_size;
 
 static enum hb_status load(struct hb_agent *agent, struct hb_blit *blit)

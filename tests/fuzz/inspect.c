@@ -2,7 +2,7 @@
  * hip-inspect, from the bytes of any kind of file to its report.
  *
  * fuzz-sources: src/codeobj/[a-z]*.c
- * fuzz-packages: libelf msgpack-c/msgpack zlib libzstd
+ * fuzz-packages: jansson libelf msgpack-c/msgpack zlib libzstd
  * fuzz-sources: tools/hip-inspect/archives.c tools/hip-inspect/contents.c tools/hip-inspect/input.c
  * fuzz-sources: tools/hip-inspect/print.c tools/hip-inspect/verdict.c tools/common/cli.c tools/common/json.c
  * fuzz-seeds: tests/codeobj/kpack/separate-1.o tests/codeobj/kpack/rdc-1.o tests/codeobj/kpack/libunits.a

@@ -3,6 +3,7 @@
  *
  * fuzz-sources: tools/hip-run/records.c tools/hip-run/summary.c tools/hip-run/timeline.c
  * fuzz-sources: tools/common/cli.c tools/common/json.c
+ * fuzz-packages: jansson
  */
 #include <assert.h>
 #include <stdlib.h>

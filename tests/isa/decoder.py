@@ -323,7 +323,8 @@ def facts(ours, code, line):
 
 def read_description(ours, target, rows):
     ours.update(target=target, generation=generation(target), executes=rows.get(ours["name"]) == "runs")
-    ours["operands"] = [Operand(*fields) for fields in ours["operands"]]
+    operands = (Operand(*fields) for fields in ours["operands"])
+    ours["operands"] = [operand._replace(constant=operand.constant % (1 << 64)) for operand in operands]
     if ours["partner"]:
         read_description(ours["partner"], target, rows)
     return ours

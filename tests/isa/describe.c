@@ -2,44 +2,57 @@
  * Shows what the decoder makes of instructions, for decoder.py. Reads one instruction a line, as hexadecimal words, and
  * prints one JSON object for each. With --rows, lists the target's mnemonics instead, and whether each runs.
  */
+#include "common/json.h"
 #include "isa/decode.h"
 
-#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-static void print_operand(const struct operand *operand, const char *after)
+/* Jansson's integers are signed: decoder.py makes the constant unsigned again. */
+static json_t *operand_json(const struct operand *operand)
 {
-    printf("[%u,%u,%u,%" PRIu64 ",%u,%u,%u,%u]%s", operand->file, operand->index, operand->words, operand->constant,
-           operand->type, operand->select, operand->select_high, operand->modifiers, after);
+    return json_pack("[i, i, i, I, i, i, i, i]", operand->file, operand->index, operand->words,
+                     (json_int_t)operand->constant, operand->type, operand->select, operand->select_high,
+                     operand->modifiers);
 }
 
-static void print_instruction(const struct instruction *instruction)
+static json_t *instruction_json(const struct instruction *instruction)
 {
     const struct opcode *opcode = instruction->opcode;
     const struct memory_fields *memory = &instruction->memory;
     const struct matrix_fields *matrix = &instruction->matrix;
     const struct dpp *dpp = &instruction->dpp;
 
-    printf("{\"name\":\"%s\",\"encoding\":\"%s\",\"length\":%u,\"runs\":%d,\"immediate\":%d,\"clamp\":%d,\"scale\":%u,",
-           opcode ? opcode->name : "", isa_encoding_name(instruction->encoding), instruction->length,
-           !isa_is_refused(instruction), instruction->immediate, instruction->clamp, instruction->output_scale);
-    printf("\"dpp\":[%u,%u,%u,%u,%d,%d],", dpp->kind, dpp->control, dpp->row_mask, dpp->bank_mask, dpp->zero_invalid,
-           dpp->fetch_inactive);
-    printf("\"memory\":{\"flags\":%u,\"idxen\":%d,\"offen\":%d,\"lds\":%d,\"dmask\":%u,\"gathered\":%u},",
-           memory->flags, memory->has_index, memory->has_offset, memory->to_lds, memory->components, memory->gathered);
-    printf("\"a16\":%d,", memory->half_coordinates);
-    printf("\"addresses\":[%u,%u,%u,%u],\"parameter\":%u,", memory->addresses[0], memory->addresses[1],
-           memory->addresses[2], memory->addresses[3], instruction->parameter);
-    printf("\"matrix\":[%u,%u,%u,%u,%d],\"partner\":", matrix->broadcast_size, matrix->broadcast_block,
-           matrix->lane_pattern, matrix->index_set, matrix->high_half);
-    if (instruction->partner)
-        print_instruction(instruction->partner);
-    printf("%s,\"operands\":[", instruction->partner ? "" : "null");
-    print_operand(&instruction->result, ",");
-    print_operand(&instruction->mask_result, ",");
+    json_t *operands = json_pack("[o, o]", operand_json(&instruction->result), operand_json(&instruction->mask_result));
     for (size_t i = 0; i < ISA_COUNT(instruction->sources); i++)
-        print_operand(&instruction->sources[i], i + 1 < ISA_COUNT(instruction->sources) ? "," : "]}");
+        json_array_append_new(operands, operand_json(&instruction->sources[i]));
+
+    json_t *object = json_object();
+    json_object_set_new(object, "name", json_string(opcode ? opcode->name : ""));
+    json_object_set_new(object, "encoding", json_string(isa_encoding_name(instruction->encoding)));
+    json_object_set_new(object, "length", json_integer(instruction->length));
+    json_object_set_new(object, "runs", json_integer(!isa_is_refused(instruction)));
+    json_object_set_new(object, "immediate", json_integer(instruction->immediate));
+    json_object_set_new(object, "clamp", json_integer(instruction->clamp));
+    json_object_set_new(object, "scale", json_integer(instruction->output_scale));
+    json_object_set_new(object, "dpp",
+                        json_pack("[i, i, i, i, i, i]", dpp->kind, dpp->control, dpp->row_mask, dpp->bank_mask,
+                                  dpp->zero_invalid, dpp->fetch_inactive));
+    json_object_set_new(object, "memory",
+                        json_pack("{s:i, s:i, s:i, s:i, s:i, s:i}", "flags", memory->flags, "idxen", memory->has_index,
+                                  "offen", memory->has_offset, "lds", memory->to_lds, "dmask", memory->components,
+                                  "gathered", memory->gathered));
+    json_object_set_new(object, "a16", json_integer(memory->half_coordinates));
+    json_object_set_new(object, "addresses",
+                        json_pack("[i, i, i, i]", memory->addresses[0], memory->addresses[1], memory->addresses[2],
+                                  memory->addresses[3]));
+    json_object_set_new(object, "parameter", json_integer(instruction->parameter));
+    json_object_set_new(object, "matrix",
+                        json_pack("[i, i, i, i, i]", matrix->broadcast_size, matrix->broadcast_block,
+                                  matrix->lane_pattern, matrix->index_set, matrix->high_half));
+    json_object_set_new(object, "partner", instruction->partner ? instruction_json(instruction->partner) : json_null());
+    json_object_set_new(object, "operands", operands);
+    return object;
 }
 
 static void describe_lines(const struct decoder *decoder)
@@ -52,8 +65,7 @@ static void describe_lines(const struct decoder *decoder)
         for (size_t i = 0; i < MAX_INSTRUCTION_WORDS; i++)
             instruction.words[i] = strtoul(next, &next, 16);
         isa_decode(decoder, &instruction, &partner);
-        print_instruction(&instruction);
-        putchar('\n');
+        json_print_compact(instruction_json(&instruction), stdout);
     }
 }
 

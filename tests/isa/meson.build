@@ -2,7 +2,7 @@ llvm_mc = find_program('llvm-mc-19', required: get_option('test_require_all'))
 # Only an LLVM after 19 knows gfx950, so these tests exist only where one is installed.
 newer_llvm_mc = find_program('llvm-mc-22', required: false)
 
-isa_describe = executable('isa-describe', 'describe.c', dependencies: vgpu_isa_dep)
+isa_describe = executable('isa-describe', 'describe.c', dependencies: [vgpu_isa_dep, json_dep])
 isa_decoder_runs = {}
 foreach target : llvm_mc.found() ? ['gfx90a', 'gfx942', 'gfx1030', 'gfx1100', 'gfx1151', 'gfx1201'] : []
   isa_decoder_runs += {target: [llvm_mc.full_path(), target, target in ['gfx90a', 'gfx1030'] ? 'unit' : ['unit', 'long']]}

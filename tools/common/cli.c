@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
+#include <jansson.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -15,11 +16,17 @@ static const char spaces[] = " \t\r\n";
 static const char *tool_name = "libhip";
 static int tool_failure_status = EXIT_FAILURE;
 
+static void *allocate_or_fail(size_t size)
+{
+    return cli_need(malloc(size));
+}
+
 void cli_init(const char *name, int failure_status)
 {
     tool_name = name;
     tool_failure_status = failure_status;
     standard_descriptors_reserve();
+    json_set_alloc_funcs(allocate_or_fail, free);
 }
 
 __attribute__((format(printf, 1, 0))) static void print_line(const char *format, va_list arguments)
@@ -49,10 +56,15 @@ void cli_fail(const char *format, ...)
     exit(tool_failure_status);
 }
 
+void cli_require_memory(bool allocated)
+{
+    if (!allocated)
+        cli_fail("out of memory");
+}
+
 void *cli_need(void *memory)
 {
-    if (!memory)
-        cli_fail("out of memory");
+    cli_require_memory(memory != NULL);
     return memory;
 }
 
@@ -63,8 +75,7 @@ char *cli_format(const char *format, ...)
     va_start(arguments, format);
     int length = vasprintf(&text, format, arguments);
     va_end(arguments);
-    if (length < 0)
-        cli_fail("out of memory");
+    cli_require_memory(length >= 0);
     return text;
 }
 

@@ -6,7 +6,10 @@
 #include <stdint.h>
 #include <stdnoreturn.h>
 
-/* Names the tool in messages, and sets the exit status of cli_fail(). Call it before any file is opened. */
+/*
+ * Names the tool in messages, and sets the exit status of cli_fail(). Call it before any file is opened. From then on,
+ * Jansson fails the tool when memory runs out, so its results need no check.
+ */
 void cli_init(const char *name, int failure_status);
 
 /* Prints "NAME: ..." on stderr as one line, with control characters replaced. */
@@ -15,6 +18,8 @@ __attribute__((format(printf, 1, 2))) noreturn void cli_fail(const char *format,
 
 /* Gives `memory`, or fails if it is NULL. */
 void *cli_need(void *memory);
+/* The same for an allocation that only says whether it succeeded. */
+void cli_require_memory(bool allocated);
 
 /* A new string, which the caller frees. */
 __attribute__((format(printf, 1, 2))) char *cli_format(const char *format, ...);

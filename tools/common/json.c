@@ -1,130 +1,105 @@
 #include "common/json.h"
 
-#include <inttypes.h>
 #include <math.h>
+#include <stdlib.h>
+#include <string.h>
 
-/* The length of the UTF-8 character that starts with a byte above 0x7f, or 0 if it is malformed. */
-static int character_length(const unsigned char *text)
+#define REPLACEMENT_CHARACTER "\xef\xbf\xbd"
+
+enum {
+    LONGEST_CHARACTER = 4,
+    /* With 15 digits, a figure's three decimals come out as they went in, and not as 0.10000000000000001. */
+    DUMP_FLAGS = JSON_REAL_PRECISION(15),
+};
+
+/* The length of the UTF-8 character at the start of `text`, or 0 if Jansson finds none there. */
+static size_t character_length(const char *text)
 {
-    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
-    if (*text < 0xc0 || *text > 0xf4)
-        return 0;
-    int length = 2 + (*text >= 0xe0) + (*text >= 0xf0);
-    uint32_t code = *text & (0x7fU >> length);
-    for (int i = 1; i < length; i++) {
-        if ((text[i] & 0xc0) != 0x80)
-            return 0;
-        code = code << 6 | (text[i] & 0x3fU);
+    for (size_t length = 1; length <= LONGEST_CHARACTER && text[length - 1]; length++) {
+        json_t *character = json_stringn(text, length);
+        if (character) {
+            json_decref(character);
+            return length;
+        }
     }
-    bool surrogate = code >= 0xd800 && code <= 0xdfff;
-    return code < least[length] || code > 0x10ffff || surrogate ? 0 : length;
+    return 0;
 }
 
-static void write_quoted(FILE *file, const char *value)
+json_t *json_text(const char *text)
 {
-    fputc('"', file);
-    for (const unsigned char *text = (const unsigned char *)value; *text;) {
-        int length = *text < 0x80 ? 1 : character_length(text);
-        if (*text == '"' || *text == '\\')
-            fprintf(file, "\\%c", *text);
-        else if (*text < ' ' || *text == 0x7f || !length)
-            fprintf(file, "\\u%04x", length ? *text : 0xfffdU);
-        else
-            fwrite(text, 1, (size_t)length, file);
+    json_t *string = text ? json_string(text) : json_null();
+    if (string)
+        return string;
+
+    char *repaired = calloc(strlen(text) + 1, strlen(REPLACEMENT_CHARACTER));
+    if (!repaired)
+        return NULL;
+    for (char *end = repaired; *text;) {
+        size_t length = character_length(text);
+        end = length ? mempcpy(end, text, length) : stpcpy(end, REPLACEMENT_CHARACTER);
         text += length ? length : 1;
     }
-    fputc('"', file);
+    string = json_string(repaired);
+    free(repaired);
+    return string;
 }
 
-static void start_value(struct json *json, const char *key)
+json_t *json_figure(double value)
 {
-    if (json->needs_comma)
-        fputc(',', json->file);
-    if (json->depth && json->depth <= json->indented_depth)
-        fprintf(json->file, "\n%*s", (int)json->depth * 2, "");
-    else if (json->needs_comma)
-        fputc(' ', json->file);
-    if (key) {
-        write_quoted(json->file, key);
-        fputs(": ", json->file);
-    }
-    json->needs_comma = true;
+    double rounded = round(value * 1000) / 1000;
+    if (!isfinite(rounded))
+        return json_null();
+    return rounded == trunc(rounded) && fabs(rounded) < 1e15 ? json_integer((json_int_t)rounded) : json_real(rounded);
 }
 
-static void open_container(struct json *json, const char *key, char bracket)
+static void dump(json_t *value, FILE *file, size_t flags)
 {
-    start_value(json, key);
-    fputc(bracket, json->file);
-    json->depth++;
-    json->needs_comma = false;
+    json_dumpf(value, file, DUMP_FLAGS | JSON_ENCODE_ANY | flags);
+    json_decref(value);
 }
 
-static void close_container(struct json *json, char bracket)
+void json_print(json_t *value, FILE *file)
 {
-    json->depth--;
-    if (json->needs_comma && json->depth < json->indented_depth)
-        fprintf(json->file, "\n%*s", (int)json->depth * 2, "");
-    fputc(bracket, json->file);
-    if (!json->depth)
-        fputc('\n', json->file);
-    json->needs_comma = true;
+    dump(value, file, JSON_INDENT(2));
+    fputc('\n', file);
 }
 
-void json_open_object(struct json *json, const char *key)
+void json_print_compact(json_t *value, FILE *file)
 {
-    open_container(json, key, '{');
+    dump(value, file, JSON_COMPACT);
+    fputc('\n', file);
 }
 
-void json_close_object(struct json *json)
+struct json_list json_list_open(FILE *file, json_t *before, const char *key)
 {
-    close_container(json, '}');
+    const char *comma = json_object_size(before) ? ", " : "";
+    fputc('{', file);
+    dump(before, file, JSON_EMBED);
+    fprintf(file, "%s\"%s\": [", comma, key);
+    return (struct json_list){.file = file};
 }
 
-void json_open_array(struct json *json, const char *key)
+static void start_item(struct json_list *list)
 {
-    open_container(json, key, '[');
+    fputs(list->has_items ? ",\n" : "\n", list->file);
+    list->has_items = true;
 }
 
-void json_close_array(struct json *json)
+void json_list_add(struct json_list *list, json_t *item)
 {
-    close_container(json, ']');
+    start_item(list);
+    dump(item, list->file, 0);
 }
 
-void json_string(struct json *json, const char *key, const char *value)
+struct json_list json_list_open_item(struct json_list *list, json_t *before, const char *key)
 {
-    start_value(json, key);
-    if (value)
-        write_quoted(json->file, value);
-    else
-        fputs("null", json->file);
+    start_item(list);
+    return json_list_open(list->file, before, key);
 }
 
-void json_integer(struct json *json, const char *key, int64_t value)
+void json_list_close(struct json_list *list, json_t *after)
 {
-    start_value(json, key);
-    fprintf(json->file, "%" PRId64, value);
-}
-
-void json_number(struct json *json, const char *key, double value)
-{
-    start_value(json, key);
-    if (!isfinite(value)) {
-        fputs("null", json->file);
-        return;
-    }
-    /* The digits are written as integers, since a locale may make %f write a comma. */
-    double size = fabs(value);
-    uint64_t thousandths = size < 1e15 ? (uint64_t)(size * 1000 + 0.5) : 0;
-    if (size >= 1e15)
-        fprintf(json->file, "%.0f", value);
-    else if (thousandths % 1000)
-        fprintf(json->file, "%s%" PRIu64 ".%03" PRIu64, value < 0 ? "-" : "", thousandths / 1000, thousandths % 1000);
-    else
-        fprintf(json->file, "%s%" PRIu64, value < 0 ? "-" : "", thousandths / 1000);
-}
-
-void json_bool(struct json *json, const char *key, bool value)
-{
-    start_value(json, key);
-    fputs(value ? "true" : "false", json->file);
+    fputs(json_object_size(after) ? "\n], " : "\n]", list->file);
+    dump(after, list->file, JSON_EMBED);
+    fputc('}', list->file);
 }

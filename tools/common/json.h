@@ -1,25 +1,33 @@
-/* Writes JSON as it goes. `key` is NULL for an item of an array, and for the outermost value. */
+/*
+ * What the tools add to Jansson: users' text, measured figures, and lists that are too long to hold in memory.
+ * Each function that is given a json_t takes over the caller's reference.
+ */
 #pragma once
 
+#include <jansson.h>
 #include <stdbool.h>
-#include <stdint.h>
 #include <stdio.h>
 
-struct json {
+/* A string from any bytes: one that is not part of a UTF-8 character becomes U+FFFD. NULL gives null. */
+json_t *json_text(const char *text);
+
+/* A number rounded to three decimals. What is not finite gives null. */
+json_t *json_figure(double value);
+
+/* Both end with a newline, and leave write errors in ferror(file). */
+void json_print(json_t *value, FILE *file);
+void json_print_compact(json_t *value, FILE *file);
+
+/* An object with one long array, whose items are written as they come, one a line. */
+struct json_list {
     FILE *file;
-    unsigned indented_depth; /* values nested deeper than this stay on one line */
-    unsigned depth;
-    bool needs_comma;
+    bool has_items;
 };
 
-void json_open_object(struct json *json, const char *key);
-void json_close_object(struct json *json);
-void json_open_array(struct json *json, const char *key);
-void json_close_array(struct json *json);
-
-/* NULL is written as null. A byte that is not part of a UTF-8 character becomes U+FFFD. */
-void json_string(struct json *json, const char *key, const char *value);
-void json_integer(struct json *json, const char *key, int64_t value);
-/* With up to three decimals. What is not finite is written as null. */
-void json_number(struct json *json, const char *key, double value);
-void json_bool(struct json *json, const char *key, bool value);
+/* Writes the members of the object `before`, which may be NULL, and opens the array. `key` must need no escapes. */
+struct json_list json_list_open(FILE *file, json_t *before, const char *key);
+void json_list_add(struct json_list *list, json_t *item);
+/* As json_list_open(), for an object that is the next item of `list`. */
+struct json_list json_list_open_item(struct json_list *list, json_t *before, const char *key);
+/* Closes the array, writes the members of `after`, which may be NULL, and closes the object. */
+void json_list_close(struct json_list *list, json_t *after);

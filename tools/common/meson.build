@@ -16,14 +16,32 @@ layout_config.set_quoted(
 configure_file(output: 'layout_config.h', configuration: layout_config)
 
 tools_include = include_directories('..')
+
+# Jansson is linked statically and hidden: the virtual GPU and the checker are preloaded into programs that may have
+# another Jansson, or json-c, which uses some of the same names.
+jansson_dep = dependency('jansson', version: '>= 2.11', static: true)
+json_dep = declare_dependency(
+  link_with: static_library(
+    'hip-json',
+    'json.c',
+    include_directories: tools_include,
+    dependencies: jansson_dep,
+    gnu_symbol_visibility: 'hidden',
+    pic: true,
+  ),
+  link_args: '-Wl,--exclude-libs,libjansson.a',
+  include_directories: tools_include,
+  dependencies: [jansson_dep, m_dep],
+)
+
 tools_common_lib = static_library(
   'hip-tools',
-  files('child.c', 'cli.c', 'json.c', 'layout.c', 'probe.c'),
+  files('child.c', 'cli.c', 'layout.c', 'probe.c'),
   include_directories: [tools_include, src_include],
-  dependencies: dl_dep,
+  dependencies: [dl_dep, jansson_dep],
   gnu_symbol_visibility: 'hidden',
 )
-tools_common_dep = declare_dependency(link_with: tools_common_lib, include_directories: tools_include)
+tools_common_dep = declare_dependency(link_with: tools_common_lib, dependencies: json_dep)
 if nvidia
   subdir_done()
 endif
@@ -37,7 +55,7 @@ tool_kernels_bundle = custom_target(
 tool_kernels_source = custom_target(
   input: tool_kernels_bundle,
   output: 'kernels.c',
-  command: [find_program('embed.py'), 'tool_kernels', '@INPUT@', '@OUTPUT@'],
+  command: [embed, 'tool_kernels', '@INPUT@', '@OUTPUT@'],
 )
 tool_kernels_dep = declare_dependency(
   link_with: static_library('hip-tool-kernels', tool_kernels_source, gnu_symbol_visibility: 'hidden', pic: true),

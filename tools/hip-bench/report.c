@@ -121,58 +121,61 @@ void report_tables(const struct run *run)
     print_table(run, TABLE_FIGURES, "Other costs");
 }
 
-static void write_cell(struct json *json, const char *subject, const struct row *row, const struct cell *cell)
+static json_t *cell_json(const struct row *row, const struct cell *cell)
 {
     static const char *const outcomes[] = {"failed", "measured", "not supported", "absent"};
     static const char *const count_names[STEP_COUNTS] = {"instructions", "atomics", "mallocs", "system_calls",
                                                          "dma_copies"};
-    json_open_object(json, subject);
-    json_string(json, "outcome", outcomes[cell->first.outcome]);
+    json_t *object = json_pack("{s:s}", "outcome", outcomes[cell->first.outcome]);
     if (cell->first.problem[0])
-        json_string(json, "problem", cell->first.problem);
+        json_object_set_new(object, "problem", json_text(cell->first.problem));
     if (cell->first.outcome == OUTCOME_MEASURED) {
-        json_number(json, "value", cell->median);
-        json_number(json, "lowest", cell->lowest);
-        json_number(json, "highest", cell->highest);
+        json_object_set_new(object, "value", json_figure(cell->median));
+        json_object_set_new(object, "lowest", json_figure(cell->lowest));
+        json_object_set_new(object, "highest", json_figure(cell->highest));
     }
     if (cell->first.outcome == OUTCOME_MEASURED && !row->unit) {
-        json_number(json, "packets", cell->first.packets);
+        json_object_set_new(object, "packets", json_figure(cell->first.packets));
         for (int kind = 0; kind < STEP_COUNTS; kind++)
-            json_number(json, count_names[kind], cell->first.counts[kind]);
+            json_object_set_new(object, count_names[kind], json_figure(cell->first.counts[kind]));
     }
-    json_close_object(json);
+    return object;
+}
+
+static json_t *text_or_null(const char *text)
+{
+    return json_text(text[0] ? text : NULL);
+}
+
+/* The user may have named the subject, and Jansson refuses a key that is not UTF-8. */
+static void set_for_subject(json_t *object, const struct subject *subject, json_t *value)
+{
+    json_t *name = json_text(subject->name);
+    json_object_set_new(object, json_string_value(name), value);
+    json_decref(name);
 }
 
 void report_json(const struct run *run)
 {
-    struct json json = {.file = stdout, .indented_depth = 4};
-    json_open_object(&json, NULL);
-    json_string(&json, "version", LIBHIP_VERSION);
-    json_bool(&json, "virtual_gpu", probe_on_virtual_gpu());
-    json_integer(&json, "rounds", run->rounds);
-
-    json_open_object(&json, "subjects");
+    json_t *subjects = json_object();
     for (size_t i = 0; i < run->subjects.count; i++) {
         const struct measurement *found = identity(run, i);
-        json_open_object(&json, run->subjects.items[i].name);
-        json_string(&json, "device", found->device[0] ? found->device : NULL);
-        json_string(&json, "runtime", found->runtime[0] ? found->runtime : NULL);
-        json_string(&json, "rocr", found->rocr[0] ? found->rocr : NULL);
-        json_close_object(&json);
+        set_for_subject(subjects, &run->subjects.items[i],
+                        json_pack("{s:o, s:o, s:o}", "device", text_or_null(found->device), "runtime",
+                                  text_or_null(found->runtime), "rocr", text_or_null(found->rocr)));
     }
-    json_close_object(&json);
 
-    json_open_object(&json, "rows");
+    json_t *rows = json_object();
     for (const struct result *result = run->results; result < run->results + run->result_count; result++) {
-        json_open_object(&json, result->row->name);
-        json_string(&json, "title", result->row->title);
-        json_string(&json, "unit", result->row->unit ? result->row->unit : "CPU ns");
-        json_open_object(&json, "results");
+        const struct row *row = result->row;
+        json_t *cells = json_object();
         for (size_t i = 0; i < run->subjects.count; i++)
-            write_cell(&json, run->subjects.items[i].name, result->row, &result->cells[i]);
-        json_close_object(&json);
-        json_close_object(&json);
+            set_for_subject(cells, &run->subjects.items[i], cell_json(row, &result->cells[i]));
+        json_object_set_new(rows, row->name,
+                            json_pack("{s:s, s:s, s:o}", "title", row->title, "unit", row->unit ? row->unit : "CPU ns",
+                                      "results", cells));
     }
-    json_close_object(&json);
-    json_close_object(&json);
+    json_print(json_pack("{s:s, s:b, s:i, s:o, s:o}", "version", LIBHIP_VERSION, "virtual_gpu", probe_on_virtual_gpu(),
+                         "rounds", (int)run->rounds, "subjects", subjects, "rows", rows),
+               stdout);
 }

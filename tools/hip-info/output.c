@@ -24,43 +24,58 @@ static void start_line(const struct output *output, const char *key)
     printf("%*s", width < VALUE_COLUMN ? VALUE_COLUMN - width : 1, "");
 }
 
+/* Adds `value` to the innermost open group, or with no key to the innermost open list. */
+static void add(struct output *output, const char *key, json_t *value)
+{
+    if (!key) {
+        json_array_append_new(output->open[output->depth], value);
+        return;
+    }
+    /* A key may be the name of an environment variable, and Jansson refuses one that is not UTF-8. */
+    json_t *name = json_text(key);
+    json_object_set_new(output->open[output->depth], json_string_value(name), value);
+    json_decref(name);
+}
+
+static void add_and_open(struct output *output, const char *key, json_t *container)
+{
+    add(output, key, container);
+    output->open[++output->depth] = container;
+}
+
 void output_start(struct output *output, bool as_json)
 {
-    *output = (struct output){.as_json = as_json, .json = {.file = stdout, .indented_depth = 4}};
-    if (as_json)
-        json_open_object(&output->json, NULL);
+    *output = (struct output){.as_json = as_json, .open = {as_json ? json_object() : NULL}};
 }
 
 void output_finish(struct output *output)
 {
     if (output->as_json)
-        json_close_object(&output->json);
+        json_print(output->open[0], stdout);
 }
 
 void output_open_group(struct output *output, const char *key)
 {
     if (output->as_json) {
-        json_open_object(&output->json, key);
-    } else {
-        if (!output->depth)
-            putchar('\n');
-        print_key(output, key);
-        putchar('\n');
+        add_and_open(output, key, json_object());
+        return;
     }
+    if (!output->depth)
+        putchar('\n');
+    print_key(output, key);
+    putchar('\n');
     output->depth++;
 }
 
 void output_close_group(struct output *output)
 {
     output->depth--;
-    if (output->as_json)
-        json_close_object(&output->json);
 }
 
 void output_open_list(struct output *output, const char *key)
 {
     if (output->as_json)
-        json_open_array(&output->json, key);
+        add_and_open(output, key, json_array());
 }
 
 void output_open_item(struct output *output, const char *noun, unsigned index)
@@ -73,7 +88,7 @@ void output_open_item(struct output *output, const char *noun, unsigned index)
 void output_close_list(struct output *output)
 {
     if (output->as_json)
-        json_close_array(&output->json);
+        output->depth--;
 }
 
 void output_text(struct output *output, const char *key, const char *format, ...)
@@ -85,7 +100,7 @@ void output_text(struct output *output, const char *key, const char *format, ...
     va_end(arguments);
 
     if (output->as_json) {
-        json_string(&output->json, key, text);
+        add(output, key, json_text(text));
         return;
     }
     start_line(output, key);
@@ -97,7 +112,7 @@ void output_text(struct output *output, const char *key, const char *format, ...
 void output_integer(struct output *output, const char *key, int64_t value)
 {
     if (output->as_json)
-        json_integer(&output->json, key, value);
+        add(output, key, json_integer(value));
     else
         output_text(output, key, "%" PRId64, value);
 }
@@ -105,10 +120,10 @@ void output_integer(struct output *output, const char *key, int64_t value)
 void output_integers(struct output *output, const char *key, const int *values, size_t count)
 {
     if (output->as_json) {
-        json_open_array(&output->json, key);
+        output_open_list(output, key);
         for (size_t i = 0; i < count; i++)
-            json_integer(&output->json, NULL, values[i]);
-        json_close_array(&output->json);
+            add(output, NULL, json_integer(values[i]));
+        output_close_list(output);
         return;
     }
     start_line(output, key);
@@ -123,7 +138,7 @@ void output_size(struct output *output, const char *key, uint64_t bytes)
     if (output->as_json) {
         char json_key[64];
         snprintf(json_key, sizeof(json_key), "%s_bytes", key);
-        json_integer(&output->json, json_key, (int64_t)bytes);
+        add(output, json_key, json_integer((json_int_t)bytes));
         return;
     }
     unsigned unit = 0;
@@ -136,7 +151,7 @@ void output_size(struct output *output, const char *key, uint64_t bytes)
 void output_flag(struct output *output, const char *key, bool value)
 {
     if (output->as_json)
-        json_bool(&output->json, key, value);
+        add(output, key, json_boolean(value));
     else
         output_text(output, key, "%s", value ? "yes" : "no");
 }

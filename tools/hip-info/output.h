@@ -2,13 +2,18 @@
 #pragma once
 
 #include <stddef.h>
+#include <stdint.h>
 
 #include "common/json.h"
 
+enum {
+    OUTPUT_MAX_DEPTH = 16
+};
+
 struct output {
     bool as_json;
-    struct json json;
-    unsigned depth;
+    unsigned depth;                 /* of the open groups, and in JSON of the open lists too */
+    json_t *open[OUTPUT_MAX_DEPTH]; /* the document, and then each open group or list */
 };
 
 void output_start(struct output *output, bool as_json);

@@ -3,12 +3,12 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "codeobj/array.h"
 #include "common/cli.h"
+#include "util/array.h"
 
 char *strings_add(struct strings *strings, char *text)
 {
-    strings->items = (char **)cli_need(co_array_grow((void *)strings->items, strings->count, sizeof(text)));
+    cli_require_memory(ARRAY_RESERVE(strings->items, strings->capacity, strings->count + 1));
     return strings->items[strings->count++] = text;
 }
 
@@ -31,7 +31,7 @@ static size_t target_named(struct contents *contents, const char *name)
             return i;
     if (contents->target_count == CO_MAX_ENTRIES)
         cli_fail("%s names more than %d targets", contents->path, CO_MAX_ENTRIES);
-    contents->targets = cli_need(co_array_grow(contents->targets, contents->target_count, sizeof(struct target)));
+    cli_require_memory(ARRAY_RESERVE(contents->targets, contents->target_capacity, contents->target_count + 1));
     contents->targets[contents->target_count] = (struct target){.name = name};
     return contents->target_count++;
 }
@@ -41,7 +41,7 @@ struct piece *contents_add_piece(struct contents *contents, const char *target)
     struct piece piece = {.target = target_named(contents, target)};
 
     contents->targets[piece.target].objects++;
-    contents->pieces = cli_need(co_array_grow(contents->pieces, contents->piece_count, sizeof(piece)));
+    cli_require_memory(ARRAY_RESERVE(contents->pieces, contents->piece_capacity, contents->piece_count + 1));
     contents->pieces[contents->piece_count] = piece;
     return &contents->pieces[contents->piece_count++];
 }

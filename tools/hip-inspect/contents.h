@@ -30,7 +30,7 @@ struct target {
 
 struct strings {
     char **items;
-    size_t count;
+    size_t count, capacity;
 };
 
 /* For a kpack archive, or a binary whose code is in such archives. */
@@ -47,21 +47,21 @@ struct contents {
     void *mapping;
     size_t mapping_size;
     Elf **elves; /* open, since bundles and names point into them */
-    size_t elf_count;
+    size_t elf_count, elf_capacity;
 
     const char *runtime; /* the HIP library that it links, or NULL */
     struct strings libraries;
     bool has_unlinked_code; /* of -fgpu-rdc */
     struct stored_bundle *bundles;
-    size_t bundle_count;
+    size_t bundle_count, bundle_capacity;
     size_t compressed_count;
     size_t unreadable_count; /* of bundles, which are not in the list */
     struct archived_code archived;
 
     struct piece *pieces;
-    size_t piece_count;
+    size_t piece_count, piece_capacity;
     struct target *targets;
-    size_t target_count;
+    size_t target_count, target_capacity;
     struct strings problems; /* damage, as phrases */
 };
 

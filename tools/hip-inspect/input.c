@@ -8,9 +8,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "codeobj/array.h"
 #include "common/cli.h"
 #include "hip-inspect/archives.h"
+#include "util/array.h"
 
 #define STATIC_LIBRARY_MAGIC "!<arch>\n"
 
@@ -46,7 +46,7 @@ static size_t read_bundle(struct contents *contents, const void *data, size_t si
     }
     enum co_packing packing = co_bundle_packing(bundle.table);
     contents->compressed_count += packing == CO_ZLIB || packing == CO_ZSTD;
-    contents->bundles = cli_need(co_array_grow(contents->bundles, contents->bundle_count, sizeof(bundle)));
+    cli_require_memory(ARRAY_RESERVE(contents->bundles, contents->bundle_capacity, contents->bundle_count + 1));
     contents->bundles[contents->bundle_count++] = bundle;
 
     for (size_t i = 0; i < co_bundle_count(bundle.table); i++)
@@ -83,7 +83,7 @@ static void read_libraries(struct contents *contents, Elf *elf, Elf_Data *data, 
 
 static Elf *keep_open(struct contents *contents, Elf *elf)
 {
-    contents->elves = (Elf **)cli_need(co_array_grow((void *)contents->elves, contents->elf_count, sizeof(Elf *)));
+    cli_require_memory(ARRAY_RESERVE(contents->elves, contents->elf_capacity, contents->elf_count + 1));
     return contents->elves[contents->elf_count++] = elf;
 }
 

@@ -177,94 +177,89 @@ void print_text(const struct contents *contents, const struct verdicts *verdicts
         print_verdict(contents, &verdicts->gpus[i], places[verdicts->source]);
 }
 
-static void write_kernel(const struct co_kernel *kernel, void *context)
+static void write_kernel(const struct co_kernel *kernel, void *list)
 {
-    struct json *json = context;
-    char *name = demangle(kernel->name);
+    json_t *arguments = json_array();
+    for (uint32_t i = 0; i < kernel->argument_count; i++)
+        json_array_append_new(arguments, json_pack("{s:I, s:I}", "offset", (json_int_t)kernel->arguments[i].offset,
+                                                   "size", (json_int_t)kernel->arguments[i].size));
 
-    json_open_object(json, NULL);
-    json_string(json, "name", kernel->name);
-    json_string(json, "demangled", name ? name : kernel->name);
-    json_integer(json, "vgprs", kernel->vgpr_count);
-    json_integer(json, "agprs", kernel->agpr_count);
-    json_integer(json, "sgprs", kernel->sgpr_count);
-    json_integer(json, "lds_bytes", kernel->group_size);
-    json_integer(json, "scratch_bytes", kernel->private_size);
-    json_bool(json, "dynamic_stack", kernel->dynamic_stack);
-    json_integer(json, "max_block_size", kernel->max_block_size);
-    json_integer(json, "wave_size", kernel->wave_size);
-    json_integer(json, "argument_bytes", kernel->kernarg_size);
-    json_open_array(json, "arguments");
-    for (uint32_t i = 0; i < kernel->argument_count; i++) {
-        json_open_object(json, NULL);
-        json_integer(json, "offset", kernel->arguments[i].offset);
-        json_integer(json, "size", kernel->arguments[i].size);
-        json_close_object(json);
-    }
-    json_close_array(json);
-    json_close_object(json);
+    char *name = demangle(kernel->name);
+    json_t *object = json_object();
+    json_object_set_new(object, "name", json_text(kernel->name));
+    json_object_set_new(object, "demangled", json_text(name ? name : kernel->name));
+    json_object_set_new(object, "vgprs", json_integer(kernel->vgpr_count));
+    json_object_set_new(object, "agprs", json_integer(kernel->agpr_count));
+    json_object_set_new(object, "sgprs", json_integer(kernel->sgpr_count));
+    json_object_set_new(object, "lds_bytes", json_integer(kernel->group_size));
+    json_object_set_new(object, "scratch_bytes", json_integer(kernel->private_size));
+    json_object_set_new(object, "dynamic_stack", json_boolean(kernel->dynamic_stack));
+    json_object_set_new(object, "max_block_size", json_integer(kernel->max_block_size));
+    json_object_set_new(object, "wave_size", json_integer(kernel->wave_size));
+    json_object_set_new(object, "argument_bytes", json_integer(kernel->kernarg_size));
+    json_object_set_new(object, "arguments", arguments);
+    json_list_add(list, object);
     free(name);
 }
 
-static void write_target(struct json *json, const struct contents *contents, size_t index)
+/* A library may hold a hundred thousand kernels, so they are written one by one. */
+static void write_target(struct json_list *targets, const struct contents *contents, size_t index)
 {
     const struct target *target = &contents->targets[index];
-
-    json_open_object(json, NULL);
-    json_string(json, "target", target->name);
-    json_integer(json, "objects", (int64_t)target->objects);
-    json_integer(json, "bytes", (int64_t)target->bytes);
-    json_open_array(json, "versions");
+    json_t *versions = json_array();
     for (unsigned version = 0; target->versions >> version; version++)
         if (target->versions & (1U << version))
-            json_integer(json, NULL, version);
-    json_close_array(json);
-    json_open_array(json, "kernels");
-    visit_kernels(contents, index, write_kernel, json);
-    json_close_array(json);
-    json_close_object(json);
+            json_array_append_new(versions, json_integer(version));
+
+    json_t *facts = json_pack("{s:o, s:I, s:I, s:o}", "target", json_text(target->name), "objects",
+                              (json_int_t)target->objects, "bytes", (json_int_t)target->bytes, "versions", versions);
+    struct json_list kernels = json_list_open_item(targets, facts, "kernels");
+    visit_kernels(contents, index, write_kernel, &kernels);
+    json_list_close(&kernels, NULL);
 }
 
-static void write_strings(struct json *json, const char *key, const struct strings *strings)
+static json_t *strings_json(const struct strings *strings)
 {
-    json_open_array(json, key);
+    json_t *array = json_array();
     for (size_t i = 0; i < strings->count; i++)
-        json_string(json, NULL, strings->items[i]);
-    json_close_array(json);
+        json_array_append_new(array, json_text(strings->items[i]));
+    return array;
+}
+
+static json_t *file_json(const struct contents *contents)
+{
+    json_t *object = json_object();
+    json_object_set_new(object, "file", json_text(contents->path));
+    json_object_set_new(object, "kind", json_text(contents->kind));
+    json_object_set_new(object, "runtime", json_text(contents->runtime));
+    json_object_set_new(object, "libraries", strings_json(&contents->libraries));
+    json_object_set_new(object, "bundles", json_integer((json_int_t)contents->bundle_count));
+    json_object_set_new(object, "compressed_bundles", json_integer((json_int_t)contents->compressed_count));
+    json_object_set_new(object, "kpack_archives", strings_json(&contents->archived.files));
+    json_object_set_new(object, "kpack_units", strings_json(&contents->archived.units));
+    json_object_set_new(object, "unlinked_code", json_boolean(contents->has_unlinked_code));
+    json_object_set_new(object, "problems", strings_json(&contents->problems));
+    return object;
+}
+
+static json_t *verdicts_json(const struct verdicts *verdicts)
+{
+    static const char *const sources[] = {[GPUS_HERE] = "here", [GPUS_NAMED] = "named", [GPUS_VIRTUAL] = "virtual"};
+    json_t *gpus = json_array();
+    for (size_t i = 0; i < verdicts->count; i++) {
+        const struct verdict *verdict = &verdicts->gpus[i];
+        json_array_append_new(gpus, json_pack("{s:o, s:s, s:b, s:o, s:o}", "gpu", json_text(verdict->gpu), "source",
+                                              sources[verdicts->source], "runs", verdict->runs, "target",
+                                              json_text(verdict->target), "reason", json_text(verdict->reason)));
+    }
+    return json_pack("{s:o, s:o}", "why_no_gpu", json_text(verdicts->why_no_gpu), "gpus", gpus);
 }
 
 void print_json(const struct contents *contents, const struct verdicts *verdicts)
 {
-    static const char *const sources[] = {[GPUS_HERE] = "here", [GPUS_NAMED] = "named", [GPUS_VIRTUAL] = "virtual"};
-    struct json json = {.file = stdout, .indented_depth = 4};
-
-    json_open_object(&json, NULL);
-    json_string(&json, "file", contents->path);
-    json_string(&json, "kind", contents->kind);
-    json_string(&json, "runtime", contents->runtime);
-    write_strings(&json, "libraries", &contents->libraries);
-    json_integer(&json, "bundles", (int64_t)contents->bundle_count);
-    json_integer(&json, "compressed_bundles", (int64_t)contents->compressed_count);
-    write_strings(&json, "kpack_archives", &contents->archived.files);
-    write_strings(&json, "kpack_units", &contents->archived.units);
-    json_bool(&json, "unlinked_code", contents->has_unlinked_code);
-    write_strings(&json, "problems", &contents->problems);
-    json_open_array(&json, "targets");
+    struct json_list targets = json_list_open(stdout, file_json(contents), "targets");
     for (size_t i = 0; i < contents->target_count; i++)
-        write_target(&json, contents, i);
-    json_close_array(&json);
-
-    json_string(&json, "why_no_gpu", verdicts->why_no_gpu);
-    json_open_array(&json, "gpus");
-    for (size_t i = 0; i < verdicts->count; i++) {
-        json_open_object(&json, NULL);
-        json_string(&json, "gpu", verdicts->gpus[i].gpu);
-        json_string(&json, "source", sources[verdicts->source]);
-        json_bool(&json, "runs", verdicts->gpus[i].runs);
-        json_string(&json, "target", verdicts->gpus[i].target);
-        json_string(&json, "reason", verdicts->gpus[i].reason);
-        json_close_object(&json);
-    }
-    json_close_array(&json);
-    json_close_object(&json);
+        write_target(&targets, contents, i);
+    json_list_close(&targets, verdicts_json(verdicts));
+    putchar('\n');
 }

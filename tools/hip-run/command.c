@@ -11,12 +11,13 @@
 #include "common/cli.h"
 #include "hip-run/takeover/elf_file.h"
 #include "hip-run/takeover/program.h"
+#include "util/array.h"
 
 #define GLIBC_LOADER "ld-linux-x86-64.so.2"
 
 static void add_file(struct command_files *files, const char *path)
 {
-    files->paths = cli_need(realloc(files->paths, (files->count + 1) * sizeof(*files->paths)));
+    cli_require_memory(ARRAY_RESERVE(files->paths, files->capacity, files->count + 1));
     files->paths[files->count++] = cli_format("%s", path);
 }
 

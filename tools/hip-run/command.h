@@ -6,7 +6,7 @@
 
 struct command_files {
     char **paths; /* the program, and then the libraries that it starts with */
-    size_t count;
+    size_t count, capacity;
 };
 
 /* Asks the loader, under the present environment. There are none for a script, or a command that is not found. */

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "common/cli.h"
+#include "util/array.h"
 #include "util/macros.h"
 
 enum {
@@ -42,10 +43,7 @@ static struct summary_row *find_row(struct summary *summary, enum summary_part p
     if (found)
         return *(struct summary_row **)found;
 
-    if (summary->count == summary->capacity) {
-        summary->capacity = 2 * summary->capacity + 16;
-        summary->rows = cli_need(reallocarray(summary->rows, summary->capacity, sizeof(*summary->rows)));
-    }
+    cli_require_memory(ARRAY_RESERVE(summary->rows, summary->capacity, summary->count + 1));
     struct summary_row *row = summary->rows[summary->count++] = cli_need(malloc(sizeof(*row)));
     *row = (struct summary_row){.part = part, .name = cli_need(strdup(name))};
     cli_need(tsearch(row, &summary->tree, compare_names));
@@ -73,24 +71,23 @@ static void sort(struct summary *summary)
         qsort(summary->rows, summary->count, sizeof(*summary->rows), compare_totals);
 }
 
-void summary_write(struct summary *summary, struct json *json, const char *key)
+json_t *summary_json(struct summary *summary)
 {
+    json_t *rows = json_array();
     sort(summary);
-    json_open_array(json, key);
     for (size_t i = 0; i < summary->count; i++) {
         const struct summary_row *row = summary->rows[i];
-        json_open_object(json, NULL);
-        json_string(json, "kind", row->part == SUMMARY_GPU ? "gpu" : "call");
-        json_string(json, "name", row->name);
-        json_integer(json, "count", (int64_t)row->count);
-        json_integer(json, "unfinished", (int64_t)row->unfinished);
-        json_integer(json, "total_ns", (int64_t)row->total);
-        json_integer(json, "min_ns", (int64_t)row->least);
-        json_integer(json, "max_ns", (int64_t)row->most);
-        json_integer(json, "bytes", (int64_t)row->bytes);
-        json_close_object(json);
+        json_t *object = json_pack("{s:s}", "kind", row->part == SUMMARY_GPU ? "gpu" : "call");
+        json_object_set_new(object, "name", json_text(row->name));
+        json_object_set_new(object, "count", json_integer((json_int_t)row->count));
+        json_object_set_new(object, "unfinished", json_integer((json_int_t)row->unfinished));
+        json_object_set_new(object, "total_ns", json_integer((json_int_t)row->total));
+        json_object_set_new(object, "min_ns", json_integer((json_int_t)row->least));
+        json_object_set_new(object, "max_ns", json_integer((json_int_t)row->most));
+        json_object_set_new(object, "bytes", json_integer((json_int_t)row->bytes));
+        json_array_append_new(rows, object);
     }
-    json_close_array(json);
+    return rows;
 }
 
 static void print_time(FILE *file, double nanoseconds)

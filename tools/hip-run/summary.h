@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stddef.h>
+#include <stdint.h>
 
 #include "common/json.h"
 
@@ -23,7 +24,7 @@ void summary_add(struct summary *summary, enum summary_part part, const char *na
 void summary_add_unfinished(struct summary *summary, enum summary_part part, const char *name);
 
 /* Both put the longest total first. The table has only the first rows of each part. */
-void summary_write(struct summary *summary, struct json *json, const char *key);
+json_t *summary_json(struct summary *summary);
 void summary_print(struct summary *summary, FILE *file);
 
 void summary_clear(struct summary *summary);

@@ -3,7 +3,6 @@
 #include <dlfcn.h>
 #include <inttypes.h>
 #include <search.h>
-#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -40,7 +39,7 @@ struct known {
 struct writer {
     struct records *records;
     struct summary *summary;
-    struct json json;
+    struct json_list events;
     void *known;
     int64_t last_id;
     int64_t last_arrow;
@@ -75,38 +74,26 @@ static char *readable_name(const char *name)
     return demangled ? demangled : cli_need(strdup(name));
 }
 
-static void open_event(struct json *json, const char *phase, const char *name, struct track track)
+static json_t *new_event(const char *phase, const char *name, struct track track)
 {
-    json_open_object(json, NULL);
-    json_string(json, "ph", phase);
-    json_string(json, "name", name);
-    json_integer(json, "pid", track.process);
-    json_integer(json, "tid", track.thread);
+    return json_pack("{s:s, s:o, s:I, s:I}", "ph", phase, "name", json_text(name), "pid", (json_int_t)track.process,
+                     "tid", (json_int_t)track.thread);
 }
 
-static void write_time(struct writer *writer, uint64_t time)
+static json_t *new_timed_event(const struct writer *writer, const char *phase, const char *name, struct track track,
+                               const char *category, uint64_t time)
 {
-    json_number(&writer->json, "ts", (double)(int64_t)(time - writer->records->origin) / 1000);
+    json_t *event = new_event(phase, name, track);
+    json_object_set_new(event, "cat", json_string(category));
+    json_object_set_new(event, "ts", json_figure((double)(int64_t)(time - writer->records->origin) / 1000));
+    return event;
 }
 
-static void write_track_name(struct json *json, const char *what, struct track track, const char *name)
+static void write_track_name(struct writer *writer, const char *what, struct track track, const char *name)
 {
-    open_event(json, "M", what, track);
-    json_open_object(json, "args");
-    json_string(json, "name", name);
-    json_close_object(json);
-    json_close_object(json);
-}
-
-__attribute__((format(printf, 3, 4))) static void write_phrase(struct json *json, const char *key, const char *format,
-                                                               ...)
-{
-    char text[PHRASE_BYTES];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(text, sizeof(text), format, arguments);
-    va_end(arguments);
-    json_string(json, key, text);
+    json_t *event = new_event("M", what, track);
+    json_object_set_new(event, "args", json_pack("{s:o}", "name", json_text(name)));
+    json_list_add(&writer->events, event);
 }
 
 static struct track thread_of(const struct timeline_record *record)
@@ -114,34 +101,30 @@ static struct track thread_of(const struct timeline_record *record)
     return (struct track){record->process, record->thread};
 }
 
-static void write_text_at(struct writer *writer, const char *key, uint64_t place)
+static json_t *text_at(struct writer *writer, uint64_t place)
 {
     struct record text;
-    if (records_read(writer->records, place, TIMELINE_TEXT, &text))
-        json_string(&writer->json, key, text.text);
+    return records_read(writer->records, place, TIMELINE_TEXT, &text) ? json_text(text.text) : NULL;
 }
 
 /* A call that never returned has a beginning and no end. */
 static void write_call(struct writer *writer, const struct timeline_call *call, const char *name)
 {
-    struct json *json = &writer->json;
     bool returned = call->span.end != 0;
     uint64_t duration = max_u64(call->span.end, call->span.start) - call->span.start;
 
-    open_event(json, returned ? "X" : "B", name, thread_of(&call->record));
-    json_string(json, "cat", "call");
-    write_time(writer, call->span.start);
+    json_t *event =
+        new_timed_event(writer, returned ? "X" : "B", name, thread_of(&call->record), "call", call->span.start);
     if (returned) {
-        json_number(json, "dur", (double)duration / 1000);
-        json_open_object(json, "args");
-        write_text_at(writer, "arguments", call->arguments);
-        write_text_at(writer, "result", call->result);
-        json_close_object(json);
+        json_object_set_new(event, "dur", json_figure((double)duration / 1000));
+        json_object_set_new(event, "args",
+                            json_pack("{s:o*, s:o*}", "arguments", text_at(writer, call->arguments), "result",
+                                      text_at(writer, call->result)));
         summary_add(writer->summary, SUMMARY_CALLS, name, duration, 0);
     } else {
         summary_add_unfinished(writer->summary, SUMMARY_CALLS, name);
     }
-    json_close_object(json);
+    json_list_add(&writer->events, event);
 }
 
 static struct known *stream_of(struct writer *writer, const struct timeline_work *work)
@@ -151,7 +134,7 @@ static struct known *stream_of(struct writer *writer, const struct timeline_work
     if (!gpu->track.process) {
         gpu->track.process = gpu->track.thread = ++writer->last_id;
         snprintf(name, sizeof(name), "GPU %" PRIu32 " of process %" PRId32, work->device, work->record.process);
-        write_track_name(&writer->json, "process_name", gpu->track, name);
+        write_track_name(writer, "process_name", gpu->track, name);
     }
 
     struct known *stream = recall(writer, STREAM, work->record.process, work->stream);
@@ -161,7 +144,7 @@ static struct known *stream_of(struct writer *writer, const struct timeline_work
             snprintf(name, sizeof(name), "%s", work->handle ? "Cooperative launches" : "Null stream");
         else
             snprintf(name, sizeof(name), "Stream %#" PRIx64, work->handle);
-        write_track_name(&writer->json, "thread_name", stream->track, name);
+        write_track_name(writer, "thread_name", stream->track, name);
     }
     return stream;
 }
@@ -200,45 +183,44 @@ static uint64_t blocks(const struct timeline_work *work, int axis)
     return div_round_up(work->launch.grid[axis], max_u64(work->launch.block[axis], 1));
 }
 
-static void write_details(struct json *json, const struct timeline_work *work)
+static json_t *details(const struct timeline_work *work)
 {
-    json_open_object(json, "args");
+    json_t *args = json_object();
     if (work->action == TIMELINE_LAUNCH) {
         const uint32_t *block = work->launch.block;
-        write_phrase(json, "grid", "%" PRIu64 "x%" PRIu64 "x%" PRIu64, blocks(work, 0), blocks(work, 1),
-                     blocks(work, 2));
-        write_phrase(json, "block", "%" PRIu32 "x%" PRIu32 "x%" PRIu32, block[0], block[1], block[2]);
-        json_integer(json, "shared_bytes", work->launch.shared_bytes);
-        json_integer(json, "scratch_bytes", work->launch.scratch_bytes);
+        json_object_set_new(
+            args, "grid",
+            json_sprintf("%" PRIu64 "x%" PRIu64 "x%" PRIu64, blocks(work, 0), blocks(work, 1), blocks(work, 2)));
+        json_object_set_new(args, "block",
+                            json_sprintf("%" PRIu32 "x%" PRIu32 "x%" PRIu32, block[0], block[1], block[2]));
+        json_object_set_new(args, "shared_bytes", json_integer(work->launch.shared_bytes));
+        json_object_set_new(args, "scratch_bytes", json_integer(work->launch.scratch_bytes));
     } else if (work->action == TIMELINE_COPY || work->action == TIMELINE_FILL) {
-        json_integer(json, "bytes", (int64_t)work->transfer.bytes);
-        write_phrase(json, "to", "%#" PRIx64, work->transfer.to);
+        json_object_set_new(args, "bytes", json_integer((json_int_t)work->transfer.bytes));
+        json_object_set_new(args, "to", json_sprintf("%#" PRIx64, work->transfer.to));
         if (work->transfer.from)
-            write_phrase(json, "from", "%#" PRIx64, work->transfer.from);
-        json_string(json, "by", work->transfer.by_engine ? "DMA" : "kernel");
+            json_object_set_new(args, "from", json_sprintf("%#" PRIx64, work->transfer.from));
+        json_object_set_new(args, "by", json_string(work->transfer.by_engine ? "DMA" : "kernel"));
     } else if (work->transfer.to) {
-        write_phrase(json, "address", "%#" PRIx64, work->transfer.to);
+        json_object_set_new(args, "address", json_sprintf("%#" PRIx64, work->transfer.to));
     }
     if (!work->span.end)
-        json_bool(json, "unfinished", true);
-    json_close_object(json);
+        json_object_set_new(args, "unfinished", json_true());
+    return args;
 }
 
-/* Each end belongs to the slice that holds its time. */
+/* A viewer attaches each end of an arrow to the slice that holds its time. */
 static void write_arrow_end(struct writer *writer, const char *phase, struct track track, uint64_t time)
 {
-    open_event(&writer->json, phase, "queued", track);
-    json_string(&writer->json, "cat", "queued");
-    json_string(&writer->json, "bp", "e");
-    json_integer(&writer->json, "id", writer->last_arrow);
-    write_time(writer, time);
-    json_close_object(&writer->json);
+    json_t *event = new_timed_event(writer, phase, "queued", track, "queued", time);
+    json_object_set_new(event, "bp", json_string("e"));
+    json_object_set_new(event, "id", json_integer(writer->last_arrow));
+    json_list_add(&writer->events, event);
 }
 
 static void write_work(struct writer *writer, const struct timeline_work *work)
 {
     static const char *const categories[TIMELINE_ACTIONS] = {"kernel", "copy", "fill", "value", "value", "value"};
-    struct json *json = &writer->json;
     struct known *stream = stream_of(writer, work);
     struct record caller;
     bool called = records_read(writer->records, work->call, TIMELINE_CALL, &caller);
@@ -254,12 +236,10 @@ static void write_work(struct writer *writer, const struct timeline_work *work)
     uint64_t duration = work->span.end ? max_u64(work->span.end, work->span.start) - work->span.start : 0;
     stream->free_from = start + duration + 1;
 
-    open_event(json, "X", name, stream->track);
-    json_string(json, "cat", categories[work->action]);
-    write_time(writer, start);
-    json_number(json, "dur", (double)duration / 1000);
-    write_details(json, work);
-    json_close_object(json);
+    json_t *event = new_timed_event(writer, "X", name, stream->track, categories[work->action], start);
+    json_object_set_new(event, "dur", json_figure((double)duration / 1000));
+    json_object_set_new(event, "args", details(work));
+    json_list_add(&writer->events, event);
     if (called) {
         writer->last_arrow++;
         write_arrow_end(writer, "s", thread_of(&caller.head), caller.call.span.start);
@@ -284,8 +264,8 @@ static void write_record(struct writer *writer, const struct record *record)
 {
     uint32_t type = record->head.type;
     if (type == TIMELINE_PROCESS || type == TIMELINE_THREAD)
-        write_track_name(&writer->json, type == TIMELINE_PROCESS ? "process_name" : "thread_name",
-                         thread_of(&record->head), record->text);
+        write_track_name(writer, type == TIMELINE_PROCESS ? "process_name" : "thread_name", thread_of(&record->head),
+                         record->text);
     else if (type == TIMELINE_CALL)
         write_call(writer, &record->call, record->text);
     else if (type == TIMELINE_KERNEL)
@@ -302,15 +282,12 @@ static void forget(void *known)
 
 void timeline_write(struct records *records, FILE *file, struct summary *summary)
 {
-    struct writer writer = {records, summary, {.file = file, .indented_depth = 2}, .last_id = FIRST_OWN_ID};
+    struct writer writer = {records, summary, json_list_open(file, NULL, "traceEvents"), .last_id = FIRST_OWN_ID};
     struct record record;
 
-    json_open_object(&writer.json, NULL);
-    json_open_array(&writer.json, "traceEvents");
     for (uint64_t place = 0; !ferror(file) && records_next(records, &place, &record);)
         write_record(&writer, &record);
-    json_close_array(&writer.json);
-    summary_write(summary, &writer.json, "summary");
-    json_close_object(&writer.json);
+    json_list_close(&writer.events, json_pack("{s:o}", "summary", summary_json(summary)));
+    fputc('\n', file);
     tdestroy(writer.known, forget);
 }

@@ -57,6 +57,7 @@ vgpu_lib = shared_module(
   dependencies: [
     vgpu_isa_dep,
     vgpu_settings_dep,
+    json_dep,
     threads_dep,
     dl_dep,
     dependency('msgpack-c', 'msgpack'),

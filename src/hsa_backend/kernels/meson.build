@@ -12,5 +12,5 @@ blit_images = custom_target(
   'blit-images',
   input: blit_bundle,
   output: 'images.c',
-  command: [find_program('embed.py'), '@OUTPUT@', 'hb_blit_bundle=@INPUT@'],
+  command: [embed, 'hb_blit_bundle', '@INPUT@', '@OUTPUT@'],
 )

@@ -8,7 +8,7 @@ bench_image = custom_target(
 bench_image_source = custom_target(
   input: bench_image,
   output: 'image.c',
-  command: [find_program('../../common/embed.py'), 'tool_kernels', '@INPUT@', '@OUTPUT@'],
+  command: [embed, 'tool_kernels', '@INPUT@', '@OUTPUT@'],
 )
 
 bench_modules = []

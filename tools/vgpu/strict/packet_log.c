@@ -6,9 +6,10 @@
 #include "memory/vm.h"
 #include "strict/kernel.h"
 
+#include "common/json.h"
+
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -17,80 +18,57 @@
 #define HIDDEN_PREFIX "hidden_"
 
 struct line {
-    FILE *stream;
-    char *text;
-    size_t size;
-    bool needs_comma;
+    json_t *object;
+    json_t *group; /* what the add functions add to: `object`, or an array or object in it */
     const struct packet *packet;
 };
 
 static struct kept_descriptor log_file;
 
-/* Bytes outside ASCII are written as the code points of the same numbers, so that any name gives valid JSON. */
-static void put_text(struct line *line, const char *text)
+/* `key` is NULL inside an array. It may come from a kernel's metadata, and Jansson refuses one that is not UTF-8. */
+static void add(struct line *line, const char *key, json_t *value)
 {
-    fputc('"', line->stream);
-    for (const unsigned char *letter = (const unsigned char *)text; *letter; letter++) {
-        if (*letter < ' ' || *letter > '~' || *letter == '"' || *letter == '\\')
-            fprintf(line->stream, "\\u%04x", *letter);
-        else
-            fputc(*letter, line->stream);
-    }
-    fputc('"', line->stream);
-}
-
-/* `key` is NULL inside an array. */
-static void put_key(struct line *line, const char *key)
-{
-    if (line->needs_comma)
-        fputc(',', line->stream);
-    line->needs_comma = true;
-    if (key) {
-        put_text(line, key);
-        fputc(':', line->stream);
-    }
+    json_t *name = json_text(key);
+    if (key)
+        json_object_set_new(line->group, json_string_value(name), value);
+    else
+        json_array_append_new(line->group, value);
+    json_decref(name);
 }
 
 static void add_text(struct line *line, const char *key, const char *text)
 {
-    put_key(line, key);
-    put_text(line, text);
+    add(line, key, json_text(text));
 }
 
+/* Jansson's integers are signed, so a number with its top bit set is written as negative. */
 static void add_number(struct line *line, const char *key, uint64_t number)
 {
-    put_key(line, key);
-    fprintf(line->stream, "%" PRIu64, number);
+    add(line, key, json_integer((json_int_t)number));
 }
 
 static void add_flag(struct line *line, const char *key, bool flag)
 {
-    put_key(line, key);
-    fputs(flag ? "true" : "false", line->stream);
+    add(line, key, json_boolean(flag));
 }
 
-static void open_group(struct line *line, const char *key, char bracket)
+static void open_group(struct line *line, const char *key, json_t *group)
 {
-    put_key(line, key);
-    fputc(bracket, line->stream);
-    line->needs_comma = false;
+    add(line, key, group);
+    line->group = group;
 }
 
-static void close_group(struct line *line, char bracket)
+static void close_group(struct line *line)
 {
-    fputc(bracket, line->stream);
-    line->needs_comma = true;
+    line->group = line->object;
 }
 
 static bool begin_line(struct line *line, const char *event)
 {
     if (!vgpu.settings.log_path)
         return false;
-    *line = (struct line){0};
-    line->stream = require_memory(open_memstream(&line->text, &line->size));
-    open_group(line, NULL, '{');
-    add_text(line, "event", event);
-    add_number(line, "pid", getpid());
+    json_t *object = json_pack("{s:s, s:i}", "event", event, "pid", getpid());
+    *line = (struct line){.object = object, .group = object};
     return true;
 }
 
@@ -106,11 +84,13 @@ static int log_descriptor(void)
 /* One write to a file that is open for appending, so that several processes can share it. */
 static void end_line(struct line *line)
 {
-    fputs("}\n", line->stream);
-    fclose(line->stream);
-    if (write(log_descriptor(), line->text, line->size) != (ssize_t)line->size)
+    char *text = require_memory(json_dumps(line->object, JSON_COMPACT));
+    size_t size = strlen(text) + 1;
+    text[size - 1] = '\n';
+    if (write(log_descriptor(), text, size) != (ssize_t)size)
         report_and_exit(EXIT_HOST_FAILURE, "cannot write to the file that VGPU_LOG names: %s", strerror(errno));
-    free(line->text);
+    free(text);
+    json_decref(line->object);
 }
 
 void packet_log_open(void)
@@ -118,6 +98,8 @@ void packet_log_open(void)
     const struct settings *settings = &vgpu.settings;
     struct line line;
 
+    json_set_alloc_funcs(allocate, free);
+    json_object_seed(1); /* Jansson would otherwise open /dev/urandom, which goes through our own hooks. */
     if (settings->log_path && log_descriptor() < 0)
         report_and_exit(EXIT_BAD_SETTING, "VGPU_LOG=\"%s\" cannot be opened: %s", settings->log_path, strerror(errno));
     if (!begin_line(&line, "start"))
@@ -166,12 +148,12 @@ void packet_log_queue(const char *event, const struct queue *queue, int64_t prio
     add_number(&line, "ring_bytes", queue->ring_bytes);
     if (priority >= 0)
         add_number(&line, "priority", priority);
-    open_group(&line, "units", '[');
+    open_group(&line, "units", json_array());
     for (uint32_t unit = 0; unit < gpu_unit_count(queue->gpu); unit++) {
         if (!queue->is_sdma && !queue->unit_disabled[unit])
             add_number(&line, NULL, unit);
     }
-    close_group(&line, ']');
+    close_group(&line);
     end_line(&line);
 }
 
@@ -230,8 +212,7 @@ static void add_hidden_argument(void *context, const struct kernel_argument *arg
 
 static void add_triple(struct line *line, const char *key, uint64_t x, uint64_t y, uint64_t z)
 {
-    put_key(line, key);
-    fprintf(line->stream, "[%" PRIu64 ",%" PRIu64 ",%" PRIu64 "]", x, y, z);
+    add(line, key, json_pack("[I, I, I]", (json_int_t)x, (json_int_t)y, (json_int_t)z));
 }
 
 static void add_dispatch(struct line *line, const struct packet *packet)
@@ -251,22 +232,22 @@ static void add_dispatch(struct line *line, const struct packet *packet)
     add_number(line, "kernarg_address", packet->body.dispatch.kernargs);
     add_number(line, "kernarg_bytes", packet->descriptor.kernarg_bytes);
     add_text(line, "kernarg_memory", kind_at(line, packet->body.dispatch.kernargs));
-    open_group(line, "buffers", '[');
+    open_group(line, "buffers", json_array());
     kernel_for_each_argument(packet, add_buffer_argument, line);
-    close_group(line, ']');
-    open_group(line, "hidden", '{');
+    close_group(line);
+    open_group(line, "hidden", json_object());
     kernel_for_each_argument(packet, add_hidden_argument, line);
-    close_group(line, '}');
+    close_group(line);
 }
 
 static void add_dependencies(struct line *line, const uint64_t *handles, size_t count)
 {
-    open_group(line, "dependencies", '[');
+    open_group(line, "dependencies", json_array());
     for (size_t i = 0; i < count; i++) {
         if (handles[i])
             add_number(line, NULL, handles[i]);
     }
-    close_group(line, ']');
+    close_group(line);
 }
 
 void packet_log_aql(const struct packet *packet)
