@@ -1,14 +1,15 @@
 /*
  * The checker's search of debug information for the line of an address.
  *
- * fuzz-sources: tools/checker/source.c
+ * fuzz-sources: tools/checker/report/source.c tools/checker/report/names.c tools/checker/report/support.c
  * fuzz-packages: libdw libelf
  * fuzz-seeds: tests/codeobj/debug.co
  */
 #include <assert.h>
+#include <stdlib.h>
 #include <string.h>
 
-#include "checker/source.h"
+#include "checker/report/source.h"
 #include "fuzz.h"
 
 /* The seed's code lies in this range. */
@@ -19,16 +20,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     char *image = memcpy(malloc(size + 1), data, size);
 
-    elf_version(EV_CURRENT);
-    Elf *elf = elf_memory(image, size);
-    Dwarf *dwarf = elf ? dwarf_begin_elf(elf, DWARF_C_READ, NULL) : NULL;
-    for (uint64_t address = FIRST_ADDRESS; dwarf && address < LAST_ADDRESS; address += 12) {
-        char text[SOURCE_TEXT_SIZE];
-        if (source_line(dwarf, address, address % 8, text))
-            assert(strlen(text) < sizeof(text));
+    struct source *source = source_open_image(image, size);
+    for (uint64_t address = FIRST_ADDRESS; source && address < LAST_ADDRESS; address += 12) {
+        struct stack stack = {.count = 0};
+        source_add_frames(source, NULL, address, &stack);
+        assert(stack.count > 0 && stack.count <= MAX_FRAMES);
+        free(frame_path(stack_own_frame(&stack)));
     }
-    dwarf_end(dwarf);
-    elf_end(elf);
+    source_close(source);
     free(image);
     return 0;
 }

@@ -3,7 +3,8 @@
 
 #include <stdatomic.h>
 
-#include "checker/source.h"
+#include "checker/base.h"
+#include "checker/report/host_site.h"
 
 /* Fresh device memory is filled with this word, a NaN as a float and as half of a double. */
 #define POISON 0xfff5c3a7U

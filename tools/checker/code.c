@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "checker/allocation.h"
+#include "checker/report/device_code.h"
 
 #define DESCRIPTOR_SUFFIX ".kd"
 
@@ -21,9 +22,6 @@ struct code {
     struct symbol *symbols; /* sorted */
     size_t symbol_count;
     size_t symbol_capacity;
-    char *debug_image; /* a copy, if it has source lines */
-    Elf *debug_elf;    /* opened at the first report */
-    Dwarf *dwarf;
 };
 
 static struct code *codes;
@@ -94,9 +92,6 @@ static void read_sections(struct code *code, Elf *elf)
             continue;
         if (section.sh_type == SHT_SYMTAB || section.sh_type == SHT_DYNSYM)
             read_symbols(code, elf, elf_getdata(handle, NULL), section.sh_link);
-        if (strcmp(name, ".debug_line") == 0 && !code->debug_image)
-            code->debug_image =
-                memcpy(new_zeroed(code->loaded.image_size, 1), code->loaded.image, code->loaded.image_size);
     }
 }
 
@@ -134,6 +129,7 @@ void code_add(const struct loaded_code *loaded)
         qsort(code->symbols, code->symbol_count, sizeof(*code->symbols), compare_addresses);
     allocations_forget(loaded->base, loaded->size);
     add_variables(code);
+    device_code_add(loaded->base, loaded->size, loaded->delta, loaded->image, loaded->image_size);
     code->next = codes;
     codes = code;
 }
@@ -148,9 +144,7 @@ void code_remove(uint64_t executable)
         }
         *link = code->next;
         allocations_forget(code->loaded.base, code->loaded.size);
-        dwarf_end(code->dwarf);
-        elf_end(code->debug_elf);
-        free(code->debug_image);
+        device_code_remove(code->loaded.base);
         free(code->symbols);
         free(code);
     }
@@ -177,24 +171,4 @@ const char *code_program_kernel(uint64_t descriptor_address)
         starts_with(kernel->name, "amdgcn.device."))
         return NULL;
     return kernel->name;
-}
-
-bool code_source_line(uint64_t pc, char text[SOURCE_TEXT_SIZE])
-{
-    struct code *code = code_at(pc);
-    if (!code || !code->debug_image)
-        return false;
-
-    if (!code->debug_elf) {
-        code->debug_elf = elf_memory(code->debug_image, code->loaded.image_size);
-        code->dwarf = code->debug_elf ? dwarf_begin_elf(code->debug_elf, DWARF_C_READ, NULL) : NULL;
-    }
-    return source_line(code->dwarf, pc - code->loaded.delta, false, text);
-}
-
-uint64_t code_offset(uint64_t pc)
-{
-    const struct code *code = code_at(pc);
-
-    return code ? pc - code->loaded.delta : pc;
 }

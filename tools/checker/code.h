@@ -1,7 +1,7 @@
-/* The code objects that ROCr has loaded: the names of their kernels, their variables and their source lines. */
+/* The code objects that ROCr has loaded: the names of their kernels and their variables. */
 #pragma once
 
-#include "checker/source.h"
+#include "checker/base.h"
 
 struct loaded_code {
     uint64_t executable; /* ROCr's handle */
@@ -18,7 +18,3 @@ void code_remove(uint64_t executable);
 
 /* The interned, mangled name. NULL for the copy and set-up kernels of ROCr and of the HIP runtime. */
 const char *code_program_kernel(uint64_t descriptor_address);
-
-bool code_source_line(uint64_t pc, char text[SOURCE_TEXT_SIZE]);
-/* The same for the same instruction on each GPU, and after a module is loaded again. */
-uint64_t code_offset(uint64_t pc);

@@ -1,5 +1,8 @@
+subdir('report')
+
 check_lib = shared_module(
   'hip-check',
+  report_sources,
   files(
     'allocation.c',
     'base.c',
@@ -13,8 +16,6 @@ check_lib = shared_module(
     'order.c',
     'report.c',
     'shadow.c',
-    'source.c',
-    'status.c',
     'transfer.c',
     'wrap_copy.c',
     'wrap_hsa.c',

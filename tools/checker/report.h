@@ -1,6 +1,7 @@
-/* What the user reads. An error is printed once for each place that makes it, and counted every time. */
+/* Turns what the checks know of an access or an allocation into a report. */
 #pragma once
 
+#include "checker/report/report.h"
 #include "checker/shadow.h"
 
 enum error_kind {
@@ -37,11 +38,3 @@ struct finding {
 };
 
 void report_finding(const struct finding *finding);
-
-/* Says, once for each `text`, that something is not checked. */
-void report_limit(const char *text);
-
-/* Prints the leaks and the totals, if there are any. */
-void report_at_exit(void);
-/* A child starts with no errors and owns none of its parent's allocations. */
-void report_after_fork(void);

@@ -5,7 +5,7 @@
 #include "checker/call.h"
 #include "checker/code.h"
 #include "checker/launch.h"
-#include "checker/status.h"
+#include "checker/report/status.h"
 #include "isa/isa.h"
 
 /* Each HIP runtime calls this as it starts. A program that uses ROCr alone gives the checker nothing to follow. */

@@ -9,7 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "checker/status.h"
+#include "checker/report/status.h"
 #include "common/cli.h"
 #include "hip-run/environment.h"
 #include "hip-run/status.h"

@@ -12,3 +12,6 @@
 /* The process has started a HIP runtime in the checker's sight. No lock needed. */
 void status_record_seen(void);
 void status_record_error(void);
+
+/* The status with which the process ends when the program asks for `status`. Safe in a signal handler. */
+int status_final(int status);

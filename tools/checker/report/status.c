@@ -1,13 +1,18 @@
-#include "checker/status.h"
+#include "checker/report/status.h"
 
 #include <fcntl.h>
 #include <limits.h>
+#include <stdatomic.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "checker/report.h"
+#include "checker/report/host_site.h"
+#include "checker/report/names.h"
+
+#define EXPORT __attribute__((visibility("default")))
 
 static char mark_path[PATH_MAX];
 static _Atomic pid_t failed_process;
@@ -24,6 +29,8 @@ static void leave_mark(const char *ending)
 
 void status_record_seen(void)
 {
+    names_find_demangler();
+    host_site_prepare();
     leave_mark(MARK_SEEN);
 }
 
@@ -33,42 +40,20 @@ void status_record_error(void)
         leave_mark(MARK_ERROR);
 }
 
-/* Safe in a signal handler and after vfork(), as _exit() is. */
-static int final_status(int status)
+int status_final(int status)
 {
     return failed_process == getpid() && (status & 0xff) == 0 ? EXIT_FAILURE : status;
 }
 
 EXPORT void _exit(int status)
 {
-    for (status = final_status(status);;)
+    for (status = status_final(status);;)
         syscall(SYS_exit_group, status);
 }
 
 EXPORT void _Exit(int status)
 {
     _exit(status);
-}
-
-/* Registered before the program's own handlers and the loader's, so it runs after every destructor. */
-static void at_exit(int status, void *unused)
-{
-    (void)unused;
-    checker_lock();
-    report_at_exit();
-    checker_unlock();
-
-    int changed = final_status(status);
-    if (changed != status) {
-        fflush(NULL);
-        _exit(changed);
-    }
-}
-
-static void after_fork_in_child(void)
-{
-    report_after_fork();
-    checker_unlock();
 }
 
 /* Not getenv(): a shell has its own, which knows nothing yet. */
@@ -79,6 +64,4 @@ __attribute__((constructor)) static void start(void)
     for (char **entry = environ; entry && *entry; entry++)
         if (strncmp(*entry, prefix, strlen(prefix)) == 0)
             snprintf(mark_path, sizeof(mark_path), "%s", *entry + strlen(prefix));
-    on_exit(at_exit, NULL);
-    pthread_atfork(checker_lock, checker_unlock, after_fork_in_child);
 }
