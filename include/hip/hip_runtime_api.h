@@ -28,3 +28,4 @@
 #endif
 
 #include "api/spellings_2016.h"
+#include "api/spellings_6.h"

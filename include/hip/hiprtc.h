@@ -89,7 +89,7 @@ hiprtcResult hiprtcVersion(int *major, int *minor);
 
 /* Make a program from its source and the texts of the headers that it includes, and destroy one. */
 hiprtcResult hiprtcCreateProgram(hiprtcProgram *program, const char *source, const char *name, int header_count,
-                                 const char **headers, const char **header_names);
+                                 const char *const *headers, const char *const *header_names);
 hiprtcResult hiprtcDestroyProgram(hiprtcProgram *program);
 
 /* Before compiling: names a kernel or variable, such as "scale<float>", to instantiate and to look up later. */
@@ -97,7 +97,7 @@ hiprtcResult hiprtcAddNameExpression(hiprtcProgram program, const char *expressi
 
 /* Compiles with clang's flags; without --offload-arch, for the current device. HIPRTC_ERROR_COMPILATION: see the log.
  */
-hiprtcResult hiprtcCompileProgram(hiprtcProgram program, int flag_count, const char **flags);
+hiprtcResult hiprtcCompileProgram(hiprtcProgram program, int flag_count, const char *const *flags);
 
 /* After compiling: the mangled name of such an expression, which the program owns. */
 hiprtcResult hiprtcGetLoweredName(hiprtcProgram program, const char *expression, const char **name);

@@ -30,8 +30,9 @@ version_config = {'MAJOR': hip_version_parts[0], 'MINOR': hip_version_parts[1], 
 install_data(configure_file(input: 'hip-version.in', output: 'hip-version', configuration: version_config), rename: 'version', install_dir: rocm_dir / 'share/hip')
 install_data(configure_file(input: 'rocm-version.in', output: 'rocm-version', configuration: version_config), rename: 'version', install_dir: rocm_dir / '.info')
 
-# A program that is linked with -lamdhip64 gets the drop-in whose layouts the headers have. It has hiprtc too.
-drop_in_link = '../../libamdhip64.so.' + hip_version_parts[0]
+# A program that is linked with -lamdhip64 gets the drop-in whose layouts the headers have. That has no hiprtc, so
+# -lhiprtc means libhip.so, which this link puts in the folder that hip-run and env.sh make the loader search.
+install_symlink('libhip.so.1', install_dir: private_libdir, pointing_to: '../libhip.so.1')
 rocm_links = [
   ['.', 'include', paths['INCLUDEDIR']],
   ['.', 'cmake', get_option('prefix') / 'lib/cmake/hip'],
@@ -40,8 +41,8 @@ rocm_links = [
   ['llvm/bin', 'clang++', 'clang'],
   ['lib', 'cmake', get_option('prefix') / 'lib/cmake'],
   ['lib', 'pkgconfig', paths['LIBDIR'] / 'pkgconfig'],
-  ['lib', 'libamdhip64.so', drop_in_link],
-  ['lib', 'libhiprtc.so', drop_in_link],
+  ['lib', 'libamdhip64.so', '../../libamdhip64.so.' + hip_version_parts[0]],
+  ['lib', 'libhiprtc.so', '../../libhip.so.1'],
 ]
 # With ROCM_PATH set, clang looks for the device libraries there.
 if found_device_libs != ''

@@ -79,7 +79,7 @@ hipError_t api_hipCtxGetFlags(unsigned *flags)
     return has_context() ? api_hipGetDeviceFlags(flags) : hipErrorInvalidContext;
 }
 
-hipError_t api_hipCtxGetApiVersion(hipCtx_t handle, int *version)
+hipError_t api_hipCtxGetApiVersion(hipCtx_t handle, unsigned *version)
 {
     if (!version)
         return error_null(version);

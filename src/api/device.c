@@ -31,6 +31,19 @@ hipError_t api_hipInitDevice(int ordinal, unsigned device_flags, unsigned flags)
     return error == hipSuccess ? device_error(device) : error;
 }
 
+hipError_t api_hipRuntimeGetVersion(int *version)
+{
+    if (!version)
+        return error_null(version);
+    *version = HIP_VERSION;
+    return hipSuccess;
+}
+
+hipError_t api_hipDriverGetVersion(int *version)
+{
+    return api_hipRuntimeGetVersion(version);
+}
+
 hipError_t api_hipGetDeviceCount(int *count)
 {
     if (!count)
@@ -108,7 +121,7 @@ hipError_t api_hipGetDeviceFlags(unsigned *flags)
 
 static hipError_t check_limit(enum hipLimit_t limit)
 {
-    if ((unsigned)limit >= hipLimitRange)
+    if ((unsigned)limit > hipLimitMallocHeapSize)
         return error_report(hipErrorUnsupportedLimit, "%d is not a limit of an AMD GPU", (int)limit);
     return hipSuccess;
 }

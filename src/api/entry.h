@@ -9,8 +9,8 @@
 
 /* One for each thread, whichever library it calls through. */
 struct entry_errors {
-    hipError_t last_result;  /* of the latest call: the last error of HIP 5 and 6 */
-    hipError_t last_failure; /* kept until it is read: the last error of HIP 7, libhip.so and CUDA */
+    hipError_t last_result;  /* of the latest call, for hipExtGetLastError() */
+    hipError_t last_failure; /* kept until hipGetLastError() reads it */
 };
 
 CORE_EXPORT extern _Thread_local struct entry_errors entry_errors __attribute__((tls_model("initial-exec")));

@@ -127,6 +127,19 @@ hipError_t api_hipDrvGetErrorString(hipError_t error, const char **text)
     return *text ? hipSuccess : hipErrorInvalidValue;
 }
 
+hipError_t api_hipPeekAtLastError(void)
+{
+    return entry_errors.last_failure;
+}
+
+hipError_t api_hipGetLastError(void)
+{
+    hipError_t error = entry_errors.last_failure;
+
+    entry_errors.last_result = entry_errors.last_failure = hipSuccess;
+    return error;
+}
+
 hipError_t api_hipExtGetLastError(void)
 {
     hipError_t error = entry_errors.last_result;

@@ -192,11 +192,10 @@ hipError_t api_hipGraphExecMemsetNodeSetParams(hipGraphExec_t executable, hipGra
 }
 
 hipError_t api_hipDrvGraphExecMemsetNodeSetParams(hipGraphExec_t executable, hipGraphNode_t node,
-                                                  const HIP_MEMSET_NODE_PARAMS *fill, hipCtx_t context)
+                                                  const hipMemsetParams *fill, hipCtx_t context)
 {
-    struct work work;
     (void)context;
-    return set(executable, node, &work, read_driver_fill_node(&work, fill));
+    return api_hipGraphExecMemsetNodeSetParams(executable, node, fill);
 }
 
 hipError_t api_hipGraphExecHostNodeSetParams(hipGraphExec_t executable, hipGraphNode_t node,

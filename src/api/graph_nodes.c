@@ -134,11 +134,10 @@ hipError_t api_hipGraphMemsetNodeSetParams(hipGraphNode_t node, const hipMemsetP
 }
 
 hipError_t api_hipDrvGraphAddMemsetNode(hipGraphNode_t *node, hipGraph_t graph, const hipGraphNode_t *dependencies,
-                                        size_t dependency_count, const HIP_MEMSET_NODE_PARAMS *fill, hipCtx_t context)
+                                        size_t dependency_count, const hipMemsetParams *fill, hipCtx_t context)
 {
-    struct work work;
     (void)context;
-    return add(node, graph, dependencies, dependency_count, &work, read_driver_fill_node(&work, fill));
+    return api_hipGraphAddMemsetNode(node, graph, dependencies, dependency_count, fill);
 }
 
 hipError_t api_hipGraphAddHostNode(hipGraphNode_t *node, hipGraph_t graph, const hipGraphNode_t *dependencies,

@@ -101,14 +101,6 @@ hipError_t read_fill_node(struct work *work, const hipMemsetParams *parameters)
     return error;
 }
 
-hipError_t read_driver_fill_node(struct work *work, const HIP_MEMSET_NODE_PARAMS *parameters)
-{
-    if (!parameters)
-        return no_parameters();
-    return read_fill_node(work, &(hipMemsetParams){parameters->dst, parameters->elementSize, parameters->height,
-                                                   parameters->pitch, parameters->value, parameters->width});
-}
-
 hipError_t read_host_node(struct work *work, const hipHostNodeParams *parameters)
 {
     if (!parameters || !parameters->fn)

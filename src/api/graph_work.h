@@ -11,7 +11,6 @@ hipError_t read_range_copy_node(struct work *work, void *to, const void *from, s
 hipError_t read_symbol_copy_node(struct work *work, bool into_symbol, const void *symbol, size_t offset,
                                  const void *other, size_t size, hipMemcpyKind kind);
 hipError_t read_fill_node(struct work *work, const hipMemsetParams *parameters);
-hipError_t read_driver_fill_node(struct work *work, const HIP_MEMSET_NODE_PARAMS *parameters);
 hipError_t read_host_node(struct work *work, const hipHostNodeParams *parameters);
 hipError_t read_child_node(struct work *work, hipGraph_t child);
 hipError_t read_free_node(struct work *work, void *pointer);

@@ -5,7 +5,7 @@
 #include "api/shims.h"
 #include "ctx/error.h"
 
-#define LINKER(name) ((__typeof__(name) *)rtc_function(RTC_ABI_OF_PROGRAM, #name))
+#define LINKER(name) ((__typeof__(name) *)rtc_function(HIP_VERSION_MAJOR, #name))
 
 static hipError_t translate(const char *caller, hiprtcResult result)
 {

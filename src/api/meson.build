@@ -49,6 +49,7 @@ api_sources = files(
   'undeclared.c',
   'virtual_memory.c',
 )
+subdir('abi')
 
 layers = ['libhip', '5', '6', '7']
 glue_files = ['shims.h', 'slow_paths.c']
@@ -87,49 +88,19 @@ core_lib = shared_library(
 # Meson wants a name of its own for each target, so the three files libamdhip64.so.N are spelled in three ways.
 drop_in = {'install_dir': private_libdir, 'install_rpath': '$ORIGIN'}
 layer_settings = {
-  'libhip': {
-    'name': 'hip',
-    'target': {'soversion': '0', 'install_rpath': '$ORIGIN/libhip'},
-    'abi': 6,
-    'version': 'HIP_VERSION',
-    'keeps_failures': 1,
-  },
-  '5': {
-    'name': 'amdhip64.so',
-    'target': drop_in + {'name_suffix': '5', 'sources': files('compat5.c')},
-    'abi': 5,
-    'version': 50221153,
-    'keeps_failures': 0,
-  },
-  '6': {
-    'name': 'amdhip64',
-    'target': drop_in + {'soversion': '6', 'sources': files('profiler.c')},
-    'abi': 6,
-    'version': 'HIP_VERSION',
-    'keeps_failures': 0,
-  },
-  '7': {
-    'name': 'libamdhip64.so',
-    'target': drop_in + {'name_prefix': '', 'name_suffix': '7', 'sources': files('compat7.c', 'profiler.c')},
-    'abi': 7,
-    'version': 71600000,
-    'keeps_failures': 1,
-  },
+  'libhip': {'name': 'hip', 'target': {'soversion': '1', 'install_rpath': '$ORIGIN/libhip'}},
+  '5': {'name': 'amdhip64.so', 'target': drop_in + {'name_suffix': '5'}},
+  '6': {'name': 'libamdhip64.so', 'target': drop_in + {'name_prefix': '', 'name_suffix': '6', 'sources': 'profiler.c'}},
+  '7': {'name': 'amdhip64', 'target': drop_in + {'soversion': '7', 'sources': 'profiler.c'}},
 }
 
 layer_libs = {}
 index = 2
 foreach layer : layers
   settings = layer_settings[layer]
-  layer_sources = [files('entry_lookup.c', 'layer.c'), shims_header, glue[index]]
+  layer_sources = [files('entry_lookup.c'), abi_sources.get(layer, []), shims_header, glue[index]]
   # Unused sections go, and with them the translations for shims that are not built.
-  layer_c_args = [
-    api_c_args,
-    coverage_args,
-    '-ffunction-sections',
-    '-DLAYER_ABI=@0@'.format(settings['abi']),
-    '-DLAYER_KEEPS_FAILURES=@0@'.format(settings['keeps_failures']),
-  ]
+  layer_c_args = [api_c_args, coverage_args, '-ffunction-sections', '-DLAYER_ABI=(LAYER_VERSION/10000000)']
   layer_target = settings['target'] + {
     'link_args': [api_link_args, '-Wl,--gc-sections', '-Wl,--version-script=' + glue[index + 1].full_path()],
     'link_depends': glue[index + 1],
@@ -142,7 +113,7 @@ foreach layer : layers
   library = shared_library(
     settings['name'],
     layer_sources,
-    c_args: [layer_c_args, '-DLAYER_VERSION=@0@'.format(settings['version'])],
+    c_args: [layer_c_args, '-DLAYER_VERSION=@0@'.format(abi_versions.get(layer, 'HIP_VERSION'))],
     kwargs: layer_target,
   )
   layer_libs += {layer: library}

@@ -27,8 +27,6 @@ hipError_t api_hipPointerGetAttributes(hipPointerAttribute_t *attributes, const 
 {
     if (!attributes)
         return error_null(attributes);
-    if (!pointer)
-        return hipErrorInvalidValue;
     struct allocation allocation;
     if (memory_find(pointer, &allocation))
         *attributes = describe(&allocation, pointer);
@@ -80,7 +78,8 @@ hipError_t api_hipMemPtrGetInfo(void *pointer, size_t *size)
     return api_hipMemGetAddressRange(NULL, size, pointer) == hipSuccess ? hipSuccess : hipErrorInvalidValue;
 }
 
-/* The widths are those that AMD's runtime writes, since callers size their variables by them; see layer.h for one. */
+/* The widths are those that AMD's runtime writes, since callers size their variables by them; abi/dropin.h has one
+ * more. */
 static hipError_t write_attribute(void *value, hipPointer_attribute attribute, const struct allocation *allocation,
                                   const hipPointerAttribute_t *described)
 {

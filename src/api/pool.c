@@ -50,7 +50,7 @@ hipError_t api_hipFreeAsync(void *pointer, hipStream_t handle)
 {
     struct stream *stream = stream_from_handle(handle);
     if (!stream || !pointer)
-        return stream ? error_null(pointer) : hipErrorInvalidHandle;
+        return stream ? hipSuccess : hipErrorInvalidHandle;
     if (stream_is_capturing(stream))
         return capture_free(stream, pointer);
     hipError_t error = stream_join(stream);

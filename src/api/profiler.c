@@ -6,7 +6,6 @@
 #include <pthread.h>
 #include <stdbool.h>
 
-#include "api/layer.h"
 #include "ctx/error.h"
 
 /* From rocprofiler-register.h. */
@@ -25,9 +24,7 @@ hipError_t profiler_unexported(void)
 /* Under ROCPROFILER_REGISTER_SECURE, this function's address must lie in a file that is named libamdhip64. */
 static uint32_t release(void)
 {
-    int version = 0;
-    layer_version(&version);
-    return (uint32_t)(version / 10000000 * 10000 + version / 100000 % 100 * 100);
+    return LAYER_VERSION / 10000000 * 10000 + LAYER_VERSION / 100000 % 100 * 100;
 }
 
 static void hand_over(const char *name, struct profiler_table *table, const struct profiler_table *functions)

@@ -21,79 +21,6 @@ hipError_t api_hipGetDevicePropertiesR0600(hipDeviceProp_t *properties, int devi
     return error;
 }
 
-/* The fields that the two layouts share. */
-#define COPY_FIELD(field) memcpy(&to->field, &from->field, sizeof(to->field))
-#define COPY_SHARED_FIELDS()                                                                                           \
-    COPY_FIELD(name);                                                                                                  \
-    COPY_FIELD(totalGlobalMem);                                                                                        \
-    COPY_FIELD(sharedMemPerBlock);                                                                                     \
-    COPY_FIELD(regsPerBlock);                                                                                          \
-    COPY_FIELD(warpSize);                                                                                              \
-    COPY_FIELD(maxThreadsPerBlock);                                                                                    \
-    COPY_FIELD(maxThreadsDim);                                                                                         \
-    COPY_FIELD(maxGridSize);                                                                                           \
-    COPY_FIELD(clockRate);                                                                                             \
-    COPY_FIELD(memoryClockRate);                                                                                       \
-    COPY_FIELD(memoryBusWidth);                                                                                        \
-    COPY_FIELD(totalConstMem);                                                                                         \
-    COPY_FIELD(major);                                                                                                 \
-    COPY_FIELD(minor);                                                                                                 \
-    COPY_FIELD(multiProcessorCount);                                                                                   \
-    COPY_FIELD(l2CacheSize);                                                                                           \
-    COPY_FIELD(maxThreadsPerMultiProcessor);                                                                           \
-    COPY_FIELD(computeMode);                                                                                           \
-    COPY_FIELD(clockInstructionRate);                                                                                  \
-    COPY_FIELD(arch);                                                                                                  \
-    COPY_FIELD(concurrentKernels);                                                                                     \
-    COPY_FIELD(pciDomainID);                                                                                           \
-    COPY_FIELD(pciBusID);                                                                                              \
-    COPY_FIELD(pciDeviceID);                                                                                           \
-    COPY_FIELD(maxSharedMemoryPerMultiProcessor);                                                                      \
-    COPY_FIELD(isMultiGpuBoard);                                                                                       \
-    COPY_FIELD(canMapHostMemory);                                                                                      \
-    COPY_FIELD(gcnArchName);                                                                                           \
-    COPY_FIELD(integrated);                                                                                            \
-    COPY_FIELD(cooperativeLaunch);                                                                                     \
-    COPY_FIELD(cooperativeMultiDeviceLaunch);                                                                          \
-    COPY_FIELD(maxTexture1DLinear);                                                                                    \
-    COPY_FIELD(maxTexture1D);                                                                                          \
-    COPY_FIELD(maxTexture2D);                                                                                          \
-    COPY_FIELD(maxTexture3D);                                                                                          \
-    COPY_FIELD(hdpMemFlushCntl);                                                                                       \
-    COPY_FIELD(hdpRegFlushCntl);                                                                                       \
-    COPY_FIELD(memPitch);                                                                                              \
-    COPY_FIELD(textureAlignment);                                                                                      \
-    COPY_FIELD(texturePitchAlignment);                                                                                 \
-    COPY_FIELD(kernelExecTimeoutEnabled);                                                                              \
-    COPY_FIELD(ECCEnabled);                                                                                            \
-    COPY_FIELD(tccDriver);                                                                                             \
-    COPY_FIELD(cooperativeMultiDeviceUnmatchedFunc);                                                                   \
-    COPY_FIELD(cooperativeMultiDeviceUnmatchedGridDim);                                                                \
-    COPY_FIELD(cooperativeMultiDeviceUnmatchedBlockDim);                                                               \
-    COPY_FIELD(cooperativeMultiDeviceUnmatchedSharedMem);                                                              \
-    COPY_FIELD(isLargeBar);                                                                                            \
-    COPY_FIELD(asicRevision);                                                                                          \
-    COPY_FIELD(managedMemory);                                                                                         \
-    COPY_FIELD(directManagedMemAccessFromHost);                                                                        \
-    COPY_FIELD(concurrentManagedAccess);                                                                               \
-    COPY_FIELD(pageableMemoryAccess);                                                                                  \
-    COPY_FIELD(pageableMemoryAccessUsesHostPageTables)
-
-hipError_t api_hipGetDevicePropertiesR0000(hipDeviceProp_tR0000 *properties, int device)
-{
-    hipDeviceProp_t current;
-    const hipDeviceProp_t *from = &current;
-    hipDeviceProp_tR0000 *to = properties;
-    hipError_t error = api_hipGetDevicePropertiesR0600(properties ? &current : NULL, device);
-
-    if (!properties || error != hipSuccess)
-        return error;
-    memset(to, 0, sizeof(*to));
-    COPY_SHARED_FIELDS();
-    to->gcnArch = from->major * 100 + from->minor * 10 + (int)devices[device].agent->info.stepping;
-    return hipSuccess;
-}
-
 /* A field that is not asked for is 0, which every device meets. */
 static int count_met(const hipDeviceProp_t *offered, const hipDeviceProp_t *wanted)
 {
@@ -128,18 +55,6 @@ hipError_t api_hipChooseDeviceR0600(int *device, const hipDeviceProp_t *wanted)
     }
     *device = best;
     return hipSuccess;
-}
-
-hipError_t api_hipChooseDeviceR0000(int *device, const hipDeviceProp_tR0000 *wanted)
-{
-    hipDeviceProp_t current = {0};
-    hipDeviceProp_t *to = &current;
-    const hipDeviceProp_tR0000 *from = wanted;
-
-    if (!wanted)
-        return error_null(wanted);
-    COPY_SHARED_FIELDS();
-    return api_hipChooseDeviceR0600(device, &current);
 }
 
 /* -1 for an attribute that is not one number. */

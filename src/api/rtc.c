@@ -3,7 +3,6 @@
 #include <dlfcn.h>
 #include <limits.h>
 #include <stdatomic.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -47,19 +46,11 @@ static void *open_amd_runtime(void)
     return library;
 }
 
-static bool is_loaded(const char *soname)
-{
-    void *library = dlopen(soname, RTLD_LAZY | RTLD_NOLOAD);
-    return library && dlclose(library) == 0;
-}
-
 /* Under hip-run, the first of these names gives the hiprtc of the program's own ROCm, whatever that is called. */
 static void *find_compiler(int abi)
 {
     static const char *const names[] = {"libhiprtc.so.7", "libhiprtc.so.6", "libhiprtc.so.5", "libhiprtc.so"};
 
-    if (abi == RTC_ABI_OF_PROGRAM)
-        abi = is_loaded("libamdhip64.so.6") && !is_loaded("libamdhip64.so.7") ? 6 : 7;
     void *library = open_compiler(names[7 - abi]);
 
     for (size_t i = 0; !library && i < ARRAY_SIZE(names); i++)

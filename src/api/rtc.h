@@ -6,8 +6,5 @@
 
 #define RTC_MISSING "hiprtc is not installed"
 
-/* For callers in the core, which cannot tell through which library they were reached. */
-#define RTC_ABI_OF_PROGRAM 0
-
-/* A function of that library, preferring the release of this ABI. NULL, with a message, if there is none. */
+/* A function of hiprtc, or NULL with a message. The first call chooses the library, and prefers that of HIP `abi`. */
 CORE_EXPORT void *rtc_function(int abi, const char *name);

@@ -30,7 +30,7 @@ struct device {
     struct stream *null_stream;
     struct context *primary;
 
-    _Atomic size_t limits[hipLimitRange];
+    _Atomic size_t limits[hipLimitMallocHeapSize + 1];
 
     /* A stream leaves these lists lazily, so idle streams cost nothing. Taken after a stream's lock. */
     struct lock streams_lock;

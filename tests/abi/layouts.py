@@ -24,15 +24,15 @@ RENAMED_IN_5 = {
     "hipDeviceProp_t": "hipDeviceProp_tR0000",
     "hipGetDeviceProperties": "hipGetDevicePropertiesR0000",
     "hipChooseDevice": "hipChooseDeviceR0000",
-    "HIP_MEMCPY3D": "struct compat5_copy_3d",
-    "hipMemAllocationProp": "struct compat5_allocation_properties",
-    "hipDrvMemcpy3D": "compat5_copy_3d",
-    "hipDrvMemcpy3DAsync": "compat5_copy_3d_async",
-    "hipMemoryTypeHost": "COMPAT5_MEMORY_HOST",
-    "hipMemoryTypeDevice": "COMPAT5_MEMORY_DEVICE",
-    "hipMemoryTypeArray": "COMPAT5_MEMORY_ARRAY",
-    "hipMemoryTypeUnified": "COMPAT5_MEMORY_UNIFIED",
-    "hipDeviceLmemResizeToMax": "COMPAT5_RESIZE_TO_MAX",
+    "HIP_MEMCPY3D": "struct abi5_copy_3d",
+    "hipMemAllocationProp": "struct abi5_allocation_properties",
+    "hipDrvMemcpy3D": "abi5_copy_3d",
+    "hipDrvMemcpy3DAsync": "abi5_copy_3d_async",
+    "hipMemoryTypeHost": "ABI5_MEMORY_HOST",
+    "hipMemoryTypeDevice": "ABI5_MEMORY_DEVICE",
+    "hipMemoryTypeArray": "ABI5_MEMORY_ARRAY",
+    "hipMemoryTypeUnified": "ABI5_MEMORY_UNIFIED",
+    "hipDeviceLmemResizeToMax": "ABI5_RESIZE_TO_MAX",
     "sizeof(hipExternalMemoryHandleDesc)": "offsetof(hipExternalMemoryHandleDesc, reserved) + 4",
     "sizeof(hipExternalMemoryBufferDesc)": "offsetof(hipExternalMemoryBufferDesc, reserved) + 4",
 }
@@ -50,22 +50,20 @@ OTHER_IN_5 = "|".join(
     ]
 )
 
-# HIP 6 declares it with another function's parameters, and does not export it.
-OTHER_IN_6 = "hipDeviceGetTexture1DLinearMaxWidth"
-
-# What libamdhip64.so.7 uses in place of our own.
-RENAMED_IN_7 = {
-    "hipDrvGraphAddMemsetNode": "compat7_add_fill_node",
-    "hipDrvGraphExecMemsetNodeSetParams": "compat7_update_fill_node",
+# What libamdhip64.so.6 uses in place of our own.
+RENAMED_IN_6 = {
+    "hipDrvGraphAddMemsetNode": "abi6_add_fill_node",
+    "hipDrvGraphExecMemsetNodeSetParams": "abi6_update_fill_node",
+    "sizeof(hipLaunchAttributeValue)": "sizeof(hipAccessPolicyWindow)",  # the largest member that the library touches
 }
-OTHER_IN_7 = "|".join(
+OTHER_IN_6 = "|".join(
     [
+        r"hipDeviceGetTexture1DLinearMaxWidth",  # declared with another function's parameters, and not exported
         r"hipLimitRange",  # an end marker
-        r"HIP_R_\dF_\w+",  # for other libraries
-        r"hipCtxGetApiVersion|hiprtc(Create|Compile)Program",  # gained an unsigned or a const
-        r"hipLaunchAttributeValue(\.pad)?|hipLaunchAttribute\.(val|value)",  # padded to 64 bytes, of which 32 are used
     ]
 )
+# HIP 7 added an unsigned or a const to these, which changes nothing in the binary interface.
+BEFORE_7 = "hipCtxGetApiVersion|hiprtc(Create|Compile)Program"
 
 clang, release, their_folder = sys.argv[1:]
 version_header = Path(their_folder, "hip/hip_version.h")
@@ -133,14 +131,14 @@ def evaluate(compiler, preamble, expressions, folder):
 
 
 def as_ours(expression):
-    renamed = {"5": RENAMED_IN_5, "6": {}, "7": RENAMED_IN_7}[release]
+    renamed = {"5": RENAMED_IN_5, "6": RENAMED_IN_6, "7": {}}[release]
     return renamed.get(expression) or re.sub(r"\w+", lambda word: renamed.get(word[0], word[0]), expression)
 
 
 left_out = re.compile(
-    IGNORED + {"5": f"|{OTHER_IN_5}", "6": f"|{OTHER_IN_6}", "7": f"|{OTHER_IN_7}"}[release]
+    IGNORED + {"5": f"|{BEFORE_7}|{OTHER_IN_5}", "6": f"|{BEFORE_7}|{OTHER_IN_6}", "7": ""}[release]
 ).fullmatch
-private = {"5": ["hip/hip_deprecated.h", "api/compat5.h"], "6": [], "7": ["api/compat7.h"]}[release]
+private = {"5": ["hip/hip_deprecated.h", "api/abi/abi5.h"], "6": ["api/abi/abi6.h"], "7": []}[release]
 facts = {label: code for label, code in their_facts() if not (left_out(label) or left_out(label.split(".")[0]))}
 with tempfile.TemporaryDirectory() as work:
     theirs = evaluate(THEIRS, INCLUDES, facts.values(), work)

@@ -7,7 +7,7 @@ from pathlib import Path
 from support import ROOT, finish, output_of
 
 folder = Path(sys.argv[1])
-layers = ["libhip.so.0", "libamdhip64.so.5", "libamdhip64.so.6", "libamdhip64.so.7"]
+layers = ["libhip.so.1", "libamdhip64.so.5", "libamdhip64.so.6", "libamdhip64.so.7"]
 problems = []
 
 
@@ -33,13 +33,13 @@ for name in [*layers, "libhip-core.so"]:
         expect("NODELETE" in headers, "the core can be unloaded")
         expect(not any(symbol.startswith(("hip", "__hip")) for symbol in exported(name)), "the core exports the API")
 
-expect((folder / "libamdhip64.so").resolve().name == "libamdhip64.so.6", "the unversioned name is not release 6")
+expect((folder / "libamdhip64.so").resolve().name == "libamdhip64.so.7", "the unversioned name is not release 7")
 expect(not any(symbol.startswith("hiprtc") for symbol in exported("libamdhip64.so.7")), "HIP 7 exports no hiprtc")
 
 text = "".join(path.read_text() for path in ROOT.glob("include/hip/api/*.h") if "overloads" not in path.name)
 declared = set(re.findall(r"^(?!static)\w[\w *]*\b(_*hip\w+)\(", text, re.M))
 expect(len(declared) > 400, "the headers were not understood")
-own = exported("libhip.so.0")
-problems += [f"libhip.so lacks {name}" for name in sorted(declared) if f"{name}@@libhip_0" not in own]
+own = exported("libhip.so.1")
+problems += [f"libhip.so lacks {name}" for name in sorted(declared) if f"{name}@@libhip_1" not in own]
 
 finish(problems, f"{len(layers)} libraries, and {len(declared)} declared functions")

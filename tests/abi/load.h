@@ -12,7 +12,7 @@
 #include "hip/hip_deprecated.h"
 #include "hip/hip_runtime_api.h"
 
-#define LIBHIP "libhip.so.0"
+#define LIBHIP "libhip.so.1"
 #define HIP_5 "libamdhip64.so.5"
 #define HIP_6 "libamdhip64.so.6"
 #define HIP_7 "libamdhip64.so.7"

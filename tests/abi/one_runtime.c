@@ -50,6 +50,20 @@ static void each_library_describes_a_pointer_in_its_own_numbers(void **state)
     assert_int_equal(FUNCTION(LIBHIP, hipFree)(memory), hipSuccess);
 }
 
+/* As "HIP API 7.0 changes" in HIP's documentation says. */
+static void null_pointers_are_accepted_from_hip_7_on(void **state)
+{
+    hipPointerAttribute_t attributes;
+
+    (void)state;
+    assert_int_equal(FUNCTION(HIP_5, hipPointerGetAttributes)(&attributes, NULL), hipErrorInvalidValue);
+    assert_int_equal(FUNCTION(HIP_6, hipPointerGetAttributes)(&attributes, NULL), hipErrorInvalidValue);
+    assert_int_equal(FUNCTION(LIBHIP, hipPointerGetAttributes)(&attributes, NULL), hipSuccess);
+    assert_int_equal(FUNCTION(HIP_5, hipFreeAsync)(NULL, NULL), hipErrorInvalidValue);
+    assert_int_equal(FUNCTION(HIP_6, hipFreeAsync)(NULL, NULL), hipErrorInvalidValue);
+    assert_int_equal(FUNCTION(LIBHIP, hipFreeAsync)(NULL, NULL), hipSuccess);
+}
+
 /* AMD's 5.2.3, 6.3.3 and 7.2.4 all write 32 bits. */
 static void only_our_own_library_writes_a_whole_size(void **state)
 {
@@ -96,6 +110,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_stream_and_memory_cross_libraries),
         cmocka_unit_test(each_library_describes_a_pointer_in_its_own_numbers),
+        cmocka_unit_test(null_pointers_are_accepted_from_hip_7_on),
         cmocka_unit_test(only_our_own_library_writes_a_whole_size),
         cmocka_unit_test(no_compiler_is_mapped),
     };

@@ -48,6 +48,49 @@ static void a_pci_bus_is_a_number_or_a_string(void **state)
     assert_int_equal(hipDeviceGetByPCIBusId(&device, NULL), hipErrorInvalidValue);
 }
 
+static void a_contexts_version_is_signed_or_unsigned(void **state)
+{
+    int old_form = 0;
+    unsigned new_form = 0;
+    hipCtx_t context;
+
+    (void)state;
+    OK(hipDevicePrimaryCtxRetain(&context, 0));
+    OK(hipCtxGetApiVersion(context, &old_form));
+    OK(hipCtxGetApiVersion(context, &new_form));
+    assert_true(new_form > 0 && (unsigned)old_form == new_form);
+    assert_int_equal(hipCtxGetApiVersion(context, NULL), hipErrorInvalidValue);
+}
+
+/* The two structs order their members differently, and these initializers go by position. */
+static void a_driver_style_fill_takes_either_struct(void **state)
+{
+    unsigned *words;
+    hipGraph_t graph;
+    hipGraphNode_t first, second;
+    hipGraphExec_t executable;
+
+    (void)state;
+    OK(hipHostMalloc((void **)&words, 4 * sizeof(*words), 0));
+    HIP_MEMSET_NODE_PARAMS old_form = {words, 8, 6, 4, 1, 2};
+    hipMemsetParams new_form = {words + 1, 4, 2, 8, 7, 1};
+    OK(hipGraphCreate(&graph, 0));
+    OK(hipDrvGraphAddMemsetNode(&first, graph, NULL, 0, &old_form, NULL));
+    OK(hipDrvGraphAddMemsetNode(&second, graph, NULL, 0, &new_form, NULL));
+    assert_int_equal(hipDrvGraphAddMemsetNode(&second, graph, NULL, 0, NULL, NULL), hipErrorInvalidValue);
+    OK(hipGraphInstantiateWithFlags(&executable, graph, 0));
+    for (unsigned added = 0; added <= 10; added += 10) {
+        OK(hipGraphLaunch(executable, NULL));
+        OK(hipDeviceSynchronize());
+        for (unsigned i = 0; i < 4; i++)
+            assert_int_equal(words[i], 6 + i % 2 + added);
+        old_form.value = 16;
+        new_form.value = 17;
+        OK(hipDrvGraphExecMemsetNodeSetParams(executable, first, &old_form, NULL));
+        OK(hipDrvGraphExecMemsetNodeSetParams(executable, second, &new_form, NULL));
+    }
+}
+
 static void hold(void *released)
 {
     while (!__atomic_load_n((int *)released, __ATOMIC_ACQUIRE))
@@ -126,6 +169,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(cache_config_takes_one_argument_or_two),
         cmocka_unit_test(a_pci_bus_is_a_number_or_a_string),
+        cmocka_unit_test(a_contexts_version_is_signed_or_unsigned),
+        cmocka_unit_test(a_driver_style_fill_takes_either_struct),
         cmocka_unit_test(the_default_stream_is_the_one_asked_for),
 #ifdef __cplusplus
         cmocka_unit_test(types_give_formats_and_symbols),

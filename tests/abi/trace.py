@@ -20,7 +20,7 @@ def run(setting):
 
 memory, calls = run("1")
 expected = [
-    "hipRuntimeGetVersion(version=&60443484) = hipSuccess",
+    "hipRuntimeGetVersion(version=&71600000) = hipSuccess",
     f"hipMalloc(pointer=&{memory}, size=4096) = hipSuccess",
     f"hipMemcpy(destination={memory}, source=ADDRESS, size=8, kind=hipMemcpyHostToDevice) = hipSuccess",
     "hipSetDevice(device=-7) = hipErrorInvalidDevice",

@@ -222,11 +222,13 @@ CASE(driver_style_fill_node, "hipDrvGraphAddMemsetNode hipDrvGraphExecMemsetNode
     uint32_t *words = device_buffer(4 * sizeof(uint32_t));
     hipGraph_t graph = new_graph();
     hipGraphNode_t node = NULL;
-    HIP_MEMSET_NODE_PARAMS fill = {.dst = words, .pitch = 8, .value = 7, .elementSize = 4, .width = 1, .height = 2};
-    OK(hipDrvGraphAddMemsetNode(&node, graph, NULL, 0, &fill, current_context()));
+    hipMemsetParams fill = {.dst = words, .pitch = 8, .value = 7, .elementSize = 4, .width = 1, .height = 2};
+    HIP_MEMSET_NODE_PARAMS fill_6 = {.dst = words, .pitch = 8, .value = 7, .elementSize = 4, .width = 1, .height = 2};
+    const void *given = soname_abi() == 6 ? (void *)&fill_6 : (void *)&fill;
+    OK(hipDrvGraphAddMemsetNode(&node, graph, NULL, 0, given, current_context()));
     hipGraphExec_t executable = instantiated(graph);
-    fill.value = 8;
-    OK(hipDrvGraphExecMemsetNodeSetParams(executable, node, &fill, current_context()));
+    fill.value = fill_6.value = 8;
+    OK(hipDrvGraphExecMemsetNodeSetParams(executable, node, given, current_context()));
     check_both(executable, graph, words + 2, 8, 7);
     CHECK_EQUAL(device_word(words + 1), 0);
 }

@@ -22,8 +22,8 @@ def check(hip_run, program, library_folder):
     """`--runtime system` gives the program a virtual GPU and leaves the choice of library to it."""
     lines = output_of(hip_run, "--gpu", "virtual", "--runtime", "system", "--", program).splitlines()
     libraries = [Path(line.removeprefix("library ")).resolve() for line in lines[:-1]]
-    if libraries != [(library_folder / "libhip.so.0").resolve()] or lines[-1] != "result 42":
-        sys.exit(f"{program} printed {lines}, and should have used libhip.so.0 in {library_folder}")
+    if libraries != [(library_folder / "libhip.so.1").resolve()] or lines[-1] != "result 42":
+        sys.exit(f"{program} printed {lines}, and should have used libhip.so.1 in {library_folder}")
     print(f"{program.parent.name}/{program.name} runs on {libraries[0]}")
 
 

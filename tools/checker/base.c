@@ -72,7 +72,7 @@ const char *intern(const char *text)
 static void *definition_in_loaded_runtime(const char *name)
 {
     static const char *const sonames[] = {
-        "libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so.5", "libhip.so.0", "libhsa-runtime64.so.1",
+        "libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so.5", "libhip.so.1", "libhsa-runtime64.so.1",
     };
 
     for (size_t i = 0; i < sizeof(sonames) / sizeof(*sonames); i++) {

@@ -11,7 +11,8 @@ from .table import TABLE, TableError
 HEADERS = [
     *sorted(ROOT.glob("include/hip/api/**/*.h")),
     *(ROOT / "include/hip" / name for name in ("hiprtc.h", "hip_deprecated.h")),
-    *(ROOT / "src/api" / name for name in ("undeclared.h", "entry_lookup.h", "layer.h", "compat5.h", "compat7.h")),
+    *(ROOT / "src/api" / name for name in ("undeclared.h", "entry_lookup.h")),
+    *sorted(ROOT.glob("src/api/abi/*.h")),
 ]
 
 # How src/api/trace.c prints a value of each type. A capital letter is a pointer to such a value.

@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 from .files import ROOT
 
 TABLE = ROOT / "src/api/entrypoints.txt"
-LIBRARIES = ("5", "6", "7", "libhip")
+DROPINS = ("5", "6", "7")
+LIBRARIES = (*DROPINS, "libhip")
 SWITCHES = {"unsupported", "2016", "noinit", "keep_error", "bare", "rtc", "direct", "unsafe"}
 SETTINGS = {"fail=", "spt=", "async=", "as=", "impl=", "impl5=", "impl6=", "impl7="}
 
@@ -36,7 +37,9 @@ class Row:
         return self.flags.get("as", self.name)
 
     def local_function(self, library: str) -> str | None:
-        return self.flags.get(f"impl{library}", self.flags.get("impl"))
+        """A drop-in inherits what a newer one does differently from the core, unless it has a function of its own."""
+        keys = [f"impl{soname}" for soname in DROPINS[DROPINS.index(library) :]] if library in DROPINS else []
+        return next((self.flags[key] for key in (*keys, "impl") if key in self.flags), None)
 
     def symbols(self) -> list[tuple[str, str]]:
         twins = [(f"{self.name}_spt", self.flags["spt"])] if "spt" in self.flags else []

@@ -13,7 +13,7 @@ from .table import TABLE, Row, TableError
 # How many slots the profilers' table has in HIP 6.4 and 7.16, and the compiler's in both.
 RUNTIME_SLOTS = {"6": 474, "7": 544}
 COMPILER_SLOTS = 9
-OWN_NODE = "libhip_0"
+OWN_NODE = "libhip_1"
 
 
 @dataclass(frozen=True)
@@ -127,7 +127,7 @@ class Layer:
 
     def source(self) -> str:
         built = {row.name for row in self.rows if row.built}
-        includes = ("compat5", "compat7", "entry_lookup", "launch_direct", "layer", "profiler", "rtc", "shims")
+        includes = "abi/abi5 abi/abi6 abi/dropin entry entry_lookup launch_direct profiler rtc shims".split()
         entries, twins = [BANNER + "".join(f'#include "api/{name}.h"\n' for name in includes)], []
         for row in self.rows:
             if not row.built:

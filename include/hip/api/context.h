@@ -28,7 +28,7 @@ hipError_t hipCtxGetDevice(hipDevice_t *device);
 hipError_t hipCtxGetFlags(unsigned *flags);
 
 /* The version of the API that a context serves. */
-hipError_t hipCtxGetApiVersion(hipCtx_t context, int *version);
+hipError_t hipCtxGetApiVersion(hipCtx_t context, unsigned *version);
 
 /* As hipDeviceSetCacheConfig() and its like, for the current context. */
 hipError_t hipCtxSetCacheConfig(hipFuncCache_t config);

@@ -51,7 +51,7 @@ hipError_t hipDrvGraphExecMemcpyNodeSetParams(hipGraphExec_t executable, hipGrap
                                               hipCtx_t context);
 hipError_t hipGraphExecMemsetNodeSetParams(hipGraphExec_t executable, hipGraphNode_t node, const hipMemsetParams *fill);
 hipError_t hipDrvGraphExecMemsetNodeSetParams(hipGraphExec_t executable, hipGraphNode_t node,
-                                              const HIP_MEMSET_NODE_PARAMS *fill, hipCtx_t context);
+                                              const hipMemsetParams *fill, hipCtx_t context);
 hipError_t hipGraphExecHostNodeSetParams(hipGraphExec_t executable, hipGraphNode_t node,
                                          const hipHostNodeParams *parameters);
 hipError_t hipGraphExecChildGraphNodeSetParams(hipGraphExec_t executable, hipGraphNode_t node, hipGraph_t child);

@@ -64,7 +64,7 @@ hipError_t hipGraphAddMemsetNode(hipGraphNode_t *node, hipGraph_t graph, const h
 hipError_t hipGraphMemsetNodeSetParams(hipGraphNode_t node, const hipMemsetParams *fill);
 hipError_t hipGraphMemsetNodeGetParams(hipGraphNode_t node, hipMemsetParams *fill);
 hipError_t hipDrvGraphAddMemsetNode(hipGraphNode_t *node, hipGraph_t graph, const hipGraphNode_t *dependencies,
-                                    size_t dependency_count, const HIP_MEMSET_NODE_PARAMS *fill, hipCtx_t context);
+                                    size_t dependency_count, const hipMemsetParams *fill, hipCtx_t context);
 
 /* A function on the host, which must not call HIP. */
 hipError_t hipGraphAddHostNode(hipGraphNode_t *node, hipGraph_t graph, const hipGraphNode_t *dependencies,

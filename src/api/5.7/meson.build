@@ -3,7 +3,7 @@ layer_libs += {
   '5.7': shared_library(
     settings['name'],
     layer_sources,
-    c_args: [layer_c_args, '-DLAYER_VERSION=50731921'],
+    c_args: [layer_c_args, '-DLAYER_VERSION=@0@'.format(abi_versions['5.7'])],
     kwargs: layer_target + {'install_dir': private_libdir / '5.7', 'install_rpath': '$ORIGIN/..'},
   ),
 }

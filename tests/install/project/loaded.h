@@ -7,7 +7,7 @@
 static inline void print_libraries(void)
 {
     Dl_info found;
-    void *own = dlvsym(RTLD_DEFAULT, "hipMalloc", "libhip_0"), *amd = dlvsym(RTLD_DEFAULT, "hipMalloc", "hip_4.2");
+    void *own = dlvsym(RTLD_DEFAULT, "hipMalloc", "libhip_1"), *amd = dlvsym(RTLD_DEFAULT, "hipMalloc", "hip_4.2");
 
     if (own && dladdr(own, &found))
         printf("library %s\n", found.dli_fname);

@@ -182,12 +182,12 @@ typedef enum hipLimit_t {
     hipLimitStackSize = 0, /* bytes for each thread of a kernel whose stack has no fixed size */
     hipLimitPrintfFifoSize = 1,
     hipLimitMallocHeapSize = 2,
-    hipLimitRange = 3,
     /* Scratch memory that a queue keeps between kernels, in bytes. A kernel that needs more gets it anew at each
      * launch. Only the last can be set. */
     hipExtLimitScratchMin = 0x1000,
     hipExtLimitScratchMax = 0x1001,
     hipExtLimitScratchCurrent = 0x1002,
+    hipLimitRange = 0x1003,
 } hipLimit_t;
 
 /* AMD GPUs have no such settings: these two are kept and read back, and change nothing. */

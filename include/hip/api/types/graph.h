@@ -49,6 +49,7 @@ typedef struct hipMemsetParams {
     size_t width;
 } hipMemsetParams;
 
+/* What the driver-style calls took up to HIP 6. spellings_6.h still accepts it. */
 typedef struct HIP_MEMSET_NODE_PARAMS {
     hipDeviceptr_t dst;
     size_t pitch;

@@ -77,9 +77,9 @@ typedef enum hipLaunchAttributeID {
     hipLaunchAttributeMax = 1025,
 } hipLaunchAttributeID;
 
-/* HIP 7 pads this to 64 bytes, of which no member uses more than these 32. */
+/* The library reads and writes only the member that the attribute names. */
 typedef union hipLaunchAttributeValue {
-    char pad[32];
+    char pad[64];
     hipAccessPolicyWindow accessPolicyWindow;
     int cooperative;
     int priority;
@@ -99,7 +99,6 @@ typedef struct hipLaunchAttribute_st {
     union {
         hipLaunchAttributeValue val;
         hipLaunchAttributeValue value;
-        char libhip_room[64];
     };
 } hipLaunchAttribute;
 

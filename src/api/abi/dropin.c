@@ -1,29 +1,10 @@
-#include "api/layer.h"
+#include "api/abi/dropin.h"
+
+#include <stdbool.h>
 
 #include "api/shims.h"
 
-hipError_t layer_peek_at_last_error(void)
-{
-    return LAYER_KEEPS_FAILURES ? entry_errors.last_failure : entry_errors.last_result;
-}
-
-hipError_t layer_get_last_error(void)
-{
-    hipError_t error = layer_peek_at_last_error();
-
-    entry_errors.last_result = entry_errors.last_failure = hipSuccess;
-    return error;
-}
-
-hipError_t layer_version(int *version)
-{
-    if (!version)
-        return hipErrorInvalidValue;
-    *version = LAYER_VERSION;
-    return hipSuccess;
-}
-
-hipError_t layer_pointer_attribute(void *value, hipPointer_attribute attribute, hipDeviceptr_t pointer)
+hipError_t dropin_pointer_attribute(void *value, hipPointer_attribute attribute, hipDeviceptr_t pointer)
 {
     size_t size = 0;
     bool narrow = value && attribute == HIP_POINTER_ATTRIBUTE_RANGE_SIZE;
@@ -34,8 +15,8 @@ hipError_t layer_pointer_attribute(void *value, hipPointer_attribute attribute, 
     return error;
 }
 
-hipError_t layer_pointer_attribute_list(unsigned count, hipPointer_attribute *attributes, void **values,
-                                        hipDeviceptr_t pointer)
+hipError_t dropin_pointer_attribute_list(unsigned count, hipPointer_attribute *attributes, void **values,
+                                         hipDeviceptr_t pointer)
 {
     if (!count || !attributes || !values)
         return api_hipDrvPointerGetAttributes(count, attributes, values, pointer);

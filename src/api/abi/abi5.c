@@ -1,54 +1,55 @@
-#include "api/compat5.h"
+#include "api/abi/abi5.h"
 
 #include <string.h>
 
-#include "api/layer.h"
+#include "api/abi/abi6.h"
+#include "api/abi/dropin.h"
 #include "api/shims.h"
 
 /* Soname 5 has two ABIs: this file is built once for 5.2 and once for 5.7. */
 #define IS_5_2 (LAYER_VERSION < 50700000)
 
-const char *compat5_error_string(hipError_t error)
+const char *abi5_error_string(hipError_t error)
 {
     return IS_5_2 ? api_hipGetErrorName(error) : api_hipGetErrorString(error);
 }
 
-hipError_t compat5_set_device_flags(unsigned flags)
+hipError_t abi5_set_device_flags(unsigned flags)
 {
-    if ((flags & COMPAT5_RESIZE_TO_MAX) == COMPAT5_RESIZE_TO_MAX)
-        flags = (flags & ~COMPAT5_RESIZE_TO_MAX) | hipDeviceLmemResizeToMax;
+    if ((flags & ABI5_RESIZE_TO_MAX) == ABI5_RESIZE_TO_MAX)
+        flags = (flags & ~ABI5_RESIZE_TO_MAX) | hipDeviceLmemResizeToMax;
     return api_hipSetDeviceFlags(flags);
 }
 
-static enum compat5_memory_type old_memory_type(hipMemoryType type)
+static enum abi5_memory_type old_memory_type(hipMemoryType type)
 {
     switch (type) {
     case hipMemoryTypeDevice:
-        return COMPAT5_MEMORY_DEVICE;
+        return ABI5_MEMORY_DEVICE;
     case hipMemoryTypeArray:
-        return COMPAT5_MEMORY_ARRAY;
+        return ABI5_MEMORY_ARRAY;
     case hipMemoryTypeUnified:
-        return COMPAT5_MEMORY_UNIFIED;
+        return ABI5_MEMORY_UNIFIED;
     default: /* managed memory too, which only isManaged tells apart */
-        return COMPAT5_MEMORY_HOST;
+        return ABI5_MEMORY_HOST;
     }
 }
 
-/* A number that meant nothing becomes one that means nothing, and the shim refuses it. */
+/* An invalid type stays invalid, so that the shim refuses it. */
 static hipMemoryType new_memory_type(unsigned type)
 {
     static const hipMemoryType types[] = {
-        [COMPAT5_MEMORY_HOST] = hipMemoryTypeHost,       [COMPAT5_MEMORY_DEVICE] = hipMemoryTypeDevice,
-        [COMPAT5_MEMORY_ARRAY] = hipMemoryTypeArray,     [COMPAT5_MEMORY_UNIFIED] = hipMemoryTypeUnified,
-        [COMPAT5_MEMORY_MANAGED] = hipMemoryTypeManaged,
+        [ABI5_MEMORY_HOST] = hipMemoryTypeHost,       [ABI5_MEMORY_DEVICE] = hipMemoryTypeDevice,
+        [ABI5_MEMORY_ARRAY] = hipMemoryTypeArray,     [ABI5_MEMORY_UNIFIED] = hipMemoryTypeUnified,
+        [ABI5_MEMORY_MANAGED] = hipMemoryTypeManaged,
     };
 
     return type < ARRAY_SIZE(types) ? types[type] : (hipMemoryType)-1;
 }
 
-hipError_t compat5_pointer_attributes(hipPointerAttribute_t *attributes, const void *pointer)
+hipError_t abi5_pointer_attributes(hipPointerAttribute_t *attributes, const void *pointer)
 {
-    hipError_t error = api_hipPointerGetAttributes(attributes, pointer);
+    hipError_t error = abi6_pointer_attributes(attributes, pointer);
 
     if (error != hipSuccess)
         return error;
@@ -66,19 +67,19 @@ static void translate_attribute(hipPointer_attribute attribute, void *value)
         *(unsigned *)value = old_memory_type(*(hipMemoryType *)value);
 }
 
-hipError_t compat5_pointer_attribute(void *value, hipPointer_attribute attribute, hipDeviceptr_t pointer)
+hipError_t abi5_pointer_attribute(void *value, hipPointer_attribute attribute, hipDeviceptr_t pointer)
 {
-    hipError_t error = layer_pointer_attribute(value, attribute, pointer);
+    hipError_t error = dropin_pointer_attribute(value, attribute, pointer);
 
     if (error == hipSuccess)
         translate_attribute(attribute, value);
     return error;
 }
 
-hipError_t compat5_pointer_attribute_list(unsigned count, hipPointer_attribute *attributes, void **values,
-                                          hipDeviceptr_t pointer)
+hipError_t abi5_pointer_attribute_list(unsigned count, hipPointer_attribute *attributes, void **values,
+                                       hipDeviceptr_t pointer)
 {
-    hipError_t error = layer_pointer_attribute_list(count, attributes, values, pointer);
+    hipError_t error = dropin_pointer_attribute_list(count, attributes, values, pointer);
 
     for (unsigned i = 0; error == hipSuccess && i < count; i++)
         translate_attribute(attributes[i], values[i]);
@@ -96,22 +97,22 @@ static const hip_Memcpy2D *new_copy_2d(const hip_Memcpy2D *old, hip_Memcpy2D *ro
     return room;
 }
 
-hipError_t compat5_copy_2d(const hip_Memcpy2D *copy)
+hipError_t abi5_copy_2d(const hip_Memcpy2D *copy)
 {
     return api_hipMemcpyParam2D(new_copy_2d(copy, &(hip_Memcpy2D){0}));
 }
 
-hipError_t compat5_copy_2d_async(const hip_Memcpy2D *copy, hipStream_t stream)
+hipError_t abi5_copy_2d_async(const hip_Memcpy2D *copy, hipStream_t stream)
 {
     return api_hipMemcpyParam2DAsync(new_copy_2d(copy, &(hip_Memcpy2D){0}), stream);
 }
 
-hipError_t compat5_copy_2d_unaligned(const hip_Memcpy2D *copy)
+hipError_t abi5_copy_2d_unaligned(const hip_Memcpy2D *copy)
 {
     return api_hipDrvMemcpy2DUnaligned(new_copy_2d(copy, &(hip_Memcpy2D){0}));
 }
 
-static const HIP_MEMCPY3D *new_copy_3d(const struct compat5_copy_3d *old, HIP_MEMCPY3D *room)
+static const HIP_MEMCPY3D *new_copy_3d(const struct abi5_copy_3d *old, HIP_MEMCPY3D *room)
 {
     if (!old)
         return NULL;
@@ -143,17 +144,17 @@ static const HIP_MEMCPY3D *new_copy_3d(const struct compat5_copy_3d *old, HIP_ME
     return room;
 }
 
-hipError_t compat5_copy_3d(const struct compat5_copy_3d *copy)
+hipError_t abi5_copy_3d(const struct abi5_copy_3d *copy)
 {
     return api_hipDrvMemcpy3D(new_copy_3d(copy, &(HIP_MEMCPY3D){0}));
 }
 
-hipError_t compat5_copy_3d_async(const struct compat5_copy_3d *copy, hipStream_t stream)
+hipError_t abi5_copy_3d_async(const struct abi5_copy_3d *copy, hipStream_t stream)
 {
     return api_hipDrvMemcpy3DAsync(new_copy_3d(copy, &(HIP_MEMCPY3D){0}), stream);
 }
 
-hipError_t compat5_node_type(hipGraphNode_t node, hipGraphNodeType *type)
+hipError_t abi5_node_type(hipGraphNode_t node, hipGraphNodeType *type)
 {
     hipError_t error = api_hipGraphNodeGetType(node, type);
 
@@ -171,7 +172,7 @@ hipError_t compat5_node_type(hipGraphNode_t node, hipGraphNodeType *type)
 
 static const hipMemAllocationProp *new_allocation_properties(const void *properties, hipMemAllocationProp *room)
 {
-    const struct compat5_allocation_properties *old = properties;
+    const struct abi5_allocation_properties *old = properties;
 
     if (!IS_5_2 || !old)
         return properties;
@@ -185,20 +186,19 @@ static const hipMemAllocationProp *new_allocation_properties(const void *propert
     return room;
 }
 
-hipError_t compat5_memory_create(hipMemGenericAllocationHandle_t *handle, size_t size, const void *properties,
-                                 unsigned long long flags)
+hipError_t abi5_memory_create(hipMemGenericAllocationHandle_t *handle, size_t size, const void *properties,
+                              unsigned long long flags)
 {
     return api_hipMemCreate(handle, size, new_allocation_properties(properties, &(hipMemAllocationProp){0}), flags);
 }
 
-hipError_t compat5_memory_granularity(size_t *granularity, const void *properties,
-                                      hipMemAllocationGranularity_flags which)
+hipError_t abi5_memory_granularity(size_t *granularity, const void *properties, hipMemAllocationGranularity_flags which)
 {
     return api_hipMemGetAllocationGranularity(granularity,
                                               new_allocation_properties(properties, &(hipMemAllocationProp){0}), which);
 }
 
-hipError_t compat5_memory_properties(void *properties, hipMemGenericAllocationHandle_t handle)
+hipError_t abi5_memory_properties(void *properties, hipMemGenericAllocationHandle_t handle)
 {
     if (!IS_5_2 || !properties)
         return api_hipMemGetAllocationPropertiesFromHandle(properties, handle);
@@ -207,7 +207,7 @@ hipError_t compat5_memory_properties(void *properties, hipMemGenericAllocationHa
     hipError_t error = api_hipMemGetAllocationPropertiesFromHandle(&current, handle);
     if (error != hipSuccess)
         return error;
-    *(struct compat5_allocation_properties *)properties = (struct compat5_allocation_properties){
+    *(struct abi5_allocation_properties *)properties = (struct abi5_allocation_properties){
         .compressionType = current.allocFlags.compressionType,
         .location = current.location,
         .requestedHandleType = current.requestedHandleType,
@@ -218,7 +218,7 @@ hipError_t compat5_memory_properties(void *properties, hipMemGenericAllocationHa
     return hipSuccess;
 }
 
-hipError_t compat5_import_memory(hipExternalMemory_t *memory, const void *description)
+hipError_t abi5_import_memory(hipExternalMemory_t *memory, const void *description)
 {
     hipExternalMemoryHandleDesc room = {0};
 
@@ -226,7 +226,7 @@ hipError_t compat5_import_memory(hipExternalMemory_t *memory, const void *descri
         memory, description ? memcpy(&room, description, offsetof(hipExternalMemoryHandleDesc, reserved)) : NULL);
 }
 
-hipError_t compat5_map_external_buffer(void **pointer, hipExternalMemory_t memory, const void *part)
+hipError_t abi5_map_external_buffer(void **pointer, hipExternalMemory_t memory, const void *part)
 {
     hipExternalMemoryBufferDesc room = {0};
 
@@ -234,8 +234,8 @@ hipError_t compat5_map_external_buffer(void **pointer, hipExternalMemory_t memor
         pointer, memory, part ? memcpy(&room, part, offsetof(hipExternalMemoryBufferDesc, reserved)) : NULL);
 }
 
-hipError_t compat5_launch(const void *kernel, const dim3 *grid, const dim3 *block, uint32_t shared_bytes,
-                          hipStream_t stream, void **arguments)
+hipError_t abi5_launch(const void *kernel, const dim3 *grid, const dim3 *block, uint32_t shared_bytes,
+                       hipStream_t stream, void **arguments)
 {
     return api_hipLaunchKernel(kernel, *grid, *block, arguments, shared_bytes, stream);
 }
