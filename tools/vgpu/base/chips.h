@@ -5,6 +5,14 @@
 
 #define CACHE_LEVELS 3
 
+/* The same on every chip. */
+#define AMD_VENDOR_ID 0x1002U
+#define VBIOS_NAME "libhip-virtual"
+#define SIMDS_PER_UNIT 4U
+#define GWS_RESOURCES 64U
+#define HARDWARE_QUEUES 24U
+#define SHADER_CLOCK_MHZ 1000U
+
 struct chip {
     const char *name;
     const char *generic; /* The generic target whose code it also runs. */

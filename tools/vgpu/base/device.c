@@ -1,30 +1,9 @@
 #include "base/device.h"
 
-#include "base/report.h"
-#include "gpu/cp.h"
-#include "gpu/doorbell.h"
-#include "gpu/queue.h"
-#include "gpu/scheduler.h"
-#include "gpu/signals.h"
-#include "kfd/drm.h"
-#include "kfd/event.h"
-#include "kfd/ioctls.h"
-#include "kfd/smi_events.h"
-#include "kfd/svm.h"
-#include "memory/buffer.h"
-#include "memory/usage.h"
-#include "os/files.h"
-#include "strict/packet_log.h"
-#include "strict/rules.h"
-#include "strict/trap.h"
-
-#include <stdatomic.h>
 #include <time.h>
-#include <unistd.h>
 
 struct vgpu vgpu = {.lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP};
 
-static atomic_bool started;
 static _Thread_local bool holds_lock;
 
 void device_lock(void)
@@ -44,60 +23,10 @@ bool device_locked_by_this_thread(void)
     return holds_lock;
 }
 
-/* The child has none of the device's threads or mappings. Its parent's records are left where they lie. */
-static void forget_parent(void)
+void device_forget(void)
 {
-    arena_forget_all();
-    buffer_forget_all();
-    cp_forget_counts();
-    doorbell_forget_all();
-    drm_forget_all();
-    event_forget_all();
-    files_forget();
-    ioctl_forget_counts();
-    packet_log_close();
-    queue_forget_all();
-    sched_forget_all();
-    signal_forget_all();
-    smi_events_forget_all();
-    svm_forget_all();
-    trap_forget_all();
-    usage_forget();
     vgpu = (struct vgpu){.lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP};
     holds_lock = false;
-    started = false;
-}
-
-static void set_up(void)
-{
-    static bool watches_fork;
-    const struct settings *settings = &vgpu.settings;
-
-    const char *complaint = settings_read(&vgpu.settings);
-    if (complaint)
-        report_and_exit(EXIT_BAD_SETTING, "%s", complaint);
-    ioctl_check_settings();
-    rules_waive_for_stock();
-    vgpu.process = getpid();
-    vgpu.random_state = settings->seed;
-    for (uint32_t i = 0; i < settings->gpu_count; i++) {
-        vgpu.gpus[i] = (struct gpu){
-            .index = i, .id = 0x5a10 + (0x111 * i), .chip = settings->gpus[i].chip, .settings = &settings->gpus[i]};
-    }
-    packet_log_open();
-    if (!watches_fork)
-        watches_fork = pthread_atfork(device_lock, device_unlock, forget_parent) == 0;
-}
-
-void device_start(void)
-{
-    if (started)
-        return;
-    device_lock();
-    if (!started)
-        set_up();
-    started = true;
-    device_unlock();
 }
 
 struct gpu *gpu_from_id(uint32_t id)

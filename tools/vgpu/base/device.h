@@ -53,17 +53,18 @@ struct vgpu {
     pthread_mutex_t lock;
     pid_t process;
     bool retries_faults; /* XNACK: the GPUs reach whatever memory the process can. */
+    bool eviction_due;   /* A queue has stopped, and the scheduler has yet to end its dispatches. */
     uint64_t random_state;
     uint64_t page_table_generation;
 };
 
 extern struct vgpu vgpu;
 
-/* Any thread, any number of times. */
-void device_start(void);
 void device_lock(void);
 void device_unlock(void);
 bool device_locked_by_this_thread(void);
+/* In a forked child: clears all the state, and leaves the lock free. */
+void device_forget(void);
 
 struct gpu *gpu_from_id(uint32_t id);
 uint64_t gpu_tick_rate(const struct gpu *gpu);

@@ -1,7 +1,5 @@
 #include "base/settings.h"
 
-#include "strict/rules.h"
-
 #include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
@@ -262,7 +260,7 @@ static unsigned profile_flag(const char *word)
 static unsigned rule_flag(const char *word)
 {
     uint64_t rule = 0;
-    if (parse_in_range(word, 1, RULE_LAST, &rule))
+    if (parse_in_range(word, 1, RULE_COUNT, &rule))
         return 1U << rule;
     refuse("VGPU_WAIVE", "a list of rule numbers from 1 to 26");
     return 0;

@@ -6,6 +6,7 @@
 
 #define MAX_GPUS 8
 #define MAX_COMPUTE_UNITS 304
+#define RULE_COUNT 26
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
 enum profile_flag {

@@ -1,6 +1,7 @@
 #include "gpu/blit.h"
 
-#include "gpu/fault.h"
+#include "gpu/engine.h"
+#include "gpu/queue_error.h"
 #include "memory/vm.h"
 
 #define ENGINE "ROCr's copy or fill kernel"
@@ -45,17 +46,18 @@ void blit_run_on_host(const struct packet *packet)
     struct gpu *gpu = packet->queue->gpu;
     uint32_t grid = packet->body.dispatch.grid[0];
     const union blit_arguments *arguments =
-        vm_translate_or_fault(gpu, packet->body.dispatch.kernargs, sizeof(*arguments), ISA_ACCESS_READ, ENGINE);
+        engine_translate(gpu, packet->body.dispatch.kernargs, sizeof(*arguments), ISA_ACCESS_READ, ENGINE);
     if (!arguments)
         return;
 
     const uint64_t(*ranges)[2] = arguments->aligned.ranges;
     if (arguments->aligned.work_items == grid && phases_agree(ranges, 5))
-        vm_copy(gpu, ranges[0][1], ranges[0][0], ranges[4][0] - ranges[0][0], ENGINE);
+        engine_copy(gpu, ranges[0][1], ranges[0][0], ranges[4][0] - ranges[0][0], ENGINE);
     else if (arguments->misaligned.work_items == grid && phases_agree(ranges, 3))
-        vm_copy(gpu, ranges[0][1], ranges[0][0], ranges[2][0] - ranges[0][0], ENGINE);
+        engine_copy(gpu, ranges[0][1], ranges[0][0], ranges[2][0] - ranges[0][0], ENGINE);
     else if (arguments->fill.work_items == grid)
-        vm_fill(gpu, arguments->fill.start, arguments->fill.value, arguments->fill.end - arguments->fill.start, ENGINE);
+        engine_fill(gpu, arguments->fill.start, arguments->fill.value, arguments->fill.end - arguments->fill.start,
+                    ENGINE);
     else
         fault_packet(packet, QUEUE_ERROR_CODE, "this kernel of ROCr's is unknown, and kernels do not run");
 }

@@ -1,7 +1,7 @@
 /* ROCr's own copy and fill kernels. It loads code objects with them, so they must work where no kernel runs. */
 #pragma once
 
-#include "gpu/queue.h"
+#include "base/records.h"
 
 bool blit_is_rocr_kernel(const struct packet *packet);
 /* Does what the kernel's arguments ask for, without the interpreter. */

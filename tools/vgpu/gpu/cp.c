@@ -1,16 +1,18 @@
 #include "gpu/cp.h"
 
+#include "base/bus.h"
+#include "base/rules.h"
 #include "gpu/blit.h"
-#include "gpu/dispatch.h"
 #include "gpu/doorbell.h"
 #include "gpu/fault.h"
-#include "gpu/scheduler.h"
+#include "gpu/queue.h"
+#include "gpu/queue_error.h"
 #include "gpu/scratch.h"
+#include "gpu/signals.h"
+#include "memory/cache.h"
 #include "memory/vm.h"
-#include "strict/cache.h"
 #include "strict/lint.h"
 #include "strict/packet_log.h"
-#include "strict/rules.h"
 #include "strict/trap.h"
 
 #include <inttypes.h>
@@ -73,6 +75,15 @@ const char *cp_packet_type(const struct packet *packet)
     }
 }
 
+static void count_packet(const union aql_packet *body)
+{
+    bus_counts[BUS_AQL_PACKETS]++;
+    bus_counts[BUS_BARRIERS] += aql_type(body) == AQL_BARRIER_AND || aql_type(body) == AQL_BARRIER_OR ||
+                                aql_is_vendor(body, AQL_FORMAT_BARRIER_VALUE);
+    bus_counts[BUS_SYSTEM_ACQUIRES] += aql_acquire(body) == AQL_SCOPE_SYSTEM;
+    bus_counts[BUS_SYSTEM_RELEASES] += aql_release(body) == AQL_SCOPE_SYSTEM;
+}
+
 static void take_in(struct packet *packet)
 {
     const struct queue *queue = packet->queue;
@@ -91,7 +102,8 @@ static void take_in(struct packet *packet)
     lint_first_sight(packet);
     for (size_t i = 0; i < AQL_DEPENDENCIES && aql_type(&packet->body) == AQL_BARRIER_AND; i++)
         dependency_begin(&packet->dependencies[i], queue, packet->body.barrier.dependencies[i]);
-    packet_log_aql(packet);
+    count_packet(&packet->body);
+    packet_log_aql(packet, cp_packet_type(packet));
 }
 
 static void read_doorbell(struct queue *queue)
@@ -188,7 +200,7 @@ void cp_finish_dispatch(struct packet *packet)
     complete(packet);
 }
 
-static bool advance_dispatch(struct queue *queue)
+static bool advance_dispatch(struct queue *queue, dispatch_starter *start)
 {
     struct packet *packet = queue->first;
 
@@ -209,7 +221,7 @@ static bool advance_dispatch(struct queue *queue)
     if (vgpu.settings.execute) {
         struct dispatch *dispatch = dispatch_create(packet);
         if (dispatch) {
-            sched_add(dispatch);
+            start(dispatch);
             return true;
         }
     } else if (packet->from_rocr) {
@@ -306,7 +318,7 @@ static bool is_rung(struct queue *queue, uint64_t elapsed)
     return packet->from_rocr;
 }
 
-static bool advance_head(struct queue *queue, uint64_t elapsed)
+static bool advance_head(struct queue *queue, uint64_t elapsed, dispatch_starter *start)
 {
     struct packet *packet = queue->first;
     bool waits_for_all =
@@ -316,17 +328,17 @@ static bool advance_head(struct queue *queue, uint64_t elapsed)
         (queue->running && waits_for_all))
         return false;
     if (aql_type(&packet->body) == AQL_DISPATCH)
-        return advance_dispatch(queue);
+        return advance_dispatch(queue, start);
     if (!can_pass(packet))
         return false;
     complete(launch_head(queue));
     return true;
 }
 
-bool cp_advance(struct queue *queue, uint64_t elapsed)
+bool cp_advance(struct queue *queue, uint64_t elapsed, dispatch_starter *start)
 {
     unsigned count = 0;
-    while (count < PACKETS_PER_TURN && queue->first && advance_head(queue, elapsed))
+    while (count < PACKETS_PER_TURN && queue->first && advance_head(queue, elapsed, start))
         count++;
     return count > 0;
 }

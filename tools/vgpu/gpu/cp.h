@@ -1,12 +1,15 @@
 /* The command processor: takes AQL packets from a ring in order, and completes them. Under the device's lock. */
 #pragma once
 
-#include "gpu/queue.h"
+#include "gpu/dispatch.h"
+
+/* Takes over a dispatch that has been launched, runs it, and then calls cp_finish_dispatch(). */
+typedef void dispatch_starter(struct dispatch *dispatch);
 
 void cp_set_up(struct queue *queue);
 /* These two return whether they did anything. */
 bool cp_look_ahead(struct queue *queue);
-bool cp_advance(struct queue *queue, uint64_t elapsed);
+bool cp_advance(struct queue *queue, uint64_t elapsed, dispatch_starter *start);
 /* The last workgroup of the dispatch has ended. Takes the packet back from the scheduler. */
 void cp_finish_dispatch(struct packet *packet);
 

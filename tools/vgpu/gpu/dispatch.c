@@ -1,10 +1,10 @@
 #include "gpu/dispatch.h"
 
-#include "gpu/fault.h"
+#include "base/rules.h"
+#include "gpu/engine.h"
+#include "gpu/queue_error.h"
 #include "gpu/scratch.h"
 #include "memory/vm.h"
-#include "os/topology.h"
-#include "strict/rules.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -55,8 +55,8 @@ static bool validate_kernargs(const struct packet *packet)
     bool is_fetched = gpu->chip->needs_executable_kernargs && mapping && (mapping->flags & KFD_MEMORY_VRAM);
 
     return !packet->descriptor.kernarg_bytes ||
-           vm_translate_or_fault(gpu, address, 1, is_fetched ? ISA_ACCESS_FETCH : ISA_ACCESS_READ,
-                                 "a dispatch, for its kernargs,");
+           engine_translate(gpu, address, 1, is_fetched ? ISA_ACCESS_FETCH : ISA_ACCESS_READ,
+                            "a dispatch, for its kernargs,");
 }
 
 bool dispatch_validate(const struct packet *packet)
@@ -69,8 +69,8 @@ bool dispatch_validate(const struct packet *packet)
         fault_packet(packet, QUEUE_ERROR_CODE, "%#" PRIx64 " is no kernel object", code);
         return false;
     }
-    return vm_translate_or_fault(packet->queue->gpu, code, sizeof(packet->descriptor), ISA_ACCESS_READ,
-                                 "a dispatch, for its kernel descriptor,") &&
+    return engine_translate(packet->queue->gpu, code, sizeof(packet->descriptor), ISA_ACCESS_READ,
+                            "a dispatch, for its kernel descriptor,") &&
            validate_kernargs(packet);
 }
 

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/observer.h"
-#include "gpu/queue.h"
+#include "base/records.h"
 
 struct dispatch {
     struct dispatch *next;

@@ -70,7 +70,8 @@ static bool under_valgrind(void)
 
 static bool open_fault_descriptor(void)
 {
-    if (under_valgrind())
+    /* A trapped store holds the device's lock, which the thread that would let it go on needs. */
+    if (under_valgrind() || vgpu.settings.trap_stores)
         return false;
     struct uffdio_api api = {.api = UFFD_API, .features = PROTECTS_SHARED_MEMORY};
     return descriptor_keep(&state.faults,

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "gpu/queue.h"
+#include "base/records.h"
 
 #define SLEEP_UNTIL_WOKEN UINT64_MAX
 

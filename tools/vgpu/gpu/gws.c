@@ -1,7 +1,6 @@
 #include "gpu/gws.h"
 
-#include "os/topology.h"
-#include "strict/rules.h"
+#include "base/rules.h"
 
 #include <inttypes.h>
 

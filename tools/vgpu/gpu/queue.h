@@ -1,102 +1,19 @@
-/*
- * AQL and SDMA queues, and the packets that the device has seen in them. A packet belongs to its queue's list from its
- * first sight to its launch, and a running dispatch's to the scheduler. Under the device's lock.
- */
+/* The list of all queues, and each queue's list of the packets that wait in it. Under the device's lock. */
 #pragma once
 
-#include "gpu/signals.h"
-#include "kfd/ioctls.h"
+#include "base/records.h"
 
-#define MAX_RUNNING_DISPATCHES 32
-#define MAX_SCRATCH_WAVES 4096
+/* Gives the queue the lowest free id. */
+void queue_enlist(struct queue *queue);
+void queue_delist(const struct queue *queue);
+/* The others follow through `next`, in the order of their ids. */
+struct queue *queue_first(void);
+struct queue *queue_from_id(uint32_t id);
+void queue_forget_all(void);
 
-struct packet {
-    struct packet *next;
-    struct queue *queue;
-    uint64_t index;        /* In packets for AQL, in bytes for SDMA. */
-    union aql_packet body; /* As first seen. SDMA uses `words`. */
-    struct dependency dependencies[AQL_DEPENDENCIES];
-    uint64_t start_time;
-    uint64_t bytes_done; /* Of an SDMA copy or fill. */
-
-    struct kernel_descriptor descriptor;
-    uint64_t kernarg_hash;
-    bool from_rocr; /* One of ROCr's own copy and fill kernels, or its cache flush. */
-};
-
-enum scratch_state {
-    SCRATCH_SETTLED,
-    SCRATCH_REQUESTED,
-    SCRATCH_USED_ONCE,
-    SCRATCH_RETURNED,
-};
-
-struct queue {
-    struct queue *next;
-    struct gpu *gpu;
-    uint32_t id;
-    uint32_t priority;
-    bool is_sdma;
-    bool suspended; /* By the host, which may resume it. */
-    bool failed;    /* For good (rule 21). */
-
-    /* The program's memory, which it keeps until it has destroyed the queue. */
-    uint8_t *ring;
-    uint64_t ring_bytes;
-    uint64_t *read_pointer;
-    const uint64_t *write_pointer;
-    struct aql_queue *record;
-    uint64_t record_address;
-    const struct kfd_save_area_header *save_area;
-
-    /* Indices, in the order in which packets pass them. */
-    uint64_t seen;
-    uint64_t rung;
-    uint64_t launched;
-    uint64_t reported; /* The read index that the host has been given. */
-
-    struct packet *first;
-    struct packet *last;
-    uint64_t held_until; /* Rules 1 and 8. */
-    bool starved;
-    uint64_t unrung_time; /* Rule 3. */
-
-    /* Kernels read their packet while they run, when its slot has been given back. They get a copy, in this page. */
-    union aql_packet *packet_copies;
-    uint32_t running; /* Bit N: copy N belongs to a running dispatch. */
-    bool runs_alone;  /* The running dispatch is ROCr's, and still has its slot. */
-
-    enum scratch_state scratch_state;
-    bool scratch_in_use[MAX_SCRATCH_WAVES];
-    bool unit_disabled[MAX_COMPUTE_UNITS];
-    struct gws *gws;
-};
-
-struct queue_survey {
-    bool progressed;
-    bool has_work; /* Some packet is reserved, waiting or running. */
-};
-
-/* Looks at every queue once, and starts what can start. `elapsed` is the time since the last call. */
-struct queue_survey queue_service_all(uint64_t now, uint64_t elapsed);
-/* Rule 17. */
-void queue_report_deadlock(void);
-/* Rule 1: work that was held back is let go. */
+/* A host thread is about to sleep on an event, so the work that rule 1 holds back may start. */
 void queue_host_sleeps(void);
 
 struct packet *queue_append(struct queue *queue, const void *body, size_t size);
 struct packet *queue_pop(struct queue *queue);
 void packet_destroy(struct packet *packet);
-
-bool queue_is_stopped(const struct queue *queue);
-bool queue_has_property(const struct queue *queue, uint32_t property);
-uint32_t queue_enabled_units(const struct queue *queue);
-uint64_t queue_write_index(const struct queue *queue);
-uint64_t queue_packet_copy_address(const struct queue *queue, uint32_t copy);
-
-int queue_create(const struct ioctl_call *call);
-int queue_destroy(const struct ioctl_call *call);
-int queue_update(const struct ioctl_call *call);
-int queue_set_cu_mask(const struct ioctl_call *call);
-int queue_allocate_gws(const struct ioctl_call *call);
-void queue_forget_all(void);

@@ -1,11 +1,12 @@
 #include "gpu/scheduler.h"
 
+#include "base/rules.h"
 #include "gpu/cp.h"
 #include "gpu/doorbell.h"
-#include "gpu/fault.h"
+#include "gpu/queue_error.h"
+#include "gpu/service.h"
 #include "gpu/slice.h"
 #include "strict/packet_log.h"
-#include "strict/rules.h"
 
 #include <sched.h>
 #include <signal.h>
@@ -41,7 +42,6 @@ static struct scheduler {
     uint64_t random_state; /* Not the device's, which is also drawn on as timing has it. */
     uint64_t kernels_started;
     bool last_group_goes_on;
-    bool eviction_due;
 
     uint64_t serviced_at;
     uint64_t active_at;
@@ -106,7 +106,7 @@ static void finish_dispatches(void)
 }
 
 /* The order of a lone kernel's workgroups follows from the seed and from how many kernels the program ran before. */
-void sched_add(struct dispatch *dispatch)
+static void add_dispatch(struct dispatch *dispatch)
 {
     scheduler.kernels_started += !dispatch->packet->from_rocr;
     if (!scheduler.dispatches) {
@@ -121,7 +121,7 @@ void sched_add(struct dispatch *dispatch)
 
 void sched_evict_stopped(void)
 {
-    scheduler.eviction_due = false;
+    vgpu.eviction_due = false;
     for (uint64_t count = scheduler.ready_count; count > 0; count--) {
         struct workgroup *group = pop_ready();
         if (queue_is_stopped(group->dispatch->packet->queue))
@@ -130,11 +130,6 @@ void sched_evict_stopped(void)
             push_ready(group);
     }
     finish_dispatches();
-}
-
-void sched_evict_soon(void)
-{
-    scheduler.eviction_due = true;
 }
 
 /* The dispatches take turns. */
@@ -208,14 +203,14 @@ static struct queue_survey service_queues(uint64_t now)
     uint64_t patience = vgpu.settings.watchdog_seconds * NANOSECONDS_PER_SECOND;
 
     scheduler.serviced_at = now;
-    struct queue_survey survey = queue_service_all(now, elapsed);
-    if (scheduler.eviction_due)
+    struct queue_survey survey = service_all_queues(now, elapsed, add_dispatch);
+    if (vgpu.eviction_due)
         sched_evict_stopped();
     scheduler.stalled_for = survey.has_work ? scheduler.stalled_for + elapsed : 0;
     if (survey.progressed)
         note_progress(now);
     if (patience && scheduler.stalled_for > patience) {
-        queue_report_deadlock();
+        service_report_deadlock();
         scheduler.stalled_for = 0;
     }
     return survey;
@@ -264,7 +259,7 @@ static void run_slice(struct slice_runner *runner, struct workgroup *group, uint
         dispatch_note_slice(group);
         push_ready(group);
     }
-    if (scheduler.eviction_due)
+    if (vgpu.eviction_due)
         sched_evict_stopped();
 }
 

@@ -10,7 +10,6 @@
 bool sched_start(void);
 /* Something has changed that no doorbell announces. */
 void sched_wake(void);
-void sched_add(struct dispatch *dispatch);
 
 /* Returns when no slice is running, and none starts until sched_resume(). Lets go of the lock while it waits. */
 void sched_pause(void);
@@ -18,5 +17,4 @@ void sched_resume(void);
 
 /* Ends the dispatches of queues that have stopped, without completing them. */
 void sched_evict_stopped(void);
-void sched_evict_soon(void);
 void sched_forget_all(void);

@@ -1,5 +1,7 @@
 #include "gpu/scratch.h"
 
+#include "gpu/signals.h"
+
 #define REQUEST_WAVE64 1
 #define REQUEST_WAVE32 0x401
 #define GIVE_BACK 512

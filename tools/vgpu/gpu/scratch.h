@@ -1,7 +1,7 @@
 /* The handshake by which a queue gets scratch memory from ROCr, and gives it back. Under the device's lock. */
 #pragma once
 
-#include "gpu/queue.h"
+#include "base/records.h"
 
 /* False while ROCr has yet to answer, or a kernel uses scratch that must then be given back. */
 bool scratch_is_settled(struct queue *queue);

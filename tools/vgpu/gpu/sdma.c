@@ -1,9 +1,13 @@
 #include "gpu/sdma.h"
 
-#include "kfd/event.h"
+#include "base/bus.h"
+#include "base/rules.h"
+#include "gpu/engine.h"
+#include "gpu/interrupt.h"
+#include "gpu/queue.h"
+#include "gpu/signals.h"
 #include "memory/vm.h"
 #include "strict/packet_log.h"
-#include "strict/rules.h"
 
 #include <inttypes.h>
 
@@ -42,7 +46,7 @@ static uint64_t bits(uint32_t word, unsigned first, unsigned count)
 
 static void *word_at(const struct packet *packet, uint64_t size, enum isa_access_kind kind)
 {
-    return vm_translate_or_fault(packet->queue->gpu, quad_at(packet, 1), size, kind, ENGINE);
+    return engine_translate(packet->queue->gpu, quad_at(packet, 1), size, kind, ENGINE);
 }
 
 /* The signal whose value the packet's address would be, or 0. */
@@ -82,7 +86,7 @@ static enum step copy(struct packet *packet)
 {
     uint64_t done = packet->bytes_done;
     uint64_t part = minimum(copy_bytes(packet) - done, BYTES_PER_TURN);
-    bool copied = vm_copy(packet->queue->gpu, quad_at(packet, 5) + done, quad_at(packet, 3) + done, part, ENGINE);
+    bool copied = engine_copy(packet->queue->gpu, quad_at(packet, 5) + done, quad_at(packet, 3) + done, part, ENGINE);
     return count_bytes(packet, copied, part, copy_bytes(packet));
 }
 
@@ -91,7 +95,7 @@ static enum step fill(struct packet *packet)
     uint64_t total = bits(packet->body.words[4], 0, 30) + sizeof(uint32_t);
     uint64_t part = minimum(total - packet->bytes_done, BYTES_PER_TURN);
     bool filled =
-        vm_fill(packet->queue->gpu, quad_at(packet, 1) + packet->bytes_done, packet->body.words[3], part, ENGINE);
+        engine_fill(packet->queue->gpu, quad_at(packet, 1) + packet->bytes_done, packet->body.words[3], part, ENGINE);
     return count_bytes(packet, filled, part, total);
 }
 
@@ -125,8 +129,8 @@ static enum step copy_rectangle(struct packet *packet)
 
     for (uint64_t z = 0; z < slices; z++) {
         for (uint64_t y = 0; y < rows; y++) {
-            if (!vm_copy(packet->queue->gpu, row_address(packet, 6, y, z), row_address(packet, 1, y, z), row_bytes,
-                         ENGINE))
+            if (!engine_copy(packet->queue->gpu, row_address(packet, 6, y, z), row_address(packet, 1, y, z), row_bytes,
+                             ENGINE))
                 return STEP_BLOCKED;
         }
     }
@@ -146,7 +150,7 @@ static enum step fence(struct packet *packet)
 
 static enum step trap(struct packet *packet)
 {
-    event_interrupt(packet->body.words[1]);
+    interrupt_raise(packet->body.words[1]);
     return STEP_DONE;
 }
 
@@ -227,14 +231,15 @@ static void take_in(struct packet *packet, const struct operation *operation)
     const uint32_t *words = packet->body.words;
     bool waits_for_zero = operation->run == poll_memory && (words[0] & POLLS_MEMORY) && words[3] == 0;
 
+    bus_counts[BUS_SDMA_PACKETS] += operation->run != skip;
     if (waits_for_zero && words[4] == UINT32_MAX)
         dependency_begin(&packet->dependencies[0], packet->queue, signal_at(packet));
     if (operation->run == copy)
-        packet_log_sdma(packet, quad_at(packet, 5), quad_at(packet, 3), copy_bytes(packet));
+        packet_log_sdma(packet, operation->name, quad_at(packet, 5), quad_at(packet, 3), copy_bytes(packet));
     else if (operation->run == copy_rectangle)
-        packet_log_sdma(packet, quad_at(packet, 6), quad_at(packet, 1), 0);
+        packet_log_sdma(packet, operation->name, quad_at(packet, 6), quad_at(packet, 1), 0);
     else if (operation->run != skip)
-        packet_log_sdma(packet, 0, 0, 0);
+        packet_log_sdma(packet, operation->name, 0, 0, 0);
 }
 
 bool sdma_look_ahead(struct queue *queue)

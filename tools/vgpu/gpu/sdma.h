@@ -1,7 +1,7 @@
 /* The SDMA engines: copies and fills that run in ring order, outside the L2. Under the device's lock. */
 #pragma once
 
-#include "gpu/queue.h"
+#include "base/records.h"
 
 /* These two return whether they did anything. */
 bool sdma_look_ahead(struct queue *queue);

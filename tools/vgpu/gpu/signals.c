@@ -1,9 +1,9 @@
 #include "gpu/signals.h"
 
-#include "gpu/queue.h"
-#include "kfd/event.h"
+#include "base/rules.h"
+#include "gpu/engine.h"
+#include "gpu/interrupt.h"
 #include "memory/vm.h"
-#include "strict/rules.h"
 
 #include <inttypes.h>
 #include <search.h>
@@ -23,7 +23,7 @@ static uint64_t sightings;
 
 struct aql_signal *signal_find(const struct queue *queue, uint64_t handle)
 {
-    return vm_translate_or_fault(queue->gpu, handle, sizeof(struct aql_signal), ISA_ACCESS_ATOMIC, ENGINE);
+    return engine_translate(queue->gpu, handle, sizeof(struct aql_signal), ISA_ACCESS_ATOMIC, ENGINE);
 }
 
 /* Pairs with the release by which the host or another engine changed it. */
@@ -35,11 +35,11 @@ int64_t signal_value(const struct aql_signal *signal)
 /* Takes the mailbox and the id by value, since a signal may be freed as soon as it changes. */
 static void interrupt(struct gpu *gpu, uint64_t mailbox, uint32_t event_id)
 {
-    uint64_t *slot = mailbox ? vm_translate_or_fault(gpu, mailbox, sizeof(*slot), ISA_ACCESS_WRITE, ENGINE) : NULL;
+    uint64_t *slot = mailbox ? engine_translate(gpu, mailbox, sizeof(*slot), ISA_ACCESS_WRITE, ENGINE) : NULL;
     if (!slot)
         return;
     __atomic_store_n(slot, event_id, __ATOMIC_RELAXED);
-    event_interrupt(event_id);
+    interrupt_raise(event_id);
 }
 
 void signal_set(struct queue *queue, uint64_t handle, int64_t value)

@@ -1,16 +1,7 @@
 /* HSA signals, as the command processor and the SDMA engines use them. Under the device's lock. */
 #pragma once
 
-#include "base/aql_abi.h"
-
-struct packet;
-struct queue;
-
-/* A packet's wait for a signal to be 0, from the first sight of the packet on (rule 15). */
-struct dependency {
-    uint64_t signal; /* 0 when there is none, or it has been met. */
-    uint64_t since;
-};
+#include "base/records.h"
 
 /* NULL after a memory fault. */
 struct aql_signal *signal_find(const struct queue *queue, uint64_t handle);

@@ -2,10 +2,9 @@
 
 #include "base/report.h"
 #include "gpu/gws.h"
-#include "kfd/event.h"
+#include "gpu/interrupt.h"
+#include "memory/cache.h"
 #include "memory/vm.h"
-#include "os/topology.h"
-#include "strict/cache.h"
 
 /* A few tenths of a millisecond: every ioctl that changes a page table waits for it. */
 #define SLICE_INSTRUCTIONS 16384
@@ -21,10 +20,22 @@ static bool translate(void *context, uint64_t address, enum isa_access_kind kind
     return mapping != NULL;
 }
 
+/* The cache model asks for each lane, so the last mapping that allows both reads and writes is kept. */
+static const struct mapping *find_mapping(struct slice_runner *runner, uint64_t address, enum isa_access_kind kind)
+{
+    if (address - runner->recent.address < runner->recent.size)
+        return &runner->recent;
+    const struct mapping *mapping = vm_find_for(runner->gpu, address, kind);
+    if (mapping && (mapping->flags & KFD_MEMORY_WRITABLE) && mapping == vm_find(runner->gpu, address))
+        runner->recent = *mapping;
+    return mapping;
+}
+
 static void *resolve(void *context, uint64_t address, uint32_t size, enum isa_access_kind kind, unsigned flags)
 {
-    const struct slice_runner *runner = context;
-    return cache_resolve(runner->gpu, runner->group->die, address, size, kind, flags);
+    struct slice_runner *runner = context;
+    const struct mapping *mapping = find_mapping(runner, address, kind);
+    return mapping ? cache_resolve(runner->gpu, runner->group->die, mapping, address, size, kind, flags) : NULL;
 }
 
 static void control_cache(void *context, enum isa_cache_operation operation)
@@ -42,7 +53,7 @@ static void send_message(void *context, uint32_t message, uint32_t m0)
     if ((message & 0xf) != MESSAGE_INTERRUPT)
         return;
     device_lock();
-    event_interrupt(m0);
+    interrupt_raise(m0);
     device_unlock();
 }
 
@@ -86,6 +97,7 @@ static struct isa_executor *prepare(struct slice_runner *runner, struct workgrou
     runner->group = group;
     runner->gpu = group->dispatch->packet->queue->gpu;
     runner->synchronised = false;
+    runner->recent.size = 0;
     runner->host = (struct isa_host){
         .context = runner,
         .translate = translate,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "gpu/dispatch.h"
+#include "memory/buffer.h"
 
 /* What one of the device's threads keeps from slice to slice. It starts as zeros, and must not move. */
 struct slice_runner {
@@ -10,6 +11,7 @@ struct slice_runner {
     uint64_t page_table_generation;
     struct workgroup *group;
     struct gpu *gpu;
+    struct mapping recent;
     struct isa_fault fault;
     uint64_t instructions; /* Of the last slice. */
     bool synchronised;

@@ -4,7 +4,6 @@
 #include "kfd/share.h"
 #include "memory/usage.h"
 #include "memory/vm.h"
-#include "os/topology.h"
 
 #include <errno.h>
 #include <libdrm/amdgpu_drm.h>

@@ -1,7 +1,7 @@
 /* The render nodes: what libdrm asks at start, and the objects and mappings behind virtual memory management. */
 #pragma once
 
-#include "kfd/ioctls.h"
+#include "kfd/call.h"
 
 int drm_version(const struct ioctl_call *call);
 int drm_information(const struct ioctl_call *call);

@@ -1,10 +1,10 @@
 #include "kfd/event.h"
 
 #include "base/report.h"
+#include "base/rules.h"
 #include "gpu/queue.h"
 #include "gpu/scheduler.h"
 #include "memory/buffer.h"
-#include "strict/rules.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -1,8 +1,7 @@
 /* The driver's events, which interrupts fire and host threads sleep on. Under the device's lock. */
 #pragma once
 
-#include "base/kfd_abi.h"
-#include "kfd/ioctls.h"
+#include "kfd/call.h"
 
 /* Fires the event if its mailbox has been written; if not, every event whose mailbox has (rule 16). */
 void event_interrupt(uint32_t id);

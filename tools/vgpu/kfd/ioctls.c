@@ -2,14 +2,14 @@
 
 #include "base/kfd_abi.h"
 #include "base/report.h"
-#include "gpu/queue.h"
 #include "gpu/scheduler.h"
+#include "kfd/allocation.h"
 #include "kfd/drm.h"
 #include "kfd/event.h"
+#include "kfd/queue_calls.h"
 #include "kfd/share.h"
 #include "kfd/smi_events.h"
 #include "kfd/svm.h"
-#include "memory/buffer.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -130,10 +130,10 @@ static const struct ioctl ioctls[] = {
     {'K', 0x13,  0, 0,         "SET_TRAP_HANDLER",          accept_call},
     {'K', 0x14,  0, 0,         "GET_PROCESS_APERTURES_NEW", get_apertures},
     {'K', 0x15,  0, 0,         "ACQUIRE_VM",                accept_call},
-    {'K', 0x16,  0, 0,         "ALLOC_MEMORY_OF_GPU",       buffer_allocate},
-    {'K', 0x17,  0, PAUSES,    "FREE_MEMORY_OF_GPU",        buffer_free},
-    {'K', 0x18,  0, PAUSES,    "MAP_MEMORY_TO_GPU",         buffer_map},
-    {'K', 0x19,  0, PAUSES,    "UNMAP_MEMORY_FROM_GPU",     buffer_unmap},
+    {'K', 0x16,  0, 0,         "ALLOC_MEMORY_OF_GPU",       allocation_create},
+    {'K', 0x17,  0, PAUSES,    "FREE_MEMORY_OF_GPU",        allocation_free},
+    {'K', 0x18,  0, PAUSES,    "MAP_MEMORY_TO_GPU",         allocation_map},
+    {'K', 0x19,  0, PAUSES,    "UNMAP_MEMORY_FROM_GPU",     allocation_unmap},
     {'K', 0x1a,  0, 0,         "SET_CU_MASK",               queue_set_cu_mask},
     {'K', 0x1c,  0, 0,         "GET_DMABUF_INFO",           share_describe_dmabuf},
     {'K', 0x1d,  0, 0,         "IMPORT_DMABUF",             share_import_dmabuf},
@@ -141,7 +141,7 @@ static const struct ioctl ioctls[] = {
     {'K', 0x1f,  3, 0,         "SMI_EVENTS",                smi_events_open},
     {'K', 0x20,  5, PAUSES,    "SVM",                       svm_attributes},
     {'K', 0x21,  5, PAUSES,    "SET_XNACK_MODE",            set_xnack_mode},
-    {'K', 0x23,  9, 0,         "AVAILABLE_MEMORY",          buffer_available},
+    {'K', 0x23,  9, 0,         "AVAILABLE_MEMORY",          allocation_available},
     {'K', 0x24, 12, 0,         "EXPORT_DMABUF",             share_export_dmabuf},
     {'K', 0x25, 13, 0,         "RUNTIME_ENABLE",            enable_runtime},
     {'K', 0x80,  0, 0,         "IPC_IMPORT_HANDLE",         share_import_handle},

@@ -1,5 +1,7 @@
 #include "kfd/share.h"
 
+#include "kfd/allocation.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
@@ -46,7 +48,7 @@ int share_import_handle(const struct ioctl_call *call)
     if (!buffer)
         return -EINVAL;
 
-    request->handle = buffer_publish(buffer, request->address);
+    request->handle = allocation_publish(buffer, request->address);
     request->mmap_offset = buffer_mmap_offset(buffer);
     request->gpu_id = buffer->gpu->id;
     request->flags = label.ipc_flags;
@@ -87,6 +89,6 @@ int share_import_dmabuf(const struct ioctl_call *call)
 
     if (!buffer)
         return -EINVAL;
-    request->handle = buffer_publish(buffer, request->address);
+    request->handle = allocation_publish(buffer, request->address);
     return 0;
 }

@@ -1,6 +1,7 @@
 /* Buffers shared between processes, by the driver's IPC handles and as dma-bufs. */
 #pragma once
 
+#include "kfd/call.h"
 #include "memory/buffer.h"
 
 /* Reads the buffer's label, which it first writes if need be. False for NULL, and for the program's own pages. */

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "kfd/ioctls.h"
+#include "kfd/call.h"
 
 int smi_events_open(const struct ioctl_call *call);
 void smi_events_announce_reset(const struct gpu *gpu);

@@ -5,8 +5,8 @@
  */
 #pragma once
 
+#include "base/device.h"
 #include "base/kfd_abi.h"
-#include "kfd/ioctls.h"
 #include "memory/arena.h"
 
 struct buffer {
@@ -19,29 +19,31 @@ struct buffer {
     struct extent extent; /* Without an arena for USERPTR. */
     unsigned references;
     bool has_kfd_handle;
+    void (*before_release)(const void *buffer); /* Set while the host's accesses to it are trapped. */
+};
+
+/* An entry of a page table. */
+struct mapping {
+    uint64_t address;
+    uint64_t size;
+    uint8_t *host;
+    uint32_t flags;        /* KFD_MEMORY_*: the kind and the rights. */
+    struct buffer *buffer; /* Held by the mapping. NULL for SVM and for the device's own pages. */
 };
 
 /* These give the caller one reference, or NULL. `descriptor` is a dma-buf, and stays the caller's. */
 struct buffer *buffer_create(struct gpu *gpu, uint64_t size, uint32_t flags);
+struct buffer *buffer_wrap(struct gpu *gpu, void *pages, uint64_t size, uint32_t flags);
 struct buffer *buffer_import(int descriptor);
 
-/* Turns the caller's reference into the one that FREE_MEMORY_OF_GPU drops. */
-uint64_t buffer_publish(struct buffer *buffer, uint64_t address);
 struct buffer *buffer_from_handle(uint64_t handle);
 struct buffer *buffer_hold(struct buffer *buffer);
 void buffer_release(struct buffer *buffer);
 
 uint64_t buffer_mmap_offset(const struct buffer *buffer);
+struct buffer *buffer_from_mmap_offset(uint64_t offset);
 bool buffer_host_can_reach(const struct buffer *buffer);
 /* Such as "vram-coarse" or "host-fine". */
 const char *memory_kind_name(uint32_t flags);
 
-/* mmap() of a device node. Takes the device's lock. */
-void *buffer_map_for_host(void *address, size_t size, int protection, int flags, off_t offset);
-
-int buffer_allocate(const struct ioctl_call *call);
-int buffer_free(const struct ioctl_call *call);
-int buffer_map(const struct ioctl_call *call);
-int buffer_unmap(const struct ioctl_call *call);
-int buffer_available(const struct ioctl_call *call);
 void buffer_forget_all(void);

@@ -1,13 +1,11 @@
 #include "memory/vm.h"
 
 #include "base/observer.h"
-#include "gpu/fault.h"
-#include "strict/cache.h"
-#include "strict/rules.h"
+#include "base/rules.h"
+#include "memory/cache.h"
 
 #include <search.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
 
 int compare_ranges(const void *a, const void *b)
@@ -145,8 +143,7 @@ const struct mapping *vm_find_for(const struct gpu *gpu, uint64_t address, enum 
     return mapping && (mapping->flags & rights[kind]) == rights[kind] ? mapping : NULL;
 }
 
-/* Shortens `*size` to what the mapping holds. */
-static uint8_t *translate_part(const struct gpu *gpu, uint64_t address, uint64_t *size, enum isa_access_kind kind)
+uint8_t *vm_translate_part(const struct gpu *gpu, uint64_t address, uint64_t *size, enum isa_access_kind kind)
 {
     const struct mapping *mapping = vm_find_for(gpu, address, kind);
     if (!mapping)
@@ -158,58 +155,16 @@ static uint8_t *translate_part(const struct gpu *gpu, uint64_t address, uint64_t
 void *vm_translate(const struct gpu *gpu, uint64_t address, uint64_t size, enum isa_access_kind kind)
 {
     uint64_t held = size;
-    void *host = translate_part(gpu, address, &held, kind);
+    void *host = vm_translate_part(gpu, address, &held, kind);
 
     /* The host's own pages come one at a time. */
     for (uint64_t part = size - held; vgpu.retries_faults && host == pointer_from(address) && part;
          part = size - held) {
-        if (translate_part(gpu, address + held, &part, kind) != pointer_from(address + held))
+        if (vm_translate_part(gpu, address + held, &part, kind) != pointer_from(address + held))
             return NULL;
         held += part;
     }
     return held == size ? host : NULL;
-}
-
-void *vm_translate_or_fault(struct gpu *gpu, uint64_t address, uint64_t size, enum isa_access_kind kind,
-                            const char *engine)
-{
-    void *host = vm_translate(gpu, address, size, kind);
-    if (!host)
-        fault_memory(gpu, address, kind, engine);
-    return host;
-}
-
-bool vm_copy(struct gpu *gpu, uint64_t destination, uint64_t source, uint64_t size, const char *engine)
-{
-    for (uint64_t done = 0; done < size;) {
-        uint64_t part = size - done;
-        const uint8_t *from = translate_part(gpu, source + done, &part, ISA_ACCESS_READ);
-        uint8_t *to = translate_part(gpu, destination + done, &part, ISA_ACCESS_WRITE);
-        if (!from || !to) {
-            fault_memory(gpu, (from ? destination : source) + done, from ? ISA_ACCESS_WRITE : ISA_ACCESS_READ, engine);
-            return false;
-        }
-        cache_note_outside_read(from, part, source + done, engine);
-        memmove(to, from, part);
-        done += part;
-    }
-    return true;
-}
-
-bool vm_fill(struct gpu *gpu, uint64_t destination, uint32_t pattern, uint64_t size, const char *engine)
-{
-    for (uint64_t done = 0; done < size;) {
-        uint64_t part = size - done;
-        uint8_t *to = translate_part(gpu, destination + done, &part, ISA_ACCESS_WRITE);
-        if (!to) {
-            fault_memory(gpu, destination + done, ISA_ACCESS_WRITE, engine);
-            return false;
-        }
-        for (uint64_t i = 0; i + sizeof(pattern) <= part; i += sizeof(pattern))
-            memcpy(to + i, &pattern, sizeof(pattern));
-        done += part;
-    }
-    return true;
 }
 
 void *vgpu_backing(uint64_t address, uint64_t size)

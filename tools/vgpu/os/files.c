@@ -1,5 +1,6 @@
 #include "os/files.h"
 
+#include "kfd/driver.h"
 #include "memory/arena.h"
 #include "os/cards.h"
 #include "os/nodes.h"
@@ -58,15 +59,26 @@ static bool is_near_tree(const char *path)
     return false;
 }
 
+/* A forked child may have other settings, so it builds its own tree. */
+static void forget_tree(void)
+{
+    tree_forget();
+    is_built = false;
+}
+
 static const struct entry *built_root(void)
 {
+    static bool watches_fork;
+
     if (!is_built) {
-        device_start();
+        driver_start();
         device_lock();
         if (!is_built) {
             topology_add_files();
             cards_add_files();
         }
+        if (!watches_fork)
+            watches_fork = pthread_atfork(NULL, NULL, forget_tree) == 0;
         is_built = true;
         device_unlock();
     }
@@ -238,10 +250,4 @@ bool files_disguise(int descriptor, struct stat *status)
         return false;
     }
     return true;
-}
-
-void files_forget(void)
-{
-    tree_forget();
-    is_built = false;
 }

@@ -31,4 +31,3 @@ int files_access(const struct place *place, int mode);
 mode_t files_type(const struct entry *entry);
 /* Makes what the kernel says of an open node, directory or dma-buf into what the driver would say. False for others. */
 bool files_disguise(int descriptor, struct stat *status);
-void files_forget(void);

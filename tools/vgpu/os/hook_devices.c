@@ -1,8 +1,8 @@
 /* The libc calls that take an open device or dma-buf, or that change the address space. All others go on to libc. */
+#include "kfd/allocation.h"
 #include "kfd/ioctls.h"
 #include "kfd/svm.h"
 #include "memory/arena.h"
-#include "memory/buffer.h"
 #include "os/hook.h"
 #include "os/nodes.h"
 
@@ -53,7 +53,7 @@ static void *hook_mmap(void *address, size_t size, int protection, int flags, in
         if (node == NODE_OF_PARENT)
             return refuse_mapping(EBADF);
         if (node_is_device(node))
-            return buffer_map_for_host(address, size, protection, flags, offset);
+            return allocation_map_for_host(address, size, protection, flags, offset);
         if (arena_is_file(&status) && arena_read_label(descriptor, &label)) {
             if ((uint64_t)offset > label.size || size > label.size - offset)
                 return refuse_mapping(EINVAL);

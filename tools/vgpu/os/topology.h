@@ -3,13 +3,6 @@
 
 #include "base/device.h"
 
-#define AMD_VENDOR_ID 0x1002U
-#define VBIOS_NAME "libhip-virtual"
-#define SIMDS_PER_UNIT 4U
-#define GWS_RESOURCES 64U
-#define HARDWARE_QUEUES 24U
-#define SHADER_CLOCK_MHZ 1000U
-
 void topology_add_files(void);
 
 uint32_t topology_pci_bus(const struct gpu *gpu);

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "gpu/queue.h"
+#include "base/records.h"
 
 #define KERNEL_NAME_SIZE 1024
 

@@ -1,8 +1,8 @@
 #include "strict/lint.h"
 
+#include "base/rules.h"
 #include "memory/vm.h"
 #include "strict/kernel.h"
-#include "strict/rules.h"
 
 #include <inttypes.h>
 #include <string.h>

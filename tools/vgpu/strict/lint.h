@@ -1,7 +1,7 @@
 /* The checks of a single AQL packet: rules 2, 4, 6, 11 and 14. Under the device's lock. */
 #pragma once
 
-#include "gpu/queue.h"
+#include "base/records.h"
 
 /* What a free slot holds after its header. It is no valid size, address or handle. */
 #define SLOT_POISON 0xdead510fU

@@ -1,8 +1,6 @@
 #include "strict/packet_log.h"
 
 #include "base/report.h"
-#include "gpu/cp.h"
-#include "gpu/sdma.h"
 #include "memory/vm.h"
 #include "strict/kernel.h"
 
@@ -250,13 +248,13 @@ static void add_dependencies(struct line *line, const uint64_t *handles, size_t 
     close_group(line);
 }
 
-void packet_log_aql(const struct packet *packet)
+void packet_log_aql(const struct packet *packet, const char *type)
 {
     static const char *const scopes[] = {"none", "agent", "system", "reserved"};
     const union aql_packet *body = &packet->body;
     struct line line;
 
-    if (!begin_packet(&line, packet, cp_packet_type(packet)))
+    if (!begin_packet(&line, packet, type))
         return;
     const struct aql_signal *signal =
         vm_translate(packet->queue->gpu, body->completion_signal, sizeof(*signal), ISA_ACCESS_READ);
@@ -286,10 +284,11 @@ void packet_log_kernel_end(const struct packet *packet, uint64_t wave_instructio
     end_line(&line);
 }
 
-void packet_log_sdma(const struct packet *packet, uint64_t destination, uint64_t source, uint64_t size)
+void packet_log_sdma(const struct packet *packet, const char *type, uint64_t destination, uint64_t source,
+                     uint64_t size)
 {
     struct line line;
-    if (!begin_packet(&line, packet, sdma_packet_type(packet)))
+    if (!begin_packet(&line, packet, type))
         return;
     if (destination) {
         add_text(&line, "destination", kind_at(&line, destination));

@@ -1,7 +1,7 @@
 #include "strict/trap.h"
 
+#include "base/bus.h"
 #include "base/report.h"
-#include "gpu/cp.h"
 
 #include <signal.h>
 #include <stdlib.h>
@@ -16,6 +16,7 @@ struct region {
     size_t size;
     struct queue *queue; /* One of these two is set. */
     struct buffer *buffer;
+    ring_reader *read_ring;
 };
 
 static struct region *regions;
@@ -63,6 +64,15 @@ static bool is_store(const ucontext_t *context)
 static void access_bar(const struct buffer *buffer, uint64_t address, bool stores)
 {
     struct gpu *gpu = buffer->gpu;
+
+    if (!stores)
+        bus_count_flushing_access(BUS_BAR_READS);
+    else if (buffer->flags & KFD_MEMORY_VRAM)
+        bus_count_bar_write(address);
+    else
+        bus_count_flushing_access(buffer->flags & KFD_MEMORY_MMIO ? BUS_HDP_FLUSHES : BUS_DOORBELLS);
+    if (buffer->flags & KFD_MEMORY_DOORBELL)
+        return;
 
     /* A read cannot pass the writes before it, and a write to the registers flushes them. */
     if (!stores || (buffer->flags & KFD_MEMORY_MMIO)) {
@@ -112,7 +122,7 @@ static void end_step(int signal_number, siginfo_t *information, void *context)
         const struct region *region = open_pages[i].region;
         mprotect(open_pages[i].page, PAGE_BYTES, protection_of(region));
         if (region->queue && !queue_is_stopped(region->queue))
-            cp_look_ahead(region->queue);
+            region->read_ring(region->queue);
     }
     open_page_count = 0;
     set_stepping(context, false);
@@ -137,10 +147,11 @@ static void add_region(const struct region *description)
     mprotect(region->start, region->size, protection_of(region));
 }
 
-void trap_ring(struct queue *queue)
+void trap_ring(struct queue *queue, ring_reader *read_ring)
 {
     if (vgpu.settings.trap_stores)
-        add_region(&(struct region){.start = queue->ring, .size = queue->ring_bytes, .queue = queue});
+        add_region(
+            &(struct region){.start = queue->ring, .size = queue->ring_bytes, .queue = queue, .read_ring = read_ring});
 }
 
 void trap_allow_stores(const struct queue *queue, bool allowed)
@@ -151,8 +162,10 @@ void trap_allow_stores(const struct queue *queue, bool allowed)
 
 void trap_host_mapping(struct buffer *buffer, void *address, size_t size)
 {
-    if (vgpu.settings.trap_stores && (buffer->flags & (KFD_MEMORY_VRAM | KFD_MEMORY_MMIO)))
-        add_region(&(struct region){.start = address, .size = size, .buffer = buffer});
+    if (!vgpu.settings.trap_stores || !(buffer->flags & (KFD_MEMORY_VRAM | KFD_MEMORY_MMIO | KFD_MEMORY_DOORBELL)))
+        return;
+    buffer->before_release = trap_drop;
+    add_region(&(struct region){.start = address, .size = size, .buffer = buffer});
 }
 
 void trap_drop(const void *owner)

@@ -1,6 +1,4 @@
-#include "strict/rules.h"
-
-#include "gpu/queue.h"
+#include "base/rules.h"
 
 #include <inttypes.h>
 #include <link.h>
@@ -57,13 +55,6 @@ bool rule_is_on(enum rule rule)
 bool rule_is_strict(enum rule rule)
 {
     return vgpu.settings.strict && rule_is_on(rule);
-}
-
-const char *packet_name(const struct queue *queue, uint64_t index, char name[PACKET_NAME_SIZE])
-{
-    snprintf(name, PACKET_NAME_SIZE, "GPU %u, %squeue %u, packet %" PRIu64, queue->gpu->index,
-             queue->is_sdma ? "SDMA " : "", queue->id, index);
-    return name;
 }
 
 void rule_broken(enum rule rule, const struct queue *queue, uint64_t index, const char *format, ...)

@@ -1,12 +1,8 @@
 /* The rules that a runtime must keep. docs/virtual-gpu.md says what each one does. */
 #pragma once
 
+#include "base/records.h"
 #include "base/report.h"
-
-#include <stdbool.h>
-#include <stdint.h>
-
-struct queue;
 
 enum rule {
     RULE_RUN_LATE = 1,
@@ -35,10 +31,9 @@ enum rule {
     RULE_MACHINES_DIFFER,
     RULE_FORK_AND_EXIT,
     RULE_COMPARE_WIRES,
-    RULE_LAST = RULE_COMPARE_WIRES,
 };
 
-#define PACKET_NAME_SIZE 64
+_Static_assert(RULE_COMPARE_WIRES == RULE_COUNT, "VGPU_WAIVE takes the number of every rule");
 
 bool rule_is_on(enum rule rule);
 /* For the costly ones: on, and VGPU_STRICT is set. */
@@ -50,4 +45,3 @@ PRINTF_LIKE(4) void rule_broken(enum rule rule, const struct queue *queue, uint6
 PRINTF_LIKE(2) void rule_note(enum rule rule, const char *format, ...);
 
 void rules_waive_for_stock(void);
-const char *packet_name(const struct queue *queue, uint64_t index, char name[PACKET_NAME_SIZE]);

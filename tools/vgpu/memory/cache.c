@@ -1,6 +1,6 @@
-#include "strict/cache.h"
+#include "memory/cache.h"
 
-#include "strict/rules.h"
+#include "base/rules.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -31,7 +31,6 @@ struct cache {
 
 struct caches {
     struct cache shared;
-    struct mapping recent;
     bool noted_stale;
     bool noted_dirty;
     uint32_t die_count; /* 0 on a GPU of one die. */
@@ -215,7 +214,6 @@ void cache_drop(struct gpu *gpu, const struct mapping *mapping)
 {
     if (!gpu->caches)
         return;
-    gpu->caches->recent.size = 0;
     for (uint32_t i = 0; i < gpu->caches->die_count; i++)
         drop_from(&gpu->caches->dies[i], mapping);
     drop_from(&gpu->caches->shared, mapping);
@@ -283,25 +281,11 @@ static struct caches *create_caches(const struct gpu *gpu)
     return caches;
 }
 
-static const struct mapping *find_mapping(struct gpu *gpu, uint64_t address, enum isa_access_kind kind)
-{
-    struct mapping *recent = &gpu->caches->recent;
-    if (address - recent->address < recent->size && (recent->flags & KFD_MEMORY_WRITABLE))
-        return recent;
-    const struct mapping *mapping = vm_find_for(gpu, address, kind);
-    if (mapping && mapping == vm_find(gpu, address))
-        *recent = *mapping;
-    return mapping;
-}
-
-void *cache_resolve(struct gpu *gpu, uint32_t die, uint64_t address, uint32_t size, enum isa_access_kind kind,
-                    unsigned flags)
+void *cache_resolve(struct gpu *gpu, uint32_t die, const struct mapping *mapping, uint64_t address, uint32_t size,
+                    enum isa_access_kind kind, unsigned flags)
 {
     if (!gpu->caches)
         gpu->caches = create_caches(gpu);
-    const struct mapping *mapping = find_mapping(gpu, address, kind);
-    if (!mapping)
-        return NULL;
     uint8_t *host = mapping->host + (address - mapping->address);
     if (mapping->flags & (KFD_MEMORY_UNCACHED | (gpu->chip->caches_fine_grained ? 0 : FINE_GRAINED)))
         return host;

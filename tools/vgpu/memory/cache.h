@@ -10,14 +10,14 @@
 #pragma once
 
 #include "base/aql_abi.h"
-#include "memory/vm.h"
+#include "memory/buffer.h"
 
 #define ALL_DIES UINT32_MAX
 
 bool cache_is_modelled(void);
-/* Where a kernel's access, which lies within one page, finds its bytes. NULL is a memory fault. */
-void *cache_resolve(struct gpu *gpu, uint32_t die, uint64_t address, uint32_t size, enum isa_access_kind kind,
-                    unsigned flags);
+/* Where a kernel's access, which lies within one page of `mapping`, finds its bytes. */
+void *cache_resolve(struct gpu *gpu, uint32_t die, const struct mapping *mapping, uint64_t address, uint32_t size,
+                    enum isa_access_kind kind, unsigned flags);
 /* A wave's fence acts on its own die, and a packet's on ALL_DIES. */
 void cache_release(struct gpu *gpu, uint32_t die, enum aql_scope scope);
 void cache_acquire(struct gpu *gpu, uint32_t die, enum aql_scope scope);
