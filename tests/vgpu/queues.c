@@ -1,6 +1,7 @@
 /* What the device does for a runtime that keeps the rules: kernels, scratch, waits, clocks, its log, and rest. */
 #include "bench.h"
 
+#include <dlfcn.h>
 #include <hsa/amd_hsa_signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -83,7 +84,6 @@ static packet_t waiting_groups(uint32_t lds_bytes)
     return packet;
 }
 
-/* A compute unit of gfx90a holds 32 waves and 64 KiB of LDS. */
 /* An MI210 has 104 compute units, each of which holds 32 waves. */
 static void workgroups_meet(int count)
 {
@@ -93,6 +93,7 @@ static void workgroups_meet(int count)
     REQUIRE(*word == (uint32_t)count);
 }
 
+/* A compute unit of gfx90a holds 32 waves and 64 KiB of LDS. */
 static void residency_is_finite(int variant)
 {
     const uint32_t two_units = 0x5;
@@ -290,6 +291,60 @@ static void log_describes_the_wire(int executes)
         strstr(text, "\"type\":\"copy\",\"destination\":\"host-uncached\",\"source\":\"vram-coarse\",\"size\":100}\n"));
 }
 
+/* UINT64_MAX for a counter that the virtual GPU does not list. */
+static uint64_t bus_count(const char *wanted)
+{
+    const char *(*count_at)(size_t, uint64_t *) = dlsym(RTLD_DEFAULT, "vgpu_bus_count");
+    uint64_t count = 0;
+
+    REQUIRE(count_at != NULL);
+    for (size_t i = 0; count_at(i, &count); i++) {
+        if (strcmp(count_at(i, &count), wanted) == 0)
+            return count;
+    }
+    return UINT64_MAX;
+}
+
+static void bus_is_counted(int is_trapped)
+{
+    static const struct {
+        const char *name;
+        uint64_t count;
+        bool needs_trap;
+    } expected[] = {
+        {"aql_packets", 3, false},     {"barriers", 2, false},   {"system_acquires", 3, false},
+        {"system_releases", 2, false}, {"interrupts", 2, false}, {"doorbells", 2, true},
+        {"bar_writes", 3, true},       {"bar_reads", 2, true},   {"hdp_flushes", 1, true},
+        {"sdma_packets", 0, false},
+    };
+    uint64_t before[COUNT_OF(expected)];
+    hsa_amd_hdp_flush_t registers;
+
+    bench_start();
+    MUST(hsa_agent_get_info(bench.gpu->agent, (hsa_agent_info_t)HSA_AMD_AGENT_INFO_HDP_FLUSH, &registers));
+    volatile uint32_t *vram = device_memory(KIB);
+    packet_t kernel = dispatch("fill", 1, (struct arguments){.out = host_memory(KIB)});
+    packet_t quiet = marker();
+    quiet.header = HEADER(BARRIER_AND, 1, SYSTEM, AGENT);
+    quiet.completion_signal.handle = 0;
+    for (size_t i = 0; i < COUNT_OF(expected); i++)
+        before[i] = bus_count(expected[i].name);
+
+    /* Two lines of 64 bytes, and after the reads the first of them again. */
+    for (uint32_t i = 0; i < 32; i++)
+        vram[i] = i;
+    REQUIRE(vram[3] == 3 && vram[20] == 20);
+    vram[0] = 1;
+    *(volatile uint32_t *)registers.HDP_MEM_FLUSH_CNTL = 1;
+    publish(bench.queue, quiet);
+    run(kernel);
+    run(marker());
+    for (size_t i = 0; i < COUNT_OF(expected); i++) {
+        uint64_t count = bus_count(expected[i].name);
+        REQUIRE(expected[i].needs_trap && !is_trapped ? count == UINT64_MAX : count - before[i] == expected[i].count);
+    }
+}
+
 /* clang-format off */
 static const struct scenario scenarios[] = {
     {"kernels run", "", kernels_run, 5, PASSES, NULL},
@@ -306,7 +361,7 @@ static const struct scenario scenarios[] = {
     {"they do under the strict rules", "VGPU_STRICT=1", kernels_wait_for_each_other, 0, PASSES, NULL},
     {"23 residency is finite", "VGPU_CUS=4", residency_is_finite, 0, PASSES, NULL},
     {"23 it is the real card's by default", "", workgroups_meet, 104 * 32, PASSES, NULL},
-    {"a queue is destroyed under a kernel", "", queue_is_destroyed_under_a_kernel, 0, PASSES, NULL},
+    {"a queue is destroyed under a kernel", "VGPU_CUS=4", queue_is_destroyed_under_a_kernel, 0, PASSES, NULL},
     {"25 a process exits with work pending", "", process_exits_with_work_pending, 0, PASSES, NULL},
     {"barrier-OR needs one signal", "", barrier_or_needs_one_signal, 0, PASSES, NULL},
     {"a kernel interrupts the host", "", kernel_interrupts_the_host, 0, PASSES, NULL},
@@ -316,6 +371,8 @@ static const struct scenario scenarios[] = {
     {"an idle device rests", "", device_rests, NO_WORK, PASSES, NULL},
     {"a device rests behind a barrier", "", device_rests, BEHIND_A_BARRIER, PASSES, NULL},
     {"a device rests while waves sleep", "", device_rests, SLEEPING_WAVES, PASSES, NULL},
+    {"the bus is counted", "VGPU_TRAP_STORES=1", bus_is_counted, true, PASSES, NULL},
+    {"the bus is counted in part without traps", "", bus_is_counted, false, PASSES, NULL},
     {"26 the log describes the wire", "", log_describes_the_wire, true, PASSES, NULL},
     {"26 it does with execution off", "VGPU_EXECUTE=0", log_describes_the_wire, false, PASSES, NULL},
 };
