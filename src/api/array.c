@@ -1,9 +1,9 @@
 /* Making arrays, and asking about them. */
-#include "ctx/array.h"
+#include "ctx/texture/array.h"
 
 #include "api/check.h"
 #include "api/shims.h"
-#include "ctx/thread.h"
+#include "ctx/core/thread.h"
 
 static hipError_t no_place(void)
 {

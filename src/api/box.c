@@ -1,7 +1,7 @@
 #include "api/box.h"
 
-#include "ctx/array.h"
-#include "ctx/fatbin.h"
+#include "ctx/launch/fatbin.h"
+#include "ctx/texture/array.h"
 
 static hipError_t place_in_array(struct box_side side, struct hb_extent extent, struct hb_pitched *out)
 {

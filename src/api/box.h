@@ -1,7 +1,7 @@
 /* HIP's several ways to describe a copy of a rectangle or a box, brought to one form. */
 #pragma once
 
-#include "ctx/copy.h"
+#include "ctx/copy/copy.h"
 
 /* One side of a box, as all styles have it. */
 struct box_side {

@@ -1,7 +1,7 @@
 /* Checks that several shims share. Each names the cause of a refusal. */
 #pragma once
 
-#include "ctx/error.h"
+#include "ctx/core/error.h"
 
 static inline hipError_t check_flags(const char *function, unsigned flags, unsigned known)
 {

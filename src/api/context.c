@@ -1,7 +1,8 @@
-#include "ctx/context.h"
+#include "ctx/core/context.h"
 
 #include "api/check.h"
 #include "api/shims.h"
+#include "ctx/lifecycle/reset.h"
 
 /* What AMD's headers have always said here. */
 enum {

@@ -1,12 +1,12 @@
 /* Cooperative launches, and launches on several devices at once. */
-#include "ctx/cooperative.h"
 
 #include <string.h>
 
 #include "api/check.h"
 #include "api/launch.h"
 #include "api/shims.h"
-#include "ctx/fatbin.h"
+#include "api/submit.h"
+#include "ctx/launch/fatbin.h"
 
 #define SYNC_FLAGS (hipCooperativeLaunchMultiDeviceNoPreSync | hipCooperativeLaunchMultiDeviceNoPostSync)
 
@@ -43,7 +43,7 @@ hipError_t api_hipLaunchCooperativeKernel(const void *kernel, dim3 grid, dim3 bl
     struct stream *stream = NULL;
     struct launch launch;
     hipError_t error = read_kernel_launch(&given, &stream, &launch);
-    return error == hipSuccess ? cooperative_launch(&stream, &launch, 1) : error;
+    return error == hipSuccess ? submit_cooperative(&stream, &launch, 1) : error;
 }
 
 hipError_t api_hipModuleLaunchCooperativeKernel(hipFunction_t function, unsigned grid_x, unsigned grid_y,
@@ -55,7 +55,7 @@ hipError_t api_hipModuleLaunchCooperativeKernel(hipFunction_t function, unsigned
     struct stream *stream = NULL;
     struct launch launch;
     hipError_t error = read_function_launch(&given, &stream, &launch);
-    return error == hipSuccess ? launch_driver_error(cooperative_launch(&stream, &launch, 1)) : error;
+    return error == hipSuccess ? launch_driver_error(submit_cooperative(&stream, &launch, 1)) : error;
 }
 
 static hipError_t check_list(const void *launches, long long count, unsigned flags)
@@ -105,9 +105,9 @@ static hipError_t launch_group(const struct group *group, unsigned flags, bool c
     if (error == hipSuccess && !(flags & hipCooperativeLaunchMultiDeviceNoPreSync))
         error = align_streams(group);
     if (error == hipSuccess && cooperative)
-        error = cooperative_launch(group->streams, group->launches, group->count);
+        error = submit_cooperative(group->streams, group->launches, group->count);
     for (unsigned i = 0; !cooperative && i < group->count && error == hipSuccess; i++)
-        error = launch_submit(group->streams[i], &group->launches[i]);
+        error = submit_launch(group->streams[i], &group->launches[i]);
     if (error == hipSuccess && !(flags & hipCooperativeLaunchMultiDeviceNoPostSync))
         error = align_streams(group);
     return error;

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "ctx/occupancy.h"
+#include "ctx/launch/occupancy.h"
 #include "hsa_backend/features.h"
 #include "hsa_backend/image.h"
 #include "hsa_backend/rdma.h"

@@ -1,7 +1,7 @@
 /* All that the API tells of a device. Each is made on first use, never changes, and lives as long as the process. */
 #pragma once
 
-#include "ctx/device.h"
+#include "ctx/core/device.h"
 
 struct description {
     hipDeviceProp_t properties;

@@ -1,11 +1,15 @@
 /* Choosing a device, and its settings. */
 #include "api/check.h"
 #include "api/shims.h"
-#include "ctx/context.h"
+#include "ctx/core/context.h"
+#include "ctx/core/runtime.h"
 #include "ctx/graph/capture.h"
-#include "ctx/pool.h"
-#include "ctx/runtime.h"
-#include "ctx/stream.h"
+#include "ctx/lifecycle/reset.h"
+#include "ctx/lifecycle/start.h"
+#include "ctx/memory/pool.h"
+#include "ctx/stream/capturing.h"
+#include "ctx/stream/stream.h"
+#include "ctx/stream/wait.h"
 #include "hsa_backend/scratch_limit.h"
 
 /* A wave's scratch is less than 8 MiB, and has 64 lanes. */

@@ -4,6 +4,8 @@
 #include "api/shims.h"
 #include "api/trace.h"
 #include "ctx/graph/capture.h"
+#include "ctx/lifecycle/start.h"
+#include "ctx/stream/capturing.h"
 #include "util/options.h"
 
 _Thread_local struct entry_errors entry_errors;

@@ -4,8 +4,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "ctx/runtime.h"
-#include "ctx/timeline.h"
+#include "ctx/copy/timeline.h"
+#include "ctx/core/runtime.h"
 
 /* One for each thread, whichever library it calls through. */
 struct entry_errors {

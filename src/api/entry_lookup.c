@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "api/entry.h"
-#include "ctx/error.h"
+#include "ctx/core/error.h"
 
 /* dlsym() also searches the libraries that this one needs, and their symbols are not part of the API. */
 static void *own_symbol(const char *name)

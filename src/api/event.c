@@ -1,9 +1,9 @@
-#include "ctx/event.h"
+#include "ctx/stream/event.h"
 
 #include "api/check.h"
 #include "api/shims.h"
-#include "ctx/graph/capture.h"
-#include "ctx/pool.h"
+#include "api/submit.h"
+#include "ctx/memory/pool.h"
 
 #define RELEASE_FLAGS (hipEventDisableSystemFence | hipEventReleaseToDevice | hipEventReleaseToSystem)
 
@@ -44,7 +44,7 @@ FLATTEN hipError_t api_hipEventRecord(hipEvent_t event_handle, hipStream_t strea
     if (!event)
         return hipErrorInvalidHandle;
     struct stream *stream = stream_from_handle(stream_handle);
-    return stream ? event_record(event, stream) : STREAM_BAD_HANDLE;
+    return stream ? submit_record(event, stream) : STREAM_BAD_HANDLE;
 }
 
 hipError_t api_hipEventRecordWithFlags(hipEvent_t event_handle, hipStream_t stream_handle, unsigned flags)

@@ -3,8 +3,8 @@
 
 #include "api/check.h"
 #include "api/shims.h"
-#include "ctx/fatbin.h"
-#include "ctx/thread.h"
+#include "ctx/core/thread.h"
+#include "ctx/launch/fatbin.h"
 
 static hipFuncAttributes describe(const struct function *function)
 {

@@ -3,6 +3,7 @@
 
 #include "api/check.h"
 #include "api/shims.h"
+#include "ctx/graph/dot.h"
 #include "ctx/graph/memory.h"
 
 hipError_t api_hipGraphCreate(hipGraph_t *handle, unsigned flags)

@@ -3,6 +3,7 @@
 #include "api/shims.h"
 #include "ctx/graph/capture.h"
 #include "ctx/graph/exec.h"
+#include "ctx/graph/launch.h"
 
 static hipError_t instantiate(hipGraphExec_t *handle, hipGraph_t graph_handle, unsigned long long flags,
                               unsigned long long known)
@@ -70,7 +71,7 @@ hipError_t api_hipGraphExecDestroy(hipGraphExec_t handle)
     return exec ? graph_exec_destroy(exec) : hipErrorInvalidValue;
 }
 
-static hipError_t capture_launch(struct graph_exec *exec, struct stream *stream)
+static hipError_t capture_graph(struct graph_exec *exec, struct stream *stream)
 {
     struct graph *graph = NULL;
     hipError_t error = graph_exec_to_graph(exec, &graph);
@@ -88,7 +89,7 @@ hipError_t api_hipGraphLaunch(hipGraphExec_t handle, hipStream_t stream_handle)
     struct stream *stream = stream_from_handle(stream_handle);
     if (!exec || !stream)
         return exec ? STREAM_BAD_HANDLE : hipErrorInvalidValue;
-    return stream_is_capturing(stream) ? capture_launch(exec, stream) : graph_exec_launch(exec, stream);
+    return stream_is_capturing(stream) ? capture_graph(exec, stream) : graph_exec_launch(exec, stream);
 }
 
 hipError_t api_hipGraphUpload(hipGraphExec_t handle, hipStream_t stream_handle)

@@ -235,7 +235,7 @@ hipError_t api_hipGraphAddMemAllocNode(hipGraphNode_t *node, hipGraph_t graph_ha
     struct graph_memory *memory = NULL;
     hipError_t error = graph_check_dependencies(graph, dependencies, dependency_count);
     if (error == hipSuccess)
-        error = graph_memory_allocate(graph, dependencies, dependency_count, parameters, &memory);
+        error = graph_allocate(graph, dependencies, dependency_count, parameters, &memory);
     if (error != hipSuccess)
         return error;
 

@@ -1,6 +1,7 @@
 /* Reading a node's parameters back, and the attributes of kernel nodes. */
 #include "api/box.h"
 #include "api/shims.h"
+#include "ctx/graph/graph.h"
 #include "ctx/graph/memory.h"
 
 /* NULL, with a message, unless the node is of that type and the caller's pointer is there. */

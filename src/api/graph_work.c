@@ -2,8 +2,8 @@
 
 #include "api/box.h"
 #include "api/launch.h"
-#include "ctx/fatbin.h"
 #include "ctx/graph/memory.h"
+#include "ctx/launch/fatbin.h"
 
 static hipError_t no_parameters(void)
 {

@@ -1,9 +1,9 @@
 /* Memory and events that other processes open. */
 #include "api/check.h"
 #include "api/shims.h"
-#include "ctx/event.h"
-#include "ctx/shared_event.h"
-#include "ctx/shared_memory.h"
+#include "ctx/memory/shared.h"
+#include "ctx/stream/event.h"
+#include "ctx/stream/shared_event.h"
 
 hipError_t api_hipIpcGetMemHandle(hipIpcMemHandle_t *handle, void *pointer)
 {

@@ -4,8 +4,9 @@
 
 #include "api/check.h"
 #include "api/shims.h"
-#include "ctx/event.h"
-#include "ctx/fatbin.h"
+#include "api/submit.h"
+#include "ctx/launch/fatbin.h"
+#include "ctx/stream/event.h"
 
 hipError_t api_hipLaunchKernel(const void *kernel, dim3 grid, dim3 block, void **arguments, size_t shared_bytes,
                                hipStream_t handle)
@@ -13,7 +14,7 @@ hipError_t api_hipLaunchKernel(const void *kernel, dim3 grid, dim3 block, void *
     struct launch launch = {.blocks = grid, .block = block, .shared_bytes = shared_bytes, .arguments = arguments};
     struct stream *stream = stream_from_handle(handle);
     hipError_t error = stream ? fatbin_function(kernel, stream->device, &launch.function) : STREAM_BAD_HANDLE;
-    return error == hipSuccess ? launch_submit(stream, &launch) : error;
+    return error == hipSuccess ? submit_launch(stream, &launch) : error;
 }
 
 hipError_t launch_resolve(hipFunction_t function_handle, hipStream_t stream_handle, struct function **function,
@@ -65,7 +66,7 @@ hipError_t api_hipModuleLaunchKernel(hipFunction_t function, unsigned grid_x, un
     hipError_t error = launch_resolve(function, handle, &launch.function, &stream);
     if (error == hipSuccess && extra)
         error = launch_read_extra(extra, &launch);
-    return error == hipSuccess ? launch_driver_error(launch_submit(stream, &launch)) : error;
+    return error == hipSuccess ? launch_driver_error(submit_launch(stream, &launch)) : error;
 }
 
 /* hipExtAnyOrderLaunch allows an overlap with earlier kernels and does not demand one, so the order is kept. */
@@ -74,16 +75,16 @@ static hipError_t launch_between(struct stream *stream, const struct launch *lau
 {
     hipError_t error = check_flags("a launch", flags, hipExtAnyOrderLaunch);
     if (error != hipSuccess || (!start_handle && !stop_handle))
-        return error == hipSuccess ? launch_submit(stream, launch) : error;
+        return error == hipSuccess ? submit_launch(stream, launch) : error;
 
     struct event *start = start_handle ? event_from_handle(start_handle) : NULL;
     struct event *stop = stop_handle ? event_from_handle(stop_handle) : NULL;
     error = (start_handle && !start) || (stop_handle && !stop) ? hipErrorInvalidHandle : launch_check(launch);
     if (error == hipSuccess && start)
-        error = event_record(start, stream);
+        error = submit_record(start, stream);
     if (error == hipSuccess)
-        error = launch_submit(stream, launch);
-    return error == hipSuccess && stop ? event_record(stop, stream) : error;
+        error = submit_launch(stream, launch);
+    return error == hipSuccess && stop ? submit_record(stop, stream) : error;
 }
 
 hipError_t api_hipExtLaunchKernel(const void *kernel, dim3 grid, dim3 block, void **arguments, size_t shared_bytes,
@@ -184,5 +185,5 @@ hipError_t api_hipLaunchByPtr(const void *kernel)
         return error;
     struct stream *stream = stream_from_handle(handle);
     error = stream ? fatbin_function(kernel, stream->device, &launch.function) : STREAM_BAD_HANDLE;
-    return error == hipSuccess ? launch_submit(stream, &launch) : error;
+    return error == hipSuccess ? submit_launch(stream, &launch) : error;
 }

@@ -1,7 +1,7 @@
 /* What the shims of the several kinds of launch share. */
 #pragma once
 
-#include "ctx/launch.h"
+#include "ctx/launch/launch.h"
 
 /* Both handles are alive, and of one device. */
 hipError_t launch_resolve(hipFunction_t function_handle, hipStream_t stream_handle, struct function **function,

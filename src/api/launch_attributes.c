@@ -1,9 +1,9 @@
 /* Launches that take a list of attributes, and the occupancy of the clusters that such a list may ask for. */
 #include "api/launch.h"
 #include "api/shims.h"
-#include "ctx/cooperative.h"
-#include "ctx/fatbin.h"
-#include "ctx/thread.h"
+#include "api/submit.h"
+#include "ctx/core/thread.h"
+#include "ctx/launch/fatbin.h"
 
 static hipError_t refuse_clusters(const struct device *device)
 {
@@ -45,7 +45,7 @@ static hipError_t launch_with(struct stream *stream, const struct launch *launch
         if (error != hipSuccess)
             return error;
     }
-    return cooperative ? cooperative_launch(&stream, launch, 1) : launch_submit(stream, launch);
+    return cooperative ? submit_cooperative(&stream, launch, 1) : submit_launch(stream, launch);
 }
 
 hipError_t api_hipLaunchKernelExC(const hipLaunchConfig_t *given, const void *kernel, void **arguments)

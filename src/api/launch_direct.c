@@ -6,8 +6,8 @@
 
 #include "api/entry.h"
 #include "api/shims.h"
-#include "ctx/fatbin.h"
-#include "ctx/launch_quick.h"
+#include "ctx/launch/fatbin.h"
+#include "ctx/launch/launch_quick.h"
 
 static ALWAYS_INLINE dim3 unpack(uint64_t xy, uint32_t z)
 {

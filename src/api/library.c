@@ -1,7 +1,7 @@
 /* HIP 7's libraries and kernels, which are modules and functions by other names. */
 #include "api/shims.h"
-#include "ctx/managed_variable.h"
-#include "ctx/module.h"
+#include "ctx/launch/managed_variable.h"
+#include "ctx/launch/module.h"
 
 /* Both kinds of option are for a compiler, or promise what we do not rely on. */
 static hipError_t check_options(const void *jit_names, const void *jit_values, unsigned jit_count,
@@ -102,7 +102,7 @@ hipError_t api_hipLibraryGetManaged(void **pointer, size_t *size, hipLibrary_t l
     const struct module *module = module_from_handle((hipModule_t)library);
     if (!module)
         return hipErrorInvalidHandle;
-    if (name && *name && !managed_variable_find(module, name, &(void *){NULL}, &(size_t){0}))
+    if (name && *name && !managed_variable_find(module->managed, name, &(void *){NULL}, &(size_t){0}))
         return error_report(hipErrorNotFound, "the library has no managed variable \"%s\"", name);
     return api_hipLibraryGetGlobal(pointer, size, library, name);
 }

@@ -3,7 +3,7 @@
 
 #include "api/rtc.h"
 #include "api/shims.h"
-#include "ctx/error.h"
+#include "ctx/core/error.h"
 
 #define LINKER(name) ((__typeof__(name) *)rtc_function(HIP_VERSION_MAJOR, #name))
 

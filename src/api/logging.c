@@ -5,7 +5,7 @@
 #include <pthread.h>
 
 #include "api/shims.h"
-#include "ctx/runtime.h"
+#include "ctx/core/runtime.h"
 #include "util/lock.h"
 #include "util/log.h"
 #include "util/options.h"

@@ -1,8 +1,8 @@
-#include "ctx/managed.h"
+#include "ctx/memory/managed.h"
 
 #include "api/check.h"
 #include "api/shims.h"
-#include "ctx/memory.h"
+#include "ctx/memory/memory.h"
 
 hipError_t api_hipMallocManaged(void **pointer, size_t size, unsigned flags)
 {

@@ -1,7 +1,7 @@
 /* Prefetching and discarding several ranges of managed memory in one call. */
 #include "api/check.h"
 #include "api/shims.h"
-#include "ctx/managed.h"
+#include "ctx/memory/managed.h"
 
 struct ranges {
     void **pointers;

@@ -1,13 +1,13 @@
 /* Copies of plain ranges. */
 #include "api/box.h"
 #include "api/shims.h"
-#include "ctx/copy.h"
+#include "api/submit.h"
 
 static hipError_t copy_on(hipStream_t handle, void *to, const void *from, size_t size, hipMemcpyKind kind,
                           enum copy_wait wait)
 {
     struct stream *stream = stream_from_handle(handle);
-    return stream ? copy_range(stream, to, from, size, kind, wait) : STREAM_BAD_HANDLE;
+    return stream ? submit_copy_range(stream, to, from, size, kind, wait) : STREAM_BAD_HANDLE;
 }
 
 hipError_t api_hipMemcpy(void *to, const void *from, size_t size, hipMemcpyKind kind)
@@ -67,7 +67,7 @@ static hipError_t copy_symbol(hipStream_t handle, bool into_symbol, const void *
     hipError_t error = box_symbol_range(stream->device, into_symbol, symbol, offset, size, kind, &variable);
     if (error != hipSuccess)
         return error;
-    return copy_range(stream, into_symbol ? variable : other, into_symbol ? other : variable, size, kind, wait);
+    return submit_copy_range(stream, into_symbol ? variable : other, into_symbol ? other : variable, size, kind, wait);
 }
 
 hipError_t api_hipMemcpyToSymbol(const void *symbol, const void *from, size_t size, size_t offset, hipMemcpyKind kind)

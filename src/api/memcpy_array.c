@@ -1,7 +1,8 @@
 /* Copies to, from and between arrays. */
 #include "api/box.h"
 #include "api/shims.h"
-#include "ctx/array.h"
+#include "api/submit.h"
+#include "ctx/texture/array.h"
 
 static struct box_side in_array(hipArray_const_t array, size_t x, size_t y)
 {
@@ -23,7 +24,7 @@ static hipError_t copy_rows(hipStream_t handle, struct box_side to, struct box_s
         return error_report(hipErrorInvalidPitchValue, "a pitch is less than the width of %zu bytes", width);
     struct box_copy copy = {.extent = {width, height, 1}, .kind = kind};
     hipError_t error = box_place(to, from, hipErrorInvalidPitchValue, &copy);
-    return error == hipSuccess ? copy_box(stream, &copy, wait) : error;
+    return error == hipSuccess ? submit_copy_box(stream, &copy, wait) : error;
 }
 
 hipError_t api_hipMemcpy2DToArray(hipArray_t to, size_t x, size_t y, const void *from, size_t pitch, size_t width,

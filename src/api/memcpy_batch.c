@@ -2,6 +2,7 @@
 #include "api/box.h"
 #include "api/check.h"
 #include "api/shims.h"
+#include "api/submit.h"
 
 /* Brings copy `index` of a batch to the one form. */
 typedef hipError_t batch_reader(const void *batch, size_t index, struct box_copy *copy, enum copy_wait *wait);
@@ -18,7 +19,7 @@ static hipError_t run_batch(hipStream_t handle, batch_reader *read, const void *
             enum copy_wait wait = COPY_ASYNC;
             hipError_t error = read(batch, i, &copy, &wait);
             if (error == hipSuccess)
-                error = queuing ? copy_box(stream, &copy, wait) : copy_inspect(&copy, &facts);
+                error = queuing ? submit_copy_box(stream, &copy, wait) : copy_inspect(&copy, &facts);
             if (error != hipSuccess) {
                 *failed = i;
                 return error;

@@ -1,11 +1,12 @@
 /* Copies of rectangles and boxes. */
 #include "api/box.h"
 #include "api/shims.h"
+#include "api/submit.h"
 
 static hipError_t copy_on(hipStream_t handle, const struct box_copy *copy, enum copy_wait wait)
 {
     struct stream *stream = stream_from_handle(handle);
-    return stream ? copy_box(stream, copy, wait) : STREAM_BAD_HANDLE;
+    return stream ? submit_copy_box(stream, copy, wait) : STREAM_BAD_HANDLE;
 }
 
 static hipError_t copy_rows(hipStream_t handle, struct box_copy copy, enum copy_wait wait)

@@ -1,6 +1,7 @@
 /* Copies that name the device of each side. */
 #include "api/box.h"
 #include "api/shims.h"
+#include "api/submit.h"
 
 /* It is in order with the work of all three devices, and the host does not wait for it. */
 static hipError_t copy_between(int to_ordinal, int from_ordinal, const struct box_copy *copy)
@@ -14,7 +15,7 @@ static hipError_t copy_between(int to_ordinal, int from_ordinal, const struct bo
         if (ends[i] != stream->device)
             error = stream_wait_stream(stream, ends[i]->null_stream);
     if (error == hipSuccess)
-        error = copy_box(stream, copy, COPY_ASYNC);
+        error = submit_copy_box(stream, copy, COPY_ASYNC);
     for (size_t i = 0; i < ARRAY_SIZE(ends) && error == hipSuccess; i++)
         if (ends[i] != stream->device)
             error = stream_wait_stream(ends[i]->null_stream, stream);

@@ -1,10 +1,12 @@
 /* Allocating, registering and freeing. */
-#include "ctx/memory.h"
+#include "ctx/memory/memory.h"
 
 #include "api/check.h"
 #include "api/shims.h"
-#include "ctx/deferred.h"
-#include "ctx/thread.h"
+#include "ctx/core/thread.h"
+#include "ctx/memory/capacity.h"
+#include "ctx/memory/free.h"
+#include "ctx/stream/deferred.h"
 
 /* What textures need of a row on every AMD GPU. */
 enum {

@@ -1,5 +1,6 @@
 #include "api/box.h"
 #include "api/shims.h"
+#include "api/submit.h"
 
 static uint32_t repeat_byte(int value)
 {
@@ -12,7 +13,8 @@ static hipError_t fill_elements(hipStream_t handle, void *to, uint32_t pattern, 
     struct stream *stream = stream_from_handle(handle);
     if (!stream)
         return STREAM_BAD_HANDLE;
-    return fill_range(stream, to, pattern, count > SIZE_MAX / element_size ? SIZE_MAX : count * element_size, wait);
+    return submit_fill_range(stream, to, pattern, count > SIZE_MAX / element_size ? SIZE_MAX : count * element_size,
+                             wait);
 }
 
 hipError_t api_hipMemset(void *to, int value, size_t size)
@@ -64,8 +66,8 @@ static hipError_t fill_pitched(hipStream_t handle, hipPitchedPtr to, uint32_t pa
     if (extent.width > to.pitch && extent.height && extent.depth)
         return error_report(hipErrorInvalidValue, "a fill's pitch of %zu is less than its width of %zu", to.pitch,
                             extent.width);
-    return fill_box(stream, pitched_of(to.ptr, to.pitch, to.ysize), pattern,
-                    (struct hb_extent){extent.width, extent.height, extent.depth}, wait);
+    return submit_fill_box(stream, pitched_of(to.ptr, to.pitch, to.ysize), pattern,
+                           (struct hb_extent){extent.width, extent.height, extent.depth}, wait);
 }
 
 hipError_t api_hipMemset2D(void *to, size_t pitch, int value, size_t width, size_t height)

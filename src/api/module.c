@@ -1,9 +1,9 @@
 /* Loading code objects, and finding kernels and variables in them and in the program. */
-#include "ctx/module.h"
+#include "ctx/launch/module.h"
 
 #include "api/shims.h"
-#include "ctx/fatbin.h"
-#include "ctx/thread.h"
+#include "ctx/core/thread.h"
+#include "ctx/launch/fatbin.h"
 
 hipError_t api_hipModuleLoad(hipModule_t *handle, const char *path)
 {

@@ -1,11 +1,11 @@
-#include "ctx/occupancy.h"
+#include "ctx/launch/occupancy.h"
 
 #include <limits.h>
 
 #include "api/check.h"
 #include "api/shims.h"
-#include "ctx/fatbin.h"
-#include "ctx/thread.h"
+#include "ctx/core/thread.h"
+#include "ctx/launch/fatbin.h"
 
 /* The one flag is about a cache that AMD's GPUs do not have. */
 static hipError_t find_function(hipFunction_t handle, unsigned flags, const struct function **function)

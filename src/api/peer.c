@@ -1,8 +1,8 @@
 /* Access from one device to the memory of another. */
 #include "api/check.h"
 #include "api/shims.h"
-#include "ctx/memory.h"
-#include "ctx/thread.h"
+#include "ctx/core/thread.h"
+#include "ctx/memory/memory.h"
 
 static bool can_access(const struct device *device, const struct device *peer)
 {

@@ -1,12 +1,12 @@
 /* Questions about addresses. Programs ask them of any pointer, so a plain "not ours" is not logged. */
 #include "api/check.h"
 #include "api/shims.h"
-#include "ctx/arena.h"
-#include "ctx/array.h"
-#include "ctx/context.h"
-#include "ctx/foreign_memory.h"
-#include "ctx/memory.h"
-#include "ctx/pool.h"
+#include "ctx/core/context.h"
+#include "ctx/memory/arena.h"
+#include "ctx/memory/foreign.h"
+#include "ctx/memory/memory.h"
+#include "ctx/memory/pool.h"
+#include "ctx/texture/array.h"
 
 static hipPointerAttribute_t describe(const struct allocation *allocation, const void *pointer)
 {

@@ -1,5 +1,5 @@
 /* Stream-ordered allocation, and its pools. */
-#include "ctx/pool.h"
+#include "ctx/memory/pool.h"
 
 #include <errno.h>
 #include <string.h>
@@ -11,9 +11,10 @@
 #include "api/shims.h"
 #include "ctx/graph/capture.h"
 #include "ctx/graph/memory.h"
-#include "ctx/managed.h"
-#include "ctx/memory.h"
-#include "ctx/shared_memory.h"
+#include "ctx/memory/managed.h"
+#include "ctx/memory/memory.h"
+#include "ctx/memory/shared.h"
+#include "ctx/stream/wait.h"
 
 static hipError_t allocate(void **pointer, size_t size, struct pool *pool, struct stream *stream)
 {
@@ -56,7 +57,7 @@ hipError_t api_hipFreeAsync(void *pointer, hipStream_t handle)
     hipError_t error = stream_join(stream);
     if (error != hipSuccess || pool_free(pointer, stream))
         return error;
-    error = graph_memory_free(pointer, stream);
+    error = arena_free(pointer, stream);
     if (error != hipErrorNotFound)
         return error;
     /* Memory of other kinds is freed too, but by waiting. */

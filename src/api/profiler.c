@@ -6,7 +6,7 @@
 #include <pthread.h>
 #include <stdbool.h>
 
-#include "ctx/error.h"
+#include "ctx/core/error.h"
 
 /* From rocprofiler-register.h. */
 enum {

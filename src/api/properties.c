@@ -7,7 +7,7 @@
 
 #include "api/description.h"
 #include "api/shims.h"
-#include "ctx/array.h"
+#include "ctx/texture/array.h"
 
 hipError_t api_hipGetDevicePropertiesR0600(hipDeviceProp_t *properties, int device)
 {

@@ -5,10 +5,10 @@
 
 #include "api/check.h"
 #include "api/shims.h"
-#include "ctx/host_epoch.h"
-#include "ctx/memory.h"
-#include "ctx/thread.h"
-#include "ctx/virtual_memory.h"
+#include "ctx/core/host_epoch.h"
+#include "ctx/core/thread.h"
+#include "ctx/memory/memory.h"
+#include "ctx/memory/virtual.h"
 
 /* The call has no output for an offset, so whoever gets the descriptor takes its first byte to be `pointer`. */
 static hipError_t report_offset(const void *pointer, uint64_t offset)

@@ -1,6 +1,7 @@
 /* What the compiler's constructors and destructors call. */
 #include "api/shims.h"
-#include "ctx/fatbin.h"
+#include "ctx/launch/fatbin.h"
+#include "ctx/lifecycle/start.h"
 
 void **api___hipRegisterFatBinary(const void *wrapper)
 {
@@ -30,7 +31,8 @@ void api___hipRegisterVar(void **binary, void *shadow, char *host_name, char *na
 void api___hipRegisterManagedVar(void *binary, void **slot, void *initial, const char *name, size_t size,
                                  unsigned alignment)
 {
-    *slot = fatbin_add_managed(binary, name, initial, size ? size : 1);
+    /* With no GPU the program must still get as far as the call that says so. */
+    *slot = runtime_start() == hipSuccess ? fatbin_add_managed(binary, name, initial, size ? size : 1) : initial;
 }
 
 void api___hipRegisterTexture(void **binary, void *shadow, char *host_name, char *name, int type, int normalized,

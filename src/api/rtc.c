@@ -7,7 +7,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "ctx/runtime.h"
+#include "ctx/core/runtime.h"
+#include "ctx/lifecycle/start.h"
 #include "util/log.h"
 
 static void *open_compiler(const char *name)

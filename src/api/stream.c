@@ -1,14 +1,15 @@
-#include "ctx/stream.h"
+#include "ctx/stream/stream.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 #include "api/check.h"
 #include "api/shims.h"
-#include "ctx/callback.h"
-#include "ctx/event.h"
-#include "ctx/graph/capture.h"
-#include "ctx/pool.h"
+#include "api/submit.h"
+#include "ctx/memory/pool.h"
+#include "ctx/stream/callback.h"
+#include "ctx/stream/event.h"
+#include "ctx/stream/wait.h"
 
 hipError_t api_hipStreamCreateWithPriority(hipStream_t *handle, unsigned flags, int priority)
 {
@@ -91,7 +92,7 @@ hipError_t api_hipStreamDestroy(hipStream_t handle)
     if ((uintptr_t)handle <= (uintptr_t)hipStreamPerThread)
         return error_report(hipErrorInvalidHandle, "the null stream and the per-thread stream cannot be destroyed");
     struct stream *stream = stream_from_handle(handle);
-    return stream ? stream_destroy(stream) : STREAM_BAD_HANDLE;
+    return stream ? capture_destroy_stream(stream) : STREAM_BAD_HANDLE;
 }
 
 hipError_t api_hipDeviceGetStreamPriorityRange(int *least, int *greatest)
@@ -206,7 +207,7 @@ FLATTEN hipError_t api_hipStreamWaitEvent(hipStream_t stream_handle, hipEvent_t 
     struct stream *stream = stream_from_handle(stream_handle);
     hipError_t error = stream ? check_flags(__func__, flags, hipEventWaitExternal) : hipErrorInvalidHandle;
     if (error != hipSuccess || likely(!flags))
-        return error == hipSuccess ? event_hold_stream(event, stream) : error;
+        return error == hipSuccess ? submit_wait(event, stream) : error;
     if (!stream_is_capturing(stream))
         return error_report(hipErrorInvalidValue, "hipEventWaitExternal is for a stream that is capturing");
     struct work work;

@@ -1,14 +1,17 @@
-#include "ctx/stream_value.h"
+#include "ctx/copy/stream_value.h"
 
 #include "api/check.h"
 #include "api/shims.h"
+#include "ctx/graph/capture.h"
 
 static hipError_t submit(hipStream_t handle, struct stream_value operation)
 {
     struct stream *stream = stream_from_handle(handle);
     hipError_t error =
         stream ? check_flags("a stream's write", operation.write ? operation.condition : 0, 0) : STREAM_BAD_HANDLE;
-    return error == hipSuccess ? stream_value_submit(stream, &operation) : error;
+    if (error != hipSuccess)
+        return error;
+    return (stream_is_capturing(stream) ? capture_value : stream_value_submit)(stream, &operation);
 }
 
 hipError_t api_hipStreamWaitValue32(hipStream_t stream, void *address, uint32_t value, unsigned flags, uint32_t mask)
@@ -38,5 +41,7 @@ hipError_t api_hipStreamBatchMemOp(hipStream_t handle, unsigned count, hipStream
     hipError_t error = stream ? check_flags(__func__, flags, 0) : STREAM_BAD_HANDLE;
     if (error == hipSuccess)
         error = stream_batch_check(stream->device, operations, count);
-    return error == hipSuccess ? stream_batch_submit(stream, operations, count) : error;
+    if (error != hipSuccess)
+        return error;
+    return (stream_is_capturing(stream) ? capture_batch : stream_batch_submit)(stream, operations, count);
 }

@@ -1,10 +1,10 @@
 /* Texture and surface objects. */
-#include "ctx/texture.h"
+#include "ctx/texture/texture.h"
 
 #include <string.h>
 
 #include "api/shims.h"
-#include "ctx/thread.h"
+#include "ctx/core/thread.h"
 
 _Static_assert(offsetof(HIP_RESOURCE_VIEW_DESC, reserved) == sizeof(hipResourceViewDesc), "one begins with the other");
 

@@ -1,9 +1,10 @@
 /* Texture references. Their settings are fields of the program's own struct, which a binding reads. */
+#include "ctx/launch/texture_reference.h"
 #include "api/shims.h"
-#include "ctx/fatbin.h"
-#include "ctx/memory.h"
-#include "ctx/texture.h"
-#include "ctx/thread.h"
+#include "ctx/core/thread.h"
+#include "ctx/launch/fatbin.h"
+#include "ctx/memory/memory.h"
+#include "ctx/texture/texture.h"
 
 static hipError_t no_argument(void)
 {
@@ -26,7 +27,7 @@ hipError_t api_hipModuleGetTexRef(textureReference **reference, hipModule_t hand
     if (!reference || !name || !*name)
         return no_argument();
     struct module *module = module_from_handle(handle);
-    return module ? reference_of_module(module, name, reference) : hipErrorInvalidHandle;
+    return module ? module_reference(module, name, reference) : hipErrorInvalidHandle;
 }
 
 /* Moves the start of a texture down to an aligned address, if the caller can be told by how much. */

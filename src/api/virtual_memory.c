@@ -1,9 +1,9 @@
 /* Virtual memory, and the memory of other APIs. */
-#include "ctx/virtual_memory.h"
+#include "ctx/memory/virtual.h"
 
 #include "api/shims.h"
-#include "ctx/external_memory.h"
-#include "ctx/thread.h"
+#include "ctx/core/thread.h"
+#include "ctx/memory/external.h"
 
 #define RECOMMENDED_GRANULE (2 * MIB) /* one entry of a GPU's TLB */
 

@@ -1,5 +1,6 @@
 #include "hsa_backend/doorbell.h"
 
+#include "hsa_backend/agent.h"
 #include "hsa_backend/rocr.h"
 
 enum hb_status hb_doorbell_create(uint64_t *doorbell)

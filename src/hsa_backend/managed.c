@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include "hsa_backend/rocr.h"
+#include "hsa_backend/signal.h"
 
 bool hb_managed_migrates(void)
 {

@@ -8,6 +8,7 @@ backend_sources = files(
   'agent.c',
   'blit.c',
   'cooperative_errors.c',
+  'discovery.c',
   'doorbell.c',
   'driver_events.c',
   'driver_memory.c',

@@ -194,7 +194,7 @@ void hb_queue_ring(const struct hb_queue *queue, uint64_t last_index)
 COLD static void finish_indirect_dispatch(const struct hb_queue *queue, struct aql_dispatch *packet)
 {
     if (hb_timing_observer)
-        hb_timing_watch_dispatch(queue, packet);
+        hb_timing_watch_dispatch(queue->agent, queue, packet);
     finish_body(queue);
 }
 

@@ -12,8 +12,8 @@
 
 #include <string.h>
 
-#include "hsa_backend/agent.h"
 #include "hsa_backend/aql.h"
+#include "hsa_backend/signal.h"
 
 enum hb_priority {
     HB_PRIORITY_LOW,

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "hsa_backend/agent.h"
+#include "hsa_backend/agent_info.h"
 #include "hsa_backend/aql.h"
 #include "util/log.h"
 #include "util/options.h"

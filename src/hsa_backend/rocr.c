@@ -7,6 +7,10 @@
 
 #include "util/log.h"
 
+enum {
+    MAX_HOPS = 8
+};
+
 const char *rocr_status_text(hsa_status_t status)
 {
     const char *text = NULL;
@@ -74,4 +78,27 @@ bool rocr_explain_unknown_target(void)
         return true;
     }
     return false;
+}
+
+bool rocr_pool_reachable(hsa_agent_t agent, hsa_amd_memory_pool_t pool)
+{
+    hsa_amd_memory_pool_access_t access = HSA_AMD_MEMORY_POOL_ACCESS_NEVER_ALLOWED;
+    hsa_amd_agent_memory_pool_get_info(agent, pool, HSA_AMD_AGENT_MEMORY_POOL_INFO_ACCESS, &access);
+    return access != HSA_AMD_MEMORY_POOL_ACCESS_NEVER_ALLOWED;
+}
+
+bool rocr_pool_link(hsa_agent_t agent, hsa_amd_memory_pool_t pool, struct hb_link *link)
+{
+    hsa_amd_memory_pool_link_info_t hops[MAX_HOPS] = {0};
+    *link = (struct hb_link){.atomics = true};
+    hsa_amd_agent_memory_pool_get_info(agent, pool, HSA_AMD_AGENT_MEMORY_POOL_INFO_NUM_LINK_HOPS, &link->hops);
+    if (link->hops == 0 || link->hops > MAX_HOPS ||
+        hsa_amd_agent_memory_pool_get_info(agent, pool, HSA_AMD_AGENT_MEMORY_POOL_INFO_LINK_INFO, hops))
+        return false;
+    link->type = hops[0].link_type;
+    for (uint32_t i = 0; i < link->hops; i++) {
+        link->distance += hops[i].numa_distance;
+        link->atomics &= hops[i].atomic_support_32bit && hops[i].atomic_support_64bit;
+    }
+    return true;
 }

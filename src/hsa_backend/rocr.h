@@ -9,7 +9,10 @@
 #include <hsa/hsa.h>
 #include <hsa/hsa_ext_amd.h>
 
-#include "hsa_backend/agent.h"
+#include "hsa_backend/agent_info.h"
+#include "hsa_backend/status.h"
+
+struct hb_agent;
 
 enum {
     ROCR_AGENT_INFO_MEMORY_AVAILABLE = 0xA015,
@@ -29,15 +32,14 @@ static inline enum hb_status rocr_check(hsa_status_t status, const char *action)
     return likely(status == HSA_STATUS_SUCCESS) ? HB_OK : rocr_failure(status, action);
 }
 
-static inline hsa_agent_t rocr_agent(const struct hb_agent *agent)
-{
-    return (hsa_agent_t){agent->handle};
-}
+/* ROCr's own types for the handles in a struct hb_agent and a struct hb_signal. */
+#define rocr_agent(agent) ((hsa_agent_t){(agent)->handle})
+#define rocr_pool(agent, kind) ((hsa_amd_memory_pool_t){(agent)->pools[kind]})
+#define rocr_signal(signal) ((hsa_signal_t){(signal)->handle})
 
-static inline hsa_amd_memory_pool_t rocr_pool(const struct hb_agent *agent, enum hb_memory_kind kind)
-{
-    return (hsa_amd_memory_pool_t){agent->pools[kind]};
-}
+bool rocr_pool_reachable(hsa_agent_t agent, hsa_amd_memory_pool_t pool);
+/* False when there is no path from the agent to the pool. */
+bool rocr_pool_link(hsa_agent_t agent, hsa_amd_memory_pool_t pool, struct hb_link *link);
 
 /* What ROCr is asked for, to get a kind of memory. */
 struct rocr_source {
@@ -46,11 +48,6 @@ struct rocr_source {
 };
 
 struct rocr_source rocr_source_of(const struct hb_agent *agent, enum hb_memory_kind kind);
-
-static inline hsa_signal_t rocr_signal(const struct hb_signal *signal)
-{
-    return (hsa_signal_t){signal->handle};
-}
 
 const char *rocr_status_text(hsa_status_t status);
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "hsa_backend/agent.h"
+#include "hsa_backend/signal.h"
 
 /* One end of a copy: an address as the GPU sees it, and the GPU that owns it, or NULL for host memory. */
 struct hb_place {

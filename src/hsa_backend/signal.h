@@ -8,22 +8,13 @@
 
 #include <stdbool.h>
 
-#include "hsa_backend/status.h"
-#include "util/lock.h"
+#include "hsa_backend/agent.h"
 
 enum {
     HB_SIGNAL_HOLDS = 8
 };
 
-struct hb_agent;
 struct hb_queue;
-
-/* Anyone returns signals; its owner's lock guards the taking, so that the lock-free stacks have one consumer. */
-struct hb_signal_pool {
-    struct hb_agent *agent;
-    struct hb_queue *queue;              /* whose markers these are; NULL for the agent's own pool */
-    _Atomic(struct hb_signal *) free[2]; /* [1]: those that interrupt */
-};
 
 struct hb_signal {
     _Alignas(CACHE_LINE) uint64_t handle; /* hsa_signal_t */
@@ -41,13 +32,6 @@ struct hb_signal {
     /* Signals that the GPU reads on the way to this one. Guarded by the lock of its in-flight list. */
     unsigned hold_count;
     struct hb_signal *holds[HB_SIGNAL_HOLDS];
-};
-
-/* Signals that the GPU has yet to complete, oldest first, with one reference each. Its owner's lock guards it. */
-struct hb_inflight {
-    struct hb_signal *first, *last;
-    unsigned length;
-    uint64_t added; /* ever */
 };
 
 enum hb_wait {

@@ -208,11 +208,11 @@ static uint64_t add_watch(const struct hb_agent *agent, const struct hb_queue *q
     return signal;
 }
 
-void hb_timing_watch_dispatch(const struct hb_queue *queue, struct aql_dispatch *packet)
+void hb_timing_watch_dispatch(const struct hb_agent *agent, const struct hb_queue *queue, struct aql_dispatch *packet)
 {
     struct timeline_span *span = hb_timing_observer(queue, packet);
     if (span)
-        packet->completion = add_watch(queue->agent, queue, NULL, span);
+        packet->completion = add_watch(agent, queue, NULL, span);
 }
 
 void hb_timing_watch_copy(struct hb_signal *done, struct timeline_span *span)

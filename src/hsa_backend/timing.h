@@ -6,8 +6,11 @@
  */
 #pragma once
 
-#include "hsa_backend/queue.h"
+#include "hsa_backend/aql.h"
+#include "hsa_backend/signal.h"
 #include "util/timeline_format.h"
+
+struct hb_queue;
 
 /* Gives the span that is to get the times of a dispatch, or NULL. It runs under the queue's lock. */
 typedef struct timeline_span *hb_dispatch_observer(const struct hb_queue *queue, const struct aql_dispatch *packet);
@@ -19,7 +22,7 @@ extern hb_dispatch_observer *hb_timing_observer;
 enum hb_status hb_timing_start(hb_dispatch_observer *observer);
 
 /* Gives a packet that is complete but for its header a signal, to which the GPU writes the times. */
-void hb_timing_watch_dispatch(const struct hb_queue *queue, struct aql_dispatch *packet);
+void hb_timing_watch_dispatch(const struct hb_agent *agent, const struct hb_queue *queue, struct aql_dispatch *packet);
 /* `done` is from hb_sdma_copy(). */
 void hb_timing_watch_copy(struct hb_signal *done, struct timeline_span *span);
 

@@ -52,7 +52,8 @@ void pointer_table_each(const struct pointer_table *table, void (*visit)(void *v
 void pointer_table_destroy(struct pointer_table *table, void (*release)(void *value))
 {
     struct pointer_array *array = table->array;
-    pointer_table_each(table, release);
+    if (release)
+        pointer_table_each(table, release);
     while (array) {
         struct pointer_array *outgrown = array->outgrown;
         free(array);

@@ -52,5 +52,5 @@ bool pointer_table_set(struct pointer_table *table, const void *key, void *value
 /* Calls `visit` for each value. No writer is at work. */
 void pointer_table_each(const struct pointer_table *table, void (*visit)(void *value));
 
-/* No reader is left. Calls `release` for each value. */
+/* No reader is left. Calls `release`, unless that is NULL, for each value. */
 void pointer_table_destroy(struct pointer_table *table, void (*release)(void *value));

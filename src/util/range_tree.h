@@ -36,3 +36,10 @@ struct range *range_tree_previous(const struct range_tree *tree, uintptr_t addre
 /* Gives NULL, or a range that is in the way and then changes nothing. */
 struct range *range_tree_insert(struct range_tree *tree, struct range *range);
 void range_tree_remove(struct range_tree *tree, struct range *range);
+
+/* The range that starts at `address`, or NULL. */
+static inline struct range *range_tree_find_start(const struct range_tree *tree, uintptr_t address)
+{
+    struct range *range = range_tree_find(tree, address);
+    return range && range->start == address ? range : NULL;
+}

@@ -1,12 +1,12 @@
 /*
  * The list in HIP_VISIBLE_DEVICES. It must select each GPU at most once, and no other.
  *
- * fuzz-sources: src/ctx/visible.c src/util/options.c src/util/log.c
+ * fuzz-sources: src/ctx/lifecycle/visible.c src/util/options.c src/util/log.c
  */
 #include <assert.h>
 #include <stdlib.h>
 
-#include "ctx/visible.h"
+#include "ctx/lifecycle/visible.h"
 #include "fuzz.h"
 #include "support/surroundings.h"
 #include "util/macros.h"

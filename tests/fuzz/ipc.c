@@ -2,8 +2,8 @@
  * Handles of memory and events from other processes. ROCr and the kernel's shared memory are stand-ins here. A memory
  * handle must reach ROCr only if its checksum holds; the input says which handles get a right one.
  *
- * fuzz-sources: src/ctx/shared_memory.c src/ctx/shared_event.c src/ctx/pointer_map.c src/util/range_tree.c
- * fuzz-sources: src/ctx/host_epoch.c src/util/lock.c
+ * fuzz-sources: src/ctx/memory/shared.c src/ctx/stream/shared_event.c src/ctx/memory/pointer_map.c
+ * fuzz-sources: src/util/range_tree.c src/ctx/core/host_epoch.c src/util/lock.c
  * fuzz-packages: zlib
  */
 #include <assert.h>
@@ -12,10 +12,11 @@
 #include <sys/shm.h>
 #include <zlib.h>
 
-#include "ctx/memory.h"
-#include "ctx/process.h"
-#include "ctx/shared_event.h"
-#include "ctx/shared_memory.h"
+#include "ctx/core/process.h"
+#include "ctx/memory/memory.h"
+#include "ctx/memory/shared.h"
+#include "ctx/stream/deferred.h"
+#include "ctx/stream/shared_event.h"
 #include "fuzz.h"
 
 #define MAX_HANDLES 8
@@ -43,11 +44,8 @@ void error_log(const char *format, ...)
     (void)format;
 }
 
-hipError_t memory_report(hipError_t error, const void *pointer, const char *what)
+void deferred_collect(void)
 {
-    (void)pointer;
-    (void)what;
-    return error;
 }
 
 struct process_name process_self(void)
@@ -79,7 +77,7 @@ void hb_memory_close_import(void *memory)
     imports--;
 }
 
-hipError_t memory_free(void *pointer, unsigned kinds)
+hipError_t memory_release(void *pointer, unsigned kinds)
 {
     struct allocation allocation;
     bool found = pointer_map_take(pointer, kinds, &allocation);

@@ -1,14 +1,14 @@
 /*
  * The address that hipDeviceGetByPCIBusId takes. Only one that spells the GPU's own may find it.
  *
- * fuzz-sources: src/api/properties.c src/ctx/error.c src/util/options.c src/util/log.c
+ * fuzz-sources: src/api/properties.c src/ctx/core/error.c src/util/options.c src/util/log.c
  */
 #include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "api/shims.h"
-#include "ctx/device.h"
+#include "ctx/core/device.h"
 #include "fuzz.h"
 #include "support/surroundings.h"
 

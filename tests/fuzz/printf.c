@@ -2,7 +2,7 @@
  * What a kernel sends for printf, as the records of a buffer and as the pieces of hostcalls. The input has no byte to
  * spare on either side, so a format that reads past its arguments is a finding.
  *
- * fuzz-sources: src/ctx/printf.c src/ctx/printf_format.c
+ * fuzz-sources: src/ctx/launch/printf.c src/ctx/launch/printf_format.c
  */
 #include <assert.h>
 #include <stdio.h>
@@ -10,8 +10,8 @@
 #include <string.h>
 
 #include "codeobj/codeobj.h"
-#include "ctx/printf.h"
-#include "ctx/printf_format.h"
+#include "ctx/launch/printf.h"
+#include "ctx/launch/printf_format.h"
 #include "fuzz.h"
 #include "util/log.h"
 

@@ -2,7 +2,7 @@ test(
   'printf',
   executable(
     'printf',
-    files('printf.c', '../../src/ctx/printf.c', '../../src/ctx/printf_format.c'),
+    files('printf.c', '../../src/ctx/launch/printf.c', '../../src/ctx/launch/printf_format.c'),
     dependencies: [cmocka_dep, codeobj_dep, util_dep],
   ),
   suite: 'unit',

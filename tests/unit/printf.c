@@ -10,8 +10,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "ctx/printf.h"
-#include "ctx/printf_format.h"
+#include "ctx/launch/printf.h"
+#include "ctx/launch/printf_format.h"
 
 #define WORDS(...) (const uint64_t[]){__VA_ARGS__}, sizeof((const uint64_t[]){__VA_ARGS__})
 

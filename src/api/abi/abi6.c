@@ -3,7 +3,7 @@
 #include "api/entry.h"
 #include "api/rtc.h"
 #include "api/shims.h"
-#include "ctx/error.h"
+#include "ctx/core/error.h"
 
 hipError_t abi6_version(int *version)
 {

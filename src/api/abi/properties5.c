@@ -2,8 +2,8 @@
 #include <string.h>
 
 #include "api/shims.h"
-#include "ctx/device.h"
-#include "ctx/error.h"
+#include "ctx/core/device.h"
+#include "ctx/core/error.h"
 
 /* Copies the fields that both layouts have, from `from` to `to`. */
 #define COPY(field) memcpy(&to->field, &from->field, sizeof(to->field))

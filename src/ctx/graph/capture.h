@@ -1,24 +1,20 @@
 /*
- * Stream capture. While a stream is a member of a capture, what is put on it becomes nodes behind its frontier, and
- * nothing reaches a queue. One lock guards all captures; it is taken before any stream's.
+ * Stream capture. While a stream is a member of a capture (stream/capturing.h), what is put on it becomes nodes behind
+ * its frontier, and nothing reaches a queue.
  */
 #pragma once
 
-#include "ctx/event.h"
+#include "ctx/copy/stream_value.h"
 #include "ctx/graph/graph.h"
-
-static inline bool stream_is_capturing(const struct stream *stream)
-{
-    return unlikely(atomic_load_explicit(&stream->capture, memory_order_relaxed) != NULL);
-}
+#include "ctx/stream/event.h"
 
 /* Into `graph`, after the given nodes of it; or into a new one if that is NULL. */
 hipError_t capture_begin(struct stream *stream, hipStreamCaptureMode mode, struct graph *graph,
                          const hipGraphNode_t *dependencies, size_t count);
 /* `*out` is NULL on failure. */
 hipError_t capture_end(struct stream *stream, hipGraph_t *out);
-/* Precedes the destruction of a stream. A capture that began on it is thrown away. */
-void capture_abandon(struct stream *stream);
+/* Destroys any stream of the program's. A capture that began on it is thrown away. */
+hipError_t capture_destroy_stream(struct stream *stream);
 
 struct capture_info {
     hipStreamCaptureStatus status;
@@ -33,19 +29,17 @@ hipError_t capture_set_frontier(struct stream *stream, const hipGraphNode_t *nod
 
 /* For a stream that is capturing. `made` is the result of making `work`, which this takes over if that succeeded. */
 hipError_t capture_work(struct stream *stream, struct work *work, hipError_t made);
+
+/* What api/submit.h calls in place of the functions that queue the same work. */
+hipError_t capture_launch(struct stream *stream, const struct launch *launch, bool cooperative);
+COLD hipError_t capture_copy(struct stream *stream, const struct box_copy *box, enum copy_wait wait);
+COLD hipError_t capture_fill(struct stream *stream, struct hb_pitched to, uint32_t pattern, struct hb_extent extent,
+                             enum copy_wait wait);
+hipError_t capture_value(struct stream *stream, const struct stream_value *operation);
+hipError_t capture_batch(struct stream *stream, const hipStreamBatchMemOpParams *steps, unsigned count);
 hipError_t capture_allocation(struct stream *stream, struct device *device, hb_agent_set users, size_t size,
                               void **pointer);
 hipError_t capture_free(struct stream *stream, void *pointer);
 hipError_t capture_record(struct stream *stream, struct event *event);
-/* For a stream that is capturing, or an event that was captured. hipErrorNotFound when it is an ordinary wait after
- * all. */
+/* The stream is capturing, or the event was last recorded in a capture, or both. */
 hipError_t capture_wait(struct stream *stream, struct event *event);
-/* Drops what a capture left in the event. */
-void capture_forget_event(struct event *event);
-
-/* Each of these refuses a call that the captures in progress forbid, and invalidates those captures. */
-hipError_t capture_refuse_stream(struct stream *stream);
-hipError_t capture_check_event(struct event *event);
-hipError_t capture_check_null_stream(struct device *device);
-hipError_t capture_check_device_wait(struct device *device);
-hipError_t capture_check_unsafe_call(const char *name);

@@ -2,10 +2,13 @@
 
 #include <stdlib.h>
 
-#include "ctx/deferred.h"
 #include "ctx/graph/memory.h"
-#include "ctx/memory.h"
-#include "ctx/pool.h"
+#include "ctx/memory/arena_supply.h"
+#include "ctx/memory/capacity.h"
+#include "ctx/memory/memory.h"
+#include "ctx/memory/pool.h"
+#include "ctx/stream/deferred.h"
+#include "ctx/stream/order.h"
 
 /* The allocation of a step of that type, or NULL. */
 static struct graph_memory *memory_of(const struct plan *plan, uint32_t step, hipGraphNodeType type)

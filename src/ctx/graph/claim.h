@@ -1,8 +1,8 @@
 /* What a launch does about the memory nodes of its plan, before and after it queues the steps. */
 #pragma once
 
-#include "ctx/arena.h"
 #include "ctx/graph/plan.h"
+#include "ctx/memory/arena.h"
 
 struct claim {
     const struct plan *plan;

@@ -1,4 +1,5 @@
-/* A graph in Graphviz's language. */
+#include "ctx/graph/dot.h"
+
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>

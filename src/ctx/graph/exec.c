@@ -3,7 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "ctx/callback.h"
+#include "ctx/graph/schedule.h"
+#include "ctx/stream/callback.h"
+#include "ctx/stream/order.h"
 
 HANDLE_TABLE(graph_exec_table, HANDLE_GRAPH_EXEC, struct graph_exec);
 
@@ -46,7 +48,10 @@ hipError_t graph_exec_create(struct graph *graph, unsigned long long flags, stru
     exec->flags = flags;
     exec->plan = exec->plans;
     hipError_t error = plan_make(exec->plan, graph);
+    if (error == hipSuccess)
+        error = plan_schedule(exec->plan);
     if (error != hipSuccess) {
+        plan_clear(exec->plan);
         handle_free(&graph_exec_table, &exec->slot);
         return error;
     }
@@ -100,7 +105,7 @@ static void unlock_and_destroy(struct graph_exec *exec)
         if (stream)
             stream_destroy(stream);
     }
-    pointer_table_destroy(&exec->steps_by_node, graph_forget_nothing);
+    pointer_table_destroy(&exec->steps_by_node, NULL);
     hb_signal_release(exec->last_launch);
     exec->last_launch = NULL;
     lock_release(&exec->lock);

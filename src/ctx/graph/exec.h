@@ -47,8 +47,5 @@ hipError_t graph_exec_set_work(struct graph_exec *exec, hipGraphNode_t node, str
 hipError_t graph_exec_set_enabled(struct graph_exec *exec, hipGraphNode_t node, bool enabled);
 hipError_t graph_exec_get_enabled(struct graph_exec *exec, hipGraphNode_t node, bool *enabled);
 
-/* In launch.c. Preparing gets the streams, kernels and memory that a launch on `stream` would. */
-hipError_t graph_exec_prepare(struct graph_exec *exec, struct stream *stream);
-hipError_t graph_exec_launch(struct graph_exec *exec, struct stream *stream);
 /* A graph that does what a launch would now, for a capture. */
 hipError_t graph_exec_to_graph(struct graph_exec *exec, struct graph **out);

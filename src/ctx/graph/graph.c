@@ -59,6 +59,7 @@ hipError_t graph_create(struct graph **out)
         return out_of_memory();
     list_init(&graph->nodes);
     handle_publish(&graph_table, &graph->slot);
+    graph->allocations.graph = handle_of(&graph->slot);
     *out = graph;
     return hipSuccess;
 }
@@ -127,8 +128,8 @@ void graph_destroy(struct graph *graph)
 {
     while (!list_empty(&graph->nodes))
         node_destroy(node_at(graph->nodes.next));
-    pointer_table_destroy(&graph->clones, graph_forget_nothing);
-    graph_memory_forget_graph(graph);
+    pointer_table_destroy(&graph->clones, NULL);
+    graph_memory_forget_graph(&graph->allocations);
     struct user_references objects = graph->objects;
     handle_free(&graph_table, &graph->slot);
     user_references_clear(&objects);
@@ -154,6 +155,29 @@ hipError_t graph_check_dependencies(struct graph *graph, const hipGraphNode_t *d
     return hipSuccess;
 }
 
+static void gather_ancestry(struct ancestry *ancestry, const hipGraphNode_t *dependencies, size_t count)
+{
+    ancestry_init(ancestry);
+    for (size_t i = 0; i < count; i++)
+        ancestry_add(ancestry, node_from_handle(dependencies[i])->history);
+}
+
+hipError_t graph_allocate(struct graph *graph, const hipGraphNode_t *dependencies, size_t count,
+                          const hipMemAllocNodeParams *wanted, struct graph_memory **out)
+{
+    struct ancestry ancestry;
+    gather_ancestry(&ancestry, dependencies, count);
+    return graph_memory_allocate(&graph->allocations, &ancestry, wanted, out);
+}
+
+NEVER_INLINE static hipError_t admit_to_layout(struct node *node, const hipGraphNode_t *dependencies, size_t count)
+{
+    struct ancestry ancestry;
+    gather_ancestry(&ancestry, dependencies, count);
+    struct graph_memory *freed = node->work.type == hipGraphNodeTypeMemFree ? node->work.memory.memory : NULL;
+    return graph_memory_admit_node(&node->graph->allocations, &ancestry, freed, &node->history);
+}
+
 hipError_t graph_add(struct graph *graph, const hipGraphNode_t *dependencies, size_t count, struct work *work,
                      struct node **out)
 {
@@ -174,8 +198,8 @@ hipError_t graph_add(struct graph *graph, const hipGraphNode_t *dependencies, si
 
     for (size_t i = 0; i < count && error == hipSuccess; i++)
         error = edge_create(node_from_handle(dependencies[i]), node);
-    if (error == hipSuccess && (graph->layout || is_memory_work(work)))
-        error = graph_memory_admit_node(node, dependencies, count);
+    if (error == hipSuccess && (graph->allocations.layout || is_memory_work(work)))
+        error = admit_to_layout(node, dependencies, count);
     if (error != hipSuccess) {
         node_destroy(node);
         return error;
@@ -237,6 +261,53 @@ hipError_t graph_clone(struct graph *graph, struct graph **out)
     return error;
 }
 
+hipError_t work_child(struct work *work, struct graph *graph)
+{
+    struct graph *child = NULL;
+    hipError_t error = graph_clone(graph, &child);
+    if (error != hipSuccess)
+        return error;
+    child->embedded = true;
+    *work = (struct work){hipGraphNodeTypeGraph, .child = child};
+    return hipSuccess;
+}
+
+hipError_t work_duplicate(struct work *work, const struct work *original)
+{
+    return original->type == hipGraphNodeTypeGraph ? work_child(work, original->child)
+                                                   : work_duplicate_flat(work, original);
+}
+
+void work_clear(struct work *work)
+{
+    if (work->type == hipGraphNodeTypeGraph)
+        graph_destroy(work->child);
+    work_clear_flat(work);
+}
+
+static void inherit_from(struct kernel_work *kernel, struct kernel_work *old)
+{
+    kernel_work_copy_attributes(kernel, old);
+    if (kernel->function != old->function)
+        return;
+
+    /* Programs keep the pointers that they once read from a node, and set its parameters through them again and again.
+     */
+    void **unused = kernel->pointers;
+    kernel->launch.packed = memcpy((void *)old->launch.packed, kernel->launch.packed, kernel->launch.packed_size);
+    kernel->pointers = old->pointers;
+    old->pointers = unused;
+}
+
+void work_replace(struct work *work, struct work *replacement)
+{
+    if (work->type == hipGraphNodeTypeKernel)
+        inherit_from(&replacement->kernel, &work->kernel);
+    work_clear(work);
+    *work = *replacement;
+    replacement->type = hipGraphNodeTypeEmpty;
+}
+
 hipError_t graph_find_clone(struct graph *graph, hipGraphNode_t original, struct node **node)
 {
     bool indexed = true;
@@ -288,11 +359,6 @@ hipError_t graph_sort(struct graph *graph, struct node ***sorted)
     }
     *sorted = order;
     return hipSuccess;
-}
-
-void graph_forget_nothing(void *value)
-{
-    (void)value;
 }
 
 hipError_t graph_pause(struct graph_patience *patience)

@@ -1,6 +1,7 @@
 /* A graph as programs build it: nodes and edges. One thread at a time may change a graph. */
 #pragma once
 
+#include "ctx/graph/memory.h"
 #include "ctx/graph/user_object.h"
 #include "ctx/graph/work.h"
 #include "util/pointer_table.h"
@@ -39,8 +40,7 @@ struct graph {
     struct list nodes; /* oldest first */
     size_t node_count, edge_count, root_count;
     size_t memory_nodes;
-    struct layout *layout;              /* of its allocations; NULL until it has one */
-    struct pointer_table foreign_frees; /* the allocations of other graphs that it frees */
+    struct graph_allocations allocations;
     struct lock walk_lock; /* lets threads clone or instantiate it at once, though walks write to its nodes */
     uint64_t walks;
     struct pointer_table clones; /* its nodes' handles by their originals; made when first needed, under `walk_lock` */
@@ -68,10 +68,22 @@ void graph_destroy(struct graph *graph);
 
 /* The dependencies are nodes of the graph, each named once. */
 hipError_t graph_check_dependencies(struct graph *graph, const hipGraphNode_t *dependencies, size_t count);
+/* An allocation for a node that is to follow `dependencies`, which have been checked. Gives a reference. */
+hipError_t graph_allocate(struct graph *graph, const hipGraphNode_t *dependencies, size_t count,
+                          const hipMemAllocNodeParams *wanted, struct graph_memory **out);
+
 /* Takes over `work`, even if it fails. */
 hipError_t graph_add(struct graph *graph, const hipGraphNode_t *dependencies, size_t count, struct work *work,
                      struct node **out);
 void node_destroy(struct node *node);
+
+/* Work may own a graph, whose nodes own work, so these are here. The first two set `*work` only if they succeed. */
+hipError_t work_child(struct work *work, struct graph *graph);
+hipError_t work_duplicate(struct work *work, const struct work *original);
+/* Leaves the work empty. */
+void work_clear(struct work *work);
+/* Moves `replacement`, which is of the same type, into `work`. A kernel keeps its attributes. */
+void work_replace(struct work *work, struct work *replacement);
 
 /* NULL if there is none. */
 struct edge *edge_between(const struct node *from, const struct node *to);
@@ -106,9 +118,6 @@ static inline uint64_t graph_begin_walk(struct graph *graph)
  */
 hipError_t graph_sort(struct graph *graph, struct node ***sorted);
 
-/* For pointer_table_destroy(), where the table owns nothing. */
-void graph_forget_nothing(void *value);
-
 /* One thread's wait for another's launch. Zero is the start. */
 struct graph_patience {
     unsigned round;
@@ -118,6 +127,3 @@ struct graph_patience {
 /* One pause of that wait. It fails in a stream callback that has waited long, since the launch may be waiting for it.
  */
 hipError_t graph_pause(struct graph_patience *patience);
-
-/* In Graphviz's language. `flags` are hipGraphDebugDotFlags. */
-hipError_t graph_write_dot(struct graph *graph, const char *path, unsigned flags);

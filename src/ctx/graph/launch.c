@@ -1,8 +1,9 @@
-/* Launching an executable graph. */
+#include "ctx/graph/launch.h"
+
 #include <string.h>
 
 #include "ctx/graph/claim.h"
-#include "ctx/graph/exec.h"
+#include "ctx/stream/wait.h"
 
 static ALWAYS_INLINE void copy_arguments(char *to, const struct baked *baked)
 {

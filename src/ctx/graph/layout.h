@@ -8,7 +8,7 @@
  */
 #pragma once
 
-#include "ctx/arena.h"
+#include "ctx/memory/arena.h"
 
 enum {
     /* A history forgets the oldest chains past this many. That only costs memory, which might have been used again. */

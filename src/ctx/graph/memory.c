@@ -3,18 +3,11 @@
 #include <stdlib.h>
 
 #include "ctx/graph/layout.h"
-#include "ctx/memory.h"
+#include "ctx/memory/memory.h"
 
 static hipError_t out_of_memory(void)
 {
     return error_report(hipErrorOutOfMemory, "out of host memory or addresses for the allocations of a graph");
-}
-
-static void gather_ancestry(struct ancestry *ancestry, const hipGraphNode_t *dependencies, size_t count)
-{
-    ancestry_init(ancestry);
-    for (size_t i = 0; i < count; i++)
-        ancestry_add(ancestry, node_from_handle(dependencies[i])->history);
 }
 
 static hipError_t read_users(const struct device *owner, const hipMemAllocNodeParams *wanted, hb_agent_set *users)
@@ -43,7 +36,7 @@ static hipError_t check_wanted(const struct device *device, const hipMemAllocNod
     return device_error(device);
 }
 
-hipError_t graph_memory_allocate(struct graph *graph, const hipGraphNode_t *dependencies, size_t count,
+hipError_t graph_memory_allocate(struct graph_allocations *graph, struct ancestry *ancestry,
                                  const hipMemAllocNodeParams *wanted, struct graph_memory **out)
 {
     struct device *device = device_from_location(&wanted->poolProps.location);
@@ -58,12 +51,10 @@ hipError_t graph_memory_allocate(struct graph *graph, const hipGraphNode_t *depe
     struct graph_memory *memory = graph->layout ? malloc(sizeof(*memory)) : NULL;
     if (!memory)
         return out_of_memory();
-    *memory = (struct graph_memory){.block.range.size = wanted->bytesize, .graph = handle_of(&graph->slot)};
+    *memory = (struct graph_memory){.block.range.size = wanted->bytesize, .graph = graph->graph};
 
-    struct ancestry ancestry;
-    gather_ancestry(&ancestry, dependencies, count);
     lock_acquire(&arena_lock);
-    memory->piece = layout_allocate(graph->layout, &ancestry, device, users, &memory->block);
+    memory->piece = layout_allocate(graph->layout, ancestry, device, users, &memory->block);
     if (memory->piece) {
         memory->unfreed = memory->block.range;
         range_tree_insert(&memory->block.arena->unfreed, &memory->unfreed);
@@ -78,18 +69,11 @@ hipError_t graph_memory_allocate(struct graph *graph, const hipGraphNode_t *depe
     return hipSuccess;
 }
 
-/* The range that starts at `address`, or NULL. */
-static struct range *range_from(const struct range_tree *tree, const void *address)
-{
-    struct range *range = range_tree_find(tree, (uintptr_t)address);
-    return range && range->start == (uintptr_t)address ? range : NULL;
-}
-
 hipError_t graph_memory_for_free_node(void *address, struct graph_memory **out)
 {
     lock_acquire(&arena_lock);
     struct arena *arena = arena_at(address);
-    struct range *range = arena ? range_from(&arena->unfreed, address) : NULL;
+    struct range *range = arena ? range_tree_find_start(&arena->unfreed, (uintptr_t)address) : NULL;
     if (range) {
         arena->references++;
         *out = container_of(range, struct graph_memory, unfreed);
@@ -114,18 +98,17 @@ void graph_memory_release(struct graph_memory *memory)
     lock_release(&arena_lock);
 }
 
-static hipError_t add_history(struct node *node, struct ancestry *ancestry, struct piece *freed)
+static hipError_t add_history(struct layout *layout, struct ancestry *ancestry, struct piece *freed,
+                              const struct history **history)
 {
-    struct layout *layout = node->graph->layout;
-    return !layout || layout_add_node(layout, ancestry, freed, &node->history) ? hipSuccess : out_of_memory();
+    return !layout || layout_add_node(layout, ancestry, freed, history) ? hipSuccess : out_of_memory();
 }
 
 /* The caller holds `arena_lock`. */
-static hipError_t admit_free_node(struct node *node, struct ancestry *ancestry)
+static hipError_t admit_free_node(struct graph_allocations *graph, struct ancestry *ancestry,
+                                  struct graph_memory *memory, const struct history **history)
 {
-    struct graph_memory *memory = node->work.memory.memory;
-    struct graph *graph = node->graph;
-    bool own = memory->graph == handle_of(&graph->slot);
+    bool own = memory->graph == graph->graph;
     const char *freer = NULL;
     if (memory->freed_inside)
         freer = "the graph that allocates it";
@@ -135,7 +118,7 @@ static hipError_t admit_free_node(struct node *node, struct ancestry *ancestry)
         return error_report(hipErrorInvalidValue, "%s already frees the allocation at %p", freer,
                             graph_memory_address(memory));
 
-    hipError_t error = add_history(node, ancestry, own ? memory->piece : NULL);
+    hipError_t error = add_history(graph->layout, ancestry, own ? memory->piece : NULL, history);
     if (error != hipSuccess)
         return error;
     if (own) {
@@ -149,52 +132,26 @@ static hipError_t admit_free_node(struct node *node, struct ancestry *ancestry)
     return hipSuccess;
 }
 
-hipError_t graph_memory_admit_node(struct node *node, const hipGraphNode_t *dependencies, size_t count)
+hipError_t graph_memory_admit_node(struct graph_allocations *graph, struct ancestry *ancestry,
+                                   struct graph_memory *freed, const struct history **history)
 {
-    struct ancestry ancestry;
-    gather_ancestry(&ancestry, dependencies, count);
-    if (node->work.type != hipGraphNodeTypeMemFree)
-        return add_history(node, &ancestry, NULL);
+
+    if (!freed)
+        return add_history(graph->layout, ancestry, NULL, history);
     lock_acquire(&arena_lock);
-    hipError_t error = admit_free_node(node, &ancestry);
+    hipError_t error = admit_free_node(graph, ancestry, freed, history);
     lock_release(&arena_lock);
     return error;
 }
 
-void graph_memory_forget_graph(struct graph *graph)
+void graph_memory_forget_graph(struct graph_allocations *graph)
 {
-    pointer_table_destroy(&graph->foreign_frees, graph_forget_nothing);
+    pointer_table_destroy(&graph->foreign_frees, NULL);
     if (!graph->layout)
         return;
     lock_acquire(&arena_lock);
     layout_destroy(graph->layout);
     lock_release(&arena_lock);
-}
-
-hipError_t graph_memory_free(void *address, struct stream *stream)
-{
-    struct allocation entry;
-    if (!pointer_map_find(address, &entry) || entry.kind != ALLOCATION_GRAPH)
-        return hipErrorNotFound;
-    struct hb_signal *signal = NULL;
-    hipError_t error = stream ? stream_mark(stream, false, &signal) : hipSuccess;
-    if (error != hipSuccess)
-        return error;
-
-    lock_acquire(&arena_lock);
-    struct arena *arena = arena_at(address);
-    struct range *range = arena ? range_from(&arena->live, address) : NULL;
-    if (range) {
-        struct arena_block *block = container_of(range, struct arena_block, range);
-        arena_set_use(arena, &block->freed, hb_signal_retain(signal), stream ? stream->id : 0);
-        arena_set_live(block, false);
-    }
-    lock_release(&arena_lock);
-    hb_signal_release(signal);
-    return range
-               ? hipSuccess
-               : error_report(hipErrorInvalidValue,
-                              "%p is memory of a graph, but not the start of an allocation that is live now", address);
 }
 
 uint64_t graph_memory_figure(struct device *device, hipGraphMemAttributeType which)

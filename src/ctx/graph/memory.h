@@ -4,8 +4,9 @@
  */
 #pragma once
 
-#include "ctx/arena.h"
-#include "ctx/graph/graph.h"
+#include "ctx/graph/layout.h"
+#include "ctx/memory/arena.h"
+#include "util/pointer_table.h"
 
 /* Its arena owns it, and a reference to it is one to the arena. `arena_lock` guards the fields that change. */
 struct graph_memory {
@@ -18,13 +19,20 @@ struct graph_memory {
     uint64_t last_check;  /* the latest check of a launch that came by its allocation node */
 };
 
+/* What a graph knows of the allocations that its nodes make and free. */
+struct graph_allocations {
+    hipGraph_t graph;
+    struct layout *layout;              /* of its own; NULL until it has one */
+    struct pointer_table foreign_frees; /* the allocations of other graphs that it frees */
+};
+
 static inline void *graph_memory_address(const struct graph_memory *memory)
 {
     return (void *)memory->block.range.start;
 }
 
-/* Each gives a reference. The first is for a node of `graph` that is to follow `dependencies`, which are checked. */
-hipError_t graph_memory_allocate(struct graph *graph, const hipGraphNode_t *dependencies, size_t count,
+/* Each gives a reference. The first is for a new node of `graph` that has that ancestry. */
+hipError_t graph_memory_allocate(struct graph_allocations *graph, struct ancestry *ancestry,
                                  const hipMemAllocNodeParams *wanted, struct graph_memory **out);
 hipError_t graph_memory_for_free_node(void *address, struct graph_memory **out);
 
@@ -32,15 +40,13 @@ void graph_memory_retain(struct graph_memory *memory);
 void graph_memory_release(struct graph_memory *memory);
 
 /*
- * The last step of adding a memory node, or any node to a graph that allocates. As in CUDA, either the allocating
- * graph frees an allocation or others do, each once.
+ * The last step of adding a memory node, or any node to a graph that allocates. It makes the node's history. `freed`
+ * is NULL unless the node frees. As in CUDA, either the allocating graph frees an allocation or others do, each once.
  */
-hipError_t graph_memory_admit_node(struct node *node, const hipGraphNode_t *dependencies, size_t count);
+hipError_t graph_memory_admit_node(struct graph_allocations *graph, struct ancestry *ancestry,
+                                   struct graph_memory *freed, const struct history **history);
 /* For a graph that is being destroyed. */
-void graph_memory_forget_graph(struct graph *graph);
-
-/* For a free outside any graph. `stream` may be NULL. hipErrorNotFound, which is not logged, for other memory. */
-hipError_t graph_memory_free(void *address, struct stream *stream);
+void graph_memory_forget_graph(struct graph_allocations *graph);
 
 uint64_t graph_memory_figure(struct device *device, hipGraphMemAttributeType which);
 void graph_memory_restart_figure(struct device *device, hipGraphMemAttributeType which);

@@ -145,7 +145,7 @@ hipError_t plan_make(struct plan *plan, struct graph *graph)
     lock_acquire(&graph->walk_lock);
     hipError_t error = add_graph(plan, graph, NO_STEP, 0);
     lock_release(&graph->walk_lock);
-    return finish(plan, error == hipSuccess ? plan_schedule(plan) : error);
+    return finish(plan, error);
 }
 
 hipError_t plan_make_child(struct plan *plan, struct graph *child)

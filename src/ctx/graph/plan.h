@@ -5,6 +5,7 @@
 #pragma once
 
 #include "ctx/graph/graph.h"
+#include "ctx/launch/module.h"
 
 enum {
     PLAN_LANES_PER_DEVICE = 4,
@@ -64,9 +65,9 @@ struct plan {
     struct user_references objects;
 };
 
-/* On failure the plan is left empty. */
+/* The steps get no lanes yet. On failure the plan is left empty. */
 hipError_t plan_make(struct plan *plan, struct graph *graph);
-/* The steps that a node with this child would have. They get no lanes. */
+/* The steps that a node with this child would have.  */
 hipError_t plan_make_child(struct plan *plan, struct graph *child);
 /* May run while `original` is being launched. */
 hipError_t plan_duplicate(struct plan *plan, const struct plan *original);
@@ -77,7 +78,5 @@ bool plan_overwrite(struct plan *plan, struct graph *graph);
 /* Makes what `baked` should be for this work, which may be NULL. */
 hipError_t plan_bake(const struct work *work, struct baked **out);
 
-/* Gives each step its lane and its waits (schedule.c). */
-hipError_t plan_schedule(struct plan *plan);
 /* Appends to `indices`. */
 bool plan_add_index(struct plan *plan, uint32_t index);

@@ -1,5 +1,4 @@
-/* Lanes for a plan's steps. A chain keeps to one lane, and each branch off it gets another while there are any. */
-#include "ctx/graph/plan.h"
+#include "ctx/graph/schedule.h"
 
 #include <stdlib.h>
 

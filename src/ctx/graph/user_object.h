@@ -1,7 +1,7 @@
 /* Counted objects of the program's, which graphs keep alive. */
 #pragma once
 
-#include "ctx/error.h"
+#include "ctx/core/error.h"
 #include "util/handle.h"
 #include "util/range_tree.h"
 

@@ -3,12 +3,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "ctx/callback.h"
-#include "ctx/cooperative.h"
-#include "ctx/event.h"
-#include "ctx/graph/graph.h"
+#include "ctx/copy/stream_value.h"
 #include "ctx/graph/memory.h"
-#include "ctx/stream_value.h"
+#include "ctx/launch/cooperative.h"
+#include "ctx/stream/callback.h"
+#include "ctx/stream/event.h"
 
 static hipError_t out_of_memory(void)
 {
@@ -111,7 +110,7 @@ hipError_t work_batch(struct work *work, struct device *device, const hipBatchMe
     hipError_t error = stream_batch_check(device, batch->paramArray, batch->count);
     if (error != hipSuccess)
         return error;
-    return work_duplicate(work, &(struct work){hipGraphNodeTypeBatchMemOp, device, .batch = *batch});
+    return work_duplicate_flat(work, &(struct work){hipGraphNodeTypeBatchMemOp, device, .batch = *batch});
 }
 
 hipError_t work_event(struct work *work, hipGraphNodeType type, hipEvent_t handle)
@@ -123,17 +122,6 @@ hipError_t work_event(struct work *work, hipGraphNodeType type, hipEvent_t handl
     return hipSuccess;
 }
 
-hipError_t work_child(struct work *work, struct graph *graph)
-{
-    struct graph *child = NULL;
-    hipError_t error = graph_clone(graph, &child);
-    if (error != hipSuccess)
-        return error;
-    child->embedded = true;
-    *work = (struct work){hipGraphNodeTypeGraph, .child = child};
-    return hipSuccess;
-}
-
 hipError_t work_memory(struct work *work, struct graph_memory *memory, const hipMemAllocNodeParams *described)
 {
     struct work model = {described ? hipGraphNodeTypeMemAlloc : hipGraphNodeTypeMemFree, .memory.memory = memory};
@@ -141,12 +129,12 @@ hipError_t work_memory(struct work *work, struct graph_memory *memory, const hip
         model.memory.described = *described;
         model.memory.described.dptr = graph_memory_address(memory);
     }
-    hipError_t error = work_duplicate(work, &model);
+    hipError_t error = work_duplicate_flat(work, &model);
     graph_memory_release(memory);
     return error;
 }
 
-hipError_t work_duplicate(struct work *work, const struct work *original)
+hipError_t work_duplicate_flat(struct work *work, const struct work *original)
 {
     struct work copy = *original;
     const hipMemAllocNodeParams *allocation = &original->memory.described;
@@ -160,8 +148,7 @@ hipError_t work_duplicate(struct work *work, const struct work *original)
         if (!pack_arguments(&copy.kernel, &original->kernel.launch))
             return out_of_memory();
         break;
-    case hipGraphNodeTypeGraph:
-        return work_child(work, original->child);
+
     case hipGraphNodeTypeBatchMemOp:
         if (!duplicate_array(&array, original->batch.paramArray, original->batch.count,
                              sizeof(hipStreamBatchMemOpParams)))
@@ -182,15 +169,13 @@ hipError_t work_duplicate(struct work *work, const struct work *original)
     return hipSuccess;
 }
 
-void work_clear(struct work *work)
+void work_clear_flat(struct work *work)
 {
     switch (work->type) {
     case hipGraphNodeTypeKernel:
         free((void *)work->kernel.pointers);
         break;
-    case hipGraphNodeTypeGraph:
-        graph_destroy(work->child);
-        break;
+
     case hipGraphNodeTypeBatchMemOp:
         free(work->batch.paramArray);
         break;
@@ -211,29 +196,6 @@ void kernel_work_copy_attributes(struct kernel_work *to, const struct kernel_wor
     to->cooperative = from->cooperative;
     to->priority = from->priority;
     to->window = from->window;
-}
-
-static void inherit_from(struct kernel_work *kernel, struct kernel_work *old)
-{
-    kernel_work_copy_attributes(kernel, old);
-    if (kernel->function != old->function)
-        return;
-
-    /* Programs keep the pointers that they once read from a node, and set its parameters through them again and again.
-     */
-    void **unused = kernel->pointers;
-    kernel->launch.packed = memcpy((void *)old->launch.packed, kernel->launch.packed, kernel->launch.packed_size);
-    kernel->pointers = old->pointers;
-    old->pointers = unused;
-}
-
-void work_replace(struct work *work, struct work *replacement)
-{
-    if (work->type == hipGraphNodeTypeKernel)
-        inherit_from(&replacement->kernel, &work->kernel);
-    work_clear(work);
-    *work = *replacement;
-    replacement->type = hipGraphNodeTypeEmpty;
 }
 
 bool work_can_overwrite(const struct work *work, const struct work *other)

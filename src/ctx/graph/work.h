@@ -1,8 +1,8 @@
 /* What one node of a graph does. It is checked when it is made, and owns copies of all that it points to. */
 #pragma once
 
-#include "ctx/copy.h"
-#include "ctx/launch.h"
+#include "ctx/copy/copy.h"
+#include "ctx/launch/launch.h"
 
 struct graph;
 struct graph_memory;
@@ -59,15 +59,12 @@ hipError_t work_fill(struct work *work, struct device *device, struct hb_pitched
                      struct hb_extent extent);
 hipError_t work_batch(struct work *work, struct device *device, const hipBatchMemOpNodeParams *batch);
 hipError_t work_event(struct work *work, hipGraphNodeType type, hipEvent_t handle);
-hipError_t work_child(struct work *work, struct graph *graph);
 /* Takes over the reference to `memory`, even if it fails. `described` is NULL for a free. */
 hipError_t work_memory(struct work *work, struct graph_memory *memory, const hipMemAllocNodeParams *described);
-hipError_t work_duplicate(struct work *work, const struct work *original);
 
-/* Leaves it empty. */
-void work_clear(struct work *work);
-/* Moves `replacement`, which is of the same type, into `work`. A kernel keeps its attributes. */
-void work_replace(struct work *work, struct work *replacement);
+/* As work_duplicate() and work_clear() of graph.h, for any work but a child graph. */
+hipError_t work_duplicate_flat(struct work *work, const struct work *original);
+void work_clear_flat(struct work *work);
 /* Copies `other` into the memory that `work` has, where the first of these says that it can. */
 bool work_can_overwrite(const struct work *work, const struct work *other);
 void work_overwrite(struct work *work, const struct work *other);

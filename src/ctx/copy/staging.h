@@ -1,0 +1,21 @@
+/* Copies that no GPU can do by itself. They go piece by piece through pinned buffers, which each device pools. */
+#pragma once
+
+#include "ctx/copy/transfer.h"
+
+#define STAGING_SIZE MIB
+
+/* From pageable memory, which is read before this returns, or between two GPUs that map nothing of each other. */
+hipError_t staging_upload(struct stream *stream, const struct place *to, const struct place *from,
+                          struct hb_extent extent);
+/* To pageable memory, which is written before this returns. */
+hipError_t staging_download(struct stream *stream, const struct place *to, const struct place *from,
+                            struct hb_extent extent);
+/* From or to pageable memory, which a callback reads or writes when the stream comes to it. */
+hipError_t staging_copy_in_turn(struct stream *stream, const struct place *to, const struct place *from,
+                                struct hb_extent extent);
+/* On a GPU for which we have no fill kernel. */
+hipError_t staging_fill(struct stream *stream, const struct place *to, uint32_t pattern, struct hb_extent extent);
+
+/* The CPU's copy between two places in host memory. */
+void staging_copy_on_host(const struct place *to, const struct place *from, struct hb_extent extent);

@@ -1,0 +1,48 @@
+/*
+ * The device code that programs and libraries carry. Registration runs in constructors, so it only notes pointers: a
+ * translation unit's bundle or kpack archive is read when one of its kernels or variables is first needed on a device.
+ */
+#pragma once
+
+#include "ctx/launch/module.h"
+#include "ctx/launch/symbol.h"
+
+/* By key. */
+extern struct pointer_table fatbin_symbols;
+
+/* NULL for want of memory; the functions below accept that. */
+struct fatbin *fatbin_register(const void *wrapper);
+void fatbin_add_symbol(struct fatbin *fatbin, const void *key, const char *name, bool variable);
+/* Gives the memory of a managed variable, which starts as a copy of `initial`. The runtime has started. */
+void *fatbin_add_managed(struct fatbin *fatbin, const char *name, const void *initial, size_t size);
+void fatbin_unregister(struct fatbin *fatbin);
+
+/* Unloads all from an idle device. They load again, with fresh variables, when needed. */
+void fatbin_unload_device(struct device *device);
+
+hipError_t fatbin_load_function(const void *key, struct device *device, struct function **out);
+
+/* A compiler lays the keys of a unit out side by side, 8 bytes apart. */
+static inline _Atomic(struct function *) *fatbin_cache_entry(const void *key, struct device *device)
+{
+    return &device->kernel_cache[(uintptr_t)key / 8 % KERNEL_CACHE_SIZE];
+}
+
+/* NULL when fatbin_load_function() has to look. */
+static ALWAYS_INLINE struct function *fatbin_cached_function(const void *key, struct device *device)
+{
+    /* Pairs with the store in fatbin_load_function(). */
+    struct function *function = atomic_load_explicit(fatbin_cache_entry(key, device), memory_order_acquire);
+    return likely(function && atomic_load_explicit(&function->key, memory_order_relaxed) == key) ? function : NULL;
+}
+
+static inline hipError_t fatbin_function(const void *key, struct device *device, struct function **out)
+{
+    *out = fatbin_cached_function(key, device);
+    return likely(*out) ? hipSuccess : fatbin_load_function(key, device, out);
+}
+
+/* `key` is the host's address of a variable or, as programs of 2016 had it, its name. */
+hipError_t fatbin_variable(const void *key, struct device *device, void **address, size_t *size);
+/* The address of `size` bytes at `offset` in it, which must be inside. */
+hipError_t fatbin_variable_range(const void *key, struct device *device, size_t offset, size_t size, void **address);

@@ -1,0 +1,11 @@
+/*
+ * Hostcalls: how a running kernel prints and gets memory. A wave takes a packet from a buffer in host memory, rings a
+ * doorbell and waits; a thread of ours serves it. Each GPU has one buffer and one thread, from its first kernel that
+ * asks until the process ends, so that a launch has nothing to do but pass the address.
+ */
+#pragma once
+
+#include "ctx/core/device.h"
+
+/* The hidden argument. It is NULL where the link to the host has no atomics: most kernels that ask never call. */
+hipError_t hostcall_buffer(struct device *device, void **address);

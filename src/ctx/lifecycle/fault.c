@@ -1,0 +1,60 @@
+#include "ctx/lifecycle/fault.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "ctx/launch/function.h"
+#include "ctx/memory/pointer_map.h"
+#include "hsa_backend/blit.h"
+#include "hsa_backend/fault.h"
+#include "util/log.h"
+#include "util/options.h"
+
+enum {
+    NAME_BYTES = 160
+};
+
+/* A module with a kernel in flight does not go away meanwhile: the device is not yet known to be lost. */
+static const char *kernel_name(const struct device *device, uint64_t kernel_object)
+{
+    uint32_t cursor = 0;
+    for (const struct function *function; (function = handle_next(&function_table, &cursor));)
+        if (function->device == device && function->kernel_object == kernel_object)
+            return function->kernel->name;
+    return hb_blit_has_kernel(device->agent, kernel_object) ? "a copy or fill" : "an unknown kernel";
+}
+
+static void report_device(const struct device *device, const struct hb_fault *fault)
+{
+    char place[384] = "";
+    char kernels[HB_FAULT_KERNELS * (NAME_BYTES + 16)] = "";
+    if (fault->has_address) {
+        int length = snprintf(place, sizeof(place), ", at or in the page of 0x%" PRIx64 ", ", fault->address);
+        pointer_map_describe(fault->address, place + length, sizeof(place) - (size_t)length);
+    }
+    for (size_t i = 0, length = 0; i < fault->kernel_count; i++)
+        length += (size_t)snprintf(kernels + length, sizeof(kernels) - length, "%s%.*s",
+                                   i ? ", " : ". In flight: ", NAME_BYTES, kernel_name(device, fault->kernels[i]));
+    /* log_error() would stop at the fifth GPU. */
+    if (options.log != LOG_OFF)
+        log_always("device %d (%s) is lost to %s%s%s%s. Its calls fail from here on; LIBHIP_ABORT_ON_FAULT=1 aborts "
+                   "instead",
+                   device->ordinal, fault->agent->info.processor, fault->cause, place, kernels,
+                   fault->more_kernels ? ", and others" : "");
+}
+
+static bool report(const struct hb_fault *fault)
+{
+    for (int i = 0; i < device_count; i++) {
+        if (devices[i].agent == fault->agent) {
+            report_device(&devices[i], fault);
+            return true;
+        }
+    }
+    return false;
+}
+
+hipError_t fault_listen(void)
+{
+    return error_from_status(hb_fault_listen(report));
+}

@@ -1,0 +1,132 @@
+#include "ctx/memory/external.h"
+
+#include <unistd.h>
+
+#include "ctx/memory/memory.h"
+#include "hsa_backend/virtual_memory.h"
+#include "util/handle.h"
+
+struct external_memory {
+    struct handle_slot slot;
+    char *address;
+    size_t size;
+    unsigned buffers;
+};
+
+HANDLE_TABLE(external_table, HANDLE_EXTERNAL_MEMORY, struct external_memory);
+
+/* Guards the counts of buffers, and the step from one of them to being unmapped. */
+static struct lock lock;
+
+hipError_t external_import(struct device *device, int descriptor, size_t size, hipExternalMemory_t *handle)
+{
+    void *address = NULL;
+    size_t whole = 0;
+    if (hb_external_map(device->agent, descriptor, &address, &whole) != HB_OK)
+        return hipErrorInvalidValue;
+    struct external_memory *external = size <= whole ? handle_allocate(&external_table) : NULL;
+    hipError_t error = size <= whole ? hipErrorOutOfMemory
+                                     : error_report(hipErrorInvalidValue, "descriptor %d has %zu bytes, not %zu",
+                                                    descriptor, whole, size);
+    if (external) {
+        external->address = address;
+        external->size = size;
+        error = pointer_map_add(&(struct allocation){.range = {.start = (uintptr_t)address, .size = size},
+                                                     .gpu = address,
+                                                     .device = device,
+                                                     .users = hb_agent_bit(device->agent),
+                                                     .object = external,
+                                                     .kind = ALLOCATION_EXTERNAL,
+                                                     .synchronous = true});
+    }
+    if (error != hipSuccess) {
+        if (external)
+            handle_free(&external_table, &external->slot);
+        hb_external_unmap(address);
+        return error;
+    }
+    close(descriptor);
+    handle_publish(&external_table, &external->slot);
+    *handle = handle_of(&external->slot);
+    return hipSuccess;
+}
+
+static struct external_memory *from_handle(hipExternalMemory_t handle)
+{
+    struct external_memory *external = handle_find(&external_table, handle);
+    if (!external)
+        error_log("%p is not external memory, or it was destroyed", handle);
+    return external;
+}
+
+/* The caller holds the lock. */
+static void unmap_if_unused(struct external_memory *external)
+{
+    if (external->buffers || handle_of(&external->slot))
+        return;
+    pointer_map_take(external->address, ALLOCATION_BIT(ALLOCATION_EXTERNAL), &(struct allocation){0});
+    hb_external_unmap(external->address);
+    handle_free(&external_table, &external->slot);
+}
+
+hipError_t external_destroy(hipExternalMemory_t handle)
+{
+    lock_acquire(&lock);
+    struct external_memory *external = from_handle(handle);
+    if (external) {
+        handle_revoke(&external->slot);
+        unmap_if_unused(external);
+    }
+    lock_release(&lock);
+    return external ? hipSuccess : hipErrorInvalidValue;
+}
+
+hipError_t external_buffer(hipExternalMemory_t handle, uint64_t offset, uint64_t size, void **pointer)
+{
+    lock_acquire(&lock);
+    struct external_memory *external = from_handle(handle);
+    bool fits = external && size && offset < external->size && size <= external->size - offset;
+    if (fits) {
+        external->buffers++;
+        *pointer = external->address + offset;
+    } else if (external) {
+        error_log("a buffer must lie within the %zu bytes of its external memory", external->size);
+    }
+    lock_release(&lock);
+    return fits ? hipSuccess : hipErrorInvalidValue;
+}
+
+hipError_t external_free_buffer(void *pointer)
+{
+    struct allocation allocation;
+    if (!pointer_map_find(pointer, &allocation) || allocation.kind != ALLOCATION_EXTERNAL)
+        return hipErrorNotFound;
+    hipError_t error = memory_wait_for_users(&allocation);
+    if (error != hipSuccess)
+        return error;
+
+    lock_acquire(&lock);
+    bool alive = pointer_map_find(pointer, &allocation) && allocation.kind == ALLOCATION_EXTERNAL;
+    struct external_memory *external = alive ? allocation.object : NULL;
+    error = external && external->buffers ? hipSuccess : hipErrorNotFound;
+    if (error == hipSuccess) {
+        external->buffers--;
+        unmap_if_unused(external);
+    }
+    lock_release(&lock);
+    return error;
+}
+
+void external_destroy_device(struct device *device)
+{
+    lock_acquire(&lock);
+    for (struct allocation each = {0}; pointer_map_next(each.range.start + each.range.size, &each);) {
+        struct external_memory *external = each.object;
+        if (each.kind != ALLOCATION_EXTERNAL || each.device != device)
+            continue;
+        external->buffers = 0;
+        handle_revoke(&external->slot);
+        unmap_if_unused(external);
+    }
+    lock_release(&lock);
+}

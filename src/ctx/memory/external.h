@@ -1,0 +1,12 @@
+/* Memory of another API, from a dma-buf. It stays mapped while it has a handle, or a buffer that was not freed. */
+#pragma once
+
+#include "ctx/memory/pointer_map.h"
+
+/* Closes the descriptor if it succeeds. */
+hipError_t external_import(struct device *device, int descriptor, size_t size, hipExternalMemory_t *handle);
+hipError_t external_destroy(hipExternalMemory_t handle);
+hipError_t external_buffer(hipExternalMemory_t handle, uint64_t offset, uint64_t size, void **pointer);
+/* hipErrorNotFound, which is not logged, unless `pointer` is in such memory. */
+hipError_t external_free_buffer(void *pointer);
+void external_destroy_device(struct device *device);

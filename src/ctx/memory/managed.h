@@ -1,0 +1,36 @@
+/* Managed memory, and the advice that holds for each of its pages. A place is a device's ordinal or hipCpuDeviceId. */
+#pragma once
+
+#include "ctx/memory/pointer_map.h"
+#include "ctx/stream/stream.h"
+#include "hsa_backend/managed.h"
+
+/* What holds for all of a range. A place on which its pages differ is hipInvalidDeviceId. */
+struct advice {
+    bool read_mostly;
+    bool all_coarse, all_fine;
+    bool accessed_by_cpu;
+    int preferred_place;
+    int last_prefetch_place;
+    uint64_t accessed_by; /* by ordinal */
+};
+
+/* `kind` is ALLOCATION_MANAGED, or ALLOCATION_MANAGED_VARIABLE for memory that only its module frees. */
+hipError_t managed_allocate(struct device *device, enum allocation_kind kind, size_t size, unsigned flags,
+                            void **pointer);
+/* The same for a pool of managed memory, in whose statistics it counts until it is freed. */
+hipError_t managed_allocate_from_pool(struct pool *pool, size_t size, void **pointer);
+/* For an allocation that has left the pointer map. */
+void managed_release(const struct allocation *allocation);
+
+hipError_t managed_place(hipMemLocation location, int *place);
+
+/* These give hipErrorInvalidValue unless the range lies in one managed allocation. All but the last also take the
+ * process's own memory, where GPUs can reach that. */
+hipError_t managed_check_range(const void *pointer, size_t size);
+hipError_t managed_advise(const void *pointer, size_t size, enum hb_advice advice, bool set, int place);
+hipError_t managed_prefetch(struct stream *stream, const void *pointer, size_t size, int place);
+hipError_t managed_advice(const void *pointer, size_t size, struct advice *advice);
+
+/* Frees, in the stream's order, the pages of a range that has been checked. */
+hipError_t managed_discard(struct stream *stream, void *pointer, size_t size);

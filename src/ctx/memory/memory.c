@@ -1,0 +1,320 @@
+#include "ctx/memory/memory.h"
+
+#include "ctx/core/context.h"
+#include "ctx/memory/arena.h"
+#include "ctx/memory/capacity.h"
+#include "ctx/memory/managed.h"
+#include "ctx/memory/pool.h"
+#include "ctx/stream/deferred.h"
+#include "ctx/stream/stream.h"
+#include "ctx/stream/wait.h"
+
+#define PAGE (4 * KIB)
+
+/* Pools and graphs keep freed memory for their next use. Gives whether they had any to give back. */
+static bool take_back_idle_memory(struct device *device)
+{
+    bool from_pools = pool_trim_device(device, false);
+    return arena_trim(device) || from_pools;
+}
+
+static hipError_t allocate(struct device *device, enum hb_memory_kind kind, enum allocation_kind purpose, size_t size,
+                           unsigned flags, void **pointer)
+{
+    bool on_host = hb_memory_is_host(kind);
+    hipError_t error = device_error(device);
+    if (error != hipSuccess)
+        return error;
+    context_note_use(device->primary);
+
+    lock_acquire(&device->memory_lock);
+    hb_agent_set users = on_host ? device_agents : device->peers | hb_agent_bit(device->agent);
+    void *memory = NULL;
+    enum hb_status status = on_host && size > memory_host_size()
+                                ? HB_NO_MEMORY
+                                : hb_memory_allocate(device->agent, kind, size, users, &memory);
+    error = error_from_status(status);
+    if (error == hipSuccess)
+        error = pointer_map_add(&(struct allocation){
+            .range = {.start = (uintptr_t)memory, .size = size},
+            .gpu = memory,
+            .host = on_host ? memory : NULL,
+            .device = device,
+            .users = users,
+            .flags = flags,
+            .kind = purpose,
+        });
+    if (error == hipSuccess && !on_host)
+        device->allocated += align_up(size, PAGE);
+    if (error != hipSuccess && status == HB_OK)
+        hb_memory_free(memory);
+    lock_release(&device->memory_lock);
+
+    if (status == HB_NO_MEMORY && !on_host && (take_back_idle_memory(device) || memory_reclaim(device, size)))
+        return allocate(device, kind, purpose, size, flags, pointer);
+    if (error == hipSuccess)
+        *pointer = memory;
+    else if (status == HB_NO_MEMORY && on_host)
+        error_log("cannot allocate %zu bytes of pinned host memory", size);
+    else if (status == HB_NO_MEMORY)
+        error_log("cannot allocate %zu bytes on device %d, which has %zu of %zu free", size, device->ordinal,
+                  memory_available(device), device->agent->info.memory_size);
+    return error;
+}
+
+hipError_t memory_allocate(struct device *device, enum hb_memory_kind kind, size_t size, unsigned flags, void **pointer)
+{
+    return allocate(device, kind, hb_memory_is_host(kind) ? ALLOCATION_HOST : ALLOCATION_DEVICE, size, flags, pointer);
+}
+
+hipError_t memory_allocate_array(struct device *device, size_t size, void **pointer)
+{
+    return allocate(device, HB_MEMORY_DEVICE, ALLOCATION_ARRAY, size, 0, pointer);
+}
+
+static hb_agent_set other_users(const struct allocation *allocation)
+{
+    return allocation->users & ~hb_agent_bit(allocation->device->agent);
+}
+
+/* Waits for the allocation's device, and until `deadline` for the others that map it. */
+static hipError_t wait_for_users_until(const struct allocation *allocation, uint64_t deadline)
+{
+    hipError_t error = device_wait(allocation->device, HB_FOREVER);
+    for (int i = 0; i < device_count && error == hipSuccess; i++)
+        if (other_users(allocation) & hb_agent_bit(devices[i].agent))
+            error = device_wait_as_user(&devices[i], deadline);
+    return error == hipErrorNotReady ? hipSuccess : error;
+}
+
+hipError_t memory_wait_for_users(const struct allocation *allocation)
+{
+    return wait_for_users_until(allocation, HB_FOREVER);
+}
+
+/* Gives an allocation that has left the pointer map back to ROCr. */
+static void dispose(void *payload)
+{
+    const struct allocation *allocation = payload;
+    void *pointer = (void *)allocation->range.start;
+    if (allocation->kind == ALLOCATION_REGISTERED) {
+        hb_memory_unpin(pointer);
+    } else if (allocation->kind == ALLOCATION_IMPORTED) {
+        hb_memory_close_import(pointer);
+    } else if (allocation_is_managed(allocation)) {
+        managed_release(allocation);
+    } else {
+        if (!allocation->host)
+            allocation->device->allocated -= align_up(allocation->range.size, PAGE);
+        hb_memory_free(pointer);
+    }
+}
+
+/* Takes an allocation out of the pointer map. False if another thread was quicker. */
+static bool withdraw(unsigned kinds, struct allocation *allocation)
+{
+    struct device *device = allocation->device;
+    struct allocation alias;
+    lock_acquire(&device->memory_lock);
+    bool taken = pointer_map_take((void *)allocation->range.start, kinds, allocation);
+    if (taken && allocation->kind == ALLOCATION_REGISTERED)
+        pointer_map_take(allocation->gpu, ALLOCATION_BIT(ALLOCATION_ALIAS), &alias);
+    lock_release(&device->memory_lock);
+    return taken;
+}
+
+static void free_pool_block(void *payload)
+{
+    const struct allocation *block = payload;
+    if (pool_free(block->gpu, NULL))
+        pool_after_wait(block->device, hipSuccess);
+}
+
+/* The block stays in the pointer map until its pool has it back. */
+static hipError_t release_pool_block(struct allocation *block)
+{
+    hipError_t error = device_wait(block->device, HB_FOREVER);
+    if (error != hipSuccess)
+        return error;
+    if (!other_users(block))
+        return pool_free(block->gpu, NULL) ? pool_after_wait(block->device, hipSuccess) : hipErrorNotFound;
+    if (deferred_holds(block->gpu))
+        return hipErrorNotFound;
+    deferred_release(&(struct deferral){block->device, other_users(block), free_pool_block, .object = block->gpu},
+                     block, sizeof(*block));
+    return hipSuccess;
+}
+
+hipError_t memory_release(void *pointer, unsigned kinds)
+{
+    struct allocation allocation;
+    if (!pointer_map_find(pointer, &allocation) || !(kinds & ALLOCATION_BIT(allocation.kind)))
+        return hipErrorNotFound;
+    /* One entry of the pointer map may hold several allocations of a graph. */
+    if (allocation.kind == ALLOCATION_GRAPH) {
+        hipError_t error = memory_wait_for_users(&allocation);
+        return error == hipSuccess ? arena_free(pointer, NULL) : error;
+    }
+    if (allocation_offset(&allocation, pointer))
+        return hipErrorNotFound;
+    if (allocation.kind == ALLOCATION_POOL)
+        return release_pool_block(&allocation);
+
+    /* Registered pages are the program's, which may read, unmap or register them at once. Their pin is kept as a last
+     * resort. */
+    hipError_t error = allocation.kind == ALLOCATION_REGISTERED
+                           ? wait_for_users_until(&allocation, clock_now() + DEFERRED_GRACE)
+                           : device_wait(allocation.device, HB_FOREVER);
+    if (error != hipSuccess)
+        return error;
+    if (!withdraw(kinds, &allocation))
+        return hipErrorNotFound;
+    if (other_users(&allocation)) {
+        bool on_device = !allocation.host && allocation.kind != ALLOCATION_IMPORTED;
+        hb_memory_mark_ours(allocation.gpu);
+        deferred_release(&(struct deferral){allocation.device, other_users(&allocation), dispose,
+                                            .device_bytes = on_device ? allocation.range.size : 0},
+                         &allocation, sizeof(allocation));
+    } else {
+        dispose(&allocation);
+    }
+    return hipSuccess;
+}
+
+void memory_free_unused(void *pointer)
+{
+    unsigned kinds = ALLOCATION_BIT(ALLOCATION_DEVICE) | ALLOCATION_BIT(ALLOCATION_ARRAY) |
+                     ALLOCATION_BIT(ALLOCATION_MANAGED_VARIABLE);
+    struct allocation allocation;
+    if (pointer_map_find(pointer, &allocation) && !allocation_offset(&allocation, pointer) &&
+        withdraw(kinds, &allocation))
+        dispose(&allocation);
+}
+
+static hipError_t pin_and_add(struct allocation *allocation, enum hb_memory_kind kind)
+{
+    void *gpu = NULL;
+    if (hb_memory_pin(allocation->device->agent, kind, allocation->host, allocation->range.size, device_agents, &gpu))
+        return error_report(hipErrorInvalidValue,
+                            "cannot pin %zu bytes at %p: they are not all mapped and writable, or too much is pinned",
+                            allocation->range.size, (void *)allocation->host);
+    allocation->gpu = gpu;
+    struct allocation alias = *allocation;
+    alias.range.start = (uintptr_t)gpu;
+    alias.kind = ALLOCATION_ALIAS;
+
+    hipError_t error = pointer_map_add(allocation);
+    if (error == hipSuccess && gpu != allocation->host) {
+        error = pointer_map_add(&alias);
+        if (error != hipSuccess)
+            pointer_map_take(allocation->host, ALLOCATION_BIT(ALLOCATION_REGISTERED), &alias);
+    }
+    if (error != hipSuccess)
+        hb_memory_unpin(allocation->host);
+    return error;
+}
+
+hipError_t memory_register(struct device *device, void *pointer, size_t size, unsigned flags)
+{
+    /* From the look for overlaps to the entry in the map: ROCr cannot tell two pins of one address apart. */
+    static struct lock lock;
+
+    struct allocation allocation = {
+        .range = {.start = (uintptr_t)pointer, .size = size},
+        .host = pointer,
+        .device = device,
+        .users = device_agents,
+        .flags = flags,
+        .kind = ALLOCATION_REGISTERED,
+    };
+    if (size > memory_host_size() || (uintptr_t)pointer + size < size)
+        return error_report(hipErrorInvalidValue, "cannot pin %zu bytes: the machine has less memory", size);
+
+    /* hipExtHostRegisterCoarseGrained has the value of hipHostRegisterReadOnly, whose memory must stay coherent. */
+    bool uncached = flags & (hipExtHostRegisterUncached | hipHostRegisterIoMemory);
+    lock_acquire(&lock);
+    struct allocation other;
+    hipError_t error = hipSuccess;
+    if (!pointer_map_next((uintptr_t)pointer, &other) || other.range.start >= (uintptr_t)pointer + size)
+        error = pin_and_add(&allocation, uncached ? HB_MEMORY_HOST_UNCACHED : HB_MEMORY_HOST);
+    else
+        error = error_report(other.kind == ALLOCATION_REGISTERED ? hipErrorHostMemoryAlreadyRegistered
+                                                                 : hipErrorInvalidValue,
+                             "cannot register %zu bytes at %p: the %zu bytes at %p are HIP's already", size, pointer,
+                             other.range.size, (void *)other.range.start);
+    lock_release(&lock);
+    return error;
+}
+
+hipError_t memory_unregister(void *pointer)
+{
+    hipError_t error = memory_release(pointer, ALLOCATION_BIT(ALLOCATION_REGISTERED));
+    if (error == hipErrorNotFound)
+        return memory_report(hipErrorHostMemoryNotRegistered, pointer, "the start of a registered range");
+    return error;
+}
+
+static bool next_allocation(struct allocation *allocation)
+{
+    return pointer_map_next(allocation->range.start + allocation->range.size, allocation);
+}
+
+/* The caller holds `memory_lock`. On failure some allocations have the new peers and some the old. */
+static hipError_t set_peers(struct device *owner, hb_agent_set peers)
+{
+    hb_agent_set users = peers | hb_agent_bit(owner->agent);
+    owner->peers = peers;
+    for (struct allocation allocation = {0}; next_allocation(&allocation);) {
+        if (allocation.device != owner ||
+            (allocation.kind != ALLOCATION_DEVICE && allocation.kind != ALLOCATION_ARRAY) || allocation.users == users)
+            continue;
+        enum hb_status status = hb_memory_share(allocation.gpu, users);
+        if (status != HB_OK)
+            return error_from_failure(status);
+        pointer_map_set_users(allocation.gpu, users);
+    }
+    return hipSuccess;
+}
+
+hipError_t memory_enable_peer(struct device *device, struct device *owner)
+{
+    hb_agent_set bit = hb_agent_bit(device->agent);
+    lock_acquire(&owner->memory_lock);
+    hipError_t error = owner->peers & bit ? hipErrorPeerAccessAlreadyEnabled : set_peers(owner, owner->peers | bit);
+    if (error != hipSuccess && error != hipErrorPeerAccessAlreadyEnabled)
+        set_peers(owner, owner->peers & ~bit);
+    lock_release(&owner->memory_lock);
+    return error;
+}
+
+hipError_t memory_disable_peer(struct device *device, struct device *owner)
+{
+    hb_agent_set bit = hb_agent_bit(device->agent);
+    if (!(owner->peers & bit))
+        return hipErrorPeerAccessNotEnabled;
+    /* Copies on the owner's streams may be running on this device's engines. */
+    hipError_t error = device_wait(device, HB_FOREVER);
+    if (error == hipSuccess)
+        error = device_wait(owner, HB_FOREVER);
+    if (error != hipSuccess)
+        return error;
+    lock_acquire(&owner->memory_lock);
+    error = set_peers(owner, owner->peers & ~bit);
+    lock_release(&owner->memory_lock);
+    return error;
+}
+
+void memory_free_device(struct device *device)
+{
+    unsigned kinds = ALLOCATION_BIT(ALLOCATION_DEVICE) | ALLOCATION_BIT(ALLOCATION_HOST) |
+                     ALLOCATION_BIT(ALLOCATION_REGISTERED) | ALLOCATION_BIT(ALLOCATION_IMPORTED) |
+                     ALLOCATION_BIT(ALLOCATION_MANAGED);
+    for (struct allocation allocation = {0}; next_allocation(&allocation);)
+        if (allocation.device == device)
+            memory_release((void *)allocation.range.start, kinds);
+    deferred_flush(device);
+    for (int i = 0; i < device_count; i++) {
+        memory_disable_peer(device, &devices[i]);
+        memory_disable_peer(&devices[i], device);
+    }
+}

@@ -1,0 +1,614 @@
+#include "ctx/memory/pool.h"
+
+#include <stdlib.h>
+
+#include "ctx/core/context.h"
+#include "ctx/memory/arena.h"
+#include "ctx/memory/capacity.h"
+#include "ctx/stream/deferred.h"
+#include "ctx/stream/wait.h"
+
+#define BLOCK_ALIGNMENT 512
+#define CHUNK_ALIGNMENT (2 * MIB)
+
+enum {
+    RESERVED = hipMemPoolAttrReservedMemCurrent,
+    USED = hipMemPoolAttrUsedMemCurrent,
+    LOOKS_PER_BIN = 32,  /* on the first try; blocks that other streams still hold must not make allocating slow */
+    LOOKS_PER_WAIT = 32, /* at such blocks, since they must not make waits slow either */
+};
+
+/* How long an allocation on a full device waits for frees to take effect. The program may be holding them up. */
+#define PATIENCE (5 * SECOND)
+
+struct chunk {
+    struct list link;
+    struct pool *pool;
+    char *memory;
+    size_t size;
+    uint64_t id;
+    struct list blocks; /* by address */
+};
+
+struct block {
+    struct list link;
+    struct list bin_link;
+    struct list state_link; /* of a free one: in `pending`, `unused` or neither */
+    struct chunk *chunk;
+    char *memory;
+    size_t size;
+    size_t requested;      /* 0 while it is free */
+    struct stream *stream; /* with a reference, while its work up to `serial` may be using a free block */
+    uint64_t serial;
+};
+
+HANDLE_TABLE(pool_table, HANDLE_POOL, struct pool);
+
+/* By ordinal. A pool is pushed under its own lock, and all are taken at once under `pools_lock`. */
+static _Atomic(struct pool *) pools_in_excess[HB_MAX_AGENTS];
+
+struct pool *pool_from_handle(hipMemPool_t handle)
+{
+    struct pool *pool = handle_find(&pool_table, handle);
+    if (!pool)
+        error_log("%p is not a memory pool, or it was destroyed", (void *)handle);
+    return pool;
+}
+
+/* The caller holds `pools_lock`. */
+static hipError_t create(struct device *device, const hipMemPoolProps *properties, struct pool **out)
+{
+    struct pool *pool = handle_allocate(&pool_table);
+    if (!pool)
+        return hipErrorOutOfMemory;
+    pool->device = device;
+    pool->handle_types = properties->handleTypes;
+    pool->max_size = properties->maxSize;
+    pool->managed = properties->allocType == hipMemAllocationTypeManaged;
+    pool->users = hb_agent_bit(device->agent);
+    pool->attributes[hipMemPoolReuseFollowEventDependencies] = true;
+    pool->attributes[hipMemPoolReuseAllowOpportunistic] = true;
+    pool->attributes[hipMemPoolReuseAllowInternalDependencies] = true;
+    list_init(&pool->chunks);
+    list_init(&pool->pending);
+    list_init(&pool->unused);
+    for (int bin = 0; bin < POOL_BINS; bin++)
+        list_init(&pool->bins[bin]);
+    list_append(&device->pools, &pool->link);
+    handle_publish(&pool_table, &pool->slot);
+    *out = pool;
+    return hipSuccess;
+}
+
+hipError_t pool_create(struct device *device, const hipMemPoolProps *properties, struct pool **out)
+{
+    lock_acquire(&device->pools_lock);
+    hipError_t error = create(device, properties, out);
+    lock_release(&device->pools_lock);
+    return error;
+}
+
+hipError_t pool_default(struct device *device, struct pool **out)
+{
+    *out = device->default_pool;
+    if (likely(*out))
+        return hipSuccess;
+    lock_acquire(&device->pools_lock);
+    *out = device->default_pool;
+    hipError_t error = *out ? hipSuccess : create(device, &(hipMemPoolProps){0}, out);
+    if (error == hipSuccess)
+        device->default_pool = *out;
+    lock_release(&device->pools_lock);
+    return error;
+}
+
+hipError_t pool_current(struct device *device, struct pool **out)
+{
+    hipMemPool_t chosen = device->current_pool;
+    *out = chosen ? handle_find(&pool_table, chosen) : NULL;
+    return *out ? hipSuccess : pool_default(device, out);
+}
+
+/* From here on, static functions are called with the pool's lock held. */
+static void count(struct pool *pool, int current, int64_t change)
+{
+    pool->attributes[current] += (uint64_t)change;
+    pool->attributes[current + 1] = max_u64(pool->attributes[current + 1], pool->attributes[current]);
+}
+
+static int bin_of(size_t size)
+{
+    return 63 - __builtin_clzll(size);
+}
+
+static void bin_add(struct pool *pool, struct block *block)
+{
+    int bin = bin_of(block->size);
+    list_append(pool->bins[bin].next, &block->bin_link); /* at the front: the latest is likeliest to be wanted */
+    pool->bin_mask |= UINT64_C(1) << bin;
+    if (block->stream)
+        list_append(pool->pending.next, &block->state_link);
+    else if (block->size == block->chunk->size)
+        list_append(&pool->unused, &block->state_link);
+    else
+        list_init(&block->state_link);
+}
+
+static void bin_remove(struct pool *pool, struct block *block)
+{
+    int bin = bin_of(block->size);
+    list_remove(&block->bin_link);
+    list_remove(&block->state_link);
+    if (list_empty(&pool->bins[bin]))
+        pool->bin_mask &= ~(UINT64_C(1) << bin);
+}
+
+static void forget_stream(struct block *block)
+{
+    if (block->stream)
+        stream_release(block->stream);
+    block->stream = NULL;
+}
+
+static struct block *free_neighbour(const struct block *block, struct list *link)
+{
+    struct block *other = container_of(link, struct block, link);
+    return link != &block->chunk->blocks && !other->requested ? other : NULL;
+}
+
+/* Joins two free neighbours that are in no bin, unless they wait for different streams. */
+static bool merge(struct block *low, struct block *high)
+{
+    if (low->stream && high->stream && low->stream != high->stream)
+        return false;
+    if (high->stream && (!low->stream || high->serial > low->serial)) {
+        forget_stream(low);
+        low->stream = high->stream;
+        low->serial = high->serial;
+    } else {
+        forget_stream(high);
+    }
+    low->size += high->size;
+    list_remove(&high->link);
+    struct pool *pool = low->chunk->pool;
+    if (pool->spare)
+        free(pool->spare);
+    pool->spare = high;
+    return true;
+}
+
+/* Puts a free block in its bin, joined with its neighbours; with those that wait for a stream only if `with_pending`.
+ */
+static void shelve(struct pool *pool, struct block *block, bool with_pending)
+{
+    struct block *other = free_neighbour(block, block->link.next);
+    if (other && (with_pending || !other->stream)) {
+        bin_remove(pool, other);
+        if (!merge(block, other))
+            bin_add(pool, other);
+    }
+    other = free_neighbour(block, block->link.previous);
+    if (other && (with_pending || !other->stream)) {
+        bin_remove(pool, other);
+        if (merge(other, block))
+            block = other;
+        else
+            bin_add(pool, other);
+    }
+    bin_add(pool, block);
+}
+
+/* Finds the free blocks whose streams have finished with them. It gives up after `looks` others, which go last. */
+static void sweep(struct pool *pool, size_t looks)
+{
+    const struct block *first_put_back = NULL;
+    while (looks && !list_empty(&pool->pending)) {
+        struct block *block = container_of(pool->pending.next, struct block, state_link);
+        if (block == first_put_back)
+            break;
+        if (stream_has_passed(block->stream, block->serial)) {
+            bin_remove(pool, block);
+            forget_stream(block);
+            shelve(pool, block, false);
+            continue;
+        }
+        list_remove(&block->state_link);
+        list_append(&pool->pending, &block->state_link);
+        first_put_back = first_put_back ? first_put_back : block;
+        looks--;
+    }
+}
+
+static void free_chunk(struct pool *pool, struct chunk *chunk)
+{
+    for (struct list *link = chunk->blocks.next; link != &chunk->blocks;) {
+        struct block *block = container_of(link, struct block, link);
+        struct allocation taken;
+        link = link->next;
+        if (block->requested)
+            pointer_map_take(block->memory, ALLOCATION_BIT(ALLOCATION_POOL), &taken);
+        else
+            bin_remove(pool, block);
+        forget_stream(block);
+        free(block);
+    }
+    count(pool, RESERVED, -(int64_t)chunk->size);
+    pool->device->allocated -= chunk->size;
+    hb_memory_free(chunk->memory);
+    list_remove(&chunk->link);
+    free(chunk);
+    free(pool->spare);
+    pool->spare = NULL;
+}
+
+/* Gives whether any memory went back. */
+static bool trim(struct pool *pool, size_t keep, size_t looks)
+{
+    uint64_t reserved = pool->attributes[RESERVED];
+    if (reserved > keep)
+        sweep(pool, looks);
+    while (pool->attributes[RESERVED] > keep && !list_empty(&pool->unused))
+        free_chunk(pool, container_of(pool->unused.next, struct block, state_link)->chunk);
+    return pool->attributes[RESERVED] < reserved;
+}
+
+static void note_excess(struct pool *pool)
+{
+    if (pool->in_excess)
+        return;
+    _Atomic(struct pool *) *first = &pools_in_excess[pool->device->ordinal];
+    pool->in_excess = true;
+    pool->next_in_excess = *first;
+    while (!atomic_compare_exchange_weak(first, &pool->next_in_excess, pool))
+        ;
+    pool->device->pools_hold_excess = true;
+}
+
+NEVER_INLINE static struct block *add_chunk(struct pool *pool, size_t size)
+{
+    static _Atomic uint32_t last_id;
+
+    size_t whole = align_up(size, CHUNK_ALIGNMENT);
+    if (pool->max_size && pool->attributes[RESERVED] + whole > align_up(pool->max_size, CHUNK_ALIGNMENT))
+        return NULL;
+    struct chunk *chunk = malloc(sizeof(*chunk));
+    struct block *block = malloc(sizeof(*block));
+    void *memory = NULL;
+    /* The lock keeps us from taking memory that is on its way from one graph to another. */
+    lock_acquire(&pool->device->memory_lock);
+    bool allocated = chunk && block &&
+                     hb_memory_allocate(pool->device->agent, HB_MEMORY_DEVICE, whole, pool->users, &memory) == HB_OK;
+    lock_release(&pool->device->memory_lock);
+    if (!allocated) {
+        free(chunk);
+        free(block);
+        return NULL;
+    }
+    hb_memory_mark_ours(memory);
+    /* Ids count down, to stay apart from the pointer map's. */
+    *chunk = (struct chunk){.pool = pool, .memory = memory, .size = whole, .id = --last_id};
+    *block = (struct block){.chunk = chunk, .memory = memory, .size = whole};
+    list_init(&chunk->blocks);
+    list_append(&chunk->blocks, &block->link);
+    list_append(&pool->chunks, &chunk->link);
+    bin_add(pool, block);
+    count(pool, RESERVED, (int64_t)whole);
+    pool->device->allocated += whole;
+    context_note_use(pool->device->primary);
+    return block;
+}
+
+static bool may_reuse(const struct pool *pool, const struct block *block, struct stream *stream)
+{
+    return !block->stream || block->stream == stream ||
+           (pool->attributes[hipMemPoolReuseFollowEventDependencies] &&
+            stream_follows(stream, block->stream, block->serial)) ||
+           (pool->attributes[hipMemPoolReuseAllowOpportunistic] && stream_has_passed(block->stream, block->serial));
+}
+
+/* With no `stream`, any block that is large enough. */
+static struct block *find_block(struct pool *pool, struct stream *stream, size_t size, size_t looks_per_bin)
+{
+    for (uint64_t bins = pool->bin_mask >> bin_of(size) << bin_of(size); bins; bins &= bins - 1) {
+        size_t looks = 0;
+        list_for_each(link, &pool->bins[__builtin_ctzll(bins)]) {
+            struct block *block = container_of(link, struct block, bin_link);
+            if (block->size >= size && (!stream || may_reuse(pool, block, stream)))
+                return block;
+            if (++looks == looks_per_bin)
+                break;
+        }
+    }
+    return NULL;
+}
+
+/* Takes the front of a free block. */
+static hipError_t take_block(struct pool *pool, struct block *block, size_t size, size_t requested)
+{
+    hipError_t error = pointer_map_add(&(struct allocation){
+        .range = {.start = (uintptr_t)block->memory, .size = requested},
+        .gpu = block->memory,
+        .device = pool->device,
+        .users = pool->users,
+        .object = block,
+        .kind = ALLOCATION_POOL,
+    });
+    if (error != hipSuccess)
+        return error;
+
+    bin_remove(pool, block);
+    if (block->size > size && !pool->spare)
+        pool->spare = malloc(sizeof(*pool->spare));
+    struct block *rest = pool->spare;
+    if (block->size > size && rest) {
+        pool->spare = NULL;
+        *rest = *block;
+        rest->memory += size;
+        rest->size -= size;
+        list_append(block->link.next, &rest->link);
+        bin_add(pool, rest);
+        block->size = size;
+        block->stream = NULL;
+    }
+    forget_stream(block);
+    block->requested = requested;
+    count(pool, USED, (int64_t)requested);
+    return hipSuccess;
+}
+
+/* When the device is full: what other streams are about to free can be had by waiting for them. */
+static struct block *wait_for_block(struct pool *pool, struct stream *stream, size_t size)
+{
+    struct block *block = find_block(pool, NULL, size, SIZE_MAX);
+    if (!block || !block->stream)
+        return block;
+    struct stream *other = block->stream;
+    uint64_t serial = block->serial;
+    if (!pool->attributes[hipMemPoolReuseAllowInternalDependencies] || other->capture)
+        return NULL;
+
+    /* A full ring makes that call wait, so the lock is let go, and the blocks looked at anew. */
+    stream_retain(other);
+    lock_release(&pool->lock);
+    hipError_t error = stream_wait_stream(stream, other);
+    lock_acquire(&pool->lock);
+    block = error == hipSuccess ? find_block(pool, NULL, size, SIZE_MAX) : NULL;
+    bool covered = block && (!block->stream || (block->stream == other && block->serial <= serial));
+    stream_release(other);
+    return covered ? block : NULL;
+}
+
+/* Whether the device and the pool's limit leave room for `size`, once all that was freed can be joined or given back.
+ */
+static bool may_fit_later(const struct pool *pool, size_t size)
+{
+    const struct device *device = pool->device;
+    size_t room = device->agent->info.memory_size - min_u64(device->allocated, device->agent->info.memory_size);
+    if (pool->max_size)
+        room = min_u64(room, align_up(pool->max_size, CHUNK_ALIGNMENT) - pool->attributes[RESERVED]);
+    list_for_each(link, &pool->pending)
+        room += container_of(link, struct block, state_link)->size;
+    return !list_empty(&pool->pending) && size <= room && pool->attributes[hipMemPoolReuseAllowInternalDependencies];
+}
+
+COLD static struct block *find_block_when_full(struct pool *pool, struct stream *stream, size_t size)
+{
+    uint64_t deadline = clock_now() + PATIENCE;
+    struct block *block = find_block(pool, stream, size, SIZE_MAX);
+    for (unsigned round = 0; !block && (!round || (may_fit_later(pool, size) && clock_now() < deadline));) {
+        lock_release(&pool->lock);
+        backoff(&round);
+        pool_trim_device(pool->device, false);
+        arena_trim(pool->device);
+        deferred_collect();
+        memory_reclaim(pool->device, size);
+        lock_acquire(&pool->lock);
+        block = find_block(pool, stream, size, SIZE_MAX);
+        block = block ? block : add_chunk(pool, size);
+        block = block ? block : wait_for_block(pool, stream, size);
+    }
+    return block;
+}
+
+FLATTEN hipError_t pool_allocate(struct pool *pool, struct stream *stream, size_t size, void **pointer)
+{
+    if (pool->imported)
+        return error_report(hipErrorInvalidValue, "the pool of another process gives no new memory here");
+    hipError_t error = device_error(stream->device);
+    if (error != hipSuccess)
+        return error;
+
+    struct block *block = NULL;
+    size_t rounded = align_up(size, BLOCK_ALIGNMENT);
+    lock_acquire(&pool->lock);
+    if (size <= pool->device->agent->info.memory_size) {
+        block = find_block(pool, stream, rounded, LOOKS_PER_BIN);
+        if (!block)
+            block = add_chunk(pool, rounded);
+        if (!block)
+            block = find_block_when_full(pool, stream, rounded);
+    }
+    error = block
+                ? take_block(pool, block, rounded, size)
+                : error_report(hipErrorOutOfMemory, "cannot allocate %zu bytes from a pool of device %d that holds %zu",
+                               size, pool->device->ordinal, (size_t)pool->attributes[RESERVED]);
+    if (error == hipSuccess)
+        *pointer = block->memory;
+    lock_release(&pool->lock);
+    return error;
+}
+
+FLATTEN bool pool_free(void *pointer, struct stream *stream)
+{
+    struct allocation allocation;
+    if (!pointer_map_take(pointer, ALLOCATION_BIT(ALLOCATION_POOL), &allocation))
+        return false;
+    struct block *block = allocation.object;
+    struct pool *pool = block->chunk->pool;
+
+    lock_acquire(&pool->lock);
+    count(pool, USED, -(int64_t)block->requested);
+    block->requested = 0;
+    if (stream && stream->busy) {
+        stream_retain(stream);
+        block->stream = stream;
+        block->serial = stream->serial;
+    }
+    shelve(pool, block, true);
+    if (pool->attributes[RESERVED] > pool->attributes[hipMemPoolAttrReleaseThreshold])
+        note_excess(pool);
+    lock_release(&pool->lock);
+    return true;
+}
+
+void pool_trim(struct pool *pool, size_t keep)
+{
+    lock_acquire(&pool->lock);
+    trim(pool, keep, SIZE_MAX);
+    lock_release(&pool->lock);
+}
+
+/* The caller holds `pools_lock`, and the pool has no chunks. */
+static void forget_pool(struct pool *pool)
+{
+    list_remove(&pool->link);
+    handle_free(&pool_table, &pool->slot);
+}
+
+/* The caller holds `pools_lock`, and no pool's. */
+static bool trim_pools_in_excess(struct device *device)
+{
+    bool trimmed = false;
+    device->pools_hold_excess = false;
+    for (struct pool *next = atomic_exchange(&pools_in_excess[device->ordinal], NULL); next;) {
+        struct pool *pool = next;
+        lock_acquire(&pool->lock);
+        next = pool->next_in_excess;
+        pool->in_excess = false;
+        uint64_t threshold = pool->attributes[hipMemPoolAttrReleaseThreshold];
+        trimmed |= trim(pool, threshold, LOOKS_PER_WAIT);
+        if (pool->attributes[RESERVED] > threshold && !list_empty(&pool->pending))
+            note_excess(pool);
+        bool gone = pool->destroyed && list_empty(&pool->chunks);
+        lock_release(&pool->lock);
+        if (gone)
+            forget_pool(pool);
+    }
+    return trimmed;
+}
+
+bool pool_trim_device(struct device *device, bool to_threshold)
+{
+    bool trimmed = false;
+    lock_acquire(&device->pools_lock);
+    for (struct list *link = device->pools.next; !to_threshold && link != &device->pools; link = link->next) {
+        struct pool *pool = container_of(link, struct pool, link);
+        lock_acquire(&pool->lock);
+        trimmed |= trim(pool, 0, SIZE_MAX);
+        lock_release(&pool->lock);
+    }
+    trimmed |= trim_pools_in_excess(device);
+    lock_release(&device->pools_lock);
+    return trimmed;
+}
+
+hipError_t pool_destroy(struct pool *pool)
+{
+    struct device *device = pool->device;
+    if (pool == device->default_pool)
+        return error_report(hipErrorInvalidValue, "a device's default pool cannot be destroyed");
+    if (!handle_revoke(&pool->slot))
+        return hipErrorInvalidValue;
+    lock_acquire(&device->pools_lock);
+    lock_acquire(&pool->lock);
+    pool->destroyed = true;
+    pool->attributes[hipMemPoolAttrReleaseThreshold] = 0;
+    trim(pool, 0, SIZE_MAX);
+    /* One that is in excess already goes at the next wait, so that this call costs the same however many others are. */
+    bool gone = list_empty(&pool->chunks) && !pool->in_excess;
+    if (!gone)
+        note_excess(pool);
+    lock_release(&pool->lock);
+    if (gone)
+        forget_pool(pool);
+    lock_release(&device->pools_lock);
+    return hipSuccess;
+}
+
+void pool_destroy_device(struct device *device)
+{
+    lock_acquire(&device->pools_lock);
+    while (!list_empty(&device->pools)) {
+        struct pool *pool = container_of(device->pools.next, struct pool, link);
+        while (!list_empty(&pool->chunks))
+            free_chunk(pool, container_of(pool->chunks.next, struct chunk, link));
+        forget_pool(pool);
+    }
+    device->default_pool = NULL;
+    pools_in_excess[device->ordinal] = NULL;
+    lock_release(&device->pools_lock);
+}
+
+uint64_t pool_attribute(struct pool *pool, hipMemPoolAttr attribute)
+{
+    lock_acquire(&pool->lock);
+    uint64_t value = pool->attributes[attribute];
+    lock_release(&pool->lock);
+    return value;
+}
+
+void pool_set_attribute(struct pool *pool, hipMemPoolAttr attribute, uint64_t value)
+{
+    lock_acquire(&pool->lock);
+    pool->attributes[attribute] = value;
+    note_excess(pool);
+    lock_release(&pool->lock);
+}
+
+bool pool_is_mapped_to(struct pool *pool, const struct device *device)
+{
+    lock_acquire(&pool->lock);
+    bool mapped = pool->users & hb_agent_bit(device->agent);
+    lock_release(&pool->lock);
+    return mapped;
+}
+
+static enum hb_status map_chunks(struct pool *pool, hb_agent_set users)
+{
+    list_for_each(link, &pool->chunks) {
+        struct chunk *chunk = container_of(link, struct chunk, link);
+        enum hb_status status = hb_memory_share(chunk->memory, users);
+        if (status != HB_OK)
+            return status;
+        list_for_each(block, &chunk->blocks)
+            pointer_map_set_users(container_of(block, struct block, link)->memory, users);
+    }
+    pool->users = users;
+    return HB_OK;
+}
+
+hipError_t pool_map_to(struct pool *pool, struct device *device, bool mapped)
+{
+    if (mapped == pool_is_mapped_to(pool, device))
+        return hipSuccess;
+    hipError_t error = mapped ? hipSuccess : device_wait(device, HB_FOREVER);
+    if (error != hipSuccess)
+        return error;
+    hb_agent_set bit = hb_agent_bit(device->agent);
+    lock_acquire(&pool->lock);
+    enum hb_status status = map_chunks(pool, mapped ? pool->users | bit : pool->users & ~bit);
+    if (status != HB_OK)
+        map_chunks(pool, pool->users);
+    lock_release(&pool->lock);
+    return error_from_status(status);
+}
+
+struct pool *pool_of_block(const struct allocation *block, struct allocation *chunk)
+{
+    const struct chunk *whole = ((const struct block *)block->object)->chunk;
+    *chunk = *block;
+    chunk->range = (struct range){.start = (uintptr_t)whole->memory, .size = whole->size};
+    chunk->gpu = whole->memory;
+    chunk->id = whole->id;
+    return whole->pool;
+}

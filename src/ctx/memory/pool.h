@@ -1,0 +1,77 @@
+/*
+ * Stream-ordered memory. A pool cuts blocks from chunks of device memory. A freed block remembers the stream and how
+ * far that had come, which costs no packet. That stream may have it again at once, and another when it is known to
+ * run later: the work has finished, or the other stream has waited for an event recorded after it.
+ */
+#pragma once
+
+#include "ctx/memory/pointer_map.h"
+#include "ctx/stream/stream.h"
+
+enum {
+    POOL_BINS = 48
+};
+
+struct pool {
+    struct handle_slot slot;
+    struct device *device;
+    hipMemAllocationHandleType handle_types;
+    size_t max_size;  /* 0 for none */
+    bool imported;    /* it is another process's, and gives no memory here */
+    bool managed;     /* it has no chunks: managed.c serves it */
+    struct list link; /* in the device's list, under its `pools_lock` */
+
+    struct lock lock; /* guards the rest; taken after `pools_lock` and before any stream's */
+    bool destroyed;   /* it goes with its last block */
+    bool in_excess;   /* it is among the pools that the next wait trims, which `next_in_excess` links */
+    struct pool *next_in_excess;
+    hb_agent_set users;
+    uint64_t attributes[hipMemPoolAttrUsedMemHigh + 1];
+    struct list chunks;
+    struct list pending;         /* free blocks that a stream may still be using, the latest first */
+    struct list unused;          /* the other free blocks that are whole chunks */
+    uint64_t bin_mask;           /* which bins have blocks */
+    struct block *spare;         /* saves the next split a malloc(); it goes with any chunk */
+    struct list bins[POOL_BINS]; /* free blocks, by the highest bit of their size */
+};
+
+extern struct handle_table pool_table;
+
+/* NULL, with a message, for a handle that is not alive. */
+struct pool *pool_from_handle(hipMemPool_t handle);
+
+hipError_t pool_create(struct device *device, const hipMemPoolProps *properties, struct pool **out);
+hipError_t pool_destroy(struct pool *pool);
+/* Frees every pool of an idle device, with what is allocated from them. */
+void pool_destroy_device(struct device *device);
+
+/* The device's default pool is made on first use, and is the current one until another is set. */
+hipError_t pool_default(struct device *device, struct pool **out);
+hipError_t pool_current(struct device *device, struct pool **out);
+
+/* `size` is not 0. */
+hipError_t pool_allocate(struct pool *pool, struct stream *stream, size_t size, void **pointer);
+/* After the work that `stream` has now; at once if that is NULL. False unless a pool's block starts at `pointer`. */
+bool pool_free(void *pointer, struct stream *stream);
+
+void pool_trim(struct pool *pool, size_t keep);
+/* Gives whether any memory went back. */
+bool pool_trim_device(struct device *device, bool to_threshold);
+
+/* A program's wait is when pools give back what they hold beyond their threshold. */
+static inline hipError_t pool_after_wait(struct device *device, hipError_t error)
+{
+    if (unlikely(atomic_load_explicit(&device->pools_hold_excess, memory_order_relaxed)) && error == hipSuccess)
+        pool_trim_device(device, true);
+    return error;
+}
+
+/* `attribute` is valid, and may be set to `value`. */
+uint64_t pool_attribute(struct pool *pool, hipMemPoolAttr attribute);
+void pool_set_attribute(struct pool *pool, hipMemPoolAttr attribute, uint64_t value);
+
+bool pool_is_mapped_to(struct pool *pool, const struct device *device);
+hipError_t pool_map_to(struct pool *pool, struct device *device, bool mapped);
+
+/* The pool of a block, and the chunk that holds it, described as an allocation. */
+struct pool *pool_of_block(const struct allocation *block, struct allocation *chunk);

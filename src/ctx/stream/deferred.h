@@ -1,0 +1,38 @@
+/*
+ * Releases that have to follow work on a GPU, for calls that must not wait for that GPU: its kernel may be waiting for
+ * the calling thread. The object is gone for the program at once, and a later call releases it.
+ */
+#pragma once
+
+#include "ctx/core/device.h"
+
+/* How long a call waits for the work of other GPUs where a release cannot simply be put off. */
+#define DEFERRED_GRACE SECOND
+
+struct deferral {
+    struct device *owner;
+    hb_agent_set users;             /* the GPUs whose work so far may use the object */
+    void (*release)(void *payload); /* is called with no lock held */
+    const void *object;             /* for deferred_holds() */
+    size_t device_bytes;            /* of the owner's memory, that the release frees */
+    bool runs_kernels; /* so it is made only while the owner is idle, lest they queue behind a blocked one */
+};
+
+/* Calls `release` with a copy of `payload`: now if the users are idle, and otherwise once their present work is done.
+ */
+void deferred_release(const struct deferral *deferral, void *payload, size_t size);
+
+/* Whether a release of that object is still to come. */
+bool deferred_holds(const void *object);
+
+/* Makes the releases whose work is done. */
+void deferred_collect(void);
+
+/*
+ * For a device that lacks so many bytes. If the releases to come would give it those, makes them after DEFERRED_GRACE
+ * at most, and gives true. AMD's runtime would have made them at once.
+ */
+bool deferred_reclaim(const struct device *device, size_t missing);
+
+/* For a reset: makes all releases of an idle device's objects. */
+void deferred_flush(struct device *owner);

@@ -1,0 +1,117 @@
+/*
+ * A stream owns no hardware queue. Its unfinished work is either an open run of packets in some queue, or a few
+ * signals (`waits`): the marker of its last run, a DMA copy, a callback, events. A run is opened when a packet is
+ * needed, behind those signals, and closed when somebody needs a signal for the stream's work. So:
+ *
+ *  - A release is needed exactly while a run is open, and the marker that closes it is that release.
+ *  - An acquire is needed at the start of a run, after a wait, and when host_epoch.h says so. The next dispatch on the
+ *    queue then has system scope.
+ *  - A launch into an open run takes the queue's lock and no other.
+ *
+ * Locks are taken in the order: one stream's, one queue's, the device's `streams_lock`. None is held across a wait.
+ */
+#pragma once
+
+#include "ctx/stream/list.h"
+#include "ctx/stream/stream.h"
+
+static inline bool stream_must_join(const struct stream *stream)
+{
+    return atomic_load_explicit(stream->watched, memory_order_acquire) !=
+           atomic_load_explicit(&stream->seen, memory_order_acquire);
+}
+
+hipError_t stream_join_others(struct stream *stream);
+
+/* Makes the stream wait for what the null stream's rules put before it. */
+static inline hipError_t stream_join(struct stream *stream)
+{
+    return unlikely(stream_must_join(stream)) ? stream_join_others(stream) : hipSuccess;
+}
+
+hipError_t stream_open(struct stream *stream, struct hb_queue **out);
+
+static ALWAYS_INLINE void stream_follow_host(struct hb_queue *queue)
+{
+    uint64_t epoch = atomic_load_explicit(&host_epoch, memory_order_relaxed);
+    if (unlikely(queue->epoch != epoch)) {
+        queue->epoch = epoch;
+        hb_queue_need_acquire(queue);
+    }
+}
+
+/* The queue of an open run, locked and quick; or NULL, when there is more to do first. */
+static ALWAYS_INLINE struct hb_queue *stream_try_begin(struct stream *stream)
+{
+    struct hb_queue *queue = atomic_load_explicit(&stream->queue, memory_order_acquire);
+    if (unlikely(stream_must_join(stream) || !lock_try(&queue->lock)))
+        return NULL;
+    if (unlikely(queue->writer != &stream->run || !hb_queue_is_quick(queue))) {
+        lock_release(&queue->lock);
+        return NULL;
+    }
+    stream_follow_host(queue);
+    return queue;
+}
+
+/* Gives the stream's queue, locked and with room for one dispatch. stream_end() follows, unless this fails. */
+static ALWAYS_INLINE hipError_t stream_begin(struct stream *stream, struct hb_queue **out)
+{
+    *out = stream_try_begin(stream);
+    return likely(*out) ? hipSuccess : stream_open(stream, out);
+}
+
+static inline void stream_end(struct hb_queue *queue)
+{
+    lock_release(&queue->lock);
+}
+
+/*
+ * For work that runs elsewhere than on a queue. Begin locks the stream and lends the signal of its work so far, or
+ * NULL. End takes over the reference to the signal of the new work, which may be NULL, and unlocks.
+ */
+hipError_t stream_chain_begin(struct stream *stream, struct hb_signal **before);
+void stream_chain_end(struct stream *stream, struct hb_signal *work);
+
+/* Holds later work back until `signal`, which may be NULL, is done. */
+hipError_t stream_wait_signal(struct stream *stream, struct hb_signal *signal);
+
+/*
+ * Gives a reference to a signal for the work so far, or NULL if it is all done. With `timed` it is always a marker
+ * that carries the time of this point.
+ */
+hipError_t stream_mark(struct stream *stream, bool timed, struct hb_signal **signal);
+
+/* Ends the open run, if there is one. That never waits. */
+void stream_close_run(struct stream *stream);
+/* Holds the later work of `stream` back until the work that `other` has now is done. */
+hipError_t stream_wait_stream(struct stream *stream, struct stream *other);
+
+static inline struct stream_progress stream_progress(const struct stream *stream)
+{
+    return (struct stream_progress){stream->id, atomic_load_explicit(&stream->serial, memory_order_relaxed)};
+}
+
+/* Whether its work up to `serial` is known to be done. It never waits, and a later call may know more. */
+bool stream_has_passed(struct stream *stream, uint64_t serial);
+/* Notes, and asks, that the stream's later work waits for that of another. Only the latest few are remembered. */
+void stream_note_following(struct stream *stream, struct stream_progress progress);
+bool stream_follows(struct stream *stream, const struct stream *other, uint64_t serial);
+
+/* Gives the stream a hardware queue to itself, on which the program may put packets too. */
+hipError_t stream_expose(struct stream *stream, void **ring);
+
+/* Fills in `signal` and `serial`, closing the open run if there is one. Ignores the null stream's rules. */
+hipError_t stream_point_take(struct stream_point *point);
+
+/* The point is done. Unless work has followed, the stream is idle. */
+void stream_point_settle(const struct stream_point *point);
+
+/* Takes the point of each stream on one of the device's lists. Release the snapshot whether this fails or not. */
+hipError_t stream_snapshot_points(struct stream_snapshot *snapshot, struct device *device, enum stream_list list);
+
+/* Closes the stream's run for good, so that no queue points at the stream, and gives a reserved queue back. */
+void stream_leave_queue(struct stream *stream);
+
+/* Does not wait: queued work still finishes. A stream that may be capturing goes by capture_destroy_stream(). */
+hipError_t stream_destroy(struct stream *stream);
