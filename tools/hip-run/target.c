@@ -127,7 +127,7 @@ const char *target_rocr_too_old(const struct command_files *files, const struct 
 }
 
 /* Zero if the chip is of no use. The program's own kernels must fit; of its libraries, as many as possible. */
-static uint64_t merit(const struct command_files *files, const struct code *code, size_t index, bool must_execute)
+static uint64_t merit(const struct command_files *files, const struct code *code, size_t index)
 {
     const struct chip *chip = &chips[index];
     uint64_t fitting = 0;
@@ -136,12 +136,11 @@ static uint64_t merit(const struct command_files *files, const struct code *code
         fitting += code[i].fits >> index & 1;
     if (!fitting || (code[0].exists && !(code[0].fits >> index & 1)))
         return 0;
-    bool runs = chip->executes || !must_execute;
     bool known = !target_rocr_too_old(files, chip);
-    return (uint64_t)runs << 63 | (uint64_t)known << 62 | fitting << 32 | (UINT32_MAX - chip->oldest_rocm);
+    return (uint64_t)known << 62 | fitting << 32 | (UINT32_MAX - chip->oldest_rocm);
 }
 
-const struct chip *target_choose(const struct command_files *files, bool must_execute)
+const struct chip *target_choose(const struct command_files *files)
 {
     struct code *code = cli_need(calloc(files->count + 1, sizeof(*code)));
     const struct chip *best = NULL;
@@ -150,7 +149,7 @@ const struct chip *target_choose(const struct command_files *files, bool must_ex
     for (size_t i = 0; i < files->count; i++)
         code[i] = read_code(files->paths[i]);
     for (size_t i = 0; i < chip_count; i++) {
-        uint64_t chip_merit = merit(files, code, i, must_execute);
+        uint64_t chip_merit = merit(files, code, i);
         if (chip_merit > best_merit) {
             best = &chips[i];
             best_merit = chip_merit;

@@ -25,10 +25,7 @@ static bool is_set(const char *name)
 static void choose_target(const char *command, const struct command_files *files)
 {
     /* A setting that does not suit the default target may suit the chosen one, so a complaint has to wait. */
-    struct settings settings;
-    settings_read(&settings);
-
-    const struct chip *chip = target_choose(files, settings.execute);
+    const struct chip *chip = target_choose(files);
     if (!chip || chip == &chips[0])
         return;
     environment_set("VGPU_ARCH", chip->name);

@@ -19,16 +19,16 @@ struct chip {
     const char *product;
     uint32_t version;     /* 90010 is gfx90a. */
     uint32_t oldest_rocm; /* From this release on, ROCr knows it. 505 is 5.5. */
-    bool executes;
     enum isa_target target;
 
     uint32_t device_id;
     uint32_t pci_revision;
     uint32_t drm_family;
     uint32_t drm_revision;
-    uint32_t firmware; /* Old enough that ROCr reclaims scratch by the protocol that every chip has. */
+    /* The firmware's version. It is old enough that ROCr reclaims scratch in the one way that every chip has. */
+    uint32_t firmware;
 
-    uint32_t compute_units; /* Of the product. The virtual GPU shows fewer. */
+    uint32_t compute_units; /* The real product's count. The virtual GPU shows fewer. */
     uint32_t wave_size;
     uint32_t cus_per_unit; /* A workgroup lives on one unit: a CU, or from gfx10 a pair of them. */
     uint32_t waves_per_simd;
@@ -51,11 +51,11 @@ struct chip {
     bool needs_executable_kernargs;
 };
 
-/* The first is the default. */
+/* All the chips. The first is the default. */
 extern const struct chip chips[];
 extern const size_t chip_count;
 
-/* In either case of letters. NULL when there is none. */
+/* Ignores the case of letters. NULL when no chip has that name. */
 const struct chip *chip_named(const char *name);
 
 static inline uint32_t chip_generation(const struct chip *chip)

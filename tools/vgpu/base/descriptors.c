@@ -6,7 +6,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* Below the usual limit of 1,024. */
+/* Kept descriptors get numbers from here up, which is still below the usual limit of 1,024 open files. */
 #define FIRST_KEPT_NUMBER 960
 
 bool descriptor_status(int descriptor, struct stat *status)

@@ -8,10 +8,10 @@
 #include <sys/stat.h>
 #include <sys/types.h>
 
-/* Not its number, which a /proc of another namespace would take for another process. */
+/* Stands for /proc/self. The process's own id could name another process in the /proc of another namespace. */
 #define THIS_PROCESS 0
 
-/* All zeros is none. */
+/* A zeroed struct holds no descriptor. The device and inode show whether the number still means the same file. */
 struct kept_descriptor {
     int number;
     dev_t device;
@@ -24,10 +24,12 @@ bool descriptor_keep(struct kept_descriptor *kept, int descriptor);
 int descriptor_of(const struct kept_descriptor *kept);
 void descriptor_close(struct kept_descriptor *kept);
 
-/* For one that the program is given: moves it off 0, 1 and 2, where its output would land. Or gives a negative errno.
+/*
+ * For a descriptor that is handed to the program: moves it off 0, 1 and 2, where the program's output would land in it.
+ * Returns the new number, or a negative errno.
  */
 int descriptor_above_streams(int descriptor);
 /* A new descriptor, with its own position, of the file behind `descriptor` in `process`; or a negative errno. */
 int descriptor_reopen(pid_t process, int descriptor, int flags);
-/* The kernel's answer, without the virtual GPU's disguises. */
+/* fstat() as Linux answers it, without the changes that the virtual GPU makes for the program. */
 bool descriptor_status(int descriptor, struct stat *status);

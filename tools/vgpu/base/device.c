@@ -38,7 +38,7 @@ struct gpu *gpu_from_id(uint32_t id)
     return NULL;
 }
 
-/* Rule 22: no GPU counts nanoseconds, and no two agree. */
+/* Rule 22: GPUs tick at different rates, and none in nanoseconds, so a runtime that skips the conversion is wrong. */
 uint64_t gpu_tick_rate(const struct gpu *gpu)
 {
     return gpu->index % 2 ? 25000000 : 100000000;

@@ -34,7 +34,7 @@ struct gpu {
     const struct chip *chip;
     const struct gpu_settings *settings;
     uint64_t vram_used;
-    bool frozen;           /* After a memory fault or a loss, nothing on it runs or completes. */
+    bool frozen;           /* Set by a memory fault or a reset. Nothing on the GPU runs or completes after that. */
     uint64_t posted_start; /* Host writes to VRAM that may not have arrived lie between these (rule 14). */
     uint64_t posted_end;
     void *page_table;
@@ -43,7 +43,7 @@ struct gpu {
     struct isa_code *code;
     uint32_t resident_groups;
     uint64_t slices_without_end;
-    uint32_t reserve_units; /* How many beyond those that it shows may take workgroups now. */
+    uint32_t reserve_units; /* Compute units that may take workgroups now, in addition to those that the GPU shows. */
     struct unit_load units[MAX_COMPUTE_UNITS];
 };
 
@@ -72,11 +72,11 @@ uint64_t gpu_ticks(const struct gpu *gpu, uint64_t nanoseconds);
 
 /* The clock that the driver reports as the system's. */
 uint64_t now_nanoseconds(void);
-/* On CLOCK_MONOTONIC, for a timed wait. */
+/* The time on CLOCK_MONOTONIC that lies so far ahead, for a timed wait. */
 struct timespec deadline_after(uint64_t nanoseconds);
 
 uint64_t random_next(uint64_t *state);
-/* From the seed's one sequence. */
+/* Draws from the device's random sequence, which the seed starts. Needs the device's lock. */
 uint64_t random_below(uint64_t bound);
 
 static inline void *pointer_from(uint64_t address)

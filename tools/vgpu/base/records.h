@@ -22,7 +22,7 @@ struct packet {
     struct packet *next;
     struct queue *queue;
     uint64_t index;        /* In packets for AQL, in bytes for SDMA. */
-    union aql_packet body; /* As first seen. SDMA uses `words`. */
+    union aql_packet body; /* A copy of the packet as the device first saw it. An SDMA packet uses `words`. */
     struct dependency dependencies[AQL_DEPENDENCIES];
     uint64_t start_time;
     uint64_t bytes_done; /* Of an SDMA copy or fill. */
@@ -45,10 +45,10 @@ struct queue {
     uint32_t id;
     uint32_t priority;
     bool is_sdma;
-    bool suspended; /* By the host, which may resume it. */
-    bool failed;    /* For good (rule 21). */
+    bool suspended; /* The host has suspended the queue, and may resume it. */
+    bool failed;    /* A queue error has stopped the queue, and nothing restarts it (rule 21). */
 
-    /* The program's memory, which it keeps until it has destroyed the queue. */
+    /* These point into the program's memory, which stays valid until the program destroys the queue. */
     uint8_t *ring;
     uint64_t ring_bytes;
     uint64_t *read_pointer;
@@ -57,7 +57,7 @@ struct queue {
     uint64_t record_address;
     const struct kfd_save_area_header *save_area;
 
-    /* Indices, in the order in which packets pass them. */
+    /* How far the device has come in the ring. A packet is seen, its doorbell is rung, and it is launched. */
     uint64_t seen;
     uint64_t rung;
     uint64_t launched;
@@ -65,14 +65,14 @@ struct queue {
 
     struct packet *first;
     struct packet *last;
-    uint64_t held_until; /* Rules 1 and 8. */
+    uint64_t held_until; /* No packet of the queue starts before this time (rules 1 and 8). */
     bool starved;
-    uint64_t unrung_time; /* Rule 3. */
+    uint64_t unrung_time; /* How long the first packet has waited for its doorbell (rule 3). */
 
-    /* Kernels read their packet while they run, when its slot has been given back. They get a copy, in this page. */
+    /* A running kernel may read its packet after the slot has been reused, so it gets a copy in this page. */
     union aql_packet *packet_copies;
     uint32_t running; /* Bit N: copy N belongs to a running dispatch. */
-    bool runs_alone;  /* The running dispatch is ROCr's, and still has its slot. */
+    bool runs_alone;  /* One of ROCr's own kernels is running. It keeps its slot, and nothing else starts. */
 
     enum scratch_state scratch_state;
     bool scratch_in_use[MAX_SCRATCH_WAVES];

@@ -36,7 +36,7 @@ enum rule {
 _Static_assert(RULE_COMPARE_WIRES == RULE_COUNT, "VGPU_WAIVE takes the number of every rule");
 
 bool rule_is_on(enum rule rule);
-/* For the costly ones: on, and VGPU_STRICT is set. */
+/* For rules that cost time or change results: true when the rule is on and VGPU_STRICT is set. */
 bool rule_is_strict(enum rule rule);
 
 /* Ends the process, unless the rule is waived. `queue` may be NULL. */

@@ -32,7 +32,9 @@ static const struct {
     {"cpx", PROFILE_CPX},
 };
 
-/* Keeps the first complaint. Reading goes on, so the caller gives a harmless value. */
+/*
+ * Records what is wrong with a variable, unless an earlier one was wrong too. The caller goes on with a harmless value.
+ */
 static void refuse(const char *name, const char *expected)
 {
     const char *value = getenv(name);
@@ -106,7 +108,7 @@ static bool read_switch(const char *name, bool fallback)
     return fallback;
 }
 
-/* 0 leaves each card the memory of its product. */
+/* Returns 0 when VGPU_VRAM is unset, and each card then has its product's memory. */
 static uint64_t read_vram_bytes(void)
 {
     char value[VALUE_SIZE];
@@ -126,17 +128,15 @@ static uint64_t read_vram_bytes(void)
     return 0;
 }
 
-static const char *list_chips(bool only_executing, char list[VALUE_SIZE])
+static const char *list_chips(char list[VALUE_SIZE])
 {
     size_t length = 0;
-    for (size_t i = 0; i < chip_count; i++) {
-        if (chips[i].executes || !only_executing)
-            length += snprintf(list + length, VALUE_SIZE - length, "%s%s", length ? ", " : "", chips[i].name);
-    }
+    for (size_t i = 0; i < chip_count; i++)
+        length += snprintf(list + length, VALUE_SIZE - length, "%s%s", length ? ", " : "", chips[i].name);
     return list;
 }
 
-static const struct chip *find_chip(const char *name, bool execute)
+static const struct chip *find_chip(const char *name)
 {
     const struct chip *chip = chip_named(name);
     char list[VALUE_SIZE];
@@ -144,19 +144,14 @@ static const struct chip *find_chip(const char *name, bool execute)
 
     if (!chip) {
         snprintf(expected, sizeof(expected), "one of %s, or one for each GPU; hip-run --arch sets it",
-                 list_chips(false, list));
+                 list_chips(list));
         refuse("VGPU_ARCH", expected);
-    } else if (execute && !chip->executes && !*complaint) {
-        snprintf(complaint, sizeof(complaint),
-                 "the virtual GPU runs no kernel for %s, only for %s. To check packets alone, give hip-run "
-                 "--no-execute (VGPU_EXECUTE=0)",
-                 chip->name, list_chips(true, list));
     }
     return chip ? chip : &chips[0];
 }
 
-/* Returns the number of cards. One target stands for all of them. */
-static uint32_t read_cards(const struct chip *cards[MAX_GPUS], bool execute)
+/* Returns the number of cards. If VGPU_ARCH names a single target, every card is of that target. */
+static uint32_t read_cards(const struct chip *cards[MAX_GPUS])
 {
     char value[VALUE_SIZE] = "";
     char *position = NULL;
@@ -168,7 +163,7 @@ static uint32_t read_cards(const struct chip *cards[MAX_GPUS], bool execute)
         if (listed == MAX_GPUS)
             refuse("VGPU_ARCH", "at most 8 targets; hip-run --arch sets it");
         else
-            cards[listed++] = find_chip(word, execute);
+            cards[listed++] = find_chip(word);
     }
 
     uint32_t count = read_number("VGPU_GPUS", listed ? listed : 1, 1, MAX_GPUS);
@@ -236,7 +231,7 @@ static void add_card(struct settings *settings, uint32_t card, const struct chip
 static void read_gpus(struct settings *settings)
 {
     const struct chip *cards[MAX_GPUS];
-    uint32_t count = read_cards(cards, settings->execute);
+    uint32_t count = read_cards(cards);
     int modes = __builtin_popcount(settings->profile & (PROFILE_DPX | PROFILE_QPX | PROFILE_CPX));
 
     for (uint32_t card = 0; card < count; card++)
@@ -313,7 +308,7 @@ static void choose_strict_modes(struct settings *settings)
     settings->needs_doorbell = !(settings->seed & 1);
     settings->lagging_read_index = settings->seed & 2;
     settings->runs_late = !(settings->seed & 4);
-    /* The cache model has no lock of its own. */
+    /* A strict run models the caches, and that model has no lock, so one thread runs all kernels. */
     settings->threads = 1;
 }
 

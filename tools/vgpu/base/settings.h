@@ -1,4 +1,6 @@
-/* The VGPU_* environment variables. A process reads them at its first use of the GPU, and hip-run before it starts one.
+/*
+ * The VGPU_* environment variables. A process reads them at its first use of the GPU. hip-run reads them too, to refuse
+ * a wrong one before it starts the program.
  */
 #pragma once
 
@@ -29,7 +31,7 @@ struct gpu_settings {
     uint32_t partitions; /* Of its card. */
     uint32_t dies;
     uint32_t compute_units;
-    uint32_t most_compute_units; /* With those that are kept in reserve. */
+    uint32_t most_compute_units; /* Those that are shown, plus those in reserve. */
     uint64_t vram_bytes;
 };
 
@@ -45,7 +47,7 @@ struct settings {
     uint64_t seed;
     uint64_t watchdog_seconds; /* 0: none. */
     uint64_t lose_at_dispatch; /* Counted from 1; 0: never. */
-    uint64_t fail_at_ioctl;    /* Likewise. */
+    uint64_t fail_at_ioctl;    /* Counted from 1; 0: never. */
     char fail_ioctl_name[32];  /* Empty: ioctls of every kind count. */
     const char *log_path;
     bool execute;

@@ -34,7 +34,7 @@ static union aql_packet *slot_at(const struct queue *queue, uint64_t index)
     return (union aql_packet *)queue->ring + (index & (slot_count(queue) - 1));
 }
 
-/* Rule 4. */
+/* Rule 4: a free slot holds poison, so that a field which the runtime forgets to write is noticed. */
 static void poison_body(union aql_packet *slot)
 {
     for (size_t i = 1; i < COUNT_OF(slot->words); i++)
@@ -53,7 +53,10 @@ void cp_set_up(struct queue *queue)
         if (aql_type(slot_at(queue, i)) == AQL_INVALID)
             poison_body(slot_at(queue, i));
     }
-    /* ROCr writes its own kernels before it makes their queue, and flushes nothing for them. */
+    /*
+     * ROCr writes its own kernels into memory just before it makes their queue, and sends no flush of the instruction
+     * cache. Old code at those addresses must be forgotten here.
+     */
     drop_decoded_code(queue->gpu);
 }
 
@@ -132,7 +135,7 @@ bool cp_look_ahead(struct queue *queue)
             break;
         take_in(queue_append(queue, slot, sizeof(*slot)));
     }
-    /* Rule 1: a full ring is not held back. */
+    /* Rule 1 does not hold back a full ring, since the producer is waiting for room. */
     if (queue->seen + 1 >= queue->reported + slot_count(queue))
         queue->held_until = 0;
     return queue->seen != before;
@@ -147,7 +150,10 @@ static void report_read_index(struct queue *queue, uint64_t index)
     __atomic_store_n(queue->read_pointer, index, __ATOMIC_RELEASE);
 }
 
-/* Rule 5: the slot is given back before its kernel starts, or long after. ROCr's own packets rely on neither. */
+/*
+ * Rule 5: the read index says nothing about completion. It moves before the kernel starts or, in one strict mode, in
+ * steps of 8. It is exact for ROCr's own packets, which rely on that.
+ */
 static void give_slot_back(const struct packet *packet)
 {
     struct queue *queue = packet->queue;
@@ -233,7 +239,9 @@ static bool advance_dispatch(struct queue *queue, dispatch_starter *start)
 
 static bool all_are_zero(struct packet *packet)
 {
-    /* In order, and each only once the one before it is met: as late as a command processor may look (rule 15). */
+    /*
+     * Reads each dependency only once the one before it is met, which is as late as a command processor may (rule 15).
+     */
     for (size_t i = 0; i < AQL_DEPENDENCIES; i++) {
         if (!dependency_is_met(&packet->dependencies[i], packet))
             return false;
@@ -303,7 +311,10 @@ static bool can_pass(struct packet *packet)
     return false;
 }
 
-/* Rule 3. Several threads may ring ROCr's own queue out of order, which polling cannot follow. */
+/*
+ * Rule 3: a packet runs only once its doorbell was rung. ROCr's own packets are exempt: several threads ring that queue
+ * out of order, and polling can miss the highest value.
+ */
 static bool is_rung(struct queue *queue, uint64_t elapsed)
 {
     const struct packet *packet = queue->first;

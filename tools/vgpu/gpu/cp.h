@@ -7,7 +7,10 @@
 typedef void dispatch_starter(struct dispatch *dispatch);
 
 void cp_set_up(struct queue *queue);
-/* These two return whether they did anything. */
+/*
+ * The first reads new packets from the ring, and the second launches those that may start. Each returns whether it did
+ * anything.
+ */
 bool cp_look_ahead(struct queue *queue);
 bool cp_advance(struct queue *queue, uint64_t elapsed, dispatch_starter *start);
 /* The last workgroup of the dispatch has ended. Takes the packet back from the scheduler. */

@@ -202,7 +202,10 @@ static bool find_scratch(const struct dispatch *dispatch, uint32_t die, uint32_t
     return false;
 }
 
-/* Units belong to the dies in turn, and workgroups go to the dies in turn, for as long as those have room. */
+/*
+ * Finds a die, a compute unit and scratch for the workgroup. Unit N belongs to die N modulo the count of dies, and
+ * workgroups go round the dies while those have room.
+ */
 static bool find_place(const struct dispatch *dispatch, struct workgroup *group)
 {
     const struct queue *queue = dispatch->packet->queue;

@@ -14,7 +14,8 @@ struct dispatch {
     const struct isa_dispatch_shape *shape;
     struct unit_load load; /* Of one workgroup. */
     uint32_t packet_copy;
-    uint32_t scratch_waves; /* For each die. 0 when it uses no scratch. */
+    /* How many waves have room in the queue's scratch on each die. 0 when the kernel uses none. */
+    uint32_t scratch_waves;
     uint64_t group_count;
     uint64_t groups_started;
     uint64_t groups_resident;
@@ -47,8 +48,9 @@ uint64_t dispatch_capacity(const struct dispatch *dispatch);
 /* Makes `group` the dispatch's next workgroup. False when there is none, or no room for it. */
 bool dispatch_start_group(struct dispatch *dispatch, struct workgroup *group);
 /*
- * The workgroup has had a time slice, and goes on. While none of a GPU's ends, they may be waiting for workgroups that
- * would be resident on the real card, so it brings more and more of its reserve into use.
+ * Call it when a workgroup has used a time slice without ending. If none of a GPU's workgroups ends for long, they may
+ * be waiting for others that would be resident on the real card. The GPU then admits workgroups to more and more of the
+ * compute units that it keeps in reserve.
  */
 void dispatch_note_slice(const struct workgroup *group);
 void dispatch_end_group(struct workgroup *group);

@@ -15,11 +15,11 @@
 
 #define DOORBELL_BYTES 8192
 #define DOORBELL_SLOTS (DOORBELL_BYTES / sizeof(uint64_t))
-/* The first packet's index is 0, so 0 cannot stand for silence. */
+/* What a doorbell holds until it is rung. 0 would not do, since that is the first packet's index. */
 #define NOT_RUNG UINT64_MAX
 #define WATCH_MILLISECONDS 5000
 
-/* Linux 5.11 and 5.19, which older headers lack. */
+/* Flags of userfaultfd from Linux 5.11 and 5.19, which older headers lack. */
 #define USER_MODE_FAULTS_ONLY 1
 #define PROTECTS_SHARED_MEMORY (1U << 12)
 
@@ -86,7 +86,7 @@ void doorbell_watch(const struct gpu *gpu, void *address, size_t size)
     state.ranges[gpu->index] = request.range;
     state.must_poll = state.must_poll || (!state.faults.number && !open_fault_descriptor()) ||
                       ioctl(descriptor_of(&state.faults), UFFDIO_REGISTER, &request) != 0;
-    /* A sleeper has not armed these. */
+    /* A thread that is asleep armed the doorbells before these existed, so it must wake and arm them again. */
     doorbell_end_sleep();
 }
 
@@ -96,7 +96,7 @@ static bool protect(uint64_t mode)
     bool done = !state.must_poll;
     for (size_t i = 0; i < MAX_GPUS; i++) {
         struct uffdio_writeprotect request = {state.ranges[i], mode};
-        /* ENOENT: the host has unmapped them. */
+        /* ENOENT means that the host has unmapped these doorbells, so nobody can ring them. */
         if (request.range.len && ioctl(descriptor, UFFDIO_WRITEPROTECT, &request) != 0 && errno != ENOENT)
             done = false;
     }
@@ -104,8 +104,9 @@ static bool protect(uint64_t mode)
 }
 
 /*
- * A thread of its own waits for the fault, so that the sleeper needs no descriptor to be woken by. If the program has
- * closed this one, the kernel lifts the protection when poll() returns, and the device polls from then on.
+ * The thread that waits for a store to an armed doorbell. Having it lets the scheduler sleep on a condition variable.
+ * If the program closes the userfaultfd, Linux lifts the protection when poll() returns, and the device polls its
+ * doorbells from then on.
  */
 static void *watch_for_faults(void *unused)
 {
@@ -117,8 +118,7 @@ static void *watch_for_faults(void *unused)
             pthread_cond_wait(&state.to_watch, &vgpu.lock);
         struct pollfd faults = {descriptor_of(&state.faults), POLLIN, 0};
         device_unlock();
-        /* The wait ends now and then, to look at the descriptor again: its number may have come to mean another file.
-         */
+        /* poll() times out, so that the descriptor is checked again: the program may have reused its number. */
         int ready = faults.fd < 0 ? 1 : poll(&faults, 1, WATCH_MILLISECONDS);
         device_lock();
         if (ready) {
@@ -134,7 +134,7 @@ bool doorbell_arm(void)
 {
     pthread_t watcher;
 
-    /* It inherits the blocked signals of the device's thread that starts it. */
+    /* The watcher inherits this thread's mask, so the program's signals never reach it. */
     if (!state.must_poll && !state.has_watcher)
         state.has_watcher = pthread_create(&watcher, NULL, watch_for_faults, NULL) == 0 && pthread_detach(watcher) == 0;
     if (state.must_poll || !state.has_watcher)
@@ -150,7 +150,7 @@ bool doorbell_arm(void)
 
 void doorbell_disarm(void)
 {
-    /* This also lets the threads that faulted go on, and withdraws their messages. */
+    /* Lifting the protection also resumes the threads that faulted, and removes their faults from the descriptor. */
     protect(0);
     state.armed = false;
 }

@@ -13,13 +13,16 @@ bool doorbell_set_up(struct gpu *gpu);
 uint64_t doorbell_assign(const struct queue *queue);
 /* The host has mapped the GPU's doorbells here. */
 void doorbell_watch(const struct gpu *gpu, void *address, size_t size);
-/* False when it has not been rung since the last call. */
+/* Gives the value that the queue's doorbell was last rung with. False when it has not been rung since the last call. */
 bool doorbell_take(const struct queue *queue, uint64_t *value);
 
-/* False where the system does not allow it. While armed, whoever rings waits for doorbell_disarm(). */
+/*
+ * Write-protects the doorbells. False where the system does not allow that. A thread that rings an armed doorbell waits
+ * until doorbell_disarm().
+ */
 bool doorbell_arm(void);
 void doorbell_disarm(void);
-/* Lets go of the lock for that long, or until woken. True when a store to an armed doorbell woke it. */
+/* Sleeps without the device's lock, for that long or until woken. True when a store to an armed doorbell woke it. */
 bool doorbell_sleep(uint64_t nanoseconds);
 void doorbell_end_sleep(void);
 void doorbell_forget_all(void);

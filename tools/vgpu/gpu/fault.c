@@ -14,7 +14,7 @@ static void freeze(struct gpu *gpu)
 
 void fault_raise_memory(struct gpu *gpu, uint64_t address, enum isa_access_kind kind)
 {
-    /* As in the driver, the other two flags give the kind of access, whether or not the page is there. */
+    /* As in the real driver, `read_only` and `no_execute` tell the kind of access, even when the page is absent. */
     bool present = vm_find(gpu, address) != NULL;
     struct kfd_memory_exception fault = {
         .not_present = !present,

@@ -3,7 +3,7 @@
 
 #include "gpu/dispatch.h"
 
-/* The queue owns it, and ends it with free(). */
+/* The queue owns the result, and releases it with free(). */
 struct gws *gws_create(void);
 enum isa_gws_result gws_operate(const struct dispatch *dispatch, enum isa_gws_operation operation, uint32_t resource,
                                 uint32_t value, uint64_t *ticket);

@@ -25,7 +25,10 @@ struct queue *queue_from_id(uint32_t id)
     return queue;
 }
 
-/* Rules 1 and 8. Packets that join in the meantime start together, which lets rule 7 reorder them. */
+/*
+ * Rules 1 and 8: delays the first packet of an idle queue. The packets that arrive meanwhile start together with it,
+ * which lets rule 7 reorder them.
+ */
 static void hold_back(struct queue *queue)
 {
     bool late = rule_is_strict(RULE_RUN_LATE) && vgpu.settings.runs_late;

@@ -21,7 +21,10 @@ static const struct {
     [QUEUE_ERROR_REGISTERS] = {22, 128},      [QUEUE_ERROR_VENDOR_PACKET] = {23, 256},
 };
 
-/* ROCr listens in one of two places. It has left a pointer in the save area if it listens there. */
+/*
+ * Newer ROCr waits for queue errors on an event, which it names in the queue's save area. Older ROCr waits on the
+ * queue's inactive signal.
+ */
 static void raise_queue_error(struct queue *queue, enum queue_error error)
 {
     queue->failed = true;

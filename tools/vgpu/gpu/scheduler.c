@@ -18,9 +18,9 @@
 #define LONGEST_NAP MICROSECONDS(4000)
 #define LONGEST_NAP_WITH_WAVES MICROSECONDS(1000)
 #define SLEEP_AFTER MICROSECONDS(20000)
-/* Rules 3 and 17 are about packets that no doorbell announces. */
+/* Rules 3 and 17 must notice a packet whose doorbell is never rung, so with them on the device wakes this often. */
 #define LONGEST_WATCHFUL_SLEEP MICROSECONDS(250000)
-/* A longer gap means that the process was stopped or starved, which is nobody's deadlock. */
+/* The watchdog counts at most this much between two passes. A longer gap means that the process was not running. */
 #define LONGEST_COUNTED_GAP MICROSECONDS(50000)
 #define WAITING_SLICES_PER_NAP 128
 
@@ -39,7 +39,7 @@ static struct scheduler {
     struct workgroup *spare;
     uint64_t ready_count;
     uint64_t turn;
-    uint64_t random_state; /* Not the device's, which is also drawn on as timing has it. */
+    uint64_t random_state; /* Apart from the device's sequence, whose use depends on timing. */
     uint64_t kernels_started;
     bool last_group_goes_on;
 
@@ -132,7 +132,7 @@ void sched_evict_stopped(void)
     finish_dispatches();
 }
 
-/* The dispatches take turns. */
+/* Starts a workgroup of any dispatch that has room. The search begins at each dispatch in turn. */
 static struct workgroup *start_any_group(void)
 {
     struct dispatch *first = scheduler.dispatches;
@@ -150,7 +150,10 @@ static struct workgroup *start_any_group(void)
     return NULL;
 }
 
-/* Few workgroups are resident, which keeps them in the host's caches, unless some outlast their slices. */
+/*
+ * The usual policy: alternates between starting a new workgroup and resuming an old one. Short workgroups end in their
+ * first slice, so few are resident, and their registers stay in the host's caches.
+ */
 static struct workgroup *pick_in_turn(void)
 {
     bool prefers_new = ++scheduler.turn % 2 || !scheduler.ready;
@@ -159,8 +162,8 @@ static struct workgroup *pick_in_turn(void)
 }
 
 /*
- * Rules 7 and 19: fills the GPU, the newest dispatch first, and runs that dispatch's workgroups in a random order. The
- * others get a turn when those take long, since it may be them that they wait for.
+ * The strict policy (rules 7 and 19): fills the GPU, the newest dispatch first, and runs that dispatch's workgroups in
+ * a random order. Older dispatches get a turn when a workgroup outlasts its slice, since it may be waiting for them.
  */
 static struct workgroup *pick_against_order(void)
 {
@@ -263,12 +266,15 @@ static void run_slice(struct slice_runner *runner, struct workgroup *group, uint
         sched_evict_stopped();
 }
 
-/* False when the queues must be polled after all. */
+/* Sleeps until a doorbell is rung. False when the doorbells cannot be armed, and must be polled. */
 static bool sleep_until_rung(void)
 {
     if (!doorbell_arm())
         return false;
-    /* A store that came before the protection shows now. One that faults has yet to land, so polling resumes. */
+    /*
+     * A doorbell that was rung just before it was armed raised no fault, so the queues are read once more. After a
+     * wake-up the store has yet to land, so the device goes back to polling.
+     */
     struct queue_survey survey = service_queues(now_nanoseconds());
     uint64_t longest =
         vgpu.settings.strict || vgpu.settings.watchdog_seconds ? LONGEST_WATCHFUL_SLEEP : SLEEP_UNTIL_WOKEN;
@@ -278,7 +284,10 @@ static bool sleep_until_rung(void)
     return true;
 }
 
-/* The naps grow with the time since anything happened. A barrier's signal can change without a doorbell or an ioctl. */
+/*
+ * Waits before the next pass, for longer the longer the device has been idle. It sleeps without a limit only when no
+ * packet is pending, since a barrier's signal can change without a doorbell or an ioctl.
+ */
 static void poll_later(uint64_t idle_for, bool has_work)
 {
     if (idle_for < SPIN_FOR) {
@@ -333,7 +342,7 @@ static void *run_thread(void *unused)
     return NULL;
 }
 
-/* The program's signals are not for the device's threads. */
+/* Starts one of the device's threads, with signals blocked so that the program's handlers never run on it. */
 static bool start_thread(void)
 {
     sigset_t blocked;

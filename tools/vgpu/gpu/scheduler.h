@@ -8,7 +8,7 @@
 #include "gpu/dispatch.h"
 
 bool sched_start(void);
-/* Something has changed that no doorbell announces. */
+/* Makes the device look at its queues, after a change that no doorbell announces. */
 void sched_wake(void);
 
 /* Returns when no slice is running, and none starts until sched_resume(). Lets go of the lock while it waits. */

@@ -11,7 +11,10 @@ uint32_t scratch_wave_bytes(const struct queue *queue)
     return (queue->record->scratch_ring_size >> 12) * (chip_generation(queue->gpu->chip) >= 11 ? 256 : 1024);
 }
 
-/* ROCr gives the number for one die, or from gfx11 for one shader engine, of which a die has one here. */
+/*
+ * How many waves the queue's scratch holds on each die. From gfx11 on ROCr counts for each shader engine, and a die has
+ * one of those here.
+ */
 uint32_t scratch_wave_count(const struct queue *queue)
 {
     return minimum(queue->record->scratch_ring_size & 0xfff, MAX_SCRATCH_WAVES / queue->gpu->settings->dies);
@@ -47,7 +50,7 @@ void scratch_request(const struct packet *packet)
 {
     struct queue *queue = packet->queue;
 
-    /* ROCr frees the old scratch first. */
+    /* ROCr frees the old scratch before it allocates more, so no kernel may still be using it. */
     if (queue->running)
         return;
     queue->scratch_state = SCRATCH_REQUESTED;

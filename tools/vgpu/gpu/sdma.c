@@ -12,7 +12,7 @@
 #include <inttypes.h>
 
 #define ENGINE "SDMA"
-/* How much one turn moves: ioctls and the other queues wait for it. */
+/* A long copy is done in parts of this size, since ioctls and the other queues wait while it holds the lock. */
 #define BYTES_PER_TURN (UINT64_C(1) << 20)
 #define PACKETS_PER_TURN 16
 #define POLLS_MEMORY (1U << 31)
@@ -49,7 +49,7 @@ static void *word_at(const struct packet *packet, uint64_t size, enum isa_access
     return engine_translate(packet->queue->gpu, quad_at(packet, 1), size, kind, ENGINE);
 }
 
-/* The signal whose value the packet's address would be, or 0. */
+/* SDMA packets name a signal by the address of its value. Returns that signal's handle, or 0 for other addresses. */
 static uint64_t signal_at(const struct packet *packet)
 {
     uint64_t handle = quad_at(packet, 1) - offsetof(struct aql_signal, value);
@@ -154,7 +154,7 @@ static enum step trap(struct packet *packet)
     return STEP_DONE;
 }
 
-/* Without POLLS_MEMORY it is an HDP flush. */
+/* Waits for a word of memory to have a value. Without POLLS_MEMORY the packet is an HDP flush, which needs no work. */
 static enum step poll_memory(struct packet *packet)
 {
     const uint32_t *words = packet->body.words;
@@ -206,7 +206,7 @@ static const struct operation operations[] = {
     {0x000a,  8,  9, "atomic",        add_atomically},
     {0x000b,  5,  9, "fill",          fill},
     {0x020d,  3,  9, "timestamp",     stamp_time},
-    /* Left undone: not every chip gets it from ROCr, so a runtime may not lean on it in place of a fence. */
+    /* Has no effect on purpose: ROCr does not send it on every chip, so a runtime must not rely on it for a fence. */
     {0x0111,  5, 10, "cache_control", skip},
 };
 /* clang-format on */

@@ -3,7 +3,7 @@
 
 #include "base/records.h"
 
-/* These two return whether they did anything. */
+/* The first reads new packets from the ring, and the second runs them. Each returns whether it did anything. */
 bool sdma_look_ahead(struct queue *queue);
 bool sdma_advance(struct queue *queue);
 const char *sdma_packet_type(const struct packet *packet);

@@ -14,7 +14,7 @@
 /* A signal that pending packets name. */
 struct watch {
     uint64_t handle;
-    uint64_t zero_at; /* The value of `sightings` when it was last known to be 0. */
+    uint64_t zero_at; /* The value of `sightings` when the signal was last known to be 0. */
     uint64_t dependencies;
 };
 
@@ -65,7 +65,7 @@ void signal_complete(const struct packet *packet)
         signal->start_ticks = gpu_ticks(queue->gpu, packet->start_time);
         signal->end_ticks = gpu_ticks(queue->gpu, now_nanoseconds());
     }
-    /* Checked first: once the value changes, the program may exit before the report. */
+    /* This check comes before the subtraction: once the signal changes, the program may exit before the report. */
     if (signal_value(signal) == 0)
         rule_broken(RULE_LATE_DEPENDENCIES, queue, packet->index, "its completion signal %#" PRIx64 " is already 0",
                     handle);

@@ -6,7 +6,7 @@
 #include "memory/cache.h"
 #include "memory/vm.h"
 
-/* A few tenths of a millisecond: every ioctl that changes a page table waits for it. */
+/* A slice is kept well below a millisecond, since an ioctl that changes a page table waits for it to end. */
 #define SLICE_INSTRUCTIONS 16384
 #define WAITING_INSTRUCTIONS_PER_WAVE 64
 #define MESSAGE_INTERRUPT 1

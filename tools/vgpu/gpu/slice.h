@@ -20,7 +20,7 @@ struct slice_runner {
 enum slice_result {
     SLICE_ENDED,
     SLICE_WORKED,
-    SLICE_WAITED, /* It only looked at something, and slept. */
+    SLICE_WAITED, /* The waves ran a few instructions and slept: they are polling. */
     SLICE_FAULTED,
 };
 

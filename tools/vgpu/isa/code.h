@@ -1,4 +1,6 @@
-/* Instructions decoded so far, by address. Look-ups take no lock. A cache lives while a dispatch or its GPU holds it.
+/*
+ * The cache of decoded instructions, by address. Look-ups take no lock. A cache lives while a dispatch or its GPU holds
+ * it.
  */
 #ifndef VGPU_ISA_CODE_H
 #define VGPU_ISA_CODE_H

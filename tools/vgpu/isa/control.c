@@ -101,7 +101,7 @@ static uint64_t read_clock(const struct wave *wave, bool real_time)
     return host->read_clock ? host->read_clock(host->context, real_time) : 0;
 }
 
-/* The other questions are a trap handler's. */
+/* s_sendmsg_rtn. Only the message that asks for the time is answered, since the others are for trap handlers. */
 static void ask_by_message(struct wave *wave, const struct instruction *instruction)
 {
     uint64_t ticks = read_clock(wave, true);
@@ -134,7 +134,7 @@ static bool names_workgroup_barrier(struct wave *wave, const struct instruction 
     return number == WORKGROUP_BARRIER;
 }
 
-/* The parameter asks whether the wave is the first. */
+/* With the opcode's parameter set, SCC also says whether this wave is the first to signal. */
 static void signal_barrier(struct wave *wave, const struct instruction *instruction)
 {
     if (!names_workgroup_barrier(wave, instruction, (int32_t)read_scalar(wave, &instruction->sources[0])))

@@ -27,7 +27,7 @@ static double apply_signs(double value, const struct operand *source)
     return source->modifiers & MODIFIER_NEGATE ? -value : value;
 }
 
-/* With two sources, the results take their values in turn. */
+/* Converts one lane's elements. With two sources, the results alternate between them. */
 static void convert_lane(const struct wave *wave, const struct instruction *instruction, plane *first_source,
                          unsigned lane, uint32_t results[MAX_VALUES])
 {

@@ -1,4 +1,4 @@
-/* The image encodings, which each generation lays out afresh. */
+/* Decodes the image instructions, whose fields lie differently in each generation. */
 #include "decode.h"
 #include "memory/image.h"
 

@@ -47,7 +47,10 @@ static void decode_wmma_fields(struct decoding *decoding)
             (bit(bits, 61 + i) ? MODIFIER_NEGATE : 0) | (bit(bits, 8 + i) ? MODIFIER_NEGATE_HIGH : 0);
 }
 
-/* For a wave of the target's usual size. gfx11 has every k in each lane, and a register for each result. */
+/*
+ * Sets how many registers each operand takes, in a wave of the target's usual size. On gfx11 each lane holds all k of a
+ * row, and each result has a register to itself.
+ */
 static void count_registers(struct decoding *decoding)
 {
     struct instruction *instruction = decoding->instruction;

@@ -19,7 +19,9 @@ static unsigned float_modifiers(bool negate, bool absolute)
     return (negate ? MODIFIER_NEGATE : 0) | (absolute ? MODIFIER_ABSOLUTE : 0);
 }
 
-/* From gfx10 on, every 16-bit result keeps the other half. On gfx9, only those of opcodes that it added or redefined.
+/*
+ * From gfx10 on, every 16-bit result keeps the register's other half. On gfx9 only the opcodes that gfx9 added or
+ * redefined do.
  */
 static bool preserves_high_half(const struct decoding *decoding)
 {

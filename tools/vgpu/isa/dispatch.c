@@ -108,8 +108,10 @@ static void fill_user_sgprs(struct isa_dispatch *dispatch)
     uint32_t scratch_bytes = (dispatch->scratch_lane_bytes + 3) & ~3U;
     uint32_t scratch_descriptor[4];
 
-    /* Where waves have two sizes, the runtime leaves the index stride, which is the wave size, to the command
-     * processor. */
+    /*
+     * The descriptor's index stride is the wave size. On a GPU with two wave sizes, ROCr leaves that field for the
+     * command processor to fill in.
+     */
     memcpy(scratch_descriptor, launch->scratch_descriptor, sizeof(scratch_descriptor));
     if (dispatch->target->has_wave32)
         scratch_descriptor[3] = (scratch_descriptor[3] & ~(3U << 21)) | (dispatch->shape.wave_size == 32 ? 2 : 3) << 21;

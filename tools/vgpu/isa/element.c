@@ -4,7 +4,7 @@
 #include <math.h>
 #include <pthread.h>
 
-/* The codes are without the sign, and 0 where the format has no such value. */
+/* A small floating-point format. Its special codes are given without the sign, and are 0 where it lacks that value. */
 struct float_format {
     int mantissa_bits;
     int bias;

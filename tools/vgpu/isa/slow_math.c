@@ -102,7 +102,7 @@ double isa_divide_fix_up(double quotient, double denominator, double numerator, 
         return numerator / denominator;
     if (biased_exponent(numerator, format) - biased_exponent(denominator, format) < -format->bias - (wide ? 53 : 24))
         return sign * 0;
-    /* The earlier steps give a NaN only when they overflow. */
+    /* A NaN quotient of finite operands means that the earlier steps of the division overflowed. */
     return copysign(isnan(quotient) ? INFINITY : quotient, sign);
 }
 

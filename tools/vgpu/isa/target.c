@@ -39,7 +39,7 @@ static const uint8_t gfx942_registers[HARDWARE_REGISTER_NUMBERS] = {GFX9_REGISTE
     .generation = 9, .has_accumulation_registers = true, .has_ieee_mode = true, .has_sram_ecc = true,                  \
     .packs_thread_ids = true, .preloads_arguments = true, .permutes_whole_wave = true
 
-/* Each die has an L2 of its own, so the scope of the whole GPU reaches it already. */
+/* Each die has an L2 of its own, so even a fence of agent scope has to write it back or invalidate it. */
 #define CDNA3                                                                                                          \
     CDNA, .registers = gfx942_registers, .scratch_base = SCRATCH_ARCHITECTED, .has_scope_bits = true,                  \
         .l2_scopes = ISA_ACCESS_AGENT_SCOPE | ISA_ACCESS_SYSTEM_SCOPE, .matrix_negates_doubles = true

@@ -1,5 +1,7 @@
-/* What sets one GPU's instruction set apart from another's. The rest of the interpreter never asks for a target by
- * name. */
+/*
+ * What sets one GPU's instruction set apart from another's. The rest of the interpreter asks these fields, and never
+ * the target's name.
+ */
 #ifndef VGPU_ISA_TARGET_H
 #define VGPU_ISA_TARGET_H
 

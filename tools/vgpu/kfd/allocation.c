@@ -28,7 +28,7 @@ void *allocation_map_for_host(void *address, size_t size, int protection, int fl
     device_lock();
     struct buffer *buffer = buffer_from_mmap_offset(offset);
     if (buffer && buffer->extent.arena && (uint32_t)offset + size <= buffer->size) {
-        /* Rule 13. */
+        /* Rule 13: behind a small BAR, the host faults on any access to VRAM. */
         protection = buffer_host_can_reach(buffer) ? protection : PROT_NONE;
         mapped = arena_map(&buffer->extent, address, size, protection, flags, (uint32_t)offset);
         error = errno;
@@ -42,7 +42,7 @@ void *allocation_map_for_host(void *address, size_t size, int protection, int fl
     return mapped;
 }
 
-/* Rule 19. A large buffer gets noise only at its start, and stays sparse. */
+/* Rule 19: fills fresh VRAM with noise. A large buffer gets it only at its start, so that the rest costs no pages. */
 static void poison(struct buffer *buffer)
 {
     uint64_t *words = (uint64_t *)buffer->host;
@@ -55,7 +55,7 @@ static void poison(struct buffer *buffer)
 static int allocate_user_pages(struct gpu *gpu, struct kfd_allocate *request)
 {
     uint8_t *pages = pointer_from(request->mmap_offset);
-    /* Fails when part of the range is not mapped, and does nothing else. */
+    /* With MS_ASYNC, msync() does nothing but fail if part of the range is not mapped. */
     if (msync(pages, request->size, MS_ASYNC) != 0)
         return -EFAULT;
     request->handle = allocation_publish(buffer_wrap(gpu, pages, request->size, request->flags), request->address);

@@ -43,7 +43,7 @@ static const struct interrupt_handlers handlers = {
     .reset = announce_reset,
 };
 
-/* The child has none of the device's threads or mappings. Its parent's records are left where they lie. */
+/* Runs in a forked child, which has none of the device's threads or mappings. The parent's records are not freed. */
 static void forget_parent(void)
 {
     arena_forget_all();

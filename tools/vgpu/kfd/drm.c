@@ -21,7 +21,7 @@ static struct object *objects;
 
 static void give_text(char *destination, __kernel_size_t *length, const char *text)
 {
-    /* The kernel gives a length, and no terminator. */
+    /* As Linux does, this reports the text's length and writes no terminator. */
     size_t room = *length;
     *length = strlen(text);
     if (destination)
@@ -42,7 +42,7 @@ int drm_version(const struct ioctl_call *call)
 
 static uint32_t memory_type(const struct chip *chip)
 {
-    const uint32_t lpddr5 = 12; /* Older headers lack its name. */
+    const uint32_t lpddr5 = 12; /* Older releases of libdrm's headers have no name for this value. */
 
     if (chip_is_apu(chip))
         return lpddr5;

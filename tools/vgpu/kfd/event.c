@@ -27,7 +27,7 @@ struct event {
     union kfd_event_payload payload;
 };
 
-/* On the stack of the thread that waits. */
+/* A host thread in the WAIT_EVENTS ioctl. The struct lies on that thread's stack. */
 struct waiter {
     struct waiter *next;
     pthread_cond_t wake;

@@ -3,7 +3,10 @@
 
 #include "kfd/call.h"
 
-/* Fires the event if its mailbox has been written; if not, every event whose mailbox has (rule 16). */
+/*
+ * Handles an interrupt as Linux does: fires the event if its mailbox has been written, and otherwise every event whose
+ * mailbox has been (rule 16).
+ */
 void event_interrupt(uint32_t id);
 void event_fire(uint32_t id);
 void event_fire_exceptions(enum kfd_event_type type, const union kfd_event_payload *payload);

@@ -89,7 +89,7 @@ static int get_tile_config(const struct ioctl_call *call)
     return 0;
 }
 
-/* A negative mode asks. */
+/* With a negative mode, the caller only asks for the current one. */
 static int set_xnack_mode(const struct ioctl_call *call)
 {
     int32_t *enabled = call->arguments;
@@ -105,7 +105,10 @@ static int set_xnack_mode(const struct ioctl_call *call)
     return 0;
 }
 
-/* A driver that says that it dumps cores itself spares ROCr the attempt, which needs the debugger's ioctls. */
+/*
+ * Tells ROCr that the driver writes core dumps itself. ROCr would otherwise try to, with the debugger's ioctls, which
+ * the virtual driver lacks.
+ */
 static int enable_runtime(const struct ioctl_call *call)
 {
     ((struct kfd_runtime_enable *)call->arguments)->capabilities = 1U << 31;
@@ -180,7 +183,7 @@ void ioctl_check_settings(void)
                         name);
 }
 
-/* Rule 24. */
+/* Rule 24: whether this is the call that VGPU_FAIL_IOCTL asks to fail. */
 static bool is_chosen_to_fail(const struct ioctl *row)
 {
     const char *name = vgpu.settings.fail_ioctl_name;

@@ -62,7 +62,7 @@ int smi_events_open(const struct ioctl_call *call)
     return request->descriptor < 0 ? request->descriptor : 0;
 }
 
-/* The number after the event's counts the GPU's resets, and a lost GPU is never reset again. */
+/* The line holds the event's number and the count of the GPU's resets. That is always 1, since a GPU is lost once. */
 void smi_events_announce_reset(const struct gpu *gpu)
 {
     char line[16];

@@ -159,7 +159,7 @@ static void set_attributes(const struct kfd_svm *request)
     }
 }
 
-/* The answer is what holds for the whole range. */
+/* Answers with the value that is true of the whole range. */
 static void get_attribute(const struct kfd_svm *request, struct kfd_svm_attribute *attribute)
 {
     uint64_t end = request->address + request->size;

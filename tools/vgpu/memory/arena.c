@@ -10,9 +10,9 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-/* No other file without a name is likely to have the sticky bit. */
+/* An arena is recognised by its sticky bit, which no other unlinked file is likely to have. */
 #define ARENA_MODE (S_IFREG | S_ISVTX | 0600)
-/* What the page number in a handle can reach. */
+/* An arena is as large as the page number in a handle can reach. */
 #define ARENA_BYTES (PAGE_BYTES << 44)
 #define HANDLE_INODE_MASK 0xfffffU
 
@@ -20,10 +20,13 @@ struct arena {
     struct arena *next;
     struct kept_descriptor file;
     uint64_t end;
-    unsigned references; /* Its extents and orphans, and one if it is the current arena. */
+    unsigned references; /* Counts its extents and orphans, plus one while it is the current arena. */
 };
 
-/* A buffer that its owner has freed while another held it. That may be only a descriptor, whose closing nobody sees. */
+/*
+ * A buffer that its owner has freed while someone else held it. The holder may be just a descriptor, and nothing tells
+ * us when that is closed, so orphans are checked again at each allocation.
+ */
 struct orphan {
     struct orphan *next;
     struct extent extent;
@@ -83,7 +86,10 @@ static bool set_lock(int descriptor, uint64_t offset, short type)
     return fcntl(descriptor, F_OFD_SETLK, &lock) == 0;
 }
 
-/* False while somebody holds it. F_GETLK also sees the locks of `descriptor` itself, which F_OFD_GETLK would not. */
+/*
+ * Gives the extent's pages back to the system. False while someone holds its lock. F_GETLK also sees the locks that
+ * were taken through this very descriptor, which F_OFD_GETLK would not.
+ */
 static bool free_pages(const struct extent *extent)
 {
     int descriptor = descriptor_of(&extent->arena->file);
@@ -103,7 +109,10 @@ static void add_orphan(struct orphan *orphan)
     last_orphan = orphan;
 }
 
-/* Stops at the first that is still held, and puts it last, so that many orphans cost an allocation no more than one. */
+/*
+ * Frees orphans up to the first that is still held, and moves that one to the end of the list. An allocation thus makes
+ * one vain check at most, however many orphans there are.
+ */
 static void free_orphans(void)
 {
     while (first_orphan) {
@@ -128,7 +137,9 @@ static bool map_for_device(struct extent *extent, int descriptor)
     return true;
 }
 
-/* A new arena follows one that the program has closed, or that has grown to the limit on the size of files. */
+/*
+ * Starts a new arena if the program has closed the current one, or if it has grown to the limit on the size of files.
+ */
 static bool make_room(uint64_t bytes)
 {
     struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
@@ -180,7 +191,7 @@ bool arena_import(int descriptor, struct extent *extent)
     if (!arena)
         return false;
 
-    /* The mapping keeps this opening alive, and with it the lock. */
+    /* The lock belongs to this new opening of the file, and the mapping keeps that alive after it is closed. */
     int holder = descriptor_reopen(THIS_PROCESS, descriptor, O_RDWR | O_CLOEXEC);
     *extent = (struct extent){arena, label.offset, label.size, .is_shared = true, .is_imported = true};
     bool mapped = set_lock(holder, label.offset, F_RDLCK) && map_for_device(extent, holder);
@@ -271,7 +282,7 @@ int arena_export(const struct extent *extent, int flags)
 
 int arena_open_handle(const struct arena_handle *handle)
 {
-    /* Only a path at first: a damaged handle may name a file that opening would disturb. */
+    /* Opens with O_PATH first, since a damaged handle may name a file that a real opening would disturb. */
     int path = descriptor_reopen((pid_t)handle->process, (int)handle->descriptor, O_PATH | O_CLOEXEC);
     if (path < 0)
         return -EINVAL;

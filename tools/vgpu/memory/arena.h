@@ -36,7 +36,8 @@ struct arena_handle {
     uint32_t process;
     uint32_t descriptor;
     uint64_t page : 44;
-    uint64_t inode : 20; /* Its low bits, which show when the descriptor has come to mean another file. */
+    /* The low bits of the arena's inode, which show when the descriptor has come to mean another file. */
+    uint64_t inode : 20;
 };
 
 bool arena_allocate(uint64_t size, struct extent *extent);
@@ -47,7 +48,7 @@ void arena_release(struct extent *extent);
 void *arena_map(const struct extent *extent, void *address, size_t size, int protection, int flags, uint64_t offset);
 bool arena_holds(const struct extent *extent, int descriptor);
 
-/* Writing the label makes the extent shared, which the three functions after it need. */
+/* Writing the label makes the extent shared. The functions from here to arena_export() need a shared extent. */
 bool arena_write_label(struct extent *extent, const struct arena_label *label);
 bool arena_label_of(const struct extent *extent, struct arena_label *label);
 struct arena_handle arena_handle_of(const struct extent *extent);
@@ -55,7 +56,9 @@ struct arena_handle arena_handle_of(const struct extent *extent);
 int arena_export(const struct extent *extent, int flags);
 int arena_open_handle(const struct arena_handle *handle);
 
-/* These two need no lock. The first is a quick test that a dma-buf passes, and the second is false for any other file.
+/*
+ * These two need no lock. arena_is_file() is a quick test that every dma-buf passes. arena_read_label() is exact: it is
+ * false for any other file.
  */
 bool arena_is_file(const struct stat *status);
 bool arena_read_label(int descriptor, struct arena_label *label);

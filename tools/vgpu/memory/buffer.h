@@ -15,7 +15,7 @@ struct buffer {
     uint64_t size;
     uint32_t flags; /* KFD_MEMORY_*. */
     struct gpu *gpu;
-    uint8_t *host;        /* The device's way to the bytes. */
+    uint8_t *host;        /* Where the device reads and writes the bytes. */
     struct extent extent; /* Without an arena for USERPTR. */
     unsigned references;
     bool has_kfd_handle;
@@ -31,7 +31,10 @@ struct mapping {
     struct buffer *buffer; /* Held by the mapping. NULL for SVM and for the device's own pages. */
 };
 
-/* These give the caller one reference, or NULL. `descriptor` is a dma-buf, and stays the caller's. */
+/*
+ * These give the caller one reference, or NULL. buffer_wrap() takes pages of the program's. `descriptor` is a dma-buf,
+ * and stays the caller's.
+ */
 struct buffer *buffer_create(struct gpu *gpu, uint64_t size, uint32_t flags);
 struct buffer *buffer_wrap(struct gpu *gpu, void *pages, uint64_t size, uint32_t flags);
 struct buffer *buffer_import(int descriptor);

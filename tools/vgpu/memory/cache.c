@@ -63,7 +63,7 @@ static uint32_t lines_of(size_t offset, size_t size)
 /* NOLINTBEGIN(misc-no-recursion): a die's cache calls on the shared one, which calls on no other. */
 static uint8_t *access_bytes(struct cache *cache, uint8_t *host, size_t size, enum isa_access_kind kind);
 
-/* Clean bytes are left alone: the host or another die may be writing them. */
+/* Writes back only the dirty bytes of the lines, since the host or another die may be writing the clean ones. */
 static void write_back_lines(const struct cache *cache, struct page *page, uint32_t lines)
 {
     for (lines &= page->dirty_lines; lines; lines &= lines - 1) {
@@ -141,7 +141,10 @@ static void fill_lines(const struct cache *cache, struct page *page, uint32_t li
     }
 }
 
-/* Where `cache` holds the bytes that are at home at `host`. With no cache, that is their home. */
+/*
+ * Returns the cache's copy of the bytes at `host`, and fills or dirties it for the access. With a NULL cache, returns
+ * `host` itself.
+ */
 static uint8_t *access_bytes(struct cache *cache, uint8_t *host, size_t size, enum isa_access_kind kind)
 {
     if (!cache)
@@ -160,7 +163,7 @@ static uint8_t *access_bytes(struct cache *cache, uint8_t *host, size_t size, en
 }
 /* NOLINTEND(misc-no-recursion) */
 
-/* Makes way for an access that passes the cache, and returns what lies behind it. */
+/* For an access that bypasses the cache: writes back and drops its lines. Returns the next cache, or NULL. */
 static struct cache *pass(struct cache *cache, const uint8_t *host, size_t size)
 {
     struct page *page = find_page(cache, host);
@@ -201,7 +204,7 @@ static void drop_from(struct cache *cache, const struct mapping *mapping)
     for (struct page *page = cache->pages; page; page = page->next) {
         if ((uintptr_t)page->home - (uintptr_t)mapping->host >= mapping->size)
             continue;
-        /* The program's own pages may be gone already. */
+        /* The program may have unmapped its own pages already, so those are not written back. */
         if (!(mapping->flags & KFD_MEMORY_USERPTR))
             write_back_lines(cache, page, UINT32_MAX);
         page->valid_lines = 0;
@@ -296,7 +299,7 @@ void *cache_resolve(struct gpu *gpu, uint32_t die, const struct mapping *mapping
     if ((flags & ISA_ACCESS_SYSTEM_SCOPE) || ((mapping->flags & FINE_GRAINED) && kind != ISA_ACCESS_READ))
         cache = pass(cache, host, size);
 
-    /* A scalar load may be wider than what the kernel uses. */
+    /* Scalar loads get no note about old bytes, since compilers widen them past what the kernel uses. */
     if (cache && kind != ISA_ACCESS_WRITE && !(flags & ISA_ACCESS_SCALAR)) {
         access_bytes(cache, host, size, ISA_ACCESS_READ);
         explain_read(gpu, cache, host, size, address);

@@ -21,7 +21,7 @@ void *cache_resolve(struct gpu *gpu, uint32_t die, const struct mapping *mapping
 /* A wave's fence acts on its own die, and a packet's on ALL_DIES. */
 void cache_release(struct gpu *gpu, uint32_t die, enum aql_scope scope);
 void cache_acquire(struct gpu *gpu, uint32_t die, enum aql_scope scope);
-/* The mapping is going away. */
+/* Writes back and forgets the lines of a mapping that is being removed. */
 void cache_drop(struct gpu *gpu, const struct mapping *mapping);
 /* Says so, once, if an engine is about to read bytes that some L2 has not written back. */
 void cache_note_outside_read(const uint8_t *host, uint64_t size, uint64_t address, const char *engine);

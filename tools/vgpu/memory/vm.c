@@ -24,7 +24,7 @@ static struct mapping *find_overlap(const struct gpu *gpu, uint64_t address, uin
     return found ? *found : NULL;
 }
 
-/* Pages of the program's that the GPU has been given at another address. */
+/* Whether the mapping is locked host memory: pages of the program's that the GPU sees at another address. */
 static bool is_locked(const struct mapping *mapping)
 {
     return (mapping->flags & KFD_MEMORY_USERPTR) && mapping->host != pointer_from(mapping->address);
@@ -116,7 +116,9 @@ static void match_host_address(const void *node, VISIT visit, void *closure)
     }
 }
 
-/* Drivers with SVM, as most are, put locked memory at the host's own address, and programs have come to count on that.
+/*
+ * Finds locked memory by the host's address of it. Most real drivers have SVM and map it at that address, so programs
+ * have come to pass it to kernels.
  */
 static const struct mapping *find_locked_memory(const struct gpu *gpu, uint64_t address)
 {
@@ -157,7 +159,7 @@ void *vm_translate(const struct gpu *gpu, uint64_t address, uint64_t size, enum 
     uint64_t held = size;
     void *host = vm_translate_part(gpu, address, &held, kind);
 
-    /* The host's own pages come one at a time. */
+    /* Under XNACK each host page is a mapping of its own, so a range is checked page by page. */
     for (uint64_t part = size - held; vgpu.retries_faults && host == pointer_from(address) && part;
          part = size - held) {
         if (vm_translate_part(gpu, address + held, &part, kind) != pointer_from(address + held))

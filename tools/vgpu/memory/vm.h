@@ -6,9 +6,9 @@
 
 #include "memory/buffer.h"
 
-/* False when it overlaps another. */
+/* False when the mapping overlaps an existing one. */
 bool vm_map(struct gpu *gpu, const struct mapping *mapping);
-/* Cuts mappings that lie partly inside. */
+/* Removes the range. A mapping that lies partly inside it keeps its other parts. */
 void vm_unmap(struct gpu *gpu, uint64_t address, uint64_t size);
 void vm_unmap_buffer(struct gpu *gpu, struct buffer *buffer);
 

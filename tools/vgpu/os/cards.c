@@ -14,7 +14,7 @@
 
 #define NAME_SIZE 64
 #define LINK_WIDTH 16
-/* Far from the numbers of a machine's own sensors. */
+/* Our hwmon directories are numbered from here, clear of those of the machine's own sensors. */
 #define FIRST_MONITOR 48
 
 static struct entry *shared_directory(const char *path)
@@ -63,7 +63,7 @@ static void add_pci_link(struct entry *device, const struct chip *chip)
     tree_add_line(device, "pp_dpm_pcie", "0: %u.0GT/s, x%u *", gigatransfers, LINK_WIDTH);
 }
 
-/* Every processor is near it. The mask is in words of 32 bits, the highest first. */
+/* Says that every processor is local to the card. The mask is in words of 32 bits, the highest first. */
 static void add_affinity(struct entry *device)
 {
     long processors = sysconf(_SC_NPROCESSORS_ONLN);
@@ -100,13 +100,13 @@ static const char *partition_mode(const struct gpu *gpu)
     return modes[gpu->settings->partitions];
 }
 
-/* It has no sensors, so the monitor has no readings, and the tools show no temperature or power. */
+/* The virtual card has no sensors, so its hwmon directory has no readings, and tools show no temperature or power. */
 static void add_driver_state(struct entry *device, const struct gpu *gpu)
 {
     struct entry *monitor = tree_add(device, ENTRY_DIRECTORY, "hwmon/hwmon%u", FIRST_MONITOR + gpu->settings->card);
 
     tree_add_line(monitor, "name", "amdgpu");
-    tree_add_line(monitor, "in0_label", "vddgfx"); /* ROCm SMI 5 does not start without it. */
+    tree_add_line(monitor, "in0_label", "vddgfx"); /* ROCm SMI 5 does not start without this link. */
     tree_add_link(monitor, "device", device);
     tree_add_link(shared_directory("sys/class/hwmon"), monitor->name, monitor);
     tree_add_line(device, "product_name", "%s", gpu->chip->product);

@@ -16,12 +16,12 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
-/* A number that no real file system has. */
+/* The device number in the status of the tree's files. No real file system has it. */
 #define TREE_DEVICE makedev(0, 0xfffff)
 
 static atomic_bool is_built;
 
-/* Every path of the tree that is not merely on the way to another begins with one of these. */
+/* Every path in the tree begins with one of these, apart from the directories that lead to them. */
 static const char *const prefixes[] = {
     "/dev/dri",
     "/dev/kfd",
@@ -101,7 +101,10 @@ static bool fail(struct place *place, int error)
     return true;
 }
 
-/* The tree lacks the first name of `rest`. Only in a shared directory may the host have it. */
+/*
+ * Handles a path whose next name, the first of `rest`, is not in the tree. In a shared directory the host may have it.
+ * Elsewhere it does not exist.
+ */
 static bool leave_tree(const struct entry *directory, const char *rest, struct place *place)
 {
     if (directory->kind != ENTRY_SHARED_DIRECTORY)

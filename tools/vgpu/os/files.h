@@ -1,5 +1,7 @@
-/* Finds paths in the driver's tree of files, and opens and describes its entries. The first use takes the device's
- * lock. */
+/*
+ * Finds paths in the driver's tree of files, and opens and describes its entries. The first use builds the tree, and
+ * takes the device's lock for that.
+ */
 #pragma once
 
 #include "os/tree.h"
@@ -29,5 +31,8 @@ int files_status(const struct place *place, struct stat *status);
 int files_access(const struct place *place, int mode);
 
 mode_t files_type(const struct entry *entry);
-/* Makes what the kernel says of an open node, directory or dma-buf into what the driver would say. False for others. */
+/*
+ * Changes the status of an open device node, directory or dma-buf to what the real driver's would be. False, with no
+ * change, for any other file.
+ */
 bool files_disguise(int descriptor, struct stat *status);

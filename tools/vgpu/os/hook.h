@@ -9,8 +9,10 @@
     extern __typeof__(function) export_##symbol __asm__(#symbol)                                                       \
         __attribute__((alias(#function), visibility("default")))
 
-/* libc's function, kept in `next_NAME`. It is looked up at first use: other libraries' constructors may run before
- * ours. */
+/*
+ * libc's function of that name, cached in `next_NAME`. It is looked up at first use, since other libraries'
+ * constructors may call it before ours has run.
+ */
 #define NEXT(name) ((__typeof__(name) *)next_function(#name, &next_##name))
 
 static inline void *next_function(const char *name, void **cache)

@@ -1,6 +1,6 @@
 /*
- * The libc calls that list a directory. The stream of one in the driver's tree is a real stream, so that libc can close
- * it: of the host's directory of that name if the two are shared, and else of the root, which is never read.
+ * The libc calls that list a directory. A directory of the driver's tree gets a real DIR, so that libc can close it.
+ * For a shared directory that is the host's directory of the same name. Otherwise it is "/", and is never read.
  */
 #include "os/files.h"
 #include "os/hook.h"

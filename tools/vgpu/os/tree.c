@@ -86,7 +86,7 @@ void tree_link_text(const struct entry *link, char text[TREE_PATH_SIZE])
     append_names(link->target, common, text);
 }
 
-/* The entries stay where they are: a directory that was open at the fork still points to them. */
+/* The entries are not freed, since a directory that was open at the fork still points to them. */
 void tree_forget(void)
 {
     entries = NULL;

@@ -3,7 +3,7 @@
 
 #include "base/records.h"
 
-/* What a free slot holds after its header. It is no valid size, address or handle. */
+/* What a free slot holds after its header. The value is no valid size, address or handle. */
 #define SLOT_POISON 0xdead510fU
 
 void lint_first_sight(struct packet *packet);

@@ -74,7 +74,10 @@ static void access_bar(const struct buffer *buffer, uint64_t address, bool store
     if (buffer->flags & KFD_MEMORY_DOORBELL)
         return;
 
-    /* A read cannot pass the writes before it, and a write to the registers flushes them. */
+    /*
+     * PCIe keeps a read behind earlier writes, and a write to the HDP register flushes them, so either ends the
+     * posting.
+     */
     if (!stores || (buffer->flags & KFD_MEMORY_MMIO)) {
         gpu->posted_start = 0;
         gpu->posted_end = 0;
@@ -84,7 +87,10 @@ static void access_bar(const struct buffer *buffer, uint64_t address, bool store
     gpu->posted_end = address < gpu->posted_end ? gpu->posted_end : address + 1;
 }
 
-/* The fault is synchronous, and never inside the device's code, so taking its lock is safe. */
+/*
+ * The handler of SIGSEGV: opens the page for one instruction. The fault never happens in the device's own code, so
+ * taking the device's lock here cannot deadlock.
+ */
 static void begin_step(int signal_number, siginfo_t *information, void *context)
 {
     uint8_t *address = information->si_addr;
@@ -95,7 +101,9 @@ static void begin_step(int signal_number, siginfo_t *information, void *context)
     while (region && (uintptr_t)address - (uintptr_t)region->start >= region->size)
         region = region->next;
     if (!region || open_page_count == MAX_OPEN_PAGES) {
-        /* The program's own fault, which comes again on return. */
+        /*
+         * This fault is the program's own. Its handler is restored, and gets the fault when the instruction runs again.
+         */
         sigaction(signal_number, &previous_fault_action, NULL);
         device_unlock();
         return;

@@ -13,7 +13,7 @@ typedef bool ring_reader(struct queue *queue);
 
 /* Rule 2: the command processor looks at the ring after every store. */
 void trap_ring(struct queue *queue, ring_reader *read_ring);
-/* Around the device's own stores to the ring. */
+/* Opens the ring for the device's own stores to it, or protects it again. */
 void trap_allow_stores(const struct queue *queue, bool allowed);
 /* Rule 14: a write to VRAM is posted until the host reads VRAM or flushes the HDP. */
 void trap_host_mapping(struct buffer *buffer, void *address, size_t size);

@@ -43,7 +43,7 @@ struct texels {
     uint64_t addresses[LANES];
 };
 
-/* Other lanes get what a texel of zeros in every channel would give. */
+/* Reads each lane's texel. A lane that is not in `texels` gets the components of a texel of zeros. */
 bool isa_read_texels(struct wave *wave, const struct instruction *instruction, const struct texels *texels,
                      plane components[COMPONENTS]);
 /* Writes the components that `memory.components` names to the instruction's result, as halves if it asks for that. */

@@ -1,4 +1,6 @@
-/* Each lane's private bytes. Word N of every lane lies in one row of memory, so a wave's access to a variable is dense.
+/*
+ * Scratch, each lane's private memory. Word N of all the lanes lies in one row, so a wave's access to a variable is
+ * dense.
  */
 #include "memory.h"
 
