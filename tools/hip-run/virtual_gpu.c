@@ -24,7 +24,6 @@ static bool is_set(const char *name)
 
 static void choose_target(const char *command, const struct command_files *files)
 {
-    /* A setting that does not suit the default target may suit the chosen one, so a complaint has to wait. */
     const struct chip *chip = target_choose(files);
     if (!chip || chip == &chips[0])
         return;

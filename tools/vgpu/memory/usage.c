@@ -77,47 +77,72 @@ static uint64_t used_by(pid_t process, const struct gpu *gpu, enum memory_domain
     struct record record;
     bool found = false;
 
-    /* How many GPUs this one's sysfs files cover. Those of a card's first partition describe the whole card. */
-    snprintf(pattern, sizeof(pattern), "/proc/%d/fd
+    snprintf(pattern, sizeof(pattern), "/proc/%d/fd/*", (int)process);
+    if (glob(pattern, GLOB_NOSORT, NULL, &descriptors) != 0)
+        return 0;
+    for (size_t i = 0; i < descriptors.gl_pathc && !found; i++)
+        found = read_record(descriptors.gl_pathv[i], gpu, &record);
+    globfree(&descriptors);
+    return found ? record.used[domain] : 0;
+}
+
+static uint64_t used_in_session(const struct gpu *gpu, enum memory_domain domain)
+{
+    uint64_t used = own_counts[gpu->index][domain];
+    pid_t session = getsid(0);
+    glob_t processes;
+
+    if (glob("/proc/[0-9]*", GLOB_NOSORT, NULL, &processes) != 0)
+        return used;
+    for (size_t i = 0; i < processes.gl_pathc; i++) {
+        pid_t process = (pid_t)strtol(processes.gl_pathv[i] + strlen("/proc/"), NULL, 10);
+        if (process != vgpu.process && getsid(process) == session)
+            used += used_by(process, gpu, domain);
+    }
+    globfree(&processes);
+    return used;
+}
+
+/* How many GPUs this one's sysfs files cover. Those of a card's first partition describe the whole card. */
 static uint32_t gpus_counted(const struct gpu *gpu)
 {
-        return gpu->settings->partition == 0 ? gpu->settings->partitions : 1;
+    return gpu->settings->partition == 0 ? gpu->settings->partitions : 1;
 }
 
 static uint64_t used_on(const struct gpu *gpu, enum memory_domain domain, uint64_t total)
 {
-        uint64_t used = 0;
-        for (uint32_t i = 0; i < gpus_counted(gpu); i++)
-            used += used_in_session(gpu + i, domain);
-        return minimum(used, total);
+    uint64_t used = 0;
+    for (uint32_t i = 0; i < gpus_counted(gpu); i++)
+        used += used_in_session(gpu + i, domain);
+    return minimum(used, total);
 }
 
 uint64_t usage_vram_total(const struct gpu *gpu)
 {
-        return chip_is_apu(gpu->chip) ? CARVE_OUT_BYTES : gpu->settings->vram_bytes * gpus_counted(gpu);
+    return chip_is_apu(gpu->chip) ? CARVE_OUT_BYTES : gpu->settings->vram_bytes * gpus_counted(gpu);
 }
 
 uint64_t usage_vram_used(const struct gpu *gpu)
 {
-        return used_on(gpu, DOMAIN_VRAM, usage_vram_total(gpu));
+    return used_on(gpu, DOMAIN_VRAM, usage_vram_total(gpu));
 }
 
 uint64_t usage_visible_total(const struct gpu *gpu)
 {
-        return minimum(usage_vram_total(gpu), gpu_has_small_bar(gpu) ? SMALL_BAR_BYTES : UINT64_MAX);
+    return minimum(usage_vram_total(gpu), gpu_has_small_bar(gpu) ? SMALL_BAR_BYTES : UINT64_MAX);
 }
 
 uint64_t usage_visible_used(const struct gpu *gpu)
 {
-        return gpu_has_small_bar(gpu) ? 0 : usage_vram_used(gpu);
+    return gpu_has_small_bar(gpu) ? 0 : usage_vram_used(gpu);
 }
 
 uint64_t usage_gtt_total(const struct gpu *gpu)
 {
-        return chip_is_apu(gpu->chip) ? gpu->settings->vram_bytes : sysconf(_SC_PHYS_PAGES) / 2 * PAGE_BYTES;
+    return chip_is_apu(gpu->chip) ? gpu->settings->vram_bytes : sysconf(_SC_PHYS_PAGES) / 2 * PAGE_BYTES;
 }
 
 uint64_t usage_gtt_used(const struct gpu *gpu)
 {
-        return used_on(gpu, DOMAIN_GTT, usage_gtt_total(gpu));
+    return used_on(gpu, DOMAIN_GTT, usage_gtt_total(gpu));
 }
