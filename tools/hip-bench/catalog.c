@@ -1,6 +1,19 @@
 #include "catalog.h"
 
 const struct row catalog[] = {
+    {"chevron-pointers", .title = "<<<>>> with a few pointers"},
+    {"chevron-struct", .title = "<<<>>> with a struct by value"},
+    {"chevron-shared", .title = "<<<>>> with dynamic shared memory"},
+    {"chevron-many", .title = "<<<>>> with 24 arguments"},
+    {"chevron-framework", .title = "get device, <<<>>>, get last error"},
+    {"chevron-sync", .title = "<<<>>> and synchronize", .settle_ms = 5},
+    {"chevron-threads", .title = "<<<>>> in each of 4 threads"},
+    {"layers-launch-100", .title = "graph launch, 100 different kernels", .packets = 100},
+    {"layers-launch-1000", .title = "graph launch, 1,000 different kernels", .packets = 1000, .time_only = true},
+    {"layers-update-100", .title = "graph update, 100 different kernels", .time_only = true},
+    {"layers-update-1000", .title = "graph update, 1,000 different kernels", .time_only = true},
+    {"decode-replay", .title = "decode step: graph launch, wait", .settle_ms = 50},
+    {"decode-update", .title = "decode step: capture, update, launch, wait", .settle_ms = 50, .time_only = true},
     {"get-device", .title = "hipGetDevice"},
     {"properties", .title = "hipGetDeviceProperties"},
     {"launch", .title = "hipLaunchKernel"},

@@ -9,6 +9,7 @@ struct row {
     const char *title;
     const char *unit;   /* of a row that is one figure; NULL for a row of calls */
     unsigned settle_ms; /* for a call that waits for the GPU: how long the GPU gets to finish each submission */
+    unsigned packets;   /* for a call that queues many: about how many */
     bool time_only;     /* too long to single-step */
 };
 

@@ -69,6 +69,16 @@ static const char *start(void)
     return properties.name[0] ? properties.name : "unnamed";
 }
 
-static const struct bench_work *const tables[] = {launch_rows, memory_rows, graph_rows, figure_rows, NULL};
+static const struct bench_work *const tables[] = {
+    launch_rows,
+    memory_rows,
+    graph_rows,
+    figure_rows,
+#ifdef BENCH_HAS_PROGRAM
+    program_launch_rows,
+    program_graph_rows,
+#endif
+    NULL,
+};
 
 __attribute__((visibility("default"))) const struct bench_module bench_module = {start, tables};

@@ -40,3 +40,5 @@ void verify_launches(uint64_t launches);
 void add_idle_streams(void);
 
 extern const struct bench_work launch_rows[], memory_rows[], graph_rows[], figure_rows[];
+/* These register kernels as clang does, which only the AMD platform can. */
+extern const struct bench_work program_launch_rows[], program_graph_rows[];

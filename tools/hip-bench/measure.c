@@ -14,7 +14,7 @@ enum {
     MIN_SAMPLES = 3,
     MAX_BATCHES = 25,
     /* So few that no ring fills up: a wait for room would measure the GPU. */
-    MAX_CALLS_IN_FLIGHT = 512,
+    MAX_PACKETS_IN_FLIGHT = 512,
     MAX_CALLS_IN_BATCH = 100000,
     MAX_COUNTED_WAITS = 24,
     MAX_COUNTED_INSTRUCTIONS = 80000,
@@ -94,9 +94,14 @@ static double time_batch(const struct bench_work *work, uint64_t size, uint64_t 
     return seconds / (double)size;
 }
 
-static double time_calls(const struct bench_work *work, uint64_t *calls)
+static uint64_t most_calls_in_flight(const struct row *row)
 {
-    uint64_t limit = work->drain ? MAX_CALLS_IN_FLIGHT : MAX_CALLS_IN_BATCH;
+    return row->packets ? (MAX_PACKETS_IN_FLIGHT + row->packets - 1) / row->packets : MAX_PACKETS_IN_FLIGHT;
+}
+
+static double time_calls(const struct bench_work *work, const struct row *row, uint64_t *calls)
+{
+    uint64_t limit = work->drain ? most_calls_in_flight(row) : MAX_CALLS_IN_BATCH;
     uint64_t size = 1;
     while (size * 2 <= limit && time_batch(work, size, calls) * (double)size < batch_seconds)
         size *= 2;
@@ -117,15 +122,13 @@ static uint64_t count_calls(const struct bench_work *work, const struct row *row
 {
     uint64_t sums[STEP_COUNTS] = {0};
     uint64_t least[STEP_COUNTS] = {[STEP_INSTRUCTIONS] = UINT64_MAX};
-    uint64_t limit = row->settle_ms ? MAX_COUNTED_WAITS : MAX_CALLS_IN_FLIGHT;
+    uint64_t limit = row->settle_ms ? MAX_COUNTED_WAITS : most_calls_in_flight(row);
     uint64_t calls = 0;
     uint64_t packets_before;
     uint64_t packets_after;
 
     packets_written(&packets_before);
-    for (; calls < (row->time_only ? 1 : MIN_SAMPLES) ||
-           (calls < limit && sums[STEP_INSTRUCTIONS] < MAX_COUNTED_INSTRUCTIONS);
-         calls++) {
+    for (; calls < limit && sums[STEP_INSTRUCTIONS] < MAX_COUNTED_INSTRUCTIONS; calls++) {
         uint64_t counts[STEP_COUNTS];
         stepper_count(work->call, counts);
         for (int kind = 0; kind < STEP_COUNTS; kind++)
@@ -147,7 +150,7 @@ uint64_t measure_calls(const struct bench_work *work, const struct row *row, con
 {
     uint64_t calls = 0;
     time_batch(work, WARM_UP_CALLS, &calls);
-    measurement->value = time_calls(work, &calls);
+    measurement->value = time_calls(work, row, &calls);
 
     if (method.count && (method.count_all || !row->time_only) &&
         stepper_start(row->settle_ms, method.functions ? functions_visit : NULL)) {

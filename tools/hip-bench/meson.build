@@ -28,12 +28,26 @@ if nvidia
 endif
 install_man('hip-bench.1')
 
+program_kernels_bundle = custom_target(
+  input: 'program_kernels.hip',
+  output: 'program_kernels.hipfb',
+  command: [build_kernels, '--targets=gfx(9|1.)..', '--version=5', hipcxx, '@INPUT@', '@OUTPUT@'],
+  depend_files: 'program_kernels.h',
+)
+program_kernels_source = custom_target(
+  input: program_kernels_bundle,
+  output: 'program_kernels.c',
+  command: [embed, 'program_kernels', '@INPUT@', '@OUTPUT@'],
+)
+
 # Binding is lazy, so that a row which a runtime lacks does not keep the other rows from loading.
 bench_modules = [
   shared_module(
     'hip-bench-hip',
     bench_hip_sources,
-    'platform_amd.c',
+    files('platform_amd.c', 'program.c', 'program_graph.c', 'program_launch.c'),
+    program_kernels_source,
+    c_args: '-DBENCH_HAS_PROGRAM',
     include_directories: hip_include,
     dependencies: [tool_kernels_dep, dl_dep, threads_dep],
     link_args: '-Wl,-z,lazy',

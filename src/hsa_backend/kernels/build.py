@@ -59,9 +59,9 @@ def with_waits(assembly: str) -> str:
     return "\n".join(lines) + "\n"
 
 
-def compile_for(clang: str, source: str, target: str) -> bytes:
-    # Version 4 loads on every ROCr; generic targets exist only in version 6.
-    flags = ["-w", "-nogpulib", f"-mcode-object-version={6 if target.endswith('-generic') else 4}"]
+def compile_for(clang: str, source: str, target: str, version: int) -> bytes:
+    # Generic targets exist only in version 6.
+    flags = ["-w", "-nogpulib", f"-mcode-object-version={6 if target.endswith('-generic') else version}"]
     hip = [clang, *flags, "-x", "hip", "--cuda-device-only", "-nogpuinc", "-O2", "-fuse-cuid=none", source]
     hip += [f"--offload-arch={target}", "--no-gpu-bundle-output"]
     with tempfile.TemporaryDirectory() as folder:
@@ -105,11 +105,12 @@ def main() -> None:
     parser.add_argument("source")
     parser.add_argument("bundle", type=Path)
     parser.add_argument("--targets", default="gfx.*", help="a regular expression that selects among the targets")
+    parser.add_argument("--version", type=int, default=4, help="of the code objects; 4 loads on every ROCr")
     options = parser.parse_args()
 
     targets = [target for target in known_targets(options.clang) if re.fullmatch(options.targets, target)]
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        compiled = pool.map(lambda target: compile_for(options.clang, options.source, target), targets)
+        compiled = pool.map(lambda target: compile_for(options.clang, options.source, target, options.version), targets)
         objects = dict(zip(targets, compiled))
     objects.setdefault("gfx950", as_gfx950(objects["gfx942"]))
     options.bundle.write_bytes(bundle(objects))
