@@ -42,7 +42,7 @@ static void attach_operation(struct kernel *kernel, const struct isa_launch *lau
     work_finished(&operation->before);
 }
 
-static void *begin_dispatch(const struct isa_launch *launch)
+static void *begin_dispatch(const struct isa_launch *launch, const struct isa_dispatch_shape *shape)
 {
     hsa_kernel_dispatch_packet_t packet;
     struct kernel *kernel = NULL;
@@ -53,7 +53,7 @@ static void *begin_dispatch(const struct isa_launch *launch)
     if (name) {
         kernel = new_zeroed(1, sizeof(*kernel));
         kernel->name = name;
-        kernel->lds_size = packet.group_segment_size;
+        kernel->lds_size = shape->lds_bytes;
         attach_operation(kernel, launch);
     }
     checker_unlock();
@@ -111,9 +111,18 @@ static void observe_access(void *group, const struct isa_access *access, const s
         lds_access(group, access);
 }
 
-static void observe_barrier(void *group)
+static void observe_event(void *observed, struct isa_event *event, const struct isa_host *host)
 {
-    lds_new_epoch(group);
+    struct group *group = observed;
+    uint32_t wave = 1U << event->location->wave;
+
+    (void)host;
+    if (event->kind == ISA_EVENT_BARRIER_ARRIVE)
+        group->arrived |= wave;
+    if (event->kind == ISA_EVENT_BARRIER_LEAVE && (group->arrived & wave)) {
+        group->arrived = 0;
+        lds_new_epoch(group);
+    }
 }
 
 __attribute__((constructor)) static void start_observing(void)
@@ -124,7 +133,7 @@ __attribute__((constructor)) static void start_observing(void)
         .begin_group = begin_group,
         .end_group = end_group,
         .access = observe_access,
-        .barrier = observe_barrier,
+        .event = observe_event,
     };
 
     vgpu_observe(&observer);

@@ -41,6 +41,7 @@ struct group {
 
     struct lds_cell *lds_cells;
     uint32_t lds_cell_count;
+    uint32_t arrived;   /* the waves at the barrier */
     uint32_t lds_epoch; /* rises at each barrier and each new start; older cells are empty */
 };
 

@@ -28,6 +28,7 @@ vgpu_lib = shared_module(
     'gpu/fault.c',
     'gpu/gws.c',
     'gpu/interrupt.c',
+    'gpu/observers.c',
     'gpu/queue.c',
     'gpu/queue_error.c',
     'gpu/scheduler.c',

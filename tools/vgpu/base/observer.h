@@ -1,26 +1,39 @@
-/* How a checker, preloaded in front of the virtual GPU, watches kernels run. The device knows nothing else of it. */
+/*
+ * How a tool that is preloaded in front of the virtual GPU watches kernels run: the checker, and the counters. The
+ * device knows nothing else of them, and a kernel that none of them watches runs at full speed.
+ */
 #pragma once
 
 #include "isa/isa.h"
 
-/* Called on the device's threads. The calls for one group never overlap. */
+#define VGPU_MAX_OBSERVERS 4
+
+/*
+ * Called on the device's threads. The first four are called under the device's lock, and are required. The others may
+ * be NULL, and their calls for one group never overlap. `host` is the executor's: its `translate` tells whether an
+ * address is mapped, and where.
+ */
 struct vgpu_observer {
     /* Before the first group starts. The result is passed on as `dispatch`; NULL leaves the kernel unwatched. */
-    void *(*begin_dispatch)(const struct isa_launch *launch);
+    void *(*begin_dispatch)(const struct isa_launch *launch, const struct isa_dispatch_shape *shape);
     /* After the last end_group(), faulted or not, and before the packet counts as complete. */
     void (*end_dispatch)(void *dispatch);
-    /* The result is passed on as `group`. */
+    /* The result is passed on as `group`, and is not NULL. */
     void *(*begin_group)(void *dispatch);
     void (*end_group)(void *group);
-    /* `host` is the executor's: its `translate` tells the checker whether an address is mapped. */
+
     void (*access)(void *group, const struct isa_access *access, const struct isa_host *host);
-    void (*barrier)(void *group);
+    void (*event)(void *group, struct isa_event *event, const struct isa_host *host);
+    void (*instruction)(void *group, const struct isa_step *step);
 };
 
-/* What the virtual GPU exports for the checker. */
+/* What the virtual GPU exports for observers. */
 
-/* Called once, before the program starts. `observer` is not copied. */
+/* Adds an observer, before the program starts. `observer` is not copied. */
 __attribute__((visibility("default"))) void vgpu_observe(const struct vgpu_observer *observer);
+
+/* isa_probe_load(), for an observer's `access`. */
+__attribute__((visibility("default"))) enum isa_load_purpose vgpu_probe_load(const struct isa_access *access);
 
 /* Where the bytes [address, address + size) of one buffer of any GPU lie in this process, or NULL. For host threads. */
 __attribute__((visibility("default"))) void *vgpu_backing(uint64_t address, uint64_t size);

@@ -14,13 +14,6 @@
 #define DESCRIPTOR_ALIGNMENT 64
 #define STALLED_SLICES 32
 
-const struct vgpu_observer *observer;
-
-void vgpu_observe(const struct vgpu_observer *new_observer)
-{
-    observer = new_observer;
-}
-
 static uint32_t dimension_count(const union aql_packet *body)
 {
     return body->dispatch.setup & 3U;
@@ -94,6 +87,8 @@ static void describe_launch(const struct dispatch *dispatch, struct isa_launch *
         .scratch_wave_bytes = scratch_wave_bytes(queue),
         .seed = vgpu.settings.seed,
         .drops_lds_overruns = !rule_is_strict(RULE_REAL_LIMITS),
+        .gpu_index = queue->gpu->index,
+        .chip_name = queue->gpu->chip->name,
         .checks_waits = rule_is_strict(RULE_REAL_LIMITS),
     };
     memcpy(launch->packet, copy, sizeof(launch->packet));
@@ -168,8 +163,7 @@ struct dispatch *dispatch_create(struct packet *packet)
         dispatch_destroy(dispatch);
         return NULL;
     }
-    if (observer)
-        dispatch->observed = observer->begin_dispatch(&launch);
+    dispatch->observed = observers_begin_dispatch(&launch, dispatch->shape);
     return dispatch;
 }
 
@@ -178,7 +172,7 @@ struct packet *dispatch_destroy(struct dispatch *dispatch)
     struct packet *packet = dispatch->packet;
 
     if (dispatch->observed)
-        observer->end_dispatch(dispatch->observed);
+        observers_end_dispatch(dispatch->observed);
     if (dispatch->program)
         isa_dispatch_destroy(dispatch->program);
     packet->queue->running &= ~(1U << dispatch->packet_copy);
@@ -257,7 +251,7 @@ bool dispatch_start_group(struct dispatch *dispatch, struct workgroup *group)
     group->id[2] = number / count[0] / count[1];
     group->dispatch = dispatch;
     group->has_run = false;
-    group->observed = dispatch->observed ? observer->begin_group(dispatch->observed) : NULL;
+    group->observed = dispatch->observed ? observers_begin_group(dispatch->observed) : NULL;
     occupy(group, 1);
     return true;
 }
@@ -281,6 +275,6 @@ void dispatch_end_group(struct workgroup *group)
     gpu->slices_without_end = 0;
     gpu->reserve_units = 0;
     if (group->dispatch->observed)
-        observer->end_group(group->observed);
+        observers_end_group(group->observed);
     occupy(group, -1);
 }

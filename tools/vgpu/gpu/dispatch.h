@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "base/observer.h"
 #include "base/records.h"
+#include "gpu/observers.h"
 
 struct dispatch {
     struct dispatch *next;
@@ -20,7 +20,7 @@ struct dispatch {
     uint64_t groups_started;
     uint64_t groups_resident;
     uint64_t wave_instructions;
-    void *observed;
+    struct observation *observed; /* NULL when no observer watches it. */
 };
 
 struct workgroup {
@@ -32,10 +32,8 @@ struct workgroup {
     uint32_t unit;
     uint32_t die;
     uint32_t scratch_slot;
-    void *observed;
+    struct observation *observed; /* NULL when no observer watches it. */
 };
-
-extern const struct vgpu_observer *observer;
 
 /* These two raise the command processor's error for a bad packet (rule 20), and then give false or NULL. */
 bool dispatch_validate(const struct packet *packet);

@@ -79,15 +79,20 @@ static enum isa_gws_result global_wave_sync(void *context, enum isa_gws_operatio
 static bool observe_access(void *context, const struct isa_access *access)
 {
     const struct slice_runner *runner = context;
-    observer->access(runner->group->observed, access, &runner->host);
+    observers_access(runner->group->observed, access, &runner->host);
     return true;
 }
 
-static void observe_barrier(void *context, struct isa_group *group)
+static void observe_event(void *context, struct isa_event *event)
 {
     const struct slice_runner *runner = context;
-    (void)group;
-    observer->barrier(runner->group->observed);
+    observers_event(runner->group->observed, event, &runner->host);
+}
+
+static void observe_step(void *context, const struct isa_step *step)
+{
+    const struct slice_runner *runner = context;
+    observers_instruction(runner->group->observed, step);
 }
 
 static struct isa_executor *prepare(struct slice_runner *runner, struct workgroup *group)
@@ -103,7 +108,8 @@ static struct isa_executor *prepare(struct slice_runner *runner, struct workgrou
         .translate = translate,
         .resolve = cache_is_modelled() ? resolve : NULL,
         .observe_access = observed ? observe_access : NULL,
-        .observe_barrier = observed ? observe_barrier : NULL,
+        .observe_event = observe_event,
+        .observe_step = observed && observers_want_instructions(group->observed) ? observe_step : NULL,
         .send_message = send_message,
         .control_cache = control_cache,
         .read_clock = read_clock,
@@ -129,6 +135,8 @@ enum slice_result slice_run(struct slice_runner *runner, struct workgroup *group
     const struct dispatch *dispatch = group->dispatch;
 
     if (!group->has_run && !isa_group_start(group->state, dispatch->program, group->id, group->scratch_slot))
+        require_memory(NULL);
+    if (!group->has_run && group->observed && !isa_group_watch(group->state))
         require_memory(NULL);
     group->has_run = true;
 

@@ -73,6 +73,7 @@ static const char *read_descriptor(struct isa_dispatch *dispatch)
                      (bit(resources, 23) ? MODE_IEEE : 0) | (bit(resources, 26) ? MODE_F16_SATURATES : 0);
     dispatch->mode = mode_on(target, dispatch->mode);
     dispatch->shape.wave_size = wave32 ? 32 : 64;
+    dispatch->shape.release_writes_back = target->has_scope_bits;
     dispatch->shape.vgprs = (field(resources, 5, 0) + 1) * (target->has_wave32 && !wave32 ? 4 : 8);
 
     uint32_t ordinary = AGPR_BASE;

@@ -1,6 +1,6 @@
 /*
  * The instruction set as data (`struct opcode`, one for each row of the files in meanings/), and one decoded
- * instruction. A decoded instruction belongs to a code cache. It is immutable once published, apart from its two links.
+ * instruction. A decoded instruction belongs to a code cache. It is immutable once published, apart from its atomics.
  */
 #ifndef VGPU_ISA_INSTRUCTION_H
 #define VGPU_ISA_INSTRUCTION_H
@@ -330,6 +330,7 @@ struct instruction {
     uint8_t output_scale;
     uint8_t parameter; /* For the kernel: the row's, unless the form takes it from the instruction. */
     bool clamp;
+    _Atomic uint8_t role; /* An enum role of watch/role.h, filled in when a watched wave first runs it. */
     struct operand result;
     struct operand sources[4];
     struct operand mask_result;

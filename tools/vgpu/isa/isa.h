@@ -10,11 +10,8 @@
 #ifndef VGPU_ISA_H
 #define VGPU_ISA_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "observation.h"
 
-#define ISA_MAX_LANES 64
 #define ISA_PAGE_SIZE 4096
 
 enum isa_target {
@@ -33,62 +30,14 @@ bool isa_find_target(const char *name, enum isa_target *target);
 struct isa_code;
 struct isa_dispatch;
 struct isa_executor;
-struct isa_group;
 
 /* ---- What the interpreter asks of its caller ---- */
-
-enum isa_access_kind {
-    ISA_ACCESS_READ,
-    ISA_ACCESS_WRITE,
-    ISA_ACCESS_ATOMIC,
-    ISA_ACCESS_FETCH,
-};
-
-enum isa_space {
-    ISA_SPACE_GLOBAL,
-    ISA_SPACE_LDS,
-    ISA_SPACE_SCRATCH,
-};
-
-/* The cache bits and scopes of later families are translated into these. */
-enum isa_access_flag {
-    ISA_ACCESS_GLC = 1, /* It passes the nearest cache. On an atomic, in LDS too: it returns the old value. */
-    ISA_ACCESS_SLC = 2, /* The data will not be used again soon. */
-    ISA_ACCESS_DLC = 4,
-    ISA_ACCESS_SCALAR = 8,       /* One address, in lane 0. Compilers widen these loads past the bytes that they use. */
-    ISA_ACCESS_SWAP = 16,        /* An atomic whose new value does not depend on the old one. */
-    ISA_ACCESS_AGENT_SCOPE = 32, /* At most one of the two, and only from gfx942, gfx950 and gfx12. */
-    ISA_ACCESS_SYSTEM_SCOPE = 64,
-};
 
 /* GPU addresses [base, base + size) lie at `host`, and all of them allow the kind of access that was asked for. */
 struct isa_mapping {
     uint64_t base;
     uint64_t size;
     void *host;
-};
-
-/* Where a wave is. Lane L of wave W is thread `W * wave_size + L` of its group, x counting fastest. */
-struct isa_location {
-    struct isa_group *group;
-    uint64_t pc;
-    uint32_t group_id[3];
-    uint32_t group_size[3]; /* Smaller than the packet's at the edge of a ragged grid. */
-    uint32_t wave;
-    uint32_t wave_size;
-};
-
-/* One instruction's access, for all its lanes. */
-struct isa_access {
-    const struct isa_location *location;
-    enum isa_space space;
-    enum isa_access_kind kind;
-    unsigned flags;
-    uint32_t size;             /* Bytes for each lane. */
-    uint64_t lanes;            /* Bit L set: addresses[L] is accessed. */
-    const uint64_t *addresses; /* GPU addresses; offsets for ISA_SPACE_LDS. */
-    const uint8_t *lds;        /* The group's, as it is before the access. */
-    const uint32_t *data;      /* Of a vector write, else NULL: lane L's word W is data[W * ISA_MAX_LANES + L]. */
 };
 
 enum isa_cache_operation {
@@ -127,8 +76,9 @@ struct isa_host {
 
     /* For a checker. Called before the access and before its range check. False is an ISA_FAULT_STOPPED. */
     bool (*observe_access)(void *context, const struct isa_access *access);
-    /* All the waves of a group that have not ended have met at a barrier. */
-    void (*observe_barrier)(void *context, struct isa_group *group);
+    /* These two are called for watched groups only, and `observe_event` must then be set. */
+    void (*observe_event)(void *context, struct isa_event *event);
+    void (*observe_step)(void *context, const struct isa_step *step);
 
     /* s_sendmsg. Message 1 is an interrupt, with the event's id in `m0`. */
     void (*send_message)(void *context, uint32_t message, uint32_t m0);
@@ -164,6 +114,8 @@ struct isa_launch {
     uint32_t scratch_wave_bytes;    /* The size per wave in compute_tmpring_size, in bytes. */
     uint64_t seed;                  /* For the order of waves, and the noise in fresh registers and LDS. */
     bool drops_lds_overruns;        /* As the chip does. Otherwise a write past the group's LDS is a fault. */
+    uint32_t gpu_index;             /* These two are only for observers. */
+    const char *chip_name;          /* Static. */
     bool checks_waits; /* Reading a register without having waited for its load is an illegal instruction. */
 };
 
@@ -173,6 +125,7 @@ struct isa_dispatch_shape {
     uint32_t waves_per_group;
     uint32_t vgprs; /* For each lane, accumulation registers included. */
     uint32_t lds_bytes;
+    bool release_writes_back; /* Other workgroups see an ordinary store only after a write-back of the cache. */
 };
 
 /* NULL when out of memory or when the descriptor is impossible; `*error` then says which, as a static string. */
@@ -216,6 +169,8 @@ struct isa_group *isa_group_create(void);
  */
 bool isa_group_start(struct isa_group *group, const struct isa_dispatch *dispatch, const uint32_t id[3],
                      uint32_t scratch_slot);
+/* Makes a group that has just been started report to the host's observing callbacks. False when out of memory. */
+bool isa_group_watch(struct isa_group *group);
 /* Runs for about `budget` wave-instructions. Fills `fault` on ISA_FAULTED, after which the group cannot go on. */
 enum isa_status isa_group_run(struct isa_group *group, struct isa_executor *executor, uint64_t budget,
                               struct isa_fault *fault);

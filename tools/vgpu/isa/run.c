@@ -8,6 +8,7 @@
 #include "code.h"
 #include "memory/memory.h"
 #include "waits.h"
+#include "watch/step.h"
 
 #include <fenv.h>
 #include <stdlib.h>
@@ -57,7 +58,7 @@ ISA_INLINE struct instruction *successor(struct wave *wave, struct instruction *
 }
 
 /* Runs until an event, or until the wave is as far ahead of the slowest as it may get. Returns how many it ran. */
-ISA_INLINE uint64_t run_wave(struct wave *wave, uint64_t slowest, bool checks_waits)
+ISA_INLINE uint64_t run_wave(struct wave *wave, uint64_t slowest, bool is_plain)
 {
     struct instruction *instruction = wave->instruction;
     uint64_t start = wave->clock - slowest;
@@ -67,7 +68,7 @@ ISA_INLINE uint64_t run_wave(struct wave *wave, uint64_t slowest, bool checks_wa
         instruction = isa_code_find(wave, wave->group->dispatch->entry);
     while (instruction && lead <= instruction->max_lead) {
         wave->instruction = instruction;
-        (checks_waits ? isa_run_checking_waits : instruction->run)(wave, instruction);
+        (is_plain ? instruction->run : wave->watch ? isa_run_watched : isa_run_checking_waits)(wave, instruction);
         lead++;
         if (__builtin_expect(wave->event == WAVE_RUNNING, 1)) {
             instruction = successor(wave, instruction);
@@ -109,7 +110,7 @@ static void pass_completed_barrier(struct wave *wave)
 }
 
 /* After a wave's turn. The barrier completes once every wave that has not ended has signalled it. */
-static void settle_barrier(struct wave *wave, const struct isa_host *host)
+static void settle_barrier(struct wave *wave)
 {
     struct isa_group *group = wave->group;
 
@@ -127,8 +128,6 @@ static void settle_barrier(struct wave *wave, const struct isa_host *host)
         group->waves[i].barrier_completed = true;
         pass_completed_barrier(&group->waves[i]);
     }
-    if (host->observe_barrier)
-        host->observe_barrier(host->context, group);
 }
 
 /* Moves the group's clock to that of the slowest wave that can run. False when none can. */
@@ -156,10 +155,10 @@ static bool run_round(struct isa_group *group, struct isa_executor *executor)
 
         wave->executor = executor;
         executor->wave_instructions +=
-            wave->waits ? run_wave(wave, group->clock, true) : run_wave(wave, group->clock, false);
+            wave->waits || wave->watch ? run_wave(wave, group->clock, false) : run_wave(wave, group->clock, true);
         if (wave->event == WAVE_FAULTED)
             return false;
-        settle_barrier(wave, executor->host);
+        settle_barrier(wave);
     }
     return true;
 }

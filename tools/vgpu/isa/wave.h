@@ -46,6 +46,7 @@ enum wave_event {
 };
 
 struct waits;
+struct watch;
 
 struct wave {
     plane *vgprs;
@@ -65,6 +66,7 @@ struct wave {
     uint64_t flat_scratch; /* Unused with SCRATCH_IN_SGPRS. */
     uint64_t gws_ticket;
     struct waits *waits;    /* NULL unless the launch checks them. */
+    struct watch *watch;    /* NULL unless the group is watched. */
     bool signalled_barrier; /* It counts in the group's `barrier_signals`. */
     bool barrier_completed; /* Since it last waited for that. */
     bool has_matrix_scales;
@@ -103,7 +105,8 @@ struct isa_group {
     uint32_t id[3];
     uint32_t size[3];
     struct wave *waves;
-    struct waits *waits; /* Room for MAX_GROUP_WAVES, once a launch has needed it. */
+    struct waits *waits;   /* Room for MAX_GROUP_WAVES, once a launch has needed it. */
+    struct watch *watches; /* Likewise. */
     plane *vgprs;
     uint32_t wave_count;
     uint32_t wave_capacity;

@@ -39,7 +39,14 @@ bool isa_transfer(struct wave *wave, const struct transfer *transfer);
 bool isa_transfer_in_range(struct wave *wave, struct transfer transfer, uint64_t in_range);
 /* Global bytes of any length, without telling the observer. */
 bool isa_copy_bytes(struct wave *wave, const struct transfer *transfer, unsigned lane, void *bytes);
-bool isa_observe(struct wave *wave, const struct transfer *transfer);
+
+/* watch/access.c */
+bool isa_show_access(struct wave *wave, const struct transfer *transfer);
+
+ISA_INLINE bool isa_observe(struct wave *wave, const struct transfer *transfer)
+{
+    return !wave->executor->host->observe_access || isa_show_access(wave, transfer);
+}
 
 /*
  * Scratch lies in memory with the lanes' words interleaved, so an access is split at each word. `transfer->addresses`

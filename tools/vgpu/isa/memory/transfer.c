@@ -73,31 +73,6 @@ bool isa_copy_bytes(struct wave *wave, const struct transfer *transfer, unsigned
     return true;
 }
 
-bool isa_observe(struct wave *wave, const struct transfer *transfer)
-{
-    const struct isa_host *host = wave->executor->host;
-    if (!host->observe_access)
-        return true;
-
-    bool swap = transfer->kind == ISA_ACCESS_ATOMIC && transfer->atomic == ATOMIC_SWAP;
-    struct isa_location location = isa_locate(wave);
-    struct isa_access access = {
-        .location = &location,
-        .space = transfer->space,
-        .kind = transfer->kind,
-        .flags = transfer->flags | (swap ? ISA_ACCESS_SWAP : 0),
-        .size = transfer->size,
-        .lanes = transfer->lanes,
-        .addresses = transfer->addresses,
-        .lds = wave->group->lds,
-        .data = transfer->kind == ISA_ACCESS_WRITE ? (const uint32_t *)transfer->data : NULL,
-    };
-    if (host->observe_access(host->context, &access))
-        return true;
-    isa_fault_plain(wave, ISA_FAULT_STOPPED, "stopped by the checker");
-    return false;
-}
-
 /* ---- Moving data ---- */
 
 ISA_INLINE void load_lane(plane *result, size_t lane, const uint8_t *bytes, unsigned size)

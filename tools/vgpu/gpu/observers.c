@@ -1,0 +1,109 @@
+#include "gpu/observers.h"
+
+#include "base/report.h"
+
+#include <stdlib.h>
+
+struct watcher {
+    const struct vgpu_observer *observer;
+    void *context;
+};
+
+struct observation {
+    size_t count;
+    struct watcher watchers[VGPU_MAX_OBSERVERS];
+};
+
+#define for_each_watcher(watcher, observation)                                                                         \
+    for (const struct watcher *watcher = (observation)->watchers;                                                      \
+         watcher < (observation)->watchers + (observation)->count; watcher++)
+
+static struct observation all;
+
+void vgpu_observe(const struct vgpu_observer *observer)
+{
+    if (all.count == VGPU_MAX_OBSERVERS)
+        require_memory(NULL);
+    all.watchers[all.count++].observer = observer;
+}
+
+enum isa_load_purpose vgpu_probe_load(const struct isa_access *access)
+{
+    return isa_probe_load(access);
+}
+
+static struct observation *copy_of(const struct observation *observation)
+{
+    struct observation *copy = allocate(sizeof(*copy));
+
+    *copy = *observation;
+    return copy;
+}
+
+struct observation *observers_begin_dispatch(const struct isa_launch *launch, const struct isa_dispatch_shape *shape)
+{
+    struct observation dispatch = {0};
+
+    for_each_watcher(watcher, &all) {
+        void *context = watcher->observer->begin_dispatch(launch, shape);
+        if (context)
+            dispatch.watchers[dispatch.count++] = (struct watcher){watcher->observer, context};
+    }
+    return dispatch.count ? copy_of(&dispatch) : NULL;
+}
+
+void observers_end_dispatch(struct observation *dispatch)
+{
+    for_each_watcher(watcher, dispatch)
+        watcher->observer->end_dispatch(watcher->context);
+    free(dispatch);
+}
+
+struct observation *observers_begin_group(const struct observation *dispatch)
+{
+    struct observation *group = copy_of(dispatch);
+
+    for (struct watcher *watcher = group->watchers; watcher < group->watchers + group->count; watcher++)
+        watcher->context = watcher->observer->begin_group(watcher->context);
+    return group;
+}
+
+void observers_end_group(struct observation *group)
+{
+    for_each_watcher(watcher, group)
+        watcher->observer->end_group(watcher->context);
+    free(group);
+}
+
+void observers_access(const struct observation *group, const struct isa_access *access, const struct isa_host *host)
+{
+    for_each_watcher(watcher, group) {
+        if (watcher->observer->access)
+            watcher->observer->access(watcher->context, access, host);
+    }
+}
+
+void observers_event(const struct observation *group, struct isa_event *event, const struct isa_host *host)
+{
+    for_each_watcher(watcher, group) {
+        if (watcher->observer->event)
+            watcher->observer->event(watcher->context, event, host);
+    }
+}
+
+bool observers_want_instructions(const struct observation *group)
+{
+    for_each_watcher(watcher, group) {
+        if (watcher->observer->instruction)
+            return true;
+    }
+    return false;
+}
+
+void observers_instruction(const struct observation *group, const struct isa_step *step)
+{
+    for_each_watcher(watcher, group) {
+        if (watcher->observer->instruction)
+            watcher->observer->instruction(watcher->context, step);
+    }
+}
