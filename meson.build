@@ -31,9 +31,13 @@ build_tests = get_option('tests').disable_auto_if(meson.is_subproject()).allowed
 subdir('src/nvidia')
 if nvidia
   if build_tests
-    src_include = include_directories('src')
-    subdir('tools/common')
-    subdir('tools/hip-bench')
+    # The tests and the demo need nothing but CUDA's toolkit. hip-bench needs Jansson too.
+    if dependency('jansson', required: false).found()
+      src_include = include_directories('src')
+      subdir('tools/common')
+      subdir('tools/hip-bench')
+    endif
+    subdir('tests/harness')
     subdir('tests/api')
     subdir('tests/nvidia')
   endif

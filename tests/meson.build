@@ -40,6 +40,7 @@ launch_depends = runnable
 # The suite `long` runs only when it is named. The timeouts allow for a machine that is busy with other work.
 add_test_setup('default', exclude_suites: ['long'], timeout_multiplier: 4, is_default: true)
 
+subdir('harness')
 subdir('unit')
 subdir('api')
 test('nvidia-page', gen_nvidia, args: ['docs', '--check'], suite: 'unit')

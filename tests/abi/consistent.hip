@@ -6,22 +6,16 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "../harness/checks.h"
+
 extern "C" {
 #include "pretend.h"
 }
 
 static hipDeviceProp_t device;
-static int failures;
+static bool executes;
 
-#define EXPECT(condition) expect(condition, #condition, __LINE__)
-#define OK(call) EXPECT((call) == hipSuccess)
-
-static void expect(bool holds, const char *text, int line)
-{
-    if (!holds)
-        printf("line %d on %s: %s\n", line, device.gcnArchName, text);
-    failures += !holds;
-}
+#define OK(call) CHECK((call) == hipSuccess)
 
 __global__ void light()
 {
@@ -54,16 +48,16 @@ static void occupancy_keeps_to_the_limits(const void *kernel)
     hipFuncAttributes uses;
 
     OK(hipFuncGetAttributes(&uses, kernel));
-    EXPECT(uses.maxThreadsPerBlock <= device.maxThreadsPerBlock);
-    EXPECT(uses.numRegs * uses.maxThreadsPerBlock <= device.regsPerBlock);
-    EXPECT(uses.maxDynamicSharedSizeBytes + uses.sharedSizeBytes == device.sharedMemPerBlock);
+    CHECK(uses.maxThreadsPerBlock <= device.maxThreadsPerBlock);
+    CHECK(uses.numRegs * uses.maxThreadsPerBlock <= device.regsPerBlock);
+    CHECK(uses.maxDynamicSharedSizeBytes + uses.sharedSizeBytes == device.sharedMemPerBlock);
     for (int threads = 1; threads <= uses.maxThreadsPerBlock; threads += threads < 64 ? 63 : 64) {
         int blocks = resident(kernel, threads, 0);
-        EXPECT(blocks >= 1 && blocks <= device.maxBlocksPerMultiProcessor);
-        EXPECT(blocks * threads <= device.maxThreadsPerMultiProcessor);
-        EXPECT(blocks * threads * uses.numRegs <= device.regsPerMultiprocessor);
+        CHECK(blocks >= 1 && blocks <= device.maxBlocksPerMultiProcessor);
+        CHECK(blocks * threads <= device.maxThreadsPerMultiProcessor);
+        CHECK(blocks * threads * uses.numRegs <= device.regsPerMultiprocessor);
     }
-    EXPECT(resident(kernel, uses.maxThreadsPerBlock + 1, 0) == 0);
+    CHECK(resident(kernel, uses.maxThreadsPerBlock + 1, 0) == 0);
 }
 
 /* LLVM's AMDGPUUsage: a block's shared memory is allocated in steps of 128 words, or of 320 on gfx950. */
@@ -74,9 +68,19 @@ static void shared_memory_comes_in_steps(const void *kernel)
     for (int blocks = 1; blocks <= 7; blocks++) {
         size_t bytes = 0;
         OK(hipOccupancyAvailableDynamicSMemPerBlock(&bytes, kernel, blocks, 64));
-        EXPECT(bytes == device.sharedMemPerMultiprocessor / blocks / step * step);
-        EXPECT(resident(kernel, 64, bytes) == blocks && resident(kernel, 64, bytes + 1) < blocks);
+        CHECK(bytes == device.sharedMemPerMultiprocessor / blocks / step * step);
+        CHECK(resident(kernel, 64, bytes) == blocks && resident(kernel, 64, bytes + 1) < blocks);
     }
+}
+
+TEST_CASE(occupancy_agrees_with_the_properties)
+{
+    occupancy_keeps_to_the_limits((const void *)light);
+    occupancy_keeps_to_the_limits((const void *)heavy);
+    CHECK(resident((const void *)light, 1, 0) == device.maxBlocksPerMultiProcessor);
+    shared_memory_comes_in_steps((const void *)light);
+    if (pretend.cooperative_units)
+        CHECK(device.multiProcessorCount == 2 && attribute(hipDeviceAttributePhysicalMultiProcessorCount) > 2);
 }
 
 static bool launches(dim3 grid, dim3 block, size_t shared_bytes)
@@ -84,23 +88,23 @@ static bool launches(dim3 grid, dim3 block, size_t shared_bytes)
     return hipLaunchKernel((const void *)light, grid, block, nullptr, shared_bytes) == hipSuccess;
 }
 
-static void launches_keep_to_the_limits()
+TEST_CASE(launches_keep_to_the_limits)
 {
     const int *most = device.maxThreadsDim;
 
-    EXPECT(launches(1, dim3(most[0]), 0) && !launches(1, dim3(most[0] + 1), 0));
-    EXPECT(launches(1, dim3(1, most[1]), 0) && !launches(1, dim3(1, most[1] + 1), 0));
-    EXPECT(launches(1, dim3(1, 1, most[2]), 0) && !launches(1, dim3(1, 1, most[2] + 1), 0));
-    EXPECT(!launches(1, dim3(2, device.maxThreadsPerBlock / 2 + 1), 0));
-    EXPECT(launches(1, 1, device.sharedMemPerBlockOptin) && !launches(1, 1, device.sharedMemPerBlockOptin + 1));
-    EXPECT(launches(dim3(1, device.maxGridSize[1]), 1, 0) && launches(dim3(1, 1, device.maxGridSize[2]), 1, 0));
+    CHECK(launches(1, dim3(most[0]), 0) && !launches(1, dim3(most[0] + 1), 0));
+    CHECK(launches(1, dim3(1, most[1]), 0) && !launches(1, dim3(1, most[1] + 1), 0));
+    CHECK(launches(1, dim3(1, 1, most[2]), 0) && !launches(1, dim3(1, 1, most[2] + 1), 0));
+    CHECK(!launches(1, dim3(2, device.maxThreadsPerBlock / 2 + 1), 0));
+    CHECK(launches(1, 1, device.sharedMemPerBlockOptin) && !launches(1, 1, device.sharedMemPerBlockOptin + 1));
+    CHECK(launches(dim3(1, device.maxGridSize[1]), 1, 0) && launches(dim3(1, 1, device.maxGridSize[2]), 1, 0));
 
     int grid = 0, block = 0;
     OK(hipOccupancyMaxPotentialBlockSize(&grid, &block, light));
-    EXPECT(grid == resident((const void *)light, block, 0) * device.multiProcessorCount);
+    CHECK(grid == resident((const void *)light, block, 0) * device.multiProcessorCount);
     if (device.cooperativeLaunch) {
         OK(hipLaunchCooperativeKernel(light, grid, block, nullptr));
-        EXPECT(hipLaunchCooperativeKernel(light, grid + 1, block, nullptr) == hipErrorCooperativeLaunchTooLarge);
+        CHECK(hipLaunchCooperativeKernel(light, grid + 1, block, nullptr) == hipErrorCooperativeLaunchTooLarge);
     }
     OK(hipDeviceSynchronize());
 }
@@ -110,8 +114,10 @@ __global__ void count_threads(double *sum, double each)
     atomicAdd(sum, each);
 }
 
-static void the_largest_cooperative_grid_runs_whole()
+TEST_CASE(the_largest_cooperative_grid_runs_whole)
 {
+    if (!executes)
+        case_skip("the GPU executes nothing");
     hipLaunchAttribute cooperative = {};
     hipLaunchConfig_t launch = {};
     double *sum = nullptr;
@@ -126,7 +132,7 @@ static void the_largest_cooperative_grid_runs_whole()
     OK(hipMemset(sum, 0, sizeof(*sum)));
     OK(hipLaunchKernelEx(&launch, count_threads, sum, 3)); /* The int must become a double. */
     OK(hipMemcpy(&found, sum, sizeof(found), hipMemcpyDeviceToHost));
-    EXPECT(found == 3.0 * device.maxBlocksPerMultiProcessor * device.multiProcessorCount);
+    CHECK(found == 3.0 * device.maxBlocksPerMultiProcessor * device.multiProcessorCount);
     OK(hipFree(sum));
 }
 
@@ -167,46 +173,46 @@ static bool makes_pitched_texture(void *memory, size_t width, size_t height, siz
            hipDestroyTextureObject(texture) == hipSuccess;
 }
 
-static void images_keep_to_the_limits()
+TEST_CASE(images_keep_to_the_limits)
 {
     if (!attribute(hipDeviceAttributeImageSupport)) {
-        EXPECT(!makes_array(1, 0, 0, 0) && !device.maxTexture2D[0] && !device.maxTexture2DLinear[2]);
+        CHECK(!makes_array(1, 0, 0, 0) && !device.maxTexture2D[0] && !device.maxTexture2DLinear[2]);
         return;
     }
-    EXPECT(arrays_end_at(&device.maxTexture1D, 1, 0));
-    EXPECT(arrays_end_at(&device.maxTexture1DMipmap, 1, 0, 2));
-    EXPECT(arrays_end_at(device.maxTexture1DLayered, 2, hipArrayLayered));
-    EXPECT(arrays_end_at(device.maxTexture2D, 2, 0));
-    EXPECT(arrays_end_at(device.maxTexture2DMipmap, 2, 0, 2));
-    EXPECT(arrays_end_at(device.maxTexture2DGather, 2, hipArrayTextureGather));
-    EXPECT(arrays_end_at(device.maxTexture2DLayered, 3, hipArrayLayered));
-    EXPECT(arrays_end_at(device.maxTexture3D, 3, 0));
-    EXPECT(arrays_end_at(&device.maxSurface1D, 1, hipArraySurfaceLoadStore));
-    EXPECT(arrays_end_at(device.maxSurface2D, 2, hipArraySurfaceLoadStore));
-    EXPECT(arrays_end_at(device.maxSurface3D, 3, hipArraySurfaceLoadStore));
+    CHECK(arrays_end_at(&device.maxTexture1D, 1, 0));
+    CHECK(arrays_end_at(&device.maxTexture1DMipmap, 1, 0, 2));
+    CHECK(arrays_end_at(device.maxTexture1DLayered, 2, hipArrayLayered));
+    CHECK(arrays_end_at(device.maxTexture2D, 2, 0));
+    CHECK(arrays_end_at(device.maxTexture2DMipmap, 2, 0, 2));
+    CHECK(arrays_end_at(device.maxTexture2DGather, 2, hipArrayTextureGather));
+    CHECK(arrays_end_at(device.maxTexture2DLayered, 3, hipArrayLayered));
+    CHECK(arrays_end_at(device.maxTexture3D, 3, 0));
+    CHECK(arrays_end_at(&device.maxSurface1D, 1, hipArraySurfaceLoadStore));
+    CHECK(arrays_end_at(device.maxSurface2D, 2, hipArraySurfaceLoadStore));
+    CHECK(arrays_end_at(device.maxSurface3D, 3, hipArraySurfaceLoadStore));
 
     const int *most = device.maxTexture2DLinear;
     size_t row = device.texturePitchAlignment;
     void *memory = nullptr;
     OK(hipMalloc(&memory, row * (most[1] + 1) + 2 * (size_t)most[2]));
-    EXPECT(makes_pitched_texture(memory, 1, most[1], row) && !makes_pitched_texture(memory, 1, most[1] + 1, row));
-    EXPECT(makes_pitched_texture(memory, most[0], 2, most[2]) &&
-           !makes_pitched_texture(memory, most[0] + 1, 1, most[2]));
+    CHECK(makes_pitched_texture(memory, 1, most[1], row) && !makes_pitched_texture(memory, 1, most[1] + 1, row));
+    CHECK(makes_pitched_texture(memory, most[0], 2, most[2]) &&
+          !makes_pitched_texture(memory, most[0] + 1, 1, most[2]));
     OK(hipFree(memory));
 }
 
-static void memory_has_one_size()
+TEST_CASE(memory_has_one_size)
 {
     size_t available = 0, total = 0, by_device = 0;
     void *memory = nullptr;
 
     OK(hipMemGetInfo(&available, &total));
     OK(hipDeviceTotalMem(&by_device, 0));
-    EXPECT(total == device.totalGlobalMem && total == by_device && available <= total);
-    EXPECT(hipMalloc(&memory, total + 1) == hipErrorOutOfMemory);
-    EXPECT(device.integrated == pretend.apu);
+    CHECK(total == device.totalGlobalMem && total == by_device && available <= total);
+    CHECK(hipMalloc(&memory, total + 1) == hipErrorOutOfMemory);
+    CHECK(device.integrated == pretend.apu);
     if (pretend.apu)
-        EXPECT(total == pretend.available_bytes && available == total);
+        CHECK(total == pretend.available_bytes && available == total);
 }
 
 int main(int count, char **arguments)
@@ -216,17 +222,14 @@ int main(int count, char **arguments)
     pretend.available_bytes = pretend.apu ? UINT64_C(1) << 40 : 0;
     pretend.cooperative_units = strcmp(mode, "fewer-units") == 0 ? 2 : 0;
 
-    OK(hipGetDeviceProperties(&device, 0));
-    occupancy_keeps_to_the_limits((const void *)light);
-    occupancy_keeps_to_the_limits((const void *)heavy);
-    EXPECT(resident((const void *)light, 1, 0) == device.maxBlocksPerMultiProcessor);
-    shared_memory_comes_in_steps((const void *)light);
-    launches_keep_to_the_limits();
-    if (strcmp(mode, "executes") == 0)
-        the_largest_cooperative_grid_runs_whole();
-    images_keep_to_the_limits();
-    memory_has_one_size();
-    if (pretend.cooperative_units)
-        EXPECT(device.multiProcessorCount == 2 && attribute(hipDeviceAttributePhysicalMultiProcessorCount) > 2);
-    return failures != 0;
+    executes = strcmp(mode, "executes") == 0;
+    if (hipGetDeviceProperties(&device, 0) != hipSuccess) {
+        puts("the device has no properties");
+        return EXIT_FAILED;
+    }
+
+    suite suite = {};
+    suite.name = device.gcnArchName;
+    /* The mode stands in for the program's name, so that the words after it select cases. */
+    return count > 1 ? harness_main(&suite, count - 1, arguments + 1) : harness_main(&suite, count, arguments);
 }

@@ -132,7 +132,7 @@ test(
 consistent = executable(
   'consistent',
   hip_objects.process('consistent.hip', extra_args: ['--offload-arch=gfx1030', '--offload-arch=gfx942', '--offload-arch=gfx1100']),
-  dependencies: [hip_dep, pretend_dep],
+  dependencies: [hip_dep, harness_dep, pretend_dep],
   link_language: 'c',
 )
 test('consistent', launch, args: ['--', consistent, 'executes'], depends: launch_depends, suite: 'gpu')

@@ -46,13 +46,13 @@ conformance_kernels = files(
   'texture.hip',
 )
 
-conformance_harness = files(
-  'harness/check.c',
-  'harness/child.c',
-  'harness/differences.c',
-  'harness/fixtures.c',
-  'harness/main.c',
-  'harness/runtime.c',
+conformance_support = files(
+  'support/child.c',
+  'support/differences.c',
+  'support/fixtures.c',
+  'support/hip_checks.c',
+  'support/main.c',
+  'support/runtime.c',
 )
 conformance_args = ['-O0', '-DDIFFERENCES_FOLDER="@0@"'.format(meson.current_source_dir() / 'differences')]
 
@@ -90,13 +90,13 @@ endforeach
 if nvidia
   conformance = executable(
     'hip-conformance',
-    'harness/start.c',
-    conformance_harness,
+    'support/start.c',
+    conformance_support,
     conformance_cases,
     '../nvidia/cases.c',
     hip_objects.process(conformance_kernels),
     c_args: conformance_args,
-    dependencies: [hip_dep, cxx_runtime_dep, threads_dep, dl_dep],
+    dependencies: [hip_dep, harness_dep, cxx_runtime_dep, dl_dep],
   )
   test('conformance', conformance, args: ['--expect', 'cuda', '--large'], suite: 'gpu', is_parallel: false, timeout: 600)
   subdir_done()
@@ -105,14 +105,14 @@ endif
 # Bound lazily to whichever runtime the program links, so that a function which an old one lacks stops nothing.
 conformance_lib = shared_library(
   'hip-conformance',
-  conformance_harness,
+  conformance_support,
   conformance_cases,
   conformance_amd_cases,
   hip_objects.process(conformance_kernels, extra_args: conformance_kernel_flags + conformance_more_flags),
   c_args: conformance_args,
   link_args: '-Wl,-z,lazy',
   include_directories: hip_include,
-  dependencies: [cxx_runtime_dep, threads_dep, dl_dep],
+  dependencies: [harness_dep, cxx_runtime_dep, dl_dep],
   override_options: 'b_lundef=false',
 )
 if not is_variable('layer_libs')
@@ -125,8 +125,8 @@ foreach layer, suffix : {'libhip': '', '5': '-5', '6': '-6'}
   conformance_programs += {
     layer: executable(
       'hip-conformance' + suffix,
-      'harness/start.c',
-      layer == '5' ? files('harness/abi5.c') : [],
+      'support/start.c',
+      layer == '5' ? files('support/abi5.c') : [],
       include_directories: hip_include,
       link_with: [conformance_lib, layer_libs[layer]],
       link_args: ['-Wl,--allow-shlib-undefined', '-Wl,--enable-new-dtags'],
@@ -186,7 +186,7 @@ rocr7_loader = hip7_libdir / 'ld-linux-x86-64.so.2'
 if fs.exists(rocr7_loader)
   on_rocr7 = executable(
     'hip-conformance-rocr7',
-    'harness/start.c',
+    'support/start.c',
     include_directories: hip_include,
     link_with: [conformance_lib, layer_libs['libhip']],
     link_args: ['-Wl,--allow-shlib-undefined', '-Wl,--dynamic-linker=' + rocr7_loader],

@@ -13,83 +13,45 @@
 
 #include <hip/hip_runtime_api.h>
 
+#include "../harness/checks.h"
+
 #ifdef __cplusplus
 extern "C" {
 #endif
 
-#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
-#define KIB ((size_t)1 << 10)
-#define MIB ((size_t)1 << 20)
-#define GIB ((size_t)1 << 30)
-
 /* ---- Cases ---- */
 
-enum case_flags {
-    ANYWHERE = 0,
-    AMD_ONLY = 1 << 0,    /* has no meaning on NVIDIA */
-    LIBHIP_ONLY = 1 << 1, /* a promise of ours where HIP and CUDA leave the behaviour undefined */
-    NVIDIA_ONLY = 1 << 2,
-    TWO_GPUS = 1 << 3,
-    CONCURRENT = 1 << 4, /* work on one stream must finish while another is held up */
-    ALONE = 1 << 5,      /* gets a process in which no HIP call was made, and may leave it in any state */
-    LARGE = 1 << 6,      /* moves gigabytes: runs with --large */
-};
-
-struct test_case {
-    const char *name;
-    const char *covers;
-    unsigned flags;
-    void (*run)(void);
-    const char *file;
-    int line;
-};
-
-void case_register(const struct test_case *test);
+/* The flags of a case, besides ALONE. */
+#define ANYWHERE 0U
+#define AMD_ONLY (FIRST_SUITE_FLAG << 0)    /* has no meaning on NVIDIA */
+#define LIBHIP_ONLY (FIRST_SUITE_FLAG << 1) /* a promise of ours where HIP and CUDA leave the behaviour undefined */
+#define NVIDIA_ONLY (FIRST_SUITE_FLAG << 2)
+#define TWO_GPUS (FIRST_SUITE_FLAG << 3)
+#define CONCURRENT (FIRST_SUITE_FLAG << 4) /* work on one stream must finish while another is held up */
+#define LARGE (FIRST_SUITE_FLAG << 5)      /* moves gigabytes: runs with --large */
 
 /* `covers` names the functions that the case would catch doing nothing. A runtime that lacks one skips the case. */
-#define CASE(name, covers, flags)                                                                                      \
-    static void case_##name(void);                                                                                     \
-    __attribute__((constructor)) static void register_##name(void)                                                     \
-    {                                                                                                                  \
-        static const struct test_case test = {#name, covers, flags, case_##name, __FILE__, __LINE__};                  \
-        case_register(&test);                                                                                          \
-    }                                                                                                                  \
-    static void case_##name(void)
+#define CASE(name, covers, flags) TEST_CASE_WITH(name, flags, covers)
 
-/* ---- Checks. OK and REQUIRE end the calling thread when they fail; the others let it go on. ---- */
+/* ---- Checks, besides those of checks.h. OK abandons the case when it fails; the others let it go on. ---- */
 
-#define OK(call) (check_begin(__FILE__, __LINE__, #call), check_success(__FILE__, __LINE__, #call, (call)))
+#define OK(call) (case_note_step(__FILE__, __LINE__, #call), check_success(__FILE__, __LINE__, #call, (call)))
 #define FAILS(call, error) FAILS_EITHER_AS(#call, call, error, error)
 #define FAILS_EITHER(call, error, other) FAILS_EITHER_AS(#call, call, error, other)
 #define FAILS_EITHER_AS(text, call, error, other)                                                                      \
-    (check_begin(__FILE__, __LINE__, text), check_error(__FILE__, __LINE__, text, (call), error, other))
+    (case_note_step(__FILE__, __LINE__, text), check_error(__FILE__, __LINE__, text, (call), error, other))
 #define SUCCEEDS(call) FAILS_EITHER_AS(#call, call, hipSuccess, hipSuccess)
-#define REFUSED(call) (check_begin(__FILE__, __LINE__, #call), check_refused(__FILE__, __LINE__, #call, (call)))
-#define CHECK(condition) check_true(__FILE__, __LINE__, #condition, (condition))
-#define REQUIRE(condition) (check_true(__FILE__, __LINE__, #condition, (condition)) ? (void)0 : case_abandon())
-#define CHECK_EQUAL(actual, expected)                                                                                  \
-    check_equal(__FILE__, __LINE__, #actual, (long long)(actual), (long long)(expected))
-#define CHECK_TEXT(actual, expected) check_text(__FILE__, __LINE__, #actual, actual, expected)
-/* Both sides are host memory. */
-#define CHECK_BYTES(actual, expected, bytes) check_bytes(__FILE__, __LINE__, #actual, actual, expected, bytes)
+#define REFUSED(call) (case_note_step(__FILE__, __LINE__, #call), check_refused(__FILE__, __LINE__, #call, (call)))
 /* `actual` is any memory that hipMemcpy reads. */
 #define CHECK_DEVICE_BYTES(actual, expected, bytes)                                                                    \
     check_bytes(__FILE__, __LINE__, #actual, downloaded(actual, bytes), expected, bytes)
-/* On libhip, a message since the case began holds this text. */
+/* Checks that libhip has logged a message with this text since the case began. Other runtimes always pass. */
 #define CHECK_MESSAGE(text) check_message(__FILE__, __LINE__, text)
 
-void check_begin(const char *file, int line, const char *text);
 void check_success(const char *file, int line, const char *text, hipError_t result);
 void check_error(const char *file, int line, const char *text, hipError_t result, hipError_t error, hipError_t other);
 void check_refused(const char *file, int line, const char *text, hipError_t result);
-bool check_true(const char *file, int line, const char *text, bool condition);
-bool check_equal(const char *file, int line, const char *text, long long actual, long long expected);
-bool check_text(const char *file, int line, const char *text, const char *actual, const char *expected);
-bool check_bytes(const char *file, int line, const char *text, const void *actual, const void *expected, size_t bytes);
 void check_message(const char *file, int line, const char *text);
-__attribute__((noreturn)) void case_abandon(void);
-/* For what only the running case can find out, such as a device attribute. */
-__attribute__((noreturn)) void case_skip(const char *reason);
 
 /* ---- The runtime under test ---- */
 

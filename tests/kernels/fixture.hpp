@@ -1,22 +1,13 @@
-// What the cases share: registration, arrays on both sides, and comparisons.
+// What the cases share: arrays that live on both the host and the GPU, and comparisons.
 #ifndef TESTS_KERNELS_FIXTURE_HPP
 #define TESTS_KERNELS_FIXTURE_HPP
 
-#include "harness.h"
+#include "compare.h"
 
 #include <hip/hip_runtime.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-
-#define TEST_CASE(name)                                                                                                \
-    static void run_##name();                                                                                          \
-    __attribute__((constructor)) static void register_##name()                                                         \
-    {                                                                                                                  \
-        static test_case test = {#name, run_##name, nullptr};                                                          \
-        harness_register(&test);                                                                                       \
-    }                                                                                                                  \
-    static void run_##name()
 
 #define CHECK(call) check_call(call, #call)
 

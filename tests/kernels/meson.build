@@ -2,8 +2,8 @@
 stock_libdirs = {'5': stock5_libdir, '6': rocm6_prefix / 'lib'}
 # On 5.2.3, one of two streams that print at once sometimes waits for ever, while its listener polls. The cause is unknown.
 not_on_stock = {'5': '@(libhip_*|printf_many_threads)', '6': 'libhip_*'}
-kernel_harness = static_library('kernel-harness', 'harness.c')
-kernel_deps = [declare_dependency(link_whole: kernel_harness), cxx_runtime_dep, dl_dep]
+kernel_harness = static_library('kernel-harness', 'compare.c', link_whole: harness_lib)
+kernel_deps = [declare_dependency(link_with: kernel_harness), harness_libraries, cxx_runtime_dep, dl_dep]
 
 # Each has its source, its flags, and whether hipcc builds it.
 kernel_programs = {

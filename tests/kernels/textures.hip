@@ -66,10 +66,8 @@ TEST_CASE(texture_forms)
 #ifdef __HIP_PLATFORM_AMD__
     CHECK(hipDeviceGetAttribute(&has_images, hipDeviceAttributeImageSupport, 0));
 #endif
-    if (!has_images) {
-        puts("skipped: this GPU has no textures");
-        exit(77);
-    }
+    if (!has_images)
+        case_skip("this GPU has no textures");
     Counting plane(0, false), normalized(0, true), layers(3, true);
     sample_forms<<<1, 1>>>(results.upload(), plane.texture, normalized.texture, layers.texture, layers.surface);
     read_written<<<1, 1>>>(results.device() + 13, layers.texture);

@@ -21,7 +21,7 @@ RULES = range(1, 27)
 CORE = "src/api/libhip-core.so"
 SECONDS = 120
 # A test has noticed when it says so. A crash of the launcher, or a mistyped command, says none of these.
-NOTICED = re.compile(r"^FAIL|: FAILED|^failed: |rule \d+ \(.*\) is broken")
+NOTICED = re.compile(r"^FAIL|^\[  FAILED  \]|: FAILED|^failed: |rule \d+ \(.*\) is broken")
 
 
 def mutated(text, mutation):

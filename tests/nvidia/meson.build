@@ -48,7 +48,7 @@ if mpi_dep.found() and mpirun.found()
   test('example-halo', mpirun, args: ['--allow-run-as-root', '--oversubscribe', '-n', '2', halo], suite: 'gpu')
 endif
 
-kernel_harness = static_library('kernel-harness', '../kernels/harness.c')
+kernel_harness = static_library('kernel-harness', '../kernels/compare.c', link_whole: harness_lib)
 foreach name : ['ordinary', 'language', 'services', 'program_2016']
   program = executable(
     name,

@@ -18,3 +18,25 @@ unsigned activity_count(void)
         count++;
     return count;
 }
+
+bool activity_check(const struct activity *activity, const struct actor *actor, hipError_t error)
+{
+    if (error != hipSuccess)
+        case_fail("%s: %s: %s", activity->name, actor->last_call,
+                  error == WRONG_RESULT ? "does not hold" : hipGetErrorName(error));
+    return error == hipSuccess;
+}
+
+static void run_current_activity(void)
+{
+    const struct activity *activity = case_current()->data;
+    struct actor actor = {0};
+    activity_check(activity, &actor, activity_run(activity, &actor));
+}
+
+void activities_register_at(const char *file, int line, const struct activity *activities, size_t count,
+                            void (*run)(void))
+{
+    for (const struct activity *activity = activities; activity < activities + count; activity++)
+        case_register(&(struct test_case){activity->name, run ? run : run_current_activity, 0, activity, file, line});
+}

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-/* A device that can get no queue cannot wait for work of others, which then has to end by itself. */
+/* With no queue to be had, a release cannot wait for other streams and fails. It succeeds once their work has ended. */
 static bool undo_patiently(const struct undo *undo)
 {
     for (int i = 0; i < 1000; i++) {
@@ -18,7 +18,7 @@ static bool undo_patiently(const struct undo *undo)
 hipError_t activity_run(const struct activity *activity, struct actor *actor)
 {
     hipError_t error = activity->run(actor);
-    /* Work may still be using what is about to go. */
+    /* An activity that stopped early may have left work on the GPU that uses what is released below. */
     if (error != hipSuccess && error != hipErrorStreamCaptureUnsupported && error != hipErrorStreamCaptureInvalidated)
         (void)hipDeviceSynchronize();
 
@@ -30,10 +30,10 @@ hipError_t activity_run(const struct activity *activity, struct actor *actor)
             continue;
         if (!undo_patiently(undo)) {
             error = WRONG_RESULT;
-            actor->last_call = "giving a thing back, again and again";
+            actor->last_call = "releasing an object, in 1,000 tries";
         } else if (error == hipSuccess) {
             error = undone;
-            actor->last_call = "giving a thing back";
+            actor->last_call = "releasing an object";
         }
     }
     return error;

@@ -1,6 +1,6 @@
 /*
  * An activity is a short use of one part of the API that checks its own results. It stops at its first error, and
- * whatever it made is then given back. The stress, the soak and the sweeps of failures all run the same activities.
+ * whatever it made is then released. The stress, the soak and the sweeps of failures all run the same activities.
  */
 #pragma once
 
@@ -9,9 +9,8 @@
 
 #include <hip/hip_runtime_api.h>
 
+#include "../harness/checks.h"
 #include "kernels.h"
-
-#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
 enum {
     WORDS = 16, /* in each buffer, unless it says otherwise */
@@ -25,7 +24,7 @@ enum {
 struct actor {
     uint32_t random;
     uint64_t calls;
-    const char *last_call; /* its text */
+    const char *last_call; /* the source text of the last TRY or EXPECT */
     unsigned undo_count;
     struct undo {
         hipError_t (*call)(void *object);
@@ -45,10 +44,16 @@ extern const struct activity memory_activities[], stream_activities[], code_acti
 /* NULL past the last. */
 const struct activity *activity_at(unsigned index);
 unsigned activity_count(void);
-/* Gives the first error, and leaves that call in `last_call`. Giving a thing back is tried again. */
+/* Runs the activity and releases what it made. Gives the first error, and leaves the failed call in `last_call`. */
 hipError_t activity_run(const struct activity *activity, struct actor *actor);
+/* Fails the running case of the harness if `error`, which activity_run() gave, is one. Gives whether it is none. */
+bool activity_check(const struct activity *activity, const struct actor *actor, hipError_t error);
+/* Makes each activity a case whose data is the activity. A NULL `run` runs and checks it once. */
+#define activities_register(activities, count, run) activities_register_at(__FILE__, __LINE__, activities, count, run)
+void activities_register_at(const char *file, int line, const struct activity *activities, size_t count,
+                            void (*run)(void));
 
-/* Both leave the calling function on a failure. */
+/* On a failure, these return it from the calling function, since running short of something must be survived. */
 #define TRY(call)                                                                                                      \
     do {                                                                                                               \
         actor->calls++;                                                                                                \
@@ -63,7 +68,7 @@ hipError_t activity_run(const struct activity *activity, struct actor *actor);
         if (!(condition))                                                                                              \
             return WRONG_RESULT;                                                                                       \
     } while (0)
-/* The same for a function of ours, which counts and names its own calls. */
+/* TRY for a helper of these tests, which has already counted and named its own HIP calls. */
 #define STEP(call)                                                                                                     \
     do {                                                                                                               \
         hipError_t stepped = (call);                                                                                   \
@@ -72,13 +77,13 @@ hipError_t activity_run(const struct activity *activity, struct actor *actor);
     } while (0)
 
 uint32_t actor_random(struct actor *actor);
-/* The last thing noted is undone first. */
+/* Has call(object) run when the activity ends. The last one deferred runs first. */
 void actor_defer(struct actor *actor, hipError_t (*call)(void *object), void *object);
 
-/* What these make is given back when the activity ends. */
+/* What these make is released when the activity ends. */
 hipError_t make_stream(struct actor *actor, unsigned flags, hipStream_t *stream);
 hipError_t make_event(struct actor *actor, unsigned flags, hipEvent_t *event);
-hipError_t make_buffer(struct actor *actor, size_t bytes, uint32_t **words);      /* on the device, as it comes */
+hipError_t make_buffer(struct actor *actor, size_t bytes, uint32_t **words);      /* on the device, not zeroed */
 hipError_t make_words(struct actor *actor, hipStream_t stream, uint32_t **words); /* zeroed, in that stream's order */
 void *make_pageable(struct actor *actor, size_t bytes);                           /* zeroed and page-aligned */
 

@@ -26,7 +26,7 @@ static struct cost now(void)
     return since((struct cost){0});
 }
 
-/* This comes first. A queue that exists keeps some GPUs from going idle. */
+/* A queue that exists keeps some GPUs from going idle. This case counts from zero, so it must run first. */
 static hipError_t queues_come_when_needed(struct actor *actor)
 {
     hipStream_t streams[2];
@@ -153,7 +153,7 @@ static hipError_t large_update_takes_no_memory(struct actor *actor)
     return expect_words(actor, NULL, words, 3 * NODES);
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
     static const struct activity situations[] = {
         {"queues", queues_come_when_needed, 1},
@@ -163,13 +163,7 @@ int main(void)
         {"uploads with no wait", arguments_wait_for_room, 1},
         {"a large update", large_update_takes_no_memory, 1},
     };
-    int failures = 0;
     meter_install();
-    for (size_t i = 0; i < COUNT_OF(situations); i++) {
-        struct actor actor = {0};
-        bool failed = activity_run(&situations[i], &actor) != hipSuccess;
-        printf("%s: %s\n", situations[i].name, failed ? actor.last_call : "ok");
-        failures += failed;
-    }
-    return failures != 0;
+    activities_register(situations, COUNT_OF(situations), NULL);
+    return harness_main(&(struct suite){.name = "counts"}, argc, argv);
 }

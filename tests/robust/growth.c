@@ -265,19 +265,27 @@ static hipError_t set_up(struct actor *actor)
     return hipSuccess;
 }
 
-/* 0 on failure. */
 static uint64_t cost_of(const struct activity *situation, int size)
 {
     struct actor actor = {0};
     uint64_t before = accesses;
     count = size;
-    if (activity_run(situation, &actor) == hipSuccess)
-        return accesses - before;
-    printf("%s: %s failed\n", situation->name, actor.last_call);
-    return 0;
+    hipError_t error = activity_run(situation, &actor);
+    uint64_t cost = accesses - before;
+    if (!activity_check(situation, &actor, error))
+        case_abandon();
+    return cost;
 }
 
-int main(void)
+static void cost_grows_in_proportion(void)
+{
+    uint64_t few = cost_of(case_current()->data, FEW);
+    uint64_t many = cost_of(case_current()->data, MANY);
+    printf("%llu accesses for %d, and %llu for %d\n", (unsigned long long)few, FEW, (unsigned long long)many, MANY);
+    CHECK(few && many && many <= MOST_GROWTH * few);
+}
+
+int main(int argc, char **argv)
 {
     static const struct activity situations[] = {
         {"live allocations of a graph", live_allocations, 1},
@@ -293,18 +301,12 @@ int main(void)
         {"waits beside the blocks of a held stream", waits_beside_blocks_of_a_held_stream, 1},
         {"pools", pools, 1},
     };
-    if (!cost_of(&(struct activity){"the start", set_up, 1}, 0)) {
-        puts("nothing was counted: run this through `sanitize sharing`");
-        return 1;
+    uint64_t before = accesses;
+    if (activity_run(&(struct activity){"the start", set_up, 1}, &(struct actor){0}) != hipSuccess ||
+        accesses == before) {
+        puts("HIP does not work, or nothing was counted: run this through `sanitize sharing`");
+        return EXIT_FAILED;
     }
-    int failures = 0;
-    for (size_t i = 0; i < COUNT_OF(situations); i++) {
-        uint64_t few = cost_of(&situations[i], FEW);
-        uint64_t many = cost_of(&situations[i], MANY);
-        bool holds = few && many && many <= MOST_GROWTH * few;
-        printf("%s: %s: %llu accesses for %d, and %llu for %d\n", situations[i].name, holds ? "ok" : "FAILED",
-               (unsigned long long)few, FEW, (unsigned long long)many, MANY);
-        failures += !holds;
-    }
-    return failures != 0;
+    activities_register(situations, COUNT_OF(situations), cost_grows_in_proportion);
+    return harness_main(&(struct suite){.name = "growth"}, argc, argv);
 }

@@ -13,7 +13,7 @@ robust_dep = declare_dependency(
     c_args: '-DCODE_OBJECT="@0@"'.format(robust_code_object.full_path()),
     include_directories: hip_include,
   ),
-  dependencies: [hip_dep, cxx_runtime_dep, threads_dep, dl_dep],
+  dependencies: [hip_dep, harness_dep, cxx_runtime_dep, dl_dep],
 )
 robust_test = {'depends': [launch_depends, robust_code_object], 'timeout': 120}
 

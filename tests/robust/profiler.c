@@ -66,16 +66,18 @@ void hsa_signal_store_relaxed(hsa_signal_t signal, hsa_signal_value_t value)
     REAL(hsa_signal_store_relaxed)(signal, value);
 }
 
-int main(void)
+TEST_CASE(a_profiler_sees_every_packet)
 {
     struct actor actor = {0};
     for (unsigned i = 0; i < 3 * activity_count(); i++) {
         const struct activity *activity = activity_at(i % activity_count());
-        if (activity_run(activity, &actor) != hipSuccess) {
-            printf("%s: %s failed\n", activity->name, actor.last_call);
-            return 1;
-        }
+        if (!activity_check(activity, &actor, activity_run(activity, &actor)))
+            return;
     }
-    printf("the first queue had %llu packets\n", (unsigned long long)shadows[0].write_index);
-    return shadows[0].write_index < 100;
+    CHECK(shadows[0].write_index >= 100);
+}
+
+int main(int argc, char **argv)
+{
+    return harness_main(&(struct suite){.name = "profiler"}, argc, argv);
 }

@@ -18,11 +18,12 @@ enum {
     TRIES = 4, /* caches grow as timing has it, and a leak shows every time */
     BALLAST_BYTES = 2 << 20,
     MOST_BALLAST = 256,
+    MOST_FAILURES = 20,
     REMEMBERED = 70,
     FOR_EVER = 1 << 30
 };
 
-enum verdict {
+enum outcome {
     PASSED,
     FAILED,
     NEVER_SHORT,
@@ -76,7 +77,7 @@ static hipError_t start(struct actor *actor)
 
 static const struct activity starting = {"the start", start, 1};
 
-static enum verdict complain(const struct activity *activity, const struct actor *actor, const char *when,
+static enum outcome complain(const struct activity *activity, const struct actor *actor, const char *when,
                              hipError_t error)
 {
     printf("%s, %s %s was refused: %s: %s\n", activity->name, when, report->refused.request, actor->last_call,
@@ -85,7 +86,7 @@ static enum verdict complain(const struct activity *activity, const struct actor
 }
 
 /* Point 0 is no shortage. */
-static enum verdict run_trial(const struct shortage *shortage, const struct activity *activity, unsigned point)
+static enum outcome run_trial(const struct shortage *shortage, const struct activity *activity, unsigned point)
 {
     struct actor actor = {.last_call = "hipInit"};
     meter_install();
@@ -122,7 +123,7 @@ static enum verdict run_trial(const struct shortage *shortage, const struct acti
     return was_short || !point ? PASSED : NEVER_SHORT;
 }
 
-static enum verdict trial(const struct shortage *shortage, const struct activity *activity, unsigned point)
+static enum outcome trial(const struct shortage *shortage, const struct activity *activity, unsigned point)
 {
     int status = 0;
     *report = (struct report){.refused.request = "nothing"};
@@ -148,15 +149,15 @@ static bool holds_more(const struct holdings *some, const struct holdings *usual
            some->executables > usual->executables || some->descriptors > usual->descriptors;
 }
 
-static enum verdict trial_for_leaks(const struct shortage *shortage, const struct activity *activity, unsigned point,
+static enum outcome trial_for_leaks(const struct shortage *shortage, const struct activity *activity, unsigned point,
                                     struct holdings *usual)
 {
     struct holdings held;
     for (int i = 0; i < TRIES; i++) {
-        enum verdict verdict = trial(shortage, activity, point);
+        enum outcome outcome = trial(shortage, activity, point);
         held = report->holdings;
-        if (verdict != PASSED || !holds_more(&held, usual))
-            return verdict;
+        if (outcome != PASSED || !holds_more(&held, usual))
+            return outcome;
         struct refusal refused = report->refused;
         if (trial(shortage, activity, 0) == PASSED && holds_more(&report->holdings, usual))
             *usual = report->holdings;
@@ -191,34 +192,40 @@ static struct {
     unsigned points, errors, fatal, failures;
 } totals;
 
-static void sweep(const struct shortage *shortage, const struct activity *activity)
+static const struct shortage *chosen_shortage;
+
+static void sweep(void)
 {
+    const struct shortage *shortage = chosen_shortage;
+    const struct activity *activity = case_current()->data;
     if (trial(shortage, activity, 0) != PASSED) {
-        printf("%s: fails with nothing refused\n", activity->name);
+        case_fail("it fails with nothing refused");
         totals.failures++;
         return;
     }
+    if (totals.failures >= MOST_FAILURES)
+        case_skip("there have been many failures already");
     struct holdings usual = report->holdings;
-    enum verdict verdict = PASSED;
-    for (unsigned point = 1; totals.failures < 20; point++) {
-        verdict = trial_for_leaks(shortage, activity, point, &usual);
-        if (verdict == NEVER_SHORT)
+    enum outcome outcome = PASSED;
+    for (unsigned point = 1; totals.failures < MOST_FAILURES; point++) {
+        outcome = trial_for_leaks(shortage, activity, point, &usual);
+        if (outcome == NEVER_SHORT)
             break;
-        if (verdict != PASSED && spoils_rocr(activity)) {
-            verdict = DIED;
+        if (outcome != PASSED && spoils_rocr(activity)) {
+            outcome = DIED;
             report->refused.inside = "hsa_init, or after it,";
         }
-        bool excused = verdict == DIED && report->refused.inside && shortage->request != REQUEST_MEMORY;
+        bool excused = outcome == DIED && report->refused.inside && shortage->request != REQUEST_MEMORY;
         if (excused)
             note_death_in_rocr(report->refused);
-        else if (verdict == DIED)
+        else if (outcome == DIED)
             printf("%s: dies when %s is refused\n", activity->name, report->refused.request);
-        if (verdict != PASSED && !excused)
-            printf("    that is point %u\n", point);
+        if (outcome != PASSED && !excused)
+            case_fail("point %u fails", point);
         totals.points++;
         totals.errors += report->gave_error;
         totals.fatal += excused;
-        totals.failures += verdict != PASSED && !excused;
+        totals.failures += outcome != PASSED && !excused;
     }
 }
 
@@ -230,20 +237,21 @@ int main(int argc, char **argv)
     report = mmap(NULL, sizeof(*report), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (!shortage || argc > 4 || report == MAP_FAILED) {
         fputs("Usage: scarcity malloc|ioctl|queues|events|device-memory [ACTIVITY [POINT]]\n", stderr);
-        return 2;
+        return EXIT_MISUSED;
     }
     meter_refusal = &report->refused;
 
-    for (unsigned i = shortage->length ? 0 : 1; i <= activity_count(); i++) {
-        const struct activity *activity = i ? activity_at(i - 1) : &starting;
-        if (argc > 2 && strcmp(activity->name, argv[2]) != 0)
-            continue;
-        /* In this process, for a debugger. */
-        if (argc > 3)
-            return run_trial(shortage, activity, (unsigned)strtoul(argv[3], NULL, 10));
-        sweep(shortage, activity);
-    }
+    chosen_shortage = shortage;
+    if (shortage->length)
+        activities_register(&starting, 1, sweep);
+    for (unsigned i = 0; i < activity_count(); i++)
+        activities_register(activity_at(i), 1, sweep);
+
+    /* One point runs in this process, for a debugger. */
+    if (argc > 3 && case_named(argv[2]))
+        return run_trial(shortage, case_named(argv[2])->data, (unsigned)harness_number("POINT", argv[3]));
+    int status = harness_main(&(struct suite){.name = shortage->name}, argc - 1, argv + 1);
     printf("%s: short at %u points, of which %u gave errors, %u are fatal in ROCr and %u failed\n", shortage->name,
            totals.points, totals.errors, totals.fatal, totals.failures);
-    return totals.failures || !totals.points;
+    return status == EXIT_PASSED && !totals.points ? EXIT_FAILED : status;
 }

@@ -128,7 +128,7 @@ static hipError_t prepare(struct worker *worker, struct actor *actor, int priori
     return hipSuccess;
 }
 
-/* Or the queues would make more signals whenever the GPU lags, and count them together. */
+/* Makes signals in advance. Otherwise both queues would make more whenever the GPU lags, and write one shared count. */
 static hipError_t stock_up_signals(struct worker *workers, struct actor *actor)
 {
     hipEvent_t events[8 * TURNS];
@@ -207,30 +207,31 @@ static int shared_lines(hipError_t (*call)(struct worker *worker, struct actor *
     return count_shared(workers[0].lines, workers[1].lines);
 }
 
-int main(void)
+static const struct kind {
+    const char *name;
+    hipError_t (*call)(struct worker *worker, struct actor *actor);
+} kinds[] = {
+    {"launches", launch},     {"records", record},    {"small copies and fills", copy},
+    {"graphs", launch_graph}, {"waits", synchronize},
+};
+
+static void threads_share_no_line(void)
 {
-    static const struct {
-        const char *name;
-        hipError_t (*call)(struct worker *worker, struct actor *actor);
-    } kinds[] = {
-        {"launches", launch},     {"records", record},    {"small copies and fills", copy},
-        {"graphs", launch_graph}, {"waits", synchronize},
-    };
-    int failures = 0;
+    const struct kind *kind = case_current()->data;
+    CHECK_EQUAL(shared_lines(kind->call), 0);
+    for (int i = 0; i < 2; i++)
+        activity_check(&(struct activity){.name = kind->name}, &workers[i].actor, workers[i].error);
+    CHECK(hipDeviceSynchronize() == hipSuccess);
+}
+
+int main(int argc, char **argv)
+{
     pthread_barrier_init(&warm, NULL, 2);
-    /* In turns on one thread, so that what the library allocates for the two lies side by side. */
+    /* One thread prepares both workers, so that what the library allocates for the two lies side by side. */
     struct actor *actor = &workers[0].actor;
     if (prepare(&workers[0], actor, 0) || prepare(&workers[1], actor, -1) || stock_up_signals(workers, actor))
         workers[0].error = WRONG_RESULT;
-    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
-        int shared = shared_lines(kinds[i].call);
-        printf("%s: %d lines shared%s\n", kinds[i].name, shared, shared ? ": FAILED" : "");
-        failures += shared != 0;
-    }
-    for (int i = 0; i < 2; i++)
-        if (workers[i].error != hipSuccess) {
-            printf("failed: %s\n", workers[i].actor.last_call);
-            failures++;
-        }
-    return failures != 0 || hipDeviceSynchronize() != hipSuccess;
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        case_register(&(struct test_case){kinds[i].name, threads_share_no_line, 0, &kinds[i], __FILE__, __LINE__});
+    return harness_main(&(struct suite){.name = "sharing"}, argc, argv);
 }

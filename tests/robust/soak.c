@@ -129,16 +129,15 @@ int main(int argc, char **argv)
         {"mixed", mixed, 1},   {"launches", launches, 1}, {"records", records, 1}, {"both", launches_and_records, 1},
         {"copies", copies, 1}, {"many", many, 1},
     };
-    count = argc == 3 ? strtoull(argv[2], NULL, 10) : 0;
-    for (size_t i = 0; i < COUNT_OF(soaks) && argc > 1; i++) {
-        if (strcmp(argv[1], soaks[i].name) != 0 || !(count || soaks[i].run == many))
-            continue;
-        struct actor actor = {0};
-        hipError_t error = activity_run(&soaks[i], &actor);
-        if (error != hipSuccess)
-            printf("%s: %s\n", actor.last_call, error == WRONG_RESULT ? "does not hold" : hipGetErrorName(error));
-        return error != hipSuccess;
+    if (argc != 3 && !(argc == 2 && strcmp(argv[1], "many") == 0)) {
+        fputs("Usage: soak mixed|launches|records|both|copies COUNT\n       soak many\n", stderr);
+        return EXIT_MISUSED;
     }
-    fputs("Usage: soak mixed|launches|records|both|copies COUNT\n       soak many\n", stderr);
-    return 2;
+    count = argc == 3 ? harness_number("COUNT", argv[2]) : 1;
+    if (!count) {
+        fputs("COUNT must be at least 1\n", stderr);
+        return EXIT_MISUSED;
+    }
+    activities_register(soaks, COUNT_OF(soaks), NULL);
+    return harness_main(&(struct suite){.name = "soak"}, 2, (char *[]){argv[0], argv[1], NULL});
 }

@@ -24,6 +24,7 @@ static struct shared {
 } shared[MAX_DEVICES];
 
 static int devices;
+static uint32_t seed;
 static unsigned turns;
 static atomic_uint failures;
 static pthread_barrier_t barrier;
@@ -126,11 +127,8 @@ static hipError_t check_shared(struct actor *actor)
 static void run(const struct activity *activity, struct actor *actor)
 {
     hipError_t error = activity_run(activity, actor);
-    if (error != hipSuccess && !is_spoilt_capture(error)) {
-        printf("%s: %s: %s\n", activity->name, actor->last_call,
-               error == WRONG_RESULT ? "wrong result" : hipGetErrorName(error));
+    if (!is_spoilt_capture(error) && !activity_check(activity, actor, error))
         failures++;
-    }
 }
 
 /* What a race is about. All threads use these, and each of them then destroys all. */
@@ -245,16 +243,9 @@ static void run_on_each_device(const struct activity *activity)
         run(activity, &(struct actor){0});
 }
 
-int main(int argc, char **argv)
+TEST_CASE(threads_mix_all_activities)
 {
-    if (argc != 3) {
-        fputs("Usage: stress SEED TURNS\n", stderr);
-        return 2;
-    }
-    uint32_t seed = (uint32_t)strtoul(argv[1], NULL, 10);
-    turns = (unsigned)strtoul(argv[2], NULL, 10);
-    if (hipGetDeviceCount(&devices) != hipSuccess)
-        return 1;
+    REQUIRE(hipGetDeviceCount(&devices) == hipSuccess);
     devices = devices < MAX_DEVICES ? devices : MAX_DEVICES;
     run_on_each_device(&(struct activity){"making shared objects", make_shared, 1});
 
@@ -264,14 +255,23 @@ int main(int argc, char **argv)
     pthread_barrier_init(&barrier, NULL, THREADS);
     for (uint32_t i = 0; i < THREADS; i++) {
         actors[i].random = (seed * THREADS + i) * 2654435761U;
-        if (pthread_create(&threads[i], NULL, act, &actors[i]) != 0)
-            return 1;
+        REQUIRE(pthread_create(&threads[i], NULL, act, &actors[i]) == 0);
     }
     for (int i = 0; i < THREADS; i++) {
         pthread_join(threads[i], NULL);
         calls += actors[i].calls;
     }
     run_on_each_device(&(struct activity){"the shared sum", check_shared, 1});
-    printf("seed %u: %d threads made %llu calls, with %u failures\n", seed, THREADS, calls, failures);
-    return failures != 0;
+    printf("seed %u: %d threads made %llu calls\n", seed, THREADS, calls);
+}
+
+int main(int argc, char **argv)
+{
+    if (argc != 3) {
+        fputs("Usage: stress SEED TURNS\n", stderr);
+        return EXIT_MISUSED;
+    }
+    seed = (uint32_t)harness_number("SEED", argv[1]);
+    turns = (unsigned)harness_number("TURNS", argv[2]);
+    return harness_main(&(struct suite){.name = "stress"}, 1, (char *[]){argv[0], NULL});
 }

@@ -15,7 +15,7 @@ foreach target : ['gfx90a', 'gfx1030', 'gfx942', 'gfx1100', 'gfx1151', 'gfx1201'
   )
 endforeach
 
-vgpu_scenario_lib = static_library('scenario', 'scenario.c', dependencies: cmocka_dep)
+vgpu_scenario_lib = static_library('scenario', 'scenario.c', dependencies: harness_dep)
 vgpu_bench_lib = static_library(
   'bench',
   'bench.c',

@@ -1,29 +1,13 @@
 #include "scenario.h"
 
 #include <fnmatch.h>
-#include <setjmp.h>
-#include <signal.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
-
-#include <cmocka.h>
-
-#define HANG_SECONDS 100
-
-void require(bool holds, const char *text, const char *file, int line)
-{
-    if (holds)
-        return;
-    fprintf(stderr, "%s:%d: not true: %s\n", file, line, text);
-    _exit(WRONG_RESULT);
-}
 
 double seconds_now(void)
 {
@@ -63,50 +47,44 @@ static void replace_settings(const char *settings)
         putenv(setting);
 }
 
-static _Noreturn void run_child(const struct scenario *scenario, int error_file)
+static void run_current_scenario(void)
 {
-    dup2(error_file, STDERR_FILENO);
+    const struct scenario *scenario = case_current()->data;
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
-    signal(SIGSEGV, SIG_DFL);
-    alarm(HANG_SECONDS);
     replace_settings(scenario->settings);
     scenario->run(scenario->variant);
-    exit(PASSES);
 }
 
-static void run_scenario(void **state)
+static void judge(const struct test_case *test, struct result *result)
 {
-    const struct scenario *scenario = *state;
-    char errors[8192] = "";
+    const struct scenario *scenario = test->data;
+    /* A CHECK that failed lets the scenario run to its end and exit with 0. */
+    bool check_failed = !result->cut_short && !result->status && result->verdict == VERDICT_FAILED;
+    int status = check_failed ? WRONG_RESULT : result->status;
     char pattern[512];
-    int error_file = memfd_create("errors", 0);
-
-    fflush(NULL);
-    pid_t child = fork();
-    if (child == 0)
-        run_child(scenario, error_file);
-    int status = status_of(child);
-    assert_true(pread(error_file, errors, sizeof(errors) - 1, 0) >= 0);
-    close(error_file);
-    if (status == SKIPPED)
-        skip();
-
     snprintf(pattern, sizeof(pattern), "*%s*", scenario->message ? scenario->message : "vgpu:");
-    bool matches = fnmatch(pattern, errors, 0) == 0;
-    if (status != scenario->status || matches != (scenario->message != NULL))
-        fail_msg("wanted status %d %s \"%s\"; got %d and:\n%s", scenario->status, scenario->message ? "and" : "and not",
-                 pattern, status, errors);
+    bool matches = fnmatch(pattern, result->errors, 0) == 0;
+
+    if (status == SKIPPED)
+        *result = (struct result){.verdict = VERDICT_SKIPPED};
+    else if (status == scenario->status && matches == (scenario->message != NULL))
+        *result = (struct result){.verdict = VERDICT_PASSED};
+    else {
+        result->verdict = VERDICT_FAILED;
+        snprintf(result->text, sizeof(result->text), "wanted status %d and %s \"%s\" on stderr; got status %d",
+                 scenario->status, scenario->message ? "the text" : "no text", pattern, status);
+    }
 }
 
-int run_scenarios(int argc, char **argv, const struct scenario *scenarios, size_t count)
+int run_scenarios_of(const char *file, int line, int argc, char **argv, const struct scenario *scenarios, size_t count)
 {
-    struct CMUnitTest *tests = calloc(count, sizeof(*tests));
-    REQUIRE(tests != NULL);
+    static const struct suite suite = {
+        .name = "scenarios",
+        .supervised_seconds = 100,
+        .fails_by_exit = true,
+        .judge = judge,
+    };
     for (size_t i = 0; i < count; i++)
-        tests[i] = (struct CMUnitTest){scenarios[i].name, run_scenario, NULL, NULL, (void *)&scenarios[i]};
-    if (argc > 1)
-        cmocka_set_test_filter(argv[1]);
-    int failures = _cmocka_run_group_tests("scenarios", tests, count, NULL, NULL);
-    free(tests);
-    return failures != 0;
+        case_register(&(struct test_case){scenarios[i].name, run_current_scenario, ALONE, &scenarios[i], file, line});
+    return harness_main(&suite, argc, argv);
 }

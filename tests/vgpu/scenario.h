@@ -1,23 +1,19 @@
 /*
- * Runs each scenario in a child of its own, with its own settings: the virtual GPU starts at a process's first use of
- * it, and a broken rule ends the process. The parent, which never uses the GPU, checks the status and standard error.
+ * A scenario is a case of the harness that has a process and settings of its own, because the virtual GPU reads its
+ * settings at a process's first use of it, and a broken rule ends the process. It is judged by its exit status and
+ * by what it wrote to stderr.
  */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
 #include <stdint.h>
 
-#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
-#define KIB (UINT64_C(1) << 10)
-#define MIB (UINT64_C(1) << 20)
-#define GIB (UINT64_C(1) << 30)
+#include "../harness/checks.h"
 
 enum {
-    PASSES = 0,
-    WRONG_RESULT = 1,
+    PASSES = EXIT_PASSED,
+    WRONG_RESULT = EXIT_FAILED, /* a REQUIRE or a MUST failed */
     BAD_SETTING = 2,
-    SKIPPED = 77,
+    SKIPPED = EXIT_SKIPPED,
     RULE_BROKEN = 86,
     SEGMENTATION_FAULT = 128 + 11,
 };
@@ -31,13 +27,12 @@ struct scenario {
     const char *message; /* A pattern that standard error must hold. NULL: the virtual GPU says nothing. */
 };
 
-/* An argument is a pattern for the names of the scenarios to run. */
-int run_scenarios(int argc, char **argv, const struct scenario *scenarios, size_t count);
+/* The whole of main(). */
+#define run_scenarios(argc, argv, scenarios, count) run_scenarios_of(__FILE__, __LINE__, argc, argv, scenarios, count)
+int run_scenarios_of(const char *file, int line, int argc, char **argv, const struct scenario *scenarios, size_t count);
 
-#define REQUIRE(condition) require(condition, #condition, __FILE__, __LINE__)
-/* For the calls of HSA, libhsakmt and libc, which all give 0 for success. */
-#define MUST(call) require((call) == 0, #call, __FILE__, __LINE__)
-void require(bool holds, const char *text, const char *file, int line);
+/* REQUIRE for the calls of HSA, libhsakmt and libc, which all give 0 for success. */
+#define MUST(call) (check_true(__FILE__, __LINE__, #call " == 0", (call) == 0) ? (void)0 : case_abandon())
 
 double seconds_now(void);
 void sleep_milliseconds(unsigned milliseconds);

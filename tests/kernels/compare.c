@@ -1,9 +1,7 @@
-#include "harness.h"
+#include "compare.h"
 
 #include <dlfcn.h>
 #include <errno.h>
-#include <fnmatch.h>
-#include <getopt.h>
 #include <libgen.h>
 #include <math.h>
 #include <stdbool.h>
@@ -12,37 +10,30 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#define EXIT_BROKEN 2
+static struct {
+    const char *control, *library_folder, *save_path, *compare_path;
+} flags;
 
-static const char usage[] = "usage: %s [OPTION]... [CASE]...\n"
-                            "Runs the named cases, or all, and compares each result with the CPU's.\n"
-                            "  --list            print the names of the cases\n"
-                            "  --except PATTERN  leave out the cases that match, when none is named\n"
-                            "  --control         succeed only if every case gives a wrong result\n"
-                            "  --library-in DIR  fail unless the HIP library that was loaded is in DIR\n"
-                            "  --save FILE       write this GPU's results to FILE\n"
-                            "  --compare FILE    compare with the results that another GPU saved, too\n";
+static const struct suite_option options[] = {
+    {"control", NULL, "succeed only if every case gives a wrong result", &flags.control},
+    {"library-in", "DIR", "fail unless the HIP library that was loaded is in DIR", &flags.library_folder},
+    {"save", "FILE", "write this GPU's results to FILE", &flags.save_path},
+    {"compare", "FILE", "compare with the results that another GPU saved, too", &flags.compare_path},
+    {0},
+};
 
-static struct test_case *first_case;
-static struct test_case **next_case = &first_case;
-static const char *current_name;
-static uint64_t random_state;
-static unsigned comparisons;
-static unsigned mismatches;
-static const char *left_out = "";
 static FILE *save_file;
 static FILE *compare_file;
 
-void harness_register(struct test_case *test)
-{
-    *next_case = test;
-    next_case = &test->next;
-}
+/* Of the case that is running. */
+static uint64_t random_state;
+static unsigned comparisons;
+static unsigned mismatches;
 
 void harness_call_failed(const char *call, const char *error)
 {
-    (void)fprintf(stderr, "%s: %s: %s\n", current_name, call, error);
-    exit(EXIT_BROKEN);
+    case_fail("%s: %s", call, error);
+    case_abandon();
 }
 
 /* SplitMix64. */
@@ -59,7 +50,7 @@ uint64_t harness_random(void)
 static void *exchange_result(const char *what, const void *actual, size_t size)
 {
     char label[128] = {0};
-    (void)snprintf(label, sizeof(label), "%s: %s: %zu bytes", current_name, what, size);
+    (void)snprintf(label, sizeof(label), "%s: %s: %zu bytes", case_current()->name, what, size);
     if (save_file && (fwrite(label, sizeof(label), 1, save_file) != 1 || fwrite(actual, size, 1, save_file) != 1))
         harness_call_failed("--save", strerror(errno));
     if (!compare_file)
@@ -136,35 +127,32 @@ void harness_expect_close(const char *what, const double *actual, const double *
     free(saved);
 }
 
-static bool run_case(const struct test_case *test, bool control)
+static void run_and_judge(const struct test_case *test)
 {
-    current_name = test->name;
     random_state = 0;
     comparisons = 0;
     mismatches = 0;
     test->run();
 
-    bool passed = comparisons > 0 && (mismatches > 0) == control;
-    const char *verdict = control ? "wrong, as it must be" : "ok";
-    printf("%s: %s\n", test->name, passed ? verdict : "FAILED");
-    return passed;
+    if (!comparisons)
+        case_fail("it compared nothing");
+    else if (flags.control && !mismatches)
+        case_fail("every result is right, and --control demands a wrong one");
+    else if (!flags.control && mismatches)
+        case_fail("%u of %u comparisons found a wrong result", mismatches, comparisons);
 }
 
-static const struct test_case *find_case(const char *name)
+static _Noreturn void give_up(const char *subject, const char *problem)
 {
-    for (const struct test_case *test = first_case; test; test = test->next) {
-        if (strcmp(test->name, name) == 0)
-            return test;
-    }
-    current_name = name;
-    harness_call_failed("no such case", "see --list");
+    fprintf(stderr, "%s: %s\n", subject, problem);
+    exit(EXIT_MISUSED);
 }
 
 static FILE *open_results(const char *path, const char *mode)
 {
-    FILE *file = fopen(path, mode);
-    if (!file)
-        harness_call_failed(path, strerror(errno));
+    FILE *file = path ? fopen(path, mode) : NULL;
+    if (path && !file)
+        give_up(path, strerror(errno));
     return file;
 }
 
@@ -172,77 +160,29 @@ static void require_library_in(const char *folder)
 {
     Dl_info library;
     if (!dladdr(dlsym(RTLD_DEFAULT, "hipMalloc"), &library))
-        harness_call_failed("--library-in", "no HIP library is loaded");
+        give_up("--library-in", "no HIP library is loaded");
 
     char *path = strdup(library.dli_fname);
     struct stat wanted;
     struct stat found;
     if (!path || stat(folder, &wanted) != 0 || stat(dirname(path), &found) != 0 || wanted.st_dev != found.st_dev ||
         wanted.st_ino != found.st_ino)
-        harness_call_failed("another HIP library was loaded", library.dli_fname);
+        give_up("another HIP library was loaded", library.dli_fname);
     free(path);
 }
 
-static int run_cases(char **names, bool control)
-{
-    unsigned total = 0;
-    unsigned passed = 0;
-    for (const struct test_case *test = *names ? NULL : first_case; test; test = test->next) {
-        if (fnmatch(left_out, test->name, FNM_EXTMATCH) == 0) {
-            printf("%s: left out\n", test->name);
-            continue;
-        }
-        passed += run_case(test, control);
-        total++;
-    }
-    for (; *names; names++, total++)
-        passed += run_case(find_case(*names), control);
-    if (save_file && fclose(save_file) != 0)
-        harness_call_failed("--save", strerror(errno));
-    printf("%u of %u cases passed\n", passed, total);
-    return total > 0 && passed == total ? EXIT_SUCCESS : EXIT_FAILURE;
-}
-
+/* These programs have no supervisor, since a runtime may start the GPU before main() for a __managed__ variable. */
 int main(int argc, char **argv)
 {
-    static const struct option options[] = {
-        {"list", no_argument, NULL, 'l'},
-        {"except", required_argument, NULL, 'e'},
-        {"control", no_argument, NULL, 'n'},
-        {"library-in", required_argument, NULL, 'd'},
-        {"save", required_argument, NULL, 's'},
-        {"compare", required_argument, NULL, 'c'},
-        {0},
-    };
-    bool control = false;
+    static const struct suite suite = {.name = "kernels", .options = options, .run = run_and_judge};
+    harness_parse(&suite, argc, argv);
+    if (flags.library_folder)
+        require_library_in(flags.library_folder);
+    save_file = open_results(flags.save_path, "wb");
+    compare_file = open_results(flags.compare_path, "rb");
 
-    current_name = argv[0];
-    (void)setvbuf(stdout, NULL, _IOLBF, 0);
-    for (int option; (option = getopt_long(argc, argv, "", options, NULL)) != -1;) {
-        switch (option) {
-        case 'l':
-            for (const struct test_case *test = first_case; test; test = test->next)
-                puts(test->name);
-            return EXIT_SUCCESS;
-        case 'e':
-            left_out = optarg;
-            break;
-        case 'n':
-            control = true;
-            break;
-        case 'd':
-            require_library_in(optarg);
-            break;
-        case 's':
-            save_file = open_results(optarg, "wb");
-            break;
-        case 'c':
-            compare_file = open_results(optarg, "rb");
-            break;
-        default:
-            (void)fprintf(stderr, usage, argv[0]);
-            return EXIT_BROKEN;
-        }
-    }
-    return run_cases(argv + optind, control);
+    int status = harness_run(&suite);
+    if (save_file && fclose(save_file) != 0)
+        give_up(flags.save_path, strerror(errno));
+    return status;
 }

@@ -1,30 +1,21 @@
 /*
- * Runs named cases that compare a GPU's results with the CPU's. Single-threaded.
- * It is plain C and calls no HIP function, so one copy serves every compiler, runtime and platform.
+ * Compares a GPU's results with the CPU's, in the cases of harness.h. compare.c also holds main().
+ * It is plain C and calls no HIP function, so one build of it serves every compiler, runtime and platform.
  */
-#ifndef TESTS_KERNELS_HARNESS_H
-#define TESTS_KERNELS_HARNESS_H
+#pragma once
 
-#include <stddef.h>
 #include <stdint.h>
+
+#include "../harness/harness.h"
 
 #ifdef __cplusplus
 extern "C" {
 #endif
 
-struct test_case {
-    const char *name;
-    void (*run)(void);
-    struct test_case *next;
-};
-
-/* `test` must outlive the program's main(). */
-void harness_register(struct test_case *test);
-
-/* Ends the program: after a failed call, no result means anything. */
+/* Fails the case and abandons it, also under --control: after a failed call, no result means anything. */
 __attribute__((noreturn)) void harness_call_failed(const char *call, const char *error);
 
-/* The same sequence in each case, whichever others ran before it. */
+/* Random numbers. Each case gets the same sequence, whichever cases ran before it. */
 uint64_t harness_random(void);
 
 /* Compares `count` elements of `size` bytes, bit for bit. */
@@ -36,6 +27,4 @@ void harness_expect_close(const char *what, const double *actual, const double *
 
 #ifdef __cplusplus
 }
-#endif
-
 #endif

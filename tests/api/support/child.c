@@ -10,7 +10,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "harness/harness.h"
+#include "support/support.h"
 
 enum {
     MAX_BODIES = 128,
@@ -38,15 +38,15 @@ void child_register(const char *name, void (*run)(void))
     bodies[body_count++].run = run;
 }
 
-int child_main(const char *name, const char *case_name)
+int child_main(const struct suite *suite, const char *name, const struct test_case *test)
 {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    for (size_t i = 0; i < body_count; i++) {
+    for (size_t i = 0; i < body_count && test; i++) {
         if (strcmp(bodies[i].name, name) == 0)
-            return check_run_here(case_name, bodies[i].run);
+            return harness_run_as_child(suite, test, bodies[i].run);
     }
-    fprintf(stderr, "no child is named %s\n", name);
-    return CHILD_FAILED;
+    fprintf(stderr, "--child %s: expected the name of a CHILD, and then that of a case\n", name);
+    return EXIT_MISUSED;
 }
 
 static bool is_overridden(const char *variable, char *const *extras, size_t count)
@@ -90,7 +90,7 @@ struct child *child_start(const char *name, ...)
     child->channel = ends[0];
 
     const char *arguments[] = {
-        "hip-conformance", "--differences", differences_folder, "--child", name, check_case_name(), NULL,
+        "hip-conformance", "--differences", differences_folder, "--child", name, case_current()->name, NULL,
     };
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
@@ -108,18 +108,18 @@ const char *child_finish(struct child *child)
 {
     int status = 0;
     close(child->channel);
-    check_begin(__FILE__, __LINE__, "waiting for a child");
+    case_note_step(__FILE__, __LINE__, "waiting for a child");
     REQUIRE(waitpid(child->pid, &status, 0) == child->pid);
     char *output = read_descriptor(child->output, NULL);
     close(child->output);
     at_case_end(free, output);
 
-    if (WIFEXITED(status) && WEXITSTATUS(status) == CHILD_DIFFERED) {
-        check_count_known();
+    if (WIFEXITED(status) && WEXITSTATUS(status) == EXIT_KNOWN) {
+        case_count_known();
     } else if (status != 0) {
         fputs(output, stderr);
-        check_fail("child %s ended with %s %d", child->name, WIFSIGNALED(status) ? "signal" : "status",
-                   WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status));
+        case_fail("child %s ended with %s %d", child->name, WIFSIGNALED(status) ? "signal" : "status",
+                  WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status));
     }
     return output;
 }
@@ -127,7 +127,7 @@ const char *child_finish(struct child *child)
 static void abandon_child(struct child *child)
 {
     child_finish(child);
-    check_fail("child %s left before it was done", child->name);
+    case_fail("child %s left before it was done", child->name);
     case_abandon();
 }
 
@@ -140,7 +140,7 @@ void child_send(struct child *child, const void *data, size_t bytes)
 
 void child_receive(struct child *child, void *data, size_t bytes)
 {
-    check_begin(__FILE__, __LINE__, "waiting to hear from a child");
+    case_note_step(__FILE__, __LINE__, "waiting to hear from a child");
     if (recv(child->channel, data, bytes, MSG_WAITALL) == (ssize_t)bytes)
         return;
     abandon_child(child);

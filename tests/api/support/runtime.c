@@ -2,7 +2,7 @@
 #include <dlfcn.h>
 #include <link.h>
 
-#include "harness/harness.h"
+#include "support/support.h"
 
 #ifdef __HIP_PLATFORM_NVIDIA__
 

@@ -9,7 +9,7 @@
 #include <glob.h>
 #include <stdlib.h>
 
-#include "harness/harness.h"
+#include "support/support.h"
 
 struct difference {
     char *case_name;
@@ -32,7 +32,7 @@ static bool heading_names_runtime(const char *heading)
     return false;
 }
 
-static bool add_row(char *row, const char *heading, bool (*case_exists)(const char *name))
+static bool add_row(char *row, const char *heading)
 {
     const char *reason = strstr(heading, ": ");
     char *text = row + strcspn(row, " ");
@@ -41,7 +41,7 @@ static bool add_row(char *row, const char *heading, bool (*case_exists)(const ch
     *text++ = '\0';
     if (!heading_names_runtime(heading))
         return true;
-    if (!case_exists(row))
+    if (!case_named(row))
         return false;
 
     struct difference *difference = malloc(sizeof(*difference));
@@ -52,7 +52,7 @@ static bool add_row(char *row, const char *heading, bool (*case_exists)(const ch
     return true;
 }
 
-static bool load_file(const char *path, bool (*case_exists)(const char *name))
+static bool load_file(const char *path)
 {
     char line[1024];
     char heading[sizeof(line)] = "";
@@ -67,7 +67,7 @@ static bool load_file(const char *path, bool (*case_exists)(const char *name))
         if (start == line)
             memcpy(heading, line, sizeof(heading));
         else
-            good = add_row(start, heading, case_exists);
+            good = add_row(start, heading);
         if (!good)
             fprintf(stderr, "%s:%d: expected the name of a case and a text, under \"runtimes: reason\"\n", path,
                     number);
@@ -77,7 +77,7 @@ static bool load_file(const char *path, bool (*case_exists)(const char *name))
     return good;
 }
 
-bool differences_load(const char *folder, bool (*case_exists)(const char *name))
+bool differences_load(const char *folder)
 {
     char pattern[4096];
     glob_t files;
@@ -89,7 +89,7 @@ bool differences_load(const char *folder, bool (*case_exists)(const char *name))
 
     bool good = true;
     for (size_t i = 0; i < files.gl_pathc && good; i++)
-        good = load_file(files.gl_pathv[i], case_exists);
+        good = load_file(files.gl_pathv[i]);
     globfree(&files);
     return good;
 }

@@ -6,8 +6,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "harness/harness.h"
 #include "kernels.h"
+#include "support/support.h"
 
 struct fixture {
     void (*release)(void *object);

@@ -1,5 +1,5 @@
 /* The cases are a shared library that names no runtime, so one build of them serves a program for each soname. */
-#include "harness/harness.h"
+#include "support/support.h"
 
 int main(int argc, char **argv)
 {
