@@ -20,6 +20,7 @@ static const struct {
     [LAYOUT_TOOLCHAIN] = {"rocm/bin/hipcc", ".", "the compiler's wrapper, which only an installation has"},
     [LAYOUT_VIRTUAL_GPU] = {"libhip-vgpu.so", "../vgpu", "the virtual GPU"},
     [LAYOUT_CHECKER] = {"libhip-check.so", "../checker", "the library for --check"},
+    [LAYOUT_JUNIT] = {"libhip-junit.so", "../hip-run", "the library for --junit"},
     [LAYOUT_BENCH_HIP] = {"libhip-bench-hip.so", "../hip-bench", "the benchmark of HIP"},
     [LAYOUT_BENCH_HSA] = {"libhip-bench-hsa.so", "../hip-bench", "the benchmark of raw HSA"},
 };

@@ -1,9 +1,8 @@
 /*
  * hip-run sets up the environment and becomes the command, so that its exit status and signals need no passing on.
- * Only for --check and --trace does it stay as the parent.
+ * Only for --check, --counters and --trace does it stay as the parent.
  */
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -34,8 +33,8 @@ struct request {
     enum gpu gpu;
     enum runtime runtime;
     const char *virtual_flag; /* the last flag that only the virtual GPU can serve */
-    const char *trace;
-    bool check;
+    const char *check_flag;   /* the last flag that only --check has a use for */
+    struct watch watch;
     bool toolchain;
 };
 
@@ -61,17 +60,57 @@ static const char help[] =
     "  --log FILE               write each packet to FILE\n"
     "  --check                  find bad accesses, races and leaks in the command\n"
     "\n"
+    "With --check (those with a PATTERN, and --suppressions, may be repeated):\n"
+    "  --json FILE              write the findings as JSON\n"
+    "  --sarif FILE             write them as SARIF\n"
+    "  --junit FILE             write them as JUnit XML\n"
+    "  --log-file FILE          print them to FILE instead of stderr\n"
+    "  --suppressions FILE      hide those that the rules in FILE match\n"
+    "  --write-suppressions FILE  add a rule for each one to FILE\n"
+    "  --only-kernel PATTERN    show only those of a kernel; --skip-kernel hides them\n"
+    "  --only-library PATTERN   show only those of a library's calls; --skip-library hides them\n"
+    "  --error-exitcode N       exit with N after an error; 0 leaves the status alone\n"
+    "\n"
     "The exit status is the command's, or 125 if hip-run fails, 126 if the command\n"
     "cannot be run, and 127 if it is not found.\n";
 
+/* The flags of --check. Those of the filters are FLAG_FILTER plus an enum filter. */
+enum {
+    FLAG_SARIF = 256,
+    FLAG_JUNIT,
+    FLAG_LOG_FILE,
+    FLAG_SUPPRESSIONS,
+    FLAG_WRITE_SUPPRESSIONS,
+    FLAG_ERROR_EXITCODE,
+    FLAG_FILTER,
+};
+
 static const struct option flags[] = {
-    {"gpu", required_argument, NULL, 'g'},   {"runtime", required_argument, NULL, 'r'},
-    {"trace", required_argument, NULL, 't'}, {"arch", required_argument, NULL, 'a'},
-    {"gpus", required_argument, NULL, 'n'},  {"profile", required_argument, NULL, 'p'},
-    {"seed", required_argument, NULL, 's'},  {"strict", no_argument, NULL, 'S'},
-    {"no-execute", no_argument, NULL, 'x'},  {"log", required_argument, NULL, 'l'},
-    {"check", no_argument, NULL, 'c'},       {"memory", required_argument, NULL, 'm'},
-    {"toolchain", no_argument, NULL, 'T'},   CLI_COMMON_FLAGS,
+    {"json", required_argument, NULL, 'j'},
+    {"sarif", required_argument, NULL, FLAG_SARIF},
+    {"junit", required_argument, NULL, FLAG_JUNIT},
+    {"log-file", required_argument, NULL, FLAG_LOG_FILE},
+    {"suppressions", required_argument, NULL, FLAG_SUPPRESSIONS},
+    {"write-suppressions", required_argument, NULL, FLAG_WRITE_SUPPRESSIONS},
+    {"error-exitcode", required_argument, NULL, FLAG_ERROR_EXITCODE},
+    {"only-kernel", required_argument, NULL, FLAG_FILTER + FILTER_ONLY_KERNEL},
+    {"skip-kernel", required_argument, NULL, FLAG_FILTER + FILTER_SKIP_KERNEL},
+    {"only-library", required_argument, NULL, FLAG_FILTER + FILTER_ONLY_LIBRARY},
+    {"skip-library", required_argument, NULL, FLAG_FILTER + FILTER_SKIP_LIBRARY},
+    {"gpu", required_argument, NULL, 'g'},
+    {"runtime", required_argument, NULL, 'r'},
+    {"trace", required_argument, NULL, 't'},
+    {"arch", required_argument, NULL, 'a'},
+    {"gpus", required_argument, NULL, 'n'},
+    {"profile", required_argument, NULL, 'p'},
+    {"seed", required_argument, NULL, 's'},
+    {"strict", no_argument, NULL, 'S'},
+    {"no-execute", no_argument, NULL, 'x'},
+    {"log", required_argument, NULL, 'l'},
+    {"check", no_argument, NULL, 'c'},
+    {"memory", required_argument, NULL, 'm'},
+    {"toolchain", no_argument, NULL, 'T'},
+    CLI_COMMON_FLAGS,
 };
 
 static void set_number(const char *name, uint64_t value)
@@ -87,19 +126,6 @@ static void set_text(const char *name, const char *flag, const char *value)
     if (!value[strspn(value, " \t\r\n")])
         cli_fail("%s needs a value; see hip-run --help", flag);
     environment_set(name, value);
-}
-
-/* The file is emptied here, and each process appends. Its path is made absolute: the command may change its folder. */
-static void set_output_file(const char *name, const char *flag, const char *file)
-{
-    int descriptor = open(file, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
-    if (descriptor < 0)
-        cli_fail("%s \"%s\": %s", flag, file, strerror(errno));
-    close(descriptor);
-
-    char *absolute = file[0] == '/' ? NULL : realpath(file, NULL);
-    environment_set(name, absolute ? absolute : file);
-    free(absolute);
 }
 
 /* Gives the flag's name. */
@@ -128,11 +154,42 @@ static const char *read_virtual_flag(int flag, struct request *request)
         environment_set("VGPU_EXECUTE", "0");
         return "--no-execute";
     case 'l':
-        set_output_file("VGPU_LOG", "--log", optarg);
+        output_share("VGPU_LOG", "--log", optarg);
         return "--log";
     default:
-        request->check = true;
+        request->watch.checks = true;
         return "--check";
+    }
+}
+
+/* Gives the flag's name. */
+static const char *read_check_flag(int flag, struct check *check)
+{
+    static const char *const filter_flags[FILTER_COUNT] = {"--only-kernel", "--skip-kernel", "--only-library",
+                                                           "--skip-library"};
+    switch (flag) {
+    case FLAG_SARIF:
+        check->sarif = (struct output){.flag = "--sarif", .path = optarg};
+        return check->sarif.flag;
+    case FLAG_JUNIT:
+        check->junit = (struct output){.flag = "--junit", .path = optarg};
+        return check->junit.flag;
+    case FLAG_WRITE_SUPPRESSIONS:
+        check->new_rules = (struct output){.flag = "--write-suppressions", .path = optarg};
+        return check->new_rules.flag;
+    case FLAG_LOG_FILE:
+        check->log = optarg;
+        return "--log-file";
+    case FLAG_SUPPRESSIONS:
+        check_add_suppressions(check, optarg);
+        return "--suppressions";
+    case FLAG_ERROR_EXITCODE:
+        check->has_exit_code = true;
+        check->exit_code = (int)cli_number("--error-exitcode", optarg, 0, 255);
+        return "--error-exitcode";
+    default:
+        check_add_filter(check, flag - FLAG_FILTER, filter_flags[flag - FLAG_FILTER], optarg);
+        return filter_flags[flag - FLAG_FILTER];
     }
 }
 
@@ -148,7 +205,11 @@ static struct request read_flags(int argc, char **argv)
         else if (flag == 'r')
             request.runtime = (enum runtime)cli_choice("--runtime", optarg, runtimes);
         else if (flag == 't')
-            request.trace = optarg;
+            request.watch.trace = optarg;
+        else if (flag == 'j')
+            request.watch.json = (struct output){.flag = "--json", .path = optarg};
+        else if (flag >= FLAG_SARIF)
+            request.check_flag = read_check_flag(flag, &request.watch.check);
         else if (flag == 'T')
             request.toolchain = true;
         else
@@ -158,8 +219,13 @@ static struct request read_flags(int argc, char **argv)
         cli_fail("no command to run; see hip-run --help");
     if (request.gpu == GPU_REAL && request.virtual_flag)
         cli_fail("%s needs the virtual GPU, so it cannot go with --gpu real", request.virtual_flag);
-    if (request.trace && request.runtime == RUNTIME_SYSTEM)
+    if (request.check_flag && !request.watch.checks)
+        cli_fail("%s needs --check", request.check_flag);
+    if (request.watch.json.path && !request.watch.checks && !request.watch.counts)
+        cli_fail("--json needs --check or --counters");
+    if (request.watch.trace && request.runtime == RUNTIME_SYSTEM)
         cli_fail("--trace needs libhip, so it cannot go with --runtime system");
+    request.watch.command = argv + optind;
     return request;
 }
 
@@ -185,7 +251,7 @@ int main(int argc, char **argv)
     cli_init("hip-run", EXIT_OWN_FAILURE);
     struct request request = read_flags(argc, argv);
     const char *command = argv[optind];
-    bool watched = request.trace || request.check;
+    bool watched = watch_is_wanted(&request.watch);
 
     if (request.toolchain)
         environment_select_toolchain();
@@ -198,7 +264,7 @@ int main(int argc, char **argv)
     if (is_virtual || request.runtime == RUNTIME_LIBHIP) {
         command_check_reach(command, watched);
         if (watched)
-            watch_rest_of_process(&(struct watch){request.trace, request.check, command_is_static(command)});
+            watch_rest_of_process(&request.watch);
         environment_follow_children();
     }
 

@@ -31,13 +31,28 @@ children_lib = shared_module(
   kwargs: takeover_module,
 )
 
+junit_module = shared_module(
+  'hip-junit',
+  'check/junit_xml.c',
+  include_directories: tools_include,
+  dependencies: dependency('libxml-2.0', include_type: 'system'),
+  gnu_symbol_visibility: 'hidden',
+  install: true,
+  install_dir: private_libdir,
+)
+
 hip_run = executable(
   'hip-run',
   files(
+    'check/check.c',
+    'check/junit.c',
+    'check/sarif.c',
     'command.c',
     'environment.c',
     'main.c',
+    'output.c',
     'records.c',
+    'results.c',
     'summary.c',
     'supervise.c',
     'takeover/program.c',
@@ -48,9 +63,10 @@ hip_run = executable(
     'watch.c',
   ),
   takeover_sources,
+  report_shared_sources,
   include_directories: src_include,
   dependencies: [tools_common_dep, vgpu_settings_dep, codeobj_dep, elf_dep, dl_dep],
-  link_depends: [auditor, children_lib],
+  link_depends: [auditor, children_lib, junit_module],
   install: true,
 )
 install_man('hip-run.1')

@@ -28,6 +28,13 @@ static inline bool report_kind_is_error(enum report_kind kind)
     return report_kinds[kind].severity == SEVERITY_ERROR;
 }
 
+/* Whether the finding's places are alike to blame. In the other kinds, the later places only explain the first. */
+static inline bool report_kind_has_equal_places(enum report_kind kind)
+{
+    return kind == REPORT_STREAM_RACE || kind == REPORT_HOST_RACE || kind == REPORT_GLOBAL_RACE ||
+           kind == REPORT_SHARED_RACE || kind == REPORT_HANG;
+}
+
 static inline const char *report_kind_severity(enum report_kind kind)
 {
     return report_kind_is_error(kind) ? "error" : "warning";

@@ -48,11 +48,12 @@ static size_t operator_length(const char *text)
     return word + (strncmp(text + word, "()", 2) == 0 ? 2 : strspn(text + word, "<>=-"));
 }
 
-char *name_short(const char *readable)
+char *name_short(const char *readable, bool with_template_arguments)
 {
     char *result = report_need(malloc(strlen(readable) + 1));
     size_t length = 0;
-    unsigned depth = 0;
+    unsigned depth = 0;        /* of brackets */
+    bool keeps_inside = false; /* of the outermost open bracket */
     bool past_parameters = false;
 
     for (const char *at = readable; *at;) {
@@ -65,20 +66,32 @@ char *name_short(const char *readable)
         }
 
         char letter = *at++;
-        if (letter == '<' || letter == '(') {
-            past_parameters |= depth == 0 && letter == '(';
-            depth++;
-        } else if ((letter == '>' || letter == ')') && depth > 0) {
-            depth--;
-        } else if (depth == 0 && letter == ' ') {
-            if (past_parameters)
-                at += strcspn(at, ":"); /* skips "const" and "[clone .cold]" */
-            else if (*at != '<')
-                length = 0; /* what came before was the return type */
-        } else if (depth == 0) {
+        if ((letter == '<' || letter == '(') && depth++ == 0) {
+            keeps_inside = letter == '<' && with_template_arguments;
+            past_parameters |= letter == '(';
+        }
+        if (depth > 0) {
+            if (keeps_inside)
+                result[length++] = letter;
+            depth -= letter == '>' || letter == ')';
+        } else if (letter != ' ') {
             result[length++] = letter;
+        } else if (past_parameters) {
+            at += strcspn(at, ":"); /* skips "const" and "[clone .cold]" */
+        } else if (*at != '<') {
+            length = 0; /* what came before was the return type */
         }
     }
     result[length] = '\0';
     return result;
+}
+
+const char *name_without_scope(const char *name)
+{
+    for (unsigned depth = 0; *name; name++) {
+        if (depth == 0 && name[0] == ':' && name[1] == ':')
+            return name + 2;
+        depth += (*name == '<') - (*name == '>' && depth > 0);
+    }
+    return NULL;
 }

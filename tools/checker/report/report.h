@@ -82,6 +82,9 @@ struct report {
  */
 __attribute__((format(printf, 2, 3))) bool report_file(const struct report *report, const char *format, ...);
 
+/* Prints `heading` and the report's places and note, as a finding would show them. Nothing is counted or filed. */
+void report_describe(const struct report *report, const char *heading);
+
 /* Says, once for each text, that something is not checked. */
 void report_limit(const char *text);
 

@@ -1,37 +1,61 @@
 #include "checker/report/status.h"
 
+#include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <stdatomic.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "checker/report/host_site.h"
 #include "checker/report/names.h"
+#include "checker/report/protocol.h"
+#include "checker/report/spool.h"
+#include "checker/report/support.h"
 
 #define EXPORT __attribute__((visibility("default")))
 
-static char mark_path[PATH_MAX];
+static const char *mark_path;
+static int error_status = EXIT_FAILURE;
+
+/* These hold a process id rather than a flag, so that they are not true of a child of fork() or vfork(). */
+static _Atomic pid_t seen_process;
 static _Atomic pid_t failed_process;
+
+__attribute__((constructor(101))) static void start(void)
+{
+    const char *code = report_variable(EXIT_CODE_VARIABLE);
+
+    mark_path = report_variable(MARK_VARIABLE);
+    if (code)
+        error_status = (int)strtol(code, NULL, 10);
+}
 
 static void leave_mark(const char *ending)
 {
-    char path[PATH_MAX + sizeof(MARK_ERROR)];
+    if (!mark_path)
+        return;
 
-    snprintf(path, sizeof(path), "%s%s", mark_path, ending);
-    int descriptor = mark_path[0] ? open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600) : -1;
+    char *path = report_format("%s%s", mark_path, ending);
+    int descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (descriptor >= 0)
         close(descriptor);
+    free(path);
 }
 
 void status_record_seen(void)
 {
     names_find_demangler();
+    if (atomic_exchange(&seen_process, getpid()) == getpid())
+        return;
     host_site_prepare();
     leave_mark(MARK_SEEN);
+    spool_write("process", json_pack("{s:o}", "program", json_text(program_invocation_name)));
+}
+
+bool status_was_seen(void)
+{
+    return seen_process == getpid();
 }
 
 void status_record_error(void)
@@ -42,9 +66,10 @@ void status_record_error(void)
 
 int status_final(int status)
 {
-    return failed_process == getpid() && (status & 0xff) == 0 ? EXIT_FAILURE : status;
+    return failed_process == getpid() && (status & 0xff) == 0 ? error_status : status;
 }
 
+/* Programs such as Python's worker processes end through these two, which run no exit handler. */
 EXPORT void _exit(int status)
 {
     for (status = status_final(status);;)
@@ -54,14 +79,4 @@ EXPORT void _exit(int status)
 EXPORT void _Exit(int status)
 {
     _exit(status);
-}
-
-/* Not getenv(): a shell has its own, which knows nothing yet. */
-__attribute__((constructor)) static void start(void)
-{
-    static const char prefix[] = MARK_VARIABLE "=";
-
-    for (char **entry = environ; entry && *entry; entry++)
-        if (strncmp(*entry, prefix, strlen(prefix)) == 0)
-            snprintf(mark_path, sizeof(mark_path), "%s", *entry + strlen(prefix));
 }

@@ -1,5 +1,7 @@
 #include "checker/report/support.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <search.h>
 #include <stdarg.h>
@@ -83,4 +85,31 @@ void **hash_map_slot(struct hash_map *map, uint64_t hash)
         found = report_need(tsearch(entry, &map->root, compare_entries));
     }
     return &(*found)->value;
+}
+
+/* getenv() will not do: bash replaces it with its own, which knows nothing before main(). */
+const char *report_variable(const char *name)
+{
+    size_t length = strlen(name);
+
+    for (char **entry = environ; entry && *entry; entry++)
+        if (strncmp(*entry, name, length) == 0 && (*entry)[length] == '=' && (*entry)[length + 1])
+            return report_need(strdup(*entry + length + 1));
+    return NULL;
+}
+
+bool report_append(const char *path, const char *text)
+{
+    int descriptor = open(path, O_WRONLY | O_APPEND | O_CLOEXEC | O_NOCTTY);
+    if (descriptor < 0)
+        return false;
+
+    size_t left = strlen(text);
+    for (ssize_t written; left > 0; text += written, left -= written) {
+        written = TEMP_FAILURE_RETRY(write(descriptor, text, left));
+        if (written <= 0)
+            break;
+    }
+    close(descriptor);
+    return left == 0;
 }

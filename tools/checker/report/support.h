@@ -1,6 +1,7 @@
-/* The lock, memory and hashes that the files of this folder share. */
+/* The lock, memory, hashes and files that the rest of this folder shares. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -30,3 +31,12 @@ struct hash_map {
 
 /* Where the value for `hash` is kept. The value of a new hash is NULL. */
 void **hash_map_slot(struct hash_map *map, uint64_t hash);
+
+/* A lasting copy of a variable, or NULL if it is unset or empty. Call it from a constructor: programs clear theirs. */
+const char *report_variable(const char *name);
+
+/*
+ * Adds to a file that exists, in one write so that processes do not mix their lines. The file is opened each time,
+ * since a program may close descriptors that it does not know.
+ */
+bool report_append(const char *path, const char *text);

@@ -7,41 +7,11 @@
 #include <string.h>
 
 #include "checker/report/names.h"
+#include "checker/report/printable.h"
 #include "checker/report/support.h"
 
 /* A template's name can fill screens. The JSON report has all of it. */
 #define NAME "%.2000s"
-
-/* The length of the printable UTF-8 character at `text`, or 0. */
-static size_t printable_length(const unsigned char *text)
-{
-    static const uint32_t least[] = {[2] = 0xa0, [3] = 0x800, [4] = 0x10000};
-
-    if (*text < 0x80)
-        return *text >= ' ' && *text != 0x7f;
-    if (*text < 0xc0 || *text >= 0xf8)
-        return 0;
-
-    size_t length = *text < 0xe0 ? 2 : *text < 0xf0 ? 3 : 4;
-    uint32_t code = *text & (0x7f >> length);
-    for (size_t i = 1; i < length; i++) {
-        if ((text[i] & 0xc0) != 0x80)
-            return 0;
-        code = (code << 6) | (text[i] & 0x3f);
-    }
-    bool is_character = code <= 0x10ffff && (code < 0xd800 || code > 0xdfff) && code != 0xfffe && code != 0xffff;
-    return code >= least[length] && is_character ? length : 0;
-}
-
-void text_make_printable(char *text)
-{
-    while (*text) {
-        size_t length = printable_length((const unsigned char *)text);
-        if (length == 0)
-            *text++ = '?';
-        text += length;
-    }
-}
 
 __attribute__((format(printf, 2, 3))) static void add(FILE *out, const char *format, ...)
 {
@@ -51,7 +21,7 @@ __attribute__((format(printf, 2, 3))) static void add(FILE *out, const char *for
     va_start(arguments, format);
     int length = vasprintf(&text, format, arguments);
     va_end(arguments);
-    text_make_printable(report_need(length < 0 ? NULL : text));
+    make_printable(report_need(length < 0 ? NULL : text));
     fputs(text, out);
     free(text);
 }
@@ -199,7 +169,7 @@ static void add_memory(FILE *out, const struct finding *finding, bool block_was_
     add_place(out, "freed by", &finding->freed, true);
 }
 
-char *text_of_finding(const struct finding *finding)
+char *text_with_heading(const struct finding *finding, const char *heading)
 {
     const struct report *report = finding->given;
     bool names_block = report->kind == REPORT_LEAK && report->memory.what;
@@ -207,7 +177,7 @@ char *text_of_finding(const struct finding *finding)
     size_t size = 0;
     FILE *out = report_need(open_memstream(&text, &size));
 
-    add(out, "%s: %s", report_kind_severity(report->kind), finding->message);
+    add(out, "%s", heading);
     if (names_block) {
         add(out, " of ");
         add_block(out, &report->memory);
@@ -224,4 +194,13 @@ char *text_of_finding(const struct finding *finding)
         add(out, "%s", report->note);
     }
     return report_need(fclose(out) == 0 ? text : NULL);
+}
+
+char *text_of_finding(const struct finding *finding)
+{
+    char *heading = report_format("%s: %s", report_kind_severity(finding->given->kind), finding->message);
+    char *text = text_with_heading(finding, heading);
+
+    free(heading);
+    return text;
 }
