@@ -181,7 +181,9 @@ def body(function: Function, mapping: Mapping) -> str:
 
 def lookup(signature: str, cases: list[tuple[str, str]], otherwise: str) -> str:
     lines = [f"    case {key}: return {value};" for key, value in cases]
-    opening = f"static inline {signature}\n{{\n    switch (key) {{"
+    opening = (
+        f"/* NOLINTNEXTLINE(readability-function-size): a table */\nstatic inline {signature}\n{{\n    switch (key) {{"
+    )
     return "\n".join([opening, *lines, f"    default: return {otherwise};", "    }\n}"])
 
 

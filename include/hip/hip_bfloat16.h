@@ -51,7 +51,7 @@ struct hip_bfloat16 {
     }
 
   private:
-    /* A NaN stays one, even if its payload lies in the low half alone. */
+    /* Gives the high half of a float's bits. A NaN stays a NaN, even if its payload lies in the low half alone. */
     static LIBHIP_ANYWHERE uint16_t high_half(uint32_t bits, uint32_t rounding)
     {
         bool is_nan = (bits & 0x7fffffff) > 0x7f800000;

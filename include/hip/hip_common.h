@@ -1,4 +1,7 @@
-/* Chooses the platform. Afterwards exactly one of the two is defined, in today's spelling and in that of 2016. */
+/*
+ * Chooses the platform. Afterwards exactly one of __HIP_PLATFORM_AMD__ and __HIP_PLATFORM_NVIDIA__ is defined, along
+ * with its spelling of 2016.
+ */
 #pragma once
 
 #if (defined(__HIP_PLATFORM_AMD__) || defined(__HIP_PLATFORM_HCC__)) &&                                                \

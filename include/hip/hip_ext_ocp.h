@@ -73,7 +73,7 @@ LIBHIP_DEFINE(Format, format_of, (__amd_fp6_interpretation_t kind), kind == __AM
 LIBHIP_DEFINE(Format, format_of, (__amd_fp4_interpretation_t), e2m1())
 LIBHIP_DEFINE(Fit, by_chance, (uint32_t seed), {Rounding::stochastic, false, seed})
 
-/* The elements go by their bits, so that the host needs no library for the compiler's 16-bit types. */
+/* Elements are handled as their bits, so that the host needs no library for the compiler's 16-bit types. */
 template <class Element> struct Bits {
     typedef typename std::conditional<std::is_same<Element, Fp16>::value, HalfCore, Bfloat16Core>::type Core;
     typedef uint16_t type;
@@ -178,7 +178,7 @@ LIBHIP_DEFINE(__amd_fp6x32_storage_t, __amd_cvt_floatx16_floatx16_to_fp6x32_scal
 LIBHIP_DEFINE(float, __amd_scale_to_float, (__amd_scale_t scale), __builtin_ldexpf(1, scale))
 LIBHIP_DEFINE(float2, __amd_cvt_floatx2_to_float2, (__amd_floatx2_storage_t in), {in[0], in[1]})
 
-/* Between the compiler's types and HIP's structs. */
+/* Conversions between the compiler's types and HIP's structs. */
 #define LIBHIP_SAME_BITS(name, hip_name, HipType)                                                                      \
     LIBHIP_DEFINE(HipType, __amd_cvt_##name##_to_##hip_name, (LIBHIP_TYPE(name) in), libhip::bit_cast<HipType>(in))    \
     LIBHIP_DEFINE(LIBHIP_TYPE(name), __amd_cvt_##hip_name##_to_##name, (HipType in),                                   \

@@ -1,6 +1,6 @@
 /*
  * The C++ forms of hipHccGetAccelerator() and hipHccGetAcceleratorView(). The HCC compiler is gone, so its two classes
- * keep only their way to the HSA objects.
+ * keep only the methods that give the HSA objects.
  */
 #pragma once
 
@@ -24,7 +24,7 @@ class accelerator
     mutable uint64_t agent = 0;
 };
 
-/* Only pointed at, and valid while its stream lives. */
+/* Programs hold this class by pointer only. The pointer is valid while its stream lives. */
 class accelerator_view
 {
   public:
@@ -39,7 +39,7 @@ class accelerator_view
 
 } // namespace hc
 
-/* Templates, so that a null argument still means the C form. */
+/* These overloads are templates, so that a call with a null argument still chooses the C function. */
 template <class = void> static inline hipError_t hipHccGetAccelerator(int device, hc::accelerator *accelerator)
 {
     return hipHccGetAccelerator(device,

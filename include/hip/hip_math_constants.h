@@ -85,7 +85,7 @@
 #define HIP_LG2_X_1024 308.25471555991675
 #define HIP_LG2_X_1075 323.60724533877976
 
-/* M is "minus". */
+/* In these names, M stands for "minus". */
 #define HIP_TWO_TO_M1022 2.2250738585072014e-308
 #define HIP_TWO_TO_M54 5.551115123125783e-17
 #define HIP_TWO_TO_23 8388608.0

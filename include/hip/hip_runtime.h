@@ -17,7 +17,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* AMD's header brings these in, and programs have come to rely on that. */
+/* AMD's header includes these standard headers, and programs have come to rely on that. */
 #if defined(__cplusplus) && defined(__HIP__)
 #include <array>
 #include <climits>

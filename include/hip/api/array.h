@@ -1,12 +1,14 @@
-/* Arrays and their copies, which wait as those of copy.h do. In a copy, `x`, offsets and widths count bytes, and `y`
- * and heights rows. A device without hipDeviceAttributeImageSupport gives hipErrorNotSupported. */
+/*
+ * Arrays, and copies to and from them. A copy waits as the functions of copy.h do. In a copy, `x`, offsets and widths
+ * count bytes, and `y` and heights rows. A device without hipDeviceAttributeImageSupport gives hipErrorNotSupported.
+ */
 #pragma once
 
 #include "types.h"
 
 LIBHIP_BEGIN_DECLS
 
-/* A description of an element, from its parts. */
+/* Builds the description of an element from the bits of its four channels and their kind. */
 hipChannelFormatDesc hipCreateChannelDesc(int x, int y, int z, int w, hipChannelFormatKind kind);
 
 /* Make an array on the current device. Sizes count elements, and are 0 for a dimension that it does not have.
@@ -21,7 +23,7 @@ hipError_t hipArray3DCreate(hipArray_t *array, const HIP_ARRAY3D_DESCRIPTOR *des
 hipError_t hipFreeArray(hipArray_t array);
 hipError_t hipArrayDestroy(hipArray_t array);
 
-/* What an array was made with. */
+/* Read back the format, sizes and flags that an array was made with. */
 hipError_t hipGetChannelDesc(hipChannelFormatDesc *format, hipArray_const_t array);
 hipError_t hipArrayGetInfo(hipChannelFormatDesc *format, hipExtent *extent, unsigned *flags, hipArray_t array);
 hipError_t hipArrayGetDescriptor(HIP_ARRAY_DESCRIPTOR *description, hipArray_t array);
@@ -32,11 +34,11 @@ hipError_t hipMallocMipmappedArray(hipMipmappedArray_t *mipmap, const hipChannel
                                    unsigned levels, unsigned flags LIBHIP_DEFAULT(0));
 hipError_t hipMipmappedArrayCreate(hipMipmappedArray_t *mipmap, HIP_ARRAY3D_DESCRIPTOR *description, unsigned levels);
 
-/* Wait for the device, then free it with its levels. */
+/* Wait for the device, then free a mipmapped array with all its levels. */
 hipError_t hipFreeMipmappedArray(hipMipmappedArray_t mipmap);
 hipError_t hipMipmappedArrayDestroy(hipMipmappedArray_t mipmap);
 
-/* One level, as an array that the mipmap owns. */
+/* Give one level of a mipmapped array as an array. The mipmapped array owns it. */
 hipError_t hipGetMipmappedArrayLevel(hipArray_t *array, hipMipmappedArray_const_t mipmap, unsigned level);
 hipError_t hipMipmappedArrayGetLevel(hipArray_t *array, hipMipmappedArray_t mipmap, unsigned level);
 

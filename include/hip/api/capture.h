@@ -30,11 +30,17 @@ hipError_t hipStreamGetCaptureInfo_v2(hipStream_t stream, hipStreamCaptureStatus
                                       const hipGraphNode_t **dependencies LIBHIP_DEFAULT(nullptr),
                                       size_t *dependency_count LIBHIP_DEFAULT(nullptr));
 
-/* Adds to those nodes, or replaces them. hipErrorIllegalState if the stream is not capturing. */
+/*
+ * Adds to the nodes that the next captured work will follow, or replaces them. hipErrorIllegalState if the stream is
+ * not capturing.
+ */
 hipError_t hipStreamUpdateCaptureDependencies(hipStream_t stream, hipGraphNode_t *dependencies, size_t dependency_count,
                                               unsigned flags LIBHIP_DEFAULT(0));
 
-/* Swaps `mode` with the calling thread's, which says whose captures forbid its unsafe calls. */
+/*
+ * Swaps `mode` with the calling thread's mode, which decides which captures forbid calls such as hipMalloc() to this
+ * thread.
+ */
 hipError_t hipThreadExchangeStreamCaptureMode(hipStreamCaptureMode *mode);
 
 LIBHIP_END_DECLS

@@ -26,7 +26,7 @@ hipError_t hipMemcpyDtoHAsync(void *destination, hipDeviceptr_t source, size_t s
 hipError_t hipMemcpyDtoDAsync(hipDeviceptr_t destination, hipDeviceptr_t source, size_t size, hipStream_t stream);
 
 #ifndef USE_PEER_NON_UNIFIED
-#define USE_PEER_NON_UNIFIED 1 /* says that the next two exist */
+#define USE_PEER_NON_UNIFIED 1 /* programs of 2016 test this before they call the next two */
 #endif
 
 /* Copy between two devices, with or without peer access. */
@@ -52,7 +52,7 @@ hipError_t hipMemcpy2DAsync(void *destination, size_t destination_pitch, const v
                             size_t width, size_t height, hipMemcpyKind kind,
                             hipStream_t stream LIBHIP_DEFAULT(nullptr));
 
-/* Copy a rectangle, in the driver style. None of the three needs any alignment. */
+/* Copy a rectangle, in the driver style. None of these three functions needs aligned addresses. */
 hipError_t hipMemcpyParam2D(const hip_Memcpy2D *copy);
 hipError_t hipMemcpyParam2DAsync(const hip_Memcpy2D *copy, hipStream_t stream LIBHIP_DEFAULT(nullptr));
 hipError_t hipDrvMemcpy2DUnaligned(const hip_Memcpy2D *copy);
@@ -63,7 +63,7 @@ hipError_t hipMemcpy3DAsync(const hipMemcpy3DParms *copy, hipStream_t stream LIB
 hipError_t hipDrvMemcpy3D(const HIP_MEMCPY3D *copy);
 hipError_t hipDrvMemcpy3DAsync(const HIP_MEMCPY3D *copy, hipStream_t stream);
 
-/* Fill `size` bytes with the low byte of `value`. A fill of device memory need not wait. */
+/* Fill `size` bytes with the low byte of `value`. A fill of device memory may return before it is done. */
 hipError_t hipMemset(void *destination, int value, size_t size);
 hipError_t hipMemsetAsync(void *destination, int value, size_t size, hipStream_t stream LIBHIP_DEFAULT(nullptr));
 
@@ -97,8 +97,10 @@ hipError_t hipMemsetD2D16Async(hipDeviceptr_t destination, size_t pitch, unsigne
 hipError_t hipMemsetD2D32Async(hipDeviceptr_t destination, size_t pitch, unsigned value, size_t width, size_t height,
                                hipStream_t stream);
 
-/* Queue copies that may run in any order. `failed` gets the index of the copy that was refused, or SIZE_MAX. Then none
- * of the batch is queued. */
+/*
+ * Queue copies that may run in any order. `failed` gets the index of the copy that was refused, or SIZE_MAX. If one
+ * copy is refused, none is queued.
+ */
 hipError_t hipMemcpyBatchAsync(void **destinations, void **sources, size_t *sizes, size_t count,
                                hipMemcpyAttributes *attributes, size_t *attribute_starts, size_t attribute_count,
                                size_t *failed, hipStream_t stream);

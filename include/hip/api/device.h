@@ -31,7 +31,7 @@ hipError_t hipDeviceReset(void);
 #define hipGetDeviceProperties hipGetDevicePropertiesR0600
 #define hipChooseDevice hipChooseDeviceR0600
 
-/* Everything that is known of a device. Cheap to call again. */
+/* All properties of a device. They are gathered once, so later calls are cheap. */
 hipError_t hipGetDevicePropertiesR0600(hipDeviceProp_tR0600 *properties, int device);
 
 /* The device that meets most of the non-zero fields of `wanted`; the first, among equals. */
@@ -60,7 +60,9 @@ hipError_t hipDeviceGetPCIBusId(char *address, int size, int device);
  * is none. */
 hipError_t hipDeviceGetByPCIBusId(int *device, const char *address);
 
-/* Set and get the current device's hipDeviceSchedule* flag and its companions. */
+/*
+ * Set and get the current device's flags: one hipDeviceSchedule* value, hipDeviceMapHost and hipDeviceLmemResizeToMax.
+ */
 hipError_t hipSetDeviceFlags(unsigned flags);
 hipError_t hipGetDeviceFlags(unsigned *flags);
 
@@ -83,7 +85,7 @@ hipError_t hipDeviceCanAccessPeer(int *can_access, int device, int peer);
  * second time. */
 hipError_t hipDeviceEnablePeerAccess(int peer, unsigned flags);
 
-/* Takes that access away. hipErrorPeerAccessNotEnabled if there was none. */
+/* Ends the current device's access to the memory of `peer`. hipErrorPeerAccessNotEnabled if there was none. */
 hipError_t hipDeviceDisablePeerAccess(int peer);
 
 /* A property of the link between two devices. hipErrorInvalidDevice if they are the same. */
@@ -109,8 +111,11 @@ hipError_t hipInitDevice(int device, unsigned device_flags, unsigned flags);
 /* The most elements of this format that a texture over linear memory may have. */
 hipError_t hipDeviceGetTexture1DLinearMaxWidth(size_t *width, const hipChannelFormatDesc *channels, int device);
 
-/* Makes what another PCIe device has written into the current device's memory visible to later kernels. It waits for no
- * work. hipErrorNotSupported unless hipDeviceAttributeGPUDirectRDMAFlushWritesOptions has the option of the host. */
+/*
+ * Makes what another PCIe device has written into the current device's memory visible to later kernels. It waits for no
+ * work. hipErrorNotSupported unless hipDeviceAttributeGPUDirectRDMAFlushWritesOptions has
+ * hipFlushGPUDirectRDMAWritesOptionHost.
+ */
 hipError_t hipDeviceFlushGPUDirectRDMAWrites(hipFlushGPUDirectRDMAWritesTarget target,
                                              hipFlushGPUDirectRDMAWritesScope scope);
 

@@ -20,11 +20,11 @@ const char *hipGetErrorName(hipError_t error);
 /* A few words on the error, or "unknown error". The string is static. */
 const char *hipGetErrorString(hipError_t error);
 
-/* As the two above, but hipErrorInvalidValue for a number that is no error code. */
+/* As hipGetErrorName() and hipGetErrorString(), but hipErrorInvalidValue for a number that is no error code. */
 hipError_t hipDrvGetErrorName(hipError_t error, const char **name);
 hipError_t hipDrvGetErrorString(hipError_t error, const char **text);
 
-/* The release of HIP that this library stands for, in the form of HIP_VERSION. The two are equal. */
+/* The release of HIP that this library stands for, in the form of HIP_VERSION. Both functions give the same. */
 hipError_t hipDriverGetVersion(int *version);
 hipError_t hipRuntimeGetVersion(int *version);
 

@@ -12,8 +12,10 @@ hipError_t hipEventCreateWithFlags(hipEvent_t *event, unsigned flags);
 /* Destroys an event. Waits for it that are already queued still work. */
 hipError_t hipEventDestroy(hipEvent_t event);
 
-/* Make the event stand for the work that is on the stream now. hipErrorInvalidHandle if the two are of different
- * devices. */
+/*
+ * Make the event stand for the work that is on the stream now. hipErrorInvalidHandle if the event and the stream belong
+ * to different devices.
+ */
 hipError_t hipEventRecord(hipEvent_t event, hipStream_t stream LIBHIP_DEFAULT(nullptr));
 hipError_t hipEventRecordWithFlags(hipEvent_t event, hipStream_t stream LIBHIP_DEFAULT(nullptr),
                                    unsigned flags LIBHIP_DEFAULT(0));

@@ -5,11 +5,11 @@
 
 LIBHIP_BEGIN_DECLS
 
-/* Import memory, such as a dma-buf, and release it. After a successful import the descriptor is the library's. */
+/* Import memory, such as a dma-buf, and release it. After a successful import the library owns the file descriptor. */
 hipError_t hipImportExternalMemory(hipExternalMemory_t *memory, const hipExternalMemoryHandleDesc *description);
 hipError_t hipDestroyExternalMemory(hipExternalMemory_t memory);
 
-/* A device pointer to a part of it. hipErrorInvalidValue if the part leaves the memory. */
+/* Gives a device pointer to a part of imported memory. hipErrorInvalidValue if the part leaves the memory. */
 hipError_t hipExternalMemoryGetMappedBuffer(void **pointer, hipExternalMemory_t memory,
                                             const hipExternalMemoryBufferDesc *part);
 
@@ -60,7 +60,7 @@ hipError_t hipGraphicsGLRegisterBuffer(hipGraphicsResource_t *resource, unsigned
 hipError_t hipGraphicsGLRegisterImage(hipGraphicsResource_t *resource, unsigned image, unsigned target, unsigned flags);
 hipError_t hipGraphicsUnregisterResource(hipGraphicsResource_t resource);
 
-/* Hand such resources to a stream, and back to OpenGL. */
+/* Hand registered resources to a stream, and back to OpenGL. */
 hipError_t hipGraphicsMapResources(int count, hipGraphicsResource_t *resources,
                                    hipStream_t stream LIBHIP_DEFAULT(nullptr));
 hipError_t hipGraphicsUnmapResources(int count, hipGraphicsResource_t *resources,

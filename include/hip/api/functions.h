@@ -1,7 +1,7 @@
 /* Every function of the host API, as libhip.so exports it. */
 #pragma once
 
-/* First, because it renames what follows. */
+/* This comes first, because its macros rename functions that the other headers declare. */
 #include "per_thread.h"
 
 #include "array.h"
@@ -25,5 +25,5 @@
 #include "texture.h"
 #include "virtual_memory.h"
 
-/* Last, because it takes its types from the others. */
+/* This comes last, because it takes each twin's type from the function that the other headers declare. */
 #include "twins.h"

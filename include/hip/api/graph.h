@@ -23,8 +23,10 @@ hipError_t hipGraphAddDependencies(hipGraph_t graph, const hipGraphNode_t *from,
 hipError_t hipGraphRemoveDependencies(hipGraph_t graph, const hipGraphNode_t *from, const hipGraphNode_t *to,
                                       size_t count);
 
-/* Lists. With a NULL array they only count. Otherwise `count` is the room on entry and the number written on return,
- * and spare room is set to NULL. */
+/*
+ * List nodes or edges. With a NULL array they only count. Otherwise `count` is the room on entry and the number written
+ * on return, and spare room is set to NULL.
+ */
 hipError_t hipGraphGetNodes(hipGraph_t graph, hipGraphNode_t *nodes, size_t *count);
 hipError_t hipGraphGetRootNodes(hipGraph_t graph, hipGraphNode_t *nodes, size_t *count);
 hipError_t hipGraphGetEdges(hipGraph_t graph, hipGraphNode_t *from, hipGraphNode_t *to, size_t *count);
@@ -51,7 +53,9 @@ hipError_t hipGraphRetainUserObject(hipGraph_t graph, hipUserObject_t object, un
                                     unsigned flags LIBHIP_DEFAULT(0));
 hipError_t hipGraphReleaseUserObject(hipGraph_t graph, hipUserObject_t object, unsigned count LIBHIP_DEFAULT(1));
 
-/* The memory that allocation nodes hold on a device: read a figure, restart a High one with 0, and free what is unused.
+/*
+ * The memory that allocation nodes hold on a device: read a statistic, reset a High one by setting it to 0, and free
+ * what is unused.
  */
 hipError_t hipDeviceGetGraphMemAttribute(int device, hipGraphMemAttributeType attribute, void *value);
 hipError_t hipDeviceSetGraphMemAttribute(int device, hipGraphMemAttributeType attribute, void *value);

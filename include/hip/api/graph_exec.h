@@ -13,16 +13,16 @@ hipError_t hipGraphInstantiateWithFlags(hipGraphExec_t *executable, hipGraph_t g
 hipError_t hipGraphInstantiateWithParams(hipGraphExec_t *executable, hipGraph_t graph,
                                          hipGraphInstantiateParams *parameters);
 
-/* The hipGraphInstantiateFlags that it was made with. */
+/* The hipGraphInstantiateFlags that an executable graph was made with. */
 hipError_t hipGraphExecGetFlags(hipGraphExec_t executable, unsigned long long *flags);
 
-/* Destroys it. Launches that are queued still finish. */
+/* Destroys an executable graph. Launches that are queued still finish. */
 hipError_t hipGraphExecDestroy(hipGraphExec_t executable);
 
-/* Runs it, after the stream's earlier work and after its own earlier launches. */
+/* Runs an executable graph, after the stream's earlier work and after its own earlier launches. */
 hipError_t hipGraphLaunch(hipGraphExec_t executable, hipStream_t stream);
 
-/* Does ahead of time what its first launch would have to. */
+/* Prepares an executable graph, so that its first launch is as quick as later ones. */
 hipError_t hipGraphUpload(hipGraphExec_t executable, hipStream_t stream);
 
 /* Takes all parameters from a graph of the same shape. Otherwise nothing changes: hipErrorGraphExecUpdateFailure, and
@@ -30,7 +30,7 @@ hipError_t hipGraphUpload(hipGraphExec_t executable, hipStream_t stream);
 hipError_t hipGraphExecUpdate(hipGraphExec_t executable, hipGraph_t graph, hipGraphNode_t *failed_node,
                               hipGraphExecUpdateResult *outcome);
 
-/* Set and get whether a kernel, copy or fill node runs. One that does not still orders its neighbours. */
+/* Set and get whether a kernel, copy or fill node runs. A disabled node still orders the nodes before and after it. */
 hipError_t hipGraphNodeSetEnabled(hipGraphExec_t executable, hipGraphNode_t node, unsigned enabled);
 hipError_t hipGraphNodeGetEnabled(hipGraphExec_t executable, hipGraphNode_t node, unsigned *enabled);
 

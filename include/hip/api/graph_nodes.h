@@ -12,7 +12,7 @@ hipError_t hipGraphAddNode(hipGraphNode_t *node, hipGraph_t graph, const hipGrap
                            size_t dependency_count, hipGraphNodeParams *parameters);
 hipError_t hipGraphNodeSetParams(hipGraphNode_t node, hipGraphNodeParams *parameters);
 
-/* A node that only joins edges. */
+/* A node that does nothing, and only orders other nodes. */
 hipError_t hipGraphAddEmptyNode(hipGraphNode_t *node, hipGraph_t graph, const hipGraphNode_t *dependencies,
                                 size_t dependency_count);
 
@@ -94,7 +94,7 @@ hipError_t hipGraphAddMemAllocNode(hipGraphNode_t *node, hipGraph_t graph, const
                                    size_t dependency_count, hipMemAllocNodeParams *parameters);
 hipError_t hipGraphMemAllocNodeGetParams(hipGraphNode_t node, hipMemAllocNodeParams *parameters);
 
-/* The end of such an allocation. Get writes a void * at `pointer`. */
+/* A node that frees such an allocation. Get writes a void * at `pointer`. */
 hipError_t hipGraphAddMemFreeNode(hipGraphNode_t *node, hipGraph_t graph, const hipGraphNode_t *dependencies,
                                   size_t dependency_count, void *pointer);
 hipError_t hipDrvGraphAddMemFreeNode(hipGraphNode_t *node, hipGraph_t graph, const hipGraphNode_t *dependencies,

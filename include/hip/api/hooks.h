@@ -1,5 +1,8 @@
-/* What the constructors and destructors that the compiler writes call. Programs do not, so no other header includes
- * this one. None starts the runtime, and the names must outlive the registration. */
+/*
+ * The functions that register a program's device code. Only the constructors and destructors that the compiler writes
+ * call them, so no other header includes this one. Only __hipRegisterManagedVar() starts the runtime. Each name must
+ * outlive its registration.
+ */
 #pragma once
 
 #include "types.h"

@@ -11,7 +11,7 @@ LIBHIP_BEGIN_DECLS
 hipError_t hipLaunchKernel(const void *kernel, dim3 grid, dim3 block, void **arguments,
                            size_t shared_bytes LIBHIP_DEFAULT(0), hipStream_t stream LIBHIP_DEFAULT(nullptr));
 
-/* What the compiler calls in its place when the default stream is the per-thread one. */
+/* What the compiler calls in place of hipLaunchKernel() when the default stream is the per-thread one. */
 hipError_t hipLaunchKernel_spt(const void *kernel, dim3 grid, dim3 block, void **arguments,
                                size_t shared_bytes LIBHIP_DEFAULT(0), hipStream_t stream LIBHIP_DEFAULT(nullptr));
 
@@ -26,8 +26,10 @@ hipError_t hipModuleLaunchKernel(hipFunction_t function, unsigned grid_x, unsign
                                  unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
                                  hipStream_t stream, void **arguments, void **extra);
 
-/* The same with events, and with the grid counted in threads, so the last block may be partial. The second is the older
- * form. */
+/*
+ * The same with events, and with the grid counted in threads, so the last block may be partial.
+ * hipHccModuleLaunchKernel() is the older form, with no flags.
+ */
 hipError_t hipExtModuleLaunchKernel(hipFunction_t function, uint32_t threads_x, uint32_t threads_y, uint32_t threads_z,
                                     uint32_t block_x, uint32_t block_y, uint32_t block_z, size_t shared_bytes,
                                     hipStream_t stream, void **arguments, void **extra,
@@ -85,8 +87,10 @@ hipError_t hipModuleOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int *bloc
                                                                        int block_size, size_t shared_bytes,
                                                                        unsigned flags);
 
-/* The block size that keeps most threads resident, and the smallest grid that then fills the device. A limit of 0 is
- * none. */
+/*
+ * The block size that keeps most threads resident, and the smallest grid that then fills the device. A limit of 0 means
+ * no limit.
+ */
 hipError_t hipOccupancyMaxPotentialBlockSize(int *grid_size, int *block_size, const void *kernel, size_t shared_bytes,
                                              int block_size_limit);
 hipError_t hipModuleOccupancyMaxPotentialBlockSize(int *grid_size, int *block_size, hipFunction_t function,

@@ -23,7 +23,10 @@ hipError_t hipLibraryGetKernel(hipKernel_t *kernel, hipLibrary_t library, const 
 hipError_t hipLibraryGetKernelCount(unsigned *count, hipLibrary_t library);
 hipError_t hipLibraryEnumerateKernels(hipKernel_t *kernels, unsigned room, hipLibrary_t library);
 
-/* Find any variable, and a __managed__ one. `pointer` or `size` may be NULL. hipErrorNotFound if there is none. */
+/*
+ * Find a variable of any kind, and one that is __managed__. `pointer` or `size` may be NULL. hipErrorNotFound if there
+ * is none.
+ */
 hipError_t hipLibraryGetGlobal(void **pointer, size_t *size, hipLibrary_t library, const char *name);
 hipError_t hipLibraryGetManaged(void **pointer, size_t *size, hipLibrary_t library, const char *name);
 

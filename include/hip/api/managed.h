@@ -6,7 +6,7 @@
 
 LIBHIP_BEGIN_DECLS
 
-/* Allocates it. `flags` is hipMemAttachGlobal or hipMemAttachHost. hipFree() frees it. */
+/* Allocates managed memory. `flags` is hipMemAttachGlobal or hipMemAttachHost. hipFree() frees it. */
 hipError_t hipMallocManaged(void **pointer, size_t size, unsigned flags LIBHIP_DEFAULT(hipMemAttachGlobal));
 
 /* Asks, in stream order, that a range be moved to a device. */
@@ -22,11 +22,14 @@ hipError_t hipMemRangeGetAttribute(void *value, size_t value_size, hipMemRangeAt
 hipError_t hipMemRangeGetAttributes(void **values, size_t *value_sizes, hipMemRangeAttribute *attributes, size_t count,
                                     const void *pointer, size_t size);
 
-/* Says who uses an allocation from this point of the stream on. `size` is 0 or all of it. */
+/* Says who uses an allocation from this point of the stream on. `size` is 0 or the allocation's size. */
 hipError_t hipStreamAttachMemAsync(hipStream_t stream, void *pointer, size_t size LIBHIP_DEFAULT(0),
                                    unsigned flags LIBHIP_DEFAULT(hipMemAttachSingle));
 
-/* As the functions without _v2, with a location for the device number. Every NUMA node stands for the host. */
+/*
+ * As the functions without _v2, with a location for the device number. A location that names a NUMA node means the
+ * host.
+ */
 hipError_t hipMemPrefetchAsync_v2(const void *pointer, size_t size, hipMemLocation location, unsigned flags,
                                   hipStream_t stream);
 hipError_t hipMemAdvise_v2(const void *pointer, size_t size, hipMemoryAdvise advice, hipMemLocation location);

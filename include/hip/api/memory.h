@@ -30,7 +30,7 @@ hipError_t hipHostAlloc(void **pointer, size_t size, unsigned flags);
 hipError_t hipMallocHost(void **pointer, size_t size);
 hipError_t hipMemAllocHost(void **pointer, size_t size);
 
-/* As hipFree(), for pinned memory. The second is the older name. */
+/* As hipFree(), for pinned memory. hipFreeHost() is the older name. */
 hipError_t hipHostFree(void *pointer);
 hipError_t hipFreeHost(void *pointer);
 
@@ -55,7 +55,7 @@ hipError_t hipMemGetAddressRange(hipDeviceptr_t *base, size_t *size, hipDevicept
 /* The size of the allocation that holds `pointer`. hipErrorInvalidValue if none does. */
 hipError_t hipMemPtrGetInfo(void *pointer, size_t *size);
 
-/* Describes the memory at any address. Memory that HIP does not know is hipMemoryTypeUnregistered. */
+/* Describes the memory at any address. NULL, and memory that HIP does not know, is hipMemoryTypeUnregistered. */
 hipError_t hipPointerGetAttributes(hipPointerAttribute_t *attributes, const void *pointer);
 
 /* One attribute of an allocation. hipErrorInvalidValue for memory that HIP does not know. */
@@ -75,7 +75,10 @@ hipError_t hipIpcGetMemHandle(hipIpcMemHandle_t *handle, void *pointer);
  * hipErrorInvalidContext in the process that made the handle. */
 hipError_t hipIpcOpenMemHandle(void **pointer, hipIpcMemHandle_t handle, unsigned flags);
 
-/* Waits for the device, then unmaps it. hipErrorInvalidValue for a pointer that was not opened so. */
+/*
+ * Waits for the device, then unmaps another process's memory. hipErrorInvalidValue for a pointer that
+ * hipIpcOpenMemHandle() did not give.
+ */
 hipError_t hipIpcCloseMemHandle(void *pointer);
 
 /* Writes to the int at `handle` a dma-buf descriptor whose first byte is `pointer`, for a network card or another

@@ -16,7 +16,7 @@ hipError_t hipModuleLoadDataEx(hipModule_t *module, const void *image, unsigned 
                                hipJitOption *option_names, void **option_values);
 hipError_t hipModuleLoadFatBinary(hipModule_t *module, const void *bundle);
 
-/* Waits for the device, then unloads a module with its functions and variables. */
+/* Unloads a module with its functions and variables. Kernels of it that are queued still finish. */
 hipError_t hipModuleUnload(hipModule_t module);
 
 /* Finds a kernel by its mangled name. hipErrorNotFound if the module has none. */
@@ -29,7 +29,9 @@ hipError_t hipModuleEnumerateFunctions(hipFunction_t *functions, unsigned room, 
 /* Finds a variable. `pointer` or `size` may be NULL. hipErrorNotFound if the module has none. */
 hipError_t hipModuleGetGlobal(hipDeviceptr_t *pointer, size_t *size, hipModule_t module, const char *name);
 
-/* The address and the size, on the current device, of a variable of the program. hipErrorInvalidSymbol if it is none.
+/*
+ * The address and the size, on the current device, of a variable of the program. hipErrorInvalidSymbol if `symbol`
+ * names no variable.
  */
 hipError_t hipGetSymbolAddress(void **pointer, const void *symbol);
 hipError_t hipGetSymbolSize(size_t *size, const void *symbol);

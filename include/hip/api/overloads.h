@@ -41,7 +41,10 @@ template <class T> static inline const void *symbol_key(const T &variable)
     return (const void *)__builtin_addressof(variable);
 }
 
-/* A string is a variable's name. A __device__ variable of this type is told from one by being null on the host. */
+/*
+ * A string is taken for a variable's name. A __device__ variable of the same type is null on the host, which tells it
+ * from a name.
+ */
 inline const void *symbol_key(const char *const &name)
 {
     return name ? static_cast<const void *>(name) : static_cast<const void *>(&name);
@@ -142,7 +145,7 @@ hipOccupancyMaxPotentialBlockSizeVariableSMemWithFlags(int *grid_size, int *bloc
     if (block_size_limit == 0 || block_size_limit > attributes.maxThreadsPerBlock)
         block_size_limit = attributes.maxThreadsPerBlock;
 
-    /* The limit itself, then each whole number of waves below it. */
+    /* Tries the limit itself as the block size, and then each whole number of waves below it. */
     for (int size = block_size_limit; size > 0; size = (size - 1) / wave * wave) {
         int blocks = 0;
 

@@ -10,7 +10,10 @@ LIBHIP_BEGIN_DECLS
 hipError_t hipMallocAsync(void **pointer, size_t size, hipStream_t stream);
 hipError_t hipMallocFromPoolAsync(void **pointer, size_t size, hipMemPool_t pool, hipStream_t stream);
 
-/* Gives memory back once the stream's earlier work is done. hipErrorInvalidValue unless an allocation starts there. */
+/*
+ * Gives memory back once the stream's earlier work is done. NULL is accepted. hipErrorInvalidValue unless an allocation
+ * starts there.
+ */
 hipError_t hipFreeAsync(void *pointer, hipStream_t stream);
 
 /* Makes a pool. */
@@ -27,7 +30,7 @@ hipError_t hipDeviceSetMemPool(int device, hipMemPool_t pool);
 /* Returns unused memory to the system until the pool holds at most `keep` bytes. */
 hipError_t hipMemPoolTrimTo(hipMemPool_t pool, size_t keep);
 
-/* Set and get an attribute. hipErrorInvalidValue for setting a Current one. */
+/* Set and get an attribute. hipErrorInvalidValue for setting an attribute that ends in Current. */
 hipError_t hipMemPoolSetAttribute(hipMemPool_t pool, hipMemPoolAttr attribute, void *value);
 hipError_t hipMemPoolGetAttribute(hipMemPool_t pool, hipMemPoolAttr attribute, void *value);
 
@@ -41,7 +44,7 @@ hipError_t hipMemPoolExportToShareableHandle(void *handle, hipMemPool_t pool, hi
 hipError_t hipMemPoolImportFromShareableHandle(hipMemPool_t *pool, void *handle, hipMemAllocationHandleType type,
                                                unsigned flags);
 
-/* Share one allocation of a shared pool. The importer frees it first. */
+/* Share one allocation of a shared pool. The importer must free it before the exporter does. */
 hipError_t hipMemPoolExportPointer(hipMemPoolPtrExportData *data, void *pointer);
 hipError_t hipMemPoolImportPointer(void **pointer, hipMemPool_t pool, hipMemPoolPtrExportData *data);
 

@@ -14,7 +14,10 @@ static inline hipError_t libhip_set_cache_config_2016(hipFuncCache_t config)
 
 #define LIBHIP_PCI_ADDRESS_BYTES 32
 
-/* The address of the first device on the PCI bus with this number. With none it is empty, which the library refuses. */
+/*
+ * The address of the first device on the PCI bus with this number. If no device is on that bus the address is empty,
+ * and the library refuses it.
+ */
 static inline const char *libhip_address_on_bus(char *address, const int *bus)
 {
     int count = 0;
@@ -50,8 +53,10 @@ static inline hipError_t hipDeviceGetByPCIBusId(int *const device __attribute__(
 
 #elif defined(__cplusplus)
 
-/* A name with :: in front does not see into this namespace, and so still means today's function.
- * These are templates, so that a null argument does too. */
+/*
+ * A name with :: in front does not see into this namespace, and so still means today's function. The old forms are
+ * templates, so a call with a null argument also chooses today's function.
+ */
 namespace libhip_2016
 {
 template <class = void> static inline hipError_t hipFuncSetCacheConfig(hipFuncCache_t config)

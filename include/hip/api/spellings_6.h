@@ -31,24 +31,24 @@ static inline const hipMemsetParams *libhip_fill_of_6(hipMemsetParams *room, con
 /* A name with :: in front does not see into this namespace, and so still means today's function. */
 namespace libhip_6
 {
-LIBHIP_OLD_FORM hipError_t hipCtxGetApiVersion(const hipCtx_t context LIBHIP_NO_ADDRESS, int *version)
+LIBHIP_OLD_FORM hipError_t hipCtxGetApiVersion(hipCtx_t context, int *const version LIBHIP_NO_ADDRESS)
 {
     return ::hipCtxGetApiVersion(context, reinterpret_cast<unsigned *>(version));
 }
 
 LIBHIP_OLD_FORM hipError_t hipDrvGraphAddMemsetNode(hipGraphNode_t *node, hipGraph_t graph,
                                                     const hipGraphNode_t *dependencies, size_t dependency_count,
-                                                    const HIP_MEMSET_NODE_PARAMS *fill,
-                                                    const hipCtx_t context LIBHIP_NO_ADDRESS)
+                                                    const HIP_MEMSET_NODE_PARAMS *const fill LIBHIP_NO_ADDRESS,
+                                                    hipCtx_t context)
 {
     hipMemsetParams room;
     return ::hipDrvGraphAddMemsetNode(node, graph, dependencies, dependency_count, libhip_fill_of_6(&room, fill),
                                       context);
 }
 
-LIBHIP_OLD_FORM hipError_t hipDrvGraphExecMemsetNodeSetParams(hipGraphExec_t executable, hipGraphNode_t node,
-                                                              const HIP_MEMSET_NODE_PARAMS *fill,
-                                                              const hipCtx_t context LIBHIP_NO_ADDRESS)
+LIBHIP_OLD_FORM hipError_t
+hipDrvGraphExecMemsetNodeSetParams(hipGraphExec_t executable, hipGraphNode_t node,
+                                   const HIP_MEMSET_NODE_PARAMS *const fill LIBHIP_NO_ADDRESS, hipCtx_t context)
 {
     hipMemsetParams room;
     return ::hipDrvGraphExecMemsetNodeSetParams(executable, node, libhip_fill_of_6(&room, fill), context);
@@ -57,7 +57,7 @@ LIBHIP_OLD_FORM hipError_t hipDrvGraphExecMemsetNodeSetParams(hipGraphExec_t exe
 using namespace libhip_6;
 
 #if defined(__clang__) && !defined(__NVCC__)
-/* With clang, the old forms disturb nothing in the global namespace either. */
+/* With clang an old form has no address, so it can be global too, and a call with :: in front finds it. */
 using libhip_6::hipCtxGetApiVersion;
 using libhip_6::hipDrvGraphAddMemsetNode;
 using libhip_6::hipDrvGraphExecMemsetNodeSetParams;

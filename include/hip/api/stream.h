@@ -5,7 +5,10 @@
 
 LIBHIP_BEGIN_DECLS
 
-/* Make a stream on the current device. A priority out of range is moved into it; a lower number is more urgent. */
+/*
+ * Make a stream on the current device. A priority out of range becomes the nearest valid one; a lower number is more
+ * urgent.
+ */
 hipError_t hipStreamCreate(hipStream_t *stream);
 hipError_t hipStreamCreateWithFlags(hipStream_t *stream, unsigned flags);
 hipError_t hipStreamCreateWithPriority(hipStream_t *stream, unsigned flags, int priority);
@@ -19,7 +22,7 @@ hipError_t hipStreamDestroy(hipStream_t stream);
 /* The numbers of the least and the most urgent priority. Either pointer may be NULL. */
 hipError_t hipDeviceGetStreamPriorityRange(int *least, int *greatest);
 
-/* What a stream was made with. */
+/* Read back what a stream was made with. */
 hipError_t hipStreamGetFlags(hipStream_t stream, unsigned *flags);
 hipError_t hipStreamGetPriority(hipStream_t stream, int *priority);
 hipError_t hipStreamGetDevice(hipStream_t stream, hipDevice_t *device);

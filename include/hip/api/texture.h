@@ -11,11 +11,11 @@ hipError_t hipCreateTextureObject(hipTextureObject_t *object, const hipResourceD
 hipError_t hipTexObjectCreate(hipTextureObject_t *object, const HIP_RESOURCE_DESC *resource,
                               const HIP_TEXTURE_DESC *sampling, const HIP_RESOURCE_VIEW_DESC *view);
 
-/* Destroy one. NULL is accepted. */
+/* Destroy a texture. NULL is accepted. */
 hipError_t hipDestroyTextureObject(hipTextureObject_t object);
 hipError_t hipTexObjectDestroy(hipTextureObject_t object);
 
-/* What a texture was made with. */
+/* Read back the descriptions that a texture was made with. */
 hipError_t hipGetTextureObjectResourceDesc(hipResourceDesc *resource, hipTextureObject_t object);
 hipError_t hipGetTextureObjectTextureDesc(hipTextureDesc *sampling, hipTextureObject_t object);
 hipError_t hipGetTextureObjectResourceViewDesc(hipResourceViewDesc *view, hipTextureObject_t object);
@@ -52,7 +52,7 @@ hipError_t hipTexRefSetMipmappedArray(textureReference *reference, hipMipmappedA
 /* Undoes a binding. */
 hipError_t hipUnbindTexture(const textureReference *reference);
 
-/* What a reference is bound to. hipErrorInvalidValue if it is not bound to such a thing. */
+/* What a reference is bound to. hipErrorInvalidValue if it is unbound, or bound to another kind of memory. */
 hipError_t hipGetTextureAlignmentOffset(size_t *offset, const textureReference *reference);
 hipError_t hipTexRefGetAddress(hipDeviceptr_t *pointer, const textureReference *reference);
 hipError_t hipTexRefGetArray(hipArray_t *array, const textureReference *reference);
@@ -69,7 +69,7 @@ hipError_t hipTexRefSetMipmapFilterMode(textureReference *reference, hipTextureF
 hipError_t hipTexRefSetMipmapLevelBias(textureReference *reference, float bias);
 hipError_t hipTexRefSetMipmapLevelClamp(textureReference *reference, float lowest, float highest);
 
-/* Read those settings. */
+/* Read back how a reference samples. */
 hipError_t hipTexRefGetAddressMode(hipTextureAddressMode *mode, const textureReference *reference, int dimension);
 hipError_t hipTexRefGetBorderColor(float *color, const textureReference *reference);
 hipError_t hipTexRefGetFilterMode(hipTextureFilterMode *mode, const textureReference *reference);

@@ -30,7 +30,7 @@ inline hipChannelFormatDesc channels(int count, int bits, hipChannelFormatKind k
     return {bits, count > 1 ? bits : 0, count > 2 ? bits : 0, count > 3 ? bits : 0, kind};
 }
 
-/* A vector type is known by its member x, which makes this the better match. */
+/* This overload is chosen for vector types, which are recognized by their member x. */
 template <class T, class Element = decltype(T::x)> inline hipChannelFormatDesc format_of(int)
 {
     return channels(sizeof(T) / sizeof(Element), channel<Element>::bits, channel<Element>::kind);
@@ -69,7 +69,10 @@ static inline hipChannelFormatDesc hipCreateChannelDescHalf4()
     return libhip::channels(4, 16, hipChannelFormatKindFloat);
 }
 
-/* With this attribute the compiler gives a global texture a twin on the device, and registers the two. */
+/*
+ * With this attribute the compiler gives a global texture a copy on the device, and registers the host's variable under
+ * that copy's name.
+ */
 #ifdef __HIP__
 #define LIBHIP_TEXTURE_TYPE __attribute__((device_builtin_texture_type))
 #else

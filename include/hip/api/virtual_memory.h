@@ -1,17 +1,19 @@
-/* Virtual memory: addresses and physical memory, made apart and mapped together. Sizes and addresses are multiples of
- * the granularity, and `flags` is 0. All give hipErrorNotSupported unless the device has
- * hipDeviceAttributeVirtualMemoryManagementSupported. */
+/*
+ * Virtual memory: addresses and physical memory, which are made separately and then mapped. Sizes and addresses are
+ * multiples of the granularity, and `flags` is 0. All give hipErrorNotSupported unless the device has
+ * hipDeviceAttributeVirtualMemoryManagementSupported.
+ */
 #pragma once
 
 #include "types.h"
 
 LIBHIP_BEGIN_DECLS
 
-/* The granularity, in bytes. */
+/* Gives the granularity of sizes and addresses, in bytes. */
 hipError_t hipMemGetAllocationGranularity(size_t *granularity, const hipMemAllocationProp *properties,
                                           hipMemAllocationGranularity_flags which);
 
-/* Reserve a range of addresses, at `hint` if it can, and free all of one. */
+/* Reserve a range of addresses, at `hint` if it can, and free a whole reserved range. */
 hipError_t hipMemAddressReserve(void **pointer, size_t size, size_t alignment, void *hint, unsigned long long flags);
 hipError_t hipMemAddressFree(void *pointer, size_t size);
 
@@ -24,7 +26,7 @@ hipError_t hipMemRelease(hipMemGenericAllocationHandle_t handle);
 /* A new reference to the memory that is mapped at `pointer`. */
 hipError_t hipMemRetainAllocationHandle(hipMemGenericAllocationHandle_t *handle, void *pointer);
 
-/* What the memory was made with. */
+/* Reads back the properties that physical memory was made with. */
 hipError_t hipMemGetAllocationPropertiesFromHandle(hipMemAllocationProp *properties,
                                                    hipMemGenericAllocationHandle_t handle);
 

@@ -20,7 +20,7 @@
         return expected;                                                                                               \
     }
 
-/* PCIe carries an atomic add, but no atomic subtract. */
+/* A subtraction is done as an addition, since PCIe has an atomic add but no atomic subtract. */
 #define LIBHIP_NUMBER_ATOMICS(T, suffix, scope)                                                                        \
     LIBHIP_ATOMIC(atomicAdd##suffix, T, fetch_add, scope)                                                              \
     LIBHIP_ATOMIC(atomicExch##suffix, T, exchange, scope)                                                              \
@@ -39,7 +39,7 @@ template <class T> LIBHIP_DEVICE T negated(T value)
     return static_cast<T>(0 - static_cast<unsigned long long>(value));
 }
 
-/* Makes any operation of compare-and-swap, which unlike most atomics works on all memory, also across PCIe. */
+/* Builds an atomic operation from compare-and-swap, which unlike most atomics works on all memory, also across PCIe. */
 template <int Scope, class T, class Update> LIBHIP_DEVICE T update_atomically(T *address, Update update)
 {
     T old = __hip_atomic_load(address, __ATOMIC_RELAXED, Scope);

@@ -59,7 +59,10 @@ template <class T> using Plain = typename std::remove_cv<T>::type;
 /* As a template's last parameter, `If<condition> = 0` hides the template unless the condition holds. */
 template <bool Condition> using If = typename std::enable_if<Condition, int>::type;
 
-/* Libraries specialize std::is_arithmetic for their own number types, and may do so only before it is first asked. */
+/*
+ * Libraries specialize std::is_arithmetic for their own number types, which is an error once it has been instantiated
+ * for that type. So our templates ask this trait instead.
+ */
 template <class T> struct IsBuiltinNumber
     : std::integral_constant<bool, std::is_integral<T>::value || std::is_same<T, float>::value ||
                                        std::is_same<T, double>::value || std::is_same<T, long double>::value> {
@@ -99,8 +102,8 @@ template <class T> LIBHIP_DEVICE T hidden_argument(unsigned offset)
 }
 
 /*
- * No macro tells the code object's version. From v5 on the block's width is at this offset, where the compiler reads it
- * too, so that the test folds away. Before v5 the bytes there are 0.
+ * Whether the hidden arguments have the layout of code object v5, which no macro tells. From v5 on this offset holds
+ * the block's width, and before v5 it holds 0. The compiler reads the width there too, so it can fold the test away.
  */
 LIBHIP_DEVICE bool has_v5_arguments()
 {

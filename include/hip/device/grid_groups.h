@@ -20,7 +20,10 @@ LIBHIP_DEVICE GridSyncBlock *grid_sync_block()
     return has_v5_arguments() ? hidden_argument<GridSyncBlock *>(88) : hidden_argument<GridSyncBlock *>(48);
 }
 
-/* The blocks' shares add up to the top bit, so the last one flips it and leaves the rest ready for the next time. */
+/*
+ * Each block adds a share to the counter, and all shares add up to its top bit. So the last block to arrive flips that
+ * bit, which releases the others, and leaves the lower bits at 0 for the next barrier.
+ */
 LIBHIP_DEVICE void wait_for_blocks(uint32_t *arrivals, bool is_first, uint32_t count)
 {
     constexpr uint32_t phase = 1U << 31;
@@ -31,8 +34,8 @@ LIBHIP_DEVICE void wait_for_blocks(uint32_t *arrivals, bool is_first, uint32_t c
 }
 
 /*
- * This word outlives the launch, and kernels built with AMD's headers use it too, so its layout is theirs: the low byte
- * counts the grids that wait, and the rest the barriers passed.
+ * The counter of grids outlives the launch, and kernels built with AMD's headers use it too, so it has their layout:
+ * the low byte counts the grids that wait, and the rest the barriers passed.
  */
 LIBHIP_DEVICE void wait_for_grids(uint32_t *arrivals, bool is_first, uint32_t count)
 {
@@ -174,7 +177,10 @@ class grid_group : public thread_group
         return blockIdx;
     }
 
-    /* In a launch that was not cooperative it stops the kernel, which might otherwise wait for ever. */
+    /*
+     * In a launch that was not cooperative sync() stops the kernel, since blocks that are not resident could make it
+     * wait for ever.
+     */
     static LIBHIP_DEVICE void sync()
     {
         if (!is_valid())

@@ -14,7 +14,7 @@
 #include <new>
 #include <stdlib.h>
 
-/* clang's wrapper header has its own, over ockl.bc. */
+/* If clang's wrapper header is in use, it defines malloc and free itself, over ockl.bc. */
 #ifndef __CLANG_HIP_RUNTIME_WRAPPER_INCLUDED__
 
 namespace libhip
@@ -121,7 +121,7 @@ extern "C" __device__ inline void free(void *pointer)
     libhip::Heap::instance().release(pointer);
 }
 
-/* The virtual table of an abstract class refers to it. */
+/* The virtual table of an abstract class refers to this function, so a kernel with such a class needs it to link. */
 extern "C" __device__ __attribute__((weak, noreturn)) void __cxa_pure_virtual()
 {
     __builtin_trap();

@@ -1,6 +1,7 @@
 /*
  * The device's side of a hostcall: a warp takes a packet from the runtime's buffer, fills in eight words for each
- * active lane, rings a signal and waits for the answer. The layouts are those of AMD's runtime, so either one serves.
+ * active lane, rings a signal and waits for the answer. The layouts are those of AMD's runtime, so these kernels run on
+ * it as well as on libhip.
  */
 #pragma once
 
@@ -31,7 +32,10 @@ struct HostcallSignal {
     uint32_t event;
 };
 
-/* A link in either stack is a packet's index under a count of its uses, which tells one use from the next. */
+/*
+ * A link in either stack has a packet's index in its low bits and a count of the packet's uses above them. The count
+ * makes a compare-and-swap fail if the packet was taken and put back meanwhile.
+ */
 struct HostcallBuffer {
     HostcallHeader *headers;
     HostcallWords (*payloads)[64];
@@ -45,7 +49,10 @@ struct HostcallBuffer {
         return __hip_atomic_load(address, Order, __HIP_MEMORY_SCOPE_SYSTEM);
     }
 
-    /* Releases what was written to a packet to whoever takes it off the stack, and acquires likewise. */
+    /*
+     * Swaps the top of a stack. Its release pairs with the acquire of whoever next takes the packet off the stack, and
+     * its acquire with the release of whoever pushed it.
+     */
     static LIBHIP_DEVICE bool replace(uint64_t *stack, uint64_t top, uint64_t new_top)
     {
         return __hip_atomic_compare_exchange_strong(stack, &top, new_top, __ATOMIC_ACQ_REL, __ATOMIC_RELAXED,

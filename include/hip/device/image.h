@@ -15,7 +15,7 @@ typedef float Texel __attribute__((ext_vector_type(4)));
 typedef int Words4 __attribute__((ext_vector_type(4)));
 typedef int Words8 __attribute__((ext_vector_type(8)));
 
-/* What a handle points to. */
+/* What the handle of a texture or surface points to. */
 struct Descriptors {
     int image[HIP_IMAGE_OBJECT_SIZE_DWORD];
     int sampler[HIP_SAMPLER_OBJECT_SIZE_DWORD];
@@ -49,7 +49,10 @@ LIBHIP_DEVICE Words4 sampler_of(const void *handle)
     return words_at<Words4>(handle, offsetof(Descriptors, sampler));
 }
 
-/* The hardware rounds to 1/256 before it picks the nearest element, which would take 0.999 for 1. */
+/*
+ * The hardware rounds a coordinate to 1/256 before it picks the nearest element, so 0.999 would read element 1. This
+ * adjusts the coordinate to prevent that.
+ */
 LIBHIP_DEVICE float settle(const void *handle, float coordinate)
 {
     Words4 sampler = sampler_of(handle);
@@ -66,7 +69,7 @@ template <> struct Wide<float> {
     typedef float type;
 };
 
-/* A vector type is known by its member x, which makes the first the better match. */
+/* The first overload is chosen for vector types, which are recognized by their member x. */
 template <class T, class Channel = decltype(T::x)> Channel channel_of(int);
 template <class T> T channel_of(long);
 
@@ -94,7 +97,7 @@ template <class T> LIBHIP_DEVICE Texel to_texel(T value)
     return texel;
 }
 
-/* What a reference gives: its own type, or floats in that shape. */
+/* The type that a texture reference gives: its element's type, or as many floats as that has channels. */
 template <class T, hipTextureReadMode Mode, size_t Count = sizeof(T) / sizeof(typename Channels<T>::Channel)>
 struct Read {
     typedef T type;

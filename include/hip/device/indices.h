@@ -63,13 +63,13 @@ struct WarpSize {
 };
 } // namespace libhip
 
-/* These have no storage: each member is a call. */
+/* threadIdx and its like have no storage: reading a member calls a function. */
 extern const __device__ __attribute__((weak)) libhip::ThreadIndex threadIdx;
 extern const __device__ __attribute__((weak)) libhip::BlockIndex blockIdx;
 extern const __device__ __attribute__((weak)) libhip::BlockSize blockDim;
 extern const __device__ __attribute__((weak)) libhip::GridSize gridDim;
 
-/* From clang 20 on, the preprocessor is no longer to be asked for the wave size. */
+/* From clang 20 on, the macro that gives the wave size is deprecated. */
 #if __clang_major__ < 20
 constexpr int warpSize = __AMDGCN_WAVEFRONT_SIZE;
 #else

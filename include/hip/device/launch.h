@@ -54,8 +54,8 @@ static inline hipError_t libhip_launch(const void *kernel, dim3 grid, dim3 block
 
 /*
  * In 2016 a template's arguments could be left for the call to deduce. No function can take such a name, so the macro
- * wraps its first argument in lambdas, unless that starts with a parenthesis, as today's cast does. Whatever is a
- * pointer by itself reaches the functions unchanged.
+ * wraps its first argument in lambdas, unless that starts with a parenthesis, as today's cast does. An argument that is
+ * already a pointer reaches the functions unchanged.
  */
 #if __cplusplus >= 201402L
 

@@ -11,7 +11,7 @@
 #include <type_traits>
 
 #ifndef __CLANG_HIP_RUNTIME_WRAPPER_INCLUDED__
-/* Each of these needs those above it. */
+/* Keep this order: each of these headers needs those above it. */
 #include <__clang_hip_libdevice_declares.h>
 
 /*

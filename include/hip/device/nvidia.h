@@ -50,8 +50,8 @@ LIBHIP_SHUFFLE(shfl_xor, int)
 #undef LIBHIP_SHUFFLE
 
 /*
- * CUDA's headers still declare the old names, so ours are renamed. Its C++ library has a class __any and a template
- * __all: the first survives being renamed throughout, and the second is never followed by a parenthesis.
+ * CUDA's headers still declare the old names, so macros lead them to our functions. CUDA's C++ library also has a class
+ * __any, which works under the new name too, and a template __all, which a macro with parameters leaves alone.
  */
 #define __ballot libhip_ballot
 #define __any libhip_any

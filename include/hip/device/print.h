@@ -115,6 +115,13 @@ __attribute__((noreturn, noinline)) __device__ inline void __assert_fail(const c
     __builtin_trap();
 }
 
+/* An assertion that stops the kernel with no message, and so needs no hostcall. rocPRIM uses it. */
+#ifdef NDEBUG
+#define __hip_assert(condition) ((void)0)
+#else
+#define __hip_assert(condition) ((condition) ? (void)0 : __builtin_trap())
+#endif
+
 namespace std
 {
 using ::abort;

@@ -14,7 +14,10 @@
         return __VA_ARGS__;                                                                                            \
     }
 
-/* These replace clang's, which math.h can put aside only if it is the one to include them. */
+/*
+ * These functions replace clang's. math.h can rename clang's out of the way only if clang's wrapper header has not
+ * included them first.
+ */
 #ifndef __CLANG_HIP_RUNTIME_WRAPPER_INCLUDED__
 LIBHIP_OPERATION(float, __fadd_rn, (float x, float y), x + y)
 LIBHIP_OPERATION(float, __fsub_rn, (float x, float y), x - y)

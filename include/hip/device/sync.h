@@ -33,7 +33,7 @@ LIBHIP_DEVICE int __syncthreads_count(int predicate)
     int votes = __builtin_popcountll(__ballot(predicate));
     bool speaks_for_warp = libhip::is_first_active_lane();
 
-    /* Every warp clears the total, because any one of them may have left the kernel. */
+    /* Every warp clears the total, since the first warp may already have left the kernel. */
     if (speaks_for_warp)
         atomicExch_block(&total, 0);
     __syncthreads();

@@ -12,7 +12,10 @@ namespace image
 
 /* Each shape is sampled at level 0, at a given level, and at the level that suits the coordinates' gradients. */
 #ifdef __gfx90a__
-/* gfx90a has one form only, which reads level 0. A function that may need another level stops the kernel. */
+/*
+ * gfx90a has one sampling instruction only, which reads level 0. A function that may need another level stops the
+ * kernel.
+ */
 LIBHIP_DEVICE Words8 single_level(Words8 image)
 {
     if ((image[3] >> 12 & 15) != (image[3] >> 16 & 15))
@@ -56,7 +59,7 @@ __device__ Texel load_buffer(Words4, int, int, int, int) __asm__("llvm.amdgcn.st
 LIBHIP_DEVICE Texel gather(const void *object, float x, float y, int channel)
 {
 #ifdef __gfx90a__
-    /* A texel's centre reads the same under every filter. */
+    /* Each texel is sampled at its centre, which reads the same under every filter. */
     bool counts_elements = sampler_of(object).x >> 15 & 1;
     float width = counts_elements ? 1 : (image_of(object)[2] & 0x3fff) + 1;
     float height = counts_elements ? 1 : (image_of(object)[2] >> 14 & 0x3fff) + 1;
@@ -119,7 +122,10 @@ LIBHIP_DEVICE Texel cube_texel(const void *object, CubePoint point, float2 dx, f
 } // namespace image
 } // namespace libhip
 
-/* Each comes for an object, with the result returned or stored, and for a reference. */
+/*
+ * Defines a function in three forms: for an object with the result returned, for one with the result stored, and for a
+ * reference.
+ */
 #define LIBHIP_TEXTURE_FUNCTION(name, reference_type, parameters, arguments, instruction)                              \
     template <class T> LIBHIP_DEVICE T name(hipTextureObject_t object, LIBHIP_SPREAD parameters)                       \
     {                                                                                                                  \

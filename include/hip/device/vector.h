@@ -1,6 +1,7 @@
 /*
  * The template behind int2, float4 and the rest. Its name is part of the mangled name of each kernel that takes a
- * vector, so it has to be AMD's. So is the base's: rocWMMA specializes that for longer vectors and other elements.
+ * vector, so it has to be AMD's. The base class has AMD's name too, since rocWMMA specializes it for longer vectors and
+ * other elements.
  */
 #pragma once
 

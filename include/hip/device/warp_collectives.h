@@ -29,7 +29,10 @@ template <class T, class Combine> LIBHIP_DEVICE T reduce_lanes(uint64_t lanes, T
         return value;
     }
 
-    /* A lane holds the result of a run of lanes that ends in itself. Each step joins the run before that to it. */
+    /*
+     * Each lane holds the result for a run of lanes that ends with itself. Each step doubles the run, by adding the
+     * result of the run before it.
+     */
     uint64_t earlier = lanes & __lanemask_lt();
     int previous = earlier ? static_cast<int>(highest_lane(earlier)) : -1;
     while (__any(previous >= 0)) {

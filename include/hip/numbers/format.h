@@ -73,7 +73,7 @@ LIBHIP_FORMAT(e2m3, 2, 3, 1, none)
 LIBHIP_FORMAT(e2m1, 2, 1, 1, none)
 #undef LIBHIP_FORMAT
 
-/* How a number that a format lacks is brought into it. */
+/* How a number that the format cannot represent is rounded and clamped. */
 struct Fit {
     Rounding rounding;
     bool saturates; /* Whatever is too large gives the largest finite number. */
@@ -140,7 +140,7 @@ template <class Word> LIBHIP_CONVERSION Word encode_ieee(Word bits, Format sourc
     bool negative = bits & source.sign();
     Word magnitude = bits & static_cast<Word>(source.sign() - 1);
     if (magnitude > source.largest()) {
-        /* AMD's formats have no infinity, and take one for NaN even when they saturate. */
+        /* AMD's formats have no infinity, and convert an infinity to NaN even when they saturate. */
         bool is_nan = magnitude > source.largest() + 1 || format.specials == Specials::nan_at_minus0;
         return static_cast<Word>(is_nan ? format.nan() : too_large(negative, format, fit.saturates));
     }

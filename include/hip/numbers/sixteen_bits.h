@@ -33,7 +33,7 @@ struct LIBHIP_REAL {
     {
         return LIBHIP_RAW{__x};
     }
-    /* A template, so that `= {}` and a plain assignment still mean the implicit operator. */
+    /* This is a template, so that `= {}` and a plain assignment still choose the implicit assignment operator. */
     template <class Raw, libhip::If<std::is_same<libhip::Plain<Raw>, LIBHIP_RAW>::value> = 0>
     LIBHIP_ANYWHERE volatile LIBHIP_REAL &operator=(const Raw &raw) volatile
     {
@@ -73,7 +73,7 @@ struct alignas(4) LIBHIP_PAIR {
         return libhip::bit_cast<LIBHIP_RAW_PAIR>(*this);
     }
 #ifdef __HIP__
-    /* The compiler's builtins take and give vectors. */
+    /* A pair converts to and from the compiler's vector type, which the compiler's builtins take and give. */
     template <class Vector, libhip::If<std::is_same<Vector, LIBHIP_CORE::NativePair>::value> = 0>
     LIBHIP_ANYWHERE LIBHIP_PAIR(Vector vector) : LIBHIP_PAIR(libhip::bit_cast<LIBHIP_PAIR>(vector))
     {
@@ -282,7 +282,7 @@ LIBHIP_UNARY(hrcp, h2rcp, __hdiv(LIBHIP_FROM_CODE(LIBHIP_CORE::one), a))
 
 /* Operators. */
 
-/* AMD's assignments are members, so programs also apply them to temporaries. */
+/* These operators also accept temporaries, since AMD's are member functions and programs use them so. */
 #define LIBHIP_ASSIGNING(T, symbol, assignment, name)                                                                  \
     LIBHIP_DEFINE(T, operator symbol, (const T &a, const T &b), name(a, b))                                            \
     LIBHIP_DEFINE(T &, operator assignment, (T & a, const T &b), a = name(a, b))                                       \
@@ -324,7 +324,7 @@ LIBHIP_OPERATORS(LIBHIP_REAL, , __h, __hdiv, LIBHIP_TRUTH(true))
 LIBHIP_OPERATORS(LIBHIP_PAIR, 2, __hb, __h2div, LIBHIP_PAIR(LIBHIP_TRUTH(true), LIBHIP_TRUTH(true)))
 #endif
 
-/* What only kernels have. */
+/* The remaining functions exist in kernels only. */
 
 #ifdef __HIP__
 #define LIBHIP_ATOMIC_ADD(T, Bits, add)                                                                                \

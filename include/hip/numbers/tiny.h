@@ -31,7 +31,10 @@ LIBHIP_ANYWHERE float tiny_value(uint32_t code, Format format)
 LIBHIP_ANYWHERE uint32_t tiny_code(float value, Format format, Fit fit)
 {
 #if LIBHIP_GPU_HAS(cvt_pk_fp8_f32)
-    /* What the instruction does beyond the format's range depends on a mode of the wave, so it is not asked. */
+    /*
+     * What the instruction does beyond the format's range depends on a mode of the wave, so it is not used for such
+     * values.
+     */
     float largest = decode(static_cast<uint32_t>(format.largest()), format);
     if (gpu_converts(format) && fit.rounding == Rounding::nearest && __builtin_fabsf(value) <= largest) {
         return 0xff & (format.exponent_bits == 4 ? __builtin_amdgcn_cvt_pk_fp8_f32(value, value, 0, false)

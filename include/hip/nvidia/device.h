@@ -36,7 +36,7 @@ static inline void libhip_nvidia_properties(hipDeviceProp_t *to, const struct cu
     to->arch = everything;
 }
 
-/* CUDA 13 has dropped these from its struct. */
+/* Fills in the properties that CUDA 13 has dropped from its struct. */
 static inline cudaError_t libhip_nvidia_dropped_properties(hipDeviceProp_t *to, int device)
 {
     const struct {
@@ -88,7 +88,7 @@ static inline hipError_t hipDeviceGetAttribute(int *value, hipDeviceAttribute_t 
     if (theirs <= 0)
         return libhip_nvidia_fail(theirs < 0 ? hipErrorNotSupported : hipErrorInvalidValue);
 
-    /* The runtime and the driver number them alike, and the driver has more. */
+    /* CUDA's runtime and driver number the attributes alike. The driver is asked, since it has more of them. */
     hipError_t error = LIBHIP_NVIDIA_UNBOUND(cuDeviceGetAttribute(value, (CUdevice_attribute)theirs, device));
     if (error == hipSuccess && attribute == hipDeviceAttributeImageSupport)
         *value = 1;

@@ -6,7 +6,7 @@ static inline hipError_t libhip_nvidia_record(hipError_t error, hipEvent_t event
     return error == hipSuccess && event ? hipEventRecord(event, stream) : error;
 }
 
-/* Any order includes the stream's own, so the one flag needs nothing. */
+/* The only flag, hipExtAnyOrderLaunch, allows any order, so the stream's usual order satisfies it. */
 static inline hipError_t hipExtLaunchKernel(const void *kernel, dim3 grid, dim3 block, void **arguments,
                                             size_t shared_bytes, hipStream_t stream, hipEvent_t start, hipEvent_t stop,
                                             int flags)
@@ -19,7 +19,7 @@ static inline hipError_t hipExtLaunchKernel(const void *kernel, dim3 grid, dim3 
     return libhip_nvidia_record(error, stop, stream);
 }
 
-/* CUDA has no partial blocks. */
+/* CUDA has no partial blocks, so the grid must be a whole number of them. */
 static inline hipError_t hipExtModuleLaunchKernel(hipFunction_t function, uint32_t threads_x, uint32_t threads_y,
                                                   uint32_t threads_z, uint32_t block_x, uint32_t block_y,
                                                   uint32_t block_z, size_t shared_bytes, hipStream_t stream,
@@ -47,7 +47,7 @@ static inline hipError_t hipOccupancyMaxPotentialBlockSize(int *grid_size, int *
     return hipModuleOccupancyMaxPotentialBlockSize(grid_size, block_size, function, shared_bytes, block_size_limit);
 }
 
-/* CUDA compares the whole word. */
+/* CUDA compares the whole word, so the mask must have all bits set. */
 static inline hipError_t hipStreamWaitValue32(hipStream_t stream, void *address, uint32_t value, unsigned flags,
                                               uint32_t mask)
 {

@@ -5,10 +5,13 @@
 extern "C" {
 #endif
 
-/* CUDA's runtime remembers only its own failures. This is the thread's latest one from anywhere else. */
+/*
+ * CUDA's runtime remembers only its own failures. This holds the thread's latest failure in CUDA's driver or in these
+ * headers.
+ */
 __attribute__((weak, visibility("default"))) __thread int libhip_nvidia_last_error;
 
-/* Not every installation of CUDA has the header of these two. */
+/* Not every installation of CUDA has the header that declares these two functions. */
 cudaError_t cudaProfilerStart(void);
 cudaError_t cudaProfilerStop(void);
 
@@ -16,7 +19,10 @@ cudaError_t cudaProfilerStop(void);
 }
 #endif
 
-/* HIP took its numbers from CUDA, but for these. A code that HIP lacks keeps CUDA's number. */
+/*
+ * HIP took its numbers from CUDA, except for the codes that this function translates. A code that HIP lacks keeps
+ * CUDA's number.
+ */
 static inline hipError_t libhip_nvidia_runtime(cudaError_t result)
 {
     if (result == cudaSuccess)
@@ -30,7 +36,10 @@ static inline hipError_t libhip_nvidia_runtime(cudaError_t result)
     return result == cudaErrorInvalidClusterSize ? hipErrorInvalidConfiguration : (hipError_t)result;
 }
 
-/* Drops the runtime's earlier failure, so that one which it holds is always the later of the two. */
+/*
+ * Records a failure of ours, and clears the last error of CUDA's runtime. If both are set later, CUDA's is therefore
+ * the newer.
+ */
 static inline hipError_t libhip_nvidia_fail(hipError_t error)
 {
     (void)cudaGetLastError();

@@ -49,7 +49,10 @@ typedef struct HIP_ARRAY3D_DESCRIPTOR {
     unsigned Flags;
 } HIP_ARRAY3D_DESCRIPTOR;
 
-/* The ABI shows the start of a mipmapped array. Only the library writes it. */
+/*
+ * The first members of a mipmapped array are public in HIP's ABI. Programs may read them, and only the library writes
+ * them.
+ */
 typedef struct hipMipmappedArray {
     void *data;
     hipChannelFormatDesc desc;
@@ -70,7 +73,7 @@ typedef enum hipResourceType {
     hipResourceTypePitch2D = 3,
 } hipResourceType;
 
-/* The rest is for hipMemMapArrayAsync(). */
+/* The remaining types are for hipMemMapArrayAsync(). */
 typedef enum hipMemHandleType {
     hipMemHandleTypeGeneric = 0,
 } hipMemHandleType;

@@ -42,7 +42,9 @@ typedef struct hipMemcpy3DParms {
     hipMemcpyKind kind;
 } hipMemcpy3DParms;
 
-/* In the two driver-style descriptions, a side's memory type says whether its Host, Device or Array member holds. */
+/*
+ * In the two driver-style descriptions, a side's memory type says which of its Host, Device and Array members is read.
+ */
 typedef struct hip_Memcpy2D {
     size_t srcXInBytes, srcY;
     hipMemoryType srcMemoryType;

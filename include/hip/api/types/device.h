@@ -113,7 +113,7 @@ typedef struct hipDeviceProp_tR0600 {
     int reserved[63];
     int hipReserved[32];
 
-    /* CUDA has no counterpart of the rest. */
+    /* The remaining fields have no counterpart in CUDA. */
     char gcnArchName[256]; /* the target with its features: "gfx90a:sramecc+:xnack-" */
     size_t maxSharedMemoryPerMultiProcessor;
     int clockInstructionRate; /* of the counter that clock() reads in a kernel */
@@ -182,15 +182,17 @@ typedef enum hipLimit_t {
     hipLimitStackSize = 0, /* bytes for each thread of a kernel whose stack has no fixed size */
     hipLimitPrintfFifoSize = 1,
     hipLimitMallocHeapSize = 2,
-    /* Scratch memory that a queue keeps between kernels, in bytes. A kernel that needs more gets it anew at each
-     * launch. Only the last can be set. */
+    /*
+     * Scratch memory that a queue keeps between kernels, in bytes. A kernel that needs more gets it anew at each
+     * launch. Only hipExtLimitScratchCurrent can be set.
+     */
     hipExtLimitScratchMin = 0x1000,
     hipExtLimitScratchMax = 0x1001,
     hipExtLimitScratchCurrent = 0x1002,
     hipLimitRange = 0x1003,
 } hipLimit_t;
 
-/* AMD GPUs have no such settings: these two are kept and read back, and change nothing. */
+/* AMD GPUs have no such settings: the values of these two enums are kept and read back, and change nothing. */
 typedef enum hipFuncCache_t {
     hipFuncCachePreferNone = 0,
     hipFuncCachePreferShared = 1,

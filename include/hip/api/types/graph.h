@@ -111,7 +111,7 @@ typedef struct hipExternalSemaphoreWaitNodeParams {
     unsigned numExtSems;
 } hipExternalSemaphoreWaitNodeParams;
 
-/* A node of any kind. `type` says which member holds. */
+/* A node of any kind. `type` says which member is read. */
 typedef struct hipGraphNodeParams {
     hipGraphNodeType type;
     int reserved0[3];
@@ -147,7 +147,7 @@ typedef enum hipGraphDependencyType {
     hipGraphDependencyTypeProgrammatic = 1,
 } hipGraphDependencyType;
 
-/* All zero is an ordinary edge. */
+/* An ordinary edge has 0 in every member. */
 typedef struct hipGraphEdgeData {
     unsigned char from_port;
     unsigned char reserved[5];
@@ -188,7 +188,7 @@ typedef enum hipGraphExecUpdateResult {
     hipGraphExecUpdateErrorUnsupportedFunctionChange = 7,
 } hipGraphExecUpdateResult;
 
-/* Whose unsafe calls, such as hipMalloc(), a capture forbids: every thread's, the capturing thread's, or nobody's. */
+/* Which threads may not make calls such as hipMalloc() during a capture: all threads, the capturing thread, or none. */
 typedef enum hipStreamCaptureMode {
     hipStreamCaptureModeGlobal = 0,
     hipStreamCaptureModeThreadLocal = 1,
@@ -206,7 +206,7 @@ typedef enum hipStreamUpdateCaptureDependenciesFlags {
     hipStreamSetCaptureDependencies = 1,
 } hipStreamUpdateCaptureDependenciesFlags;
 
-/* Each is a uint64_t of bytes. */
+/* Statistics of graph memory. Each value is a uint64_t, and counts bytes. */
 typedef enum hipGraphMemAttributeType {
     hipGraphMemAttrUsedMemCurrent = 0,
     hipGraphMemAttrUsedMemHigh = 1,

@@ -24,7 +24,7 @@ typedef struct hipPointerAttribute_t {
     unsigned allocationFlags;
 } hipPointerAttribute_t;
 
-/* Each with the type that hipPointerGetAttribute() writes. */
+/* The attributes of a pointer. Beside each stands the type that hipPointerGetAttribute() writes. */
 typedef enum hipPointer_attribute {
     HIP_POINTER_ATTRIBUTE_CONTEXT = 1,        /* hipCtx_t */
     HIP_POINTER_ATTRIBUTE_MEMORY_TYPE = 2,    /* hipMemoryType */
@@ -78,7 +78,7 @@ typedef enum hipPointer_attribute {
 #define hipIpcMemLazyEnablePeerAccess 0x1
 #define HIP_IPC_HANDLE_SIZE 64
 
-/* Plain bytes: send them to the other process by any means. */
+/* A handle is plain bytes, which a program may send to the other process by any means. */
 typedef struct hipIpcMemHandle_st {
     char reserved[HIP_IPC_HANDLE_SIZE];
 } hipIpcMemHandle_t;
@@ -114,7 +114,7 @@ typedef enum hipMemRangeAttribute {
 typedef enum hipMemRangeCoherencyMode {
     hipMemRangeCoherencyModeFineGrain = 0,
     hipMemRangeCoherencyModeCoarseGrain = 1,
-    hipMemRangeCoherencyModeIndeterminate = 2, /* the range has both */
+    hipMemRangeCoherencyModeIndeterminate = 2, /* parts of the range differ */
 } hipMemRangeCoherencyMode;
 
 typedef enum hipMemRangeHandleType {

@@ -49,7 +49,10 @@ typedef struct hipMemFabricHandle_st {
     unsigned char data[64];
 } hipMemFabricHandle_t;
 
-/* The three Reuse attributes are an int, and the rest a uint64_t of bytes. Setting a High one to 0 restarts it. */
+/*
+ * The three Reuse attributes are an int, and the rest a uint64_t of bytes. An attribute that ends in High is a peak,
+ * which setting it to 0 resets.
+ */
 typedef enum hipMemPoolAttr {
     hipMemPoolReuseFollowEventDependencies = 1,
     hipMemPoolReuseAllowOpportunistic = 2,
@@ -61,7 +64,7 @@ typedef enum hipMemPoolAttr {
     hipMemPoolAttrUsedMemHigh = 8,
 } hipMemPoolAttr;
 
-/* Zero it first. */
+/* The properties of a new pool. Set the whole struct to zero before filling it in. */
 typedef struct hipMemPoolProps {
     hipMemAllocationType allocType;
     hipMemAllocationHandleType handleTypes;

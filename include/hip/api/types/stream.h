@@ -13,7 +13,7 @@
 #define hipEventBlockingSync 0x1  /* hipEventSynchronize() sleeps */
 #define hipEventDisableTiming 0x2 /* cheaper to record */
 #define hipEventInterprocess 0x4  /* needs hipEventDisableTiming */
-/* At most one of these: how far the writes before a record are made visible. */
+/* How far the writes before a record are made visible. An event takes at most one of these flags. */
 #define hipEventDisableSystemFence 0x20000000
 #define hipEventReleaseToDevice 0x40000000
 #define hipEventReleaseToSystem 0x80000000
@@ -42,7 +42,7 @@ typedef enum hipStreamBatchMemOpType {
     hipStreamMemOpBarrier = 6,
 } hipStreamBatchMemOpType;
 
-/* One step of hipStreamBatchMemOp(). `operation` says which member holds. */
+/* One step of hipStreamBatchMemOp(). `operation` says which member is read. */
 typedef union hipStreamBatchMemOpParams_union {
     hipStreamBatchMemOpType operation;
     struct hipStreamMemOpValueParams {

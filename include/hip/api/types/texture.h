@@ -1,4 +1,4 @@
-/* Types of textures and surfaces. Names in capitals are the driver-style twins of the others. */
+/* Types of textures and surfaces. Names in capitals are the driver-style forms of the others. */
 #pragma once
 
 #include <stddef.h>
@@ -45,7 +45,7 @@ typedef enum hipSurfaceBoundaryMode {
     hipBoundaryModeClamp = 2,
 } hipSurfaceBoundaryMode;
 
-/* The memory that a texture reads. `resType` says which member of `res` holds. */
+/* The memory that a texture reads. `resType` says which member of `res` is read. */
 typedef struct hipResourceDesc {
     hipResourceType resType;
     union {
@@ -68,7 +68,7 @@ typedef struct hipResourceDesc {
     } res;
 } hipResourceDesc;
 
-/* How it is sampled. */
+/* How a texture is sampled. */
 typedef struct hipTextureDesc {
     hipTextureAddressMode addressMode[3];
     hipTextureFilterMode filterMode;
