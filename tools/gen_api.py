@@ -12,7 +12,7 @@ from glue.files import write_depfile, write_if_changed
 from glue.headers import HEADERS, Headers
 from glue.hooks import core_source, shims_header
 from glue.table import LIBRARIES, TABLE, TableError, read_table
-from glue.wrappers import Layer, version_script
+from glue.wrappers import Layer, core_wrappers, version_script
 
 GENERATOR = sorted(Path(__file__).resolve().parent.glob("glue/*.py"))
 
@@ -20,10 +20,10 @@ GENERATOR = sorted(Path(__file__).resolve().parent.glob("glue/*.py"))
 def write_sources(folder: Path) -> None:
     rows, headers = read_table(), Headers()
     write_if_changed(folder / "shims.h", shims_header(rows, headers))
-    write_if_changed(folder / "slow_paths.c", core_source(rows, headers))
+    write_if_changed(folder / "slow_paths.c", core_source(rows, headers) + core_wrappers(rows, headers))
     for library in LIBRARIES:
         exported = [row for row in rows if library in row.libraries]
-        write_if_changed(folder / f"entries_{library}.c", Layer(library, exported, headers).source())
+        write_if_changed(folder / f"entries_{library}.c", Layer(library, exported, rows, headers).source())
         write_if_changed(folder / f"exports_{library}.map", version_script(exported, library))
     write_depfile(folder / "shims.d", folder / "shims.h", [TABLE, *HEADERS, *GENERATOR])
 

@@ -8,8 +8,9 @@
 #include "ctx/launch/fatbin.h"
 #include "ctx/stream/event.h"
 
-hipError_t api_hipLaunchKernel(const void *kernel, dim3 grid, dim3 block, void **arguments, size_t shared_bytes,
-                               hipStream_t handle)
+/* The two commonest launches are compiled as one function each, from their wrapper down to the doorbell. */
+FLATTEN ALWAYS_INLINE hipError_t api_hipLaunchKernel(const void *kernel, dim3 grid, dim3 block, void **arguments,
+                                                     size_t shared_bytes, hipStream_t handle)
 {
     struct launch launch = {.blocks = grid, .block = block, .shared_bytes = shared_bytes, .arguments = arguments};
     struct stream *stream = stream_from_handle(handle);
@@ -53,9 +54,10 @@ hipError_t launch_read_extra(void **extra, struct launch *launch)
     return hipSuccess;
 }
 
-hipError_t api_hipModuleLaunchKernel(hipFunction_t function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
-                                     unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
-                                     hipStream_t handle, void **arguments, void **extra)
+FLATTEN ALWAYS_INLINE hipError_t api_hipModuleLaunchKernel(hipFunction_t function, unsigned grid_x, unsigned grid_y,
+                                                           unsigned grid_z, unsigned block_x, unsigned block_y,
+                                                           unsigned block_z, unsigned shared_bytes, hipStream_t handle,
+                                                           void **arguments, void **extra)
 {
     struct launch launch = {NULL,
                             {grid_x, grid_y, grid_z},

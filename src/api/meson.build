@@ -18,7 +18,6 @@ api_sources = files(
   'ipc.c',
   'launch.c',
   'launch_attributes.c',
-  'launch_direct.c',
   'library.c',
   'link.c',
   'logging.c',

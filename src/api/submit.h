@@ -9,13 +9,13 @@
 
 static inline hipError_t submit_launch(struct stream *stream, const struct launch *launch)
 {
-    return stream_is_capturing(stream) ? capture_launch(stream, launch, false) : launch_submit(stream, launch);
+    return stream_is_capturing(stream) ? capture_launch(stream, *launch, false) : launch_submit(stream, launch);
 }
 
 static inline hipError_t submit_cooperative(struct stream *const *streams, const struct launch *launches,
                                             unsigned count)
 {
-    return count == 1 && stream_is_capturing(*streams) ? capture_launch(*streams, launches, true)
+    return count == 1 && stream_is_capturing(*streams) ? capture_launch(*streams, *launches, true)
                                                        : cooperative_launch(streams, launches, count);
 }
 

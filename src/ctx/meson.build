@@ -13,6 +13,7 @@ ctx_sources = files(
   'core/registry.c',
   'core/runtime.c',
   'core/thread.c',
+  'graph/baked.c',
   'graph/capture.c',
   'graph/claim.c',
   'graph/dot.c',

@@ -18,7 +18,7 @@ enum {
     BLOCKS_PER_UNIT = 8
 };
 
-_Static_assert(sizeof(struct blit_box) <= HB_KERNARG_ALIGN, "the arguments of a blit fit one block");
+_Static_assert(sizeof(struct blit_box) < HB_KERNARG_ALIGN, "the arguments of a blit fit one block");
 
 struct hb_blit {
     struct hb_executable *executable;
@@ -113,6 +113,13 @@ static const struct hb_blit *blit_of(const struct hb_queue *queue)
     return atomic_load_explicit(&queue->agent->blit, memory_order_relaxed);
 }
 
+static ALWAYS_INLINE void dispatch_shape(struct hb_queue *queue, const struct hb_dispatch *shape, void *kernarg)
+{
+    struct aql_dispatch *packet = hb_queue_take_dispatch(queue, shape->kernel_object);
+    hb_dispatch_write(packet, shape, kernarg);
+    hb_queue_publish_dispatch(queue, packet);
+}
+
 static void dispatch(struct hb_queue *queue, enum blit_kernel kernel, uint64_t blocks, uint64_t slices, void *kernarg)
 {
     struct hb_dispatch shape = {
@@ -120,14 +127,14 @@ static void dispatch(struct hb_queue *queue, enum blit_kernel kernel, uint64_t b
         .grid = {(uint32_t)(blocks * BLIT_BLOCK), (uint32_t)slices, 1},
         .block = {BLIT_BLOCK, 1, 1},
     };
-    hb_queue_dispatch(queue, &shape, kernarg);
+    dispatch_shape(queue, &shape, kernarg);
 }
 
 /* `inline_data`, if given, is put behind the arguments and becomes the source. */
 static enum hb_status run_range(struct hb_queue *queue, enum blit_kernel kernel, void *to, uintptr_t from,
                                 const void *inline_data, size_t size)
 {
-    size_t kernarg_size = HB_KERNARG_ALIGN + (inline_data ? align_up(size, HB_KERNARG_ALIGN) : 0);
+    size_t kernarg_size = HB_KERNARG_ALIGN + (inline_data ? hb_kernarg_size(queue->agent, size) : 0);
     char *kernarg = hb_queue_kernarg(queue, kernarg_size);
     if (!kernarg)
         return HB_NO_MEMORY;
@@ -201,6 +208,6 @@ enum hb_status hb_blit_word(struct hb_queue *queue, const struct blit_word *word
     if (!kernarg)
         return HB_NO_MEMORY;
     *kernarg = *word;
-    hb_queue_dispatch(queue, &(struct hb_dispatch){blit_of(queue)->kernels[WORD], {1, 1, 1}, {1, 1, 1}, 0, 0}, kernarg);
+    dispatch_shape(queue, &(struct hb_dispatch){blit_of(queue)->kernels[WORD], {1, 1, 1}, {1, 1, 1}, 0, 0}, kernarg);
     return HB_OK;
 }

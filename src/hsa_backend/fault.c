@@ -34,11 +34,11 @@ static bool lose_agent(struct hb_fault *fault, enum hb_status status, const stru
     }
     lock_release(&lock);
 
-    /* Launches do not look at the fault until they leave the quick path. */
+    /* A launch looks at the fault only when it has to look for room. */
     for (unsigned i = 0; i < agent->queue_count; i++) {
         struct hb_queue *queue = agent->queues[i];
         lock_acquire(&queue->lock);
-        queue->quick_limit = 0;
+        queue->room_limit = 0;
         lock_release(&queue->lock);
     }
     return hb_agent_fault(agent) != HB_OK;

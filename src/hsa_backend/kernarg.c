@@ -12,7 +12,7 @@
 
 #define CHUNK_SIZE (256 * KIB)
 #define CHUNKS_ENOUGH 6 /* AMD's runtime waits after 1 MiB */
-_Static_assert(HB_KERNARG_MAX <= CHUNK_SIZE, "any block fits a chunk");
+_Static_assert(2 * HB_KERNARG_MAX <= CHUNK_SIZE, "any block fits a chunk");
 
 struct hb_kernarg_chunk {
     _Alignas(CACHE_LINE) void *memory;
@@ -63,4 +63,19 @@ void *hb_queue_kernarg_refill(struct hb_queue *queue, size_t size)
     queue->kernarg_next = (char *)chunk->memory + size;
     queue->kernarg_end = (char *)chunk->memory + CHUNK_SIZE;
     return chunk->memory;
+}
+
+/*
+ * Writes through a BAR are posted, and could arrive after the packet that names them. PCIe keeps a read behind earlier
+ * writes, so this read returns once the arguments have arrived. The sequence is that of AMD's runtime.
+ */
+void hb_kernarg_flush(char *end)
+{
+    volatile char *spare_byte = end - 1;
+    store_fence();
+    *spare_byte = 0;
+#ifdef __x86_64__
+    __builtin_ia32_mfence();
+#endif
+    (void)*spare_byte;
 }

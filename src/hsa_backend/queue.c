@@ -105,18 +105,18 @@ enum hb_status hb_queue_create_cooperative(struct hb_agent *agent, struct hb_que
 }
 
 /* The read index says that a slot may be written again, and nothing about whether its work has ended. */
-bool hb_queue_refresh_room(struct hb_queue *queue)
+NEVER_INLINE bool hb_queue_refresh_room(struct hb_queue *queue)
 {
+    queue->sole_writer = queue->plain_ring && !queue->foreign_writers;
     queue->next = hsa_queue_load_write_index_relaxed(queue->ring);
     queue->limit = hsa_queue_load_read_index_scacquire(queue->ring) + queue->mask;
     if (queue->brake && !hb_signal_done(queue->brake)) {
-        queue->limit = queue->quick_limit = 0;
+        queue->limit = queue->room_limit = 0;
         return false;
     }
     hb_signal_release(queue->brake);
     queue->brake = NULL;
-    bool quick = queue->direct && !queue->foreign_writers && hb_agent_fault(queue->agent) == HB_OK;
-    queue->quick_limit = quick ? queue->limit - HB_QUEUE_ROOM + 1 : 0;
+    queue->room_limit = hb_agent_fault(queue->agent) == HB_OK ? queue->limit - HB_QUEUE_ROOM + 1 : 0;
     return queue->next + HB_QUEUE_ROOM <= queue->limit;
 }
 
@@ -131,82 +131,106 @@ void hb_queue_wait_room(struct hb_queue *queue)
     }
 }
 
-/* Only a program that writes packets of its own can have used up the room that the caller checked. */
-COLD static void wait_for_slot(struct hb_queue *queue, uint64_t index)
-{
-    unsigned round = 0;
-    while (index >= hsa_queue_load_read_index_scacquire(queue->ring) + queue->mask &&
-           hb_agent_fault(queue->agent) == HB_OK)
-        backoff(&round);
-}
-
-/* A profiler may keep a write index of its own, and pass it on at the doorbell. The first packet shows whether. */
 COLD static uint64_t take_index_through_rocr(struct hb_queue *queue)
 {
     uint64_t index = hsa_queue_add_write_index_relaxed(queue->ring, 1);
+    /* A profiler may keep a write index of its own, and pass it on at the doorbell. The first packet shows whether. */
     if (index == 0 && !options.rings_in_device_memory && !hb_timing_observer && *queue->write_index == 1) {
-        queue->direct = true;
-        hb_queue_refresh_room(queue);
+        queue->plain_ring = true;
+        queue->sole_writer = !queue->foreign_writers;
     }
+    /* Only a program that writes packets of its own can have used up the room that the caller checked. */
+    for (unsigned round = 0; index >= hsa_queue_load_read_index_scacquire(queue->ring) + queue->mask &&
+                             hb_agent_fault(queue->agent) == HB_OK;)
+        backoff(&round);
     return index;
 }
 
 static ALWAYS_INLINE union aql_packet *take_slot(struct hb_queue *queue, uint64_t written)
 {
-    uint64_t index = likely(queue->direct) ? atomic_fetch_add_explicit(queue->write_index, 1, memory_order_relaxed)
-                                           : take_index_through_rocr(queue);
+    uint64_t index = queue->next;
+    if (likely(queue->sole_writer))
+        atomic_store_explicit(queue->write_index, index + 1, memory_order_relaxed);
+    else
+        index = take_index_through_rocr(queue);
     queue->next = index + 1;
-    if (unlikely(index >= queue->limit))
-        wait_for_slot(queue, index);
-    queue->written[index & queue->mask] = written;
-    return &queue->packets[index & queue->mask];
-}
-
-/* Stores to device memory are combined, and the header could arrive before the rest. */
-static ALWAYS_INLINE void finish_body(const struct hb_queue *queue)
-{
-    if (unlikely(!queue->direct))
-        store_fence();
-}
-
-void hb_queue_end_batch(struct hb_queue *queue, const union aql_packet *end)
-{
-    union aql_packet *packet = &queue->packets[queue->next & queue->mask];
-    uint32_t chained_header = queue->agent->quirks.chained_header | AQL_SETUP;
-    hb_queue_flush_kernarg(queue);
-    queue->next += (uint64_t)(end - packet);
-    atomic_store_explicit(queue->write_index, queue->next, memory_order_relaxed);
-    hb_queue_publish_dispatch(queue, &packet->dispatch);
-#pragma GCC unroll 8
-    while (++packet != end)
-        atomic_store_explicit(&packet->header, chained_header, memory_order_release);
-    hb_queue_ring(queue, queue->next - 1);
+    index &= queue->mask;
+    queue->written[index] = written;
+    return &queue->packets[index];
 }
 
 /* Through ROCr: old GPUs have other doorbells, and profilers put queues of their own in the place of ours. */
-void hb_queue_ring(const struct hb_queue *queue, uint64_t last_index)
+static ALWAYS_INLINE void ring_doorbell(const struct hb_queue *queue, uint64_t last_index)
 {
     /* A releasing store is this fence and then the relaxed one, in every queue of ROCr's. */
     atomic_thread_fence(memory_order_release);
     hsa_signal_store_relaxed((hsa_signal_t){queue->doorbell}, (hsa_signal_value_t)last_index);
 }
 
-COLD static void finish_indirect_dispatch(const struct hb_queue *queue, struct aql_dispatch *packet)
+/* The command processor may run a packet as soon as its header is valid, so the header goes last, in one store. */
+static ALWAYS_INLINE void publish(struct hb_queue *queue, union aql_packet *packet, uint32_t header)
 {
-    if (hb_timing_observer)
-        hb_timing_watch_dispatch(queue->agent, queue, packet);
-    finish_body(queue);
+    /* Stores to a ring in device memory are combined, and the header could arrive before the rest. */
+    if (unlikely(!queue->plain_ring))
+        store_fence();
+    atomic_store_explicit(&packet->header, header, memory_order_release);
+    ring_doorbell(queue, queue->next - 1);
 }
 
-void hb_queue_dispatch(struct hb_queue *queue, const struct hb_dispatch *dispatch, void *kernarg)
+struct aql_dispatch *hb_queue_take_dispatch(struct hb_queue *queue, uint64_t kernel_object)
 {
-    hb_queue_flush_kernarg(queue);
-    struct aql_dispatch *packet = &take_slot(queue, dispatch->kernel_object)->dispatch;
-    hb_dispatch_write(packet, dispatch, kernarg);
-    if (unlikely(!queue->direct))
-        finish_indirect_dispatch(queue, packet);
-    hb_queue_publish_dispatch(queue, packet);
-    hb_queue_ring(queue, queue->next - 1);
+    return &take_slot(queue, kernel_object)->dispatch;
+}
+
+static ALWAYS_INLINE uint32_t take_header(struct hb_queue *queue)
+{
+    uint32_t header = queue->header;
+    queue->header = queue->usual_header;
+    return header;
+}
+
+static ALWAYS_INLINE void publish_kernel(struct hb_queue *queue, struct aql_dispatch *packet)
+{
+    if (unlikely(!queue->plain_ring) && hb_timing_observer)
+        hb_timing_watch_dispatch(queue->agent, queue, packet);
+    publish(queue, (union aql_packet *)packet, take_header(queue));
+}
+
+void hb_queue_publish_dispatch(struct hb_queue *queue, struct aql_dispatch *packet)
+{
+    if (unlikely(queue->kernarg_read_back))
+        hb_kernarg_flush(queue->kernarg_next);
+    publish_kernel(queue, packet);
+}
+
+static ALWAYS_INLINE void copy_dispatch(struct aql_dispatch *packet, const struct aql_dispatch *model, uintptr_t base)
+{
+    size_t body = offsetof(struct aql_dispatch, block);
+    memcpy((char *)packet + body, (const char *)model + body, offsetof(struct aql_dispatch, kernarg) - body);
+    packet->kernarg = (void *)(base + (uintptr_t)model->kernarg);
+    packet->reserved1 = 0;
+    packet->completion = 0;
+}
+
+void hb_queue_dispatch_chain(struct hb_queue *queue, const struct aql_dispatch *packets, uint64_t count, uintptr_t base)
+{
+    /* The first packet goes out alone, so that the GPU starts while the others are written. */
+    struct aql_dispatch *packet = hb_queue_take_dispatch(queue, packets->kernel_object);
+    copy_dispatch(packet, packets, base);
+    publish_kernel(queue, packet);
+    if (count == 1)
+        return;
+
+    uint32_t header = queue->agent->quirks.chained_header | AQL_SETUP;
+    uint64_t *written = &queue->written[queue->next & queue->mask];
+    queue->next += count - 1;
+    atomic_store_explicit(queue->write_index, queue->next, memory_order_relaxed);
+    for (const struct aql_dispatch *end = packets + count; ++packets != end;) {
+        *written++ = packets->kernel_object;
+        copy_dispatch(++packet, packets, base);
+        atomic_store_explicit(&packet->header, header, memory_order_release);
+    }
+    ring_doorbell(queue, queue->next - 1);
 }
 
 static ALWAYS_INLINE void write_barrier(struct hb_queue *queue, uint16_t header, struct hb_signal *const *signals,
@@ -218,9 +242,7 @@ static ALWAYS_INLINE void write_barrier(struct hb_queue *queue, uint16_t header,
         packet->dependencies[i] = i < count ? signals[i]->handle : 0;
     packet->reserved1 = 0;
     packet->completion = completion ? completion->handle : 0;
-    finish_body(queue);
-    atomic_store_explicit(&packet->header, header, memory_order_release);
-    hb_queue_ring(queue, queue->next - 1);
+    publish(queue, (union aql_packet *)packet, header);
 }
 
 /* A signal for the next barrier. It takes over the dependencies so far: when it is done, they have all been read. */

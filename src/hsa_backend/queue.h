@@ -42,7 +42,7 @@ struct hb_queue {
     struct hb_run *writer; /* the open run, whose work no release covers yet; or NULL */
     uint64_t next;         /* the index of the next packet, unless a program writes packets itself */
     uint64_t limit;        /* the first index that was not free when we last looked */
-    uint64_t quick_limit;  /* below it, a slot needs no further check; 0 on a lost GPU, or if not `direct` */
+    uint64_t room_limit;   /* while `next` is below it there is room; 0 on a lost GPU, so that the next user looks */
     uint64_t epoch;        /* for the caller: what the host had seen at the last acquire */
     char *kernarg_next, *kernarg_end;
     union aql_packet *packets;
@@ -52,7 +52,8 @@ struct hb_queue {
     uint32_t usual_header; /* these two are copies of the agent's quirks */
     bool kernarg_read_back;
     bool foreign_writers; /* others than we put packets in the ring */
-    bool direct;          /* the ring is in host memory, no profiler keeps its write index, and timing is off */
+    bool plain_ring;      /* it is in host memory, no profiler keeps its write index, and timing is off */
+    bool sole_writer;     /* that, and no `foreign_writers`: a slot is taken with no call of ROCr */
     void *ring;           /* hsa_queue_t */
     struct hb_agent *agent;
 
@@ -92,9 +93,13 @@ struct hb_dispatch {
     uint32_t group_size;
 };
 
-/* All of a packet but its header. */
-static inline void hb_dispatch_write(struct aql_dispatch *packet, const struct hb_dispatch *dispatch, void *kernarg)
+/* Writes all of a packet but its header. */
+static ALWAYS_INLINE void hb_dispatch_write(struct aql_dispatch *slot, const struct hb_dispatch *dispatch,
+                                            void *kernarg)
 {
+    /* Volatile, or the compiler gathers the fields into vectors, which takes more instructions than it saves. */
+    volatile struct aql_dispatch *packet = slot;
+#pragma GCC unroll 3
     for (int i = 0; i < AQL_DIMENSIONS; i++) {
         packet->block[i] = dispatch->block[i];
         packet->grid[i] = dispatch->grid[i];
@@ -104,18 +109,8 @@ static inline void hb_dispatch_write(struct aql_dispatch *packet, const struct h
     packet->group_size = dispatch->group_size;
     packet->kernel_object = dispatch->kernel_object;
     packet->kernarg = kernarg;
-    packet->reserved1 = 0;
-    packet->completion = 0;
-}
-
-/* `kernel` has `private_size`, `group_size` and `kernel_object` as a packet does, and one load serves both stores. */
-static ALWAYS_INLINE void hb_write_kernel(struct aql_dispatch *packet, const void *kernel, uint64_t *written)
-{
-    typedef double halves __attribute__((vector_size(16), may_alias, aligned(1)));
-    typedef double half __attribute__((may_alias));
-    halves both = *(const volatile halves *)kernel;
-    *(halves *)((char *)packet + offsetof(struct aql_dispatch, private_size)) = both;
-    *(half *)written = both[1];
+    slot->reserved1 = 0;
+    slot->completion = 0;
 }
 
 /* ROCr has one cooperative queue for each GPU, and takes no priority for it. */
@@ -126,9 +121,14 @@ bool hb_queue_refresh_room(struct hb_queue *queue);
 /* Called without the lock. Returns when there was room, or when the GPU is lost. */
 void hb_queue_wait_room(struct hb_queue *queue);
 
+static inline bool hb_queue_has_known_room(const struct hb_queue *queue)
+{
+    return queue->next < queue->room_limit;
+}
+
 static inline bool hb_queue_has_room(struct hb_queue *queue)
 {
-    return likely(queue->next + HB_QUEUE_ROOM <= queue->limit) || hb_queue_refresh_room(queue);
+    return likely(hb_queue_has_known_room(queue)) || hb_queue_refresh_room(queue);
 }
 
 /* Makes the next dispatch see what the host, SDMA or another GPU has written. */
@@ -137,87 +137,26 @@ static inline void hb_queue_need_acquire(struct hb_queue *queue)
     queue->header = AQL_DISPATCH_SYSTEM | AQL_SETUP;
 }
 
-/* `kernarg` lies in the latest block from hb_queue_kernarg(), which is complete. */
-void hb_queue_dispatch(struct hb_queue *queue, const struct hb_dispatch *dispatch, void *kernarg);
+/*
+ * A dispatch in three steps: take its slot, which cannot fail; write its arguments, and its packet but for the header;
+ * and publish it, which rings the doorbell. The arguments lie in the latest block from hb_queue_kernarg().
+ */
+struct aql_dispatch *hb_queue_take_dispatch(struct hb_queue *queue, uint64_t kernel_object);
+void hb_queue_publish_dispatch(struct hb_queue *queue, struct aql_dispatch *packet);
+
+/* How many packets hb_queue_dispatch_chain() may be given now. At least the one that hb_queue_has_room() promises. */
+static inline uint64_t hb_queue_chain_room(const struct hb_queue *queue)
+{
+    bool many = queue->sole_writer && hb_queue_has_known_room(queue);
+    return many ? min_u64(queue->room_limit - queue->next, queue->mask + 1 - (queue->next & queue->mask)) : 1;
+}
 
 /*
- * The same in steps, for callers that write the packet themselves. While hb_queue_is_quick(), there is room for one
- * more. Peeking writes its kernel; it is then filled in but for its header, taken, published and rung.
+ * Dispatches copies of `count` packets, between which the program has not run. The `kernarg` of each is an offset from
+ * `base`, where its arguments have arrived.
  */
-static inline bool hb_queue_is_quick(const struct hb_queue *queue)
-{
-    return queue->next < queue->quick_limit;
-}
-
-static inline struct aql_dispatch *hb_queue_peek_packet(struct hb_queue *queue, const void *kernel)
-{
-    uint64_t slot = queue->next & queue->mask;
-    struct aql_dispatch *packet = &queue->packets[slot].dispatch;
-    hb_write_kernel(packet, kernel, &queue->written[slot]);
-    return packet;
-}
-
-/* Gives its index. */
-static inline uint64_t hb_queue_take_packet(struct hb_queue *queue)
-{
-    uint64_t index = queue->next++;
-    atomic_store_explicit(queue->write_index, index + 1, memory_order_relaxed);
-    return index;
-}
-
-/* The command processor may run a packet as soon as its header is valid, so the header goes last, in one store. */
-static inline void hb_queue_publish_dispatch(struct hb_queue *queue, struct aql_dispatch *packet)
-{
-    uint32_t header = queue->header;
-    queue->header = queue->usual_header;
-    atomic_store_explicit(&packet->header, header, memory_order_release);
-}
-
-void hb_queue_ring(const struct hb_queue *queue, uint64_t last_index);
-
-/* Several dispatches behind one doorbell, on a quick queue. What the loop needs is here, to stay in registers. */
-struct hb_batch {
-    union aql_packet *packet;
-    uint64_t *written;
-    uint64_t room; /* for so many: at least the one that hb_queue_has_room() promises. It ends where the ring does. */
-};
-
-static inline struct hb_batch hb_queue_begin_batch(struct hb_queue *queue)
-{
-    uint64_t slot = queue->next & queue->mask;
-    uint64_t room = hb_queue_is_quick(queue) ? min_u64(queue->quick_limit - queue->next, queue->mask + 1 - slot) : 1;
-    return (struct hb_batch){&queue->packets[slot], &queue->written[slot], room};
-}
-
-/* `model` is complete but for its header and `kernarg`. */
-static ALWAYS_INLINE void hb_batch_add(struct hb_batch *batch, const struct aql_dispatch *model, void *kernarg)
-{
-    struct aql_dispatch *packet = &batch->packet++->dispatch;
-    size_t body = offsetof(struct aql_dispatch, block);
-    memcpy((char *)packet + body, (const char *)model + body, offsetof(struct aql_dispatch, private_size) - body);
-    hb_write_kernel(packet, &model->private_size, batch->written++);
-    packet->kernarg = kernarg;
-    packet->reserved1 = 0;
-    packet->completion = 0;
-}
-
-/* Publishes and rings all that was added, which is at least one. Their arguments are complete. */
-void hb_queue_end_batch(struct hb_queue *queue, const union aql_packet *end);
-
-/* Follows the last write to arguments. Writes through a BAR are posted, and could arrive after their packet. */
-static inline void hb_queue_flush_kernarg(const struct hb_queue *queue)
-{
-    if (likely(!queue->kernarg_read_back))
-        return;
-    /* A read cannot pass them. */
-    volatile char *last_byte = queue->kernarg_next - 1;
-    store_fence();
-#ifdef __x86_64__
-    *last_byte = *last_byte;
-    __builtin_ia32_mfence();
-#endif
-    (void)*last_byte;
-}
+void hb_queue_dispatch_chain(struct hb_queue *queue, const struct aql_dispatch *packets, uint64_t count,
+                             uintptr_t base);
 
 /* Follows a kernel that waits for something outside the queue's order. Other streams keep away until it has ended. */
 enum hb_status hb_queue_gate(struct hb_queue *queue);
@@ -252,24 +191,27 @@ bool hb_queue_kernels_in_flight(struct hb_queue *queue, uint64_t *kernels, unsig
 uint32_t hb_queue_private_aperture(const struct hb_queue *queue);
 uint32_t hb_queue_shared_aperture(const struct hb_queue *queue);
 
-void *hb_queue_kernarg_refill(struct hb_queue *queue, size_t size);
+/* The size of a block for so many bytes of arguments. Its last byte is left over where hb_kernarg_flush() needs it. */
+static inline size_t hb_kernarg_size(const struct hb_agent *agent, size_t bytes)
+{
+    return align_up(max_u64(bytes + agent->quirks.kernarg_read_back, 1), HB_KERNARG_ALIGN);
+}
 
-/* Space for the arguments of the next dispatch, or NULL. `size` is a multiple of HB_KERNARG_ALIGN. */
-static ALWAYS_INLINE void *hb_queue_try_kernarg(struct hb_queue *queue, size_t size)
+/* Follows the last write to a block of arguments that ends at `end`, if the GPU's quirks ask for a read back. */
+void hb_kernarg_flush(char *end);
+
+/* Goes on to the next chunk of arguments, which may take a packet. */
+COLD void *hb_queue_kernarg_refill(struct hb_queue *queue, size_t size);
+
+/* A block for the arguments of the next dispatch, or NULL for want of memory. `size` is from hb_kernarg_size(). */
+static ALWAYS_INLINE void *hb_queue_kernarg(struct hb_queue *queue, size_t size)
 {
     char *block = queue->kernarg_next;
     uintptr_t end = (uintptr_t)block + size;
     if (unlikely(end > (uintptr_t)queue->kernarg_end))
-        return NULL;
+        return hb_queue_kernarg_refill(queue, size);
     queue->kernarg_next = (char *)end;
     return never_null(block);
-}
-
-/* The same, but it goes on to the next chunk, which may take a packet. NULL for want of memory. */
-static inline void *hb_queue_kernarg(struct hb_queue *queue, size_t size)
-{
-    void *block = hb_queue_try_kernarg(queue, size);
-    return likely(block) ? block : hb_queue_kernarg_refill(queue, size);
 }
 
 /* Whether a stream should begin its next run on the queue of its last. `pending` is a signal that it waits for. */

@@ -143,7 +143,7 @@ void hb_queue_admit_foreign_writers(struct hb_queue *queue)
 {
     lock_acquire(&queue->lock);
     queue->foreign_writers = true;
-    queue->quick_limit = 0;
+    queue->sole_writer = false;
     lock_release(&queue->lock);
 }
 

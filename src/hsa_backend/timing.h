@@ -1,6 +1,6 @@
 /*
- * When each dispatch and DMA copy ran, from the GPU's own time stamps. While timing is on no queue is `direct`, so
- * every dispatch comes through hb_timing_watch_dispatch(), and the quick paths need no test of their own.
+ * When each dispatch and DMA copy ran, from the GPU's own time stamps. While timing is on, every dispatch comes
+ * through hb_timing_watch_dispatch().
  *
  * Its one lock is taken after any other.
  */
@@ -22,7 +22,8 @@ extern hb_dispatch_observer *hb_timing_observer;
 enum hb_status hb_timing_start(hb_dispatch_observer *observer);
 
 /* Gives a packet that is complete but for its header a signal, to which the GPU writes the times. */
-void hb_timing_watch_dispatch(const struct hb_agent *agent, const struct hb_queue *queue, struct aql_dispatch *packet);
+COLD void hb_timing_watch_dispatch(const struct hb_agent *agent, const struct hb_queue *queue,
+                                   struct aql_dispatch *packet);
 /* `done` is from hb_sdma_copy(). */
 void hb_timing_watch_copy(struct hb_signal *done, struct timeline_span *span);
 

@@ -9,7 +9,7 @@ from .files import ROOT
 TABLE = ROOT / "src/api/entrypoints.txt"
 DROPINS = ("5", "6", "7")
 LIBRARIES = (*DROPINS, "libhip")
-SWITCHES = {"unsupported", "2016", "noinit", "keep_error", "bare", "rtc", "direct", "unsafe"}
+SWITCHES = {"unsupported", "2016", "noinit", "keep_error", "bare", "rtc", "unsafe"}
 SETTINGS = {"fail=", "spt=", "async=", "as=", "impl=", "impl5=", "impl6=", "impl7="}
 
 

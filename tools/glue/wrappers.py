@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from .files import BANNER
 from .headers import Headers, Prototype
-from .hooks import slow_path
+from .hooks import core_rows, slow_path
 from .table import TABLE, Row, TableError
 
 # How many slots the profilers' table has in HIP 6.4 and 7.16, and the compiler's in both.
@@ -16,12 +16,47 @@ COMPILER_SLOTS = 9
 OWN_NODE = "libhip_1"
 
 
+def core_function(row: Row) -> str:
+    """The function of the core that an export leads to, unless its library has an answer of its own."""
+    return f"api_{row.shim}" if "bare" in row.flags else f"wrapped_{row.shim}"
+
+
+def through_gate(row: Row, prototype: Prototype, target: str, slow: str) -> str:
+    """The body of a wrapper. It tests the gate, and keeps the result for hipGetLastError()."""
+    gate = "entry_gate_wide_open" if "unsafe" in row.flags else "entry_gate_open"
+    call = f"likely({gate}()) ? {target}({prototype.arguments()}) : {slow}({prototype.arguments()})"
+    if prototype.returns == "hipError_t" and "keep_error" not in row.flags:
+        call = f"entry_record({call})"
+    return f"return {call};"
+
+
+def wrapped_rows(rows: list[Row]) -> list[Row]:
+    return [row for row in core_rows(rows) if row.built and "bare" not in row.flags]
+
+
+def core_declarations(rows: list[Row], headers: Headers) -> str:
+    return "".join(
+        f"CORE_EXPORT {headers.prototype(row.name).declare(core_function(row))};\n" for row in wrapped_rows(rows)
+    )
+
+
+def core_wrappers(rows: list[Row], headers: Headers) -> str:
+    """The wrappers are in the core, beside their shims, so that the compiler can make one function of the two."""
+    parts = [core_declarations(rows, headers)]
+    for row in wrapped_rows(rows):
+        prototype = headers.prototype(row.name)
+        body = through_gate(row, prototype, f"api_{row.name}", f"slow_{row.name}")
+        parts.append(f"{prototype.declare(core_function(row))}\n{{\n    {body}\n}}\n")
+    return "\n".join(parts)
+
+
 @dataclass(frozen=True)
 class Layer:
     """Writes the exports of one library."""
 
     library: str
-    rows: list[Row]
+    rows: list[Row]  # those that it exports
+    all_rows: list[Row]
     headers: Headers
 
     def slot(self, row: Row, symbol: str) -> tuple[str, int] | None:
@@ -77,30 +112,17 @@ class Layer:
     def wrapper(self, row: Row) -> str:
         local = row.local_function(self.library)
         prototype = self.headers.prototype(local or row.shim)
-        target, arguments = local or f"api_{row.shim}", prototype.arguments()
-        if "bare" in row.flags:
-            call = f"{'' if prototype.returns == 'void' else 'return '}{target}({arguments});"
-            return self.define(row, row.name, prototype, call)
-
-        slow = f"local_slow_{row.name}" if local else f"slow_{row.shim}"
-        gate = "entry_gate_wide_open" if "unsafe" in row.flags else "entry_gate_open"
-        call = f"likely({gate}()) ? {target}({arguments}) : {slow}({arguments})"
-        if prototype.returns == "hipError_t" and "keep_error" not in row.flags:
-            call = f"entry_record({call})"
-        before = "static " + slow_path(self.headers, row, prototype, slow, target) if local else ""
-        usual = before + self.define(row, row.name, prototype, f"return {call};")
-        if "direct" not in row.flags or "as" in row.flags:
-            return usual
-        direct = f"{self.declare(row, row.name, prototype)}DIRECT_EXPORT({row.name}, {self.label(row, row.name)});"
-        return f"#ifdef __x86_64__\n{direct}\n#else\n{usual}#endif\n"
+        if not local or "bare" in row.flags:
+            call = f"{local or core_function(row)}({prototype.arguments()});"
+            return self.define(row, row.name, prototype, call if prototype.returns == "void" else f"return {call}")
+        slow = f"local_slow_{row.name}"
+        before = "static " + slow_path(self.headers, row, prototype, slow, local)
+        return before + self.define(row, row.name, prototype, through_gate(row, prototype, local, slow))
 
     def behind(self, row: Row, symbol: str) -> str:
-        """What a slot holds. Where the wrapper only passes the call on to the core, the slot skips it."""
-        if symbol == "hipLaunchKernel":
-            return f"direct_{symbol}"
-        if "bare" in row.flags and not row.local_function(self.library):
-            return f"api_{symbol}"
-        return f"behind_{symbol}"
+        """What a slot holds. Where the library only passes the call on to the core, the slot skips it."""
+        passes_on = row.built and symbol == row.name and "rtc" not in row.flags and not row.local_function(self.library)
+        return core_function(row) if passes_on else f"behind_{symbol}"
 
     def profiler_tables(self) -> str:
         """The exports that jump through a table, and the tables. src/api/profiler.h explains them."""
@@ -127,8 +149,9 @@ class Layer:
 
     def source(self) -> str:
         built = {row.name for row in self.rows if row.built}
-        includes = "abi/abi5 abi/abi6 abi/dropin entry entry_lookup launch_direct profiler rtc shims".split()
+        includes = "abi/abi5 abi/abi6 abi/dropin entry entry_lookup profiler rtc shims".split()
         entries, twins = [BANNER + "".join(f'#include "api/{name}.h"\n' for name in includes)], []
+        entries.append(core_declarations(self.all_rows, self.headers))
         for row in self.rows:
             if not row.built:
                 entries += [self.stub(row, symbol) for symbol, _ in row.symbols()]

@@ -21,3 +21,11 @@ static inline hipError_t error_from_status(enum hb_status status)
 {
     return likely(status == HB_OK) ? hipSuccess : error_from_failure(status);
 }
+
+/* Tells the compiler what a function that reports a failure gives, so that its callers keep nothing across it. */
+static ALWAYS_INLINE hipError_t never_success(hipError_t error)
+{
+    if (error == hipSuccess)
+        __builtin_unreachable();
+    return error;
+}

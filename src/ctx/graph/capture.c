@@ -199,12 +199,12 @@ hipError_t capture_work(struct stream *stream, struct work *work, hipError_t mad
     return error;
 }
 
-NEVER_INLINE hipError_t capture_launch(struct stream *stream, const struct launch *launch, bool cooperative)
+hipError_t capture_launch(struct stream *stream, struct launch launch, bool cooperative)
 {
     struct work work;
-    hipError_t error = cooperative ? cooperative_check(launch) : hipSuccess;
+    hipError_t error = cooperative ? cooperative_check(&launch) : hipSuccess;
     if (error == hipSuccess)
-        error = work_kernel(&work, launch);
+        error = work_kernel(&work, &launch);
     work.kernel.cooperative = cooperative;
     return capture_work(stream, &work, error);
 }

@@ -31,7 +31,7 @@ hipError_t capture_set_frontier(struct stream *stream, const hipGraphNode_t *nod
 hipError_t capture_work(struct stream *stream, struct work *work, hipError_t made);
 
 /* What api/submit.h calls in place of the functions that queue the same work. */
-hipError_t capture_launch(struct stream *stream, const struct launch *launch, bool cooperative);
+COLD hipError_t capture_launch(struct stream *stream, struct launch launch, bool cooperative);
 COLD hipError_t capture_copy(struct stream *stream, const struct box_copy *box, enum copy_wait wait);
 COLD hipError_t capture_fill(struct stream *stream, struct hb_pitched to, uint32_t pattern, struct hb_extent extent,
                              enum copy_wait wait);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "ctx/graph/baked.h"
 #include "ctx/graph/schedule.h"
 #include "ctx/stream/callback.h"
 #include "ctx/stream/order.h"
@@ -50,7 +51,10 @@ hipError_t graph_exec_create(struct graph *graph, unsigned long long flags, stru
     hipError_t error = plan_make(exec->plan, graph);
     if (error == hipSuccess)
         error = plan_schedule(exec->plan);
+    if (error == hipSuccess)
+        error = baked_prepare(exec->plan);
     if (error != hipSuccess) {
+        baked_destroy(exec->plan->baked);
         plan_clear(exec->plan);
         handle_free(&graph_exec_table, &exec->slot);
         return error;
@@ -94,6 +98,7 @@ static void dispose(struct leftovers *left)
         }
     }
     hb_signal_release(left->launch);
+    baked_destroy(left->plan.baked);
     plan_clear(&left->plan);
 }
 
@@ -220,22 +225,33 @@ static hipGraphExecUpdateResult compare(const struct plan *plan, uint32_t offset
     return hipGraphExecUpdateSuccess;
 }
 
-static void swap_work(struct step *step, struct step *other)
+static void swap_work(struct plan *plan, uint32_t index, struct step *other)
 {
-    struct work work = step->work;
-    struct baked *baked = step->baked;
-    step->work = other->work;
-    step->baked = other->baked;
+    struct work work = plan->steps[index].work;
+    plan->steps[index].work = other->work;
     other->work = work;
-    other->baked = baked;
-    step_refresh(step);
+    baked_note_change(plan, index);
+}
+
+/* The usual update, in place. False, with nothing done, if more than parameters have changed. */
+static bool overwrite(struct plan *plan, struct graph *graph)
+{
+    if (!plan_fits(plan, graph))
+        return false;
+    uint32_t index = 0;
+    list_for_each(link, &graph->nodes) {
+        if (work_overwrite(&plan->steps[index].work, &node_at(link)->work))
+            baked_note_change(plan, index);
+        index++;
+    }
+    return true;
 }
 
 hipError_t graph_exec_update(struct graph_exec *exec, struct graph *graph, hipGraphNode_t *failed_node,
                              hipGraphExecUpdateResult *outcome)
 {
     hipError_t error = lock_for_change(exec);
-    bool overwritten = error == hipSuccess && plan_overwrite(exec->plan, graph);
+    bool overwritten = error == hipSuccess && overwrite(exec->plan, graph);
     lock_release(&exec->lock);
     *failed_node = NULL;
     *outcome = overwritten ? hipGraphExecUpdateSuccess : hipGraphExecUpdateError;
@@ -253,7 +269,7 @@ hipError_t graph_exec_update(struct graph_exec *exec, struct graph *graph, hipGr
                                                         : hipGraphExecUpdateErrorTopologyChanged;
     if (*outcome == hipGraphExecUpdateSuccess) {
         for (uint32_t i = 0; i < plan->step_count; i++)
-            swap_work(&plan->steps[i], &fresh.steps[i]);
+            swap_work(plan, i, &fresh.steps[i]);
         struct user_references objects = plan->objects;
         plan->objects = fresh.objects;
         fresh.objects = objects;
@@ -296,24 +312,16 @@ static hipError_t set_child(struct graph_exec *exec, struct step *step, struct p
         return error_report(hipErrorInvalidValue, "a child graph's replacement must have the same shape and devices");
     hipError_t error = user_references_copy(&exec->plan->objects, &fresh->objects);
     for (uint32_t i = 0; i < fresh->step_count && error == hipSuccess; i++)
-        swap_work(&exec->plan->steps[offset + i], &fresh->steps[i]);
+        swap_work(exec->plan, offset + i, &fresh->steps[i]);
     return error;
 }
 
-static hipError_t set_step(struct step *step, struct work *work)
+static hipError_t set_step(struct plan *plan, struct step *step, struct work *work)
 {
     if (compare_work(&step->work, work) != hipGraphExecUpdateSuccess)
         return error_report(hipErrorInvalidValue, "a node of an executable graph keeps its kind and its device");
-    struct baked *baked = NULL;
-    if (work->type == hipGraphNodeTypeKernel)
-        work->kernel.cooperative = step->work.kernel.cooperative;
-    hipError_t error = plan_bake(work, &baked);
-    if (error != hipSuccess)
-        return error;
     work_replace(&step->work, work);
-    free(step->baked);
-    step->baked = baked;
-    step_refresh(step);
+    baked_note_change(plan, (uint32_t)(step - plan->steps));
     return hipSuccess;
 }
 
@@ -326,7 +334,7 @@ hipError_t graph_exec_set_work(struct graph_exec *exec, hipGraphNode_t node, str
     if (error == hipSuccess) {
         error = lock_step(exec, node, &step);
         if (error == hipSuccess)
-            error = is_child ? set_child(exec, step, &fresh) : set_step(step, work);
+            error = is_child ? set_child(exec, step, &fresh) : set_step(exec->plan, step, work);
         lock_release(&exec->lock);
     }
     plan_clear(&fresh);
@@ -349,7 +357,7 @@ hipError_t graph_exec_set_enabled(struct graph_exec *exec, hipGraphNode_t node, 
     hipError_t error = lock_switchable(exec, node, &step);
     if (error == hipSuccess) {
         step->disabled = !enabled;
-        step_refresh(step);
+        baked_note_change(exec->plan, (uint32_t)(step - exec->plan->steps));
     }
     lock_release(&exec->lock);
     return error;

@@ -1,6 +1,6 @@
 /*
- * An executable graph. A launch copies its baked packets and arguments into the queues, so the GPU never reads memory
- * of the graph's: it may be changed or destroyed while it runs.
+ * An executable graph. It may be changed or destroyed while it runs, since baked.h never writes or frees what the GPU
+ * is reading.
  *
  * A launch may wait for room in a queue, behind work that waits for another thread or a callback. So it holds no lock
  * while it queues its steps. A change that comes meanwhile goes to a copy of the plan, and a destruction is left to the
@@ -24,7 +24,7 @@ struct graph_exec {
     hipStream_t lanes[PLAN_MAX_LANES]; /* streams of its own, made when first needed */
     struct hb_signal *last_launch;     /* NULL if it was done at once */
     uint64_t last_stream;
-    struct device *last_device;
+    struct device *last_device; /* NULL before the first launch */
 };
 
 extern struct handle_table graph_exec_table;

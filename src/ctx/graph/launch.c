@@ -2,81 +2,26 @@
 
 #include <string.h>
 
+#include "ctx/graph/baked.h"
 #include "ctx/graph/claim.h"
 #include "ctx/stream/wait.h"
 
-static ALWAYS_INLINE void copy_arguments(char *to, const struct baked *baked)
-{
-    memcpy(to, baked->arguments, BAKED_STEP);
-    for (size_t left = baked->size; unlikely(left > BAKED_STEP);) {
-        left -= BAKED_STEP;
-        /* Or the compiler calls memcpy(), which costs more than a few rounds of this. */
-        __asm__("" : "+r"(left));
-        memcpy(to + left, baked->arguments + left, BAKED_STEP);
-    }
-}
-
-/* Queues `step`, whose arguments have their room at `kernarg`, and the chained kernels that fit. Gives the next. */
-static NEVER_INLINE struct step *write_batch(struct hb_queue *queue, struct step *step, const struct step *end,
-                                             char *kernarg)
-{
-    struct hb_batch batch = hb_queue_begin_batch(queue);
-    ptrdiff_t left = queue->kernarg_end - queue->kernarg_next;
-    const struct baked *baked = step->ready;
-    end = step + min_u64((uint64_t)(end - step), batch.room);
-    do {
-        copy_arguments(kernarg, baked);
-        hb_batch_add(&batch, &baked->packet, kernarg);
-        kernarg += baked->room;
-        step++;
-    } while (step != end && (baked = step->in_batch) && (left -= (ptrdiff_t)baked->room) >= 0);
-    queue->kernarg_next = kernarg;
-    hb_queue_end_batch(queue, batch.packet);
-    return step;
-}
-
-/* Queues `*next`, and as many of the baked kernels chained to it as fit, behind one doorbell. */
-static hipError_t submit_baked(struct stream *stream, struct step **next, const struct step *end)
-{
-    struct hb_queue *queue = NULL;
-    hipError_t error = stream_begin(stream, &queue);
-    if (error != hipSuccess)
-        return error;
-    if (unlikely(!hb_queue_is_quick(queue))) {
-        stream_end(queue);
-        return work_submit(stream, &(*next)++->work);
-    }
-    char *kernarg = hb_queue_kernarg(queue, (*next)->ready->room);
-    if (kernarg)
-        *next = write_batch(queue, *next, end, kernarg);
-    stream_end(queue);
-    return kernarg ? hipSuccess : hipErrorOutOfMemory;
-}
-
 static hipError_t submit_steps(struct plan *plan, struct stream *const *lanes)
 {
-    const struct step *end = plan->steps + plan->step_count;
     hipError_t error = hipSuccess;
-    for (struct step *step = plan->steps; step != end && error == hipSuccess;) {
+    for (uint32_t next = 0; next < plan->step_count && error == hipSuccess;) {
+        const struct step *step = &plan->steps[next];
         struct stream *lane = lanes[step->lane];
         for (uint32_t i = 0; i < step->waits.count && error == hipSuccess; i++)
             error = stream_wait_signal(lane, plan->steps[plan->indices[step->waits.first + i]].signal);
-        if (error != hipSuccess)
-            break;
-
-        if (step->ready) {
-            error = submit_baked(lane, &step, end);
-        } else {
-            error = step->disabled ? hipSuccess : work_submit(lane, &step->work);
-            step++;
-        }
-        if (error == hipSuccess && step[-1].marked)
-            error = stream_mark(lane, false, &step[-1].signal);
+        if (error == hipSuccess)
+            error = baked_submit(plan, lane, &next);
+        if (error == hipSuccess && plan->steps[next - 1].marked)
+            error = stream_mark(lane, false, &plan->steps[next - 1].signal);
     }
-
-    for (struct step *step = plan->steps; plan->lane_count > 1 && step != end; step++) {
-        hb_signal_release(step->signal);
-        step->signal = NULL;
+    for (uint32_t i = 0; plan->lane_count > 1 && i < plan->step_count; i++) {
+        hb_signal_release(plan->steps[i].signal);
+        plan->steps[i].signal = NULL;
     }
     return error;
 }
@@ -156,6 +101,8 @@ static hipError_t set_out(struct graph_exec *exec, struct claim *claim, struct s
     struct stream *stream = claim->stream;
     hipError_t error = check_kernels(plan);
     if (error == hipSuccess)
+        error = baked_prepare(plan);
+    if (error == hipSuccess)
         error = find_lanes(exec, stream, lanes);
     if (error == hipSuccess && plan->memory_steps)
         error = claim_for_launch(claim);
@@ -183,8 +130,10 @@ hipError_t graph_exec_launch(struct graph_exec *exec, struct stream *stream)
     }
 
     struct hb_signal *done = NULL;
+    baked_begin_launch(plan->baked, exec->last_device != NULL);
     error = join_lanes(plan, stream, lanes, submit_steps(plan, lanes));
     hipError_t marked = stream_mark(stream, false, &done);
+    baked_end_launch(plan->baked, done);
     if (plan->memory_steps)
         claim_settle(&claim, done);
     graph_exec_end_launch(exec, marked == hipSuccess ? stream : NULL, done);
@@ -196,9 +145,15 @@ hipError_t graph_exec_prepare(struct graph_exec *exec, struct stream *stream)
     hipError_t error = graph_exec_begin_launch(exec);
     if (error != hipSuccess)
         return error;
-    const struct plan *plan = exec->launching;
+    struct plan *plan = exec->launching;
     struct stream *lanes[PLAN_MAX_LANES];
-    error = find_lanes(exec, stream, lanes);
+    error = check_kernels(plan);
+    if (error == hipSuccess)
+        error = baked_prepare(plan);
+    if (error == hipSuccess) {
+        baked_begin_launch(plan->baked, true);
+        error = find_lanes(exec, stream, lanes);
+    }
     if (error == hipSuccess && plan->memory_steps)
         error = claim_for_upload(plan, stream);
     for (uint32_t i = 0; i < plan->step_count && error == hipSuccess; i++) {

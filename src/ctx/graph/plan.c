@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "util/array.h"
+
 #define NO_STEP UINT32_MAX
 
 static hipError_t out_of_memory(void)
@@ -10,56 +12,18 @@ static hipError_t out_of_memory(void)
     return error_report(hipErrorOutOfMemory, "out of host memory for an executable graph");
 }
 
-static bool reserve(void **items, uint32_t *capacity, uint64_t count, size_t size)
-{
-    if (count <= *capacity)
-        return true;
-    count = max_u64(count, 2 * (uint64_t)*capacity);
-    void *grown = count < UINT32_MAX ? reallocarray(*items, count, size) : NULL;
-    if (!grown)
-        return false;
-    *items = grown;
-    *capacity = (uint32_t)count;
-    return true;
-}
-
 static bool reserve_steps(struct plan *plan, uint64_t more)
 {
-    return reserve((void **)&plan->steps, &plan->step_capacity, plan->step_count + more, sizeof(struct step));
+    return plan->step_count + more < UINT32_MAX &&
+           ARRAY_RESERVE(plan->steps, plan->step_capacity, plan->step_count + more);
 }
 
 bool plan_add_index(struct plan *plan, uint32_t index)
 {
-    if (!reserve((void **)&plan->indices, &plan->index_capacity, (uint64_t)plan->index_count + 1, sizeof(index)))
+    if (plan->index_count == UINT32_MAX || !ARRAY_RESERVE(plan->indices, plan->index_capacity, plan->index_count + 1))
         return false;
     plan->indices[plan->index_count++] = index;
     return true;
-}
-
-static void write_baked(struct baked *baked, const struct work *work)
-{
-    struct hb_dispatch dispatch;
-    launch_write(&work->kernel.launch, NULL, baked->arguments, &dispatch);
-    hb_dispatch_write(&baked->packet, &dispatch, NULL);
-}
-
-hipError_t plan_bake(const struct work *work, struct baked **out)
-{
-    *out = NULL;
-    if (work->type != hipGraphNodeTypeKernel || work->kernel.cooperative)
-        return hipSuccess;
-    const struct function *function = work->kernel.launch.function;
-    if (!function->quick_block_size)
-        return hipSuccess;
-
-    struct baked *baked = malloc(sizeof(*baked) + function->kernarg_size);
-    if (!baked)
-        return out_of_memory();
-    write_baked(baked, work);
-    baked->size = align_up(max_u64(function->kernel->kernarg_size, 1), BAKED_STEP);
-    baked->room = function->kernarg_size;
-    *out = baked;
-    return hipSuccess;
 }
 
 /* Its dependencies are the indices from `first` on. */
@@ -70,11 +34,7 @@ static hipError_t add_step(struct plan *plan, uint32_t first, const struct work 
     struct step *step = &plan->steps[plan->step_count++];
     *step = (struct step){.dependencies = {first, plan->index_count - first}, .work = WORK_EMPTY};
     plan->memory_steps += work->type == hipGraphNodeTypeMemAlloc || work->type == hipGraphNodeTypeMemFree;
-    hipError_t error = work_duplicate(&step->work, work);
-    if (error == hipSuccess)
-        error = plan_bake(&step->work, &step->baked);
-    step_refresh(step);
-    return error;
+    return work_duplicate(&step->work, work);
 }
 
 static hipError_t add_graph(struct plan *plan, struct graph *graph, uint32_t start, unsigned depth);
@@ -180,7 +140,6 @@ hipError_t plan_duplicate(struct plan *plan, const struct plan *original)
         step->dependencies = from->dependencies;
         step->waits = from->waits;
         step->node = from->node;
-        step_refresh(step);
     }
     return finish(plan, error == hipSuccess ? user_references_copy(&plan->objects, &original->objects) : error);
 }
@@ -198,7 +157,7 @@ static bool fits_step(const struct plan *plan, const struct step *step, const st
 }
 
 /* Only if no node depends on a younger one: graph_sort() then leaves them as they are listed. */
-static bool fits_plan(const struct plan *plan, struct graph *graph)
+bool plan_fits(const struct plan *plan, struct graph *graph)
 {
     if (plan->step_count != graph->node_count || plan->objects.count || graph->objects.count)
         return false;
@@ -216,26 +175,10 @@ static bool fits_plan(const struct plan *plan, struct graph *graph)
     return fits;
 }
 
-bool plan_overwrite(struct plan *plan, struct graph *graph)
-{
-    if (!fits_plan(plan, graph))
-        return false;
-    struct step *step = plan->steps;
-    list_for_each(link, &graph->nodes) {
-        work_overwrite(&step->work, &node_at(link)->work);
-        if (step->baked)
-            write_baked(step->baked, &step->work);
-        step++;
-    }
-    return true;
-}
-
 void plan_clear(struct plan *plan)
 {
-    for (uint32_t i = 0; i < plan->step_count; i++) {
+    for (uint32_t i = 0; i < plan->step_count; i++)
         work_clear(&plan->steps[i].work);
-        free(plan->steps[i].baked);
-    }
     free(plan->steps);
     free(plan->indices);
     user_references_clear(&plan->objects);

@@ -12,29 +12,14 @@ enum {
     PLAN_MAX_LANES = HB_MAX_AGENTS + 2 * PLAN_LANES_PER_DEVICE,
 };
 
-/* A kernel's packet and arguments, ready to be copied into a queue. */
-struct baked {
-    _Alignas(16) struct aql_dispatch packet; /* but for its header, and the address of its arguments */
-    size_t size;                             /* of `arguments`, a multiple of BAKED_STEP */
-    size_t room;                             /* that they take in the queue */
-    _Alignas(16) char arguments[];
-};
-
-enum {
-    BAKED_STEP = 32
-};
-
 /* Ranges of the plan's `indices`. */
 struct span {
     uint32_t first, count;
 };
 
 struct step {
-    const struct baked *ready;    /* `baked`, unless it is disabled */
-    const struct baked *in_batch; /* `ready`, if it is chained */
-    struct baked *baked;          /* of a kernel that needs nothing of the queue or the host */
-    bool chained;                 /* it follows the step before it on one lane, with no signal in between */
-    bool marked;                  /* another lane waits for it */
+    bool chained; /* it follows the step before it on one lane, with no signal in between */
+    bool marked;  /* another lane waits for it */
     bool disabled;
     uint8_t lane;
     uint32_t child_steps; /* if it stands for a child graph: how many of the steps before it are part of that */
@@ -45,24 +30,18 @@ struct step {
     struct work work;
 };
 
-/* Follows each change of `baked`, `disabled` or `chained`. */
-static inline void step_refresh(struct step *step)
-{
-    step->ready = step->disabled ? NULL : step->baked;
-    step->in_batch = step->chained ? step->ready : NULL;
-}
-
 /* Zero is empty. */
 struct plan {
     struct step *steps;
-    uint32_t step_count, step_capacity;
     uint32_t *indices;
-    uint32_t index_count, index_capacity;
+    size_t step_capacity, index_capacity;
+    uint32_t step_count, index_count;
     uint32_t memory_steps;
     uint64_t module_unloads; /* their count when its kernels were last seen to be loaded */
     unsigned lane_count;
     struct device *lane_devices[PLAN_MAX_LANES]; /* NULL where any device will do */
     struct user_references objects;
+    struct baked *baked; /* see baked.h; whoever clears the plan destroys it first */
 };
 
 /* The steps get no lanes yet. On failure the plan is left empty. */
@@ -72,11 +51,8 @@ hipError_t plan_make_child(struct plan *plan, struct graph *child);
 /* May run while `original` is being launched. */
 hipError_t plan_duplicate(struct plan *plan, const struct plan *original);
 void plan_clear(struct plan *plan);
-/* The usual update, in place: if the graph differs from the plan in its nodes' parameters alone, takes those over. */
-bool plan_overwrite(struct plan *plan, struct graph *graph);
-
-/* Makes what `baked` should be for this work, which may be NULL. */
-hipError_t plan_bake(const struct work *work, struct baked **out);
+/* Whether the graph differs from the plan in nothing but parameters that work_overwrite() can take over. */
+bool plan_fits(const struct plan *plan, struct graph *graph);
 
 /* Appends to `indices`. */
 bool plan_add_index(struct plan *plan, uint32_t index);

@@ -90,7 +90,6 @@ hipError_t plan_schedule(struct plan *plan)
     for (uint32_t i = 1; i < plan->step_count; i++) {
         struct step *step = &plan->steps[i];
         step->chained = step->lane == step[-1].lane && !step[-1].marked && !step->waits.count;
-        step_refresh(step);
     }
     return done ? hipSuccess : error_report(hipErrorOutOfMemory, "out of host memory for an executable graph");
 }

@@ -33,10 +33,7 @@ static bool pack_arguments(struct kernel_work *kernel, const struct launch *laun
         return false;
 
     char *packed = memset((char *)kernel->pointers + table, 0, size);
-    if (launch->packed)
-        memcpy(packed, launch->packed, min_u64(launch->packed_size, size));
-    else
-        launch_write_explicit(function, launch->arguments, packed);
+    launch_write_explicit(launch, packed);
     kernel->launch = *launch;
     kernel->launch.arguments = NULL;
     kernel->launch.packed = packed;
@@ -220,18 +217,26 @@ bool work_can_overwrite(const struct work *work, const struct work *other)
     }
 }
 
-void work_overwrite(struct work *work, const struct work *other)
+bool work_overwrite(struct work *work, const struct work *other)
 {
     if (work->type != hipGraphNodeTypeKernel) {
         *work = *other;
-        return;
+        return true;
     }
-    struct kernel_work *kernel = &work->kernel;
-    void **pointers = kernel->pointers;
-    void *packed = memcpy((void *)kernel->launch.packed, other->kernel.launch.packed, kernel->launch.packed_size);
-    *kernel = other->kernel;
-    kernel->pointers = pointers;
-    kernel->launch.packed = packed;
+    struct launch *launch = &work->kernel.launch;
+    const struct launch *given = &other->kernel.launch;
+    size_t shape = offsetof(struct launch, blocks);
+    size_t shape_size = offsetof(struct launch, remainder) + sizeof(dim3) - shape;
+    kernel_work_copy_attributes(&work->kernel, &other->kernel);
+    work->kernel.named = other->kernel.named;
+    if (launch->shared_bytes == given->shared_bytes &&
+        memcmp((char *)launch + shape, (const char *)given + shape, shape_size) == 0 &&
+        memcmp(launch->packed, given->packed, launch->packed_size) == 0)
+        return false;
+    memcpy((char *)launch + shape, (const char *)given + shape, shape_size);
+    launch->shared_bytes = given->shared_bytes;
+    memcpy((void *)launch->packed, given->packed, launch->packed_size);
+    return true;
 }
 
 hipError_t work_check_loaded(const struct work *work)

@@ -67,7 +67,8 @@ hipError_t work_duplicate_flat(struct work *work, const struct work *original);
 void work_clear_flat(struct work *work);
 /* Copies `other` into the memory that `work` has, where the first of these says that it can. */
 bool work_can_overwrite(const struct work *work, const struct work *other);
-void work_overwrite(struct work *work, const struct work *other);
+/* Gives false if a kernel's shape and arguments were the same already. */
+bool work_overwrite(struct work *work, const struct work *other);
 
 void kernel_work_copy_attributes(struct kernel_work *to, const struct kernel_work *from);
 

@@ -17,7 +17,7 @@ struct grid_sync {
     uint32_t this_grid[2];
     uint32_t blocks;
 };
-_Static_assert(sizeof(struct grid_sync) <= HB_KERNARG_ALIGN, "it fits one block behind the arguments");
+_Static_assert(sizeof(struct grid_sync) < HB_KERNARG_ALIGN, "it fits one block behind the arguments");
 
 /* Held through a launch, so that launches on several devices reach all their queues in the same order. */
 static struct lock launch_lock;
@@ -88,26 +88,26 @@ static hipError_t prepare_hardware_barrier(struct stream *stream, uint32_t block
 
 static hipError_t dispatch(struct stream *stream, const struct launch *launch, const struct grid_sync *sync)
 {
-    const struct co_kernel *kernel = launch->function->kernel;
-    size_t size = launch->function->kernarg_size;
+    const struct function *function = launch->function;
+    size_t size = function->kernarg_size;
     struct hb_queue *queue = NULL;
     hipError_t error = stream_begin(stream, &queue);
     if (error != hipSuccess)
         return error;
 
-    char *block = hb_queue_kernarg(queue, size + HB_KERNARG_ALIGN);
-    if (block) {
-        struct hb_dispatch shape;
-        char *start = launch_write(launch, queue, block, &shape);
-        void *copy = memcpy(block + size, sync, sizeof(*sync));
-        if (kernel->hidden_mask & 1U << CO_HIDDEN_MULTIGRID_SYNC)
-            memcpy(start + kernel->hidden_offset[CO_HIDDEN_MULTIGRID_SYNC], (void *)&copy, sizeof(copy));
-        /* The kernel writes to that block, so no stale copy of it may outlive the dispatch. */
+    char *kernarg = hb_queue_kernarg(queue, size + HB_KERNARG_ALIGN);
+    if (kernarg) {
+        void *copy = memcpy(kernarg + size, sync, sizeof(*sync));
+        /* The kernel writes to that structure, so no stale copy of it may outlive the dispatch. */
         hb_queue_need_acquire(queue);
-        hb_queue_dispatch(queue, &shape, start);
+        struct aql_dispatch *packet = hb_queue_take_dispatch(queue, function->kernel_object);
+        launch_write(launch, queue, kernarg, packet);
+        if (function->grid_sync_offset >= 0)
+            memcpy((char *)packet->kernarg + function->grid_sync_offset, (void *)&copy, sizeof(copy));
+        hb_queue_publish_dispatch(queue, packet);
     }
     stream_end(queue);
-    return block ? hipSuccess : hipErrorOutOfMemory;
+    return kernarg ? hipSuccess : hipErrorOutOfMemory;
 }
 
 static hipError_t launch_one(struct stream *stream, const struct launch *launch, const struct grid_sync *sync)

@@ -252,7 +252,7 @@ static hipError_t load_function(struct symbol *symbol, struct device *device, st
     return error;
 }
 
-hipError_t fatbin_load_function(const void *key, struct device *device, struct function **out)
+NEVER_INLINE hipError_t fatbin_load_function(const void *key, struct device *device, struct function **out)
 {
     struct symbol *symbol = pointer_table_get(&fatbin_symbols, key);
     /* HIP 7 launches a library's kernel by its handle. */

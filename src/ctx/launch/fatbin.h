@@ -28,18 +28,17 @@ static inline _Atomic(struct function *) *fatbin_cache_entry(const void *key, st
     return &device->kernel_cache[(uintptr_t)key / 8 % KERNEL_CACHE_SIZE];
 }
 
-/* NULL when fatbin_load_function() has to look. */
-static ALWAYS_INLINE struct function *fatbin_cached_function(const void *key, struct device *device)
+/* The function of the kernel whose address on the host is `key`. */
+static ALWAYS_INLINE hipError_t fatbin_function(const void *key, struct device *device, struct function **out)
 {
     /* Pairs with the store in fatbin_load_function(). */
-    struct function *function = atomic_load_explicit(fatbin_cache_entry(key, device), memory_order_acquire);
-    return likely(function && atomic_load_explicit(&function->key, memory_order_relaxed) == key) ? function : NULL;
-}
-
-static inline hipError_t fatbin_function(const void *key, struct device *device, struct function **out)
-{
-    *out = fatbin_cached_function(key, device);
-    return likely(*out) ? hipSuccess : fatbin_load_function(key, device, out);
+    *out = atomic_load_explicit(fatbin_cache_entry(key, device), memory_order_acquire);
+    if (likely(*out && atomic_load_explicit(&(*out)->key, memory_order_relaxed) == key))
+        return hipSuccess;
+    struct function *loaded = NULL;
+    hipError_t error = fatbin_load_function(key, device, &loaded);
+    *out = loaded;
+    return error;
 }
 
 /* `key` is the host's address of a variable or, as programs of 2016 had it, its name. */

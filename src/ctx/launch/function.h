@@ -1,55 +1,72 @@
-/* A kernel on one device. */
+/* A kernel on one device, and all that its launches can know beforehand. */
 #pragma once
 
 #include "ctx/core/device.h"
 #include "hsa_backend/executable.h"
 #include "util/handle.h"
 
-/* What a launch needs, worked out once. It is constant but for the preferences, and lives as long as its module. */
+enum {
+    FUNCTION_CLEAR_STEP = 64 /* hidden arguments are cleared so many bytes at a time */
+};
+
+/* The hidden arguments that open the block of code object version 5, which compiled code finds by fixed offsets. */
+struct hidden_geometry {
+    uint32_t blocks[3];
+    uint16_t block[3];
+    uint16_t remainder[3];
+    char others[40];
+    uint16_t dimensions;
+};
+
+/* It is constant but for `key` and the preferences, and lives as long as its module. */
 struct function {
     struct handle_slot slot;
     struct device *device;
+    _Atomic(const void *) key; /* the kernel's address on the host, once a program has named it by that */
     const struct co_kernel *kernel;
-    const struct co_argument *arguments;
-    _Atomic(const void *) key; /* the host's address of it, if it has one and was asked for by that */
-    /* These three are laid out as in a packet. */
-    _Alignas(16) uint32_t private_size;
-    uint32_t group_size;
-    uint64_t kernel_object;
-    /* These two are wide, so that a launch compares with them in place. */
-    uint64_t explicit_size;    /* the kernel's */
-    uint64_t quick_block_size; /* `max_block_size`, or 0 if its launches need more than launch_quickly() does */
-    uint32_t argument_count;
-    uint32_t hidden_start; /* what must be cleared, in multiples of LAUNCH_CLEAR_STEP; both 0 if nothing */
-    uint32_t hidden_end;
-    uint32_t kernarg_size;     /* a multiple of HB_KERNARG_ALIGN, and not 0 */
-    uint32_t max_block_size;   /* the lower of the kernel's limit and the device's */
-    uint32_t max_shared_bytes; /* that a launch may add */
-    int32_t geometry_offset;   /* of the hidden grid and block sizes, where they are laid out as in version 5; or -1 */
-    uint32_t other_hidden;     /* the mask of the other hidden arguments that are not zero */
-    bool only_words;           /* it has explicit arguments, and each has 4 or 8 bytes */
-    bool bare;                 /* that, and no hidden ones, and they need no flush */
-    bool unusual;              /* has those, a dynamic stack, or arguments aligned beyond HB_KERNARG_ALIGN */
-    bool buffers_printf;       /* each launch needs a printf buffer, and waits for the kernel to print it */
-    uint8_t service_count;
-    struct service {
-        uint32_t offset;
-        void *address;
-    } services[2]; /* the hidden arguments that are the same for every launch: the hostcall buffer and the heap */
+    const struct co_object *object; /* that holds it */
     struct module *module;
-    const struct co_object *object;                        /* the module's */
+    uint64_t kernel_object;
+    uint32_t private_size;
+    uint32_t group_size;
+
+    uint32_t max_block_size; /* the lower of the kernel's limit and the device's */
+    uint32_t max_blocks_yz;
+    size_t max_shared_bytes; /* that a launch may add to `group_size` */
+
+    const struct co_argument *arguments; /* the explicit ones: those that the program gives */
+    size_t argument_count;
+    size_t kernarg_size; /* of a block for all arguments: a multiple of HB_KERNARG_ALIGN, and not 0 */
+    size_t misalignment; /* the bits of an address that must be 0 beyond those of HB_KERNARG_ALIGN */
+
+    /* The hidden arguments: those that the compiler adds. An offset of -1 means that the kernel has no such. */
+    size_t hidden_start, hidden_end; /* a multiple of FUNCTION_CLEAR_STEP apart; both 0 if there are none */
+    ptrdiff_t geometry_offset;       /* of a struct hidden_geometry */
+    ptrdiff_t shared_size_offset;
+    ptrdiff_t grid_sync_offset; /* which stays 0 unless the launch is cooperative */
+    size_t service_count;
+    struct service {
+        size_t offset;
+        void *address;
+    } services[2];         /* the same for every launch: the hostcall buffer and the heap */
+    uint32_t other_hidden; /* a bit for each enum co_hidden that is none of those */
+
+    bool has_rare_needs; /* `other_hidden`, or a stack whose size a limit of the device sets */
+    bool waits;          /* a launch waits for the stream: to print its printf buffer, or because an option says so */
     atomic_int preferred_shared_bytes, preferred_carveout; /* from hipFuncSetAttribute(), which no launch reads */
 };
 
 extern struct handle_table function_table;
-extern struct handle_chunks function_table_chunks;
 
-/* It may miss a live one. */
-static ALWAYS_INLINE struct function *function_find_recent(hipFunction_t handle)
+/* Fills in the rest of a function that has its device and its kernel. */
+hipError_t function_plan(struct function *function);
+
+static inline bool function_buffers_printf(const struct function *function)
 {
-    return handle_find_recent(&function_table_chunks, handle);
+    return function->kernel->hidden_mask & 1U << CO_HIDDEN_PRINTF_BUFFER;
 }
 
+/* NULL, with a message, for a handle that is not alive. */
 static inline struct function *function_from_handle(hipFunction_t handle)
 {
     struct function *function = handle_find(&function_table, handle);

@@ -1,170 +1,177 @@
 #include "ctx/launch/launch.h"
 
-#include <inttypes.h>
 #include <string.h>
 
-#include "ctx/launch/heap.h"
-#include "ctx/launch/hostcall.h"
-#include "ctx/launch/launch_quick.h"
 #include "ctx/launch/printf_launch.h"
 #include "ctx/stream/wait.h"
 
-#define HIDDEN(name) (1U << CO_HIDDEN_##name)
-#define GEOMETRY_MASK (2 * HIDDEN(GRID_DIMS) - 1)
+/*
+ * The functions here that are not inlined take a launch by value. While its address goes nowhere, the compiler keeps
+ * the caller's launch in registers, and drops the code for the fields that this kind of launch leaves 0.
+ */
 
-static bool has_usual_geometry(const struct co_kernel *kernel)
-{
-    static const uint32_t offsets[] = {0, 4, 8, 12, 14, 16, 18, 20, 22, offsetof(struct launch_geometry, dimensions)};
-    if ((kernel->hidden_mask & GEOMETRY_MASK) != GEOMETRY_MASK ||
-        kernel->hidden_offset[0] % _Alignof(struct launch_geometry))
-        return false;
-    for (size_t i = 0; i < ARRAY_SIZE(offsets); i++)
-        if (kernel->hidden_offset[i] != kernel->hidden_offset[0] + offsets[i])
-            return false;
-    return true;
-}
+enum flaw {
+    FLAWLESS,
+    FLAW_BLOCK,
+    FLAW_GRID,
+    FLAW_BLOCK_COUNT,
+    FLAW_SHARED_MEMORY,
+    FLAW_ARGUMENTS,
+};
 
-static hipError_t plan_service(struct function *function, enum co_hidden which,
-                               hipError_t (*find)(struct device *, void **))
-{
-    if (!(function->other_hidden & 1U << which))
-        return hipSuccess;
-    function->other_hidden &= ~(1U << which);
-    struct service *service = &function->services[function->service_count++];
-    service->offset = function->kernel->hidden_offset[which];
-    return find(function->device, &service->address);
-}
-
-hipError_t launch_plan(struct function *function)
-{
-    const struct co_kernel *kernel = function->kernel;
-    const struct hb_agent_info *info = &function->device->agent->info;
-    bool over_aligned = kernel->kernarg_align > HB_KERNARG_ALIGN;
-    uint64_t size =
-        align_up(max_u64(kernel->kernarg_size, 1), HB_KERNARG_ALIGN) + (over_aligned ? kernel->kernarg_align : 0);
-    if (size > HB_KERNARG_MAX)
-        return error_report(hipErrorLaunchOutOfResources, "%s has %" PRIu64 " bytes of arguments, and the limit is %d",
-                            kernel->name, size, HB_KERNARG_MAX);
-    if (kernel->group_size > info->lds_size)
-        return error_report(hipErrorLaunchOutOfResources, "%s has %u bytes of shared memory, and the device has %zu",
-                            kernel->name, kernel->group_size, info->lds_size);
-
-    bool usual = has_usual_geometry(kernel);
-    function->arguments = kernel->arguments;
-    function->argument_count = kernel->argument_count;
-    function->explicit_size = kernel->explicit_size;
-    function->only_words = kernel->argument_count != 0;
-    for (uint32_t i = 0; i < kernel->argument_count; i++)
-        function->only_words &= kernel->arguments[i].size == 4 || kernel->arguments[i].size == 8;
-    if (kernel->hidden_mask || kernel->kernarg_size >= (uint64_t)kernel->explicit_size + sizeof(uint64_t)) {
-        uint32_t start = (uint32_t)min_u64(kernel->explicit_size, kernel->kernarg_size - 1);
-        function->hidden_start = start - start % LAUNCH_CLEAR_STEP;
-        function->hidden_end = (uint32_t)align_up(kernel->kernarg_size, LAUNCH_CLEAR_STEP);
-    }
-    function->bare =
-        function->only_words && !function->hidden_end && !function->device->agent->quirks.kernarg_read_back;
-    function->kernarg_size = (uint32_t)size;
-    function->max_block_size =
-        kernel->max_block_size ? (uint32_t)min_u64(kernel->max_block_size, info->max_block_size) : info->max_block_size;
-    function->group_size = kernel->group_size;
-    function->max_shared_bytes = (uint32_t)(info->lds_size - kernel->group_size);
-    function->private_size = kernel->private_size;
-    function->geometry_offset = usual ? (int32_t)kernel->hidden_offset[0] : -1;
-    function->other_hidden = kernel->hidden_mask & ~(usual ? GEOMETRY_MASK : 0);
-    function->buffers_printf = kernel->hidden_mask & HIDDEN(PRINTF_BUFFER);
-    function->service_count = 0;
-    hipError_t error = plan_service(function, CO_HIDDEN_HOSTCALL_BUFFER, hostcall_buffer);
-    if (error == hipSuccess)
-        error = plan_service(function, CO_HIDDEN_HEAP, heap_address);
-    function->unusual = function->other_hidden || kernel->dynamic_stack || over_aligned;
-    bool quick = !function->unusual && !function->buffers_printf && !options.serialize_kernel;
-    function->quick_block_size = quick ? function->max_block_size : 0;
-    return error;
-}
-
-static uint64_t threads(uint32_t blocks, uint32_t block, uint32_t remainder)
+static ALWAYS_INLINE uint64_t threads(uint32_t blocks, uint32_t block, uint32_t remainder)
 {
     return (uint64_t)blocks * block + remainder;
 }
 
-static ALWAYS_INLINE bool grid_fits(const struct launch *launch)
+static ALWAYS_INLINE bool block_exceeds(dim3 block, uint32_t limit)
 {
-    uint64_t x = threads(launch->blocks.x, launch->block.x, launch->remainder.x);
-    uint64_t y = threads(launch->blocks.y, launch->block.y, launch->remainder.y);
-    uint64_t z = threads(launch->blocks.z, launch->block.z, launch->remainder.z);
-    return x - 1 < UINT32_MAX && y - 1 < UINT32_MAX && z - 1 < UINT32_MAX;
+    uint32_t size = 0;
+    return __builtin_mul_overflow(block.x, block.y, &size) || __builtin_mul_overflow(size, block.z, &size) ||
+           size > limit;
 }
 
-static ALWAYS_INLINE bool blocks_can_be_numbered(const struct launch *launch)
+static ALWAYS_INLINE enum flaw find_flaw(const struct launch *launch)
 {
-    uint32_t most = launch->function->device->agent->quirks.max_blocks_yz;
-    return launch->blocks.y + (launch->remainder.y != 0) <= most &&
-           launch->blocks.z + (launch->remainder.z != 0) <= most;
+    const struct function *function = launch->function;
+    dim3 blocks = launch->blocks;
+    dim3 remainder = launch->remainder;
+
+    if (unlikely(threads(blocks.x, launch->block.x, remainder.x) - 1 >= UINT32_MAX ||
+                 threads(blocks.y, launch->block.y, remainder.y) - 1 >= UINT32_MAX ||
+                 threads(blocks.z, launch->block.z, remainder.z) - 1 >= UINT32_MAX))
+        return FLAW_GRID;
+    if (unlikely(blocks.y + (remainder.y != 0) > function->max_blocks_yz ||
+                 blocks.z + (remainder.z != 0) > function->max_blocks_yz))
+        return FLAW_BLOCK_COUNT;
+    if (unlikely(block_exceeds(launch->block, function->max_block_size)))
+        return FLAW_BLOCK;
+    if (unlikely(launch->shared_bytes > function->max_shared_bytes))
+        return FLAW_SHARED_MEMORY;
+    return likely(launch->arguments) || launch->packed || !function->argument_count ? FLAWLESS : FLAW_ARGUMENTS;
 }
 
-static ALWAYS_INLINE bool block_fits(const struct launch *launch, uint32_t limit)
+COLD static hipError_t report_flaw(enum flaw flaw, const struct function *function, dim3 blocks, dim3 block,
+                                   size_t shared_bytes)
 {
-    dim3 block = launch->block;
-    return (block.x | block.y | block.z) <= UINT16_MAX && (uint64_t)block.x * block.y * block.z - 1 < limit;
-}
-
-static ALWAYS_INLINE bool has_arguments(const struct launch *launch)
-{
-    return launch->arguments || launch->packed || !launch->function->argument_count;
-}
-
-COLD static hipError_t explain(struct launch launch)
-{
-    const struct function *function = launch.function;
     const char *name = function->kernel->name;
     uint32_t device_limit = function->device->agent->info.max_block_size;
-    dim3 block = launch.block;
 
-    if (!block_fits(&launch, device_limit))
+    /* A block that no kernel could have is the first thing to name, whichever check it tripped. */
+    if (!block.x || !block.y || !block.z || block_exceeds(block, device_limit))
         return error_report(hipErrorInvalidConfiguration,
                             "cannot launch %s: a block has 1 to %u threads, not %u by %u by %u", name, device_limit,
                             block.x, block.y, block.z);
-    if (!grid_fits(&launch))
+    switch (flaw) {
+    case FLAW_GRID:
         return error_report(hipErrorInvalidConfiguration,
                             "cannot launch %s: a grid has 1 to 2^32 - 1 threads in each dimension, not %u by %u by %u "
                             "blocks of %u by %u by %u",
-                            name, launch.blocks.x, launch.blocks.y, launch.blocks.z, block.x, block.y, block.z);
-    if (!blocks_can_be_numbered(&launch))
+                            name, blocks.x, blocks.y, blocks.z, block.x, block.y, block.z);
+    case FLAW_BLOCK_COUNT:
         return error_report(hipErrorInvalidConfiguration,
                             "cannot launch %s: on this GPU a grid has at most %u blocks in y and in z, not %u and %u",
-                            name, function->device->agent->quirks.max_blocks_yz, launch.blocks.y, launch.blocks.z);
-    if (!block_fits(&launch, function->max_block_size))
+                            name, function->max_blocks_yz, blocks.y, blocks.z);
+    case FLAW_BLOCK:
         return error_report(hipErrorLaunchFailure,
                             "cannot launch %s: its launch bounds allow %u threads, not %u by %u by %u", name,
                             function->max_block_size, block.x, block.y, block.z);
-    if (launch.shared_bytes > function->max_shared_bytes)
+    case FLAW_SHARED_MEMORY:
         return error_report(hipErrorInvalidValue,
-                            "cannot launch %s: it may add %u bytes of shared memory to its own %u, not %zu", name,
-                            function->max_shared_bytes, function->group_size, launch.shared_bytes);
-    return error_report(hipErrorInvalidValue, "cannot launch %s: it has %u arguments, and none were given", name,
-                        function->kernel->argument_count);
+                            "cannot launch %s: it may add %zu bytes of shared memory to its own %u, not %zu", name,
+                            function->max_shared_bytes, function->group_size, shared_bytes);
+    default:
+        return error_report(hipErrorInvalidValue, "cannot launch %s: it has %zu arguments, and none were given", name,
+                            function->argument_count);
+    }
 }
 
 hipError_t launch_check(const struct launch *launch)
 {
-    const struct function *function = launch->function;
-    if (likely(block_fits(launch, function->max_block_size) && grid_fits(launch) && blocks_can_be_numbered(launch) &&
-               launch->shared_bytes <= function->max_shared_bytes && has_arguments(launch)))
+    enum flaw flaw = find_flaw(launch);
+    if (likely(flaw == FLAWLESS))
         return hipSuccess;
-    return explain(*launch);
+    hipError_t error = report_flaw(flaw, launch->function, launch->blocks, launch->block, launch->shared_bytes);
+    return never_success(error);
 }
 
-void launch_write_explicit(const struct function *function, void *const *values, char *kernarg)
+/* Sixteen bytes at any address. Volatile stores of it keep the compiler from making a loop a call of libc. */
+typedef uint64_t chunk __attribute__((vector_size(16), may_alias, aligned(1)));
+
+/* For the few bytes of an argument, a call of memcpy() would cost more than the copy. */
+static ALWAYS_INLINE void copy_bytes(char *to, const char *from, size_t size)
 {
-    for (uint32_t i = 0; i < function->argument_count; i++) {
-        const struct co_argument *argument = &function->arguments[i];
-        if (argument->size == 8)
-            memcpy(kernarg + argument->offset, values[i], 8);
-        else if (argument->size == 4)
-            memcpy(kernarg + argument->offset, values[i], 4);
-        else
-            memcpy(kernarg + argument->offset, values[i], argument->size);
+    if (likely(size == sizeof(uint64_t))) {
+        memcpy(to, from, sizeof(uint64_t));
+    } else if (likely(size == sizeof(uint32_t))) {
+        memcpy(to, from, sizeof(uint32_t));
+    } else if (size >= 2 * sizeof(chunk)) {
+        /* From the end down. The last step may overlap the one before. */
+        for (size -= 2 * sizeof(chunk); (ptrdiff_t)size > 0; size -= 2 * sizeof(chunk)) {
+            ((volatile chunk *)(to + size))[0] = ((const chunk *)(from + size))[0];
+            ((volatile chunk *)(to + size))[1] = ((const chunk *)(from + size))[1];
+        }
+        memcpy(to, from, 2 * sizeof(chunk));
+    } else if (size >= sizeof(chunk)) {
+        memcpy(to, from, sizeof(chunk));
+        memcpy(to + size - sizeof(chunk), from + size - sizeof(chunk), sizeof(chunk));
+    } else if (size > sizeof(uint64_t)) {
+        memcpy(to, from, sizeof(uint64_t));
+        memcpy(to + size - sizeof(uint64_t), from + size - sizeof(uint64_t), sizeof(uint64_t));
+    } else {
+        while (size--)
+            ((volatile char *)to)[size] = from[size];
     }
+}
+
+void launch_write_explicit(const struct launch *launch, char *kernarg)
+{
+    const struct function *function = launch->function;
+    if (launch->packed) {
+        /* The program may give fewer bytes than the kernel takes, and the rest is then zero. */
+        size_t size = function->kernel->explicit_size;
+        for (; unlikely(size > launch->packed_size); size--)
+            ((volatile char *)kernarg)[size - 1] = 0;
+        copy_bytes(kernarg, launch->packed, size);
+        return;
+    }
+    const struct co_argument *arguments = function->arguments;
+    void *const *values = launch->arguments;
+    for (size_t i = function->argument_count; i--;)
+        copy_bytes(kernarg + arguments[i].offset, values[i], arguments[i].size);
+}
+
+/* The hidden arguments that most kernels with any have. Those that we have no value for must be zero. */
+static ALWAYS_INLINE void write_usual_hidden(const struct launch *launch, char *kernarg)
+{
+    const struct function *function = launch->function;
+    char *step = kernarg + function->hidden_start;
+    const char *end = kernarg + function->hidden_end;
+    do {
+#pragma GCC unroll 4
+        for (size_t i = 0; i < FUNCTION_CLEAR_STEP / sizeof(chunk); i++)
+            ((volatile chunk *)step)[i] = (chunk){0};
+        step += FUNCTION_CLEAR_STEP;
+    } while (step != end);
+
+    if (function->geometry_offset >= 0) {
+        /* Volatile, or the compiler gathers the fields into vectors, which takes more instructions than it saves. */
+        volatile struct hidden_geometry *geometry = (struct hidden_geometry *)(kernarg + function->geometry_offset);
+        geometry->blocks[0] = launch->blocks.x;
+        geometry->blocks[1] = launch->blocks.y;
+        geometry->blocks[2] = launch->blocks.z;
+        geometry->block[0] = (uint16_t)launch->block.x;
+        geometry->block[1] = (uint16_t)launch->block.y;
+        geometry->block[2] = (uint16_t)launch->block.z;
+        geometry->remainder[0] = (uint16_t)launch->remainder.x;
+        geometry->remainder[1] = (uint16_t)launch->remainder.y;
+        geometry->remainder[2] = (uint16_t)launch->remainder.z;
+        geometry->dimensions = AQL_DIMENSIONS;
+    }
+    if (function->shared_size_offset >= 0)
+        memcpy(kernarg + function->shared_size_offset, &(uint32_t){(uint32_t)launch->shared_bytes}, sizeof(uint32_t));
+    for (size_t i = function->service_count; i--;)
+        memcpy(kernarg + function->services[i].offset, (const void *)&function->services[i].address, sizeof(void *));
 }
 
 static uint32_t dimension(dim3 size, unsigned axis)
@@ -172,7 +179,8 @@ static uint32_t dimension(dim3 size, unsigned axis)
     return (const uint32_t[]){size.x, size.y, size.z}[axis];
 }
 
-static void write_hidden(const struct launch *launch, struct hb_queue *queue, enum co_hidden which, char *to)
+static void write_other_hidden(const struct launch *launch, const struct hb_queue *queue, enum co_hidden which,
+                               char *to)
 {
     uint64_t value = 0;
     size_t size = sizeof(uint32_t);
@@ -198,9 +206,6 @@ static void write_hidden(const struct launch *launch, struct hb_queue *queue, en
         value = AQL_DIMENSIONS;
         size = sizeof(uint16_t);
         break;
-    case CO_HIDDEN_DYNAMIC_LDS_SIZE:
-        value = launch->shared_bytes;
-        break;
     case CO_HIDDEN_PRIVATE_BASE:
         value = hb_queue_private_aperture(queue);
         break;
@@ -211,6 +216,7 @@ static void write_hidden(const struct launch *launch, struct hb_queue *queue, en
         value = (uintptr_t)queue->ring;
         size = sizeof(value);
         break;
+
     case CO_HIDDEN_PRINTF_BUFFER:
         value = (uintptr_t)launch->printf_buffer;
         size = sizeof(value);
@@ -221,92 +227,79 @@ static void write_hidden(const struct launch *launch, struct hb_queue *queue, en
     memcpy(to, &value, size);
 }
 
-static struct hb_dispatch launch_shape(const struct launch *launch)
+COLD static void meet_rare_needs(struct launch launch, const struct hb_queue *queue, char *kernarg,
+                                 struct aql_dispatch *packet)
+{
+    const struct function *function = launch.function;
+    const struct co_kernel *kernel = function->kernel;
+    for (uint32_t mask = function->other_hidden; mask; mask &= mask - 1) {
+        enum co_hidden which = __builtin_ctz(mask);
+        write_other_hidden(&launch, queue, which, kernarg + kernel->hidden_offset[which]);
+    }
+    if (kernel->dynamic_stack)
+        packet->private_size = (uint32_t)max_u64(function->private_size, function->device->limits[hipLimitStackSize]);
+}
+
+void launch_write(const struct launch *launch, const struct hb_queue *queue, char *kernarg, struct aql_dispatch *packet)
 {
     const struct function *function = launch->function;
     dim3 blocks = launch->blocks;
     dim3 block = launch->block;
     dim3 remainder = launch->remainder;
-    return (struct hb_dispatch){
+
+    kernarg += -(uintptr_t)kernarg & function->misalignment;
+    struct hb_dispatch dispatch = {
         .kernel_object = function->kernel_object,
-        .grid = {blocks.x * block.x + remainder.x, blocks.y * block.y + remainder.y, blocks.z * block.z + remainder.z},
+        .grid = {(uint32_t)threads(blocks.x, block.x, remainder.x), (uint32_t)threads(blocks.y, block.y, remainder.y),
+                 (uint32_t)threads(blocks.z, block.z, remainder.z)},
         .block = {(uint16_t)block.x, (uint16_t)block.y, (uint16_t)block.z},
         .private_size = function->private_size,
         .group_size = function->group_size + (uint32_t)launch->shared_bytes,
     };
+    hb_dispatch_write(packet, &dispatch, kernarg);
+    if (function->hidden_end)
+        write_usual_hidden(launch, kernarg);
+    if (unlikely(function->has_rare_needs))
+        meet_rare_needs(*launch, queue, kernarg, packet);
+    launch_write_explicit(launch, kernarg);
 }
 
-void *launch_write(const struct launch *launch, struct hb_queue *queue, void *kernarg, struct hb_dispatch *dispatch)
-{
-    const struct function *function = launch->function;
-    const struct co_kernel *kernel = function->kernel;
-    launch_clear(kernarg, 0, function->kernarg_size);
-    char *start = kernel->kernarg_align > HB_KERNARG_ALIGN ? (char *)align_up((uintptr_t)kernarg, kernel->kernarg_align)
-                                                           : kernarg;
-    *dispatch = launch_shape(launch);
-    launch_write_hidden(launch, start);
-    if (launch->packed)
-        memcpy(start, launch->packed, min_u64(launch->packed_size, kernel->explicit_size));
-    else
-        launch_write_explicit(function, launch->arguments, start);
-    for (uint32_t mask = function->other_hidden; mask; mask &= mask - 1) {
-        enum co_hidden which = __builtin_ctz(mask);
-        write_hidden(launch, queue, which, start + kernel->hidden_offset[which]);
-    }
-    if (kernel->dynamic_stack)
-        dispatch->private_size = (uint32_t)max_u64(function->private_size, function->device->limits[hipLimitStackSize]);
-    return start;
-}
-
-static hipError_t submit(struct stream *stream, const struct launch *launch)
+static ALWAYS_INLINE hipError_t enqueue(struct stream *stream, const struct launch *launch)
 {
     struct hb_queue *queue = NULL;
     hipError_t error = stream_begin(stream, &queue);
-    if (error != hipSuccess)
+    if (unlikely(error != hipSuccess))
         return error;
 
     char *kernarg = hb_queue_kernarg(queue, launch->function->kernarg_size);
-    if (kernarg) {
-        struct hb_dispatch dispatch;
-        hb_queue_dispatch(queue, &dispatch, launch_write(launch, queue, kernarg, &dispatch));
+    if (likely(kernarg)) {
+        struct aql_dispatch *packet = hb_queue_take_dispatch(queue, launch->function->kernel_object);
+        launch_write(launch, queue, kernarg, packet);
+        hb_queue_publish_dispatch(queue, packet);
     }
     stream_end(queue);
-    return stream_finish(stream, kernarg ? hipSuccess : hipErrorOutOfMemory, false);
+    return kernarg ? hipSuccess : hipErrorOutOfMemory;
 }
 
-COLD static hipError_t submit_and_print(struct stream *stream, struct launch launch)
+COLD static hipError_t enqueue_and_wait(struct stream *stream, struct launch launch)
 {
     struct printf_buffer *buffer = NULL;
-    hipError_t error = printf_launch_begin(launch.function, &buffer);
+    hipError_t error = stream_serialize(stream, options.serialize_kernel);
+    if (error == hipSuccess && function_buffers_printf(launch.function))
+        error = printf_launch_begin(launch.function, &buffer);
     if (error != hipSuccess)
         return error;
     launch.printf_buffer = buffer;
-    error = stream_finish(stream, submit(stream, &launch), true);
-    printf_launch_end(launch.function, buffer);
+    error = stream_finish(stream, enqueue(stream, &launch), buffer != NULL);
+    if (buffer)
+        printf_launch_end(launch.function, buffer);
     return error;
 }
 
-static NEVER_INLINE hipError_t submit_with_care(struct stream *stream, const struct launch *launch)
+FLATTEN hipError_t launch_submit(struct stream *stream, const struct launch *launch)
 {
-
     hipError_t error = launch_check(launch);
-    if (error == hipSuccess)
-        error = stream_serialize(stream, options.serialize_kernel);
-    if (error != hipSuccess)
+    if (unlikely(error != hipSuccess))
         return error;
-    return unlikely(launch->function->buffers_printf) ? submit_and_print(stream, *launch) : submit(stream, launch);
-}
-
-hipError_t launch_submit(struct stream *stream, const struct launch *launch)
-{
-    if (unlikely(!launch->function->quick_block_size || !launch_has_all_arguments(launch)))
-        return submit_with_care(stream, launch);
-
-    struct hb_queue *queue = NULL;
-    hipError_t error = stream_begin(stream, &queue);
-    if (error != hipSuccess)
-        return error;
-    bool queued = hb_queue_is_quick(queue) && launch_into(queue, launch);
-    stream_end(queue);
-    return likely(queued) ? hipSuccess : submit_with_care(stream, launch);
+    return unlikely(launch->function->waits) ? enqueue_and_wait(stream, *launch) : enqueue(stream, launch);
 }

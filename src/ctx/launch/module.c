@@ -37,9 +37,7 @@ static hipError_t function_create(struct module *module, const struct co_kernel 
 
     hipError_t error = error_from_status(hb_executable_kernel(module->executable, kernel, &function->kernel_object));
     if (error == hipSuccess)
-        error = launch_plan(function);
-    function->preferred_shared_bytes = (int)function->max_shared_bytes;
-    function->preferred_carveout = 0;
+        error = function_plan(function);
     if (error == hipSuccess && timeline_on)
         timeline_name_kernel(function->kernel_object, kernel->name);
     if (error == hipSuccess && !pointer_table_set(&module->functions, kernel, function))

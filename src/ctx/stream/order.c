@@ -365,8 +365,7 @@ FLATTEN NEVER_INLINE hipError_t stream_open(struct stream *stream, struct hb_que
         return error;
     enum hb_status status = open_run(stream, out);
     lock_release(&stream->lock);
-    if (status == HB_OK)
-        stream_follow_host(*out);
+
     return error_from_status(status);
 }
 

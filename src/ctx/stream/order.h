@@ -29,36 +29,30 @@ static inline hipError_t stream_join(struct stream *stream)
     return unlikely(stream_must_join(stream)) ? stream_join_others(stream) : hipSuccess;
 }
 
+/* The part of stream_begin() for a stream that has no open run with room. */
 hipError_t stream_open(struct stream *stream, struct hb_queue **out);
 
-static ALWAYS_INLINE void stream_follow_host(struct hb_queue *queue)
+/* Gives the stream's queue, locked and with room for one dispatch. stream_end() follows, unless this fails. */
+static ALWAYS_INLINE hipError_t stream_begin(struct stream *stream, struct hb_queue **out)
 {
+    struct hb_queue *queue = atomic_load_explicit(&stream->queue, memory_order_acquire);
+    bool locked = likely(!stream_must_join(stream)) && likely(lock_try(&queue->lock));
+    if (unlikely(!locked || queue->writer != &stream->run || !hb_queue_has_known_room(queue))) {
+        if (locked)
+            lock_release(&queue->lock);
+        struct hb_queue *opened = NULL;
+        hipError_t error = stream_open(stream, &opened);
+        if (error != hipSuccess)
+            return error;
+        queue = opened;
+    }
     uint64_t epoch = atomic_load_explicit(&host_epoch, memory_order_relaxed);
     if (unlikely(queue->epoch != epoch)) {
         queue->epoch = epoch;
         hb_queue_need_acquire(queue);
     }
-}
-
-/* The queue of an open run, locked and quick; or NULL, when there is more to do first. */
-static ALWAYS_INLINE struct hb_queue *stream_try_begin(struct stream *stream)
-{
-    struct hb_queue *queue = atomic_load_explicit(&stream->queue, memory_order_acquire);
-    if (unlikely(stream_must_join(stream) || !lock_try(&queue->lock)))
-        return NULL;
-    if (unlikely(queue->writer != &stream->run || !hb_queue_is_quick(queue))) {
-        lock_release(&queue->lock);
-        return NULL;
-    }
-    stream_follow_host(queue);
-    return queue;
-}
-
-/* Gives the stream's queue, locked and with room for one dispatch. stream_end() follows, unless this fails. */
-static ALWAYS_INLINE hipError_t stream_begin(struct stream *stream, struct hb_queue **out)
-{
-    *out = stream_try_begin(stream);
-    return likely(*out) ? hipSuccess : stream_open(stream, out);
+    *out = queue;
+    return hipSuccess;
 }
 
 static inline void stream_end(struct hb_queue *queue)

@@ -73,23 +73,19 @@ hipError_t stream_create_null(struct device *device);
 void stream_retain(struct stream *stream);
 void stream_release(struct stream *stream);
 
+/* The part of stream_from_handle() for a stream that is not in the cache of handles, or is yet to be made. */
 struct stream *stream_search(hipStream_t handle);
-
-/* Looks in the cache only. NULL does not mean that the handle is stale: call stream_search(). */
-static ALWAYS_INLINE struct stream *stream_find_recent(hipStream_t handle)
-{
-    if (unlikely((uintptr_t)handle <= (uintptr_t)hipStreamPerThread)) {
-        if (handle != hipStreamPerThread)
-            return never_null(thread_device()->null_stream);
-        handle = thread_self.current_stream;
-    }
-    return handle_find_recent(&stream_table_chunks, handle);
-}
 
 /* NULL, with a message, for a handle that is not alive. */
 static ALWAYS_INLINE struct stream *stream_from_handle(hipStream_t handle)
 {
-    struct stream *stream = stream_find_recent(handle);
+    hipStream_t key = handle;
+    if (unlikely((uintptr_t)handle <= (uintptr_t)hipStreamPerThread)) {
+        if (handle != hipStreamPerThread)
+            return never_null(thread_device()->null_stream);
+        key = thread_self.current_stream;
+    }
+    struct stream *stream = handle_find_recent(&stream_table_chunks, key);
     return likely(stream) ? stream : stream_search(handle);
 }
 

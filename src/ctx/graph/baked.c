@@ -1,0 +1,212 @@
+#include "ctx/graph/baked.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "ctx/stream/deferred.h"
+
+/* One for each step, and one more for the end. */
+struct step_layout {
+    size_t offset;  /* of its arguments in the image */
+    uint32_t chain; /* how many packets from this one on can go out together; 0 if the step has none */
+};
+
+struct baked {
+    bool laid_out;
+    struct aql_dispatch *packets; /* by step; each `kernarg` is an offset into the image */
+    struct step_layout *layouts;
+    char *image;
+    size_t size;
+
+    /* The GPU's copy of the image. Kernels of other devices take their arguments through the ring. */
+    struct device *device;
+    char *resident;
+    size_t resident_size;
+    size_t stale_start, stale_end; /* what has changed since it was written */
+    struct hb_signal *last_use;
+    bool current; /* it is up to date, and this launch uses it */
+    bool fresh;   /* no launch has followed its last change, so the GPU may have older bytes in its caches */
+};
+
+/* NULL unless the step launches a kernel that needs nothing of the queue or the host. */
+static const struct function *function_of(const struct step *step)
+{
+    if (step->work.type != hipGraphNodeTypeKernel || step->work.kernel.cooperative || step->disabled)
+        return NULL;
+    const struct function *function = handle_find(&function_table, step->work.kernel.function);
+    return !function || function->has_rare_needs || function->waits || function->misalignment ? NULL : function;
+}
+
+FLATTEN static void write_step(struct plan *plan, uint32_t step)
+{
+    struct baked *baked = plan->baked;
+    size_t offset = baked->layouts[step].offset;
+    launch_write(&plan->steps[step].work.kernel.launch, NULL, baked->image + offset, &baked->packets[step]);
+    baked->packets[step].kernarg = (void *)offset;
+    baked->stale_start = min_u64(baked->stale_start, offset);
+    baked->stale_end = max_u64(baked->stale_end, baked->layouts[step + 1].offset);
+}
+
+static void lay_out(const struct plan *plan, struct baked *baked)
+{
+    baked->size = 0;
+    for (uint32_t i = 0; i <= plan->step_count; i++) {
+        const struct function *function = i < plan->step_count ? function_of(&plan->steps[i]) : NULL;
+        baked->layouts[i] = (struct step_layout){baked->size, function != NULL};
+        baked->size += function ? function->kernarg_size : 0;
+        if (function && !baked->device)
+            baked->device = function->device;
+    }
+    for (uint32_t i = plan->step_count; i-- > 1;)
+        if (plan->steps[i].chained && baked->layouts[i - 1].chain)
+            baked->layouts[i - 1].chain += baked->layouts[i].chain;
+}
+
+hipError_t baked_prepare(struct plan *plan)
+{
+    if (!plan->baked)
+        plan->baked = calloc(1, sizeof(*plan->baked));
+    struct baked *baked = plan->baked;
+    if (likely(baked && baked->laid_out))
+        return hipSuccess;
+
+    if (baked && !baked->packets)
+        baked->packets = calloc(plan->step_count + 1, sizeof(*baked->packets));
+    if (baked && !baked->layouts)
+        baked->layouts = calloc(plan->step_count + 1, sizeof(*baked->layouts));
+    if (baked && baked->packets && baked->layouts) {
+        lay_out(plan, baked);
+        free(baked->image);
+        baked->image = calloc(1, baked->size + 1);
+        baked->laid_out = baked->image != NULL;
+    }
+    if (!baked || !baked->laid_out)
+        return error_report(hipErrorOutOfMemory, "out of host memory for an executable graph");
+
+    baked->stale_start = baked->stale_end = 0;
+    for (uint32_t i = 0; i < plan->step_count; i++)
+        if (baked->layouts[i].chain)
+            write_step(plan, i);
+    return hipSuccess;
+}
+
+void baked_note_change(struct plan *plan, uint32_t step)
+{
+    struct baked *baked = plan->baked;
+    if (!baked || !baked->laid_out)
+        return;
+    const struct function *function = function_of(&plan->steps[step]);
+    size_t size = function ? function->kernarg_size : 0;
+    if (size != baked->layouts[step + 1].offset - baked->layouts[step].offset)
+        baked->laid_out = false;
+    else if (function)
+        write_step(plan, step);
+}
+
+static void free_resident(void *payload)
+{
+    hb_memory_free(*(void **)payload);
+}
+
+static bool is_in_use(const struct baked *baked)
+{
+    return baked->last_use && !hb_signal_done(baked->last_use);
+}
+
+void baked_destroy(struct baked *baked)
+{
+    if (!baked)
+        return;
+    if (baked->resident) {
+        hb_agent_set users = is_in_use(baked) ? hb_agent_bit(baked->device->agent) : 0;
+        deferred_collect();
+        deferred_release(&(struct deferral){baked->device, users, .release = free_resident}, (void *)&baked->resident,
+                         sizeof(baked->resident));
+    }
+    hb_signal_release(baked->last_use);
+    free(baked->image);
+    free(baked->layouts);
+    free(baked->packets);
+    free(baked);
+}
+
+/* Writes what is stale. False if the memory cannot be had, which costs only speed. */
+static bool upload(struct baked *baked)
+{
+    struct hb_agent *agent = baked->device->agent;
+    if (baked->resident_size < baked->size) {
+        void *memory = NULL;
+        if (hb_memory_allocate_kernarg(agent, baked->size, &memory) != HB_OK)
+            return false;
+        hb_memory_free(baked->resident);
+        baked->resident = memory;
+        baked->resident_size = baked->size;
+    }
+    memcpy(baked->resident + baked->stale_start, baked->image + baked->stale_start,
+           baked->stale_end - baked->stale_start);
+    if (agent->quirks.kernarg_read_back)
+        hb_kernarg_flush(baked->resident + baked->stale_end);
+    baked->stale_start = SIZE_MAX;
+    baked->stale_end = 0;
+    return true;
+}
+
+void baked_begin_launch(struct baked *baked, bool repeated)
+{
+    /* A graph that is launched only once is not worth a call of the driver. */
+    baked->fresh |= baked->stale_end && repeated && !is_in_use(baked) && upload(baked);
+    baked->current = baked->resident && !baked->stale_end;
+}
+
+void baked_end_launch(struct baked *baked, struct hb_signal *done)
+{
+    if (!baked->current)
+        return;
+    baked->fresh = false;
+    hb_signal_release(baked->last_use);
+    baked->last_use = hb_signal_retain(done);
+}
+
+/* Copies the arguments of the first of `*count` steps into the ring, and those of as many more as fit. */
+static char *copy_to_ring(const struct baked *baked, struct hb_queue *queue, const struct step_layout *first,
+                          uint64_t *count)
+{
+    while (*count > 1 && first[*count].offset - first->offset > HB_KERNARG_MAX)
+        *count /= 2;
+    size_t size = first[*count].offset - first->offset;
+    char *kernarg = hb_queue_kernarg(queue, size);
+    if (!kernarg)
+        return NULL;
+    memcpy(kernarg, baked->image + first->offset, size);
+    if (queue->kernarg_read_back)
+        hb_kernarg_flush(kernarg + size);
+    return kernarg;
+}
+
+hipError_t baked_submit(const struct plan *plan, struct stream *stream, uint32_t *next)
+{
+    const struct baked *baked = plan->baked;
+    const struct step_layout *first = &baked->layouts[*next];
+    if (!first->chain) {
+        const struct step *step = &plan->steps[(*next)++];
+        return step->disabled ? hipSuccess : work_submit(stream, &step->work);
+    }
+
+    struct hb_queue *queue = NULL;
+    hipError_t error = stream_begin(stream, &queue);
+    if (error != hipSuccess)
+        return error;
+    uint64_t count = min_u64(first->chain, hb_queue_chain_room(queue));
+    bool resident = baked->current && stream->device == baked->device;
+    char *kernarg = resident ? baked->resident + first->offset : copy_to_ring(baked, queue, first, &count);
+    if (kernarg) {
+        if (resident && baked->fresh)
+            hb_queue_need_acquire(queue);
+        /* A new chunk of the ring has taken a packet. */
+        count = min_u64(count, hb_queue_chain_room(queue));
+        hb_queue_dispatch_chain(queue, &baked->packets[*next], count, (uintptr_t)kernarg - first->offset);
+        *next += (uint32_t)count;
+    }
+    stream_end(queue);
+    return kernarg ? hipSuccess : hipErrorOutOfMemory;
+}
