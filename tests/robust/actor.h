@@ -35,13 +35,13 @@ struct actor {
 struct activity {
     const char *name;
     hipError_t (*run)(struct actor *actor);
-    unsigned rarity; /* a mix that is to be quick runs it once in so many turns */
+    unsigned rarity; /* the soak runs it once in so many turns, so that slow activities do not dominate */
 };
 
 /* Each list ends with an empty entry. */
 extern const struct activity memory_activities[], stream_activities[], code_activities[], graph_activities[];
 
-/* NULL past the last. */
+/* Indexes all four lists as one, and gives NULL past the end. */
 const struct activity *activity_at(unsigned index);
 unsigned activity_count(void);
 /* Runs the activity and releases what it made. Gives the first error, and leaves the failed call in `last_call`. */

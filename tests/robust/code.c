@@ -59,7 +59,7 @@ static hipError_t device_services(struct actor *actor)
     STEP(make_words(actor, hipStreamPerThread, &word));
     TRY(hipLaunchKernel(kernel_use_services, ONE, ONE, (void *[]){(void *)&word, &amount}, 0, hipStreamPerThread));
     TRY(hipMemcpyWithStream(&seen, word, sizeof(seen), hipMemcpyDeviceToHost, hipStreamPerThread));
-    /* It is the kernel that learns of a failure. */
+    /* If there is no heap, the launch still succeeds, and the kernel's malloc() gives NULL. */
     TRY(seen ? hipSuccess : hipErrorOutOfMemory);
     EXPECT(seen == amount);
     return hipSuccess;

@@ -39,7 +39,7 @@ static hipError_t queues_come_when_needed(struct actor *actor)
         STEP(make_words(actor, streams[i], &words));
         TRY(hipStreamSynchronize(streams[i]));
     }
-    /* ROCr has one of its own, with which it loads code. */
+    /* One of the two queues is ROCr's own, with which it loads code. */
     EXPECT(meter_requests(REQUEST_QUEUE) <= 2);
     return hipSuccess;
 }
@@ -108,7 +108,7 @@ static hipError_t odd_pitch_costs_no_more(struct actor *actor)
     return hipSuccess;
 }
 
-/* Small uploads travel with their arguments. Those of a full ring would take 16 chunks, and a signal for each. */
+/* A small upload's bytes go in kernel arguments. A full ring of them needs at most 16 chunks of argument memory. */
 static hipError_t arguments_wait_for_room(struct actor *actor)
 {
     uint32_t *words = NULL;

@@ -19,7 +19,7 @@
 
 #define CORE "libhip-core"
 
-/* Pooled, each with a block of its own, and made as timing has it. No activity allocates either size. */
+/* libhip pools buffers of these sizes, and how many depends on timing, so they are not counted as held. */
 #define ARGUMENT_CHUNK (256 << 10)
 #define STAGING_BUFFER (1 << 20)
 
@@ -148,7 +148,7 @@ static hsa_status_t leave(hsa_status_t status)
     return status;
 }
 
-/* For those in which ROCr is known to die. They take integers and pointers, ten at most. */
+/* The type through which we wrap the functions in which ROCr is known to crash. None has over ten arguments. */
 typedef hsa_status_t any_function(uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t,
                                   uintptr_t, uintptr_t, uintptr_t);
 #define WATCH(name)                                                                                                    \
@@ -169,7 +169,7 @@ WATCH(hsa_ext_image_destroy)
 WATCH(hsa_ext_sampler_create)
 WATCH(hsa_ext_sampler_destroy)
 
-/* Newer ROCr has it, and libhip looks it up. */
+/* Only newer ROCr has hsa_amd_vmem_set_access(), so libhip finds it with dlsym(). */
 static any_function *vmem_set_access;
 WATCH(vmem_set_access)
 
@@ -182,7 +182,7 @@ static void *our_dlsym(void *library, const char *name)
     return (void *)our_vmem_set_access;
 }
 
-/* A thing that ROCr was asked to take back is ROCr's, whatever it answers. */
+/* Counts an object as released even if ROCr reports a failure, since libhip can do no more about it. */
 static hsa_status_t taken(atomic_long *count, hsa_status_t status)
 {
     *count += status == HSA_STATUS_SUCCESS;
@@ -309,7 +309,7 @@ struct holdings meter_holdings(void)
     struct holdings holdings = {blocks, buffers, pins, executables, 0};
     DIR *folder = opendir("/proc/self/fd");
     for (const struct dirent *entry; folder && (entry = readdir(folder));) {
-        /* The virtual GPU has one for each buffer, ROCr's own too. */
+        /* The virtual GPU's descriptors do not count: it has one for each buffer, ROCr's own included. */
         char target[64] = "";
         holdings.descriptors +=
             readlinkat(dirfd(folder), entry->d_name, target, sizeof(target) - 1) > 0 && !strstr(target, "vgpu-");

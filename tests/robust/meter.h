@@ -6,9 +6,9 @@
 
 enum request {
     REQUEST_MEMORY, /* libhip's own malloc() and its kin, mmap() and pthread_create() */
-    REQUEST_IOCTL,  /* any, by ROCr too, but those that come as timing has it: of clocks, and to set or await events */
-    REQUEST_QUEUE,  /* the ioctl that makes one */
-    REQUEST_EVENT,  /* likewise */
+    REQUEST_IOCTL,  /* any ioctl, ROCr's too, except those whose number depends on timing: clocks and events */
+    REQUEST_QUEUE,  /* the ioctl that makes a queue */
+    REQUEST_EVENT,  /* the ioctl that makes an event */
     REQUEST_KINDS
 };
 
@@ -17,14 +17,14 @@ void meter_install(void);
 
 /* Refuses the requests of a kind from the `first` to the `last`, counted from 1 and from now. */
 void meter_refuse(enum request kind, uint64_t first, uint64_t last);
-/* Ends that. Gives whether any was refused. */
+/* Stops refusing requests, and gives whether any was refused. */
 bool meter_relent(void);
 
 struct refusal {
     const char *request;
     const char *inside; /* the function of ROCr's that made the request, until that returns */
 };
-/* The latest. Point it at shared memory, to learn of a process that died of it. */
+/* The latest refusal. Point it at shared memory to learn which refusal killed a child process. */
 extern struct refusal *meter_refusal;
 
 uint64_t meter_requests(enum request kind);

@@ -1,4 +1,4 @@
-/* What the whole process uses. */
+/* Measures the memory that the whole process uses. */
 #pragma once
 
 #include <stdbool.h>

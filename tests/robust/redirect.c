@@ -12,7 +12,7 @@ struct request {
     unsigned count;
 };
 
-/* glibc has made the addresses in it absolute. */
+/* Looks up a tag in a library's dynamic section, whose addresses glibc has already made absolute. */
 static uintptr_t dynamic_value(const ElfW(Dyn) * dynamic, ElfW(Sxword) tag)
 {
     for (; dynamic->d_tag != DT_NULL; dynamic++)

@@ -1,4 +1,4 @@
-/* Sends the calls that one loaded library makes of another's function elsewhere. Nobody else's calls change. */
+/* Replaces a function for one loaded library alone, by rewriting that library's table of imports. */
 #pragma once
 
 /* For each library whose path contains `library`. Gives the number of places that changed. */

@@ -15,7 +15,7 @@
 
 enum {
     MOST_SECONDS = 60,
-    TRIES = 4, /* caches grow as timing has it, and a leak shows every time */
+    TRIES = 4, /* a leak shows in every try, while a cache that grew by chance does not */
     BALLAST_BYTES = 2 << 20,
     MOST_BALLAST = 256,
     MOST_FAILURES = 20,
@@ -85,7 +85,7 @@ static enum outcome complain(const struct activity *activity, const struct actor
     return FAILED;
 }
 
-/* Point 0 is no shortage. */
+/* Runs the activity with the shortage starting at request number `point`. With 0, nothing is refused. */
 static enum outcome run_trial(const struct shortage *shortage, const struct activity *activity, unsigned point)
 {
     struct actor actor = {.last_call = "hipInit"};
@@ -169,7 +169,7 @@ static enum outcome trial_for_leaks(const struct shortage *shortage, const struc
     return FAILED;
 }
 
-/* docs/errors.md lists these. */
+/* Prints each place where ROCr itself crashes, once. docs/errors.md lists them. */
 static void note_death_in_rocr(struct refusal refusal)
 {
     static struct refusal known[64];

@@ -150,7 +150,7 @@ static void take_turns(struct worker *worker, int turns)
 
 static pthread_barrier_t warm;
 
-/* Both are alive together, or the second would get the first one's stack. */
+/* The barriers keep both threads alive at once. Otherwise the second would reuse the first one's stack. */
 static void *work(void *argument)
 {
     struct worker *worker = argument;
@@ -170,7 +170,7 @@ static void print_place(const char *verb, const char *code)
         printf("    %s at %s+%#tx\n", verb, place.dli_fname, code - 1 - (const char *)place.dli_fbase);
 }
 
-/* The lines that one writes and the other uses. -1 if the hooks were not called. */
+/* Counts the cache lines that one thread writes and the other uses. -1 if the hooks were not called. */
 static int count_shared(struct line *lines, struct line *others)
 {
     int written = 0;

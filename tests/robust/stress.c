@@ -65,7 +65,7 @@ static hipError_t allow_not_ready(hipError_t error)
     return error == hipErrorNotReady ? hipSuccess : error;
 }
 
-/* What another thread's call returns, or does to a capture of this one, when it waits for the whole device. */
+/* These errors are expected: a call that waits for the whole device fails during a capture, and invalidates it. */
 static bool is_spoilt_capture(hipError_t error)
 {
     return error == hipErrorStreamCaptureUnsupported || error == hipErrorStreamCaptureInvalidated;
@@ -131,7 +131,7 @@ static void run(const struct activity *activity, struct actor *actor)
         failures++;
 }
 
-/* What a race is about. All threads use these, and each of them then destroys all. */
+/* The objects of a race. Every thread uses them, and then every thread tries to destroy them. */
 static struct {
     hipStream_t stream;
     hipEvent_t event;

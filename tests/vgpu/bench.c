@@ -217,7 +217,7 @@ hsa_signal_t close_gate(hsa_queue_t *queue)
 void let_device_look(void)
 {
     hsa_queue_t *queue = new_queue();
-    /* The first may have been found in the middle of a round of the queues. */
+    /* The device may find the first marker midway through its round of the queues. Two span a whole round. */
     wait_for(submit(queue, marker()));
     wait_for(submit(queue, marker()));
     MUST(hsa_queue_destroy(queue));

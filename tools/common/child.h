@@ -1,10 +1,10 @@
-/* Runs work in a child process, so that its runtime, its crash or its hang is not the tool's. */
+/* Runs work in a child process, so that it can start a GPU runtime, crash or hang and leave the tool unharmed. */
 #pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
 
-/* Zeroed memory in which later children can leave their results. It lives as long as the process. */
+/* Gives zeroed memory that children started later share, for their results. It lives as long as the process. */
 void *child_share(size_t size);
 
 /*

@@ -21,18 +21,18 @@ void *cli_need(void *memory);
 /* The same for an allocation that only says whether it succeeded. */
 void cli_require_memory(bool allocated);
 
-/* A new string, which the caller frees. */
+/* Formats a new string, which the caller frees. */
 __attribute__((format(printf, 1, 2))) char *cli_format(const char *format, ...);
 
-/* The entries that end every table of flags. cli_next_flag() serves them. */
+/* The entries that end every table of flags. cli_next_flag() handles --help and --version itself. */
 #define CLI_COMMON_FLAGS {"help", no_argument, NULL, 'h'}, {"version", no_argument, NULL, 'V'}, {0}
 
 /* The `val` of the next flag, or -1 at the first word that is no flag. Exits on --help, --version and mistakes. */
 int cli_next_flag(int argc, char **argv, const struct option *flags, const char *help);
 
-/* These allow spaces round the value, and exit with a message that names `flag` when it is not understood. */
+/* These two read the value of `flag`. They allow spaces round it, and exit with a message if it is not understood. */
 uint64_t cli_number(const char *flag, const char *text, uint64_t min, uint64_t max);
-/* The index in `choices`, which ends with NULL. Any letter case. */
+/* Gives the index of `text`, in any letter case, in `choices`, which ends with NULL. */
 int cli_choice(const char *flag, const char *text, const char *const *choices);
 
 /* Gives `status`, or fails if standard output could not be written. */

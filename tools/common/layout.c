@@ -25,7 +25,7 @@ static const struct {
     [LAYOUT_BENCH_HSA] = {"libhip-bench-hsa.so", "../hip-bench", "the benchmark of raw HSA"},
 };
 
-/* Only the folder is resolved: the file may be a link whose name matters to the loader. */
+/* Resolves links in the folder only: the file may itself be a link, whose name matters to the dynamic loader. */
 static char *find_in(const char *base, const char *folder, const char *file)
 {
     char *joined = cli_format("%s/%s", folder[0] == '/' ? "" : base, folder);

@@ -1,4 +1,4 @@
-/* Finds the parts of libhip from the place of the running tool, so that a prefix or a build folder can be moved. */
+/* Finds the parts of libhip relative to the running tool, so that a prefix or a build folder can be moved. */
 #pragma once
 
 enum layout_part {

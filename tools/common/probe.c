@@ -15,7 +15,7 @@ static FILE *open_node(const char *root, unsigned node)
     return fopen(path, "re");
 }
 
-/* Zero for a CPU node, and for a GPU that a container hides. */
+/* The N of a node's /dev/dri/renderDN. It is zero for a CPU node, and for a GPU that a container hides. */
 static unsigned long read_render_minor(FILE *properties)
 {
     static const char key[] = "drm_render_minor ";
@@ -50,7 +50,7 @@ bool probe_amd_gpu(const char *root, struct probe_reason *reason)
 {
     char path[PATH_MAX];
     snprintf(path, sizeof(path), "%s/dev/kfd", root);
-    /* Opening it would make the driver set up this process for compute. */
+    /* access() is used because opening /dev/kfd would make the driver set up this process for compute. */
     if (access(path, R_OK | W_OK) != 0) {
         explain(path, errno, reason);
         return false;

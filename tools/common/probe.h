@@ -8,7 +8,7 @@ struct probe_reason {
     char text[512];
 };
 
-/* Looks for a GPU as ROCt would. If there is none, `reason` says why. `root`, before each path, is "" outside tests. */
+/* Looks for a GPU as ROCt would. If there is none, `reason` says why. Tests put a `root` before /dev and /sys. */
 bool probe_amd_gpu(const char *root, struct probe_reason *reason);
 
 /* Whether this process has the virtual GPU preloaded. */

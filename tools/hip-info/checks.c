@@ -57,7 +57,8 @@ static void copy_through(struct trial *trial, uint32_t *const host[2])
     trial_fill(trial, host[0]);
     trial_copy(trial, trial->stream, trial->vram[0], host[0]);
     if (host == trial->pageable)
-        memset(host[0], 0, trial_bytes(trial)); /* the call must have taken all of a pageable source */
+        memset(host[0], 0,
+               trial_bytes(trial)); /* a copy must have read all of a pageable source by the time it returns */
     trial_mix(trial, trial->stream, trial->vram[1], trial->vram[0]);
     trial_copy(trial, trial->stream, host[1], trial->vram[1]);
     wait_and_compare(trial, host[1]);
@@ -143,7 +144,7 @@ static void callbacks(struct trial *trial)
     finish_from(trial, trial->coarse[0]);
 }
 
-/* Over the rounds, the rings of packets and of arguments come round many times. */
+/* Launches enough kernels that, over the rounds, the rings of packets and of arguments wrap many times. */
 static void many_launches(struct trial *trial)
 {
     enum {

@@ -3,5 +3,5 @@
 
 #include "output.h"
 
-/* False, after a message, if a call failed. The other devices are still written. */
+/* Describes each device. If a HIP call fails, it says so, goes on with the other devices and gives false. */
 bool devices_write(int count, struct output *output);

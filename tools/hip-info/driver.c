@@ -17,13 +17,13 @@ enum {
 
 struct node {
     HsaNodeProperties properties;
-    char room_for_a_newer_library[512]; /* the struct has grown, with no new soname */
+    char room_for_a_newer_library[512]; /* later libhsakmt fills in a larger struct under the same soname */
     HsaMemoryProperties banks[MAX_BANKS];
     HsaIoLinkProperties links[MAX_NODES];
 };
 
 struct driver_view {
-    char problem[256]; /* "" when the rest is valid */
+    char problem[256]; /* why the driver could not be read, or "" if the other fields are valid */
     HsaVersionInfo version;
     unsigned node_count;
     struct node nodes[MAX_NODES];

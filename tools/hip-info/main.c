@@ -65,7 +65,7 @@ static bool steers_the_runtime(const char *variable)
     return false;
 }
 
-/* All that a bug report needs, and nothing that names the machine. */
+/* Writes what a bug report needs to know of the system, and nothing that identifies the machine. */
 static void write_system(struct output *output)
 {
     struct utsname system = {0};
@@ -84,7 +84,7 @@ static void write_system(struct output *output)
     output_close_list(output);
 }
 
-/* The caller frees the text. */
+/* Explains why HIP sees no GPU, in a text that the caller frees. */
 static char *why_no_gpu(const struct driver_view *driver, hipError_t error)
 {
     static const char *const filters[] = {"HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES"};

@@ -9,7 +9,7 @@ enum {
     VALUE_COLUMN = 34
 };
 
-/* Gives the width that it printed. */
+/* Prints a key, indented, and gives the number of columns that it took. */
 static int print_key(const struct output *output, const char *key)
 {
     int width = printf("%*s", (int)output->depth * 2, "");

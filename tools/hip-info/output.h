@@ -22,7 +22,7 @@ void output_finish(struct output *output);
 void output_open_group(struct output *output, const char *key);
 void output_close_group(struct output *output);
 
-/* A list has no heading in text: each of its items has, such as "device 0". output_close_group() closes an item. */
+/* In text a list has no heading, and each item has one such as "device 0". output_close_group() closes an item. */
 void output_open_list(struct output *output, const char *key);
 void output_open_item(struct output *output, const char *noun, unsigned index);
 void output_close_list(struct output *output);
@@ -30,6 +30,6 @@ void output_close_list(struct output *output);
 __attribute__((format(printf, 3, 4))) void output_text(struct output *output, const char *key, const char *format, ...);
 void output_integer(struct output *output, const char *key, int64_t value);
 void output_integers(struct output *output, const char *key, const int *values, size_t count);
-/* In JSON, a count of bytes under "KEY_bytes". */
+/* Writes a size with a unit in text, and as a count of bytes under "KEY_bytes" in JSON. */
 void output_size(struct output *output, const char *key, uint64_t bytes);
 void output_flag(struct output *output, const char *key, bool value);

@@ -33,7 +33,7 @@ struct self_test {
     bool failed;
     struct {
         struct result usual;
-        struct result conservative; /* run only after a failure */
+        struct result conservative; /* with LIBHIP_CONSERVATIVE=1, which is tried only if `usual` failed */
     } results[];
 };
 
@@ -43,7 +43,7 @@ struct job {
     bool conservative;
 };
 
-/* Where the running check reports. It is shared with its process. */
+/* The result of the running check, in memory that the check's process shares. */
 static struct result *current;
 
 void trial_fail(const char *format, ...)
@@ -91,7 +91,7 @@ static void run_job(const void *argument)
     current->verdict = VERDICT_PASSED;
 }
 
-/* False if the check hung. */
+/* Runs one check in a child process, and gives false if it hung. */
 static bool run_check(struct job job, struct result *result)
 {
     int64_t start = milliseconds();

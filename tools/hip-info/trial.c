@@ -42,7 +42,7 @@ void trial_set_up(struct trial *trial, int device)
 
 void trial_start_round(struct trial *trial, unsigned round)
 {
-    /* Each size takes another way through a copy. It comes twice in a row, so that the second round finds it cached. */
+    /* libhip copies each of these sizes by another method. Each is used twice in a row, to meet warm caches too. */
     static const uint32_t sizes[] = {16, 20001, 1000, TRIAL_MAX_WORDS};
     trial->round = round;
     trial->words = sizes[round / 2 % ARRAY_SIZE(sizes)];

@@ -14,12 +14,12 @@ enum {
     TRIAL_MAX_WORDS = 300000
 };
 
-/* One device's. Nothing is freed: each check has a process of its own. */
+/* The objects of a check on one device. They are never freed, since each check has a process of its own. */
 struct trial {
     int device;
     unsigned round;
-    uint32_t words; /* of this round */
-    uint32_t salt;  /* changes with each use */
+    uint32_t words; /* how many words this round moves */
+    uint32_t salt;  /* changes with each fill and mix, so that no two give the same words */
     hipStream_t stream, other_stream;
     hipEvent_t event;
     hipFunction_t mix_words, count_launch, wait_for_flag;
@@ -43,9 +43,9 @@ static inline size_t trial_bytes(const struct trial *trial)
     return trial->words * sizeof(uint32_t);
 }
 
-/* Puts new words into a host buffer, and expects them. */
+/* Puts new words into a host buffer and into `expected`. */
 void trial_fill(struct trial *trial, uint32_t *buffer);
-/* Launches mix_words, and expects its result. */
+/* Launches mix_words, and does the same to `expected` on the CPU. */
 void trial_mix(struct trial *trial, hipStream_t stream, uint32_t *to, const uint32_t *from);
 void trial_copy(const struct trial *trial, hipStream_t stream, uint32_t *to, const uint32_t *from);
 /* Fails unless a host buffer holds the expected words. */

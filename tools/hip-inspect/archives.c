@@ -9,7 +9,7 @@
 
 #include "common/cli.h"
 
-/* `binary` is NULL for any. */
+/* Whether a unit, which is named BINARY#INDEX, belongs to `binary`. NULL stands for any binary. */
 static bool is_unit_of(const char *unit, const char *binary)
 {
     const char *index = strrchr(unit, '#');
@@ -26,7 +26,7 @@ static void read_entry(struct contents *contents, const char *path, struct co_kp
 
     strings_add(&contents->archived.units, cli_format("%s", entry->unit));
     if (strncmp(entry->target, "gfx", 3) != 0)
-        return; /* SPIR-V */
+        return; /* not code for an AMD GPU, such as SPIR-V */
     if (co_kpack_extract(archive, file, index, &image, &error) != CO_OK ||
         contents_fill_piece(contents, piece, &image, &error) != CO_OK)
         piece->problem = strings_add(&contents->problems,
@@ -67,7 +67,7 @@ static void read_archive(struct contents *contents, const char *path)
     close(file);
 }
 
-/* Reads the archive at `path`; with the placeholder in it, the one for each target. */
+/* Reads the archive at `path`. If the path has a placeholder for the target, it reads every archive that fits. */
 static void read_matches(struct contents *contents, const char *path)
 {
     const char *placeholder = strstr(path, CO_KPACK_PLACEHOLDER);
@@ -103,7 +103,7 @@ static int compare_names(const void *first, const void *second)
     return strverscmp(*(char *const *)first, *(char *const *)second);
 }
 
-/* A unit has been named once for each of its targets. */
+/* Drops repeats from the list, to which a unit was added once for each of its targets. */
 static void keep_each_unit_once(struct strings *units)
 {
     size_t kept = 0;

@@ -3,8 +3,8 @@
 
 #include "hip-inspect/contents.h"
 
-/* The file is an archive: reads all that is in it. */
+/* Reads all the code in the inspected file, which is an archive. */
 void archives_read_file(struct contents *contents);
 
-/* The file is a binary that holds this reference: reads its code for every target for which there is an archive. */
+/* Follows the inspected binary's reference to archives, and reads its code for every target that has one. */
 void archives_follow_reference(struct contents *contents, const void *data, size_t size);

@@ -67,7 +67,7 @@ void contents_release(struct contents *contents)
         co_object_close(contents->pieces[i].object);
     for (size_t i = 0; i < contents->bundle_count; i++)
         co_bundle_close(contents->bundles[i].table);
-    /* The members of a static library go before it. */
+    /* In reverse order, since libelf needs a static library to stay open until its members are closed. */
     for (size_t i = contents->elf_count; i-- > 0;)
         elf_end(contents->elves[i]);
     free(contents->pieces);

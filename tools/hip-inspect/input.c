@@ -122,7 +122,7 @@ static void read_host_elf(struct contents *contents, Elf *elf)
         strings_add(&contents->problems, cli_format("the ELF file is cut short, or has no table of sections"));
         return;
     }
-    /* Packing leaves a stump of .hip_fatbin, which nothing reads any more. It is done only to linked files. */
+    /* Moving the code to kpack archives leaves a useless stump of .hip_fatbin. Only linked files are so treated. */
     bool packed = elf == contents->elves[0] && read_kpack_reference(contents, elf, names);
     for (Elf_Scn *handle = elf_nextscn(elf, NULL); handle; handle = elf_nextscn(elf, handle)) {
         GElf_Shdr section;
@@ -174,7 +174,7 @@ void input_read(const char *path, struct contents *contents)
     size_t size;
     char *data = map_file(path, &size);
 
-    /* The mapping is a whole page at least, so these may look past a short file's end. */
+    /* The mapping is at least a page, so it is safe to look for magic numbers past the end of a short file. */
     bool is_elf = starts_with(data, ELFMAG);
     *contents = (struct contents){.path = path, .mapping = data, .mapping_size = size};
     elf_version(EV_CURRENT);

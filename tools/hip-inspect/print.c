@@ -8,7 +8,7 @@
 
 #define SHORT_LIST 40
 
-/* Of the C++ runtime, whose header is not for C. */
+/* The C++ runtime's demangler. It is declared here because <cxxabi.h> is not C. */
 char *__cxa_demangle(const char *name, char *buffer, size_t *length, int *status);
 
 typedef void kernel_visitor(const struct co_kernel *kernel, void *context);
@@ -23,7 +23,7 @@ static void visit_kernels(const struct contents *contents, size_t target, kernel
     }
 }
 
-/* NULL for a name that is not mangled. The prefix matters: "f" alone would become "float". */
+/* Gives NULL for a name that is not mangled. Without the test for _Z, a kernel named "f" would become "float". */
 static char *demangle(const char *name)
 {
     return strncmp(name, "_Z", 2) == 0 ? __cxa_demangle(name, NULL, NULL, NULL) : NULL;
@@ -143,7 +143,7 @@ static void print_verdict(const struct contents *contents, const struct verdict 
                verdict->gpu);
 }
 
-/* The one that the first GPU to run it would take, or else the first. */
+/* Whose kernels to list by default: the target that the first GPU able to run the file would use, or target 0. */
 static size_t target_to_list(const struct contents *contents, const struct verdicts *verdicts)
 {
     for (size_t gpu = 0; gpu < verdicts->count; gpu++)

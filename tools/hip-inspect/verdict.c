@@ -49,7 +49,7 @@ void verdicts_add_named(struct verdicts *verdicts, const char *text)
     free(copy);
 }
 
-/* The first is the processor's own; newer ROCr lists generic targets after it. */
+/* Takes only an agent's first ISA, which is the processor's own. Newer ROCr lists generic targets after it. */
 static hsa_status_t add_isa(hsa_isa_t isa, void *verdicts)
 {
     char name[CO_TARGET_SIZE] = {0};
@@ -88,8 +88,7 @@ void verdicts_add_present(struct verdicts *verdicts)
     add_gpu(verdicts, "gfx1030");
 }
 
-/* These two give the reason why a translation unit is of no use on this GPU, or NULL. They choose as the runtime does.
- */
+/* These two choose code for the GPU as the runtime would. They give the reason if a unit has none, or else NULL. */
 static char *try_bundle(struct verdict *verdict, const struct contents *contents, const struct stored_bundle *bundle)
 {
     struct co_error error;

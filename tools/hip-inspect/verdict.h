@@ -9,14 +9,14 @@ struct verdict {
     char *gpu; /* a target id */
     bool runs;
     size_t units_without_code;
-    char *target; /* the one that the first usable translation unit gives, or NULL */
+    char *target; /* the code that this GPU would take from the first usable translation unit, or NULL */
     char *reason; /* why it does not run, or NULL */
 };
 
 enum gpu_source {
     GPUS_HERE,
     GPUS_NAMED,
-    GPUS_VIRTUAL, /* there is none here, so those that hip-run offers */
+    GPUS_VIRTUAL, /* this machine has no GPU, so the targets of the virtual GPU */
 };
 
 struct verdicts {
@@ -28,7 +28,7 @@ struct verdicts {
 
 /* Takes a target id as a user typed it, and exits with a message if it is none. */
 void verdicts_add_named(struct verdicts *verdicts, const char *text);
-/* Asks ROCr. */
+/* Adds this machine's GPUs, as ROCr lists them. */
 void verdicts_add_present(struct verdicts *verdicts);
 
 void verdicts_reach(struct verdicts *verdicts, struct contents *contents);

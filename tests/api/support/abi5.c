@@ -118,7 +118,7 @@ static hipMemoryType old_memory_type(hipMemoryType type)
     return type;
 }
 
-/* The functions that take no stream ignore it. */
+/* Calls the library's function of that name with old memory types. One that takes no stream ignores `stream`. */
 static hipError_t copy_rows(const char *name, const hip_Memcpy2D *rows, hipStream_t stream)
 {
     hipError_t (*copy)(const hip_Memcpy2D *, hipStream_t) = dlsym(RTLD_NEXT, name);

@@ -20,7 +20,7 @@ enum {
 struct child {
     const char *name;
     pid_t pid;
-    int channel; /* the other end is its stdin */
+    int channel; /* a socket whose other end is the child's stdin */
     int output;
 };
 

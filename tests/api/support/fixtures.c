@@ -22,7 +22,7 @@ struct gate {
     struct gate *next;
 };
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* guards both lists while a case runs */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* guards `fixtures` and `gates` */
 static struct fixture *fixtures;
 static struct gate *gates;
 
