@@ -142,11 +142,11 @@ alias_target('conformance-alone', conformance_programs['libhip'], conformance_im
 
 # name: the launcher's flags, the soname, the suite's own flags, Meson's suites
 conformance_runs = {
-  'conformance': [[], 'libhip', ['--expect', 'libhip'], ['gpu']],
-  'conformance-two-gpus': [['--gpus', '2'], 'libhip', ['--expect', 'libhip', '--two-gpus'], ['virtual']],
+  'conformance': [[], 'libhip', ['--expect', 'libhip'], ['gpu', 'conformance']],
+  'conformance-two-gpus': [['--gpus', '2'], 'libhip', ['--expect', 'libhip', '--two-gpus'], ['virtual', 'conformance']],
   'conformance-large': [[], 'libhip', ['--large', 'large.c'], ['gpu', 'long']],
-  'conformance-abi5': [['--gpus', '2'], '5', ['--expect', 'libhip5'], ['virtual']],
-  'conformance-abi6': [['--gpus', '2'], '6', ['--expect', 'libhip6'], ['virtual']],
+  'conformance-abi5': [['--gpus', '2'], '5', ['--expect', 'libhip5'], ['virtual', 'conformance']],
+  'conformance-abi6': [['--gpus', '2'], '6', ['--expect', 'libhip6'], ['virtual', 'conformance']],
   'conformance-stock5': [['--gpus', '2', '--stock', '5'], '5', ['--expect', 'stock5'], ['virtual', 'long']],
   'conformance-stock6': [['--gpus', '2', '--stock', '6'], '6', ['--expect', 'stock6'], ['virtual', 'long']],
 }
@@ -169,6 +169,7 @@ foreach name, run : conformance_runs
     depends: conformance_depends,
     env: {'VGPU_VRAM': '5G'},
     suite: run[3],
+    priority: 1,
     timeout: 200,
   )
 endforeach

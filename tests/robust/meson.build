@@ -50,6 +50,7 @@ foreach shortage : ['malloc', 'ioctl', 'queues', 'events', 'device-memory']
     suite: 'long',
     depends: robust_test['depends'],
     timeout: 900,
+    priority: 2,
   )
 endforeach
 

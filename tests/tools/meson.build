@@ -19,7 +19,7 @@ test('hip-info self-test', launch, args: ['--', hip_info, '--self-test', '--roun
 
 test('hip-bench driver', python, args: [bench_tests, 'Driver'], suite: 'unit', kwargs: tool_test)
 test('hip-bench guards', python, args: [bench_tests, 'Guards'], suite: 'virtual', kwargs: tool_test)
-test('costs', launch, args: ['--', python.full_path(), bench_tests, 'Counts'], suite: 'gpu', kwargs: tool_test)
+test('costs', launch, args: ['--', python.full_path(), bench_tests, 'Counts'], suite: ['gpu', 'unseeded'], priority: 1, kwargs: tool_test)
 foreach release : ['5', '6']
   test(
     'costs against stock ' + release,
