@@ -9,6 +9,7 @@ check_lib = shared_module(
     'call.c',
     'clock.c',
     'code.c',
+    'device/written.c',
     'global.c',
     'kernel.c',
     'launch.c',
