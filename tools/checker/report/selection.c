@@ -185,10 +185,9 @@ size_t selection_find_rule(const struct finding *finding)
 {
     read_rules();
     for (size_t number = 1, i = 0; i < rules.count; number++) {
-        bool holds = true;
-        do
+        bool holds = condition_holds(&rules.conditions[i], finding);
+        for (i++; i < rules.count && rules.conditions[i].key != CONDITION_KIND; i++)
             holds = holds && condition_holds(&rules.conditions[i], finding);
-        while (++i < rules.count && rules.conditions[i].key != CONDITION_KIND);
         if (holds)
             return number;
     }

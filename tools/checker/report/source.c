@@ -18,6 +18,8 @@ struct source {
     Dwarf *dwarf; /* NULL without debug information */
     Elf_Data *symbols;
     size_t symbol_names; /* the index of their section of strings */
+    Dwarf_Die last_function; /* spares a search of the whole unit, as addresses often come from one function */
+    bool has_last_function;
 };
 
 /* The function that holds an address, and then those inlined into it, outermost first. */
@@ -128,6 +130,17 @@ static bool find_scopes(Dwarf_Die *parent, uint64_t offset, unsigned depth, stru
     return false;
 }
 
+static void find_functions(struct source *source, Dwarf_Die *unit, uint64_t offset, struct scopes *scopes)
+{
+    if (source->has_last_function && dwarf_haspc(&source->last_function, offset) == 1) {
+        scopes->functions[scopes->count++] = source->last_function;
+        find_scopes(&source->last_function, offset, 0, scopes);
+    } else if (find_scopes(unit, offset, 0, scopes)) {
+        source->last_function = scopes->functions[0];
+        source->has_last_function = true;
+    }
+}
+
 static const char *function_name(Dwarf_Die *function)
 {
     Dwarf_Attribute attribute;
@@ -185,7 +198,7 @@ void source_add_frames(struct source *source, const char *binary, uint64_t offse
 
     if (source && source->dwarf && find_unit(source->dwarf, offset, &unit)) {
         set_line(&frame, &unit, offset);
-        find_scopes(&unit, offset, 0, &scopes);
+        find_functions(source, &unit, offset, &scopes);
     }
     while (scopes.count > 0 && dwarf_tag(&scopes.functions[scopes.count - 1]) == DW_TAG_inlined_subroutine) {
         Dwarf_Die *inlined = &scopes.functions[--scopes.count];
