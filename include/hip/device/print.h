@@ -107,11 +107,14 @@ __attribute__((noreturn, noinline)) __device__ inline void __assert_fail(const c
                                                                          unsigned line, const char *function)
 {
     uint64_t descriptor = libhip::begin_message(true);
-    descriptor = libhip::send_string(descriptor, "%s:%u: %s: Device-side assertion `%s' failed.\n");
+    descriptor = libhip::send_string(descriptor, "%s:%u: %s: Device-side assertion `%s' failed. "
+                                                 "Block (%u,%u,%u), thread (%u,%u,%u).\n");
     descriptor = libhip::send_string(descriptor, file);
     descriptor = libhip::send_piece(descriptor, {{0, line}}, 1, false);
     descriptor = libhip::send_string(descriptor, function);
-    libhip::send_string(descriptor, assertion, true);
+    descriptor = libhip::send_string(descriptor, assertion);
+    libhip::send_piece(descriptor, {{0, blockIdx.x, blockIdx.y, blockIdx.z, threadIdx.x, threadIdx.y, threadIdx.z}}, 6,
+                       true);
     __builtin_trap();
 }
 

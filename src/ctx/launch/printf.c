@@ -79,6 +79,30 @@ static bool is_assertion(const char *message, size_t size)
     return memmem(message, strnlen(message, size), wording, strlen(wording)) != NULL;
 }
 
+/*
+ * Thousands of threads may fail one assert() before the first trap stops the kernel, so each is printed once. Its
+ * message starts with the format, the file and the line, each padded to whole words.
+ */
+static bool is_new_assertion(struct printf_messages *messages, const char *message, size_t size)
+{
+    size_t file = min_u64(align_up(strnlen(message, size) + 1, sizeof(uint64_t)), size);
+    size_t line = file + align_up(strnlen(message + file, size - file) + 1, sizeof(uint64_t));
+    uint64_t hash = 0;
+
+    for (size_t i = file; i < size && message[i]; i++)
+        hash = (hash * 131) + (unsigned char)message[i];
+    for (size_t i = line; i < size && i < line + sizeof(uint32_t); i++)
+        hash = (hash * 257) + (unsigned char)message[i];
+
+    for (uint32_t i = 0; i < messages->assertion_count; i++)
+        if (messages->assertions[i] == hash)
+            return false;
+    if (messages->assertion_count == PRINTF_MAX_ASSERTIONS)
+        return false;
+    messages->assertions[messages->assertion_count++] = hash;
+    return true;
+}
+
 static int end_message(struct printf_messages *messages, uint32_t number)
 {
     struct printf_message *message = &messages->slots[number];
@@ -89,8 +113,10 @@ static int end_message(struct printf_messages *messages, uint32_t number)
     } else if (message->length > 0) {
         FILE *output = message->words[0] & TO_STDERR ? stderr : stdout;
         size_t size = (message->length - 1) * sizeof(uint64_t);
-        result = printf_format_message(output, message->words + 1, size);
-        messages->assertion_failed |= is_assertion((const char *)(message->words + 1), size);
+        const char *text = (const char *)(message->words + 1);
+        bool asserts = output == stderr && is_assertion(text, size);
+        result = !asserts || is_new_assertion(messages, text, size) ? printf_format_message(output, text, size) : 0;
+        messages->assertion_failed |= asserts;
     }
     free(message->words);
     *message = (struct printf_message){.next_free = messages->free_list};

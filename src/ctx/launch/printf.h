@@ -8,6 +8,7 @@
 
 #define PRINTF_MAX_MESSAGE (16 * MIB)
 #define PRINTF_MAX_OPEN_MESSAGES (4 * MIB)
+#define PRINTF_MAX_ASSERTIONS 16
 
 struct co_object;
 struct printf_message;
@@ -17,8 +18,10 @@ struct printf_messages {
     struct printf_message *slots;
     uint32_t count;
     uint32_t capacity;
-    uint32_t free_list;    /* the index of a free slot plus 1, or 0 */
-    bool assertion_failed; /* one of them was the message of a failed assert() */
+    uint32_t free_list;                         /* the index of a free slot plus 1, or 0 */
+    bool assertion_failed;                      /* one of them was the message of a failed assert() */
+    uint64_t assertions[PRINTF_MAX_ASSERTIONS]; /* those that have been printed, as hashes of their file and line */
+    uint32_t assertion_count;
 };
 
 /* Takes one lane's piece of a message, prints the message if that was its last, and answers in words[0]. */

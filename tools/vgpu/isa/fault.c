@@ -66,8 +66,14 @@ void isa_fault_misaligned(struct wave *wave, unsigned lane, uint64_t address)
 
 void isa_fault_trap(struct wave *wave, uint32_t trap_id)
 {
-    char what[32];
-    snprintf(what, sizeof(what), "s_trap %u", trap_id);
+    const uint32_t *id = wave->group->id;
+    const uint32_t *size = wave->group->size;
+    unsigned thread = (wave->number * wave->lane_count) + first_active_lane(wave);
+    char what[128];
+
+    /* The message of an assert() from AMD's headers does not say which thread failed, so this one does. */
+    snprintf(what, sizeof(what), "s_trap %u by block (%u,%u,%u), thread (%u,%u,%u)", trap_id, id[0], id[1], id[2],
+             thread % size[0], thread / size[0] % size[1], thread / size[0] / size[1]);
     isa_fault_plain(wave, ISA_FAULT_TRAP, what);
     wave->executor->fault->trap_id = trap_id;
 }
