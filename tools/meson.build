@@ -1,6 +1,7 @@
 subdir('common')
 subdir('vgpu')
 subdir('checker')
+subdir('counters')
 subdir('hip-run')
 subdir('hip-bench')
 subdir('hip-info')
@@ -14,5 +15,5 @@ foreach name : ['run', 'bench', 'info', 'inspect']
 endforeach
 
 # What hip-run needs to run a program from the build tree.
-runnable = [hip_run, vgpu_lib, check_lib, dropin_libs, short_folders]
+runnable = [hip_run, vgpu_lib, check_lib, counters_lib, dropin_libs, short_folders]
 alias_target('runnable', runnable)

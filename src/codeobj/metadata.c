@@ -147,6 +147,8 @@ static uint32_t *number_field(struct co_kernel *kernel, struct co_text key)
         {".sgpr_count", offsetof(struct co_kernel, sgpr_count)},
         {".vgpr_count", offsetof(struct co_kernel, vgpr_count)},
         {".agpr_count", offsetof(struct co_kernel, agpr_count)},
+        {".sgpr_spill_count", offsetof(struct co_kernel, sgpr_spill_count)},
+        {".vgpr_spill_count", offsetof(struct co_kernel, vgpr_spill_count)},
     };
 
     for (size_t i = 0; i < ARRAY_SIZE(fields); i++)

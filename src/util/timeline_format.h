@@ -36,6 +36,7 @@ enum timeline_type {
     TIMELINE_CALL,   /* its text is the function's name */
     TIMELINE_KERNEL, /* its text is the kernel's name */
     TIMELINE_WORK,
+    TIMELINE_RANGE, /* its text is the program's message */
 };
 
 /* Each record starts so. Its text, which ends with a NUL, follows its struct. */
@@ -55,6 +56,19 @@ struct timeline_call {
     struct timeline_record record;
     struct timeline_span span;
     uint64_t arguments, result; /* places of text, or 0 */
+};
+
+enum timeline_range_kind {
+    TIMELINE_MARK,    /* has no end */
+    TIMELINE_PUSHED,  /* nests within its thread */
+    TIMELINE_STARTED, /* may end in another thread, and overlap others */
+};
+
+/* What a program has marked through roctx. */
+struct timeline_range {
+    struct timeline_record record;
+    struct timeline_span span;
+    uint32_t kind;
 };
 
 /* Names the kernel of later work in the same process. */

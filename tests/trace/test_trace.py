@@ -192,6 +192,25 @@ class AnyGpu(TraceTest):
         self.assertIn('"},\\??[2J?', self.messages)
         self.assertRegex(self.messages, r"\A[ -~\n]*\Z")
 
+    def test_roctx_ranges_and_marks(self) -> None:
+        self.execute(BUILD / "tests/trace/ranges")
+        self.assertEqual(self.output, b"0 1 1 0 -1", "push and pop give the level of their range")
+        document = json.loads(self.file.read_text(encoding="utf-8"), parse_float=Decimal)
+        events = {(event["name"], event["ph"]): event for event in document["traceEvents"] if event["ph"] != "M"}
+        outer, inner = events["outer", "X"], events['inner "\n\ufffd', "X"]
+        call, mark = events["hipDeviceSynchronize", "X"], events["mark", "i"]
+        times = [
+            *(outer["ts"], events["first", "b"]["ts"], inner["ts"], call["ts"], end(call), mark["ts"], end(inner)),
+            *(events["second", "b"]["ts"], events["first", "e"]["ts"], events["second", "e"]["ts"], end(outer)),
+            events["never popped", "B"]["ts"],
+        ]
+        self.assertEqual(times, sorted(times))
+        self.assertEqual({track(outer), track(inner), track(mark)}, {track(call)})
+        self.assertEqual(events["first", "b"]["id2"], events["first", "e"]["id2"])
+        self.assertNotEqual(events["first", "b"]["id2"], events["second", "b"]["id2"])
+        rows = {row["name"]: (row["count"], row["unfinished"]) for row in document["summary"] if row["kind"] == "range"}
+        self.assertEqual((len(rows), rows["first"], rows["never popped"]), (5, (1, 0), (0, 1)))
+
     def test_every_process_is_in_the_one_file(self) -> None:
         trace = self.trace("sh", "-c", 'cd / && "$0" forks && "$0" forks', PROGRAM)
         processes = [int(word) for word in self.output.split()]

@@ -21,6 +21,8 @@ static const struct {
     [LAYOUT_VIRTUAL_GPU] = {"libhip-vgpu.so", "../vgpu", "the virtual GPU"},
     [LAYOUT_CHECKER] = {"libhip-check.so", "../checker", "the library for --check"},
     [LAYOUT_JUNIT] = {"libhip-junit.so", "../hip-run", "the library for --junit"},
+    [LAYOUT_COUNTERS] = {"libhip-counters.so", "../counters", "the library for --counters"},
+    [LAYOUT_ROCTX] = {"libhip-roctx.so", "../hip-run", "the library that records roctx ranges"},
     [LAYOUT_BENCH_HIP] = {"libhip-bench-hip.so", "../hip-bench", "the benchmark of HIP"},
     [LAYOUT_BENCH_HSA] = {"libhip-bench-hsa.so", "../hip-bench", "the benchmark of raw HSA"},
 };

@@ -59,9 +59,10 @@ static const char help[] =
     "  --no-execute             retire kernels without running them\n"
     "  --log FILE               write each packet to FILE\n"
     "  --check                  find bad accesses, races and leaks in the command\n"
+    "  --counters               count what its kernels would waste on hardware, by source line\n"
     "\n"
     "With --check (those with a PATTERN, and --suppressions, may be repeated):\n"
-    "  --json FILE              write the findings as JSON\n"
+    "  --json FILE              write the findings as JSON; also for --counters\n"
     "  --sarif FILE             write them as SARIF\n"
     "  --junit FILE             write them as JUnit XML\n"
     "  --log-file FILE          print them to FILE instead of stderr\n"
@@ -86,6 +87,7 @@ enum {
 };
 
 static const struct option flags[] = {
+    {"counters", no_argument, NULL, 'C'},
     {"json", required_argument, NULL, 'j'},
     {"sarif", required_argument, NULL, FLAG_SARIF},
     {"junit", required_argument, NULL, FLAG_JUNIT},
@@ -153,6 +155,9 @@ static const char *read_virtual_flag(int flag, struct request *request)
     case 'x':
         environment_set("VGPU_EXECUTE", "0");
         return "--no-execute";
+    case 'C':
+        request->watch.counts = true;
+        return "--counters";
     case 'l':
         output_share("VGPU_LOG", "--log", optarg);
         return "--log";

@@ -31,6 +31,14 @@ children_lib = shared_module(
   kwargs: takeover_module,
 )
 
+roctx_module = shared_module(
+  'hip-roctx',
+  'roctx.c',
+  dependencies: util_dep,
+  gnu_symbol_visibility: 'hidden',
+  install: true,
+  install_dir: private_libdir,
+)
 junit_module = shared_module(
   'hip-junit',
   'check/junit_xml.c',
@@ -48,6 +56,7 @@ hip_run = executable(
     'check/junit.c',
     'check/sarif.c',
     'command.c',
+    'counters.c',
     'environment.c',
     'main.c',
     'output.c',
@@ -66,7 +75,7 @@ hip_run = executable(
   report_shared_sources,
   include_directories: src_include,
   dependencies: [tools_common_dep, vgpu_settings_dep, codeobj_dep, elf_dep, dl_dep],
-  link_depends: [auditor, children_lib, junit_module],
+  link_depends: [auditor, children_lib, junit_module, roctx_module],
   install: true,
 )
 install_man('hip-run.1')

@@ -74,6 +74,7 @@ bool records_read(const struct records *records, uint64_t place, enum timeline_t
         [TIMELINE_PROCESS] = sizeof(record->head),  [TIMELINE_THREAD] = sizeof(record->head),
         [TIMELINE_TEXT] = sizeof(record->head),     [TIMELINE_CALL] = sizeof(record->call),
         [TIMELINE_KERNEL] = sizeof(record->kernel), [TIMELINE_WORK] = sizeof(record->work),
+        [TIMELINE_RANGE] = sizeof(record->range),
     };
     const struct timeline_record *head = head_at(records, place);
     if (!head || type == TIMELINE_INCOMPLETE || (size_t)type >= ARRAY_SIZE(sizes) ||
@@ -87,6 +88,8 @@ bool records_read(const struct records *records, uint64_t place, enum timeline_t
         copy_span(&record->call.span, &((const struct timeline_call *)head)->span);
     if (type == TIMELINE_WORK)
         copy_span(&record->work.span, &((const struct timeline_work *)head)->span);
+    if (type == TIMELINE_RANGE)
+        copy_span(&record->range.span, &((const struct timeline_range *)head)->span);
     return true;
 }
 

@@ -22,6 +22,7 @@ struct record {
         struct timeline_call call;
         struct timeline_kernel kernel;
         struct timeline_work work;
+        struct timeline_range range;
     };
     const char *text; /* in the file */
 };

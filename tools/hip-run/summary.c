@@ -73,11 +73,12 @@ static void sort(struct summary *summary)
 
 json_t *summary_json(struct summary *summary)
 {
+    static const char *const kinds[] = {[SUMMARY_GPU] = "gpu", [SUMMARY_CALLS] = "call", [SUMMARY_RANGES] = "range"};
     json_t *rows = json_array();
     sort(summary);
     for (size_t i = 0; i < summary->count; i++) {
         const struct summary_row *row = summary->rows[i];
-        json_t *object = json_pack("{s:s}", "kind", row->part == SUMMARY_GPU ? "gpu" : "call");
+        json_t *object = json_pack("{s:s}", "kind", kinds[row->part]);
         json_object_set_new(object, "name", json_text(row->name));
         json_object_set_new(object, "count", json_integer((json_int_t)row->count));
         json_object_set_new(object, "unfinished", json_integer((json_int_t)row->unfinished));
@@ -154,6 +155,7 @@ void summary_print(struct summary *summary, FILE *file)
     sort(summary);
     print_part(summary, SUMMARY_GPU, "On the GPU", file);
     print_part(summary, SUMMARY_CALLS, "Calls", file);
+    print_part(summary, SUMMARY_RANGES, "Ranges", file);
 }
 
 static void free_row(void *row)

@@ -1,4 +1,4 @@
-/* How often each kernel, copy and call ran in a trace, and for how long. */
+/* How often each kernel, copy, call and roctx range ran in a trace, and for how long. */
 #pragma once
 
 #include <stddef.h>
@@ -9,6 +9,7 @@
 enum summary_part {
     SUMMARY_GPU,
     SUMMARY_CALLS,
+    SUMMARY_RANGES,
 };
 
 /* Zero is empty. */

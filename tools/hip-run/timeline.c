@@ -43,6 +43,7 @@ struct writer {
     void *known;
     int64_t last_id;
     int64_t last_arrow;
+    int64_t last_range;
 };
 
 static int compare_keys(const void *first, const void *second)
@@ -125,6 +126,43 @@ static void write_call(struct writer *writer, const struct timeline_call *call, 
         summary_add_unfinished(writer->summary, SUMMARY_CALLS, name);
     }
     json_list_add(&writer->events, event);
+}
+
+/* Started ranges may overlap in any way, so they are the format's asynchronous events, which get tracks of their own.
+ */
+static void write_range_end(struct writer *writer, const char *phase, const struct record *record, uint64_t time)
+{
+    json_t *event = new_timed_event(writer, phase, record->text, thread_of(&record->head), "range", time);
+    json_object_set_new(event, "id2", json_pack("{s:o}", "local", json_sprintf("%#" PRIx64, writer->last_range)));
+    json_list_add(&writer->events, event);
+}
+
+static void write_range(struct writer *writer, const struct record *record)
+{
+    const struct timeline_span *span = &record->range.span;
+    struct track track = thread_of(&record->head);
+    uint64_t duration = max_u64(span->end, span->start) - span->start;
+
+    if (record->range.kind == TIMELINE_MARK) {
+        json_list_add(&writer->events, new_timed_event(writer, "i", record->text, track, "mark", span->start));
+        return;
+    }
+    if (record->range.kind == TIMELINE_PUSHED) {
+        json_t *event = new_timed_event(writer, span->end ? "X" : "B", record->text, track, "range", span->start);
+        if (span->end)
+            json_object_set_new(event, "dur", json_figure((double)duration / 1000));
+        json_list_add(&writer->events, event);
+    } else {
+        writer->last_range++;
+        write_range_end(writer, "b", record, span->start);
+        if (span->end)
+            write_range_end(writer, "e", record, span->start + duration);
+    }
+
+    if (span->end)
+        summary_add(writer->summary, SUMMARY_RANGES, record->text, duration, 0);
+    else
+        summary_add_unfinished(writer->summary, SUMMARY_RANGES, record->text);
 }
 
 static struct known *stream_of(struct writer *writer, const struct timeline_work *work)
@@ -268,6 +306,8 @@ static void write_record(struct writer *writer, const struct record *record)
                          record->text);
     else if (type == TIMELINE_CALL)
         write_call(writer, &record->call, record->text);
+    else if (type == TIMELINE_RANGE)
+        write_range(writer, record);
     else if (type == TIMELINE_KERNEL)
         name_kernel(writer, record);
     else if (type == TIMELINE_WORK && record->work.action < TIMELINE_ACTIONS)

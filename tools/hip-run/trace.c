@@ -54,6 +54,7 @@ void trace_begin(struct trace *trace, const char *path)
     char *address = records_create(&trace->records);
     environment_set(TIMELINE_VARIABLE, address);
     free(address);
+    environment_preload(LAYOUT_ROCTX);
 
     /* Should hip-run itself be killed, what it leaves is an empty timeline. */
     trace->path = path;

@@ -13,6 +13,7 @@
 #include "checker/report/spool.h"
 #include "common/cli.h"
 #include "hip-run/command.h"
+#include "hip-run/counters.h"
 #include "hip-run/environment.h"
 #include "hip-run/status.h"
 #include "hip-run/supervise.h"
@@ -138,6 +139,8 @@ static void write_reports(struct watch *watch, struct results *results, struct e
         add_problem(ending, "some results did not reach hip-run: TMPDIR is full, or a process ran as another user");
     if (watch->checks)
         check_finish(&watch->check, results, document);
+    if (watch->counts)
+        counters_finish(results, document);
     if (watch->json.file) {
         json_print(json_incref(document), watch->json.file);
         output_close(&watch->json);
@@ -165,6 +168,8 @@ void watch_rest_of_process(struct watch *watch)
         trace_begin(&trace, watch->trace);
     struct working_files files = name_working_files();
     output_open(&watch->json, "w");
+    if (watch->counts)
+        environment_preload(LAYOUT_COUNTERS);
     if (watch->checks) {
         environment_set(MARK_VARIABLE, files.stem);
         check_begin(&watch->check, files.rules);
