@@ -1,8 +1,11 @@
 #include "api/entry.h"
 
+#include <pthread.h>
+
 #include "api/logging.h"
 #include "api/shims.h"
 #include "api/trace.h"
+#include "ctx/copy/timeline.h"
 #include "ctx/graph/capture.h"
 #include "ctx/lifecycle/start.h"
 #include "ctx/stream/capturing.h"
@@ -27,38 +30,51 @@ hipError_t entry_record_failure(hipError_t failure)
     return failure;
 }
 
-hipError_t entry_enter(struct entry_call *call, bool needs_runtime)
+static void configure(void)
 {
     runtime_configure();
+    trace_add_observers();
     logging_configure();
-    unsigned gate = atomic_load(&runtime_gate);
-    call->traced = gate & RUNTIME_GATE_TRACE;
-    call->logged = gate & RUNTIME_GATE_LOG;
-    if (call->logged)
-        trace_log_call(call);
-    if (call->traced)
-        call->start_ns = clock_now();
-    if (call->traced && timeline_on)
-        timeline_enter(&call->frame, call->name, call->start_ns);
-    hipError_t error = needs_runtime ? runtime_start() : hipSuccess;
-    return error == hipSuccess && call->unsafe && runtime_capturing() ? capture_check_unsafe_call(call->name) : error;
 }
 
-void entry_leave(const struct entry_call *call, char result_kind, const void *result)
+hipError_t entry_enter(struct observation *observation, bool needs_runtime, bool unsafe)
 {
-    if (call->traced)
-        trace_call(call, result_kind, result, clock_now() - call->start_ns);
-    if (call->logged)
-        trace_log_result(call, result_kind, result);
+    static const struct observed_runtime runtime = {
+        true,
+        api_hipGetDevice,
+        api_hipStreamIsCapturing,
+        api_hipGetSymbolAddress,
+        api_hipHostGetDevicePointer,
+        api_hipMemGetAddressRange,
+        api_hipPointerGetAttributes,
+        api_hipMemsetD32Async,
+    };
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, configure);
+
+    /* A preloaded observer may call the runtime, so for its sake the start comes first. A trace includes the start. */
+    if (needs_runtime && observers_want_parts() && !runtime_ready() && !runtime_forked)
+        runtime_start();
+    observation->call.runtime = runtime_ready() ? &runtime : NULL;
+    observers_enter(observation);
+    hipError_t error = needs_runtime && !runtime_ready() ? runtime_start() : hipSuccess;
+    return error == hipSuccess && unsafe && runtime_capturing() ? capture_check_unsafe_call(observation->call.name)
+                                                                : error;
+}
+
+void entry_leave(struct observation *observation, const void *result)
+{
+    observation->call.result = result;
+    observers_leave(observation);
 }
 
 hipError_t entry_unsupported(const char *name)
 {
-    struct entry_call call = {.name = name};
+    struct observation observation = {.call = {.name = name, .result_kind = 'e'}};
 
-    entry_enter(&call, false);
+    entry_enter(&observation, false, false);
     hipError_t result = error_report(hipErrorNotSupported, "%s is not built in libhip " LIBHIP_VERSION, name);
-    entry_leave(&call, 'e', &result);
+    entry_leave(&observation, &result);
     return result;
 }
 

@@ -4,8 +4,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "ctx/copy/timeline.h"
-#include "ctx/core/runtime.h"
+#include "ctx/core/observer.h"
 
 /* One for each thread, whichever library it calls through. */
 struct entry_errors {
@@ -36,21 +35,12 @@ static inline bool entry_gate_wide_open(void)
     return atomic_load_explicit(&runtime_gate, memory_order_acquire) == 0;
 }
 
-/* A call on the slow path. It lives on the caller's stack. */
-struct entry_call {
-    const char *name;
-    const char *parameters;    /* words, each the letter of a kind of value (see trace.c) and then a name */
-    const void *const *values; /* the address of each argument */
-    bool unsafe;               /* a capture may forbid it */
-    bool traced;
-    bool logged; /* for AMD_LOG_LEVEL */
-    uint64_t start_ns;
-    struct timeline_frame frame;
-};
-
-/* Reads the environment and, if asked, starts the runtime. The shim may run only after hipSuccess. */
-CORE_EXPORT hipError_t entry_enter(struct entry_call *call, bool needs_runtime);
-CORE_EXPORT void entry_leave(const struct entry_call *call, char result_kind, const void *result);
+/*
+ * Begins a call on the slow path: tells the observers and, if asked, starts the runtime. A capture may forbid a call
+ * that is `unsafe`. The shim may run only after hipSuccess.
+ */
+CORE_EXPORT hipError_t entry_enter(struct observation *observation, bool needs_runtime, bool unsafe);
+CORE_EXPORT void entry_leave(struct observation *observation, const void *result);
 
 /* Says that a function is not built, and gives hipErrorNotSupported. */
 CORE_EXPORT COLD hipError_t entry_unsupported(const char *name);

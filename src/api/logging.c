@@ -2,8 +2,6 @@
  */
 #include "api/logging.h"
 
-#include <pthread.h>
-
 #include "api/shims.h"
 #include "ctx/core/runtime.h"
 #include "util/lock.h"
@@ -23,18 +21,12 @@ static void apply(struct log_settings settings)
         runtime_gate &= ~(unsigned)RUNTIME_GATE_LOG;
 }
 
-static void apply_environment(void)
+void logging_configure(void)
 {
     lock_acquire(&lock);
     kept = (struct log_settings){options.amd_log_level, options.amd_log_mask, options.amd_log_megabytes};
     apply(kept);
     lock_release(&lock);
-}
-
-void logging_configure(void)
-{
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, apply_environment);
 }
 
 hipError_t api_hipExtSetLoggingParams(size_t level, size_t megabytes, size_t mask)

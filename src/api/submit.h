@@ -21,6 +21,10 @@ static inline hipError_t submit_cooperative(struct stream *const *streams, const
 
 static inline hipError_t submit_copy_box(struct stream *stream, const struct box_copy *box, enum copy_wait wait)
 {
+    if (observers_want_parts()) {
+        struct effect effect = copy_effect(box, wait);
+        observers_part(&effect);
+    }
     return stream_is_capturing(stream) ? capture_copy(stream, box, wait) : copy_box(stream, box, wait);
 }
 

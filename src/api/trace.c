@@ -5,7 +5,6 @@
  */
 #include "api/trace.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -13,6 +12,9 @@
 #include <unistd.h>
 
 #include "api/shims.h"
+#include "ctx/copy/timeline.h"
+#include "ctx/core/observer.h"
+#include "util/lock.h"
 #include "util/log.h"
 #include "util/options.h"
 
@@ -160,7 +162,7 @@ static bool is_output(const char *word)
     return word[0] >= 'A' && word[0] <= 'Z';
 }
 
-static void append_arguments(struct line *line, const struct entry_call *call, bool succeeded, bool only_outputs)
+static void append_arguments(struct line *line, const struct observed_call *call, bool succeeded, bool only_outputs)
 {
     const char *word = call->parameters;
 
@@ -177,30 +179,49 @@ static void append_arguments(struct line *line, const struct entry_call *call, b
     }
 }
 
-static bool is_success(char result_kind, const void *result)
+static bool is_success(const struct observed_call *call)
 {
-    return result_kind == 'e' && *(const hipError_t *)result == hipSuccess;
+    return call->result_kind == 'e' && *(const hipError_t *)call->result == hipSuccess;
 }
 
-void trace_call(const struct entry_call *call, char result_kind, const void *result, uint64_t elapsed_ns)
-{
-    int saved_errno = errno;
-    bool succeeded = is_success(result_kind, result);
-    struct line arguments = {.length = 0};
-    struct line outcome = {.length = 0};
+/* The arguments and the result of a call that has returned. */
+struct texts {
+    struct line arguments, result;
+};
 
-    append_arguments(&arguments, call, succeeded, false);
-    append_value(&outcome, result_kind, result);
-    if (timeline_on)
-        timeline_leave(&call->frame, call->start_ns + elapsed_ns, arguments.text, outcome.text, succeeded);
-    if (options.trace_api)
-        log_always("[%d] %s(%s) = %s (%" PRIu64 ".%u us)", gettid(), call->name, arguments.text, outcome.text,
-                   elapsed_ns / 1000, (unsigned)(elapsed_ns / 100 % 10));
-    errno = saved_errno;
+static void describe(const struct observed_call *call, bool only_outputs, struct texts *texts)
+{
+    *texts = (struct texts){0};
+    if (is_success(call) || !only_outputs)
+        append_arguments(&texts->arguments, call, is_success(call), only_outputs);
+    append_value(&texts->result, call->result_kind, call->result);
+}
+
+static uintptr_t begin_trace(const struct observed_call *call)
+{
+    (void)call;
+    return clock_now();
+}
+
+static void end_trace(const struct observed_call *call, uintptr_t start_ns)
+{
+    uint64_t elapsed_ns = clock_now() - start_ns;
+    struct texts texts;
+    describe(call, false, &texts);
+    log_always("[%d] %s(%s) = %s (%" PRIu64 ".%u us)", gettid(), call->name, texts.arguments.text, texts.result.text,
+               elapsed_ns / 1000, (unsigned)(elapsed_ns / 100 % 10));
+}
+
+static void end_timeline(const struct observed_call *call, uintptr_t outer)
+{
+    uint64_t end_ns = clock_now();
+    struct texts texts;
+    describe(call, false, &texts);
+    timeline_leave(outer, end_ns, texts.arguments.text, texts.result.text, is_success(call));
 }
 
 /* The kernel that a call launches, or NULL. Each such call has it in a parameter named `kernel` or `function`. */
-static const char *launched_kernel(const struct entry_call *call)
+static const char *launched_kernel(const struct observed_call *call)
 {
     const char *word = strstr(call->name, "Launch") ? call->parameters : NULL;
 
@@ -214,11 +235,12 @@ static const char *launched_kernel(const struct entry_call *call)
     return NULL;
 }
 
-/* People's scripts search AMD's log for "NAME (", "NAME: Returned" and "ShaderName : ", so those spellings stay. */
-void trace_log_call(const struct entry_call *call)
+/*
+ * People's scripts search AMD's log for "NAME (", "NAME: Returned" and "ShaderName : ", so those spellings stay. The
+ * first line is written before the call runs, so that a log ends with the call that hung.
+ */
+static uintptr_t begin_log(const struct observed_call *call)
 {
-    int saved_errno = errno;
-
     if (log_detail_wanted(LOG_LEVEL_INFO, LOG_TOPIC_CALLS)) {
         struct line arguments = {.length = 0};
         append_arguments(&arguments, call, false, false);
@@ -227,20 +249,28 @@ void trace_log_call(const struct entry_call *call)
     const char *kernel = log_detail_wanted(LOG_LEVEL_INFO, LOG_TOPIC_KERNELS) ? launched_kernel(call) : NULL;
     if (kernel)
         log_detail(LOG_LEVEL_INFO, "ShaderName : %s", kernel);
-    errno = saved_errno;
+    return 0;
 }
 
-void trace_log_result(const struct entry_call *call, char result_kind, const void *result)
+static void end_log(const struct observed_call *call, uintptr_t unused)
 {
+    struct texts texts;
+    (void)unused;
     if (!log_detail_wanted(LOG_LEVEL_INFO, LOG_TOPIC_CALLS))
         return;
-    int saved_errno = errno;
-    struct line outputs = {.length = 0};
-    struct line outcome = {.length = 0};
+    describe(call, true, &texts);
+    log_detail(LOG_LEVEL_INFO, "%s: Returned %s : %s", call->name, texts.result.text, texts.arguments.text);
+}
 
-    if (is_success(result_kind, result))
-        append_arguments(&outputs, call, true, true);
-    append_value(&outcome, result_kind, result);
-    log_detail(LOG_LEVEL_INFO, "%s: Returned %s : %s", call->name, outcome.text, outputs.text);
-    errno = saved_errno;
+void trace_add_observers(void)
+{
+    static const struct observer timeline = {.enter = timeline_enter, .leave = end_timeline};
+    static const struct observer trace = {.enter = begin_trace, .leave = end_trace};
+    static const struct observer log = {.enter = begin_log, .leave = end_log};
+
+    if (timeline_on)
+        observers_add(&timeline, RUNTIME_GATE_TRACE);
+    if (options.trace_api)
+        observers_add(&trace, RUNTIME_GATE_TRACE);
+    observers_add(&log, RUNTIME_GATE_LOG);
 }

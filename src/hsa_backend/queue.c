@@ -5,7 +5,6 @@
 #include <sys/mman.h>
 
 #include "hsa_backend/rocr.h"
-#include "hsa_backend/timing.h"
 #include "util/options.h"
 
 #define SAME_FIELD(ours, field, theirs, their_field) (offsetof(ours, field) == offsetof(theirs, their_field))
@@ -131,11 +130,13 @@ void hb_queue_wait_room(struct hb_queue *queue)
     }
 }
 
+void (*hb_queue_observer)(const struct hb_queue *queue, struct aql_dispatch *packet);
+
 COLD static uint64_t take_index_through_rocr(struct hb_queue *queue)
 {
     uint64_t index = hsa_queue_add_write_index_relaxed(queue->ring, 1);
     /* A profiler may keep a write index of its own, and pass it on at the doorbell. The first packet shows whether. */
-    if (index == 0 && !options.rings_in_device_memory && !hb_timing_observer && *queue->write_index == 1) {
+    if (index == 0 && !options.rings_in_device_memory && !hb_queue_observer && *queue->write_index == 1) {
         queue->plain_ring = true;
         queue->sole_writer = !queue->foreign_writers;
     }
@@ -191,8 +192,8 @@ static ALWAYS_INLINE uint32_t take_header(struct hb_queue *queue)
 
 static ALWAYS_INLINE void publish_kernel(struct hb_queue *queue, struct aql_dispatch *packet)
 {
-    if (unlikely(!queue->plain_ring) && hb_timing_observer)
-        hb_timing_watch_dispatch(queue->agent, queue, packet);
+    if (unlikely(!queue->plain_ring) && hb_queue_observer)
+        hb_queue_observer(queue, packet);
     publish(queue, (union aql_packet *)packet, take_header(queue));
 }
 

@@ -52,7 +52,7 @@ struct hb_queue {
     uint32_t usual_header; /* these two are copies of the agent's quirks */
     bool kernarg_read_back;
     bool foreign_writers; /* others than we put packets in the ring */
-    bool plain_ring;      /* it is in host memory, no profiler keeps its write index, and timing is off */
+    bool plain_ring;      /* it is in host memory, no profiler keeps its write index, and nobody observes */
     bool sole_writer;     /* that, and no `foreign_writers`: a slot is taken with no call of ROCr */
     void *ring;           /* hsa_queue_t */
     struct hb_agent *agent;
@@ -234,3 +234,9 @@ enum hb_status hb_queue_set_units(struct hb_queue *queue, const uint32_t *words,
 
 /* The GPU's cooperative queue, which is made on first use and stays reserved. */
 enum hb_status hb_queue_cooperative(struct hb_agent *agent, struct hb_queue **out);
+
+/*
+ * Sees each dispatch, complete but for its header, under the queue's lock. It is NULL, or set before the first queue is
+ * made. No queue then has a `plain_ring`, so a launch needs no test of its own.
+ */
+extern void (*hb_queue_observer)(const struct hb_queue *queue, struct aql_dispatch *packet);

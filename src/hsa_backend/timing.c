@@ -34,8 +34,6 @@ static struct {
     uint64_t anchor_ticks, anchor_time; /* one moment on ROCr's clock and on ours */
 } timing;
 
-hb_dispatch_observer *hb_timing_observer;
-
 /* Keeps the narrowest of a few readings, since the thread may be put off in the middle of one. */
 static void set_anchor(void)
 {
@@ -146,10 +144,8 @@ static void *poll_lanes(void *unused)
     return unused;
 }
 
-enum hb_status hb_timing_start(hb_dispatch_observer *observer)
+enum hb_status hb_timing_start(void)
 {
-    if (hb_timing_observer)
-        return HB_OK;
     enum hb_status status = rocr_check(hsa_amd_profiling_async_copy_enable(true), "time copies");
     if (status != HB_OK)
         return status;
@@ -157,7 +153,6 @@ enum hb_status hb_timing_start(hb_dispatch_observer *observer)
         log_error("cannot start the thread that collects the times of a trace");
         return HB_NO_RESOURCES;
     }
-    hb_timing_observer = observer;
     return HB_OK;
 }
 
@@ -208,11 +203,10 @@ static uint64_t add_watch(const struct hb_agent *agent, const struct hb_queue *q
     return signal;
 }
 
-void hb_timing_watch_dispatch(const struct hb_agent *agent, const struct hb_queue *queue, struct aql_dispatch *packet)
+uint64_t hb_timing_watch_dispatch(const struct hb_agent *agent, const struct hb_queue *queue,
+                                  struct timeline_span *span)
 {
-    struct timeline_span *span = hb_timing_observer(queue, packet);
-    if (span)
-        packet->completion = add_watch(agent, queue, NULL, span);
+    return add_watch(agent, queue, NULL, span);
 }
 
 void hb_timing_watch_copy(struct hb_signal *done, struct timeline_span *span)

@@ -2,24 +2,31 @@
 
 from __future__ import annotations
 
+from .effects import initializer
 from .files import BANNER
 from .headers import Headers, Prototype
 from .table import Row
 
 
 def slow_path(headers: Headers, row: Row, prototype: Prototype, name: str, target: str) -> str:
-    """What runs while the gate is closed: start the runtime if need be, and trace."""
+    """What runs while the gate is closed: start the runtime if need be, and tell the observers."""
     described = " ".join(headers.trace_kind(kind, n) + n for kind, n in prototype.parameters)
     values = ", ".join(f"&{n}" for _, n in prototype.parameters) or "NULL"
     failure = "started" if prototype.returns == "hipError_t" else row.flags.get("fail", "0")
+    needs = ", ".join("true" if need else "false" for need in ("noinit" not in row.flags, "unsafe" in row.flags))
     return f"""COLD {prototype.declare(name)}
 {{
-    const void *const traced_values[] = {{{values}}};
-    struct entry_call call = {{.name = "{row.shim}", .parameters = "{described}", .values = traced_values}};
-    call.unsafe = {"true" if "unsafe" in row.flags else "false"};
-    hipError_t started = entry_enter(&call, {"false" if "noinit" in row.flags else "true"});
+    const void *const observed_values[] = {{{values}}};
+    struct observation observation = {{.call = {{
+        .name = "{row.shim}",
+        .parameters = "{described}",
+        .values = observed_values,
+        .effect = {initializer(row.effect)},
+        .result_kind = '{headers.trace_kind(prototype.returns)}',
+    }}}};
+    hipError_t started = entry_enter(&observation, {needs});
     {prototype.returns} result = started == hipSuccess ? {target}({prototype.arguments()}) : {failure};
-    entry_leave(&call, '{headers.trace_kind(prototype.returns)}', &result);
+    entry_leave(&observation, &result);
     return result;
 }}
 """
@@ -44,7 +51,7 @@ def shims_header(rows: list[Row], headers: Headers) -> str:
 def core_source(rows: list[Row], headers: Headers) -> str:
     parts = [BANNER + '#include "api/entry.h"\n#include "api/shims.h"\n']
     for row in core_rows(rows):
-        if row.built and "bare" not in row.flags:
+        if row.built and "ungated" not in row.flags:
             parts.append(slow_path(headers, row, headers.prototype(row.name), f"slow_{row.name}", f"api_{row.name}"))
     names = "".join(f'    [{row.number}] = "{row.name}",\n' for row in rows if row.number != "-")
     parts.append(f"const char entry_names[][ENTRY_NAME_BYTES] = {{\n{names}}};")

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
+from .effects import initializer
 from .files import ROOT
 
 TABLE = ROOT / "src/api/entrypoints.txt"
 DROPINS = ("5", "6", "7")
 LIBRARIES = (*DROPINS, "libhip")
-SWITCHES = {"unsupported", "2016", "noinit", "keep_error", "bare", "rtc", "unsafe"}
+SWITCHES = {"unsupported", "2016", "noinit", "keep_error", "ungated", "rtc", "unsafe"}
 SETTINGS = {"fail=", "spt=", "async=", "as=", "impl=", "impl5=", "impl6=", "impl7="}
 
 
@@ -25,6 +26,7 @@ class Row:
     libraries: tuple[str, ...]
     number: str
     slots: tuple[str, ...]
+    effect: str  # as the table spells it; "-" if it is not known
     flags: dict[str, str]
 
     @property
@@ -47,14 +49,16 @@ class Row:
 
 
 def parse_row(line: str, section: str) -> Row:
-    name, node, libraries, number, slots, *words = line.split()
+    name, node, libraries, number, slots, effect, *words = line.split()
     flags = {}
     for key, equals, value in (word.partition("=") for word in words):
         if key + equals not in SWITCHES | SETTINGS:
             raise ValueError(f"unknown flag {key}")
         flags[key] = value
     exporters = LIBRARIES if libraries == "all" else tuple(libraries.split(","))
-    row = Row(name, section, node, exporters, number, () if slots == "-" else tuple(slots.split(",")), flags)
+    row = Row(name, section, node, exporters, number, () if slots == "-" else tuple(slots.split(",")), effect, flags)
+    if effect != "-" or not flags.keys() & {"unsupported", "as"}:
+        initializer(effect)
     if not set(row.libraries) <= set(LIBRARIES):
         raise ValueError(f"unknown library in {libraries}")
     return row
@@ -75,7 +79,8 @@ def read_table() -> list[Row]:
                     inherited = {
                         key: value for key, value in rows[row.shim].flags.items() if key not in ("spt", "2016")
                     }
-                    row = replace(row, slots=rows[row.shim].slots[:1], flags={**inherited, **row.flags})
+                    named = rows[row.shim]
+                    row = replace(row, slots=named.slots[:1], effect=named.effect, flags={**inherited, **row.flags})
             except (ValueError, KeyError) as error:
                 raise TableError(f"{TABLE}:{number}: bad row: {error}") from error
             rows[row.name] = row

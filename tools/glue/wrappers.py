@@ -18,7 +18,7 @@ OWN_NODE = "libhip_1"
 
 def core_function(row: Row) -> str:
     """The function of the core that an export leads to, unless its library has an answer of its own."""
-    return f"api_{row.shim}" if "bare" in row.flags else f"wrapped_{row.shim}"
+    return f"api_{row.shim}" if "ungated" in row.flags else f"wrapped_{row.shim}"
 
 
 def through_gate(row: Row, prototype: Prototype, target: str, slow: str) -> str:
@@ -31,7 +31,7 @@ def through_gate(row: Row, prototype: Prototype, target: str, slow: str) -> str:
 
 
 def wrapped_rows(rows: list[Row]) -> list[Row]:
-    return [row for row in core_rows(rows) if row.built and "bare" not in row.flags]
+    return [row for row in core_rows(rows) if row.built and "ungated" not in row.flags]
 
 
 def core_declarations(rows: list[Row], headers: Headers) -> str:
@@ -112,7 +112,7 @@ class Layer:
     def wrapper(self, row: Row) -> str:
         local = row.local_function(self.library)
         prototype = self.headers.prototype(local or row.shim)
-        if not local or "bare" in row.flags:
+        if not local or "ungated" in row.flags:
             call = f"{local or core_function(row)}({prototype.arguments()});"
             return self.define(row, row.name, prototype, call if prototype.returns == "void" else f"return {call}")
         slow = f"local_slow_{row.name}"

@@ -248,6 +248,20 @@ hipError_t copy_box_in_turn(struct stream *stream, const struct box_copy *box)
                                                   : copy_box(stream, box, COPY_QUEUED);
 }
 
+struct effect copy_effect(const struct box_copy *box, enum copy_wait wait)
+{
+    static const enum effect_waits waits[] = {
+        [COPY_ASYNC] = WAITS_AS_ASYNC, [COPY_BLOCKING] = WAITS_AS_BLOCKING, [COPY_SYNC] = WAITS_ALWAYS};
+    return (struct effect){.kind = EFFECT_TRANSFER,
+                           .to = {.address = box->to.address, .pitch = box->to.pitch, .slice = box->to.slice},
+                           .from = {.address = box->from.address, .pitch = box->from.pitch, .slice = box->from.slice},
+                           .size = box->extent.width,
+                           .height = box->extent.height,
+                           .depth = box->extent.depth,
+                           .waits = waits[wait],
+                           .host_to_host = box->kind == hipMemcpyHostToHost};
+}
+
 hipError_t copy_inspect(const struct box_copy *box, struct copy_facts *facts)
 {
     struct side to;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ctx/copy/transfer.h"
+#include "ctx/core/observer.h"
 
 enum copy_wait {
     COPY_QUEUED,   /* waits only where pageable memory makes it */
@@ -29,6 +30,9 @@ hipError_t copy_range(struct stream *stream, void *to, const void *from, size_t 
 hipError_t copy_box(struct stream *stream, const struct box_copy *box, enum copy_wait wait);
 /* For a graph's node: pageable memory is read or written when the stream comes to the copy. */
 hipError_t copy_box_in_turn(struct stream *stream, const struct box_copy *box);
+
+/* The copy as observers are told of it. With no source it is a fill. */
+struct effect copy_effect(const struct box_copy *box, enum copy_wait wait);
 
 struct copy_facts {
     struct device *owner; /* of the source, or else of the destination; NULL if both are on the host */

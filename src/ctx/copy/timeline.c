@@ -1,6 +1,6 @@
 #include "ctx/copy/timeline.h"
 
-#include "ctx/core/runtime.h"
+#include "ctx/core/host_epoch.h"
 #include "ctx/memory/pointer_map.h"
 #include "ctx/stream/stream.h"
 #include "hsa_backend/blit.h"
@@ -9,7 +9,8 @@
 
 bool timeline_on;
 
-static _Thread_local struct timeline_call *current_call;
+static _Thread_local struct timeline_call *current_call; /* NULL also when the file is full */
+static _Thread_local uint64_t epoch_before_call;
 
 void timeline_configure(void)
 {
@@ -26,25 +27,25 @@ void timeline_flush(void)
         hb_timing_collect();
 }
 
-void timeline_enter(struct timeline_frame *frame, const char *name, uint64_t time)
+uintptr_t timeline_enter(const struct observed_call *call)
 {
-    struct timeline_call call = {.span.start = time};
-    frame->outer = current_call;
-    frame->host_epoch = host_epoch;
-    frame->call = current_call = timeline_file_add(TIMELINE_CALL, &call, sizeof(call), name);
+    struct timeline_call *outer = current_call;
+    struct timeline_call added = {.span.start = clock_now()};
+    epoch_before_call = host_epoch;
+    current_call = timeline_file_add(TIMELINE_CALL, &added, sizeof(added), call->name);
+    return (uintptr_t)outer;
 }
 
-void timeline_leave(const struct timeline_frame *frame, uint64_t time, const char *arguments, const char *result,
-                    bool succeeded)
+void timeline_leave(uintptr_t outer, uint64_t time, const char *arguments, const char *result, bool succeeded)
 {
-    current_call = frame->outer;
-    if (frame->call) {
-        frame->call->arguments = timeline_file_add_text(arguments);
-        frame->call->result = timeline_file_add_text(result);
-        atomic_store_explicit(&frame->call->span.end, time, memory_order_release);
+    if (current_call) {
+        current_call->arguments = timeline_file_add_text(arguments);
+        current_call->result = timeline_file_add_text(result);
+        atomic_store_explicit(&current_call->span.end, time, memory_order_release);
     }
+    current_call = (struct timeline_call *)outer;
     /* What the program has seen to end has its times, even if the process dies next. */
-    if (frame->host_epoch != host_epoch || !succeeded)
+    if (epoch_before_call != host_epoch || !succeeded)
         timeline_flush();
 }
 
@@ -101,13 +102,17 @@ static struct timeline_work launch(const struct aql_dispatch *packet)
     };
 }
 
-static struct timeline_span *add_dispatch(const struct hb_queue *queue, const struct aql_dispatch *packet)
+static void add_dispatch(const struct observed_dispatch *dispatch)
 {
+    const struct hb_queue *queue = dispatch->queue;
+    struct aql_dispatch *packet = dispatch->packet;
     struct hb_blit_job job;
     struct timeline_work work = hb_blit_describe(queue->agent, packet, &job)
                                     ? transfer(job.action, job.to, job.from, job.bytes)
                                     : launch(packet);
-    return add_work(container_of(queue->writer, struct stream, run), &work);
+    struct timeline_span *span = add_work(container_of(queue->writer, struct stream, run), &work);
+    if (span)
+        packet->completion = hb_timing_watch_dispatch(queue->agent, queue, span);
 }
 
 void timeline_add_copy(const struct stream *stream, const void *to, const void *from, size_t size,
@@ -122,5 +127,11 @@ void timeline_add_copy(const struct stream *stream, const void *to, const void *
 
 hipError_t timeline_start(void)
 {
-    return error_from_status(hb_timing_start(add_dispatch));
+    static const struct observer observer = {.dispatch = add_dispatch};
+    static bool started; /* a start that ran out of memory is tried again */
+    hipError_t error = started ? hipSuccess : error_from_status(hb_timing_start());
+    if (error == hipSuccess && !started)
+        observers_add(&observer, 0);
+    started = error == hipSuccess;
+    return error;
 }

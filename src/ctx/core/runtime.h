@@ -7,10 +7,11 @@
 #include "util/macros.h"
 
 enum {
-    RUNTIME_GATE_NOT_READY = 1, /* not started yet, failed to start, or a forked child */
-    RUNTIME_GATE_TRACE = 2,     /* calls are being traced */
-    RUNTIME_GATE_CAPTURE = 4,   /* a stream is capturing, so some calls may be forbidden */
-    RUNTIME_GATE_LOG = 8,       /* AMD_LOG_LEVEL asks for calls or kernels */
+    RUNTIME_GATE_NOT_READY = 1,  /* not started yet, failed to start, or a forked child */
+    RUNTIME_GATE_TRACE = 2,      /* calls are being traced */
+    RUNTIME_GATE_CAPTURE = 4,    /* a stream is capturing, so some calls may be forbidden */
+    RUNTIME_GATE_LOG = 8,        /* AMD_LOG_LEVEL asks for calls or kernels */
+    RUNTIME_GATE_PRELOADED = 16, /* a preloaded tool observes the calls */
 };
 
 /* Zero when a call may go straight to its shim. The acquire load of a caller pairs with the end of runtime_start(). */

@@ -4,6 +4,7 @@
 
 #include "ctx/graph/baked.h"
 #include "ctx/graph/claim.h"
+#include "ctx/graph/observed.h"
 #include "ctx/stream/wait.h"
 
 static hipError_t submit_steps(struct plan *plan, struct stream *const *lanes)
@@ -15,7 +16,7 @@ static hipError_t submit_steps(struct plan *plan, struct stream *const *lanes)
         for (uint32_t i = 0; i < step->waits.count && error == hipSuccess; i++)
             error = stream_wait_signal(lane, plan->steps[plan->indices[step->waits.first + i]].signal);
         if (error == hipSuccess)
-            error = baked_submit(plan, lane, &next);
+            error = observers_want_parts() ? step_submit_observed(plan, next++, lane) : baked_submit(plan, lane, &next);
         if (error == hipSuccess && plan->steps[next - 1].marked)
             error = stream_mark(lane, false, &plan->steps[next - 1].signal);
     }

@@ -253,6 +253,13 @@ static void call_host(hipError_t status, void *payload)
         host->fn(host->userData);
 }
 
+static hipError_t submit_host(struct stream *stream, hipHostNodeParams host)
+{
+    if (observers_want_parts())
+        observers_part(&(struct effect){EFFECT_HOST_FUNCTION, .function = &host.fn, .data = &host.userData});
+    return callback_add(stream, call_host, &host, sizeof(host));
+}
+
 static hipError_t submit_event(struct stream *stream, const struct work *work)
 {
     struct event *event = event_from_handle(work->event);
@@ -272,7 +279,7 @@ hipError_t work_submit(struct stream *stream, const struct work *work)
     case hipGraphNodeTypeMemset:
         return fill_box(stream, work->fill.to, work->fill.pattern, work->fill.extent, COPY_ASYNC);
     case hipGraphNodeTypeHost:
-        return callback_add(stream, call_host, &work->host, sizeof(work->host));
+        return submit_host(stream, work->host);
     case hipGraphNodeTypeEventRecord:
     case hipGraphNodeTypeWaitEvent:
         return submit_event(stream, work);

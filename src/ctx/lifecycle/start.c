@@ -7,7 +7,7 @@
 #include "ctx/copy/timeline.h"
 #include "ctx/core/context.h"
 #include "ctx/core/device.h"
-#include "ctx/core/runtime.h"
+#include "ctx/core/observer.h"
 #include "ctx/lifecycle/exit.h"
 #include "ctx/lifecycle/fault.h"
 #include "ctx/lifecycle/visible.h"
@@ -22,6 +22,7 @@ static void configure(void)
 {
     standard_descriptors_reserve();
     options_load();
+    observers_add_preloaded();
     timeline_configure();
     if (options.trace_api || timeline_on)
         runtime_gate |= RUNTIME_GATE_TRACE;

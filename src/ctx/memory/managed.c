@@ -1,4 +1,5 @@
 #include "ctx/memory/managed.h"
+#include "ctx/core/observer.h"
 
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -54,6 +55,8 @@ hipError_t managed_allocate(struct device *device, enum allocation_kind kind, si
         *pointer = memory;
     else
         managed_release(&allocation);
+    if (error == hipSuccess && kind == ALLOCATION_MANAGED_VARIABLE && observers_want_parts())
+        observers_part(&(struct effect){EFFECT_ADD_VARIABLE, .address = memory, .size = size});
     return error;
 }
 

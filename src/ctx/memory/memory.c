@@ -1,6 +1,7 @@
 #include "ctx/memory/memory.h"
 
 #include "ctx/core/context.h"
+#include "ctx/core/observer.h"
 #include "ctx/memory/arena.h"
 #include "ctx/memory/capacity.h"
 #include "ctx/memory/managed.h"
@@ -69,7 +70,11 @@ hipError_t memory_allocate(struct device *device, enum hb_memory_kind kind, size
 
 hipError_t memory_allocate_array(struct device *device, size_t size, void **pointer)
 {
-    return allocate(device, HB_MEMORY_DEVICE, ALLOCATION_ARRAY, size, 0, pointer);
+    hipError_t error = allocate(device, HB_MEMORY_DEVICE, ALLOCATION_ARRAY, size, 0, pointer);
+    if (error == hipSuccess && observers_want_parts())
+        observers_part(
+            &(struct effect){EFFECT_ADD_ARRAY, .address = *pointer, .size = size, .device = device->ordinal});
+    return error;
 }
 
 static hb_agent_set other_users(const struct allocation *allocation)
@@ -186,6 +191,8 @@ void memory_free_unused(void *pointer)
     unsigned kinds = ALLOCATION_BIT(ALLOCATION_DEVICE) | ALLOCATION_BIT(ALLOCATION_ARRAY) |
                      ALLOCATION_BIT(ALLOCATION_MANAGED_VARIABLE);
     struct allocation allocation;
+    if (observers_want_parts())
+        observers_part(&(struct effect){EFFECT_UNMAP, .address = pointer, .size = 1});
     if (pointer_map_find(pointer, &allocation) && !allocation_offset(&allocation, pointer) &&
         withdraw(kinds, &allocation))
         dispose(&allocation);
