@@ -20,6 +20,7 @@ static_library(
     'settings.c',
     'support/budget.c',
     'support/surroundings.c',
+    'spool.c',
     'suppressions.c',
     'takeover.c',
     'target.c',

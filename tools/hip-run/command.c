@@ -21,7 +21,7 @@ static void add_file(struct command_files *files, const char *path)
     files->paths[files->count++] = cli_format("%s", path);
 }
 
-/* A line is "\tNAME => PATH (ADDRESS)" or "\tPATH (ADDRESS)". */
+/* A line of the loader's list is "\tNAME => PATH (ADDRESS)" or "\tPATH (ADDRESS)". */
 static void add_listed_file(struct command_files *files, char *line)
 {
     char *arrow = strstr(line, " => ");
@@ -34,7 +34,7 @@ static void add_listed_file(struct command_files *files, char *line)
     }
 }
 
-/* As ldd does. The loader maps the libraries and runs none of their code. */
+/* Asks the loader to list the program's libraries, as ldd does. That runs none of their code. */
 static void add_libraries(struct command_files *files, char *loader, char *program)
 {
     posix_spawn_file_actions_t actions;
@@ -75,7 +75,7 @@ struct command_files command_files(const char *name)
     struct elf_file file;
     char found[PATH_MAX], program[PATH_MAX];
 
-    /* $ORIGIN is the folder of the true file. */
+    /* Links are resolved first, because the loader takes $ORIGIN from the file that they lead to. */
     if (!program_find(found, name) || !realpath(found, program) || !elf_file_open(&file, program))
         return files;
     char *loader = loader_of(&file);
@@ -101,7 +101,9 @@ bool command_is_static(const char *name)
     char path[PATH_MAX];
     if (!program_find(path, name) || !elf_file_open(&file, path))
         return false;
-    /* The loader, as a command, names no loader either. It has a soname. */
+    /*
+     * The loader itself can be run as a command, and names no loader either. Its soname tells it from a static program.
+     */
     bool alone = !elf_file_segment(&file, PT_INTERP) && !elf_file_string(&file, DT_SONAME);
     elf_file_close(&file);
     return alone;

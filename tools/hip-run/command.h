@@ -9,11 +9,16 @@ struct command_files {
     size_t count, capacity;
 };
 
-/* Asks the loader, under the present environment. There are none for a script, or a command that is not found. */
+/*
+ * Lists the files that the loader would map, under the present environment. The list is empty for a script, and for a
+ * command that is not found.
+ */
 struct command_files command_files(const char *name);
 void command_files_release(struct command_files *files);
 
 bool command_is_static(const char *name);
 
-/* Says so if the loader will not let hip-run into the command. With `must_see`, that is a failure. */
+/*
+ * Prints a message if the loader will ignore hip-run's variables for the command. With `must_see`, hip-run then exits.
+ */
 void command_check_reach(const char *name, bool must_see);

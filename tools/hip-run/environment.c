@@ -11,7 +11,7 @@
 #include "hip-run/takeover/inherited.h"
 #include "hip-run/takeover/static_tls.h"
 
-/* Above the descriptors that shells and programs assign by number. */
+/* hip-run's descriptors start here, above those that shells and programs assign by number. */
 enum {
     FIRST_PRIVATE_DESCRIPTOR = 200
 };
@@ -31,7 +31,7 @@ static void prepend(const char *name, const char *item, char separator)
     free(list);
 }
 
-/* Children get the variable back if a launcher drops it. */
+/* Adds the variable to those that libhip-children.so puts back when a launcher drops them. */
 static void pass_on(const char *name)
 {
     prepend(INHERITED_VARIABLE, name, ' ');
@@ -120,7 +120,10 @@ void environment_follow_children(void)
     environment_preload(LAYOUT_CHILDREN);
     prepend_and_pass_on("ASAN_OPTIONS", INHERITED_ASAN_OPTIONS);
 
-    /* The user's own settings of the virtual GPU. Adding a variable may move the array, and keeps its order. */
+    /*
+     * The user's own VGPU_* variables are passed on too. The loop uses an index, because setenv() may move `environ`;
+     * it does keep the order.
+     */
     for (size_t i = 0; environ[i]; i++) {
         char *name = cli_format("%.*s", (int)strcspn(environ[i], "="), environ[i]);
         if (strncmp(name, "VGPU_", strlen("VGPU_")) == 0)
@@ -155,7 +158,7 @@ void environment_select_libhip(void)
     environment_select_system();
     prepend_library("LD_AUDIT", LAYOUT_AUDITOR);
 
-    /* It goes first, so that a setting of the user's wins. */
+    /* The last setting of a tunable wins, so ours goes first and the user's can override it. */
     char *tunable = cli_format(STATIC_TLS_TUNABLE "=%d", STATIC_TLS_FOR_LATER + STATIC_TLS_USUAL);
     prepend_and_pass_on("GLIBC_TUNABLES", tunable);
     free(tunable);
@@ -164,7 +167,10 @@ void environment_select_libhip(void)
     prepend("VALGRIND_OPTS", "--run-libc-freeres=no", ' ');
     pass_on("VALGRIND_OPTS");
 
-    /* The auditor needs no search path. This is for programs that look for the file before they open it. */
+    /*
+     * The auditor finds the drop-ins without LD_LIBRARY_PATH. It is set for programs that search it for libamdhip64
+     * themselves.
+     */
     char *file = layout_need(LAYOUT_DROPINS);
     char *folder = folder_for_loader(file, ":;$");
     prepend("LD_LIBRARY_PATH", folder, ':');

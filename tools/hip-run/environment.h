@@ -3,19 +3,19 @@
 
 #include "common/layout.h"
 
-/* The command's children keep the variable, even if a launcher clears their environment. */
+/* Sets a variable, which the command's children keep even if a launcher clears their environment. */
 void environment_set(const char *name, const char *value);
 
-/* Does nothing if an outer hip-run has preloaded the part. */
+/* Puts the part first in LD_PRELOAD, unless an outer hip-run has preloaded it. */
 void environment_preload(enum layout_part part);
 
-/* Preloads the library that passes the variables on. Call it last. */
+/* Preloads the library that restores these variables for the command's children. Call it after all are set. */
 void environment_follow_children(void);
 
 /* Makes the loader give libhip's drop-ins wherever it would have found a libamdhip64. */
 void environment_select_libhip(void);
 
-/* Undoes that, if an outer hip-run has done it. */
+/* Leaves the command on its own libamdhip64, undoing environment_select_libhip() of an outer hip-run. */
 void environment_select_system(void);
 
 /* Makes builds find libhip's hipcc, headers and CMake files in the place of a ROCm's. */

@@ -122,7 +122,10 @@ static void set_number(const char *name, uint64_t value)
     environment_set(name, text);
 }
 
-/* The virtual GPU knows which values exist, and refuses the others. It would take an empty one as unset. */
+/*
+ * Only an empty value is refused here, since the virtual GPU would take it as unset. virtual_gpu_select() checks the
+ * rest.
+ */
 static void set_text(const char *name, const char *flag, const char *value)
 {
     if (!value[strspn(value, " \t\r\n")])
@@ -234,7 +237,7 @@ static struct request read_flags(int argc, char **argv)
     return request;
 }
 
-/* Gives whether that is the virtual GPU. */
+/* Chooses the real or the virtual GPU, and gives whether it chose the virtual one. */
 static bool select_gpu(const struct request *request, const char *command)
 {
     struct probe_reason reason;

@@ -51,7 +51,7 @@ void records_close(struct records *records)
     records->lost = header->lost;
 }
 
-/* NULL unless a record of a possible size starts there. */
+/* The head of the record at `place`, or NULL if what lies there has no size that a record could have. */
 static const struct timeline_record *head_at(const struct records *records, uint64_t place)
 {
     if (place % TIMELINE_ALIGN || place >= records->end || records->end - place < sizeof(struct timeline_record))
@@ -61,7 +61,7 @@ static const struct timeline_record *head_at(const struct records *records, uint
                                                                                                                 : NULL;
 }
 
-/* A process that outlives the command may be completing it. */
+/* A process that outlives the command may still be filling in the span. The load pairs with its release of `end`. */
 static void copy_span(struct timeline_span *copy, const struct timeline_span *span)
 {
     copy->end = atomic_load_explicit(&span->end, memory_order_acquire);

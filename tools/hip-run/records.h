@@ -1,4 +1,7 @@
-/* hip-run's side of the file in which processes note what they run. A wild store may have damaged any byte of it. */
+/*
+ * Reads the timeline's working file, to which the command's processes append. They map it, so a stray store of theirs
+ * may have damaged any byte.
+ */
 #pragma once
 
 #include <stdbool.h>
@@ -34,5 +37,5 @@ void records_close(struct records *records);
 
 /* Reads the first whole record from `*place` on, and moves that behind it. Start at 0. */
 bool records_next(struct records *records, uint64_t *place, struct record *record);
-/* False unless a whole record of that type is there. */
+/* Copies the record at `place`. False unless a whole record of that type is there. */
 bool records_read(const struct records *records, uint64_t place, enum timeline_type type, struct record *record);

@@ -101,7 +101,7 @@ static void print_time(FILE *file, double nanoseconds)
     fprintf(file, " %7.2f %-2s", value, units[unit]);
 }
 
-/* Only ASCII, since some terminals take bytes above it for commands. */
+/* Prints only ASCII, since some terminals take the bytes above it for commands. */
 static void print_name(FILE *file, const char *name)
 {
     for (size_t i = 0; name[i] && i < TABLE_NAME_BYTES; i++)
@@ -130,7 +130,7 @@ static void print_row(FILE *file, const struct summary_row *row)
     fputc('\n', file);
 }
 
-/* What did not finish is always shown: it is where a hang or a fault is. */
+/* Rows with unfinished work are always printed, because they show where a hang or a fault is. */
 static void print_part(const struct summary *summary, enum summary_part part, const char *title, FILE *file)
 {
     size_t seen = 0;

@@ -12,7 +12,7 @@ enum summary_part {
     SUMMARY_RANGES,
 };
 
-/* Zero is empty. */
+/* A summary that is all zeros is empty. */
 struct summary {
     void *tree;
     struct summary_row **rows;

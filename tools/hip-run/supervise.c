@@ -44,7 +44,10 @@ pid_t supervise_fork(void)
     return 0;
 }
 
-/* A terminal sends its keys' signals to both of us, and a hang-up perhaps to us alone. */
+/*
+ * Whether the child got the signal as well, or sent it. A terminal sends Ctrl-C and Ctrl-\ to its whole foreground
+ * group, but a hang-up perhaps to hip-run alone.
+ */
 static bool child_has_it_too(const siginfo_t *signal, pid_t child)
 {
     return signal->si_code == SI_KERNEL ? signal->si_signo == SIGINT || signal->si_signo == SIGQUIT
@@ -72,7 +75,7 @@ void supervise_exit(int status)
     sigset_t set;
     sigemptyset(&set);
     sigaddset(&set, WTERMSIG(status));
-    /* Our core would replace the command's. */
+    /* hip-run must not dump core, since its file would overwrite the command's. */
     prctl(PR_SET_DUMPABLE, 0);
     signal(WTERMSIG(status), SIG_DFL);
     sigprocmask(SIG_UNBLOCK, &set, NULL);

@@ -1,4 +1,7 @@
-/* For work that follows the command: hip-run stays as its parent, and otherwise behaves as if it had become it. */
+/*
+ * Runs the command as a child, for when hip-run has work to do after it. To the caller, hip-run still behaves as if it
+ * had become the command.
+ */
 #pragma once
 
 #include <stdnoreturn.h>
@@ -7,7 +10,10 @@
 /* As fork(). The child is killed if the parent is. */
 pid_t supervise_fork(void);
 
-/* Passes signals on to the child until it ends, and gives its wait status. They stay blocked afterwards. */
+/*
+ * Passes signals on to the child until it ends, and gives its wait status. The signals stay blocked afterwards, so that
+ * they cannot cut hip-run's reports short.
+ */
 int supervise_wait(pid_t child);
 
 /* Ends as the child did: with its exit status, or by its signal. */

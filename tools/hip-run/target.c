@@ -112,13 +112,16 @@ const char *target_rocr_too_old(const struct command_files *files, const struct 
 {
     struct elf_file file;
 
-    /* With this set, ROCr takes every GPU for the target that it names. */
+    /* With this variable set, ROCr takes every GPU for the target that the variable names. */
     if (getenv("HSA_OVERRIDE_GFX_VERSION"))
         return NULL;
     for (size_t i = 0; i < files->count; i++) {
         if (!library_has_stem(files->paths[i], ROCR_STEM) || !elf_file_open(&file, files->paths[i]))
             continue;
-        /* ROCr holds the name of each target that it knows. Its version numbers differ between distributions. */
+        /*
+         * ROCr's file holds the name of each target that it knows. That is searched for, because its version numbers
+         * differ between distributions.
+         */
         bool knows = memmem(file.bytes, file.size, chip->name, strlen(chip->name));
         elf_file_close(&file);
         return knows ? NULL : files->paths[i];
@@ -126,7 +129,10 @@ const char *target_rocr_too_old(const struct command_files *files, const struct 
     return NULL;
 }
 
-/* Zero if the chip is of no use. The program's own kernels must fit; of its libraries, as many as possible. */
+/*
+ * Ranks a chip: first by whether the command's ROCr knows it, then by how many files have code for it, then by age.
+ * Zero if no file has code for it, or the program has code only for others.
+ */
 static uint64_t merit(const struct command_files *files, const struct code *code, size_t index)
 {
     const struct chip *chip = &chips[index];

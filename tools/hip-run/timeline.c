@@ -25,7 +25,7 @@ enum kind {
     STREAM
 };
 
-/* Something of one process that later records refer to. */
+/* A kernel, GPU or stream of one process, which later records refer to by number. */
 struct known {
     struct key {
         int64_t kind, process;
@@ -51,7 +51,7 @@ static int compare_keys(const void *first, const void *second)
     return memcmp(first, second, sizeof(struct key));
 }
 
-/* It is all zero when it is new. */
+/* Finds what is known under that key, or adds an entry that is all zeros. */
 static struct known *recall(struct writer *writer, enum kind kind, int32_t process, uint64_t number)
 {
     struct known wanted = {.key = {kind, process, number}};

@@ -18,7 +18,7 @@ static bool is_plain(FILE *file)
     return fstat(fileno(file), &status) == 0 && S_ISREG(status.st_mode);
 }
 
-/* Replaces what a plain file holds. */
+/* A plain file is written anew from its start. A pipe or device is only appended to. */
 static bool write_timeline(struct records *records, FILE *file, struct summary *summary)
 {
     if (is_plain(file) && (fseek(file, 0, SEEK_SET) != 0 || ftruncate(fileno(file), 0) != 0))
@@ -29,7 +29,7 @@ static bool write_timeline(struct records *records, FILE *file, struct summary *
 
 static void report(const struct records *records, struct summary *summary, const char *path)
 {
-    /* The table goes out in one piece. */
+    /* The table is built in memory, since stderr has no buffer and would take it byte by byte. */
     char *table = NULL;
     size_t size = 0;
     FILE *memory = cli_need(open_memstream(&table, &size));

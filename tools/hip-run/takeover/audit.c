@@ -1,4 +1,7 @@
-/* The loader calls these functions one at a time, under its lock. Their C library is bare_libc.c. */
+/*
+ * The auditor's entry points (see audit.h). The loader calls them one at a time, under its lock. Their C library is
+ * bare_libc.c.
+ */
 #include "hip-run/takeover/audit.h"
 
 #include <errno.h>
@@ -36,7 +39,10 @@ static const struct link_map *rocr;
 
 static char scratch[PATH_MAX];
 
-/* A path that does not exist. After NULL, the loader would judge by an old errno whether to try the next folder. */
+/*
+ * The answer that makes the loader try its next folder: a path that does not exist. After NULL, a stale errno would
+ * decide whether it goes on.
+ */
 #define SKIP ""
 
 /* The loader starts each cookie as the address of its library's link_map, and we leave it so. */
@@ -50,7 +56,10 @@ static bool starts_with(const char *text, const char *prefix)
     return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
-/* NULL for a runtime whose ABI libhip lacks. */
+/*
+ * Notes that a drop-in takes the place of the file at `path`, and gives the drop-in's path. NULL if the file is no HIP
+ * runtime of others, or has an ABI that libhip lacks.
+ */
 static const char *displace(const char *path, struct runtime_file runtime, bool by_run_path)
 {
     if (runtime.kind != RUNTIME_OF_OTHERS || runtime.dropin == DROPIN_NONE ||
@@ -61,7 +70,10 @@ static const char *displace(const char *path, struct runtime_file runtime, bool 
     return dropin_path(runtime.dropin);
 }
 
-/* The loader's folders have no HIP runtime of that name. A ROCm may still be where programs look by themselves. */
+/*
+ * Answers when the loader's folders have no HIP runtime of that name. A ROCm may still be where programs look by
+ * themselves, and then decides the ABI.
+ */
 static const char *last_resort(void)
 {
     const char *roots[] = {getenv("HIP_PATH"), getenv("ROCM_PATH"), "/opt/rocm"};
@@ -82,7 +94,7 @@ static const char *last_resort(void)
     return search.dropin == DROPIN_NONE ? SKIP : dropin_path(search.dropin);
 }
 
-/* A path that the loader is about to try in its search for a bare name. */
+/* Answers for a path that the loader is about to try in its search for a bare name. */
 static const char *answer_candidate(const char *path, unsigned stage)
 {
     if (search.known_answer)
@@ -95,7 +107,10 @@ static const char *answer_candidate(const char *path, unsigned stage)
     if (runtime.kind == RUNTIME_OF_LIBHIP)
         return SKIP;
 
-    /* Whoever names our libamdhip64.so on purpose expects today's layouts, whatever old HIP the distribution has. */
+    /*
+     * A program that opens libhip's libamdhip64.so by its path expects today's layouts, so an old HIP of the
+     * distribution does not decide the ABI.
+     */
     bool too_old = search.by_own_path && stage != LA_SER_LIBPATH && runtime.dropin < DROPIN_6;
     if (runtime.kind == RUNTIME_OF_OTHERS && !too_old) {
         const char *answer = displace(path, runtime, stage == LA_SER_RUNPATH);
@@ -160,7 +175,7 @@ static const char *answer_core(const char *name)
     return NULL;
 }
 
-/* A name as dlopen() or DT_NEEDED gives it. No library that is loaded has this name. */
+/* Answers for a name as dlopen() or DT_NEEDED gives it. The loader asks only if no loaded library has that name. */
 static const char *answer_request(const char *name, const struct link_map *requester)
 {
     bool from_core = library_has_stem(requester->l_name, CORE_STEM);
@@ -189,7 +204,10 @@ EXPORT char *la_objsearch(const char *name, uintptr_t *cookie, unsigned flag)
     return (char *)answer_candidate(name, flag);
 }
 
-/* An answer may have led to no load, and dlmopen() of a path asks us nothing, so the last search may be an old one. */
+/*
+ * Whether the library just loaded is the drop-in that the last search chose. That search may be stale: its answer may
+ * have led to no load, and dlmopen() of a path starts no search.
+ */
 static bool is_the_dropin(const struct link_map *map)
 {
     struct elf_file file;
@@ -201,7 +219,9 @@ static bool is_the_dropin(const struct link_map *map)
     return same;
 }
 
-/* A process reaches the timeline through hip-run's folder in /proc. */
+/*
+ * Reports a process that cannot open the timeline's working file, which it reaches through hip-run's folder in /proc.
+ */
 static void check_timeline(void)
 {
     const char *timeline = getenv(TIMELINE_VARIABLE);
@@ -268,7 +288,9 @@ EXPORT void la_activity(uintptr_t *cookie, unsigned flag)
     started = started || flag == LA_ACT_CONSISTENT;
 }
 
-/* Version 1 has all that is used here. Zero makes the loader go on without us. */
+/*
+ * Version 1 of the audit interface has all that is used here. Returning 0 makes the loader go on without the auditor.
+ */
 EXPORT unsigned la_version(unsigned version)
 {
     (void)version;

@@ -44,7 +44,7 @@ static long call_kernel(long number, long a, long b, long c, long d, long e, lon
 
 #define CALL(name, a, b, c) call_kernel(SYS_##name, (long)(a), (long)(b), (long)(c), 0, 0, 0)
 
-/* A file that it creates is private, whatever the mode. */
+/* This open() ignores its mode, and creates files that only their owner can read. */
 int open(const char *path, int flags, ...)
 {
     return (int)CALL(open, path, flags, 0600);
@@ -191,7 +191,7 @@ char *getenv(const char *name)
     return NULL;
 }
 
-/* It reads decimal digits, whatever the base. */
+/* This strtoul() reads decimal digits, whatever the base. */
 unsigned long strtoul(const char *restrict text, char **restrict rest, int base)
 {
     unsigned long number = 0;
@@ -214,7 +214,7 @@ static const char *decimal(char *end, size_t number)
     return end;
 }
 
-/* It knows %s, %.*s and %zu. */
+/* This vsnprintf() knows only %s, %.*s and %zu. */
 int vsnprintf(char *restrict out, size_t size, const char *restrict format, va_list arguments)
 {
     size_t length = 0;

@@ -18,7 +18,10 @@
 #include "hip-run/takeover/inherited.h"
 #include "hip-run/takeover/program.h"
 
-/* The C library's headers declare these names with parameters of their own naming. */
+/*
+ * Exports a hook under the C library's name. Defining that name directly would clash with the parameter names in its
+ * headers.
+ */
 #define EXPORT_AS(symbol, function)                                                                                    \
     extern __typeof__(function) export_##symbol __asm__(#symbol)                                                       \
         __attribute__((alias(#function), visibility("default")))
@@ -43,7 +46,7 @@ static struct {
 /* Another library's constructor may start a program before ours has run. */
 #define NEXT(name) (next.name ? next.name : FIND(name))
 
-/* dlsym() takes locks, which a child of vfork() must not. */
+/* The functions are looked up at the start, because dlsym() takes locks, which a child of vfork() must not do. */
 __attribute__((constructor)) static void find_functions(void)
 {
     next.execve = FIND(execve);
@@ -89,7 +92,7 @@ static int hook_fexecve(int descriptor, char *const *arguments, char *const *env
     return NEXT(fexecve)(descriptor, arguments, RESTORED(environment));
 }
 
-/* Older C libraries lack this function. */
+/* This makes the system call itself, since older C libraries have no execveat(). */
 static int hook_execveat(int folder, const char *path, char *const *arguments, char *const *environment, int flags)
 {
     if (folder == AT_FDCWD || path[0] == '/')

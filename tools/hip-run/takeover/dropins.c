@@ -53,7 +53,10 @@ static bool find_folder(void)
         return true;
     if (!path_format(in_build, "%s/" BUILD_DROPINS, folder) || !path_resolve(folder, in_build))
         return false;
-    /* The loader would expand a dollar sign, so hip-run's way round the folder's name is kept. */
+    /*
+     * The loader would expand a dollar sign in the resolved path, so in that case the path through /proc that hip-run
+     * gave is kept.
+     */
     return (!strchr(folder, '$') || path_format(folder, "%s", in_build)) && has_core();
 }
 

@@ -25,7 +25,7 @@ struct runtime_file {
     enum dropin dropin; /* the one with the same ABI */
 };
 
-/* Finds the drop-ins from the place of this library. */
+/* Finds the drop-ins from the auditor's own path. False if they are missing. */
 bool dropins_start(void);
 
 const char *dropins_folder(void);

@@ -12,7 +12,7 @@ enum {
     MAX_VERSIONS = 256
 };
 
-/* NULL unless all the bytes are in the file, at a multiple of `alignment`. */
+/* The `size` bytes at `offset`. NULL unless all of them are in the file, and start at a multiple of `alignment`. */
 static const void *at_offset(const struct elf_file *file, uint64_t offset, uint64_t size, size_t alignment)
 {
     bool inside = offset <= file->size && size <= file->size - offset;

@@ -11,7 +11,10 @@ enum {
     MAX_SAVED = 64
 };
 
-/* Entries of the form NAME=VALUE. A list holds only hip-run's own items here. */
+/*
+ * hip-run's variables as NAME=VALUE, the first being INHERITED_VARIABLE. Of a list such as LD_PRELOAD, only hip-run's
+ * own items are saved.
+ */
 static char *saved[MAX_SAVED];
 static size_t saved_count;
 
@@ -25,7 +28,10 @@ static const char *value_of(const char *entry)
     return entry + name_length(entry) + 1;
 }
 
-/* Not getenv(): a shell has its own, which knows nothing at the start. `name` may go on with "=" or " ". */
+/*
+ * Finds a variable's entry. `name` may end with "=" or " ". getenv() will not do: bash replaces it with its own, which
+ * knows nothing before main().
+ */
 static char *const *find(char *const *environment, const char *name)
 {
     size_t length = name_length(name);
@@ -109,13 +115,16 @@ static bool lacks(char *const *environment, const char *entry)
     char *const *names = find(environment, INHERITED_VARIABLE);
     char *const *found = find(environment, entry);
 
-    /* Another list of names comes from an inner hip-run, which has made its own choices. */
+    /* A different INHERITED_VARIABLE comes from an inner hip-run, whose choices are left alone. */
     if (names && strcmp(*names, saved[0]) != 0)
         return false;
-    /* A launcher that passes the rest on has removed this one on purpose. */
+    /* A launcher that kept INHERITED_VARIABLE did not clear the environment, so it removed this variable on purpose. */
     if (!is_list(entry))
         return !found && !names;
-    /* An empty list for the loader is a request to leave, which only --check and --trace refuse. */
+    /*
+     * Setting LD_PRELOAD or LD_AUDIT to nothing asks to leave hip-run. That is granted unless hip-run is watching the
+     * command.
+     */
     if (is_loader_list(entry) && found && !*value_of(*found) && !inherited_escape_mark())
         return false;
     return !has_all_items(found ? value_of(*found) : "", value_of(entry));

@@ -10,8 +10,8 @@
 #define INHERITED_VARIABLE "LIBHIP_RUN_VARIABLES"
 
 /*
- * AddressSanitizer refuses to start behind a preload without the first. Under an auditor most TLS is dynamic, and
- * without the second its leak check misreads such TLS and crashes.
+ * Without the first option, AddressSanitizer refuses to start behind a preloaded library. Without the second, its leak
+ * check crashes on dynamic TLS, which most TLS is under an auditor.
  */
 #define INHERITED_ASAN_OPTIONS "verify_asan_link_order=0:intercept_tls_get_addr=0"
 

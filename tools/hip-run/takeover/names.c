@@ -17,7 +17,7 @@ static struct stand_in {
 
 static bool has_triton;
 
-/* NULL finds a free place. */
+/* The entry for a library. Passing NULL finds an unused entry. */
 static struct stand_in *find(const struct link_map *map)
 {
     for (size_t i = 0; i < MAX_STAND_INS; i++)

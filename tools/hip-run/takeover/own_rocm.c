@@ -44,7 +44,10 @@ static bool find_in(const char *list, const char *name)
     return path_search(found, list, displaced.folder, name);
 }
 
-/* The loader's order. A file with no DT_RUNPATH also inherits the path that led to it, and so to its folder. */
+/*
+ * Searches for a library that `file` needs, in the loader's order. A file with no DT_RUNPATH also inherits the run path
+ * that led to it, which holds its own folder.
+ */
 static bool find_for(const struct elf_file *file, const char *name)
 {
     const char *run_path = elf_file_string(file, DT_RUNPATH);
@@ -103,7 +106,10 @@ const char *own_rocm_private_copy(const char *soname)
         return NULL;
     bool exists = find_for(&file, soname);
     elf_file_close(&file);
-    /* A copy under another soname has symbol versions of its own, and lives beside the system's. */
+    /*
+     * A copy under another soname is not wanted: it has symbol versions of its own, and can be loaded beside the
+     * system's.
+     */
     return exists && has_soname(found, soname) ? found : NULL;
 }
 

@@ -12,10 +12,16 @@
 /* Reads LD_LIBRARY_PATH before the program can change it, as the loader does. */
 void own_rocm_start(void);
 
-/* Only the first call counts. `by_run_path`: the DT_RPATH or DT_RUNPATH of another file led to `path`. */
+/*
+ * Notes the displaced file; later calls are ignored. `by_run_path` says that another file's DT_RPATH or DT_RUNPATH led
+ * to `path`.
+ */
 void own_rocm_adopt(const char *path, unsigned soname_version, bool by_run_path);
 
-/* The displaced file's folder. Like each of the following, NULL if there is none. */
+/*
+ * The displaced file's folder, and the ROCr and hiprtc that it would have loaded. These and the two below give NULL if
+ * there is none.
+ */
 const char *own_rocm_folder(void);
 const char *own_rocm_rocr(void);
 const char *own_rocm_hiprtc(void);

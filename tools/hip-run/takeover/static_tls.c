@@ -12,7 +12,7 @@
 #include "hip-run/takeover/escape.h"
 #include "hip-run/takeover/paths.h"
 
-/* That of a thread's control block, which no tunable raises. */
+/* Static TLS can be aligned no further than a thread's control block is, and no tunable raises that. */
 enum {
     MAX_ALIGNMENT = 64
 };
@@ -34,13 +34,16 @@ static size_t room_given(void)
     static const char setting[] = STATIC_TLS_TUNABLE "=";
     size_t room = STATIC_TLS_FOR_LATER;
 
-    /* The last setting wins. */
+    /* GLIBC_TUNABLES may name the tunable several times, and glibc takes the last. */
     for (const char *at = getenv("GLIBC_TUNABLES"); at && (at = strstr(at, setting)); at++)
         room = strtoul(at + strlen(setting), NULL, 10);
     return room;
 }
 
-/* The words that the kernel was given. The loader drops some from argv when it is itself the command. */
+/*
+ * Reads the arguments as the kernel was given them. argv will not do: the loader drops some when it is itself the
+ * command.
+ */
 static bool read_arguments(struct start *start)
 {
     int file = open("/proc/self/cmdline", O_RDONLY | O_CLOEXEC);
