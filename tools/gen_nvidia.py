@@ -8,6 +8,7 @@ The functions are those of src/api/entrypoints.txt, with the prototypes and type
 src/nvidia/mapping.txt says where CUDA's name is not the obvious one. CUDA's headers are not read.
 """
 
+import fnmatch
 import re
 import sys
 import textwrap
@@ -51,6 +52,19 @@ def without_comments(path: Path) -> str:
     return re.sub(r"/\*.*?\*/", "", path.read_text(), flags=re.S)
 
 
+def with_patterns_expanded(rows: dict[str, str]) -> dict[str, str]:
+    """A function's own row wins over a pattern. In a pattern's target, * is the function's name without "hip"."""
+    by_hand = written_by_hand()
+    names = [function.name for function in read_functions() if function.name not in by_hand]
+    expanded = {
+        name: target.replace("*", name.removeprefix("hip"))
+        for pattern, target in rows.items()
+        if "*" in pattern
+        for name in fnmatch.filter(names, pattern)
+    }
+    return expanded | {name: target for name, target in rows.items() if "*" not in name}
+
+
 def read_mapping() -> Mapping:
     mapping: Mapping = {}
     section: dict[str, str] = {}
@@ -62,6 +76,7 @@ def read_mapping() -> Mapping:
             if name in section or not value.strip():
                 raise TableError(f"{MAPPING}:{number}: expected a new name and what it maps to")
             section[name] = value.strip()
+    mapping["functions"] = with_patterns_expanded(mapping["functions"])
     return mapping
 
 

@@ -10,7 +10,7 @@ static hipError_t no_place(void)
     return error_report(hipErrorInvalidValue, "the place for an array's handle, or its description, is NULL");
 }
 
-/* `read` is the result of reading `format`. */
+/* `read` is the result of the call that filled in `format`, and is returned if that failed. */
 static hipError_t create(hipArray_t *handle, const struct hb_format *format, hipError_t read, hipExtent extent,
                          unsigned flags)
 {
@@ -52,16 +52,11 @@ hipError_t api_hipArrayCreate(hipArray_t *array, const HIP_ARRAY_DESCRIPTOR *wan
         array, &(HIP_ARRAY3D_DESCRIPTOR){wanted->Width, wanted->Height, 0, wanted->Format, wanted->NumChannels, 0});
 }
 
-/* The code for one that was freed is CUDA's, and AMD's. */
+/* An array that is already freed gives hipErrorContextIsDestroyed, as on CUDA and on AMD's runtime. */
 hipError_t api_hipArrayDestroy(hipArray_t handle)
 {
     struct array *array = array_from_handle(handle);
     return array ? array_destroy(array) : handle ? hipErrorContextIsDestroyed : hipErrorInvalidValue;
-}
-
-hipError_t api_hipFreeArray(hipArray_t handle)
-{
-    return api_hipArrayDestroy(handle);
 }
 
 hipError_t api_hipArrayGetInfo(hipChannelFormatDesc *channels, hipExtent *extent, unsigned *flags, hipArray_t handle)
@@ -152,11 +147,6 @@ hipError_t api_hipGetMipmappedArrayLevel(hipArray_t *array, hipMipmappedArray_co
                             level);
     *array = (hipArray_t)mipmap->levels[level];
     return hipSuccess;
-}
-
-hipError_t api_hipMipmappedArrayGetLevel(hipArray_t *array, hipMipmappedArray_t mipmap, unsigned level)
-{
-    return api_hipGetMipmappedArrayLevel(array, mipmap, level);
 }
 
 hipError_t api_hipMipmappedArrayGetMemoryRequirements(hipArrayMemoryRequirements *requirements,

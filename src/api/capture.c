@@ -65,16 +65,6 @@ hipError_t api_hipStreamGetCaptureInfo_v2(hipStream_t handle, hipStreamCaptureSt
     return hipSuccess;
 }
 
-hipError_t api_hipStreamGetCaptureInfo(hipStream_t stream, hipStreamCaptureStatus *status, unsigned long long *id)
-{
-    return api_hipStreamGetCaptureInfo_v2(stream, status, id, NULL, NULL, NULL);
-}
-
-hipError_t api_hipStreamIsCapturing(hipStream_t stream, hipStreamCaptureStatus *status)
-{
-    return api_hipStreamGetCaptureInfo_v2(stream, status, NULL, NULL, NULL, NULL);
-}
-
 hipError_t api_hipStreamUpdateCaptureDependencies(hipStream_t handle, hipGraphNode_t *dependencies,
                                                   size_t dependency_count, unsigned flags)
 {

@@ -33,7 +33,7 @@ static inline hipError_t check_shared_config(hipSharedMemConfig config)
     return hipSuccess;
 }
 
-/* A batch's settings each hold from some item on. Those starts rise from 0, and stay below the count of items. */
+/* Setting i of a batch applies from item starts[i] on. The starts must rise from 0, and stay below `item_count`. */
 static inline hipError_t check_batch_start(const size_t *starts, size_t index, size_t item_count)
 {
     if (starts[index] < item_count && (index ? starts[index] > starts[index - 1] : starts[index] == 0))

@@ -4,7 +4,7 @@
 #include "api/shims.h"
 #include "ctx/lifecycle/reset.h"
 
-/* What AMD's headers have always said here. */
+/* hipCtxGetApiVersion() gives this number, which every release of AMD's headers documents for it. */
 enum {
     CONTEXT_API_VERSION = 4
 };

@@ -66,7 +66,7 @@ static void describe_compute(hipDeviceProp_t *properties, const struct device *d
     properties->cooperativeMultiDeviceUnmatchedBlockDim = across_devices;
     properties->cooperativeMultiDeviceUnmatchedSharedMem = across_devices;
 
-    /* As hip/device/features.h has them. */
+    /* These must agree with the __HIP_ARCH_HAS_*__ macros of hip/device/features.h. */
     properties->arch = (hipDeviceArch_t){
         .hasGlobalInt32Atomics = 1,
         .hasGlobalFloatAtomicExch = 1,
@@ -146,7 +146,7 @@ static void describe_rdma(struct description *description, const struct hb_agent
     description->has_dmabuf = hb_dmabuf_works();
     description->has_virtual_dmabuf = description->has_dmabuf && hb_virtual_memory_works();
     properties->gpuDirectRDMAFlushWritesOptions = features->hdp_flush[0] ? hipFlushGPUDirectRDMAWritesOptionHost : 0;
-    /* A network card needs a way to the memory, and the program a way to know that its writes have arrived. */
+    /* RDMA needs a dma-buf and a large BAR to reach the memory, and a flush register to make its writes visible. */
     properties->gpuDirectRDMASupported = description->has_dmabuf && info->large_bar && features->hdp_flush[0];
 }
 
@@ -172,7 +172,7 @@ static void describe(struct description *description, const struct device *devic
     description->chip_id = clamped(features.chip_id);
     description->dies = clamped(features.dies);
     description->nearest_node = clamped(features.nearest_node);
-    /* An instruction can name 256. Where a lane has 512, the other half are the accumulation registers. */
+    /* A thread has 256 vector registers, and on some GPUs 256 accumulation registers besides. */
     description->registers_per_thread = agent->quirks.vgprs == 512 ? 512 : 256;
 }
 
@@ -191,7 +191,7 @@ hipError_t description_of(int ordinal, const struct description **out)
     if (!made)
         return hipErrorOutOfMemory;
     describe(made, device);
-    /* A thread that loses the race takes the winner's. */
+    /* Two threads may describe a device at once. The later one frees its copy, and uses the earlier one's. */
     if (atomic_compare_exchange_strong(&descriptions[device->agent->index], out, made))
         *out = made;
     else

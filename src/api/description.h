@@ -1,4 +1,7 @@
-/* All that the API tells of a device. Each is made on first use, never changes, and lives as long as the process. */
+/*
+ * The properties and attributes of a device. A description is made on first use, never changes, and lives as long as
+ * the process.
+ */
 #pragma once
 
 #include "ctx/core/device.h"
@@ -6,7 +9,7 @@
 struct description {
     hipDeviceProp_t properties;
 
-    /* Attributes that are no property. */
+    /* Values of hipDeviceGetAttribute() for which hipDeviceProp_t has no field. */
     int physical_multiprocessors;
     int wall_clock_khz;
     int has_images;
@@ -22,5 +25,5 @@ struct description {
     uint32_t buffer_texels;
 };
 
-/* hipErrorInvalidDevice or hipErrorOutOfMemory. */
+/* Fails with hipErrorInvalidDevice or hipErrorOutOfMemory. */
 hipError_t description_of(int ordinal, const struct description **out);

@@ -12,7 +12,7 @@
 #include "ctx/stream/wait.h"
 #include "hsa_backend/scratch_limit.h"
 
-/* A wave's scratch is less than 8 MiB, and has 64 lanes. */
+/* A wave gets less than 8 MiB of scratch memory, which its 64 lanes share for their stacks. */
 #define MAX_STACK_SIZE (128 * KIB - 16)
 
 hipError_t api_hipInit(unsigned flags)
@@ -20,7 +20,7 @@ hipError_t api_hipInit(unsigned flags)
     return check_flags(__func__, flags, 0);
 }
 
-/* A device is ready once the runtime has started, and its queues are made when they are needed. */
+/* There is nothing to prepare: a device is ready once the runtime has started, and makes queues on demand. */
 hipError_t api_hipInitDevice(int ordinal, unsigned device_flags, unsigned flags)
 {
     hipError_t error = check_flags(__func__, flags, hipInitDeviceFlagsAreValid);
@@ -41,11 +41,6 @@ hipError_t api_hipRuntimeGetVersion(int *version)
         return error_null(version);
     *version = HIP_VERSION;
     return hipSuccess;
-}
-
-hipError_t api_hipDriverGetVersion(int *version)
-{
-    return api_hipRuntimeGetVersion(version);
 }
 
 hipError_t api_hipGetDeviceCount(int *count)
@@ -79,7 +74,7 @@ hipError_t api_hipSetValidDevices(int *ordinals, int count)
     for (int i = 0; i < count; i++)
         if (!device_from_ordinal(ordinals[i]))
             return hipErrorInvalidDevice;
-    /* No AMD GPU is exclusive to a process, so the first one can always be used. */
+    /* No AMD GPU is exclusive to a process, so the first device of the list is always available. */
     if (!thread_self.device_chosen)
         thread_set_device(count ? ordinals[0] : 0);
     return hipSuccess;

@@ -7,7 +7,9 @@
 
 #define RELEASE_FLAGS (hipEventDisableSystemFence | hipEventReleaseToDevice | hipEventReleaseToSystem)
 
-/* Every record releases to the system: the flags that ask for less are accepted, and get more. */
+/*
+ * Every record makes writes visible to the whole system. The flags that ask for less are accepted, and change nothing.
+ */
 hipError_t api_hipEventCreateWithFlags(hipEvent_t *handle, unsigned flags)
 {
     unsigned known = hipEventBlockingSync | hipEventDisableTiming | hipEventInterprocess | RELEASE_FLAGS;
@@ -25,11 +27,6 @@ hipError_t api_hipEventCreateWithFlags(hipEvent_t *handle, unsigned flags)
     if (error == hipSuccess)
         *handle = handle_of(&event->slot);
     return error;
-}
-
-hipError_t api_hipEventCreate(hipEvent_t *handle)
-{
-    return api_hipEventCreateWithFlags(handle, hipEventDefault);
 }
 
 hipError_t api_hipEventDestroy(hipEvent_t handle)

@@ -1,4 +1,4 @@
-/* What a kernel uses, and preferences for it. */
+/* Reading the resources that a kernel uses, and setting preferences for it. */
 #include <string.h>
 
 #include "api/check.h"
@@ -56,7 +56,10 @@ hipError_t api_hipFuncGetAttribute(int *value, hipFunction_attribute attribute, 
     return hipSuccess;
 }
 
-/* A launch may always use all the shared memory there is, so a limit is only checked against that, and kept. */
+/*
+ * A launch may always use all of the device's shared memory. So the limit on it is checked and stored, and has no
+ * effect.
+ */
 static hipError_t set_attribute(struct function *function, hipFuncAttribute attribute, int value)
 {
     if (attribute >= hipFuncAttributeClusterDimMustBeSet && attribute < hipFuncAttributeMax)
@@ -81,7 +84,7 @@ hipError_t api_hipFuncSetAttribute(const void *kernel, hipFuncAttribute attribut
     return error == hipSuccess ? set_attribute(function, attribute, value) : error;
 }
 
-/* A library's kernel is loaded on one device. What is known of it holds for every device of the same kind. */
+/* A library's kernel is loaded on one device. Its attributes also hold for any other device with the same target. */
 static hipError_t find_kernel_for(hipKernel_t kernel, int ordinal, struct function **function)
 {
     *function = function_from_handle((hipFunction_t)kernel);
@@ -110,12 +113,6 @@ hipError_t api_hipKernelSetAttributeForDevice(hipKernel_t kernel, hipFuncAttribu
     struct function *function = NULL;
     hipError_t error = kernel ? find_kernel_for(kernel, device, &function) : error_null(kernel);
     return error == hipSuccess ? set_attribute(function, attribute, value) : error;
-}
-
-/* The attributes that can be set have the same numbers in both enums. */
-hipError_t api_hipKernelSetAttribute(hipFunction_attribute attribute, int value, hipKernel_t kernel, hipDevice_t device)
-{
-    return api_hipKernelSetAttributeForDevice(kernel, (hipFuncAttribute)attribute, value, device);
 }
 
 hipError_t api_hipFuncSetCacheConfig(const void *kernel, hipFuncCache_t config)

@@ -1,9 +1,10 @@
-/* The shape and the lifetime of graphs, and what they keep alive. */
+/* Making, changing and listing graphs; the user objects that they keep alive; and their memory's statistics. */
 #include <limits.h>
 
 #include "api/check.h"
 #include "api/shims.h"
 #include "ctx/graph/dot.h"
+#include "ctx/graph/edges.h"
 #include "ctx/graph/memory.h"
 
 hipError_t api_hipGraphCreate(hipGraph_t *handle, unsigned flags)
@@ -56,40 +57,13 @@ hipError_t api_hipGraphNodeFindInClone(hipGraphNode_t *node, hipGraphNode_t orig
     return error;
 }
 
-/* An allocation may have taken the place of an earlier one, which only the edges keep apart from it. */
-static hipError_t check_removable(const struct graph *graph)
-{
-    if (graph->memory_nodes)
-        return error_report(hipErrorNotSupported, "a graph with memory nodes cannot lose nodes or edges");
-    return hipSuccess;
-}
-
 hipError_t api_hipGraphDestroyNode(hipGraphNode_t handle)
 {
     struct node *node = node_from_handle(handle);
-    hipError_t error = node ? check_removable(node->graph) : hipErrorInvalidValue;
+    hipError_t error = node ? graph_check_removable(node->graph) : hipErrorInvalidValue;
     if (error == hipSuccess)
         node_destroy(node);
     return error;
-}
-
-static hipError_t change_edge(const struct graph *graph, hipGraphNode_t from_handle, hipGraphNode_t to_handle, bool add)
-{
-    struct node *from = graph_node(graph, from_handle);
-    struct node *to = from ? graph_node(graph, to_handle) : NULL;
-    if (!to)
-        return hipErrorInvalidValue;
-    struct edge *edge = edge_between(from, to);
-    if (from == to || (edge != NULL) == add)
-        return error_report(hipErrorInvalidValue, "an edge from node %p to node %p %s", (void *)from_handle,
-                            (void *)to_handle,
-                            from == to ? "would be a loop"
-                            : add      ? "is there already"
-                                       : "is not there");
-    if (add)
-        return edge_create(from, to);
-    edge_destroy(edge);
-    return hipSuccess;
 }
 
 static hipError_t change_edges(hipGraph_t handle, const hipGraphNode_t *from, const hipGraphNode_t *to, size_t count,
@@ -100,14 +74,7 @@ static hipError_t change_edges(hipGraph_t handle, const hipGraphNode_t *from, co
         return hipErrorInvalidValue;
     if (count && (!from || !to))
         return error_report(hipErrorInvalidValue, "a list of %zu edges is NULL", count);
-
-    size_t done = 0;
-    hipError_t error = add || !count ? hipSuccess : check_removable(graph);
-    for (; done < count && error == hipSuccess; done += error == hipSuccess)
-        error = change_edge(graph, from[done], to[done], add);
-    while (error != hipSuccess && done--)
-        change_edge(graph, from[done], to[done], !add);
-    return error;
+    return graph_change_edges(graph, from, to, count, add);
 }
 
 hipError_t api_hipGraphAddDependencies(hipGraph_t graph, const hipGraphNode_t *from, const hipGraphNode_t *to,
@@ -122,7 +89,7 @@ hipError_t api_hipGraphRemoveDependencies(hipGraph_t graph, const hipGraphNode_t
     return change_edges(graph, from, to, count, false);
 }
 
-/* A list that the program asked for, or only its length, which is known beforehand. */
+/* The program's array for a list of nodes. `nodes` is NULL, and `room` 0, if it asks only for the length. */
 struct listing {
     hipGraphNode_t *nodes;
     size_t room, count;
@@ -268,7 +235,7 @@ hipError_t api_hipUserObjectRetain(hipUserObject_t handle, unsigned count)
 hipError_t api_hipUserObjectRelease(hipUserObject_t handle, unsigned count)
 {
     struct user_object *object = object_with_count(handle, count);
-    /* AMD's runtime ignores a release of more than there are, and programs have been tested against that. */
+    /* AMD's runtime ignores a release of more references than an object has, and programs rely on that. */
     if (!object)
         return handle && is_reference_count(count) ? hipSuccess : hipErrorInvalidValue;
     if (!user_object_release(object, count))

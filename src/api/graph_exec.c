@@ -22,7 +22,7 @@ static hipError_t instantiate(hipGraphExec_t *handle, hipGraph_t graph_handle, u
     return error;
 }
 
-/* Priorities are hints, and a graph's kernels all get that of the stream which launches it. */
+/* UseNodePriority is accepted as a hint: all of a graph's kernels get the priority of the stream that launches it. */
 #define USUAL_FLAGS (hipGraphInstantiateFlagAutoFreeOnLaunch | hipGraphInstantiateFlagUseNodePriority)
 
 hipError_t api_hipGraphInstantiate(hipGraphExec_t *executable, hipGraph_t graph, hipGraphNode_t *failed_node, char *log,
@@ -129,7 +129,7 @@ hipError_t api_hipGraphNodeGetEnabled(hipGraphExec_t handle, hipGraphNode_t node
     return error;
 }
 
-/* `read` is the result of reading `work`, which this takes over if that succeeded. */
+/* `read` is the result of the call that filled in `work`. If that succeeded, this function takes over `work`. */
 static hipError_t set(hipGraphExec_t handle, hipGraphNode_t node, struct work *work, hipError_t read)
 {
     if (read != hipSuccess)
@@ -190,13 +190,6 @@ hipError_t api_hipGraphExecMemsetNodeSetParams(hipGraphExec_t executable, hipGra
 {
     struct work work;
     return set(executable, node, &work, read_fill_node(&work, fill));
-}
-
-hipError_t api_hipDrvGraphExecMemsetNodeSetParams(hipGraphExec_t executable, hipGraphNode_t node,
-                                                  const hipMemsetParams *fill, hipCtx_t context)
-{
-    (void)context;
-    return api_hipGraphExecMemsetNodeSetParams(executable, node, fill);
 }
 
 hipError_t api_hipGraphExecHostNodeSetParams(hipGraphExec_t executable, hipGraphNode_t node,

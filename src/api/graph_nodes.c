@@ -3,7 +3,7 @@
 #include "api/shims.h"
 #include "ctx/graph/memory.h"
 
-/* `read` is the result of reading `work`, which these two take over if that succeeded. */
+/* `read` is the result of the call that filled in `work`. If that succeeded, add() and set() take over `work`. */
 static hipError_t add(hipGraphNode_t *handle, hipGraph_t graph_handle, const hipGraphNode_t *dependencies, size_t count,
                       struct work *work, hipError_t read)
 {
@@ -133,13 +133,6 @@ hipError_t api_hipGraphMemsetNodeSetParams(hipGraphNode_t node, const hipMemsetP
     return set(node, &work, read_fill_node(&work, fill));
 }
 
-hipError_t api_hipDrvGraphAddMemsetNode(hipGraphNode_t *node, hipGraph_t graph, const hipGraphNode_t *dependencies,
-                                        size_t dependency_count, const hipMemsetParams *fill, hipCtx_t context)
-{
-    (void)context;
-    return api_hipGraphAddMemsetNode(node, graph, dependencies, dependency_count, fill);
-}
-
 hipError_t api_hipGraphAddHostNode(hipGraphNode_t *node, hipGraph_t graph, const hipGraphNode_t *dependencies,
                                    size_t dependency_count, const hipHostNodeParams *parameters)
 {
@@ -211,12 +204,6 @@ hipError_t api_hipGraphNodeSetParams(hipGraphNode_t node, hipGraphNodeParams *pa
 {
     struct work work;
     return set(node, &work, read_any_node(&work, parameters));
-}
-
-hipError_t api_hipDrvGraphAddMemFreeNode(hipGraphNode_t *node, hipGraph_t graph, const hipGraphNode_t *dependencies,
-                                         size_t dependency_count, hipDeviceptr_t pointer)
-{
-    return api_hipGraphAddMemFreeNode(node, graph, dependencies, dependency_count, pointer);
 }
 
 hipError_t api_hipGraphAddEmptyNode(hipGraphNode_t *node, hipGraph_t graph, const hipGraphNode_t *dependencies,

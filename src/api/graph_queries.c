@@ -4,7 +4,7 @@
 #include "ctx/graph/graph.h"
 #include "ctx/graph/memory.h"
 
-/* NULL, with a message, unless the node is of that type and the caller's pointer is there. */
+/* The work of a node. NULL, with a message, if the node has another type or the program's `pointer` is NULL. */
 static struct work *work_of(hipGraphNode_t handle, hipGraphNodeType type, const void *pointer)
 {
     struct node *node = node_of_type(handle, type);
@@ -121,7 +121,7 @@ static hipError_t unknown_attribute(hipLaunchAttributeID attribute)
 
 static bool is_valid_window(const hipAccessPolicyWindow *window)
 {
-    /* No AMD GPU has a window of persisting accesses, so its largest size is 0. */
+    /* No AMD GPU has a window of persisting accesses, so only a window of 0 bytes is valid. */
     return !window->num_bytes && window->hitRatio >= 0 && window->hitRatio <= 1 &&
            (unsigned)window->hitProp <= hipAccessPropertyPersisting &&
            (unsigned)window->missProp <= hipAccessPropertyStreaming;

@@ -1,4 +1,4 @@
-/* The many ways to describe a node, each read into a struct work. That is set only on success. */
+/* Each function checks one of HIP's descriptions of a node, and fills in `*work` only if it succeeds. */
 #pragma once
 
 #include "ctx/graph/graph.h"
@@ -15,5 +15,5 @@ hipError_t read_host_node(struct work *work, const hipHostNodeParams *parameters
 hipError_t read_child_node(struct work *work, hipGraph_t child);
 hipError_t read_free_node(struct work *work, void *pointer);
 hipError_t read_batch_node(struct work *work, const hipBatchMemOpNodeParams *parameters);
-/* Of any kind that can replace another, which memory nodes cannot. */
+/* Reads a node of any type whose parameters can be changed later, which leaves out allocation and free nodes. */
 hipError_t read_any_node(struct work *work, const hipGraphNodeParams *parameters);

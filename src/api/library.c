@@ -3,7 +3,7 @@
 #include "ctx/launch/managed_variable.h"
 #include "ctx/launch/module.h"
 
-/* Both kinds of option are for a compiler, or promise what we do not rely on. */
+/* The options are never read: they are for a compiler, or make promises that libhip does not rely on. */
 static hipError_t check_options(const void *jit_names, const void *jit_values, unsigned jit_count,
                                 const void *option_names, const void *option_values, unsigned option_count)
 {
@@ -90,11 +90,6 @@ hipError_t api_hipLibraryGetModule(hipModule_t *module, hipLibrary_t library)
         return hipErrorInvalidHandle;
     *module = (hipModule_t)library;
     return hipSuccess;
-}
-
-hipError_t api_hipLibraryGetGlobal(void **pointer, size_t *size, hipLibrary_t library, const char *name)
-{
-    return api_hipModuleGetGlobal(pointer, size, (hipModule_t)library, name);
 }
 
 hipError_t api_hipLibraryGetManaged(void **pointer, size_t *size, hipLibrary_t library, const char *name)

@@ -33,7 +33,7 @@ hipError_t api_hipLinkCreate(unsigned option_count, hipJitOption *option_names, 
     return error;
 }
 
-/* Without a linker no state was ever made. */
+/* If hiprtc has no linker, hipLinkCreate() has never succeeded, so no state can be valid. */
 static bool may_be_alive(hipLinkState_t state)
 {
     return state && LINKER(hiprtcLinkCreate);

@@ -108,13 +108,10 @@ hipError_t api_hipMemRangeGetAttributes(void **values, size_t *value_sizes, hipM
     return error;
 }
 
-hipError_t api_hipMemRangeGetAttribute(void *value, size_t value_size, hipMemRangeAttribute attribute,
-                                       const void *pointer, size_t size)
-{
-    return api_hipMemRangeGetAttributes(&value, &value_size, &attribute, 1, pointer, size);
-}
-
-/* Attaching narrows who may touch managed memory while a GPU runs. Here the host and every stream always may. */
+/*
+ * Attaching narrows who may touch managed memory while a GPU runs. In libhip the host and every stream always may, so
+ * this only checks its arguments.
+ */
 hipError_t api_hipStreamAttachMemAsync(hipStream_t handle, void *pointer, size_t size, unsigned flags)
 {
     const struct stream *stream = stream_from_handle(handle);

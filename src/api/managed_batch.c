@@ -87,18 +87,3 @@ hipError_t api_hipMemDiscardAndPrefetchBatchAsync(void **pointers, size_t *sizes
     return submit(&(struct ranges){pointers, sizes, count}, true,
                   &(struct targets){locations, location_starts, location_count}, flags, stream);
 }
-
-hipError_t api_hipDrvMemDiscardBatchAsync(hipDeviceptr_t *pointers, size_t *sizes, size_t count,
-                                          unsigned long long flags, hipStream_t stream)
-{
-    return api_hipMemDiscardBatchAsync(pointers, sizes, count, flags, stream);
-}
-
-hipError_t api_hipDrvMemDiscardAndPrefetchBatchAsync(hipDeviceptr_t *pointers, size_t *sizes, size_t count,
-                                                     hipMemLocation *locations, size_t *location_starts,
-                                                     size_t location_count, unsigned long long flags,
-                                                     hipStream_t stream)
-{
-    return api_hipMemDiscardAndPrefetchBatchAsync(pointers, sizes, count, locations, location_starts, location_count,
-                                                  flags, stream);
-}

@@ -25,36 +25,6 @@ hipError_t api_hipMemcpyWithStream(void *to, const void *from, size_t size, hipM
     return copy_on(stream, to, from, size, kind, COPY_SYNC);
 }
 
-hipError_t api_hipMemcpyHtoD(hipDeviceptr_t to, const void *from, size_t size)
-{
-    return api_hipMemcpy(to, from, size, hipMemcpyHostToDevice);
-}
-
-hipError_t api_hipMemcpyDtoH(void *to, hipDeviceptr_t from, size_t size)
-{
-    return api_hipMemcpy(to, from, size, hipMemcpyDeviceToHost);
-}
-
-hipError_t api_hipMemcpyDtoD(hipDeviceptr_t to, hipDeviceptr_t from, size_t size)
-{
-    return api_hipMemcpy(to, from, size, hipMemcpyDeviceToDevice);
-}
-
-hipError_t api_hipMemcpyHtoDAsync(hipDeviceptr_t to, const void *from, size_t size, hipStream_t stream)
-{
-    return api_hipMemcpyAsync(to, from, size, hipMemcpyHostToDevice, stream);
-}
-
-hipError_t api_hipMemcpyDtoHAsync(void *to, hipDeviceptr_t from, size_t size, hipStream_t stream)
-{
-    return api_hipMemcpyAsync(to, from, size, hipMemcpyDeviceToHost, stream);
-}
-
-hipError_t api_hipMemcpyDtoDAsync(hipDeviceptr_t to, hipDeviceptr_t from, size_t size, hipStream_t stream)
-{
-    return api_hipMemcpyAsync(to, from, size, hipMemcpyDeviceToDevice, stream);
-}
-
 /* `other` is the source if `into_symbol` is set, and else the destination. */
 static hipError_t copy_symbol(hipStream_t handle, bool into_symbol, const void *symbol, size_t offset, void *other,
                               size_t size, hipMemcpyKind kind, enum copy_wait wait)

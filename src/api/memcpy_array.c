@@ -58,7 +58,9 @@ hipError_t api_hipMemcpy2DArrayToArray(hipArray_t to, size_t to_x, size_t to_y, 
                      COPY_BLOCKING);
 }
 
-/* The rest of the first row, the whole rows, and the start of the last are a copy each. */
+/*
+ * Copies bytes that wrap round an array's rows, in up to three parts: the end of a row, whole rows, the start of a row.
+ */
 static hipError_t copy_run(hipStream_t stream, bool into_array, hipArray_const_t handle, size_t x, size_t y,
                            const void *memory, size_t size, hipMemcpyKind kind, enum copy_wait wait)
 {
@@ -94,7 +96,7 @@ hipError_t api_hipMemcpyFromArray(void *to, hipArray_const_t from, size_t x, siz
     return copy_run(NULL, false, from, x, y, to, size, kind, COPY_BLOCKING);
 }
 
-/* Says so if they do. */
+/* Whether `size` bytes at `offset` run past the first row of an array. If so, it logs that. */
 static bool leave_first_row(hipArray_t handle, size_t offset, size_t size)
 {
     const struct array *array = array_exists(handle) ? array_from_handle(handle) : NULL;
@@ -116,16 +118,6 @@ hipError_t api_hipMemcpyAtoH(void *to, hipArray_t from, size_t offset, size_t si
     return leave_first_row(from, offset, size)
                ? hipErrorInvalidValue
                : api_hipMemcpyFromArray(to, from, offset, 0, size, hipMemcpyDeviceToHost);
-}
-
-hipError_t api_hipMemcpyDtoA(hipArray_t to, size_t offset, hipDeviceptr_t from, size_t size)
-{
-    return api_hipMemcpyToArray(to, offset, 0, from, size, hipMemcpyDeviceToDevice);
-}
-
-hipError_t api_hipMemcpyAtoD(hipDeviceptr_t to, hipArray_t from, size_t offset, size_t size)
-{
-    return api_hipMemcpyFromArray(to, from, offset, 0, size, hipMemcpyDeviceToDevice);
 }
 
 hipError_t api_hipMemcpyAtoA(hipArray_t to, size_t to_offset, hipArray_t from, size_t from_offset, size_t size)

@@ -4,7 +4,7 @@
 #include "api/shims.h"
 #include "api/submit.h"
 
-/* Brings copy `index` of a batch to the one form. */
+/* Converts copy `index` of a batch into a box, and says whether the call must wait for it. */
 typedef hipError_t batch_reader(const void *batch, size_t index, struct box_copy *copy, enum copy_wait *wait);
 
 static hipError_t run_batch(hipStream_t handle, batch_reader *read, const void *batch, size_t count, size_t *failed)
@@ -60,7 +60,7 @@ static hipError_t check_attributes(const struct ranges *ranges, size_t count)
     return hipSuccess;
 }
 
-/* Whether the source of a copy may be gone once the call returns. The attributes are checked. */
+/* Whether the source of a copy may be gone once the call returns. The attributes have passed check_attributes(). */
 static bool source_is_brief(const struct ranges *ranges, size_t index)
 {
     size_t low = 0, high = ranges->attribute_count;

@@ -84,8 +84,3 @@ hipError_t api_hipMemcpyParam2DAsync(const hip_Memcpy2D *parameters, hipStream_t
 {
     return copy_driver_rows(stream, parameters, COPY_ASYNC);
 }
-
-hipError_t api_hipDrvMemcpy2DUnaligned(const hip_Memcpy2D *parameters)
-{
-    return api_hipMemcpyParam2D(parameters);
-}

@@ -3,7 +3,7 @@
 #include "api/shims.h"
 #include "api/submit.h"
 
-/* It is in order with the work of all three devices, and the host does not wait for it. */
+/* Queues a copy in order with the null streams of both ends and of the current device. The host does not wait. */
 static hipError_t copy_between(int to_ordinal, int from_ordinal, const struct box_copy *copy)
 {
     const struct device *ends[] = {device_from_ordinal(to_ordinal), device_from_ordinal(from_ordinal)};

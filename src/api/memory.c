@@ -8,7 +8,7 @@
 #include "ctx/memory/free.h"
 #include "ctx/stream/deferred.h"
 
-/* What textures need of a row on every AMD GPU. */
+/* Rows are aligned so that a texture can read them on every AMD GPU. */
 enum {
     PITCH_ALIGNMENT = 256
 };
@@ -110,29 +110,9 @@ hipError_t api_hipHostMalloc(void **pointer, size_t size, unsigned flags)
     return allocate(pointer, size, flags & hipHostMallocNonCoherent ? HB_MEMORY_HOST_COARSE : HB_MEMORY_HOST, flags);
 }
 
-hipError_t api_hipMallocHost(void **pointer, size_t size)
-{
-    return api_hipHostMalloc(pointer, size, hipHostMallocDefault);
-}
-
 hipError_t api_hipHostFree(void *pointer)
 {
     return pointer ? memory_free(pointer, ALLOCATION_BIT(ALLOCATION_HOST)) : hipSuccess;
-}
-
-hipError_t api_hipHostAlloc(void **pointer, size_t size, unsigned flags)
-{
-    return api_hipHostMalloc(pointer, size, flags);
-}
-
-hipError_t api_hipMemAllocHost(void **pointer, size_t size)
-{
-    return api_hipMallocHost(pointer, size);
-}
-
-hipError_t api_hipFreeHost(void *pointer)
-{
-    return api_hipHostFree(pointer);
 }
 
 hipError_t api_hipHostRegister(void *pointer, size_t size, unsigned flags)

@@ -13,8 +13,7 @@ static hipError_t fill_elements(hipStream_t handle, void *to, uint32_t pattern, 
     struct stream *stream = stream_from_handle(handle);
     if (!stream)
         return STREAM_BAD_HANDLE;
-    return submit_fill_range(stream, to, pattern, count > SIZE_MAX / element_size ? SIZE_MAX : count * element_size,
-                             wait);
+    return submit_fill_range(stream, to, pattern, box_scaled(count, element_size), wait);
 }
 
 hipError_t api_hipMemset(void *to, int value, size_t size)
@@ -25,16 +24,6 @@ hipError_t api_hipMemset(void *to, int value, size_t size)
 hipError_t api_hipMemsetAsync(void *to, int value, size_t size, hipStream_t stream)
 {
     return fill_elements(stream, to, repeat_byte(value), size, 1, COPY_ASYNC);
-}
-
-hipError_t api_hipMemsetD8(hipDeviceptr_t to, unsigned char value, size_t count)
-{
-    return api_hipMemset(to, value, count);
-}
-
-hipError_t api_hipMemsetD8Async(hipDeviceptr_t to, unsigned char value, size_t count, hipStream_t stream)
-{
-    return api_hipMemsetAsync(to, value, count, stream);
 }
 
 hipError_t api_hipMemsetD16(hipDeviceptr_t to, unsigned short value, size_t count)
@@ -68,17 +57,6 @@ static hipError_t fill_pitched(hipStream_t handle, hipPitchedPtr to, uint32_t pa
                             extent.width);
     return submit_fill_box(stream, pitched_of(to.ptr, to.pitch, to.ysize), pattern,
                            (struct hb_extent){extent.width, extent.height, extent.depth}, wait);
-}
-
-hipError_t api_hipMemset2D(void *to, size_t pitch, int value, size_t width, size_t height)
-{
-    return api_hipMemset3D(make_hipPitchedPtr(to, pitch, width, height), value, make_hipExtent(width, height, 1));
-}
-
-hipError_t api_hipMemset2DAsync(void *to, size_t pitch, int value, size_t width, size_t height, hipStream_t stream)
-{
-    return api_hipMemset3DAsync(make_hipPitchedPtr(to, pitch, width, height), value, make_hipExtent(width, height, 1),
-                                stream);
 }
 
 hipError_t api_hipMemset3D(hipPitchedPtr to, int value, hipExtent extent)

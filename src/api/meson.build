@@ -35,9 +35,7 @@ api_sources = files(
   'peer.c',
   'pointer.c',
   'pool.c',
-  'pool_choice.c',
   'properties.c',
-  'rdma.c',
   'register.c',
   'rtc.c',
   'stream.c',
@@ -55,6 +53,7 @@ glue_files = ['shims.h', 'slow_paths.c']
 foreach layer : layers
   glue_files += [f'entries_@layer@.c', f'exports_@layer@.map']
 endforeach
+glue_files += 'shorthands.c'
 gen_api = find_program(meson.project_source_root() / 'tools/gen_api.py')
 glue = custom_target('glue', command: [gen_api, 'sources', '@OUTDIR@'], output: glue_files, depfile: 'shims.d')
 shims_header = glue[0]
@@ -74,6 +73,7 @@ core_lib = shared_library(
   api_sources,
   shims_header,
   glue[1],
+  glue[-1],
   c_args: [api_c_args, coverage_args],
   link_args: [api_link_args, '-Wl,-z,nodelete'],
   include_directories: hip_include,

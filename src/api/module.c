@@ -38,11 +38,6 @@ hipError_t api_hipModuleLoadDataEx(hipModule_t *handle, const void *image, unsig
     return api_hipModuleLoadData(handle, image);
 }
 
-hipError_t api_hipModuleLoadFatBinary(hipModule_t *handle, const void *bundle)
-{
-    return api_hipModuleLoadData(handle, bundle);
-}
-
 hipError_t api_hipModuleGetFunctionCount(unsigned *count, hipModule_t handle)
 {
     const struct module *module = module_from_handle(handle);
@@ -58,7 +53,7 @@ hipError_t api_hipModuleUnload(hipModule_t handle)
     return module ? module_unload(module) : handle ? hipErrorNotFound : hipErrorInvalidHandle;
 }
 
-/* Libraries look for a kernel in one module after another, so not finding it is not logged. */
+/* Libraries look for a kernel in one module after another, so a missing name is not logged. */
 hipError_t api_hipModuleGetFunction(hipFunction_t *function_handle, hipModule_t handle, const char *name)
 {
     if (!function_handle || !name)

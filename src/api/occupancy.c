@@ -7,7 +7,7 @@
 #include "ctx/core/thread.h"
 #include "ctx/launch/fatbin.h"
 
-/* The one flag is about a cache that AMD's GPUs do not have. */
+/* The only flag concerns a cache that AMD's GPUs do not have, so it is checked and then ignored. */
 static hipError_t find_function(hipFunction_t handle, unsigned flags, const struct function **function)
 {
     *function = function_from_handle(handle);
@@ -29,12 +29,6 @@ hipError_t api_hipModuleOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int *
     return hipSuccess;
 }
 
-hipError_t api_hipModuleOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, hipFunction_t handle, int block_size,
-                                                                  size_t shared_bytes)
-{
-    return api_hipModuleOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(blocks, handle, block_size, shared_bytes, 0);
-}
-
 hipError_t api_hipOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int *blocks, const void *kernel, int block_size,
                                                                      size_t shared_bytes, unsigned flags)
 {
@@ -44,12 +38,6 @@ hipError_t api_hipOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int *blocks
         return error;
     return api_hipModuleOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(blocks, handle, block_size, shared_bytes,
                                                                            flags);
-}
-
-hipError_t api_hipOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, const void *kernel, int block_size,
-                                                            size_t shared_bytes)
-{
-    return api_hipOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(blocks, kernel, block_size, shared_bytes, 0);
 }
 
 hipError_t api_hipModuleOccupancyMaxPotentialBlockSizeWithFlags(int *grid_size, int *block_size, hipFunction_t handle,
@@ -65,12 +53,6 @@ hipError_t api_hipModuleOccupancyMaxPotentialBlockSizeWithFlags(int *grid_size, 
     *block_size = (int)best;
     *grid_size = (int)(occupancy_blocks(function, best, shared_bytes) * occupancy_multiprocessors(function->device));
     return hipSuccess;
-}
-
-hipError_t api_hipModuleOccupancyMaxPotentialBlockSize(int *grid_size, int *block_size, hipFunction_t handle,
-                                                       size_t shared_bytes, int limit)
-{
-    return api_hipModuleOccupancyMaxPotentialBlockSizeWithFlags(grid_size, block_size, handle, shared_bytes, limit, 0);
 }
 
 hipError_t api_hipOccupancyMaxPotentialBlockSize(int *grid_size, int *block_size, const void *kernel,

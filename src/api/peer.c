@@ -1,7 +1,8 @@
-/* Access from one device to the memory of another. */
+/* Access from one device to the memory of another, be it a GPU or a network card. */
 #include "api/check.h"
 #include "api/shims.h"
 #include "ctx/core/thread.h"
+#include "ctx/memory/dmabuf.h"
 #include "ctx/memory/memory.h"
 
 static bool can_access(const struct device *device, const struct device *peer)
@@ -43,7 +44,7 @@ hipError_t api_hipDeviceDisablePeerAccess(int peer_ordinal)
     return peer ? memory_disable_peer(thread_device(), peer) : hipErrorInvalidDevice;
 }
 
-/* A link of no hops means that there is none. */
+/* If the two devices have no link, this succeeds and `link->hops` is 0. */
 static hipError_t find_link(int ordinal, int peer_ordinal, hipError_t if_same, struct hb_link *link)
 {
     const struct device *device = device_from_ordinal(ordinal);
@@ -92,4 +93,25 @@ hipError_t api_hipExtGetLinkTypeAndHopCount(int device, int peer, uint32_t *link
     *link_type = link.type;
     *hops = link.hops;
     return hipSuccess;
+}
+
+/* The only flag asks for access through the PCIe BAR, which is how an AMD GPU's dma-buf is always reached. */
+hipError_t api_hipMemGetHandleForAddressRange(void *handle, hipDeviceptr_t pointer, size_t size,
+                                              hipMemRangeHandleType type, unsigned long long flags)
+{
+    if (!handle)
+        return error_null(handle);
+    if (type != hipMemRangeHandleTypeDmaBufFd || flags > hipMemRangeFlagDmaBufMappingTypePcie)
+        return error_report(hipErrorInvalidValue, "the handle of a range is a dma-buf, and its flags are 0 or 1");
+    return dmabuf_export(pointer, size, handle);
+}
+
+hipError_t api_hipDeviceFlushGPUDirectRDMAWrites(hipFlushGPUDirectRDMAWritesTarget target,
+                                                 hipFlushGPUDirectRDMAWritesScope scope)
+{
+    if (target != hipFlushGPUDirectRDMAWritesTargetCurrentDevice ||
+        (scope != hipFlushGPUDirectRDMAWritesToOwner && scope != hipFlushGPUDirectRDMAWritesToAllDevices))
+        return error_report(hipErrorInvalidValue, "a flush has the target 0 and the scope 100 or 200, not %d and %d",
+                            (int)target, (int)scope);
+    return dmabuf_flush_writes(thread_device());
 }

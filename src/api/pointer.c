@@ -1,4 +1,7 @@
-/* Questions about addresses. Programs ask them of any pointer, so a plain "not ours" is not logged. */
+/*
+ * Describing the memory at an address. Programs ask about any pointer, so an address that HIP does not know is not
+ * logged.
+ */
 #include "api/check.h"
 #include "api/shims.h"
 #include "ctx/core/context.h"
@@ -78,8 +81,10 @@ hipError_t api_hipMemPtrGetInfo(void *pointer, size_t *size)
     return api_hipMemGetAddressRange(NULL, size, pointer) == hipSuccess ? hipSuccess : hipErrorInvalidValue;
 }
 
-/* The widths are those that AMD's runtime writes, since callers size their variables by them; abi/dropin.h has one
- * more. */
+/*
+ * Each value has the width that AMD's runtime writes, since programs size their variables by that. The range's size is
+ * the exception: see abi/dropin.h.
+ */
 static hipError_t write_attribute(void *value, hipPointer_attribute attribute, const struct allocation *allocation,
                                   const hipPointerAttribute_t *described)
 {
@@ -151,7 +156,7 @@ hipError_t api_hipPointerGetAttribute(void *value, hipPointer_attribute attribut
     return write_attribute(value, attribute, &allocation, &described);
 }
 
-/* Memory that is not ours gets zeros here, and no error. */
+/* Unlike hipPointerGetAttribute(), this succeeds for memory that HIP does not know, and writes zeros. */
 hipError_t api_hipDrvPointerGetAttributes(unsigned count, hipPointer_attribute *attributes, void **values,
                                           hipDeviceptr_t pointer)
 {

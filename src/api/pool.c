@@ -1,18 +1,14 @@
 /* Stream-ordered allocation, and its pools. */
 #include "ctx/memory/pool.h"
 
-#include <errno.h>
-#include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include "api/check.h"
-#include "api/pool_choice.h"
 #include "api/shims.h"
 #include "ctx/graph/capture.h"
 #include "ctx/graph/memory.h"
 #include "ctx/memory/managed.h"
+#include "ctx/memory/managed_pool.h"
 #include "ctx/memory/memory.h"
+#include "ctx/memory/pool_file.h"
 #include "ctx/memory/shared.h"
 #include "ctx/stream/wait.h"
 
@@ -60,7 +56,7 @@ hipError_t api_hipFreeAsync(void *pointer, hipStream_t handle)
     error = arena_free(pointer, stream);
     if (error != hipErrorNotFound)
         return error;
-    /* Memory of other kinds is freed too, but by waiting. */
+    /* Memory that belongs to no pool or graph cannot be freed in stream order, so wait for the stream first. */
     error = stream_synchronize(stream);
     return error == hipSuccess ? api_hipFree(pointer) : error;
 }
@@ -99,6 +95,48 @@ hipError_t api_hipDeviceSetMemPool(int ordinal, hipMemPool_t handle)
     return hipSuccess;
 }
 
+/* The device that a location names. NULL, with a message, if it names none or no pool has that type. */
+static struct device *device_of_pools(const hipMemLocation *location, hipMemAllocationType type)
+{
+    if (location && (type == hipMemAllocationTypePinned || type == hipMemAllocationTypeManaged))
+        return device_from_location(location);
+    error_log("a pool has a location, and its type is pinned or managed");
+    return NULL;
+}
+
+static hipError_t find_pool(hipMemPool_t *handle, const hipMemLocation *location, hipMemAllocationType type,
+                            bool current)
+{
+    if (!handle)
+        return error_report(hipErrorInvalidValue, "the place for a pool's handle is NULL");
+    struct device *device = device_of_pools(location, type);
+    if (!device)
+        return hipErrorInvalidValue;
+    if (type == hipMemAllocationTypeManaged)
+        return managed_pool_find(device, current, handle);
+    return (current ? api_hipDeviceGetMemPool : api_hipDeviceGetDefaultMemPool)(handle, device->ordinal);
+}
+
+hipError_t api_hipMemGetDefaultMemPool(hipMemPool_t *pool, hipMemLocation *location, hipMemAllocationType type)
+{
+    return find_pool(pool, location, type, false);
+}
+
+hipError_t api_hipMemGetMemPool(hipMemPool_t *pool, hipMemLocation *location, hipMemAllocationType type)
+{
+    return find_pool(pool, location, type, true);
+}
+
+hipError_t api_hipMemSetMemPool(hipMemLocation *location, hipMemAllocationType type, hipMemPool_t handle)
+{
+    struct device *device = device_of_pools(location, type);
+    const struct pool *pool = device ? pool_from_handle(handle) : NULL;
+    if (!pool)
+        return hipErrorInvalidValue;
+    return type == hipMemAllocationTypePinned ? api_hipDeviceSetMemPool(device->ordinal, handle)
+                                              : managed_pool_set_current(device, pool);
+}
+
 hipError_t api_hipMemPoolCreate(hipMemPool_t *handle, const hipMemPoolProps *properties)
 {
     if (!handle || !properties)
@@ -121,7 +159,7 @@ hipError_t api_hipMemPoolCreate(hipMemPool_t *handle, const hipMemPoolProps *pro
 hipError_t api_hipMemPoolDestroy(hipMemPool_t handle)
 {
     struct pool *pool = pool_from_handle(handle);
-    if (pool && pool_is_managed_default(pool))
+    if (pool && managed_pool_is_default(pool))
         return error_report(hipErrorInvalidValue, "a default pool cannot be destroyed");
     return pool ? pool_destroy(pool) : hipErrorInvalidValue;
 }
@@ -211,21 +249,6 @@ hipError_t api_hipMemPoolGetAccess(hipMemAccessFlags *flags, hipMemPool_t handle
     return hipSuccess;
 }
 
-/* What the descriptor of a shared pool holds. Its memory travels block by block, as other shared memory does. */
-struct pool_file {
-    char magic[16];
-    char uuid[sizeof(((struct hb_agent_info *)NULL)->uuid)];
-    uint32_t pci_domain, pci_location;
-};
-
-static struct pool_file describe_pool_of(const struct device *device)
-{
-    const struct hb_agent_info *info = &device->agent->info;
-    struct pool_file file = {"libhip pool 1", .pci_domain = info->pci_domain, .pci_location = info->pci_location};
-    memcpy(file.uuid, info->uuid, sizeof(file.uuid));
-    return file;
-}
-
 static hipError_t check_sharing(hipMemAllocationHandleType type, unsigned flags)
 {
     if (type != hipMemHandleTypePosixFileDescriptor || flags)
@@ -240,43 +263,14 @@ hipError_t api_hipMemPoolExportToShareableHandle(void *shareable, hipMemPool_t h
     if (!pool || !shareable)
         return pool ? error_null(shareable) : hipErrorInvalidValue;
     hipError_t error = check_sharing(pool->handle_types & type, flags);
-    if (error != hipSuccess)
-        return error;
-
-    struct pool_file contents = describe_pool_of(pool->device);
-    int file = memfd_create("hip-pool", MFD_CLOEXEC);
-    if (file < 0 || write(file, &contents, sizeof(contents)) != sizeof(contents)) {
-        error = error_report(hipErrorOperatingSystem, "cannot make a descriptor for a pool: %s", strerror(errno));
-        if (file >= 0)
-            close(file);
-        return error;
-    }
-    *(int *)shareable = file;
-    return hipSuccess;
+    return error == hipSuccess ? pool_file_export(pool, shareable) : error;
 }
 
 hipError_t api_hipMemPoolImportFromShareableHandle(hipMemPool_t *handle, void *shareable,
                                                    hipMemAllocationHandleType type, unsigned flags)
 {
     hipError_t error = handle ? check_sharing(type, flags) : error_null(handle);
-    if (error != hipSuccess)
-        return error;
-    struct pool_file contents = {0};
-    bool whole = pread((int)(intptr_t)shareable, &contents, sizeof(contents), 0) == sizeof(contents);
-    for (int i = 0; whole && i < device_count; i++) {
-        struct pool_file expected = describe_pool_of(&devices[i]);
-        if (memcmp(&contents, &expected, sizeof(contents)) != 0)
-            continue;
-        struct pool *pool = NULL;
-        error = pool_create(&devices[i], &(hipMemPoolProps){.handleTypes = type}, &pool);
-        if (error == hipSuccess) {
-            pool->imported = true;
-            *handle = handle_of(&pool->slot);
-        }
-        return error;
-    }
-    return error_report(hipErrorInvalidValue, "descriptor %d is not that of a pool on a device that this process sees",
-                        (int)(intptr_t)shareable);
+    return error == hipSuccess ? pool_file_import((int)(intptr_t)shareable, handle) : error;
 }
 
 _Static_assert(sizeof(hipMemPoolPtrExportData) == sizeof(hipIpcMemHandle_t), "one travels as the other");

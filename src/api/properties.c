@@ -1,4 +1,4 @@
-/* The functions that tell of a device. */
+/* The functions that give a device's properties and attributes. */
 #include <ctype.h>
 #include <limits.h>
 #include <stdio.h>
@@ -21,7 +21,7 @@ hipError_t api_hipGetDevicePropertiesR0600(hipDeviceProp_t *properties, int devi
     return error;
 }
 
-/* A field that is not asked for is 0, which every device meets. */
+/* Counts the fields in which a device offers at least what is wanted. Every device meets a field that is left at 0. */
 static int count_met(const hipDeviceProp_t *offered, const hipDeviceProp_t *wanted)
 {
 #define MEETS(field) (offered->field >= wanted->field)
@@ -57,7 +57,7 @@ hipError_t api_hipChooseDeviceR0600(int *device, const hipDeviceProp_t *wanted)
     return hipSuccess;
 }
 
-/* -1 for an attribute that is not one number. */
+/* Gives -1 for an attribute that is unknown, or whose value is not a single number. */
 static int64_t attribute_value(const struct description *description, hipDeviceAttribute_t attribute)
 {
 #define NUMBER(name, field)                                                                                            \

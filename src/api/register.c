@@ -1,4 +1,4 @@
-/* What the compiler's constructors and destructors call. */
+/* The calls by which the constructors and destructors that the compiler writes register a program's device code. */
 #include "api/shims.h"
 #include "ctx/launch/fatbin.h"
 #include "ctx/lifecycle/start.h"
@@ -31,7 +31,9 @@ void api___hipRegisterVar(void **binary, void *shadow, char *host_name, char *na
 void api___hipRegisterManagedVar(void *binary, void **slot, void *initial, const char *name, size_t size,
                                  unsigned alignment)
 {
-    /* With no GPU the program must still get as far as the call that says so. */
+    /*
+     * With no GPU the variable stays in host memory, so the program runs on to the call that reports hipErrorNoDevice.
+     */
     *slot = runtime_start() == hipSuccess ? fatbin_add_managed(binary, name, initial, size ? size : 1) : initial;
 }
 

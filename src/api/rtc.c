@@ -15,7 +15,7 @@ static void *open_compiler(const char *name)
 {
     void *library = dlopen(name, RTLD_LAZY | RTLD_LOCAL);
 
-    /* One of our own libraries would forward to itself. */
+    /* A library that finds rtc_function is one of libhip's, and would forward each call back to us. */
     if (library && (!dlsym(library, "hiprtcCompileProgram") || dlsym(library, "rtc_function"))) {
         dlclose(library);
         return NULL;
@@ -23,7 +23,10 @@ static void *open_compiler(const char *name)
     return library;
 }
 
-/* Until ROCm 5.3, and so on Debian 12, hiprtc is part of AMD's runtime. That has our soname, so it needs a path. */
+/*
+ * Until ROCm 5.3, and so on Debian 12, hiprtc is part of AMD's runtime. Our drop-in has the same soname, so AMD's must
+ * be opened by its path.
+ */
 static void *open_amd_runtime(void)
 {
     void *program = dlopen(NULL, RTLD_LAZY);
@@ -61,7 +64,10 @@ static void *find_compiler(int abi)
 
 void *rtc_function(int abi, const char *name)
 {
-    /* One compiler serves all libraries, as a program may pass between them. No lock: it could nest in the loader's. */
+    /*
+     * One compiler serves all libraries, as a program may pass between them. There is no lock, since a constructor that
+     * calls hiprtc holds the loader's.
+     */
     static _Atomic(void *) compiler;
 
     runtime_configure();

@@ -1,14 +1,12 @@
 #include "ctx/stream/stream.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 #include "api/check.h"
 #include "api/shims.h"
 #include "api/submit.h"
 #include "ctx/memory/pool.h"
 #include "ctx/stream/callback.h"
 #include "ctx/stream/event.h"
+#include "ctx/stream/unit_mask.h"
 #include "ctx/stream/wait.h"
 
 hipError_t api_hipStreamCreateWithPriority(hipStream_t *handle, unsigned flags, int priority)
@@ -28,50 +26,13 @@ hipError_t api_hipStreamCreateWithPriority(hipStream_t *handle, unsigned flags, 
     return error;
 }
 
-hipError_t api_hipStreamCreateWithFlags(hipStream_t *handle, unsigned flags)
-{
-    return api_hipStreamCreateWithPriority(handle, flags, 0);
-}
-
-hipError_t api_hipStreamCreate(hipStream_t *handle)
-{
-    return api_hipStreamCreateWithPriority(handle, hipStreamDefault, 0);
-}
-
-static size_t mask_words(const struct device *device)
-{
-    return hb_multiprocessor_mask_words(&device->agent->info);
-}
-
-/* A word of the mask of the multiprocessors that the process may use. */
-static uint32_t all_units(const struct device *device, size_t word)
-{
-    return word < mask_words(device) ? device->agent->info.multiprocessor_mask[word] : 0;
-}
-
 hipError_t api_hipExtStreamCreateWithCUMask(hipStream_t *handle, uint32_t words, const uint32_t *mask)
 {
     if (!handle)
         return error_report(hipErrorInvalidHandle, "the place for a stream's handle is NULL");
     if (!words || !mask)
         return error_report(hipErrorInvalidValue, "a mask of compute units has at least one word");
-
-    struct device *device = thread_device();
-    uint32_t *units = calloc(mask_words(device), sizeof(*units));
-    struct stream *stream = NULL;
-    hipError_t error = units ? stream_create(device, hipStreamDefault, 0, &stream) : hipErrorOutOfMemory;
-    uint32_t any = 0;
-    for (size_t i = 0; error == hipSuccess && i < min_u64(words, mask_words(device)); i++)
-        any |= units[i] = mask[i] & all_units(device, i);
-
-    /* As in AMD's runtime, a mask that leaves no unit is taken for none. */
-    if (!any)
-        free(units);
-    else if ((error = stream_keep_to_units(stream, units, mask_words(device))) != hipSuccess)
-        stream_destroy(stream);
-    if (error == hipSuccess)
-        *handle = handle_of(&stream->slot);
-    return error;
+    return stream_create_masked(thread_device(), mask, words, handle);
 }
 
 hipError_t api_hipExtStreamGetCUMask(hipStream_t handle, uint32_t words, uint32_t *mask)
@@ -79,12 +40,7 @@ hipError_t api_hipExtStreamGetCUMask(hipStream_t handle, uint32_t words, uint32_
     const struct stream *stream = stream_from_handle(handle);
     if (!stream || !mask)
         return stream ? error_null(mask) : STREAM_BAD_HANDLE;
-    size_t needed = mask_words(stream->device);
-    if (words < needed)
-        return error_report(hipErrorInvalidValue, "a mask of this device has %zu words, not %u", needed, words);
-    for (size_t i = 0; i < words; i++)
-        mask[i] = stream->units && i < needed ? stream->units[i] : all_units(stream->device, i);
-    return hipSuccess;
+    return stream_read_mask(stream, mask, words);
 }
 
 hipError_t api_hipStreamDestroy(hipStream_t handle)
@@ -139,8 +95,8 @@ hipError_t api_hipStreamGetAttribute(hipStream_t handle, hipLaunchAttributeID at
     int policy = stream->wait_policy;
     if (attribute == hipLaunchAttributePriority)
         value->priority = stream->priority;
-    else if ((int)attribute == hipLaunchAttributeSynchronizationPolicy)
-        memcpy(value, &(int){policy ? policy : hipSyncPolicyAuto}, sizeof(policy));
+    else if (attribute == hipLaunchAttributeSynchronizationPolicy)
+        value->syncPolicy = policy ? policy : hipSyncPolicyAuto;
     else
         return error_report(hipErrorInvalidValue, "a stream has no attribute %d", (int)attribute);
     return hipSuccess;
@@ -152,10 +108,9 @@ hipError_t api_hipStreamSetAttribute(hipStream_t handle, hipLaunchAttributeID at
     struct stream *stream = stream_from_handle(handle);
     if (!stream || !value)
         return stream ? error_null(value) : STREAM_BAD_HANDLE;
-    if ((int)attribute != hipLaunchAttributeSynchronizationPolicy)
+    if (attribute != hipLaunchAttributeSynchronizationPolicy)
         return error_report(hipErrorInvalidValue, "the attribute %d of a stream cannot be set", (int)attribute);
-    int policy = 0;
-    memcpy(&policy, value, sizeof(policy));
+    int policy = value->syncPolicy;
     if (policy < hipSyncPolicyAuto || policy > hipSyncPolicyBlockingSync)
         return error_report(hipErrorInvalidValue, "%d is not a hipSynchronizationPolicy", policy);
     stream->wait_policy = policy;
@@ -215,7 +170,7 @@ FLATTEN hipError_t api_hipStreamWaitEvent(hipStream_t stream_handle, hipEvent_t 
 }
 
 struct user_callback {
-    hipStreamCallback_t callback; /* or else */
+    hipStreamCallback_t callback; /* NULL if `function` is set */
     hipHostFn_t function;
     hipStream_t handle;
     void *user_data;

@@ -86,17 +86,7 @@ hipError_t api_hipDestroyTextureObject(hipTextureObject_t object)
     return texture_destroy(object);
 }
 
-hipError_t api_hipTexObjectDestroy(hipTextureObject_t object)
-{
-    return texture_destroy(object);
-}
-
-hipError_t api_hipDestroySurfaceObject(hipSurfaceObject_t object)
-{
-    return texture_destroy(object);
-}
-
-/* NULL, with a message, unless both are there. */
+/* The texture behind a handle. NULL, with a message, if the handle is not alive or `output` is NULL. */
 static const struct texture *texture_for(const void *output, hipTextureObject_t object)
 {
     if (!output)

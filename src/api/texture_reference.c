@@ -30,7 +30,7 @@ hipError_t api_hipModuleGetTexRef(textureReference **reference, hipModule_t hand
     return module ? module_reference(module, name, reference) : hipErrorInvalidHandle;
 }
 
-/* Moves the start of a texture down to an aligned address, if the caller can be told by how much. */
+/* Finds how far `pointer` lies past an aligned address. That must be 0 unless the program takes it through `offset`. */
 static hipError_t align_start(size_t *offset, const void *pointer, size_t *misalignment)
 {
     *misalignment = (uintptr_t)pointer % HB_IMAGE_ALIGNMENT;
@@ -50,7 +50,7 @@ hipError_t api_hipBindTexture(size_t *offset, const textureReference *reference,
     hipError_t error = reference && format ? align_start(offset, pointer, &skipped) : no_argument();
     if (error != hipSuccess)
         return error;
-    /* The default size means all that there is. */
+    /* UINT32_MAX is the C++ default for the size, and means the rest of the allocation. */
     if (size == UINT32_MAX && pointer_map_find(pointer, &allocation))
         size = min_u64(size, allocation.range.size - allocation_offset(&allocation, pointer));
     hipResourceDesc resource = {hipResourceTypeLinear,
@@ -74,7 +74,7 @@ hipError_t api_hipBindTexture2D(size_t *offset, const textureReference *referenc
     return reference_bind((textureReference *)reference, &resource, skipped);
 }
 
-/* An array is read in its own format. */
+/* An array is read in its own format, so `format` is only checked for NULL. */
 hipError_t api_hipBindTextureToArray(const textureReference *reference, hipArray_const_t array,
                                      const hipChannelFormatDesc *format)
 {
@@ -137,7 +137,10 @@ hipError_t api_hipUnbindTexture(const textureReference *reference)
     return reference ? reference_bind((textureReference *)reference, NULL, 0) : no_argument();
 }
 
-/* NULL, with a message, unless there is a place for the answer and the reference is bound to one of `types`, a mask. */
+/*
+ * The texture that a reference is bound to. NULL, with a message, if `output` is NULL or the texture's hipResourceType
+ * has no bit in `types`.
+ */
 static const struct texture *bound_to(const void *output, const textureReference *reference, unsigned types)
 {
     const struct texture *texture = reference_texture(reference);
@@ -158,7 +161,7 @@ hipError_t api_hipGetTextureAlignmentOffset(size_t *offset, const textureReferen
 
 hipError_t api_hipTexRefGetAddress(hipDeviceptr_t *pointer, const textureReference *reference)
 {
-    /* Both kinds begin with the address. */
+    /* The members `linear` and `pitch2D` both begin with the address, so either can be read as `linear`. */
     const struct texture *texture =
         bound_to(pointer, reference, 1U << hipResourceTypeLinear | 1U << hipResourceTypePitch2D);
     if (texture)

@@ -15,7 +15,7 @@ const char *amd_dbgapi_get_git_hash(void);
 /* Does nothing. It is called for each failure, and debuggers stop in it. */
 void __hipOnError(const void *details);
 
-/* Not built. They are here because they return no hipError_t. */
+/* These are not built. The generator needs their prototypes only because they do not return a hipError_t. */
 const char *hipGetCmdName(unsigned operation);
 void __hipGetPCH(const char **header, unsigned *size);
 void hipRegisterTracerCallback(void *callback);

@@ -23,7 +23,7 @@ static hipError_t check_range(const void *address, size_t size, unsigned long lo
     return check_support();
 }
 
-/* NULL, with a message, if they make no sense. */
+/* The device that the properties of physical memory name. NULL, with a message, if they are not valid. */
 static struct device *device_of(const hipMemAllocationProp *properties)
 {
     if (properties &&
@@ -39,7 +39,7 @@ hipError_t api_hipMemGetAllocationGranularity(size_t *granularity, const hipMemA
 {
     if (!granularity || !properties)
         return granularity ? error_null(properties) : error_null(granularity);
-    /* How it is shared makes no difference, and programs leave that unset. */
+    /* The handle type does not affect the granularity, and programs leave it uninitialized, so it is not checked. */
     if (!device_of(&(hipMemAllocationProp){.type = properties->type, .location = properties->location}))
         return hipErrorInvalidValue;
     if ((unsigned)which > hipMemAllocationGranularityRecommended)
@@ -173,7 +173,10 @@ hipError_t api_hipMemImportFromShareableHandle(hipMemGenericAllocationHandle_t *
     if (error != hipSuccess)
         return error;
 
-    /* CUDA passes the descriptor itself. AMD's runtime took its address up to 6.4, and no descriptor is that large. */
+    /*
+     * `shareable` is the descriptor itself, as in CUDA. Programs written for AMD's earlier runtimes pass its address,
+     * which is larger than any descriptor.
+     */
     int descriptor = (uintptr_t)shareable > INT32_MAX ? *(int *)shareable : (int)(intptr_t)shareable;
     struct physical_memory *physical = NULL;
     return give(handle, &physical, physical_import(thread_device(), descriptor, &physical));

@@ -288,15 +288,13 @@ enum co_status co_bundle_extract(struct co_bundle *bundle, size_t index, struct 
 {
     const struct entry *entry = &bundle->entries[index];
 
-    if (entry->size < sizeof(Elf64_Ehdr))
-        return co_damaged(error, "the code for %s is cut short: it has %zu bytes", entry->target, (size_t)entry->size);
-    if (entry->size > CO_MAX_OBJECT_SIZE)
-        return co_damaged(error, "the code for %s has %zu bytes, past the limit of %d GiB", entry->target,
-                          (size_t)entry->size, (int)(CO_MAX_OBJECT_SIZE / GIB));
+    enum co_status status = co_elf_check_size(entry->target, entry->size, error);
+    if (status != CO_OK)
+        return status;
     if (bundle->unpacker)
         return co_unpacker_read_elf(bundle->unpacker, entry->offset, entry->size, image, error);
 
-    enum co_status status = co_input_require(&bundle->input, entry->offset, entry->size, "the bundle", error);
+    status = co_input_require(&bundle->input, entry->offset, entry->size, "the bundle", error);
     if (status == CO_OK)
         status = co_elf_check_header(bundle->input.data + entry->offset, error);
     if (status == CO_OK)
@@ -304,7 +302,10 @@ enum co_status co_bundle_extract(struct co_bundle *bundle, size_t index, struct 
     return status;
 }
 
-/* ROCr goes by the ELF header, which can be narrower than the entry's name: version 3 cannot leave a feature open. */
+/*
+ * Checks that the ELF's own header fits the GPU, since ROCr goes by that. It can fit fewer GPUs than the entry's name,
+ * because version 3 must set each feature on or off.
+ */
 static enum co_status check_own_target(const struct co_image *image, const char *isa, bool generic_ok,
                                        struct co_error *error)
 {

@@ -1,7 +1,7 @@
 /*
  * Reads what compilers hand to the runtime: offload bundles, plain or compressed, and the AMDGPU ELF inside them.
- * kpack_search.h does the same for archives. None of it knows HIP or HSA, keeps state of its own, or trusts a byte of
- * its input.
+ * kpack_search.h does the same for archives. This folder knows neither HIP nor HSA, has no global state, and checks
+ * every byte of its input.
  */
 #pragma once
 
@@ -46,7 +46,7 @@ bool co_relabel_as_version_5(void *elf, const char *isa);
 
 /*
  * A linker's --emit-relocs keeps the relocations that it has applied, and ROCr 5.2.3 would apply them again, unchecked.
- * This makes plain data of them in a checked ELF for which co_object_keeps_relocations() holds.
+ * This marks their sections as plain data. The ELF has been checked, and co_object_keeps_relocations() is true.
  */
 void co_hide_kept_relocations(void *elf);
 
@@ -118,7 +118,7 @@ struct co_kernel {
 /* The metadata of a checked ELF. It keeps nothing of the image. */
 struct co_object;
 
-/* Checks all that ROCr's loader would follow blindly, and reads the metadata. */
+/* Checks every offset, index and name that ROCr's loader follows without a check, and reads the metadata. */
 enum co_status co_object_open(const struct co_image *image, struct co_object **out, struct co_error *error);
 void co_object_close(struct co_object *object);
 
@@ -174,7 +174,7 @@ const char *co_bundle_target(const struct co_bundle *bundle, size_t index);
 /* The entry that co_select() takes. `isa` may also be a bare target id. */
 enum co_status co_bundle_choose(const struct co_bundle *bundle, const char *isa, bool generic_ok, size_t *index,
                                 struct co_error *error);
-/* Entries of a compressed bundle come fastest in rising order. */
+/* Gives one entry's ELF. A compressed bundle is read as a stream, so it is quickest to take entries in order. */
 enum co_status co_bundle_extract(struct co_bundle *bundle, size_t index, struct co_image *image,
                                  struct co_error *error);
 /* Frees the memory that unpacking took, for a caller that keeps many bundles open. */

@@ -1,5 +1,7 @@
 #include "codeobj/cursor.h"
 
+#include <msgpack.h>
+
 #include "codeobj/codeobj.h"
 
 enum marker {
@@ -16,6 +18,14 @@ void co_cursor_fail(struct co_cursor *cursor, const char *fault)
     if (!cursor->fault)
         cursor->fault = fault;
     cursor->offset = cursor->size;
+}
+
+bool co_cursor_reserved(struct co_cursor *cursor, bool has_room)
+{
+    cursor->out_of_memory |= !has_room;
+    if (!has_room)
+        co_cursor_fail(cursor, "out of memory");
+    return has_room;
 }
 
 static msgpack_object fail(struct co_cursor *cursor, const char *fault)
@@ -54,8 +64,9 @@ static msgpack_object next(struct co_cursor *cursor)
     if (marker >= MARKER_ARRAY_16 && marker <= MARKER_MAP_32)
         return container(cursor, marker >= MARKER_MAP_16, marker == MARKER_ARRAY_32 || marker == MARKER_MAP_32 ? 4 : 2);
 
+    msgpack_zone unused = {0}; /* msgpack-c allocates from it for containers only */
     msgpack_object value;
-    msgpack_unpack_return result = msgpack_unpack(cursor->data, cursor->size, &cursor->offset, cursor->zone, &value);
+    msgpack_unpack_return result = msgpack_unpack(cursor->data, cursor->size, &cursor->offset, &unused, &value);
     if (result != MSGPACK_UNPACK_SUCCESS && result != MSGPACK_UNPACK_EXTRA_BYTES)
         return fail(cursor, result == MSGPACK_UNPACK_CONTINUE ? "it is cut short" : "it is not MessagePack");
     return value;
@@ -89,6 +100,20 @@ struct co_text co_cursor_text(struct co_cursor *cursor)
         return (struct co_text){value.via.str.size ? value.via.str.ptr : "", value.via.str.size};
     co_cursor_fail(cursor, "a string was expected");
     return (struct co_text){"", 0};
+}
+
+const char *co_cursor_string(struct co_cursor *cursor, char **room)
+{
+    struct co_text text = co_cursor_text(cursor);
+
+    if (memchr(text.data, '\0', text.length))
+        co_cursor_fail(cursor, "a string holds a NUL");
+    if (cursor->fault)
+        return "";
+    char *copy = memcpy(*room, text.data, text.length);
+    copy[text.length] = '\0';
+    *room += text.length + 1;
+    return copy;
 }
 
 uint32_t co_cursor_number(struct co_cursor *cursor)

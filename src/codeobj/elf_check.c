@@ -23,7 +23,7 @@ enum relocation_type {
 struct section {
     GElf_Shdr header;
     Elf_Data *data;
-    const char *bytes; /* in the image; libelf's own may be a copy that goes with its handle */
+    const char *bytes; /* in the image; `data` may be a copy that is freed with libelf's handle */
 };
 
 struct checker {
@@ -102,7 +102,7 @@ static enum co_status read_sections(struct checker *checker)
             return co_damaged(checker->error, "section %zu of the code object has the wrong type", i);
         if (i == 0)
             continue;
-        if (section->header.sh_addralign >= UINT32_MAX) /* the loader asserts that */
+        if (section->header.sh_addralign >= UINT32_MAX) /* ROCr's loader would abort */
             return co_damaged(checker->error, "section %zu of the code object has an alignment of 4 GiB or more", i);
         if ((section->header.sh_flags & SHF_COMPRESSED) &&
             (type != SHT_PROGBITS || (section->header.sh_flags & SHF_ALLOC)))
@@ -246,7 +246,7 @@ static enum co_status check_relocations(struct checker *checker, const struct se
     return status;
 }
 
-/* Not gelf_getnote(): that follows the section's alignment, and the loader always steps by 4. */
+/* This does not use gelf_getnote(), which follows the section's alignment, since ROCr's loader always steps by 4. */
 static enum co_status check_notes(struct checker *checker, const char *bytes, uint64_t size)
 {
     struct co_elf *elf = checker->elf;
@@ -286,7 +286,9 @@ static size_t main_symbol_table(const struct checker *checker)
     return found;
 }
 
-/* ROCr 5.2.3 finds these three by name alone, and later ones by type alone. */
+/*
+ * ROCr 5.2.3 finds .symtab, .strtab and .note by name alone, and later releases by type alone, so the two must agree.
+ */
 static bool name_fits_type(const char *name, uint32_t type)
 {
     return (strcmp(name, ".symtab") == 0) == (type == SHT_SYMTAB) &&
@@ -353,7 +355,7 @@ enum co_status co_elf_check(const struct co_image *image, struct co_elf *elf, st
     elf_version(EV_CURRENT);
     struct checker checker = {
         .image = image->data,
-        .handle = elf_memory((char *)image->data, elf->summary.size), /* which only reads */
+        .handle = elf_memory((char *)image->data, elf->summary.size), /* libelf does not write to it */
         .elf = elf,
         .error = error,
         .name_budget = elf->summary.size * NAME_BYTES_PER_FILE_BYTE,

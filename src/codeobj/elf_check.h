@@ -1,6 +1,6 @@
 /*
- * Checks an AMDGPU ELF for all that ROCr's loader takes on trust. That loader ignores the size that it is given, and
- * follows every offset, index and name without a test (libamdhsacode/amd_elf_image.cpp, loader/executable.cpp).
+ * Checks an AMDGPU ELF before ROCr's loader sees it. That loader ignores the size that it is given, and follows every
+ * offset, index and name without a test (libamdhsacode/amd_elf_image.cpp, loader/executable.cpp).
  */
 #pragma once
 
@@ -36,6 +36,8 @@ struct co_elf {
     bool stripped; /* it has dynamic symbols only */
 };
 
+/* Checks the size that a bundle or an archive states for the code of `target`. */
+enum co_status co_elf_check_size(const char *target, uint64_t size, struct co_error *error);
 /* `data` holds at least an Elf64_Ehdr. */
 enum co_status co_elf_check_header(const void *data, struct co_error *error);
 

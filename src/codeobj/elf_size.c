@@ -7,6 +7,16 @@
 #define OSABI_AMDGPU_HSA 64
 #define VERSION_OF_ABI(abi) ((abi) + 2U)
 
+enum co_status co_elf_check_size(const char *target, uint64_t size, struct co_error *error)
+{
+    if (size < sizeof(Elf64_Ehdr))
+        return co_damaged(error, "the code for %s is cut short: it has %zu bytes", target, (size_t)size);
+    if (size > CO_MAX_OBJECT_SIZE)
+        return co_damaged(error, "the code for %s has %zu bytes, past the limit of %d GiB", target, (size_t)size,
+                          (int)(CO_MAX_OBJECT_SIZE / GIB));
+    return CO_OK;
+}
+
 enum co_status co_elf_check_header(const void *data, struct co_error *error)
 {
     Elf64_Ehdr header;

@@ -1,4 +1,4 @@
-/* Words the cause of a failure. Text that came from the input is made printable. */
+/* Writes the message of a failure. Text that came from the input is made printable. */
 #pragma once
 
 #include "codeobj/codeobj.h"
@@ -6,6 +6,6 @@
 
 COLD void co_error_set(struct co_error *error, const char *format, ...) PRINTF_LIKE(2);
 
-/* Each is an expression that words the error and gives the status to return. */
+/* Each is an expression that writes the message and gives the status to return. */
 #define co_damaged(error, ...) (co_error_set(error, __VA_ARGS__), CO_DAMAGED)
 #define co_no_memory(error) (co_error_set(error, "out of host memory while reading a code object"), CO_NO_MEMORY)

@@ -8,7 +8,7 @@
 struct co_input {
     const unsigned char *data;
     size_t size;     /* or CO_SIZE_UNKNOWN */
-    size_t readable; /* of an unknown size: the bytes from the start that are known to be mapped */
+    size_t readable; /* if the size is unknown: the bytes from the start that are known to be mapped */
 };
 
 /* Fails, naming `what` as cut short, unless the range lies within the input. */

@@ -47,10 +47,9 @@ struct co_kpack {
 struct table_reader {
     struct co_cursor cursor;
     struct co_kpack *archive;
-    size_t names_length;
+    char *next_name; /* in `archive->names` */
     struct co_text scheme;
     bool has_entries;
-    bool out_of_memory;
 };
 
 static enum co_status read_at(int file, void *destination, uint64_t offset, size_t size, struct co_error *error)
@@ -80,29 +79,12 @@ static enum co_status read_extent(int file, struct extent extent, void **out, st
 }
 
 /* Makes room for one more item, as array_reserve() does, or fails the cursor. */
-static bool grow(struct table_reader *reader, void *items_pointer, size_t *capacity, size_t count, size_t item_size)
+static bool grow(struct co_cursor *cursor, void *items_pointer, size_t *capacity, size_t count, size_t item_size)
 {
-    if (count < CO_MAX_KPACK_ENTRIES && array_reserve(items_pointer, capacity, count + 1, item_size))
-        return true;
-    reader->out_of_memory = count < CO_MAX_KPACK_ENTRIES;
-    co_cursor_fail(&reader->cursor, "it has more entries than the limit of 1,048,576");
+    if (count < CO_MAX_KPACK_ENTRIES)
+        return co_cursor_reserved(cursor, array_reserve(items_pointer, capacity, count + 1, item_size));
+    co_cursor_fail(cursor, "it has more entries than the limit of 1,048,576");
     return false;
-}
-
-/* `names` is as long as the table, where a string's marker takes at least the byte that its terminator takes here. */
-static const char *read_name(struct table_reader *reader)
-{
-    struct co_text text = co_cursor_text(&reader->cursor);
-    char *name = reader->archive->names + reader->names_length;
-
-    if (memchr(text.data, '\0', text.length))
-        co_cursor_fail(&reader->cursor, "a name holds a zero byte");
-    if (reader->cursor.fault)
-        return "";
-    memcpy(name, text.data, text.length);
-    name[text.length] = '\0';
-    reader->names_length += text.length + 1;
-    return name;
 }
 
 static bool is_target_name(const char *name)
@@ -118,7 +100,8 @@ static void read_entry(struct table_reader *reader, const char *unit)
 {
     struct co_cursor *cursor = &reader->cursor;
     struct co_kpack *archive = reader->archive;
-    struct co_kpack_entry entry = {.unit = unit, .target = read_name(reader), .ordinal = UINT32_MAX};
+    struct co_kpack_entry entry = {
+        .unit = unit, .target = co_cursor_string(cursor, &reader->next_name), .ordinal = UINT32_MAX};
 
     if (!is_target_name(entry.target))
         co_cursor_fail(cursor, "the name of a target is not text of 1 to 255 bytes");
@@ -134,7 +117,7 @@ static void read_entry(struct table_reader *reader, const char *unit)
     if (entry.ordinal >= CO_MAX_KPACK_ENTRIES)
         co_cursor_fail(cursor, "an entry has no ordinal below the limit of 1,048,576");
 
-    if (grow(reader, &archive->entries, &archive->capacity, archive->count, sizeof(entry)))
+    if (grow(cursor, &archive->entries, &archive->capacity, archive->count, sizeof(entry)))
         archive->entries[archive->count++] = entry;
 }
 
@@ -144,7 +127,7 @@ static void read_entries(struct table_reader *reader)
 
     reader->has_entries = true;
     for (uint32_t units = co_cursor_map(cursor); units > 0 && !cursor->fault; units--) {
-        const char *unit = read_name(reader);
+        const char *unit = co_cursor_string(cursor, &reader->next_name);
         if (strlen(unit) > PATH_MAX)
             co_cursor_fail(cursor, "the name of a binary is longer than the limit of 4,096 bytes");
         for (uint32_t targets = co_cursor_map(cursor); targets > 0 && !cursor->fault; targets--)
@@ -168,7 +151,7 @@ static void read_plain_extents(struct table_reader *reader)
             else
                 co_cursor_skip(cursor);
         }
-        if (!grow(reader, &archive->stored, &archive->stored_capacity, archive->stored_count, sizeof(extent)))
+        if (!grow(cursor, &archive->stored, &archive->stored_capacity, archive->stored_count, sizeof(extent)))
             return;
         archive->stored[archive->stored_count++] = extent;
     }
@@ -223,20 +206,18 @@ static int compare_entries(const void *first, const void *second)
 
 static enum co_status parse_table(struct co_kpack *archive, const char *table, size_t size, struct co_error *error)
 {
-    msgpack_zone zone;
     struct table_reader reader = {
-        .cursor = {.data = table, .size = size, .zone = &zone},
+        .cursor = {.data = table, .size = size},
         .archive = archive,
         .scheme = {"none", strlen("none")},
     };
 
-    archive->names = malloc(size);
-    if (!archive->names || !msgpack_zone_init(&zone, 64))
+    reader.next_name = archive->names = malloc(size);
+    if (!archive->names)
         return co_no_memory(error);
     read_fields(&reader);
-    msgpack_zone_destroy(&zone);
 
-    if (reader.out_of_memory)
+    if (reader.cursor.out_of_memory)
         return co_no_memory(error);
     if (reader.cursor.fault)
         return co_damaged(error, "its table is damaged: %s", reader.cursor.fault);
@@ -352,7 +333,7 @@ static enum co_status find_frame(struct co_kpack *archive, int file, uint32_t or
 {
     uint64_t end = archive->frames.offset + archive->frames.size;
 
-    /* Reading ahead of each size would bring in most of the file. */
+    /* Only 4 bytes of each frame are read, and the kernel's read-ahead would bring in most of the file. */
     posix_fadvise(file, 0, 0, POSIX_FADV_RANDOM);
     while (archive->stored_count <= ordinal) {
         const struct extent *last = archive->stored_count ? &archive->stored[archive->stored_count - 1] : NULL;
@@ -372,20 +353,10 @@ static enum co_status find_frame(struct co_kpack *archive, int file, uint32_t or
     return CO_OK;
 }
 
-static enum co_status check_size(const struct co_kpack_entry *entry, uint64_t size, struct co_error *error)
-{
-    if (size < sizeof(Elf64_Ehdr))
-        return co_damaged(error, "the code for %s is cut short: it has %zu bytes", entry->target, (size_t)size);
-    if (size > CO_MAX_OBJECT_SIZE)
-        return co_damaged(error, "the code for %s has %zu bytes, past the limit of %d GiB", entry->target, (size_t)size,
-                          (int)(CO_MAX_OBJECT_SIZE / GIB));
-    return CO_OK;
-}
-
 static enum co_status extract_compressed(struct co_kpack *archive, int file, const struct co_kpack_entry *entry,
                                          struct co_image *image, struct co_error *error)
 {
-    enum co_status status = check_size(entry, entry->size, error);
+    enum co_status status = co_elf_check_size(entry->target, entry->size, error);
     if (status == CO_OK)
         status = find_frame(archive, file, entry->ordinal, error);
     if (status != CO_OK)
@@ -418,13 +389,13 @@ static enum co_status extract_plain(const struct co_kpack *archive, int file, co
         return co_damaged(error, "its table names code object %u of %zu", entry->ordinal, archive->stored_count);
 
     struct extent extent = archive->stored[entry->ordinal];
-    enum co_status status = check_size(entry, extent.size, error);
+    enum co_status status = co_elf_check_size(entry->target, extent.size, error);
     if (status != CO_OK)
         return status;
     if (!co_range_within(extent.offset, extent.size, archive->file_size))
         return co_damaged(error, "the code for %s lies outside the file", entry->target);
 
-    /* The header comes first, so that gigabytes of something else are not read. */
+    /* Check the ELF header first, so that a damaged table cannot make us read gigabytes of other data. */
     Elf64_Ehdr header;
     void *elf = NULL;
     status = read_at(file, &header, extent.offset, sizeof(header), error);

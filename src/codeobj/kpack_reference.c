@@ -47,7 +47,7 @@ static void read_fields(struct co_cursor *cursor, struct co_text *name, struct o
         co_cursor_fail(cursor, "it lacks the binary's name or the archives' paths");
 }
 
-/* These three give false for want of memory. */
+/* add_path(), add_own_path() and add_listed_paths() give false when memory runs out. */
 static bool add_path(struct co_kpack_reference *reference, struct co_text folder, struct co_text path)
 {
     if (!ARRAY_RESERVE(reference->paths, reference->path_capacity, reference->path_count + 1))
@@ -120,15 +120,11 @@ static bool list_paths(struct co_kpack_reference *reference, const char *binary,
 enum co_status co_kpack_reference_read(const void *data, size_t size, const char *binary,
                                        struct co_kpack_reference *reference, struct co_error *error)
 {
-    msgpack_zone zone;
-    struct co_cursor cursor = {.data = data, .size = min_u64(size, CO_MAX_KPACK_REFERENCE_SIZE), .zone = &zone};
+    struct co_cursor cursor = {.data = data, .size = min_u64(size, CO_MAX_KPACK_REFERENCE_SIZE)};
     struct co_text name = {"", 0};
     struct own_paths own = {.count = 0};
 
-    if (!msgpack_zone_init(&zone, 64))
-        return co_no_memory(error);
     read_fields(&cursor, &name, &own);
-    msgpack_zone_destroy(&zone);
     if (cursor.fault)
         return co_damaged(error, "its reference to kpack archives is damaged: %s", cursor.fault);
 

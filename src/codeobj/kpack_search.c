@@ -134,7 +134,7 @@ static void forget_best(struct search *search)
     free(search->best.path);
 }
 
-/* Takes over `path`, which is NULL for want of memory. */
+/* Takes over `path`, which is NULL if allocating it failed. */
 static void try_archive(struct search *search, char *path)
 {
     struct co_kpack *archive = NULL;
@@ -219,7 +219,7 @@ enum co_status co_kpack_search(struct co_kpack_cache *cache, const struct co_kpa
     for (size_t i = 0; i < reference->path_count; i++)
         try_pattern(&search, reference->paths[i]);
 
-    /* Short of memory or descriptors, an archive that should have won may have gone unread. */
+    /* If memory or descriptors ran out, a better archive may have gone unread, so the search fails. */
     enum co_status status = search.damaged.text[0] ? CO_DAMAGED : CO_NO_TARGET;
     if (search.out_of_memory)
         status = CO_NO_MEMORY;

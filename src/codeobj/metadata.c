@@ -39,35 +39,8 @@ struct reader {
     struct co_metadata *metadata;
     const char *kernel_name; /* of the kernel being read, for the message */
     uint64_t arguments_end;  /* of that kernel, hidden ones included */
-    bool out_of_memory;
+    char *next_string;       /* in `metadata->strings` */
 };
-
-/* Passes on the result of ARRAY_RESERVE(), and fails the cursor if it is false. */
-static bool reserved(struct reader *reader, bool has_room)
-{
-    if (!has_room) {
-        reader->out_of_memory = true;
-        co_cursor_fail(&reader->cursor, "out of memory");
-    }
-    return has_room;
-}
-
-/* There is always room: `strings` is as large as the notes, where each string has a marker byte in place of its NUL. */
-static const char *read_string(struct reader *reader)
-{
-    struct co_text text = co_cursor_text(&reader->cursor);
-
-    if (memchr(text.data, '\0', text.length))
-        co_cursor_fail(&reader->cursor, "a string holds a NUL");
-    if (reader->cursor.fault)
-        return "";
-
-    char *copy = reader->metadata->strings + reader->metadata->strings_used;
-    memcpy(copy, text.data, text.length);
-    copy[text.length] = '\0';
-    reader->metadata->strings_used += text.length + 1;
-    return copy;
-}
 
 static void add_hidden(struct reader *reader, struct co_kernel *kernel, struct co_text kind, struct co_argument place)
 {
@@ -85,8 +58,8 @@ static void add_hidden(struct reader *reader, struct co_kernel *kernel, struct c
 static void add_explicit(struct reader *reader, struct co_kernel *kernel, struct co_argument place)
 {
     struct co_metadata *metadata = reader->metadata;
-    if (!reserved(reader,
-                  ARRAY_RESERVE(metadata->arguments, metadata->argument_capacity, metadata->argument_count + 1)))
+    if (!co_cursor_reserved(&reader->cursor, ARRAY_RESERVE(metadata->arguments, metadata->argument_capacity,
+                                                           metadata->argument_count + 1)))
         return;
 
     metadata->arguments[metadata->argument_count++] = place;
@@ -166,9 +139,9 @@ static void read_kernel_field(struct reader *reader, struct co_kernel *kernel)
     if (number)
         *number = co_cursor_number(cursor);
     else if (co_text_is(key, ".name"))
-        reader->kernel_name = kernel->name = read_string(reader);
+        reader->kernel_name = kernel->name = co_cursor_string(&reader->cursor, &reader->next_string);
     else if (co_text_is(key, ".symbol"))
-        kernel->symbol = read_string(reader);
+        kernel->symbol = co_cursor_string(&reader->cursor, &reader->next_string);
     else if (co_text_is(key, ".kind"))
         kernel->kind = read_kind(cursor);
     else if (co_text_is(key, ".uses_dynamic_stack"))
@@ -230,7 +203,8 @@ static void read_kernel(struct reader *reader)
         return;
     }
 
-    if (!reserved(reader, ARRAY_RESERVE(metadata->kernels, metadata->kernel_capacity, metadata->kernel_count + 1)))
+    if (!co_cursor_reserved(&reader->cursor,
+                            ARRAY_RESERVE(metadata->kernels, metadata->kernel_capacity, metadata->kernel_count + 1)))
         return;
     metadata->kernels[metadata->kernel_count++] = kernel;
     reader->kernel_name = NULL;
@@ -251,9 +225,10 @@ static void read_formats(struct reader *reader)
     struct co_metadata *metadata = reader->metadata;
 
     for (uint32_t left = co_cursor_array(&reader->cursor); left > 0 && !reader->cursor.fault; left--) {
-        if (!reserved(reader, ARRAY_RESERVE(metadata->formats, metadata->format_capacity, metadata->format_count + 1)))
+        if (!co_cursor_reserved(&reader->cursor, ARRAY_RESERVE(metadata->formats, metadata->format_capacity,
+                                                               metadata->format_count + 1)))
             return;
-        metadata->formats[metadata->format_count++] = read_string(reader);
+        metadata->formats[metadata->format_count++] = co_cursor_string(&reader->cursor, &reader->next_string);
     }
 }
 
@@ -268,13 +243,13 @@ static void read_note(struct reader *reader)
         else if (co_text_is(key, "amdhsa.printf"))
             read_formats(reader);
         else if (co_text_is(key, "amdhsa.target"))
-            reader->metadata->target = read_string(reader);
+            reader->metadata->target = co_cursor_string(&reader->cursor, &reader->next_string);
         else
             co_cursor_skip(cursor);
     }
 }
 
-/* Done last, because the array of arguments moves while it grows. */
+/* Points each kernel at its arguments. This is done last, because their array moves while it grows. */
 static void attach_arguments(struct co_metadata *metadata)
 {
     size_t first = 0;
@@ -289,23 +264,21 @@ enum co_status co_metadata_read(const struct co_elf *elf, struct co_metadata *me
 {
     struct reader reader = {.elf = elf, .metadata = metadata};
     size_t total = 1;
-    msgpack_zone zone;
 
     if (elf->metadata_count == 0 && elf->descriptor_count > 0)
         return co_damaged(error, "the code object has kernels but no metadata note");
     for (size_t i = 0; i < elf->metadata_count; i++)
         total += elf->metadata[i].size;
-    metadata->strings = malloc(total);
-    if (!metadata->strings || !msgpack_zone_init(&zone, 64))
+    reader.next_string = metadata->strings = malloc(total);
+    if (!metadata->strings)
         return co_no_memory(error);
 
     for (size_t i = 0; i < elf->metadata_count && !reader.cursor.fault; i++) {
-        reader.cursor = (struct co_cursor){.data = elf->metadata[i].data, .size = elf->metadata[i].size, .zone = &zone};
+        reader.cursor = (struct co_cursor){.data = elf->metadata[i].data, .size = elf->metadata[i].size};
         read_note(&reader);
     }
-    msgpack_zone_destroy(&zone);
 
-    if (reader.out_of_memory)
+    if (reader.cursor.out_of_memory)
         return co_no_memory(error);
     if (reader.cursor.fault && reader.kernel_name)
         return co_damaged(error, "the metadata of kernel %.400s is damaged: %s", reader.kernel_name,

@@ -13,7 +13,6 @@ struct co_metadata {
     size_t format_count, format_capacity;
     const char *target; /* NULL before version 4 */
     char *strings;
-    size_t strings_used;
 };
 
 /* `metadata` starts zeroed, and needs releasing after a failure too. */

@@ -106,7 +106,7 @@ const char *co_target_of_name(const char *name)
     return processor ? processor + 1 : name;
 }
 
-/* '+', '-', or 0 where the code runs either way. */
+/* The setting of a feature in an ELF's flags: '+', '-', or 0 if the code runs either way. */
 static int setting_in_elf(const struct processor *processor, enum feature feature, unsigned version, uint32_t flags)
 {
     if (version == 3) {
@@ -222,7 +222,7 @@ static size_t add_fitting_targets(const char *name, const char *gpu, char (*targ
         const char *sramecc = suffixes[FEATURE_SRAMECC][choice / 3];
         const char *xnack = suffixes[FEATURE_XNACK][choice % 3];
         unsigned named = (*sramecc ? SRAMECC : 0) | (*xnack ? XNACK : 0);
-        /* A GPU whose id leaves a feature open, as --arch may, takes each setting that its processor has. */
+        /* If the GPU's id does not state a feature, as with --arch, try each setting that its processor supports. */
         bool stated = strstr(gpu, sramecc) && strstr(gpu, xnack);
         if (!stated && (!processor || (named & ~processor->features)))
             continue;

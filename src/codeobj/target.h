@@ -19,7 +19,7 @@ unsigned co_target_fit(const char *code, const char *gpu, bool generic_ok);
 
 bool co_target_same_processor(const char *first, const char *second);
 
-/* For the processor and for its generic target, each of two features on, off or left open. */
+/* The processor or its generic target, times three settings (on, off, any) for each of two features. */
 #define CO_MAX_FITTING_TARGETS 18
 
 /* Writes each target id whose code runs on `gpu`, the closest fit first, and gives their number. */

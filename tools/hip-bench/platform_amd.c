@@ -16,8 +16,8 @@ static const struct {
     const void *unused;
 } wrapper = {0x48495046, 1, tool_kernels, NULL};
 
-/* A kernel is known by the address of any host object. */
-static char count_launch_key, wait_for_flag_key;
+/* A kernel is known by the address of a host object, which a compiler makes a pointer. */
+static void *count_launch_key, *wait_for_flag_key;
 static hipError_t (*get_properties)(hipDeviceProp_t *properties, int device);
 
 static void *need(const char *name)

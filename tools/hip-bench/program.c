@@ -14,8 +14,8 @@ enum {
 
 static const dim3 grid = {2, 1, 1}, block = {64, 1, 1};
 
-/* A kernel is known by the address of any host object. */
-static char few_pointers_key, by_value_key, dynamic_shared_key, layer_keys[MAX_LAYERS];
+/* A kernel is known by the address of a host object. A compiler makes that a pointer, so these are laid out alike. */
+static void *few_pointers_key, *by_value_key, *dynamic_shared_key, *layer_keys[MAX_LAYERS];
 static float *tensor;
 static unsigned loaded_layers;
 

@@ -86,7 +86,7 @@ hipError_t abi5_pointer_attribute_list(unsigned count, hipPointer_attribute *att
     return error;
 }
 
-/* Each new_*() fills `room` and gives it back, or passes NULL on for the shim to refuse. */
+/* Each new_*() converts a struct of HIP 5 into `room`, and gives that. NULL stays NULL, for the shim to refuse. */
 static const hip_Memcpy2D *new_copy_2d(const hip_Memcpy2D *old, hip_Memcpy2D *room)
 {
     if (!old)
@@ -105,11 +105,6 @@ hipError_t abi5_copy_2d(const hip_Memcpy2D *copy)
 hipError_t abi5_copy_2d_async(const hip_Memcpy2D *copy, hipStream_t stream)
 {
     return api_hipMemcpyParam2DAsync(new_copy_2d(copy, &(hip_Memcpy2D){0}), stream);
-}
-
-hipError_t abi5_copy_2d_unaligned(const hip_Memcpy2D *copy)
-{
-    return api_hipDrvMemcpy2DUnaligned(new_copy_2d(copy, &(hip_Memcpy2D){0}));
 }
 
 static const HIP_MEMCPY3D *new_copy_3d(const struct abi5_copy_3d *old, HIP_MEMCPY3D *room)
@@ -160,7 +155,10 @@ hipError_t abi5_node_type(hipGraphNode_t node, hipGraphNodeType *type)
 
     if (!IS_5_2 || error != hipSuccess)
         return error;
-    /* 5.2 counts from 1, and has the two copies of symbols at 10 and 11. Kinds that it lacks land past its last. */
+    /*
+     * 5.2 counts from 1, and has the two copies of symbols at 10 and 11. A type that it lacks becomes an invalid
+     * number.
+     */
     if (*type <= hipGraphNodeTypeEventRecord)
         *type += 1;
     else if (*type == hipGraphNodeTypeMemcpyFromSymbol || *type == hipGraphNodeTypeMemcpyToSymbol)

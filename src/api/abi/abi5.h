@@ -31,7 +31,7 @@ struct abi5_copy_3d {
     unsigned WidthInBytes, Height, Depth;
 };
 
-/* hipMemAllocationProp of 5.2. That of 5.7 is ours. */
+/* hipMemAllocationProp of 5.2. 5.7 has today's layout. */
 struct abi5_allocation_properties {
     unsigned char compressionType;
     hipMemLocation location;
@@ -52,7 +52,6 @@ hipError_t abi5_pointer_attribute_list(unsigned count, hipPointer_attribute *att
 
 hipError_t abi5_copy_2d(const hip_Memcpy2D *copy);
 hipError_t abi5_copy_2d_async(const hip_Memcpy2D *copy, hipStream_t stream);
-hipError_t abi5_copy_2d_unaligned(const hip_Memcpy2D *copy);
 hipError_t abi5_copy_3d(const struct abi5_copy_3d *copy);
 hipError_t abi5_copy_3d_async(const struct abi5_copy_3d *copy, hipStream_t stream);
 
@@ -64,7 +63,7 @@ hipError_t abi5_memory_granularity(size_t *granularity, const void *properties,
                                    hipMemAllocationGranularity_flags which);
 hipError_t abi5_memory_properties(void *properties, hipMemGenericAllocationHandle_t handle);
 
-/* These two descriptions end before our `reserved`. */
+/* In HIP 5 the descriptions that these two take end before the member `reserved`. */
 hipError_t abi5_import_memory(hipExternalMemory_t *memory, const void *description);
 hipError_t abi5_map_external_buffer(void **pointer, hipExternalMemory_t memory, const void *part);
 

@@ -1,16 +1,13 @@
-/* Handing memory to a network card or another driver, and taking in what that has written. */
-#include "hsa_backend/rdma.h"
+#include "ctx/memory/dmabuf.h"
 
 #include <unistd.h>
 
-#include "api/check.h"
-#include "api/shims.h"
 #include "ctx/core/host_epoch.h"
-#include "ctx/core/thread.h"
 #include "ctx/memory/memory.h"
 #include "ctx/memory/virtual.h"
+#include "hsa_backend/rdma.h"
 
-/* The call has no output for an offset, so whoever gets the descriptor takes its first byte to be `pointer`. */
+/* HIP cannot return an offset, so the program takes a dma-buf's first byte to be `pointer`. Others are refused. */
 static hipError_t report_offset(const void *pointer, uint64_t offset)
 {
     return error_report(hipErrorNotSupported,
@@ -48,15 +45,8 @@ static hipError_t export_range(const struct allocation *allocation, const void *
     return hipSuccess;
 }
 
-/* The one flag asks for the PCIe BAR, which is the only way that an AMD GPU's dma-buf is ever reached. */
-hipError_t api_hipMemGetHandleForAddressRange(void *handle, hipDeviceptr_t pointer, size_t size,
-                                              hipMemRangeHandleType type, unsigned long long flags)
+hipError_t dmabuf_export(const void *pointer, size_t size, int *descriptor)
 {
-    if (!handle)
-        return error_null(handle);
-    if (type != hipMemRangeHandleTypeDmaBufFd || flags > hipMemRangeFlagDmaBufMappingTypePcie)
-        return error_report(hipErrorInvalidValue, "the handle of a range is a dma-buf, and its flags are 0 or 1");
-
     const unsigned kinds = ALLOCATION_BIT(ALLOCATION_DEVICE) | ALLOCATION_BIT(ALLOCATION_POOL) |
                            ALLOCATION_BIT(ALLOCATION_MAPPED) | ALLOCATION_BIT(ALLOCATION_HOST);
     struct allocation allocation;
@@ -69,21 +59,15 @@ hipError_t api_hipMemGetHandleForAddressRange(void *handle, hipDeviceptr_t point
     if (!hb_dmabuf_works())
         return error_report(hipErrorNotSupported, "this ROCr or this driver cannot export memory as a dma-buf");
 
-    hipError_t error = export_range(&allocation, pointer, size, handle);
+    hipError_t error = export_range(&allocation, pointer, size, descriptor);
     /* From now on another device may write behind the GPU's cache. */
     if (error == hipSuccess)
         host_epoch_count_markers();
     return error;
 }
 
-hipError_t api_hipDeviceFlushGPUDirectRDMAWrites(hipFlushGPUDirectRDMAWritesTarget target,
-                                                 hipFlushGPUDirectRDMAWritesScope scope)
+hipError_t dmabuf_flush_writes(const struct device *device)
 {
-    if (target != hipFlushGPUDirectRDMAWritesTargetCurrentDevice ||
-        (scope != hipFlushGPUDirectRDMAWritesToOwner && scope != hipFlushGPUDirectRDMAWritesToAllDevices))
-        return error_report(hipErrorInvalidValue, "a flush has the target 0 and the scope 100 or 200, not %d and %d",
-                            (int)target, (int)scope);
-    const struct device *device = thread_device();
     hipError_t error = device_error(device);
     if (error != hipSuccess)
         return error;
