@@ -209,18 +209,16 @@ static void nesting_is_limited(void **state)
 {
     (void)state;
     char nested[CO_MAX_NESTING + 2] = {0};
-    msgpack_zone *zone = msgpack_zone_new(64);
     memset(nested, 0x91, CO_MAX_NESTING + 1);
 
-    struct co_cursor cursor = {.data = nested + 1, .size = sizeof(nested) - 1, .zone = zone};
+    struct co_cursor cursor = {.data = nested + 1, .size = sizeof(nested) - 1};
     co_cursor_skip(&cursor);
     assert_null(cursor.fault);
     assert_int_equal(cursor.offset, cursor.size);
 
-    cursor = (struct co_cursor){.data = nested, .size = sizeof(nested), .zone = zone};
+    cursor = (struct co_cursor){.data = nested, .size = sizeof(nested)};
     co_cursor_skip(&cursor);
     assert_string_equal(cursor.fault, "it is nested past the limit");
-    msgpack_zone_free(zone);
 }
 
 int main(void)

@@ -6,7 +6,8 @@ from support import BUILD, HAS_REAL_GPU, HIP_BENCH, HIP_RUN, SOURCE, ToolTest, r
 
 KNOWN_MODULE = BUILD / "tests/tools/libknown-costs.so"
 KNOWN = [HIP_BENCH, "--rounds=1", f"--module=known={KNOWN_MODULE}"]
-LAUNCH_ROWS = ["launch", "launch-null", "launch-per-thread", "module-launch", "module-launch-packed"]
+LAUNCH_ROWS = ["chevron-shared", "chevron-many"]
+LAUNCH_ROWS += ["launch", "launch-null", "launch-per-thread", "module-launch", "module-launch-packed"]
 needs_stepping = unittest.skipUnless(platform.machine() == "x86_64", "counts are taken on x86-64 only")
 
 
@@ -56,6 +57,8 @@ class Driver(ToolTest):
             (["--stock", "/no/such/file"], "No such file"),
             (["--stock", SOURCE / "LICENSE"], "cannot use AMD's runtime"),
             (["--functions", "--no-counts"], "cannot go with"),
+            (["--report", "--json"], "cannot go with"),
+            (["--bus"], "only the virtual GPU counts the bus"),
         ):
             self.assert_refused([HIP_BENCH, *flags], 2, message)
 
@@ -72,6 +75,24 @@ class Guards(ToolTest):
         result = run(HIP_RUN, "--gpu=virtual", HIP_BENCH, "--stock", BUILD / "src/api/libamdhip64.so.6", "start-cpu")
         self.assertEqual(result.returncode, 1)
         self.assertIn("is libhip, not AMD's runtime", result.stderr)
+
+    def test_bus_counts_of_raw_hsa(self):
+        """hsa_module.c rings once for each packet, gives each both system fences, and ends a batch with one more."""
+        flags = ["--bus", "--no-counts", "--rounds=1", f"--module=raw={BUILD}/tools/hip-bench/libhip-bench-hsa.so"]
+        bus = results_of(self.json_of(HIP_RUN, "--gpu=virtual", HIP_BENCH, *flags, "launch"), "raw")["launch"]["bus"]
+        for counter in ("doorbells", "aql_packets", "system_acquires", "system_releases"):
+            self.assertEqual(bus[counter], round(513 / 512, 3), counter)
+        self.assertEqual([bus["barriers"], bus["bar_reads"], bus["bar_writes"]], [0, 0, 0])
+
+    def test_report(self):
+        report = [HIP_BENCH, "--report", "--libhip-only", "--rounds=1", "chevron-struct"]
+        text = self.output_of(HIP_RUN, "--gpu=virtual", *report)
+        self.assertRegex(text, r"(?s)^# Report of libhip .*Linux.*self-test passed.*HIP +7\.16.*struct by value +\d")
+        self.assertEqual(text.count("````\n"), 4)
+
+        broken = run(HIP_RUN, "--gpu=virtual", "--no-execute", *report)
+        self.assertIn("**The self-test failed**", broken.stdout)
+        self.assertEqual(broken.returncode, 2)
 
 
 class Counts(ToolTest):

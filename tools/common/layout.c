@@ -4,6 +4,7 @@
 #include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <unistd.h>
 
 #include "common/cli.h"
@@ -41,18 +42,25 @@ static char *find_in(const char *base, const char *folder, const char *file)
     return NULL;
 }
 
+char *layout_own_folder(void)
+{
+    /* AT_BASE is 0 when the loader was run as a command, and /proc/self/exe is then the loader. */
+    const char *name = getauxval(AT_BASE) ? "/proc/self/exe" : (const char *)getauxval(AT_EXECFN);
+    char *self = realpath(name, NULL);
+    if (!self)
+        cli_fail("cannot read %s: %s (is /proc mounted?)", name, strerror(errno));
+    return dirname(self);
+}
+
 char *layout_need(enum layout_part part)
 {
-    char *self = realpath("/proc/self/exe", NULL);
-    if (!self)
-        cli_fail("cannot read /proc/self/exe: %s (is /proc mounted?)", strerror(errno));
-    const char *base = dirname(self);
+    char *base = layout_own_folder();
     char *build_marker = find_in(base, "../common", "layout_config.h");
     char *path = find_in(base, build_marker ? parts[part].build_folder : INSTALLED_PRIVATE_LIBDIR, parts[part].file);
     if (!path)
         cli_fail("%s (%s) is missing from this %s of libhip", parts[part].purpose, parts[part].file,
                  build_marker ? "build" : "installation");
     free(build_marker);
-    free(self);
+    free(base);
     return path;
 }

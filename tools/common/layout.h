@@ -15,5 +15,8 @@ enum layout_part {
     LAYOUT_BENCH_HSA,
 };
 
+/* The absolute path of the folder that holds the running tool, which the caller frees. */
+char *layout_own_folder(void);
+
 /* The absolute path of the part's file, which the caller frees. Exits with a message when it is not there. */
 char *layout_need(enum layout_part part);

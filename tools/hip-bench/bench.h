@@ -1,6 +1,7 @@
 /*
- * Between hip-bench and its modules. A module is a shared library that does the work of some rows on one interface:
- * HIP, raw HSA or CUDA. Each row runs in a process of its own, so a row frees nothing and may keep state in statics.
+ * The interface between hip-bench and its modules. A module is a shared library that does the work of some rows on one
+ * interface: HIP, raw HSA or CUDA. Each row runs in a process of its own, so a row frees nothing and may keep state in
+ * statics.
  */
 #pragma once
 
@@ -32,7 +33,7 @@ struct bench_module {
 
 extern const struct bench_module bench_module;
 
-/* hip-bench gives these to modules. The first two end the row. */
+/* hip-bench defines these for modules to call. The first two end the row's process. */
 __attribute__((__noreturn__, format(printf, 1, 2))) void bench_fail(const char *format, ...);
 __attribute__((__noreturn__)) void bench_not_supported(const char *call);
 double bench_thread_seconds(void);

@@ -105,7 +105,7 @@ static void launch_record_wait(void)
     wait_on_other_stream();
 }
 
-/* The other stream's kernel counts right only if it comes after all those that it has waited for. */
+/* The count is not atomic, so it comes out right only if the other stream's kernel ran after all that it waited for. */
 static void verify_waits(uint64_t calls)
 {
     launch_record_wait();

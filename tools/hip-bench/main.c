@@ -4,7 +4,9 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "bug_report.h"
 #include "common/cli.h"
+#include "common/probe.h"
 #include "measure.h"
 #include "report.h"
 
@@ -20,24 +22,27 @@ static const char help[] =
     "\n"
     "  --list              print the names of the rows\n"
     "  --json              print JSON instead of tables\n"
+    "  --report            print a bug report: versions, hip-info's self-test, and times\n"
     "  --stock FILE        AMD's libamdhip64; its ROCr serves all three (default: search for it)\n"
     "  --libhip-only       leave out AMD's runtime and raw HSA\n"
     "  --rounds N          time each row N times and take the median (default 3)\n"
     "  --count-all         single-step the large graphs too, which takes minutes\n"
     "  --no-counts         measure time only, without single-stepping\n"
+    "  --bus               also count doorbells, BAR accesses, interrupts, cache flushes and barriers\n"
     "  --functions         print on stderr which functions the instructions belong to\n"
     "  --module NAME=FILE  compare these modules instead; repeat it for each\n"
     "  -h, --help          print this text\n"
     "  --version           print the version\n"
     "\n"
-    "The exit status is 1 if a row failed, and 2 if hip-bench could not run.\n";
+    "The exit status is 1 if a row or the self-test failed, and 2 if hip-bench could not run.\n";
 
 static const struct option flags[] = {
     {"list", no_argument, NULL, 'l'},         {"json", no_argument, NULL, 'j'},
     {"stock", required_argument, NULL, 's'},  {"libhip-only", no_argument, NULL, 'o'},
     {"rounds", required_argument, NULL, 'r'}, {"no-counts", no_argument, NULL, 'n'},
     {"count-all", no_argument, NULL, 'A'},    {"functions", no_argument, NULL, 'f'},
-    {"module", required_argument, NULL, 'm'}, CLI_COMMON_FLAGS,
+    {"module", required_argument, NULL, 'm'}, {"bus", no_argument, NULL, 'b'},
+    {"report", no_argument, NULL, 'R'},       CLI_COMMON_FLAGS,
 };
 
 struct request {
@@ -45,6 +50,9 @@ struct request {
     const char *stock;
     bool libhip_only;
     bool json;
+    bool bus;
+    bool report;
+    unsigned rounds; /* 0 unless the user chose */
 };
 
 static noreturn void list_rows(void)
@@ -69,7 +77,7 @@ static void read_flag(int flag, struct request *request, struct run *run)
         request->libhip_only = true;
         break;
     case 'r':
-        run->rounds = (unsigned)cli_number("--rounds", optarg, 1, MAX_ROUNDS);
+        run->rounds = request->rounds = (unsigned)cli_number("--rounds", optarg, 1, MAX_ROUNDS);
         break;
     case 'A':
         request->method.count_all = true;
@@ -79,6 +87,12 @@ static void read_flag(int flag, struct request *request, struct run *run)
         break;
     case 'f':
         request->method.functions = true;
+        break;
+    case 'b':
+        request->bus = true;
+        break;
+    case 'R':
+        request->report = true;
         break;
     case 'm':
         subjects_add_module(&run->subjects, optarg);
@@ -116,6 +130,11 @@ static struct request read_arguments(int argc, char **argv, struct run *run)
     }
     if (!run->result_count)
         select_rows("*", run);
+    if (request.report && (request.json || request.method.functions || request.method.count_all))
+        cli_fail("--report gives times as text, so it cannot go with --json, --functions or --count-all");
+    request.method.count &= !request.report;
+    if (request.bus && !probe_on_virtual_gpu())
+        cli_fail("only the virtual GPU counts the bus: run \"hip-run --gpu virtual hip-bench --bus\"");
     if (request.method.functions && !request.method.count)
         cli_fail("--functions needs the counts, so it cannot go with --no-counts");
     if (run->subjects.count && (request.stock || request.libhip_only))
@@ -149,6 +168,22 @@ static void measure_row(const struct run *run, struct method method, struct resu
     }
 }
 
+/* Watching the bus slows every access to it, so this takes a process of its own. */
+static void count_bus(const struct run *run, struct result *result)
+{
+    for (size_t i = 0; i < run->subjects.count && !result->row->unit; i++) {
+        struct measurement *first = &result->cells[i].first;
+        struct measurement watched;
+        if (first->outcome != OUTCOME_MEASURED)
+            continue;
+        worker_measure(&run->subjects.items[i], result->row, (struct method){.bus = true}, &watched);
+        if (watched.outcome == OUTCOME_MEASURED)
+            first->bus = watched.bus;
+        else
+            *first = watched;
+    }
+}
+
 static bool note_failures(const struct run *run, const struct result *result)
 {
     bool failed = false;
@@ -162,7 +197,7 @@ static bool note_failures(const struct run *run, const struct result *result)
     return failed;
 }
 
-/* When nothing starts, say so once and not for every row. */
+/* If no subject can run a kernel, this says so once and exits, so that each row does not repeat it. */
 static void check_start(const struct run *run)
 {
     struct measurement measurement = {0};
@@ -184,16 +219,20 @@ int main(int argc, char **argv)
     struct request request = read_arguments(argc, argv, &run);
     if (!run.subjects.count)
         subjects_add_usual(&run.subjects, request.stock, request.libhip_only);
+    bool failed = request.report && !bug_report_begin(&run.subjects, request.rounds);
     check_start(&run);
 
-    bool failed = false;
     for (size_t i = 0; i < run.result_count; i++) {
         if (isatty(STDERR_FILENO))
             cli_note("row %zu of %zu: %s", i + 1, run.result_count, run.results[i].row->title);
         measure_row(&run, request.method, &run.results[i]);
+        if (request.bus)
+            count_bus(&run, &run.results[i]);
         failed |= note_failures(&run, &run.results[i]);
     }
-    if (request.json)
+    if (request.report)
+        bug_report_end(&run);
+    else if (request.json)
         report_json(&run);
     else
         report_tables(&run);

@@ -13,9 +13,10 @@ enum {
     WARM_UP_CALLS = 3,
     MIN_SAMPLES = 3,
     MAX_BATCHES = 25,
-    /* So few that no ring fills up: a wait for room would measure the GPU. */
+    /* A batch queues so few packets that no ring fills up, since a wait for room would measure the GPU. */
     MAX_PACKETS_IN_FLIGHT = 512,
     MAX_CALLS_IN_BATCH = 100000,
+    MIN_BUS_CALLS = 4,
     MAX_COUNTED_WAITS = 24,
     MAX_COUNTED_INSTRUCTIONS = 80000,
 };
@@ -115,8 +116,8 @@ static double time_calls(const struct bench_work *work, const struct row *row, u
 }
 
 /*
- * The mean over many calls, which takes in the costs that come only now and then. For a call that waits it is the
- * cheapest one, since any other may have spun on a GPU that was late.
+ * The counts are the mean of many calls, which includes costs that come only now and then. For a call that waits they
+ * are those of the cheapest call, since any other may have spun while the GPU was late.
  */
 static uint64_t count_calls(const struct bench_work *work, const struct row *row, struct measurement *measurement)
 {
@@ -142,6 +143,22 @@ static uint64_t count_calls(const struct bench_work *work, const struct row *row
 
     for (int kind = 0; kind < STEP_COUNTS; kind++)
         measurement->counts[kind] = row->settle_ms ? (double)least[kind] : (double)sums[kind] / (double)calls;
+    return calls;
+}
+
+/* The wait at the end of the batch counts too, since a runtime may leave a fence or a doorbell until then. */
+uint64_t measure_bus(const struct bench_work *work, const struct row *row, struct bus_counts *each_call)
+{
+    uint64_t size = row->time_only ? 0 : row->settle_ms ? MAX_COUNTED_WAITS : most_calls_in_flight(row);
+    uint64_t calls = 0;
+
+    size = size < MIN_BUS_CALLS ? MIN_BUS_CALLS : size;
+    time_batch(work, WARM_UP_CALLS, &calls);
+    struct bus_counts before = bus_read();
+    time_batch(work, size, &calls);
+    *each_call = bus_read();
+    for (size_t i = 0; i < each_call->count; i++)
+        each_call->values[i] = (each_call->values[i] - before.values[i]) / (double)size;
     return calls;
 }
 

@@ -4,7 +4,8 @@
 #include "bench.h"
 #include "worker.h"
 
-/* Gives the number of calls that it made. */
+/* These two give the number of calls that they made. */
+uint64_t measure_bus(const struct bench_work *work, const struct row *row, struct bus_counts *each_call);
 uint64_t measure_calls(const struct bench_work *work, const struct row *row, const char *subject, struct method method,
                        struct measurement *measurement);
 

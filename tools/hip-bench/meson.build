@@ -1,6 +1,8 @@
 # The driver and the HIP rows know no platform. The NVIDIA platform builds them too.
 bench_include = include_directories('.')
 bench_driver_sources = files(
+  'bug_report.c',
+  'bus.c',
   'catalog.c',
   'main.c',
   'measure.c',

@@ -6,7 +6,9 @@
 
 #include "bench.h"
 
-/* The driver also serves machines with no HSA headers, so queues and agents appear here as what the ABI passes. */
+/*
+ * hip-bench also builds on machines with no HSA headers, so these prototypes use the plain types that the ABI passes.
+ */
 int hsa_queue_create(uint64_t agent, uint32_t size, uint32_t type, void *callback, void *data, uint32_t private_size,
                      uint32_t group_size, void **queue);
 int hsa_queue_destroy(void *queue);

@@ -1,4 +1,4 @@
-/* Counts AQL packets from outside any runtime, by standing in front of ROCr's calls that make and destroy queues. */
+/* Counts AQL packets from outside any runtime, by interposing ROCr's calls that make and destroy queues. */
 #pragma once
 
 #include <stdbool.h>

@@ -46,7 +46,6 @@ void program_start(unsigned layers)
     int version = 0;
 
     CHECK(hipRuntimeGetVersion(&version));
-    /* libhip's drop-in reports HIP 6, so this is AMD's 5.2. */
     if (version < FIRST_HIP_WITH_CODE_OBJECT_5)
         bench_not_supported("code object version 5");
 

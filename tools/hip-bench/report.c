@@ -9,6 +9,7 @@
 
 enum {
     TITLE_WIDTH = 46,
+    SUBJECT_WIDTH = 8,
     CELL_WIDTH = 14,
     WIDE_CELL_WIDTH = 26,
 };
@@ -101,6 +102,33 @@ static void print_table(const struct run *run, enum table table, const char *hea
     }
 }
 
+/* One line for each subject of a row, with a column for each counter. */
+static void print_bus(const struct run *run)
+{
+    bool started = false;
+
+    for (const struct result *result = run->results; result < run->results + run->result_count; result++) {
+        const char *title = result->row->title;
+        for (size_t i = 0; i < run->subjects.count; i++) {
+            const struct bus_counts *bus = &result->cells[i].first.bus;
+            if (!bus->count)
+                continue;
+            if (!started) {
+                printf("\n%-*s", TITLE_WIDTH + SUBJECT_WIDTH, "On the bus, for each call");
+                for (size_t counter = 0; counter < bus->count; counter++)
+                    printf(" %s", bus->names[counter]);
+                putchar('\n');
+                started = true;
+            }
+            printf("  %-*s%-*s", TITLE_WIDTH - 2, title, SUBJECT_WIDTH, run->subjects.items[i].name);
+            for (size_t counter = 0; counter < bus->count; counter++)
+                printf(" %*g", (int)strlen(bus->names[counter]), hundredths(bus->values[counter]));
+            putchar('\n');
+            title = "";
+        }
+    }
+}
+
 void report_tables(const struct run *run)
 {
     printf("hip-bench %s: %s\n", LIBHIP_VERSION,
@@ -112,12 +140,16 @@ void report_tables(const struct run *run)
         printf("%s\n  device   %s\n", subject->name, found->device[0] ? found->device : "none");
         if (found->runtime[0])
             printf("  runtime  %s\n", found->runtime);
+        if (found->version)
+            printf("  HIP      %d.%d.%d\n", found->version / 10000000, found->version / 100000 % 100,
+                   found->version % 100000);
         if (found->rocr[0])
             printf("  ROCr     %s\n", found->rocr);
     }
     print_table(run, TABLE_INSTRUCTIONS, "Instructions of the calling thread");
     print_table(run, TABLE_TIME, "CPU time of the calling thread (ns)");
     print_table(run, TABLE_EVENTS, "Packets/DMA/atomics/mallocs/system calls");
+    print_bus(run);
     print_table(run, TABLE_FIGURES, "Other costs");
 }
 
@@ -138,6 +170,12 @@ static json_t *cell_json(const struct row *row, const struct cell *cell)
         json_object_set_new(object, "packets", json_figure(cell->first.packets));
         for (int kind = 0; kind < STEP_COUNTS; kind++)
             json_object_set_new(object, count_names[kind], json_figure(cell->first.counts[kind]));
+    }
+    if (cell->first.bus.count) {
+        json_t *bus = json_object();
+        for (size_t i = 0; i < cell->first.bus.count; i++)
+            json_object_set_new(bus, cell->first.bus.names[i], json_figure(cell->first.bus.values[i]));
+        json_object_set_new(object, "bus", bus);
     }
     return object;
 }
@@ -161,8 +199,9 @@ void report_json(const struct run *run)
     for (size_t i = 0; i < run->subjects.count; i++) {
         const struct measurement *found = identity(run, i);
         set_for_subject(subjects, &run->subjects.items[i],
-                        json_pack("{s:o, s:o, s:o}", "device", text_or_null(found->device), "runtime",
-                                  text_or_null(found->runtime), "rocr", text_or_null(found->rocr)));
+                        json_pack("{s:o, s:i, s:o, s:o}", "device", text_or_null(found->device), "hip_version",
+                                  found->version, "runtime", text_or_null(found->runtime), "rocr",
+                                  text_or_null(found->rocr)));
     }
 
     json_t *rows = json_object();

@@ -45,7 +45,7 @@ static struct {
     void (*visit)(uintptr_t address);
 } stepper;
 
-/* A new thread inherits the trap flag. */
+/* A new thread inherits the trap flag, so on_trap() clears it in every thread but the one that this marks. */
 static _Thread_local bool is_stepped;
 
 /*
@@ -78,7 +78,10 @@ static bool is_atomic(const unsigned char *code)
     return exchange && code[1] < 0xc0; /* with memory, it is locked even without the prefix */
 }
 
-/* A trap while SIGTRAP is blocked kills the process, and pthread_create blocks every signal. So we serve this call. */
+/*
+ * A trap while SIGTRAP is blocked kills the process, and pthread_create blocks every signal. So the stepper carries out
+ * that system call itself, and leaves SIGTRAP unblocked.
+ */
 static void serve_sigprocmask(ucontext_t *context)
 {
     greg_t *registers = context->uc_mcontext.gregs;

@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <libgen.h>
 #include <link.h>
 #include <stdlib.h>
 #include <string.h>
@@ -69,9 +70,10 @@ void subjects_add_usual(struct subjects *subjects, const char *stock, bool libhi
 {
     const char *hip_module = layout_need(LAYOUT_BENCH_HIP);
     stock = stock ? existing_file("--stock", stock) : libhip_only ? NULL : find_stock();
+    const char *newest = cli_format("%s/libamdhip64.so.7", dirname(layout_need(LAYOUT_DROPINS)));
     const char *rocr = stock ? worker_rocr_of(stock) : NULL;
 
-    add(subjects, (struct subject){"libhip", hip_module, layout_need(LAYOUT_DROPINS), rocr, true});
+    add(subjects, (struct subject){"libhip", hip_module, newest, rocr, true});
     if (libhip_only)
         return;
     if (stock)

@@ -56,7 +56,10 @@ static void run_child(void (*work)(const void *), const void *argument)
     child_run(work, argument, TIME_LIMIT_SECONDS, shared->problem, sizeof(shared->problem));
 }
 
-/* `path` is absolute. Without the prefix, hip-run would give libhip in the place of AMD's runtime. */
+/*
+ * `path` is absolute. AUDITOR_KEEP_PREFIX is put before it, since hip-run would otherwise give libhip in the place of
+ * AMD's runtime.
+ */
 static void *load(const char *path)
 {
     char *kept = cli_format(AUDITOR_KEEP_PREFIX "%s", path);
@@ -85,6 +88,9 @@ static void check_libraries(const struct subject *subject)
 {
     probe_provider("hipLaunchKernel", shared->runtime);
     probe_provider("hsa_init", shared->rocr);
+    int (*get_version)(int *) = dlsym(RTLD_DEFAULT, "hipRuntimeGetVersion");
+    if (get_version)
+        get_version(&shared->version);
     expect_file(subject->runtime, shared->runtime);
     expect_file(subject->rocr, shared->rocr);
     if (subject->runtime && (dl_iterate_phdr(is_libhip_core, NULL) != 0) != subject->is_libhip)
@@ -102,6 +108,8 @@ static const struct bench_work *find_work(const struct bench_module *module, con
 
 static enum outcome measure(const struct subject *subject, const struct row *row, struct method method)
 {
+    if (method.bus)
+        bus_watch();
     if (subject->rocr)
         load(subject->rocr);
     if (subject->runtime)
@@ -128,6 +136,8 @@ static enum outcome measure(const struct subject *subject, const struct row *row
         work->set_up();
     if (work->figure)
         shared->value = work->figure();
+    else if (method.bus)
+        calls = measure_bus(work, row, &shared->bus);
     else
         calls = measure_calls(work, row, subject->name, method, shared);
     if (work->verify)

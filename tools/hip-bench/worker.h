@@ -3,6 +3,7 @@
 
 #include <limits.h>
 
+#include "bus.h"
 #include "catalog.h"
 #include "stepper.h"
 #include "subjects.h"
@@ -15,9 +16,10 @@ enum outcome {
 };
 
 struct method {
-    bool count_all; /* also the rows that are too long for it */
-    bool count;
-    bool functions;
+    bool count;     /* single-step the calls, as well as timing them */
+    bool count_all; /* do so even for the rows that are `time_only` */
+    bool functions; /* print which functions the instructions belong to */
+    bool bus;       /* count what crosses the bus, and do none of the above */
 };
 
 /* What was not measured is NAN. */
@@ -27,7 +29,9 @@ struct measurement {
     double value; /* CPU nanoseconds for each call, or the row's figure */
     double counts[STEP_COUNTS];
     double packets;
-    /* As the child found them. A library that it has not loaded is "". */
+    struct bus_counts bus; /* for each call */
+    int version;           /* of the runtime, as hipRuntimeGetVersion() gives it; 0 for none */
+    /* The device's name and the libraries' paths, as the child found them. A library that it has not loaded is "". */
     char device[256];
     char runtime[PATH_MAX];
     char rocr[PATH_MAX];
