@@ -1,4 +1,4 @@
-# The reports of hip-run --check: call stacks, files, suppressions and filters (docs/check.md).
+# The reports of hip-run --check: call stacks, files, suppressions and filters (docs/check-reports.md).
 launcher = shared_library('launcher', 'library.c', dependencies: example_dep, version: '2.1.0')
 mistakes = executable(
   'mistakes',

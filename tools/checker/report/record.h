@@ -1,4 +1,4 @@
-/* Findings as JSON, in the form that docs/check.md gives for --json. It needs report_lock(). */
+/* Findings as JSON, in the form that docs/check-reports.md gives for --json. It needs report_lock(). */
 #pragma once
 
 #include "checker/report/finding.h"

@@ -1,4 +1,4 @@
-/* Reads suppression files, whose format docs/check.md gives. hip-run and the checker share this. */
+/* Reads suppression files, whose format docs/check-reports.md gives. hip-run and the checker share this. */
 #pragma once
 
 #include <stdbool.h>
