@@ -83,7 +83,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         return -1;
     if (!group) {
         for (enum isa_target each = 0; each < TARGET_COUNT; each++)
-            codes[each] = isa_code_create(each, true);
+            codes[each] = isa_code_create(each, ISA_HOST_AVX512);
         executor = isa_executor_create(&host);
         group = isa_group_create();
     }

@@ -17,7 +17,7 @@ struct bench {
     uint32_t mode;
     uint32_t wave_size;
     uint32_t threads;
-    uint32_t portable;
+    uint32_t host_vectors; /* enum isa_host_vectors */
     uint32_t checks_waits;
     uint32_t cache_operations; /* A bit for each enum isa_cache_operation that took place. */
     uint8_t memory[65536];
@@ -98,7 +98,7 @@ static bool run_group(struct isa_group *group, struct bench *bench)
 bool bench_run(const char *target, struct bench *bench)
 {
     static struct isa_group *group;
-    struct isa_code *code = isa_code_create(find_target(target), !bench->portable);
+    struct isa_code *code = isa_code_create(find_target(target), bench->host_vectors);
     struct isa_launch launch = describe_launch(bench, isa_describe_target(find_target(target))->lds_bytes);
     const char *error = NULL;
     struct isa_dispatch *dispatch = code ? isa_dispatch_create(code, &launch, &error) : NULL;
@@ -112,7 +112,7 @@ bool bench_run(const char *target, struct bench *bench)
 
 void bench_list_opcodes(const char *target, char *text, size_t size)
 {
-    struct decoder *decoder = isa_decoder_create(isa_describe_target(find_target(target)), false);
+    struct decoder *decoder = isa_decoder_create(isa_describe_target(find_target(target)), ISA_HOST_PORTABLE);
     FILE *file = fmemopen(text, size, "w");
 
     if (!decoder || !file)

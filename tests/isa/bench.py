@@ -18,6 +18,8 @@ MODULE.bench_run.restype = ctypes.c_bool
 ADDRESS, CODE_OFFSET = 0x100000, 0x8000
 USUAL_MODE, SATURATING = 0x3F0, 1 << 23
 VGPR = 256
+PORTABLE, AVX2, AVX512 = range(3)
+HOST_VECTORS = PORTABLE if os.environ.get("VGPU_AVX2") == "0" else AVX512
 
 
 class Bench(ctypes.Structure):
@@ -26,7 +28,7 @@ class Bench(ctypes.Structure):
     _fields_ = (
         ("v", ctypes.c_uint32 * 64 * 512),
         ("s", ctypes.c_uint32 * 126),
-        *((name, ctypes.c_uint32) for name in ("scc", "mode", "lanes", "threads", "portable")),
+        *((name, ctypes.c_uint32) for name in ("scc", "mode", "lanes", "threads", "host_vectors")),
         *((name, ctypes.c_uint32) for name in ("checks_waits", "cache_operations")),
         ("memory", ctypes.c_uint8 * 65536),
         ("lds", ctypes.c_uint8 * 163840),
@@ -35,7 +37,7 @@ class Bench(ctypes.Structure):
 
     def __init__(self, target: str, lanes: int = 0) -> None:
         lanes = lanes or (64 if target.startswith("gfx9") else 32)
-        super().__init__(mode=USUAL_MODE, lanes=lanes, threads=lanes, portable=os.environ.get("VGPU_AVX2") == "0")
+        super().__init__(mode=USUAL_MODE, lanes=lanes, threads=lanes, host_vectors=HOST_VECTORS)
         self.target = target
         self.random = random.Random(1)
         for array in self.v, self.memory, self.lds:

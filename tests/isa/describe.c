@@ -87,7 +87,7 @@ int main(int argc, char **argv)
         fprintf(stderr, "usage: %s TARGET [--rows]\n", argv[0]);
         return 2;
     }
-    struct decoder *decoder = isa_decoder_create(isa_describe_target(target), true);
+    struct decoder *decoder = isa_decoder_create(isa_describe_target(target), ISA_HOST_AVX512);
     if (!decoder)
         return 1;
     if (argc > 2)

@@ -296,6 +296,12 @@ static void read_failing_ioctl(struct settings *settings)
                  value);
 }
 
+static enum isa_host_vectors read_host_vectors(void)
+{
+    enum isa_host_vectors widest = read_switch("VGPU_AVX512", true) ? ISA_HOST_AVX512 : ISA_HOST_AVX2;
+    return read_switch("VGPU_AVX2", true) ? widest : ISA_HOST_PORTABLE;
+}
+
 static uint64_t usable_cores(void)
 {
     cpu_set_t cores;
@@ -336,7 +342,7 @@ const char *settings_read(struct settings *settings)
         .execute = read_switch("VGPU_EXECUTE", true),
         .strict = strict,
         .trap_stores = read_switch("VGPU_TRAP_STORES", false),
-        .may_use_avx2 = read_switch("VGPU_AVX2", true),
+        .host_vectors = read_host_vectors(),
     };
     read_gpus(settings);
     read_failing_ioctl(settings);

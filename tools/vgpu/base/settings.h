@@ -53,7 +53,7 @@ struct settings {
     bool execute;
     bool strict;
     bool trap_stores;
-    bool may_use_avx2;
+    enum isa_host_vectors host_vectors;
 
     /* What the seed chooses when `strict` is set. */
     bool needs_doorbell;

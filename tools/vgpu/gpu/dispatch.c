@@ -150,7 +150,7 @@ struct dispatch *dispatch_create(struct packet *packet)
     const char *error = NULL;
 
     if (!queue->gpu->code)
-        queue->gpu->code = require_memory(isa_code_create(queue->gpu->chip->target, vgpu.settings.may_use_avx2));
+        queue->gpu->code = require_memory(isa_code_create(queue->gpu->chip->target, vgpu.settings.host_vectors));
     dispatch->packet = packet;
     dispatch->packet_copy = __builtin_ctz(~queue->running);
     queue->running |= 1U << dispatch->packet_copy;

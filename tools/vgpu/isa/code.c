@@ -27,14 +27,14 @@ struct isa_code {
     struct code_cache *current;
 };
 
-struct isa_code *isa_code_create(enum isa_target target, bool may_use_avx2)
+struct isa_code *isa_code_create(enum isa_target target, enum isa_host_vectors widest)
 {
     struct isa_code *code = calloc(1, sizeof(*code));
     if (!code)
         return NULL;
 
     pthread_mutex_init(&code->lock, NULL);
-    code->decoder = isa_decoder_create(isa_describe_target(target), may_use_avx2);
+    code->decoder = isa_decoder_create(isa_describe_target(target), widest);
     if (!code->decoder) {
         isa_code_destroy(code);
         return NULL;

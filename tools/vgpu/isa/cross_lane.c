@@ -3,14 +3,11 @@
 #include "control.h"
 #include "decode.h"
 
+#include <pthread.h>
+
 #define NO_LANE (-1)
 
 /* ---- DPP ---- */
-
-static unsigned lane_in_quad(unsigned selectors, unsigned lane)
-{
-    return (lane & ~3U) | (selectors >> 2 * (lane % 4) & 3);
-}
 
 static int whole_wave_source(unsigned control, int lane)
 {
@@ -61,6 +58,23 @@ ISA_INLINE int dpp_source(const struct dpp *dpp, int lane)
     }
 }
 
+int8_t isa_dpp_sources[DPP_CONTROLS][LANES];
+
+static void fill_dpp_sources(void)
+{
+    for (uint32_t control = 0; control < DPP_CONTROLS; control++) {
+        for (int lane = 0; lane < LANES; lane++)
+            isa_dpp_sources[control][lane] =
+                (int8_t)dpp_source(&(struct dpp){.kind = DPP_16, .control = control}, lane);
+    }
+}
+
+void isa_prepare_dpp(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, fill_dpp_sources);
+}
+
 uint64_t isa_permute_source(const struct wave *wave, const struct dpp *dpp, unsigned words, const uint32_t *from,
                             plane *to)
 {
@@ -88,21 +102,6 @@ static void write_lanes(struct wave *wave, unsigned index, const uint32_t *value
         unsigned lane = take_lane(&lanes);
         wave->vgprs[index][lane] = values[lane];
     }
-}
-
-static unsigned swizzle_source(uint32_t pattern, unsigned lane)
-{
-    unsigned half = lane & 32;
-    unsigned mask = field(pattern, 4, 0);
-    unsigned amount = field(pattern, 9, 5);
-
-    if (pattern >= 0xe000)
-        return half | reverse_bits(lane) >> 27 >> __builtin_popcount(mask) | (lane & mask);
-    if (pattern >= 0xc000)
-        return half | (lane & mask) | ((bit(pattern, 10) ? lane - amount : lane + amount) & ~mask & 31);
-    if (pattern >= 0x8000)
-        return lane_in_quad(pattern, lane);
-    return half | (((lane & mask) | amount) ^ field(pattern, 14, 10));
 }
 
 void isa_run_swizzle(struct wave *wave, const struct instruction *instruction)

@@ -298,4 +298,6 @@ void isa_decode(const struct decoder *decoder, struct instruction *instruction, 
         instruction->run = run_unsupported;
     else if (decoding.invalid)
         instruction->run = run_invalid;
+    else if (layout->encoding != ENCODING_VOPD)
+        choose_quick_handler(decoder, instruction);
 }

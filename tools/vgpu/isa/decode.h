@@ -14,10 +14,13 @@ struct lane_backend {
     instruction_handler *run_packed;
     instruction_handler *run_dual;
     instruction_handler *run_on_scalars;
+    /* May replace a decoded instruction's handler and kernel with those of quick/. NULL in the portable back end. */
+    void (*choose_quick_handler)(struct instruction *instruction);
 };
 
 extern const struct lane_backend isa_backend_portable;
 extern const struct lane_backend isa_backend_avx2;
+extern const struct lane_backend isa_backend_avx512;
 
 extern const struct meaning_table isa_scalar_meanings;
 extern const struct meaning_table isa_control_meanings;
@@ -33,7 +36,7 @@ struct decoder {
 };
 
 /* Release it with free(). */
-struct decoder *isa_decoder_create(const struct target *target, bool may_use_avx2);
+struct decoder *isa_decoder_create(const struct target *target, enum isa_host_vectors widest);
 
 /*
  * Decodes `instruction->words` into the rest of a zeroed instruction. Words past its `length` may hold anything. What
@@ -80,6 +83,12 @@ unsigned isa_cache_flags(bool glc, bool slc, bool dlc);
 unsigned isa_scope_flags(const struct decoding *decoding, unsigned policy);
 /* What to add to the number of a data register, if that bit of the instruction may name an accumulation register. */
 unsigned isa_data_bank(const struct decoding *decoding, unsigned accumulation_bit);
+
+ISA_INLINE void choose_quick_handler(const struct decoder *decoder, struct instruction *instruction)
+{
+    if (decoder->backend->choose_quick_handler)
+        decoder->backend->choose_quick_handler(instruction);
+}
 
 ISA_INLINE struct operand register_operand(enum register_file file, unsigned index, unsigned words)
 {

@@ -1,4 +1,5 @@
 /* The vector ALU's encodings. Their many kinds of modifier all become a selection and flags on each operand. */
+#include "cross_lane.h"
 #include "decode.h"
 #include "wave.h"
 
@@ -148,6 +149,7 @@ static unsigned decode_dpp(struct decoding *decoding, unsigned announced)
             .bank_mask = field(word, 27, 24),
             .row_mask = field(word, 31, 28),
         };
+        isa_prepare_dpp();
         decoding->invalid |= !dpp_control_exists(instruction->dpp.control, decoding->generation >= 10);
     } else {
         instruction->dpp = (struct dpp){
@@ -510,6 +512,7 @@ static void decode_one_of_dual(struct decoding *decoding, unsigned destination, 
     decode_result(decoding, destination);
     decode_sources(decoding, numbers);
     choose_handler(decoding);
+    choose_quick_handler(decoding->decoder, decoding->instruction);
 }
 
 /* One destination is even and the other odd, so the second lacks its lowest bit. */
@@ -529,5 +532,6 @@ void isa_decode_dual(struct decoding *decoding, struct instruction *partner)
     }
     decoding->has_literal |= second.has_literal;
     decoding->invalid |= !second.opcode || second.invalid;
+    instruction->run_first = instruction->run;
     instruction->run = decoding->decoder->backend->run_dual;
 }

@@ -15,15 +15,25 @@ struct meaning_index {
     size_t count;
 };
 
-static const struct lane_backend *best_backend(void)
+static const struct lane_backend *best_backend(enum isa_host_vectors widest)
 {
 #if defined(__x86_64__)
     unsigned leaf[4];
     bool has_f16c = __get_cpuid(1, &leaf[0], &leaf[1], &leaf[2], &leaf[3]) && (leaf[2] & bit_F16C);
 
     __builtin_cpu_init();
-    if (has_f16c && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
+    bool has_avx2 = has_f16c && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
+                    __builtin_cpu_supports("bmi") && __builtin_cpu_supports("bmi2");
+    bool has_avx512 = has_avx2 && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
+                      __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl") &&
+                      __builtin_cpu_supports("avx512cd");
+
+    if (has_avx512 && widest >= ISA_HOST_AVX512)
+        return &isa_backend_avx512;
+    if (has_avx2 && widest >= ISA_HOST_AVX2)
         return &isa_backend_avx2;
+#else
+    (void)widest;
 #endif
     return &isa_backend_portable;
 }
@@ -80,9 +90,9 @@ static void add_rows(struct decoder *decoder, const struct meaning_index *index)
     }
 }
 
-struct decoder *isa_decoder_create(const struct target *target, bool may_use_avx2)
+struct decoder *isa_decoder_create(const struct target *target, enum isa_host_vectors widest)
 {
-    const struct lane_backend *backend = may_use_avx2 ? best_backend() : &isa_backend_portable;
+    const struct lane_backend *backend = best_backend(widest);
     struct meaning_index index;
     size_t rows = 0;
 

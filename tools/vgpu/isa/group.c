@@ -8,7 +8,7 @@
 #define WAVE_STRIDE (VGPR_STORAGE + 9)
 #define NOISE_BYTES 16384
 
-static uint8_t noise[2 * NOISE_BYTES];
+static uint8_t noise[2 * NOISE_BYTES] PLANE_ALIGNED;
 static pthread_once_t noise_once = PTHREAD_ONCE_INIT;
 
 /* SplitMix64 */
@@ -33,9 +33,21 @@ static void make_noise(void)
 static void fill_with_noise(void *memory, size_t size, uint64_t *random)
 {
     for (size_t done = 0; done < size; done += NOISE_BYTES) {
-        size_t start = next_random(random) % NOISE_BYTES & ~(size_t)31;
+        size_t start = next_random(random) % NOISE_BYTES & ~(size_t)63;
         memcpy((uint8_t *)memory + done, noise + start, size - done < NOISE_BYTES ? size - done : NOISE_BYTES);
     }
+}
+
+/* A wave32 never reads the upper half of a plane, so it is spared that half's noise. */
+static void fill_registers(plane *registers, uint32_t count, uint32_t lanes, uint64_t *random)
+{
+    if (lanes == LANES) {
+        fill_with_noise(registers, count * sizeof(plane), random);
+        return;
+    }
+    size_t start = next_random(random) % NOISE_BYTES & ~(size_t)63;
+    for (size_t i = 0; i < count; i++)
+        memcpy(registers[i], noise + (start + i * sizeof(plane) / 2) % NOISE_BYTES, sizeof(plane) / 2);
 }
 
 struct isa_group *isa_group_create(void)
@@ -152,7 +164,7 @@ static void start_wave(struct isa_group *group, uint32_t number, uint32_t scratc
     if (dispatch->launch.checks_waits)
         wave->waits = memset(&group->waits[number], 0, sizeof(*wave->waits));
     fill_with_noise(wave->sgprs, SGPR_EXEC * sizeof(uint32_t), random);
-    fill_with_noise(wave->vgprs, (dispatch->shape.vgprs - dispatch->accumulation_vgprs) * sizeof(plane), random);
+    fill_registers(wave->vgprs, dispatch->shape.vgprs - dispatch->accumulation_vgprs, wave_size, random);
     fill_with_noise(wave->vgprs + AGPR_BASE, dispatch->accumulation_vgprs * sizeof(plane), random);
     set_scalar_registers(wave, scratch_offset);
     write_sgpr_pair(wave, SGPR_EXEC, low_mask(threads));

@@ -192,6 +192,7 @@ struct opcode {
     instruction_handler *run; /* With neither this nor `kernel`, the opcode is known by name only. */
     lane_kernel *kernel;
     lane_kernel *saturating_kernel;
+    const char *kernel_name; /* The meaning that `kernel` computes, which several opcodes may share. */
 };
 
 struct meaning_table {
@@ -339,6 +340,7 @@ struct instruction {
         struct memory_fields memory;
         struct matrix_fields matrix;
     };
+    instruction_handler *run_first; /* Of a dual instruction: runs its first operation alone. */
     uint64_t pc;
     uint32_t words[MAX_INSTRUCTION_WORDS];
     struct instruction *same_bucket;

@@ -93,8 +93,14 @@ struct isa_host {
 
 /* ---- Decoded code ---- */
 
-/* With `may_use_avx2`, it does so where the processor has it. */
-struct isa_code *isa_code_create(enum isa_target target, bool may_use_avx2);
+enum isa_host_vectors {
+    ISA_HOST_PORTABLE,
+    ISA_HOST_AVX2,
+    ISA_HOST_AVX512,
+};
+
+/* Kernels will run with the widest vector instructions that the processor has, up to `widest`. */
+struct isa_code *isa_code_create(enum isa_target target, enum isa_host_vectors widest);
 /* Dispatches created afterwards decode afresh. Running ones keep what they have. */
 void isa_code_drop(struct isa_code *code);
 void isa_code_destroy(struct isa_code *code);

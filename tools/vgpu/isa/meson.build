@@ -4,17 +4,23 @@ isa_args = ['-ffp-contract=off', '-fno-math-errno', '-fno-trapping-math', '-ftre
 isa_args += cc.get_supported_arguments('-fvect-cost-model=dynamic', '-Wno-pass-failed')
 isa_lane_args = isa_args + (get_option('debug') ? ['-g1'] : [])
 
+isa_lane_args += cc.get_supported_arguments('-fpeel-loops')
+
 isa_backends = {'portable': []}
 if host_machine.cpu_family() == 'x86_64'
-  isa_backends += {'avx2': ['-mavx2', '-mfma', '-mf16c']}
+  isa_avx2 = ['-mavx2', '-mfma', '-mf16c', '-mbmi', '-mbmi2']
+  isa_avx512 = ['-mavx512f', '-mavx512bw', '-mavx512cd', '-mavx512dq', '-mavx512vl', '-mprefer-vector-width=512']
+  isa_backends += {'avx2': isa_avx2, 'avx512': isa_avx2 + isa_avx512}
 endif
 
 isa_lane_objects = []
 foreach backend, flags : isa_backends
+  is_quick = backend != 'portable'
   isa_lane_objects += static_library(
     'vgpu_isa_' + backend,
-    files('lanes/alu.c', 'lanes/halves.c', 'lanes/kernels.c', 'lanes/matrix.c', 'lanes/products.c'),
-    c_args: isa_lane_args + flags + ['-DLANES_BACKEND=' + backend],
+    files('lanes/alu.c', 'lanes/kernels.c', 'lanes/matrix.c', 'lanes/products.c'),
+    is_quick ? files('quick/access.c', 'quick/floats.c', 'quick/permute.c', 'quick/plain.c') : [],
+    c_args: [isa_lane_args, flags, '-DLANES_BACKEND=' + backend, '-DHAS_QUICK_HANDLERS=@0@'.format(is_quick.to_int())],
     gnu_symbol_visibility: 'hidden',
     pic: true,
   ).extract_all_objects(recursive: false)

@@ -9,7 +9,7 @@
 
 /* One vector register, or a temporary of that shape. A 64-bit value takes two in a row. */
 typedef uint32_t plane[LANES];
-#define PLANE_ALIGNED __attribute__((aligned(32)))
+#define PLANE_ALIGNED __attribute__((aligned(64)))
 
 /* Every register that an instruction can name, and room for the widest operand at the last: no access needs a check. */
 #define VGPR_STORAGE (2 * AGPR_BASE + 32)
@@ -119,7 +119,7 @@ struct isa_group {
     uint32_t lds_bytes; /* Rounded up as the chip allocates it. */
 };
 
-#define TLB_ENTRIES 64
+#define TLB_ENTRIES 256
 
 struct isa_executor {
     const struct isa_host *host;

@@ -1,11 +1,9 @@
 /* Runs a vector ALU instruction: prepares its sources, calls its row's kernel, and finishes and stores the result. */
 #include "../cross_lane.h"
-#include "../half.h"
-#include "lanes.h"
+#include "../quick/quick.h"
+#include "halves.h"
 
 #include <fenv.h>
-
-#define SIGN_BIT 0x80000000U
 
 struct workspace {
     plane sources[4][2];
@@ -13,80 +11,14 @@ struct workspace {
     plane flags;
 } PLANE_ALIGNED;
 
-/* ---- Lane masks ---- */
-
-#define BITS_FROM(n) 1U << (n), 2U << (n), 4U << (n), 8U << (n), 16U << (n), 32U << (n), 64U << (n), 128U << (n)
-static const uint32_t lane_bits[32] PLANE_ALIGNED = {BITS_FROM(0), BITS_FROM(8), BITS_FROM(16), BITS_FROM(24)};
-
-ISA_INLINE void expand_mask(uint32_t *to, uint64_t mask, unsigned halves)
-{
-    for (size_t half = 0; half < halves; half++, mask >>= 32) {
-        for_each_lane(1)
-            to[32 * half + lane] = (uint32_t)mask & lane_bits[lane] ? UINT32_MAX : 0;
-    }
-}
-
-ISA_INLINE uint64_t gather_mask(const uint32_t *flags, unsigned halves)
-{
-    uint64_t mask = 0;
-    for (size_t half = 0; half < halves; half++) {
-        uint32_t bits = 0;
-        for_each_lane(1)
-            bits |= flags[32 * half + lane] & lane_bits[lane];
-        mask |= (uint64_t)bits << 32 * half;
-    }
-    return mask;
-}
-
-ISA_INLINE void merge_lanes(uint32_t *to, const uint32_t *from, uint64_t lanes, unsigned halves)
-{
-    for (size_t half = 0; half < halves; half++, lanes >>= 32, to += 32, from += 32) {
-        for_each_lane(1) {
-            uint32_t chosen = (uint32_t)lanes & lane_bits[lane] ? UINT32_MAX : 0;
-            to[lane] = (from[lane] & chosen) | (to[lane] & ~chosen);
-        }
-    }
-}
-
-ISA_INLINE void store_result(struct wave *wave, const struct operand *result, plane *values, uint64_t lanes)
-{
-    for (unsigned word = 0; word < result->words; word++)
-        merge_lanes(wave->vgprs[result->index + word], values[word], lanes, wave->lane_count / 32);
-}
-
-ISA_INLINE void store_mask(struct wave *wave, const struct instruction *instruction, const uint32_t *flags,
-                           uint64_t lanes)
-{
-    if (instruction->mask_result.file == FILE_NONE)
-        return;
-    uint64_t mask = gather_mask(flags, wave->lane_count / 32) & lanes;
-    write_lane_mask(wave, instruction->mask_result.index, mask);
-    if (instruction->opcode->form == FORM_COMPARE_EXEC)
-        write_lane_mask(wave, SGPR_EXEC, mask);
-}
-
 /* ---- Sources ---- */
 
 ISA_INLINE const uint32_t *fetch(const struct wave *wave, const struct operand *source, plane *spare)
 {
-    if (source->file == FILE_VECTOR)
-        return wave->vgprs[source->index];
-
-    uint64_t value = read_scalar(wave, source);
-    if (source->type == TYPE_MASK) {
-        expand_mask(spare[0], value, wave->lane_count / 32);
-        return spare[0];
-    }
-    for_each_lane(2)
-        spare[0][lane] = (uint32_t)value;
-    if (source->words == 2) {
-        for_each_lane(2)
-            spare[1][lane] = (uint32_t)(value >> 32);
-    }
-    return spare[0];
+    return fetch_as(wave, source, source->type == TYPE_MASK, source->words == 2, spare, wave->lane_count / 32);
 }
 
-static void extract_part(uint32_t *to, const uint32_t *from, const struct operand *source, unsigned halves)
+ISA_INLINE void extract_part(uint32_t *to, const uint32_t *from, const struct operand *source, unsigned halves)
 {
     unsigned shift = select_shift(source->select);
     uint32_t mask = low_mask(select_width(source->select));
@@ -96,18 +28,7 @@ static void extract_part(uint32_t *to, const uint32_t *from, const struct operan
         to[lane] = ((from[lane] >> shift & mask) ^ sign) - sign;
 }
 
-static void arrange_pair(uint32_t *to, const uint32_t *from, const struct operand *source, unsigned halves)
-{
-    unsigned low = select_shift(source->select);
-    unsigned high = select_shift(source->select_high);
-    uint32_t signs = (source->modifiers & MODIFIER_NEGATE ? HALF_SIGN : 0) |
-                     (source->modifiers & MODIFIER_NEGATE_HIGH ? SIGN_BIT : 0);
-
-    for_each_lane(halves)
-        to[lane] = ((from[lane] >> low & 0xffff) | from[lane] >> high << 16) ^ signs;
-}
-
-static void change_signs(uint32_t *to, const uint32_t *from, const struct operand *source, unsigned halves)
+ISA_INLINE void change_signs(uint32_t *to, const uint32_t *from, const struct operand *source, unsigned halves)
 {
     uint32_t sign = type_is_16_bit(source->type) ? HALF_SIGN : SIGN_BIT;
     uint32_t kept = source->modifiers & MODIFIER_ABSOLUTE ? ~sign : UINT32_MAX;
@@ -144,8 +65,9 @@ static void flush_denormals(uint32_t *to, const uint32_t *from, enum operand_typ
     }
 }
 
-static const uint32_t *apply_modifiers(const struct wave *wave, const struct operand *source, const uint32_t *values,
-                                       uint32_t *spare)
+/* Here and below, `is_usual` says that has_usual_mode() holds, which leaves out most of the work. */
+ISA_INLINE const uint32_t *apply_modifiers(const struct wave *wave, const struct operand *source,
+                                           const uint32_t *values, uint32_t *spare, bool is_usual)
 {
     unsigned halves = wave->lane_count / 32;
 
@@ -162,12 +84,12 @@ static const uint32_t *apply_modifiers(const struct wave *wave, const struct ope
         change_signs(spare, values, source, halves);
         values = spare;
     }
-    if (flushes_denormals(wave->mode, source->type, MODE_DENORMAL_IN_F32)) {
+    if (!is_usual && flushes_denormals(wave->mode, source->type, MODE_DENORMAL_IN_F32)) {
         flush_denormals(spare, values, source->type, halves);
         values = spare;
     }
     if (source->type == TYPE_F16) {
-        PER_BACKEND(isa_widen_halves)(spare, values, halves);
+        widen_halves(spare, values, halves);
         values = spare;
     }
     return values;
@@ -216,10 +138,10 @@ static void scale_and_clamp(const struct instruction *instruction, uint32_t mode
     }
 }
 
-static void narrow_to_halves(uint32_t mode, uint32_t *values, unsigned halves)
+ISA_INLINE void narrow_to_halves(uint32_t mode, uint32_t *values, unsigned halves)
 {
     if (!(mode & (MODE_ROUND_F64 | MODE_F16_SATURATES))) {
-        PER_BACKEND(isa_narrow_floats)(values, halves);
+        narrow_floats(values, halves);
         return;
     }
     for (size_t lane = 0; lane < (size_t)halves * 32; lane++) {
@@ -230,22 +152,25 @@ static void narrow_to_halves(uint32_t mode, uint32_t *values, unsigned halves)
     }
 }
 
-static void compute(const struct instruction *instruction, const struct lane_operands *operands)
+ISA_INLINE void compute(const struct instruction *instruction, const struct lane_operands *operands, bool is_usual)
 {
     enum operand_type type = instruction->result.type;
 
-    call_kernel(instruction, operands);
+    if (is_usual)
+        instruction->kernel(operands);
+    else
+        call_kernel(instruction, operands);
     if (type != TYPE_F16 && type != TYPE_F32 && type != TYPE_F64)
         return;
     if (instruction->clamp || instruction->output_scale)
         scale_and_clamp(instruction, operands->mode, operands->result, operands->halves);
     if (type == TYPE_F16)
         narrow_to_halves(operands->mode, operands->result, operands->halves);
-    if (flushes_denormals(operands->mode, type, MODE_DENORMAL_OUT_F32))
+    if (!is_usual && flushes_denormals(operands->mode, type, MODE_DENORMAL_OUT_F32))
         flush_denormals(operands->result, operands->result, type, operands->halves);
 }
 
-static void insert_part(uint32_t *values, const uint32_t *old, const struct operand *result, unsigned halves)
+ISA_INLINE void insert_part(uint32_t *values, const uint32_t *old, const struct operand *result, unsigned halves)
 {
     unsigned shift = select_shift(result->select);
     uint32_t mask = low_mask(select_width(result->select));
@@ -267,50 +192,85 @@ ISA_INLINE struct lane_operands start_operands(const struct wave *wave, const st
         .halves = wave->lane_count / 32,
         .parameter = instruction->parameter,
         .mode = wave->mode,
+        .lanes = active_lanes(wave),
+        .general = instruction->opcode->kernel,
     };
 }
 
-/* gfx9 adds M0's low byte to the vector registers that its bits 12 to 15 choose. Past the file, v0 stands in. */
-ISA_INLINE struct operand indexed(const struct wave *wave, const struct operand *operand, unsigned position)
+ISA_INLINE void store_result(struct wave *wave, const struct operand *result, plane *values, uint64_t lanes)
 {
-    struct operand moved = *operand;
+    for (unsigned word = 0; word < result->words; word++)
+        merge_lanes(wave->vgprs[result->index + word], values[word], lanes, wave->lane_count / 32);
+}
+
+ISA_INLINE void store_flags(struct wave *wave, const struct instruction *instruction, const uint32_t *flags,
+                            uint64_t lanes)
+{
+    if (instruction->mask_result.file != FILE_NONE)
+        store_mask(wave, instruction, gather_mask(flags, wave->lane_count / 32) & lanes);
+}
+
+/* gfx9 adds M0's low byte to the vector registers that its bits 12 to 15 choose. Past the file, v0 stands in. */
+ISA_INLINE const struct operand *indexed(const struct wave *wave, const struct operand *operand, unsigned position,
+                                         struct operand *moved)
+{
     uint32_t m0 = wave->sgprs[SGPR_M0];
 
-    if ((wave->mode & MODE_INDEXING) && operand->file == FILE_VECTOR && bit(m0, 12 + position)) {
-        moved.index += field(m0, 7, 0);
-        moved.index = moved.index < 2 * AGPR_BASE ? moved.index : 0;
-    }
+    if (!(wave->mode & MODE_INDEXING) || operand->file != FILE_VECTOR || !bit(m0, 12 + position))
+        return operand;
+    *moved = *operand;
+    moved->index += field(m0, 7, 0);
+    moved->index = moved->index < 2 * AGPR_BASE ? moved->index : 0;
     return moved;
 }
 
-static void run_modified(struct wave *wave, const struct instruction *instruction)
+ISA_INLINE uint64_t permute_source(const struct wave *wave, const struct dpp *dpp, unsigned words, const uint32_t *from,
+                                   plane *to)
+{
+#if HAS_QUICK_HANDLERS
+    if (dpp->kind == DPP_16 && words == 1)
+        return PER_BACKEND(isa_quick_dpp)(wave, dpp, from, to[0]);
+#endif
+    return isa_permute_source(wave, dpp, words, from, to);
+}
+
+ISA_INLINE void run_with_modifiers(struct wave *wave, const struct instruction *instruction, bool is_usual)
 {
     struct workspace space;
     struct lane_operands operands = start_operands(wave, instruction, &space);
-    uint64_t lanes = active_lanes(wave);
+    struct operand moved;
 
     for (unsigned i = 0; i < instruction->source_count; i++) {
-        struct operand source = indexed(wave, &instruction->sources[i], i);
-        const uint32_t *values = fetch(wave, &source, space.sources[i]);
+        const struct operand *source =
+            is_usual ? &instruction->sources[i] : indexed(wave, &instruction->sources[i], i, &moved);
+        const uint32_t *values = fetch(wave, source, space.sources[i]);
         if (i == 0 && instruction->dpp.kind != DPP_NONE) {
-            lanes = isa_permute_source(wave, &instruction->dpp, source.words, values, space.sources[0]);
+            operands.lanes = permute_source(wave, &instruction->dpp, source->words, values, space.sources[0]);
             values = space.sources[0][0];
         }
-        operands.sources[i] = apply_modifiers(wave, &source, values, space.sources[i][0]);
+        operands.sources[i] = apply_modifiers(wave, source, values, space.sources[i][0], is_usual);
     }
-    compute(instruction, &operands);
+    compute(instruction, &operands, is_usual);
 
-    struct operand result = indexed(wave, &instruction->result, 3);
-    if (result.select < SELECT_DWORD)
-        insert_part(space.result[0], wave->vgprs[result.index], &result, operands.halves);
-    store_result(wave, &result, space.result, lanes);
-    store_mask(wave, instruction, space.flags, lanes);
+    const struct operand *result = is_usual ? &instruction->result : indexed(wave, &instruction->result, 3, &moved);
+    if (result->select < SELECT_DWORD)
+        insert_part(space.result[0], wave->vgprs[result->index], result, operands.halves);
+    store_result(wave, result, space.result, operands.lanes);
+    store_flags(wave, instruction, space.flags, operands.lanes);
+}
+
+void PER_BACKEND(isa_run_modified)(struct wave *wave, const struct instruction *instruction)
+{
+    if (has_usual_mode(wave, instruction))
+        run_with_modifiers(wave, instruction, true);
+    else
+        run_with_modifiers(wave, instruction, false);
 }
 
 static void run_plain(struct wave *wave, const struct instruction *instruction)
 {
-    if ((wave->mode ^ MODE_USUAL) & instruction->mode_bits) {
-        run_modified(wave, instruction);
+    if (!has_usual_mode(wave, instruction)) {
+        PER_BACKEND(isa_run_modified)(wave, instruction);
         return;
     }
 
@@ -325,7 +285,15 @@ static void run_plain(struct wave *wave, const struct instruction *instruction)
     instruction->kernel(&operands);
     if (lanes != wave->all_lanes)
         store_result(wave, &instruction->result, space.result, lanes);
-    store_mask(wave, instruction, space.flags, lanes);
+    store_flags(wave, instruction, space.flags, lanes);
+}
+
+ISA_INLINE bool reads_result(const struct instruction *reader, const struct instruction *writer)
+{
+    bool reads = false;
+    for (unsigned i = 0; i < 3; i++)
+        reads |= reader->sources[i].file == FILE_VECTOR && reader->sources[i].index == writer->result.index;
+    return reads;
 }
 
 /* Both operations read their sources before either writes. Their destinations always differ. */
@@ -333,23 +301,19 @@ static void run_dual(struct wave *wave, const struct instruction *instruction)
 {
     const struct instruction *partner = instruction->partner;
     uint32_t *first_result = wave->vgprs[instruction->result.index];
-    bool partner_reads_it = false;
     plane before;
     plane after;
 
-    for (unsigned i = 0; i < partner->source_count; i++)
-        partner_reads_it |=
-            partner->sources[i].file == FILE_VECTOR && partner->sources[i].index == instruction->result.index;
-    if (!partner_reads_it) {
-        run_plain(wave, instruction);
-        run_plain(wave, partner);
+    if (!reads_result(partner, instruction)) {
+        instruction->run_first(wave, instruction);
+        partner->run(wave, partner);
         return;
     }
     memcpy(before, first_result, sizeof(plane));
-    run_plain(wave, instruction);
+    instruction->run_first(wave, instruction);
     memcpy(after, first_result, sizeof(plane));
     memcpy(first_result, before, sizeof(plane));
-    run_plain(wave, partner);
+    partner->run(wave, partner);
     memcpy(first_result, after, sizeof(plane));
 }
 
@@ -361,9 +325,12 @@ static void run_on_scalars(struct wave *wave, const struct instruction *instruct
 
     for (unsigned i = 0; i < instruction->source_count; i++) {
         const struct operand *source = &instruction->sources[i];
-        operands.sources[i] = apply_modifiers(wave, source, fetch(wave, source, space.sources[i]), space.sources[i][0]);
+        operands.sources[i] =
+            apply_modifiers(wave, source, fetch(wave, source, space.sources[i]), space.sources[i][0], false);
     }
-    compute(instruction, &operands);
+    operands.lanes = 1;
+    operands.halves = 1;
+    compute(instruction, &operands, false);
     if (instruction->result.file == FILE_NONE)
         wave->sgprs[SGPR_SCC] = space.flags[0] & 1;
     else
@@ -385,7 +352,7 @@ ISA_INLINE struct operand half_of(const struct operand *packed, bool high)
     return half;
 }
 
-static void run_packed(struct wave *wave, const struct instruction *instruction)
+ISA_INLINE void run_both_halves(struct wave *wave, const struct instruction *instruction, bool is_usual)
 {
     struct workspace space;
     struct lane_operands operands = start_operands(wave, instruction, &space);
@@ -394,11 +361,11 @@ static void run_packed(struct wave *wave, const struct instruction *instruction)
         for (unsigned i = 0; i < instruction->source_count; i++) {
             struct operand source = half_of(&instruction->sources[i], high);
             operands.sources[i] =
-                apply_modifiers(wave, &source, fetch(wave, &source, space.sources[i]), space.sources[i][0]);
+                apply_modifiers(wave, &source, fetch(wave, &source, space.sources[i]), space.sources[i][0], is_usual);
         }
         operands.result = space.result[high];
         operands.parameter = high;
-        compute(instruction, &operands);
+        compute(instruction, &operands, is_usual);
     }
     if (instruction->result.words == 1) {
         for_each_lane(operands.halves)
@@ -407,13 +374,42 @@ static void run_packed(struct wave *wave, const struct instruction *instruction)
     store_result(wave, &instruction->result, space.result, active_lanes(wave));
 }
 
+void PER_BACKEND(isa_run_packed)(struct wave *wave, const struct instruction *instruction)
+{
+    if (has_usual_mode(wave, instruction))
+        run_both_halves(wave, instruction, true);
+    else
+        run_both_halves(wave, instruction, false);
+}
+
+#if HAS_QUICK_HANDLERS
+static void choose_quick(struct instruction *instruction)
+{
+    instruction_handler *quick = NULL;
+
+    if (instruction->run == PER_BACKEND(isa_run_packed)) {
+        quick = PER_BACKEND(isa_quick_packed)(instruction);
+    } else if (instruction->kernel) {
+        PER_BACKEND(isa_choose_quick_kernel)(instruction);
+        quick = instruction->run == run_plain ? PER_BACKEND(isa_quick_plain)(instruction) : NULL;
+    } else if (instruction->encoding >= ENCODING_DS || instruction->encoding == ENCODING_SMEM) {
+        quick = PER_BACKEND(isa_quick_permutation)(instruction);
+        quick = quick ? quick : PER_BACKEND(isa_quick_access)(instruction);
+    }
+    instruction->run = quick ? quick : instruction->run;
+}
+#endif
+
 const struct lane_backend PER_BACKEND(isa_backend) = {
     .vector_meanings = &PER_BACKEND(isa_vector_meanings),
     .matrix_meanings = &PER_BACKEND(isa_matrix_meanings),
     .product_meanings = &PER_BACKEND(isa_product_meanings),
     .run_plain = run_plain,
-    .run_modified = run_modified,
-    .run_packed = run_packed,
+    .run_modified = PER_BACKEND(isa_run_modified),
+    .run_packed = PER_BACKEND(isa_run_packed),
     .run_dual = run_dual,
     .run_on_scalars = run_on_scalars,
+#if HAS_QUICK_HANDLERS
+    .choose_quick_handler = choose_quick,
+#endif
 };

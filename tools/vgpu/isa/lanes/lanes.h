@@ -12,6 +12,8 @@
 #define PASTE(first, second) PASTE_EXPANDED(first, second)
 #define PER_BACKEND(name) PASTE(name, LANES_BACKEND)
 
+#define SIGN_BIT 0x80000000U
+
 /* No lane reads what another writes, so a result may share its register with a source. */
 #if defined(__clang__)
 #define INDEPENDENT_LANES _Pragma("clang loop vectorize(assume_safety)")
@@ -30,17 +32,18 @@ struct lane_operands {
     uint32_t halves;
     uint32_t parameter; /* The instruction's; for a packed operation, whether this is the high half. */
     uint32_t mode;
+    uint64_t lanes;       /* The active ones. A quick kernel need not be right for the others. */
+    lane_kernel *general; /* What a quick kernel calls for the cases that it leaves out. */
 };
 
 extern const struct meaning_table PER_BACKEND(isa_vector_meanings);
 extern const struct meaning_table PER_BACKEND(isa_matrix_meanings);
 extern const struct meaning_table PER_BACKEND(isa_product_meanings);
 
+instruction_handler PER_BACKEND(isa_run_modified);
+instruction_handler PER_BACKEND(isa_run_packed);
+
 /* Rearranges the lanes of an MFMA's B, as its field BLGP asks. */
 void PER_BACKEND(isa_apply_lane_pattern)(uint32_t *values, unsigned pattern);
-
-/* From the low 16 bits of each lane to a float's bits, and back to the nearest half. */
-void PER_BACKEND(isa_widen_halves)(uint32_t *to, const uint32_t *from, unsigned halves);
-void PER_BACKEND(isa_narrow_floats)(uint32_t *values, unsigned halves);
 
 #endif

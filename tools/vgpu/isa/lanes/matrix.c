@@ -4,8 +4,7 @@
  * A lane holds a run of consecutive k for one row of A or column of B. Lanes count rows, then blocks, then runs. The
  * lanes of a result register count columns, then hold `64 / side` different rows or blocks.
  */
-#include "../half.h"
-#include "lanes.h"
+#include "halves.h"
 
 #include <math.h>
 
@@ -22,7 +21,7 @@ struct result_place {
 };
 
 /* Gives each k of a run a plane of its own, as floats or 32-bit integers. */
-static void unpack(plane *to, plane *from, enum element element, unsigned run, bool flushes)
+static void unpack_narrow(plane *to, plane *from, enum element element, unsigned run, bool flushes)
 {
     for (unsigned k = 0; k < run; k++) {
         const uint32_t *words = from[k / 2];
@@ -34,13 +33,23 @@ static void unpack(plane *to, plane *from, enum element element, unsigned run, b
         } else if (element == ELEMENT_BF16) {
             for_each_lane(2)
                 to[k][lane] = flushes ? flush_float_bits(words[lane] >> shift << 16) : words[lane] >> shift << 16;
-        } else if (element == ELEMENT_F16) {
+        } else {
             for_each_lane(2)
                 to[k][lane] = flushes ? flush_half(words[lane] >> shift) : words[lane] >> shift;
-            PER_BACKEND(isa_widen_halves)(to[k], to[k], 2);
-        } else {
-            memcpy(to, from, (element == ELEMENT_F64 ? 2 : 1) * sizeof(plane));
+            widen_halves(to[k], to[k], 2);
         }
+    }
+}
+
+ISA_INLINE void unpack(plane *to, plane *from, enum element element, unsigned run, bool flushes)
+{
+    if (element_bits(element) < 32) {
+        unpack_narrow(to, from, element, run, flushes);
+        return;
+    }
+    for (size_t word = 0; word < element_bits(element) / 32; word++) {
+        for_each_chunk(LANES)
+            CHUNK_AT(to[word] + first) = READ_CHUNK(from[word] + first);
     }
 }
 
@@ -108,17 +117,14 @@ static void negate_doubles(plane *registers, unsigned count)
     }
 }
 
-static void load_inputs(struct wave *wave, const struct instruction *instruction, struct factors *factors)
+/* Copies C to D unless they are the same registers, and applies the field BLGP. */
+static void adjust_inputs(struct wave *wave, const struct instruction *instruction, struct factors *factors,
+                          unsigned run)
 {
     const struct matrix_shape *shape = &instruction->opcode->matrix;
     const struct operand *addend = &instruction->sources[2];
     plane *result = &wave->vgprs[instruction->result.index];
-    unsigned run = shape->depth * shape->side * shape->blocks / LANES;
 
-    unpack(factors->a, &wave->vgprs[instruction->sources[0].index], shape->elements[0], run,
-           wave->target->matrix_flushes_halves);
-    unpack(factors->b, &wave->vgprs[instruction->sources[1].index], shape->elements[0], run,
-           wave->target->matrix_flushes_halves);
     for (unsigned k = 0; k < run && instruction->matrix.lane_pattern && shape->elements[0] != ELEMENT_F64; k++)
         PER_BACKEND(isa_apply_lane_pattern)(factors->b[k], instruction->matrix.lane_pattern);
 
@@ -145,9 +151,15 @@ ISA_INLINE void multiply(struct wave *wave, const struct instruction *instructio
     unsigned items = shape.side * shape.side * shape.blocks / LANES;
     unsigned shared =
         shape.elements[0] == ELEMENT_F64 ? 0 : low_mask(instruction->matrix.broadcast_size) & (shape.blocks - 1);
+    unsigned run = shape.depth * shape.side * shape.blocks / LANES;
+    bool flushes = wave->target->matrix_flushes_halves;
+    const struct operand *addend = &instruction->sources[2];
     struct factors factors;
 
-    load_inputs(wave, instruction, &factors);
+    unpack(factors.a, &wave->vgprs[instruction->sources[0].index], shape.elements[0], run, flushes);
+    unpack(factors.b, &wave->vgprs[instruction->sources[1].index], shape.elements[0], run, flushes);
+    if (instruction->matrix.lane_pattern || addend->file != FILE_VECTOR || addend->index != instruction->result.index)
+        adjust_inputs(wave, instruction, &factors, run);
     for (unsigned item = 0; item < items; item++) {
         uint32_t *sums = wave->vgprs[instruction->result.index + item * item_words];
         for (unsigned group = 0; group < LANES / shape.side; group++, sums += shape.side) {

@@ -5,14 +5,14 @@
  * families differ only in which k, or which row of D, each group and register has. All of them ignore EXEC.
  */
 #include "../element.h"
-#include "../half.h"
-#include "lanes.h"
+#include "halves.h"
 
 #include <math.h>
 
 #define MAX_SIDE 32
 #define MAX_RUN 32
 #define MAX_DEPTH 128
+#define ROWS_AT_ONCE 8
 #define SCALED_RUN 32 /* How many k share a scale. */
 
 /* A or B, as floats or 32-bit integers. Of a sparse A, only the half of the elements that is stored. */
@@ -36,7 +36,7 @@ static unsigned group_in_order(const struct wave *wave, unsigned group, unsigned
 
 /* ---- A and B ---- */
 
-/* The groups take turns with chunks of consecutive k. On gfx11 each group has all of them. */
+/* The groups take turns, each with `turn` consecutive k. On gfx11 each group has every k. */
 static void lay_out(const struct wave *wave, struct factor *factor, unsigned side, unsigned depth, unsigned bits)
 {
     unsigned groups = wave->target->generation == 11 ? 1 : wave->lane_count / side;
@@ -46,10 +46,10 @@ static void lay_out(const struct wave *wave, struct factor *factor, unsigned sid
         groups = depth * bits / 32;
     factor->run = depth / groups;
 
-    unsigned chunk = wave->target->generation == 9 && bits >= 8 && factor->run * bits > 128 ? 128 / bits : factor->run;
-    for (unsigned first = 0; first < factor->run; first += chunk) {
+    unsigned turn = wave->target->generation == 9 && bits >= 8 && factor->run * bits > 128 ? 128 / bits : factor->run;
+    for (unsigned first = 0; first < factor->run; first += turn) {
         for (unsigned group = 0; group < groups; group++) {
-            for (unsigned element = first; element < first + chunk; element++)
+            for (unsigned element = first; element < first + turn; element++)
                 *place++ = element * LANES + group_in_order(wave, group, groups) * side;
         }
     }
@@ -72,7 +72,7 @@ static void unpack_element(uint32_t *to, plane *from, enum element element, unsi
         for (size_t lane = 0; lane < (size_t)halves * 32; lane++)
             to[lane] = float_bits(isa_small_floats[element][to[lane]]);
     } else if (element == ELEMENT_F16) {
-        PER_BACKEND(isa_widen_halves)(to, to, halves);
+        widen_halves(to, to, halves);
     } else if (element == ELEMENT_BF16) {
         for_each_lane(halves)
             to[lane] <<= 16;
@@ -124,19 +124,25 @@ struct row_place {
     unsigned first_lane;
 };
 
-static struct row_place place_of_row(const struct wave *wave, const struct instruction *instruction, unsigned row)
+/* `groups` is a constant in each call, which spares the divisions. */
+ISA_INLINE struct row_place place_among(const struct wave *wave, const struct instruction *instruction, unsigned row,
+                                        unsigned side, unsigned groups)
 {
-    const struct matrix_shape *shape = &instruction->opcode->matrix;
-    unsigned groups = wave->lane_count / shape->side;
-
     if (wave->target->generation == 9)
-        return (struct row_place){row / (4 * groups) * 4 + row % 4, 0, row / 4 % groups * shape->side};
+        return (struct row_place){row / (4 * groups) * 4 + row % 4, 0, row / 4 % groups * side};
     if (wave->target->generation == 11)
-        return (struct row_place){row / groups, instruction->matrix.high_half ? 16 : 0, row % groups * shape->side};
+        return (struct row_place){row / groups, instruction->matrix.high_half ? 16 : 0, row % groups * side};
 
-    unsigned rows = shape->side / groups;
-    unsigned low = row % rows * element_bits(shape->result);
-    return (struct row_place){low / 32, low % 32, group_in_order(wave, row / rows, groups) * shape->side};
+    unsigned rows = side / groups;
+    unsigned low = row % rows * element_bits(instruction->opcode->matrix.result);
+    return (struct row_place){low / 32, low % 32, group_in_order(wave, row / rows, groups) * side};
+}
+
+ISA_INLINE struct row_place place_of_row(const struct wave *wave, const struct instruction *instruction, unsigned row,
+                                         unsigned side)
+{
+    return wave->lane_count == LANES ? place_among(wave, instruction, row, side, LANES / side)
+                                     : place_among(wave, instruction, row, side, 32 / side);
 }
 
 /* A sparse product adds to its destination. C's second modifier stands for the absolute value. */
@@ -149,16 +155,22 @@ ISA_INLINE void load_addends(const struct wave *wave, const struct instruction *
     uint32_t kept = source->modifiers & MODIFIER_NEGATE_HIGH ? 0x7fffffff : UINT32_MAX;
     uint32_t flipped = source->modifiers & MODIFIER_NEGATE ? 0x80000000 : 0;
 
+    fill_lanes(addends, (uint32_t)source->constant, 1);
+    if (source->file == FILE_VECTOR) {
+        for (size_t j = 0; j < side; j++)
+            addends[j] = words[j] >> place.shift;
+    }
+    if (shape->result == ELEMENT_I32)
+        return;
+    if (shape->result == ELEMENT_F16)
+        widen_halves(addends, addends, 1);
+    unsigned shift = shape->result == ELEMENT_BF16 ? 16 : 0;
     for (size_t j = 0; j < side; j++)
-        addends[j] = source->file == FILE_VECTOR ? words[j] >> place.shift : (uint32_t)source->constant;
-    for (size_t j = 0; element_bits(shape->result) == 16 && j < side; j++)
-        addends[j] = float_bits(isa_element_to_float(addends[j], shape->result));
-    for (size_t j = 0; shape->result != ELEMENT_I32 && j < side; j++)
-        addends[j] = (addends[j] & kept) ^ flipped;
+        addends[j] = (addends[j] << shift & kept) ^ flipped;
 }
 
 ISA_INLINE void store_row(struct wave *wave, const struct instruction *instruction, struct row_place place,
-                          unsigned side, const uint32_t *sums)
+                          unsigned side, uint32_t *restrict sums)
 {
     enum element element = instruction->opcode->matrix.result;
     uint32_t *words = wave->vgprs[instruction->result.index + place.word] + place.first_lane;
@@ -167,11 +179,14 @@ ISA_INLINE void store_row(struct wave *wave, const struct instruction *instructi
         memcpy(words, sums, side * sizeof(*sums));
         return;
     }
-    for (size_t j = 0; j < side; j++) {
-        float sum = as_float(sums[j]);
-        uint32_t half = element == ELEMENT_F16 ? isa_round_to_half(sum, ROUND_NEAREST) : round_to_bf16(sum);
-        words[j] = replace_bits(words[j], place.shift, 16, half);
+    if (element == ELEMENT_F16) {
+        narrow_floats(sums, 1);
+    } else {
+        for (size_t j = 0; j < side; j++)
+            sums[j] = round_to_bf16(as_float(sums[j]));
     }
+    for (size_t j = 0; j < side; j++)
+        words[j] = replace_bits(words[j], place.shift, 16, sums[j]);
 }
 
 /* ---- One row of D ---- */
@@ -197,6 +212,26 @@ ISA_INLINE void add_floats(uint32_t *sums, struct terms terms, unsigned first, u
             partial[j] = fmaf(a, as_float(b[j]), partial[j]);
     }
     memcpy(sums, partial, side * sizeof(*sums));
+}
+
+/* The same for several rows of a dense product, whose sums the host can then take side by side. */
+ISA_INLINE void add_floats_to_rows(uint32_t sums[][MAX_SIDE], struct terms terms, unsigned count, unsigned side)
+{
+    for (size_t first = 0; first < side; first += CHUNK_LANES) {
+        float_chunk partial[ROWS_AT_ONCE];
+
+        for (size_t row = 0; row < ROWS_AT_ONCE; row++)
+            partial[row] = (float_chunk)CHUNK_AT(sums[row] + first);
+        for (unsigned k = 0; k < count; k++) {
+            const uint32_t *a = terms.a + terms.a_places[k];
+            float_chunk b = (float_chunk)READ_CHUNK(terms.b + terms.b_places[k] + first);
+#pragma GCC unroll 8
+            for (size_t row = 0; row < ROWS_AT_ONCE; row++)
+                partial[row] = chunk_fma((float_chunk)chunk_of_word(a[row]), b, partial[row]);
+        }
+        for (size_t row = 0; row < ROWS_AT_ONCE; row++)
+            CHUNK_AT(sums[row] + first) = (chunk)partial[row];
+    }
 }
 
 ISA_INLINE void add_integers(uint32_t *sums, struct terms terms, unsigned count, unsigned side, bool saturates)
@@ -241,19 +276,25 @@ ISA_INLINE void multiply_of_side(struct wave *wave, const struct instruction *in
     unsigned count = shape->depth >> sparse;
     struct row_place places[MAX_SIDE];
     uint16_t sparse_places[MAX_DEPTH / 2];
+    bool is_scaled = shape->kind == PRODUCT_SCALED && wave->has_matrix_scales;
+    bool is_plain = !sparse && !is_scaled && shape->result != ELEMENT_I32;
 
     for (unsigned row = 0; row < side; row++) {
+        places[row] = place_of_row(wave, instruction, row, side);
+        load_addends(wave, instruction, places[row], side, product->sums[row]);
+    }
+    for (unsigned row = 0; row < side; row += is_plain ? ROWS_AT_ONCE : 1) {
         struct terms terms = {(const uint32_t *)product->a.values + row, (const uint32_t *)product->b.values,
                               product->a.places, sparse ? sparse_places : product->b.places};
         uint32_t *sums = product->sums[row];
 
-        places[row] = place_of_row(wave, instruction, row);
-        load_addends(wave, instruction, places[row], side, sums);
         if (sparse)
             find_sparse_places(wave, instruction, product, row, sparse_places);
-        if (shape->result == ELEMENT_I32)
+        if (is_plain)
+            add_floats_to_rows(&product->sums[row], terms, count, side);
+        else if (shape->result == ELEMENT_I32)
             add_integers(sums, terms, count, side, instruction->clamp);
-        else if (shape->kind == PRODUCT_SCALED && wave->has_matrix_scales)
+        else if (is_scaled)
             add_scaled_floats(wave, sums, terms, row, side);
         else
             add_floats(sums, terms, 0, count, side);

@@ -1,59 +1,6 @@
 /* Access through a buffer descriptor. Out of its range, a load gives 0 and a store is dropped. */
+#include "buffer.h"
 #include "format.h"
-
-/* As descriptors number them from gfx10 on. gfx9 implies one by the instruction and the stride. */
-enum range_check {
-    CHECK_INDEX_AND_OFFSET,
-    CHECK_INDEX,
-    CHECK_NOT_EMPTY,
-    CHECK_BYTES,
-};
-
-struct buffer {
-    uint64_t base; /* With the scalar offset. */
-    uint32_t scalar_offset;
-    uint32_t stride;
-    uint32_t records;
-    uint32_t index_stride;  /* 0 unless swizzled. */
-    uint32_t element_bytes; /* How many bytes of a record a swizzled buffer keeps together. */
-    bool adds_lane;
-    enum range_check check;
-};
-
-static struct buffer read_descriptor(const struct wave *wave, const struct instruction *instruction)
-{
-    const uint32_t *words = &wave->sgprs[instruction->sources[MEMORY_BASE].index];
-    /* From gfx11 on, two bits give the size of a swizzled element. */
-    unsigned swizzle = wave->target->generation >= 11 ? field(words[1], 31, 30) : bit(words[1], 31);
-    struct buffer buffer = {
-        .scalar_offset = (uint32_t)read_scalar(wave, &instruction->sources[MEMORY_OFFSET]),
-        .stride = field(words[1], 29, 16),
-        .records = words[2],
-        .index_stride = swizzle ? 8U << field(words[3], 22, 21) : 0,
-        .element_bytes = 2U << swizzle,
-        .adds_lane = bit(words[3], 23),
-        .check = field(words[3], 29, 28),
-    };
-
-    buffer.base = join_words(words[0], words[1] & 0xffff) + buffer.scalar_offset;
-    if (wave->target->generation == 9)
-        buffer.check = buffer.stride && instruction->memory.has_index ? CHECK_INDEX : CHECK_BYTES;
-    if (buffer.check == CHECK_BYTES && buffer.stride && buffer.index_stride)
-        buffer.check = CHECK_INDEX_AND_OFFSET;
-    return buffer;
-}
-
-static bool is_scratch(const struct wave *wave, const struct instruction *instruction, const struct buffer *buffer)
-{
-    return buffer->adds_lane && buffer->index_stride == wave->lane_count && !instruction->memory.has_index;
-}
-
-static const uint32_t *vector_offsets(const struct wave *wave, const struct instruction *instruction)
-{
-    static const plane zeros;
-    unsigned index = instruction->sources[MEMORY_ADDRESS].index + instruction->memory.has_index;
-    return instruction->memory.has_offset ? wave->vgprs[index] : zeros;
-}
 
 ISA_INLINE bool in_range(const struct buffer *buffer, uint64_t index, uint64_t end)
 {
@@ -75,7 +22,7 @@ static uint64_t compute_addresses(const struct wave *wave, const struct instruct
                                   uint64_t *restrict addresses)
 {
     const uint32_t *indices = wave->vgprs[instruction->sources[MEMORY_ADDRESS].index];
-    const uint32_t *offsets = vector_offsets(wave, instruction);
+    const uint32_t *offsets = buffer_offsets(wave, instruction);
     uint64_t lanes = 0;
 
     for (unsigned lane = 0; lane < wave->lane_count; lane++) {
@@ -115,15 +62,15 @@ static bool transfer_by_word(struct wave *wave, const struct instruction *instru
 
 void isa_run_buffer(struct wave *wave, const struct instruction *instruction)
 {
-    struct buffer buffer = read_descriptor(wave, instruction);
+    struct buffer buffer = read_buffer_descriptor(wave, instruction);
     uint64_t addresses[LANES];
     plane spare[MAX_LANE_WORDS];
     struct transfer transfer = isa_start_transfer(wave, instruction, spare);
     bool done = false;
 
     transfer.addresses = addresses;
-    if (is_scratch(wave, instruction, &buffer)) {
-        const uint32_t *offsets = vector_offsets(wave, instruction);
+    if (buffer_is_scratch(wave, instruction, &buffer)) {
+        const uint32_t *offsets = buffer_offsets(wave, instruction);
         for (unsigned lane = 0; lane < LANES; lane++)
             addresses[lane] = offsets[lane] + instruction->immediate;
         done = isa_transfer_scratch(wave, &transfer, buffer.base);
@@ -156,7 +103,7 @@ static struct format buffer_format(const struct wave *wave, const struct instruc
 
 void isa_run_buffer_format(struct wave *wave, const struct instruction *instruction)
 {
-    struct buffer buffer = read_descriptor(wave, instruction);
+    struct buffer buffer = read_buffer_descriptor(wave, instruction);
     struct texels texels = {.format = buffer_format(wave, instruction)};
 
     texels.lanes =

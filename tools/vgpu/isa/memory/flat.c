@@ -20,12 +20,6 @@ void isa_flat_addresses(const struct wave *wave, const struct instruction *instr
     }
 }
 
-static uint64_t flat_scratch_base(const struct wave *wave)
-{
-    return wave->target->scratch_base == SCRATCH_IN_SGPRS ? read_sgpr_pair(wave, SGPR_FLAT_SCRATCH)
-                                                          : wave->flat_scratch;
-}
-
 /* Takes the lanes that point into an aperture out of `whole`, and makes their addresses offsets in it. */
 static struct transfer split_off(struct transfer *whole, uint64_t *addresses, uint32_t aperture, enum isa_space space)
 {

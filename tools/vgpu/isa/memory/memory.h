@@ -33,6 +33,89 @@ ISA_INLINE uint32_t lds_address_in_m0(const struct wave *wave)
     return field(wave->sgprs[SGPR_M0], wave->target->lds_bytes > 65536 ? 17 : 15, 0);
 }
 
+/* `key` picks the entry of the TLB to try. Any entry that holds the address is right, so callers may differ in their
+ * keys. */
+ISA_INLINE const struct isa_mapping *find_mapping(struct isa_executor *executor, uint64_t key, uint64_t address,
+                                                  enum isa_access_kind kind)
+{
+    struct isa_mapping *entry = &executor->tlb[kind][key % TLB_ENTRIES];
+    if (address - entry->base < entry->size)
+        return entry;
+
+    struct isa_mapping mapping;
+    if (!executor->host->translate(executor->host->context, address, kind, &mapping))
+        return NULL;
+    executor->tlb_in_use = true;
+    *entry = mapping;
+    return entry;
+}
+
+/* Another thread or the host may be watching the bytes, so a word, or a pair or four of them, moves in one piece. */
+ISA_INLINE void copy_whole(void *to, const void *from, uint32_t size)
+{
+    if (size == 4)
+        memcpy(to, from, 4);
+    else if (size == 8)
+        memcpy(to, from, 8);
+    else if (size == 16)
+        memcpy(to, from, 16);
+    else if (size == 32)
+        memcpy(to, from, 32);
+    else
+        memcpy(to, from, size);
+}
+
+ISA_INLINE void load_lane(plane *result, size_t lane, const uint8_t *bytes, unsigned size)
+{
+    uint32_t words[MAX_LANE_WORDS] = {0};
+    memcpy(words, bytes, size);
+#pragma GCC unroll 4
+    for (unsigned word = 0; word < (size + 3) / 4; word++)
+        result[word][lane] = words[word];
+}
+
+ISA_INLINE void store_lane(plane *data, size_t lane, uint8_t *bytes, unsigned size)
+{
+    uint32_t words[MAX_LANE_WORDS] = {0};
+#pragma GCC unroll 4
+    for (unsigned word = 0; word < (size + 3) / 4; word++)
+        words[word] = data[word][lane];
+    memcpy(bytes, words, size);
+}
+
+ISA_INLINE uint64_t flat_scratch_base(const struct wave *wave)
+{
+    return wave->target->scratch_base == SCRATCH_IN_SGPRS ? read_sgpr_pair(wave, SGPR_FLAT_SCRATCH)
+                                                          : wave->flat_scratch;
+}
+
+ISA_INLINE uint64_t scratch_bytes_of_wave(const struct wave *wave)
+{
+    return (wave->group->dispatch->scratch_lane_bytes + 3ULL) / 4 * 4 * wave->lane_count;
+}
+
+/* How a load of one or two bytes fills its register. */
+struct small_load {
+    uint32_t sign; /* The loaded value's sign bit, if that is to be extended. */
+    uint32_t shift;
+    uint32_t written;
+    uint32_t kept;
+};
+
+ISA_INLINE struct small_load describe_small_load(const struct wave *wave, const struct opcode *opcode)
+{
+    unsigned shift = opcode->traits & TRAIT_HIGH_HALF ? 16 : 0;
+    uint32_t written = opcode->traits & (TRAIT_LOW_HALF | TRAIT_HIGH_HALF) ? 0xffffU << shift : UINT32_MAX;
+
+    return (struct small_load){opcode->traits & TRAIT_SIGNED ? 1U << (8 * opcode->size - 1) : 0, shift, written,
+                               wave->target->has_sram_ecc ? 0 : ~written};
+}
+
+ISA_INLINE uint32_t small_load_result(struct small_load load, uint32_t value, uint32_t old)
+{
+    return (((value ^ load.sign) - load.sign) << load.shift & load.written) | (old & load.kept);
+}
+
 /* transfer.c */
 bool isa_transfer(struct wave *wave, const struct transfer *transfer);
 /* The other lanes write nothing, and read zeros. */

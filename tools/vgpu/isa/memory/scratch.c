@@ -9,7 +9,7 @@ static bool check_range(struct wave *wave, const struct transfer *transfer, uint
                         uint64_t *odd_lanes)
 {
     uint64_t row_bytes = 4 * (uint64_t)wave->lane_count;
-    uint64_t wave_bytes = (wave->group->dispatch->scratch_lane_bytes + 3ULL) / 4 * row_bytes;
+    uint64_t wave_bytes = scratch_bytes_of_wave(wave);
 
     for (uint64_t lanes = transfer->lanes; lanes;) {
         unsigned lane = take_lane(&lanes);

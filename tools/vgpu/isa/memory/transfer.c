@@ -7,21 +7,6 @@
 
 /* ---- Translation ---- */
 
-ISA_INLINE const struct isa_mapping *translate(struct isa_executor *executor, uint64_t address,
-                                               enum isa_access_kind kind)
-{
-    struct isa_mapping *entry = &executor->tlb[kind][address / ISA_PAGE_SIZE % TLB_ENTRIES];
-    if (address - entry->base < entry->size)
-        return entry;
-
-    struct isa_mapping mapping;
-    if (!executor->host->translate(executor->host->context, address, kind, &mapping))
-        return NULL;
-    executor->tlb_in_use = true;
-    *entry = mapping;
-    return entry;
-}
-
 /* Finds the first of `*size` bytes, and cuts `*size` down to those that lie together. */
 ISA_INLINE uint8_t *locate(struct wave *wave, const struct transfer *transfer, unsigned lane, uint64_t address,
                            uint32_t *size)
@@ -33,7 +18,8 @@ ISA_INLINE uint8_t *locate(struct wave *wave, const struct transfer *transfer, u
     if (host->resolve) {
         bytes = host->resolve(host->context, address, *size < room ? *size : room, transfer->kind, transfer->flags);
     } else {
-        const struct isa_mapping *mapping = translate(wave->executor, address, transfer->kind);
+        const struct isa_mapping *mapping =
+            find_mapping(wave->executor, address / ISA_PAGE_SIZE, address, transfer->kind);
         if (mapping) {
             bytes = (uint8_t *)mapping->host + (address - mapping->base);
             room = mapping->size - (address - mapping->base);
@@ -43,19 +29,6 @@ ISA_INLINE uint8_t *locate(struct wave *wave, const struct transfer *transfer, u
         isa_fault_access(wave, ISA_FAULT_MEMORY, transfer->kind, lane, address);
     *size = *size < room ? *size : room;
     return bytes;
-}
-
-/* Another thread or the host may be watching the bytes, so a word, or a pair or four of them, moves in one piece. */
-ISA_INLINE void copy_whole(void *to, const void *from, uint32_t size)
-{
-    if (size == 4)
-        memcpy(to, from, 4);
-    else if (size == 8)
-        memcpy(to, from, 8);
-    else if (size == 16)
-        memcpy(to, from, 16);
-    else
-        memcpy(to, from, size);
 }
 
 bool isa_copy_bytes(struct wave *wave, const struct transfer *transfer, unsigned lane, void *bytes)
@@ -74,24 +47,6 @@ bool isa_copy_bytes(struct wave *wave, const struct transfer *transfer, unsigned
 }
 
 /* ---- Moving data ---- */
-
-ISA_INLINE void load_lane(plane *result, size_t lane, const uint8_t *bytes, unsigned size)
-{
-    uint32_t words[MAX_LANE_WORDS] = {0};
-    memcpy(words, bytes, size);
-#pragma GCC unroll 4
-    for (unsigned word = 0; word < (size + 3) / 4; word++)
-        result[word][lane] = words[word];
-}
-
-ISA_INLINE void store_lane(plane *data, size_t lane, uint8_t *bytes, unsigned size)
-{
-    uint32_t words[MAX_LANE_WORDS] = {0};
-#pragma GCC unroll 4
-    for (unsigned word = 0; word < (size + 3) / 4; word++)
-        words[word] = data[word][lane];
-    memcpy(bytes, words, size);
-}
 
 ISA_INLINE void move_lanes_of_size(const struct transfer *transfer, uint64_t lanes, const struct isa_mapping *mapping,
                                    unsigned size)
@@ -221,8 +176,9 @@ static bool transfer_global(struct wave *wave, const struct transfer *transfer)
 
     /* Lanes mostly share a mapping or two. When they are scattered over more, going one by one is faster. */
     for (unsigned round = 0; together && lanes && round < 2; round++) {
+        uint64_t address = transfer->addresses[__builtin_ctzll(lanes)];
         const struct isa_mapping *mapping =
-            translate(wave->executor, transfer->addresses[__builtin_ctzll(lanes)], transfer->kind);
+            find_mapping(wave->executor, address / ISA_PAGE_SIZE, address, transfer->kind);
         if (!mapping)
             break;
         uint64_t within = lanes_within(transfer, lanes, mapping);
@@ -368,14 +324,11 @@ void isa_finish_load(struct wave *wave, const struct instruction *instruction, p
         return;
 
     uint32_t *result = instruction->memory.to_lds ? spare[0] : wave->vgprs[instruction->result.index];
-    uint32_t sign = opcode->traits & TRAIT_SIGNED ? 1U << (8 * opcode->size - 1) : 0;
-    unsigned shift = opcode->traits & TRAIT_HIGH_HALF ? 16 : 0;
-    uint32_t written = opcode->traits & (TRAIT_LOW_HALF | TRAIT_HIGH_HALF) ? 0xffffU << shift : UINT32_MAX;
-    uint32_t kept = wave->target->has_sram_ecc ? 0 : ~written;
+    struct small_load small = describe_small_load(wave, opcode);
 
     for (uint64_t lanes = active_lanes(wave); lanes;) {
         unsigned lane = take_lane(&lanes);
-        result[lane] = (((spare[0][lane] ^ sign) - sign) << shift & written) | (result[lane] & kept);
+        result[lane] = small_load_result(small, spare[0][lane], result[lane]);
     }
     if (instruction->memory.to_lds)
         write_to_lds(wave, instruction, spare);
