@@ -40,6 +40,19 @@ __global__ void branches(volatile int *out)
         *own = 4;
 }
 
+// To set one arm's constant, the compiler switches all lanes on between the arms.
+__global__ void arms_with_a_value(volatile int *out)
+{
+    int value = 7;
+    if (threadIdx.x % 4 == 0) {
+        value = out[threadIdx.x];
+        out[threadIdx.x] = 3;
+    } else {
+        out[threadIdx.x + 128] = 2;
+    }
+    out[threadIdx.x] = value;
+}
+
 __global__ void on_the_stack(int *out, int index)
 {
     volatile int values[8];
@@ -88,6 +101,7 @@ int main(int argc, char **argv)
     tiled<0><<<grid, block>>>(out, in);
     tiled<1><<<grid, block>>>(out, in);
     branches<<<1, 128>>>(reinterpret_cast<int *>(out));
+    arms_with_a_value<<<1, 128>>>(reinterpret_cast<int *>(out));
     on_the_stack<<<1, 1>>>(reinterpret_cast<int *>(out), 0);
     spills<<<1, 1>>>();
     many_registers<<<1, 256>>>();

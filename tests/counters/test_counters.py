@@ -76,7 +76,8 @@ class Cdna(unittest.TestCase):
             self.assertEqual(counts[key], 0, key)
 
     def test_an_if_with_an_else_parts_each_wave_once(self):
-        self.assertEqual(self.result.kernel("branches")["counts"]["divergent_branches"], 128 // self.wave)
+        for kernel in "branches", "arms_with_a_value":
+            self.assertEqual(self.result.kernel(kernel)["counts"]["divergent_branches"], 128 // self.wave, kernel)
         self.assertEqual(self.result.counts("branches", "if", "divergent_branches"), [128 // self.wave])
         slots, idle = self.result.counts("branches", "then", "lane_slots", "idle_lanes")
         self.assertEqual((slots > 0, 4 * idle), (True, 3 * slots))
