@@ -10,7 +10,7 @@ from pathlib import Path
 from glue.coverage import PAGE, check_tested, page
 from glue.files import write_depfile, write_if_changed
 from glue.headers import HEADERS, Headers
-from glue.hooks import core_source, shims_header
+from glue.hooks import adapter_source, core_source, shims_header
 from glue.shorthands import SHORTHANDS, shorthands_source
 from glue.table import LIBRARIES, TABLE, TableError, read_table
 from glue.wrappers import Layer, core_wrappers, version_script
@@ -34,6 +34,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     commands = parser.add_subparsers(dest="command", required=True)
     commands.add_parser("sources", help="write the C and the version scripts").add_argument("folder", type=Path)
+    commands.add_parser("adapter", help="write the checker's hooks for AMD's runtime").add_argument("file", type=Path)
     commands.add_parser("docs", help="bring docs/api.md up to date").add_argument("--check", action="store_true")
     commands.add_parser("tested", help="fail if a function has no test").add_argument("stamp", type=Path)
     options = parser.parse_args()
@@ -41,6 +42,9 @@ def main() -> int:
     try:
         if options.command == "sources":
             write_sources(options.folder)
+        elif options.command == "adapter":
+            write_if_changed(options.file, adapter_source(read_table(), Headers()))
+            write_depfile(options.file.with_suffix(".d"), options.file, [TABLE, *HEADERS, *GENERATOR])
         elif options.command == "tested":
             check_tested(options.stamp)
         elif not options.check:

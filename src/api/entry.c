@@ -48,6 +48,7 @@ hipError_t entry_enter(struct observation *observation, bool needs_runtime, bool
         api_hipMemGetAddressRange,
         api_hipPointerGetAttributes,
         api_hipMemsetD32Async,
+        api_hipGetErrorName,
     };
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, configure);

@@ -24,3 +24,16 @@ foreach name, command : example_commands + kernel_commands
     suite: 'virtual',
   )
 endforeach
+
+foreach level, run : {'O3': [[], []], 'O0': [['--arch', 'gfx1030'], ['long']]}
+  objects = hip_objects.process('host.hip', extra_args: ['-g', example_flags, '-' + level])
+  program = executable('host-' + level, objects, dependencies: [example_dep, threads_dep], build_by_default: level == 'O3')
+  test(
+    'check-host-' + level,
+    find_program('python3'),
+    args: [files('test_host.py'), program, launch.full_path(), '--virtual', run[0]],
+    depends: launch_depends,
+    suite: ['virtual', run[1]],
+    timeout: 120,
+  )
+endforeach

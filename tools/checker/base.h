@@ -17,15 +17,29 @@
 #define PAGE_BYTES 4096
 
 extern pthread_mutex_t checker_mutex;
+/* By the calling thread. It is set first and cleared last, since a signal handler may ask at any moment. */
+extern _Thread_local bool checker_lock_is_held __attribute__((tls_model("initial-exec")));
 
 static inline void checker_lock(void)
 {
+    checker_lock_is_held = true;
     pthread_mutex_lock(&checker_mutex);
 }
 
 static inline void checker_unlock(void)
 {
     pthread_mutex_unlock(&checker_mutex);
+    checker_lock_is_held = false;
+}
+
+/* Gives whether it took the lock, which the caller must then release. */
+static inline bool checker_lock_unless_held(void)
+{
+    bool takes = !checker_lock_is_held;
+
+    if (takes)
+        checker_lock();
+    return takes;
 }
 
 /* A check that went on without its memory would miss errors in silence, so these end the process. No lock needed. */
@@ -41,8 +55,11 @@ const char *intern(const char *text);
 
 /* The definition that the program would have reached without us; NULL if there is none. No lock. */
 void *next_definition(void **cache, const char *name);
-/* The caller frees the result. NULL for a name that is not C++'s. */
-char *demangle(const char *name);
+#define NEXT(function)                                                                                                 \
+    (__extension__({                                                                                                   \
+        static void *cache;                                                                                            \
+        (__typeof__(function) *)next_definition(&cache, #function);                                                    \
+    }))
 
 static inline uint64_t smaller(uint64_t a, uint64_t b)
 {

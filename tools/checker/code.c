@@ -3,7 +3,7 @@
 #include <gelf.h>
 #include <string.h>
 
-#include "checker/allocation.h"
+#include "checker/host/allocation.h"
 #include "checker/report/device_code.h"
 
 #define DESCRIPTOR_SUFFIX ".kd"

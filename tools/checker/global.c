@@ -1,6 +1,8 @@
 /* A kernel's accesses to device and host memory. */
 #include <string.h>
 
+#include "checker/device/written.h"
+#include "checker/host/dispatch.h"
 #include "checker/kernel.h"
 
 #define MAX_PADDED_ALIGNMENT 16
@@ -27,7 +29,7 @@ static unsigned first_lane(uint64_t lanes)
 
 static uint64_t offset_of(const struct batch *batch, unsigned lane)
 {
-    return batch->access->addresses[lane] - batch->window->allocation->base;
+    return batch->access->addresses[lane] - batch->window->base;
 }
 
 static void report(const struct batch *batch, struct finding finding)
@@ -46,28 +48,26 @@ static void report(const struct batch *batch, struct finding finding)
 
 /* ---- Windows ---- */
 
-static void hold(struct kernel *kernel, struct allocation *allocation)
+static void open_allocation(struct kernel *kernel, const struct location *location, uint64_t address,
+                            struct window *window)
 {
+    struct operation *operation = kernel->operation;
+    struct allocation *allocation = location->allocation;
+
+    *window = (struct window){
+        .start = location->start,
+        .end = location->end,
+        .allocation = allocation,
+        .base = location->base,
+        .freed_before_launch = operation && allocation->freed_serial && allocation->freed_serial < operation->serial,
+    };
     for (size_t i = kernel->held_count; i-- > 0;)
         if (kernel->held[i] == allocation)
             return;
     kernel->held = with_room(kernel->held, kernel->held_count, &kernel->held_capacity, sizeof(*kernel->held));
     kernel->held[kernel->held_count++] = allocation;
     allocation_hold(allocation);
-}
-
-static void open_allocation(struct kernel *kernel, struct allocation *allocation, struct window *window)
-{
-    const struct operation *operation = kernel->operation;
-
-    hold(kernel, allocation);
-    *window = (struct window){
-        .start = allocation->base,
-        .end = allocation->base + allocation->extent,
-        .allocation = allocation,
-        .trail = operation && !allocation->dead ? trail_open(allocation, operation) : NULL,
-        .freed_before_launch = operation && allocation->freed_serial && allocation->freed_serial < operation->serial,
-    };
+    dispatch_uses(operation, location, address);
 }
 
 /* NULL for an address that is not mapped. What is mapped and in no allocation is the runtime's, or not followed. */
@@ -75,15 +75,17 @@ static const struct window *open_window(struct group *group, uint64_t address, c
 {
     struct window *window = &group->windows[group->next_window++ % WINDOW_COUNT];
     const struct operation *operation = group->kernel->operation;
-    struct gap gap = {address, address + 1};
+    struct location gap;
 
     checker_lock();
-    struct allocation *allocation = allocation_find(address, operation ? operation->serial : UINT64_MAX, &gap);
+    allocation_locate(address, operation ? operation->serial : UINT64_MAX, &gap);
+    struct allocation *allocation = gap.allocation;
     /* A graph's own allocations may take memory that a pool got back. */
-    if (allocation && allocation->kind == ALLOCATION_POOL && allocation->dead && operation && operation->is_graph)
+    if (allocation && allocation->kind == ALLOCATION_POOL && allocation->dead && operation &&
+        operation->work == WORK_WHOLE_GRAPH)
         allocation = NULL;
     if (allocation)
-        open_allocation(group->kernel, allocation, window);
+        open_allocation(group->kernel, &gap, address, window);
     checker_unlock();
     if (allocation)
         return window;
@@ -91,8 +93,8 @@ static const struct window *open_window(struct group *group, uint64_t address, c
     struct isa_mapping mapping;
     if (!host->translate(host->context, address, ISA_ACCESS_READ, &mapping))
         return NULL;
-    *window = (struct window){larger(gap.start, mapping.base), smaller(gap.end, mapping.base + mapping.size), NULL,
-                              NULL, false};
+    *window =
+        (struct window){larger(gap.start, mapping.base), smaller(gap.end, mapping.base + mapping.size), NULL, 0, false};
     return window;
 }
 
@@ -106,6 +108,11 @@ static const struct window *window_at(struct group *group, uint64_t address, con
 
 /* ---- Memory that was never written ---- */
 
+static bool any_written(const struct allocation *allocation, uint64_t offset, unsigned size)
+{
+    return written_missing(allocation->written, offset, size) != UINT64_MAX >> (64 - size);
+}
+
 /*
  * Writes that we do not see, such as a graph's copies and the host's stores, show as a change in the poison. Whole
  * words are compared, so that one byte which happens to equal it does not mislead.
@@ -118,7 +125,7 @@ static bool holds_poison(const struct batch *batch, uint64_t offset)
     for (uint64_t at = offset - (offset % 4); at < end; at++) {
         struct isa_mapping mapping;
         uint64_t address = allocation->base + at;
-        if (shadow_any_written(allocation, at, 1))
+        if (any_written(allocation, at, 1))
             continue;
         if (!batch->host->translate(batch->host->context, address, ISA_ACCESS_READ, &mapping) ||
             ((const uint8_t *)mapping.host)[address - mapping.base] != (uint8_t)(POISON >> (8 * (at % 4))))
@@ -141,8 +148,7 @@ static bool may_be_padding(const struct batch *batch, uint64_t offset)
 
     uint64_t alignment = differences | MAX_PADDED_ALIGNMENT;
     uint64_t within = offset % (alignment & -alignment);
-    return batch->use == USE_READ && within > 0 &&
-           shadow_any_written(batch->window->allocation, offset - within, within);
+    return batch->use == USE_READ && within > 0 && any_written(batch->window->allocation, offset - within, within);
 }
 
 /* A load that has some written bytes passes: compilers merge the loads of a struct's members and its padding. */
@@ -150,19 +156,19 @@ static void check_written(struct batch *batch)
 {
     const struct allocation *allocation = batch->window->allocation;
 
-    if (batch->dense && shadow_all_written(allocation, batch->start, batch->end - batch->start))
+    if (batch->dense && written_all(allocation->written, batch->start, batch->end - batch->start))
         return;
     for (uint64_t lanes = batch->lanes; lanes; lanes &= lanes - 1) {
         batch->lane = first_lane(lanes);
         uint64_t offset = offset_of(batch, batch->lane);
-        if (shadow_any_written(allocation, offset, batch->size))
+        if (any_written(allocation, offset, batch->size))
             continue;
         if (!holds_poison(batch, offset)) {
-            shadow_mark_written(allocation, offset, batch->size);
+            written_set(allocation->written, offset, batch->size);
             continue;
         }
         /* Another thread marks a word before it updates it, so look again. */
-        if (!may_be_padding(batch, offset) && !shadow_any_written(allocation, offset, batch->size)) {
+        if (!may_be_padding(batch, offset) && !any_written(allocation, offset, batch->size)) {
             report(batch, (struct finding){.kind = ERROR_UNWRITTEN});
             return;
         }
@@ -174,10 +180,10 @@ static void mark_written(const struct batch *batch)
     const struct allocation *allocation = batch->window->allocation;
 
     if (batch->dense)
-        shadow_mark_written(allocation, batch->start, batch->end - batch->start);
+        written_set(allocation->written, batch->start, batch->end - batch->start);
     else
         for (uint64_t lanes = batch->lanes; lanes; lanes &= lanes - 1)
-            shadow_mark_written(allocation, offset_of(batch, first_lane(lanes)), batch->size);
+            written_set(allocation->written, offset_of(batch, first_lane(lanes)), batch->size);
 }
 
 /* ---- Races between streams ---- */
@@ -188,62 +194,39 @@ static bool is_polling(const struct batch *batch)
     return batch->use != USE_WRITE && (batch->access->flags & (ISA_ACCESS_GLC | ISA_ACCESS_SLC)) == ISA_ACCESS_GLC;
 }
 
-/* Whether the kernel has heard from that operation, or from a later one of its stream. `now` says that it just has. */
-static bool handshake(struct kernel *kernel, const struct conflict *conflict, bool now)
-{
-    uint64_t wanted = (uint64_t)conflict->slot << 32 | conflict->tick;
-
-    for (size_t i = 0; i < HANDSHAKE_COUNT; i++) {
-        uint64_t entry = kernel->handshakes[i];
-        if (entry != 0 && entry >> 32 != conflict->slot)
-            continue;
-        if (now && entry < wanted)
-            kernel->handshakes[i] = wanted;
-        return now || entry >= wanted;
-    }
-    return true; /* it talks to more streams than we keep track of */
-}
-
 /* A kernel that polls a flag which another has set has ordered itself after that one, with no help from streams. */
 static bool handle_conflict(const struct conflict *conflict, void *context)
 {
     struct batch *batch = context;
-    bool polled = is_polling(batch) && (batch->use == USE_READ || conflict->use == USE_ATOMIC);
 
-    if (handshake(batch->group->kernel, conflict, polled))
+    if (is_polling(batch) && (batch->use == USE_READ || conflict->use == USE_ATOMIC)) {
+        checker_lock();
+        operation_hears(batch->group->kernel->operation, &conflict->moment);
+        checker_unlock();
         return true;
+    }
     report(batch, (struct finding){.kind = ERROR_STREAM_RACE, .conflict = *conflict});
     return false;
 }
 
-static void record_use(const struct batch *batch)
-{
-    uint32_t *cells =
-        trail_cells(batch->window->allocation, batch->window->trail, batch->use, batch->start, batch->end);
-    uint32_t tick = batch->group->kernel->operation->tick;
-
-    if (batch->dense)
-        trail_record(cells, tick, batch->start, batch->end - batch->start);
-    else
-        for (uint64_t lanes = batch->lanes; lanes; lanes &= lanes - 1)
-            trail_record(cells, tick, offset_of(batch, first_lane(lanes)), batch->size);
-}
-
 static void check_order(struct batch *batch)
 {
-    const struct allocation *allocation = batch->window->allocation;
-    const struct operation *operation = batch->group->kernel->operation;
+    struct allocation *allocation = batch->window->allocation;
+    struct mark mark = {batch->group->kernel->operation, batch->use, batch->access->location->pc,
+                        batch->use == USE_ATOMIC};
     unsigned uses = conflicting_uses(batch->use) | (is_polling(batch) ? 1U << USE_ATOMIC : 0);
+    bool looks = is_polling(batch);
 
+    if (looks && allocation->host_visible)
+        operation_hears_host(mark.operation);
     if (batch->use != USE_READ || !is_polling(batch))
-        record_use(batch);
-    if (!trails_may_conflict(allocation, operation, uses, batch->start, batch->end))
-        return;
-    for (uint64_t lanes = batch->lanes; lanes; lanes &= lanes - 1) {
+        looks |= batch->dense ? trail_record(allocation, &mark, batch->start, batch->end - batch->start)
+                              : trail_record_lanes(allocation, &mark, batch->access->addresses, batch->lanes,
+                                                   batch->window->base, batch->size);
+    for (uint64_t lanes = batch->lanes; looks && lanes; lanes &= lanes - 1) {
         batch->lane = first_lane(lanes);
-        if (!trails_find_conflicts(allocation, operation, uses, offset_of(batch, batch->lane), batch->size,
-                                   handle_conflict, batch))
-            return;
+        looks = trail_find(allocation, mark.operation, uses, offset_of(batch, batch->lane), batch->size,
+                           handle_conflict, batch);
     }
 }
 
@@ -253,7 +236,7 @@ static void check_contents(struct batch *batch)
 {
     const struct allocation *allocation = batch->window->allocation;
 
-    if (batch->window->trail)
+    if (batch->group->kernel->operation)
         check_order(batch);
     if (!allocation->written)
         return;
@@ -291,7 +274,7 @@ static bool check_lane(struct batch *batch)
 
     uint64_t offset = offset_of(batch, batch->lane);
     uint64_t end = offset + access->size;
-    bool within = end <= allocation->size || !allocation_is_bounded(allocation) ||
+    bool within = (offset < end && end <= allocation->size) || !allocation_is_bounded(allocation) ||
                   (offset < allocation->size && may_be_widened(access, end - allocation->size));
     if (!within) {
         report(batch, (struct finding){.kind = ERROR_OUT_OF_BOUNDS});
@@ -344,9 +327,9 @@ void global_access(struct group *group, const struct isa_access *access, const s
         const struct allocation *allocation = batch.window->allocation;
         if (!allocation)
             return;
-        batch.start -= allocation->base;
-        batch.end -= allocation->base;
-        if (batch.end <= allocation->size && !is_freed(batch.window)) {
+        batch.start -= batch.window->base;
+        batch.end -= batch.window->base;
+        if (batch.start < batch.end && batch.end <= allocation->size && !is_freed(batch.window)) {
             check_contents(&batch);
             return;
         }

@@ -1,12 +1,12 @@
 /* The checker's side of the device's hooks. */
 #include "checker/kernel.h"
 
+#include <hsa/hsa.h>
 #include <string.h>
 
 #include "base/observer.h"
 #include "checker/code.h"
-#include "checker/launch.h"
-#include "checker/transfer.h"
+#include "checker/host/dispatch.h"
 
 static struct group *idle_groups;
 
@@ -24,39 +24,22 @@ struct actor kernel_actor(const struct kernel *kernel, const struct isa_location
     };
 }
 
-static void attach_operation(struct kernel *kernel, const struct isa_launch *launch)
-{
-    struct operation *operation = launch_claim(launch->queue_address, launch->dispatch_id);
-    if (!operation) {
-        report_limit(
-            "a kernel was launched in a way that is not followed, so its races with other streams are not found");
-        return;
-    }
-
-    kernel->operation = operation;
-    if (!operation->is_graph) {
-        struct operation_label *label = operation_label(operation->slot, operation->tick);
-        label->name = kernel->name;
-        label->is_kernel = true;
-    }
-    work_finished(&operation->before);
-}
-
 static void *begin_dispatch(const struct isa_launch *launch, const struct isa_dispatch_shape *shape)
 {
     hsa_kernel_dispatch_packet_t packet;
-    struct kernel *kernel = NULL;
 
     memcpy(&packet, launch->packet, sizeof(packet));
     checker_lock();
     const char *name = code_program_kernel(packet.kernel_object);
-    if (name) {
-        kernel = new_zeroed(1, sizeof(*kernel));
-        kernel->name = name;
-        kernel->lds_size = shape->lds_bytes;
-        attach_operation(kernel, launch);
-    }
+    struct operation *operation = dispatch_begin(launch->queue_address, launch->dispatch_id, name);
     checker_unlock();
+    if (!name && !operation)
+        return NULL;
+
+    struct kernel *kernel = new_zeroed(1, sizeof(*kernel));
+    kernel->name = name;
+    kernel->lds_size = shape->lds_bytes;
+    kernel->operation = operation;
     return kernel;
 }
 
@@ -67,9 +50,7 @@ static void end_dispatch(void *dispatch)
     checker_lock();
     for (size_t i = 0; i < kernel->held_count; i++)
         allocation_release(kernel->held[i]);
-    if (kernel->operation && !kernel->operation->is_graph)
-        operation_finished(kernel->operation);
-    operation_release(kernel->operation);
+    dispatch_end(kernel->operation);
     checker_unlock();
     free(kernel->held);
     free(kernel);
@@ -103,7 +84,7 @@ static void end_group(void *ended)
 
 static void observe_access(void *group, const struct isa_access *access, const struct isa_host *host)
 {
-    if (access->lanes == 0 || access->kind == ISA_ACCESS_FETCH)
+    if (!((struct group *)group)->kernel->name || access->lanes == 0 || access->kind == ISA_ACCESS_FETCH)
         return;
     if (access->space == ISA_SPACE_GLOBAL)
         global_access(group, access, host);

@@ -5,7 +5,6 @@
 #include "isa/isa.h"
 
 #define WINDOW_COUNT 8
-#define HANDSHAKE_COUNT 16
 
 struct kernel {
     const char *name;
@@ -16,9 +15,6 @@ struct kernel {
     struct allocation **held;
     size_t held_count;
     size_t held_capacity;
-
-    /* Operations that it has heard from through memory, each as slot << 32 | tick. */
-    _Atomic uint64_t handshakes[HANDSHAKE_COUNT];
 };
 
 /* Addresses [start, end) that are all of one allocation, or all mapped and of none. */
@@ -26,7 +22,7 @@ struct window {
     uint64_t start;
     uint64_t end;
     struct allocation *allocation;
-    struct trail *trail; /* NULL when races are not looked for */
+    uint64_t base;
     bool freed_before_launch;
 };
 

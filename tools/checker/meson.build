@@ -1,31 +1,34 @@
+subdir('host')
 subdir('report')
 
 check_lib = shared_module(
   'hip-check',
+  host_sources,
   report_sources,
   files(
-    'allocation.c',
     'base.c',
-    'call.c',
-    'clock.c',
     'code.c',
     'device/written.c',
     'global.c',
     'kernel.c',
-    'launch.c',
     'lds.c',
-    'order.c',
     'report.c',
-    'shadow.c',
-    'transfer.c',
-    'wrap_copy.c',
-    'wrap_hsa.c',
-    'wrap_lookup.c',
-    'wrap_memory.c',
-    'wrap_order.c',
+    'rocr.c',
   ),
   include_directories: [include_directories('..', '../vgpu'), hip_include, src_include],
-  dependencies: [threads_dep, dl_dep, elf_dep, dependency('libdw'), json_dep],
+  dependencies: [threads_dep, dl_dep, elf_dep, dependency('libdw'), json_dep, zydis_dep],
+  gnu_symbol_visibility: 'hidden',
+  install: true,
+  install_dir: private_libdir,
+)
+
+adapter_hooks = custom_target(command: [gen_api, 'adapter', '@OUTPUT@'], output: 'adapter_hooks.c', depfile: 'adapter_hooks.d')
+check_system_lib = shared_module(
+  'hip-check-system',
+  files('system/adapter.c', 'system/lookup.c'),
+  adapter_hooks,
+  include_directories: [include_directories('..'), hip_include, src_include],
+  dependencies: [threads_dep, dl_dep],
   gnu_symbol_visibility: 'hidden',
   install: true,
   install_dir: private_libdir,

@@ -1,8 +1,8 @@
 /* Turns what the checks know of an access or an allocation into a report. */
 #pragma once
 
+#include "checker/host/trail.h"
 #include "checker/report/report.h"
-#include "checker/shadow.h"
 
 enum error_kind {
     ERROR_OUT_OF_BOUNDS,

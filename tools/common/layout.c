@@ -21,6 +21,7 @@ static const struct {
     [LAYOUT_TOOLCHAIN] = {"rocm/bin/hipcc", ".", "the compiler's wrapper, which only an installation has"},
     [LAYOUT_VIRTUAL_GPU] = {"libhip-vgpu.so", "../vgpu", "the virtual GPU"},
     [LAYOUT_CHECKER] = {"libhip-check.so", "../checker", "the library for --check"},
+    [LAYOUT_CHECKER_ADAPTER] = {"libhip-check-system.so", "../checker", "the library for --check on AMD's runtime"},
     [LAYOUT_JUNIT] = {"libhip-junit.so", "../hip-run", "the library for --junit"},
     [LAYOUT_COUNTERS] = {"libhip-counters.so", "../counters", "the library for --counters"},
     [LAYOUT_ROCTX] = {"libhip-roctx.so", "../hip-run", "the library that records roctx ranges"},

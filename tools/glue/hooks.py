@@ -1,4 +1,4 @@
-"""Writes the core's glue: the shims' declarations, and what runs around a call while the gate is closed."""
+"""Writes the shims' declarations, and the hooks that tell observers of a call: the core's, and the checker's own."""
 
 from __future__ import annotations
 
@@ -56,4 +56,34 @@ def core_source(rows: list[Row], headers: Headers) -> str:
     names = "".join(f'    [{row.number}] = "{row.name}",\n' for row in rows if row.number != "-")
     parts.append(f"const char entry_names[][ENTRY_NAME_BYTES] = {{\n{names}}};")
     parts.append("const size_t entry_name_count = ARRAY_SIZE(entry_names);\n")
+    return "\n".join(parts)
+
+
+def adapter_hook(row: Row, prototype: Prototype, symbol: str) -> str:
+    """The label keeps the symbol apart from the header's declaration of it."""
+    return f"""EXPORT {prototype.declare(f"adapted_{symbol}")} __asm__("{symbol}");
+{prototype.declare(f"adapted_{symbol}")}
+{{
+    static void *cache;
+    __typeof__(adapted_{symbol}) *real = runtime_function(&cache, "{symbol}");
+    if (!real)
+        return hipErrorNotSupported;
+    struct adapted_call adapted = {{
+        .call = {{.name = "{row.shim}", .effect = {initializer(row.effect)}, .result_kind = 'e'}},
+        .per_thread = {"false" if symbol == row.name else "true"},
+    }};
+    adapter_enter(&adapted);
+    hipError_t result = real({prototype.arguments()});
+    adapter_leave(&adapted, &result);
+    return result;
+}}
+"""
+
+
+def adapter_source(rows: list[Row], headers: Headers) -> str:
+    """The hooks of tools/checker/system. A name with a prototype of its own is of one old soname, and has none."""
+    parts = [BANNER + '#include "checker/system/adapter.h"\n#include "hip/hip_deprecated.h"\n']
+    for row in rows:
+        if row.effect not in ("-", "none", "query") and "impl" not in row.flags:
+            parts += [adapter_hook(row, headers.prototype(row.shim), symbol) for symbol, _ in row.symbols()]
     return "\n".join(parts)

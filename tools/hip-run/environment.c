@@ -115,6 +115,12 @@ void environment_preload(enum layout_part part)
     free(file);
 }
 
+void environment_adapt_checker(void)
+{
+    if (is_preloaded("/libhip-check.so"))
+        environment_preload(LAYOUT_CHECKER_ADAPTER);
+}
+
 void environment_follow_children(void)
 {
     environment_preload(LAYOUT_CHILDREN);

@@ -20,3 +20,6 @@ void environment_select_system(void);
 
 /* Makes builds find libhip's hipcc, headers and CMake files in the place of a ROCm's. */
 void environment_select_toolchain(void);
+
+/* If the checker is preloaded, adds the library through which it observes AMD's runtime. */
+void environment_adapt_checker(void);

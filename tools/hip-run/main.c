@@ -273,6 +273,8 @@ int main(int argc, char **argv)
         command_check_reach(command, watched);
         if (watched)
             watch_rest_of_process(&request.watch);
+        if (request.runtime == RUNTIME_SYSTEM)
+            environment_adapt_checker();
         environment_follow_children();
     }
 

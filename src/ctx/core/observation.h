@@ -96,6 +96,7 @@ struct observed_runtime {
     __typeof__(hipMemGetAddressRange) *address_range;
     __typeof__(hipPointerGetAttributes) *pointer_attributes; /* may be NULL */
     __typeof__(hipMemsetD32Async) *fill;
+    __typeof__(hipGetErrorName) *error_name;
 };
 
 struct observed_call {

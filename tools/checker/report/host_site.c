@@ -92,7 +92,7 @@ static bool is_named(const struct binary *binary, const char *start)
 
 static bool is_runtime(const struct binary *binary)
 {
-    return is_named(binary, "libhip-check.so") || is_named(binary, "libhip-core.so") || is_named(binary, "libhip.so") ||
+    return is_named(binary, "libhip-check") || is_named(binary, "libhip-core.so") || is_named(binary, "libhip.so") ||
            is_named(binary, "libamdhip64") || is_named(binary, "libhsa-runtime64");
 }
 

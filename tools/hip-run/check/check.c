@@ -93,6 +93,8 @@ void check_begin(struct check *check, const char *rules_path)
 
     /* ROCr would pack small allocations side by side, and reuse their addresses at once. */
     environment_set("HSA_DISABLE_FRAGMENT_ALLOCATOR", "1");
+    /* The virtual GPU then reaches pinned memory by a mapping of its own, and the checker can protect the host's. */
+    environment_set("HSA_USERPTR_FOR_PAGED_MEM", "0");
     environment_preload(LAYOUT_CHECKER);
 
     set_or_clear(SUPPRESSIONS_VARIABLE, check->suppressions.count ? rules_path : NULL);

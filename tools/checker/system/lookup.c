@@ -1,11 +1,11 @@
 /*
  * Python's ctypes, Triton and others take HIP's functions by dlsym() or hipGetProcAddress(), which go round a preload.
- * These wrappers of the look-ups hand out the checker's function wherever it has one.
+ * These wrappers of the look-ups hand out the adapter's hook wherever it has one.
  */
 #include <dlfcn.h>
 #include <string.h>
 
-#include "checker/call.h"
+#include "checker/system/adapter.h"
 
 typedef void *lookup_function(void *library, const char *name);
 
@@ -23,7 +23,7 @@ static lookup_function *real_dlsym(void)
     return function;
 }
 
-/* Gives `function` itself if the checker has no wrapper of that name. */
+/* Gives `function` itself if the adapter has no wrapper of that name. */
 static void *wrapper_or(void *function, const char *name)
 {
     Dl_info own, found;
@@ -31,10 +31,10 @@ static void *wrapper_or(void *function, const char *name)
 
     if (!function || !name || !dladdr(wrapper_or, &own))
         return function;
-    void *checker = dlopen(own.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
-    void *wrapper = checker ? real_dlsym()(checker, name) : NULL;
+    void *adapter = dlopen(own.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
+    void *wrapper = adapter ? real_dlsym()(adapter, name) : NULL;
     bool usable =
-        wrapper && dladdr(wrapper, &found) && found.dli_fbase == own.dli_fbase && next_definition(&next, name);
+        wrapper && dladdr(wrapper, &found) && found.dli_fbase == own.dli_fbase && runtime_function(&next, name);
 
     /* The program's look-up has succeeded, so it must find no error from ours. */
     dlerror();
@@ -93,7 +93,7 @@ static hipError_t hand_out_wrapper(hipError_t result, void **function)
     hipError_t checked_##symbol parameters                                                                             \
     {                                                                                                                  \
         static void *cache;                                                                                            \
-        __typeof__(checked_##symbol) *real = (__typeof__(real))next_definition(&cache, #symbol);                       \
+        __typeof__(checked_##symbol) *real = (__typeof__(real))runtime_function(&cache, #symbol);                      \
         return real ? hand_out_wrapper(real arguments, function) : hipErrorNotSupported;                               \
     }
 

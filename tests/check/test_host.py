@@ -1,0 +1,82 @@
+"""Usage: test_host.py PROGRAM LAUNCHER... Each bug of host.hip must be found and described, and the rest must pass."""
+
+import fnmatch
+import re
+import subprocess
+import sys
+import unittest
+from pathlib import Path
+
+PROGRAM, *LAUNCHER = sys.argv[1:]
+SOURCE = (Path(__file__).parent / "host.hip").read_text()
+
+
+def at(mark):
+    (number,) = (index + 1 for index, line in enumerate(SOURCE.splitlines()) if line.endswith("// " + mark))
+    return f"host.hip:{number}[!0-9]"
+
+
+STREAMS, HOST = "error: race between streams: ", "error: race with the host: the host "
+OUTSIDE, UNWRITTEN = "error: out-of-bounds access: ", "error: uninitialized memory: "
+DEVICE, UNREAD = "error: host access to device memory: ", "error: unread error: "
+
+# Patterns that the report must hold. Offsets and sizes follow from the source.
+BUGS = {
+    "graph_edge_missing": [STREAMS, at("put"), at("get"), "node 1 of a graph", "node 2 of a graph", at("graph_launch")],
+    "graph_fill_beside_kernel": [STREAMS, at("get"), "node 1 of a graph"],
+    "graph_copies_unwritten_bytes_to_host": [UNWRITTEN + "256 bytes", "node 1 of a graph"],
+    "graph_allocation_overflows": [OUTSIDE + "write", at("put"), "0 bytes past the end of a pool allocation of 252"],
+    "graph_allocation_used_after_free": ["error: use after free: write", at("put"), "node 4 of a graph"],
+    "graph_records_event_too_early": [STREAMS, at("put"), at("get")],
+    "two_graphs_on_two_streams": [STREAMS + "write", "stream 1", "stream 2"],
+    "null_stream_skips_non_blocking": [STREAMS, "stream 3", "null stream"],
+    "elapsed_time_of_earlier_event": [STREAMS, at("put"), "bump("],
+    "race_behind_a_nap": [STREAMS, at("put"), "bump("],
+    "value_written_too_early": [STREAMS, at("put"), at("get")],
+    "value_written_over_a_reader": [STREAMS, at("write_value"), at("get"), "offset 20 of"],
+    "described_copy_beside_kernel": [STREAMS, at("described_copy"), at("put")],
+    "two_copies_to_an_array": [STREAMS + "write of 256", "offset 0 of an array"],
+    "symbol_copy_beside_fill": [STREAMS + "write of 16", "hipMemset2DAsync", "offset 32 of the device variable table"],
+    "host_reads_before_download": [HOST + "reads", at("early_read"), at("download"), "offset 12 of a pinned"],
+    "host_reads_after_unawaited_download": [HOST + "reads", at("late_read"), "offset 252 of"],
+    "host_overwrites_upload": [HOST + "writes memory that queued work reads", at("overwrite"), "offset 4 of"],
+    "host_overwrites_registered_upload": [HOST + "writes", at("overwrite_registered"), "offset 4 of registered"],
+    "host_reads_managed_result": [HOST + "reads", at("managed_read"), at("put"), at("managed_launch"), "offset 36 of"],
+    "host_reads_managed_variable": [HOST + "reads", at("variable_read"), "offset 36 of a managed variable"],
+    "host_writes_through_managed_pointer": [HOST + "writes", at("through_write"), "put_through("],
+    "host_reads_file_into_upload": [HOST + "writes", "in read", at("file_read")],
+    "host_reads_device_memory": [DEVICE + "read", at("device_read"), "offset 8 of a device allocation", at("fresh")],
+    "host_writes_pool_memory": [DEVICE + "write", at("pool_write"), "offset 0 of a pool allocation"],
+    "kernel_leaves_registered_range": [OUTSIDE + "write", "thread (63,0,0)", "0 bytes past the end of registered"],
+    "half_written_buffer_reaches_host": [UNWRITTEN + "128 bytes", at("fetch"), "offset 128 of"],
+    "launch_error_unread": [UNREAD + "hipLaunchKernel failed with hipErrorInvalid", at("bad_launch")],
+    "call_error_unread": [UNREAD + "hipSetDevice failed with hipErrorInvalidDevice", at("bad_device")],
+    "allocation_error_unread": [UNREAD + "hipMalloc failed with hipErrorOutOfMemory", at("bad_allocation")],
+}
+CASES = re.findall(r"^CASE\((\w+)\)", SOURCE, re.M)
+
+
+def check(*arguments):
+    command = [*LAUNCHER, "--check", "--", PROGRAM, *arguments]
+    return subprocess.run(command, capture_output=True, text=True, check=False, timeout=60)
+
+
+class Host(unittest.TestCase):
+    def test_bugs_are_described_and_fail_the_run(self):
+        for name, patterns in BUGS.items():
+            with self.subTest(name):
+                result = check(name)
+                self.assertEqual(result.returncode, 1, result.stderr)
+                for pattern in patterns:
+                    self.assertTrue(fnmatch.fnmatchcase(result.stderr, f"*{pattern}*"), f"{pattern}\n{result.stderr}")
+
+    def test_twins_and_correct_programs_pass(self):
+        self.assertLess(BUGS.keys(), set(CASES))
+        for name in CASES:
+            with self.subTest(name):
+                result = check(name, "300")
+                self.assertEqual(result.returncode, 0, result.stderr)
+                self.assertNotRegex(result.stderr, "hip-check: (error|note)")
+
+
+unittest.main(argv=sys.argv[:1])

@@ -1,0 +1,386 @@
+#include "checker/host/fault.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "checker/host/host_access.h"
+#include "checker/host/thread.h"
+#include "checker/host/watch.h"
+#include "checker/host/x86.h"
+
+#define TRAP_FLAG 0x100
+#define FAULT_WAS_WRITE 2
+#define MAX_STEPPED_PAGES 4
+#define REPORT_STACK_BYTES ((size_t)1 << 20)
+
+/* The accesses of the instruction that this thread is stepping over. */
+struct step {
+    struct allocation *allocation;
+    struct host_access access;
+};
+
+static _Thread_local struct {
+    struct step steps[MAX_STEPPED_PAGES];
+    size_t count;
+    bool has_stepped;
+} stepping __attribute__((tls_model("initial-exec")));
+
+static atomic_bool installed;
+static struct sigaction program_fault_action, program_trap_action;
+
+static struct sigaction *program_action(int number)
+{
+    return number == SIGSEGV ? &program_fault_action : &program_trap_action;
+}
+
+static int library_sigaction(int number, const struct sigaction *action, struct sigaction *old)
+{
+    return NEXT(sigaction)(number, action, old);
+}
+
+/* ---- Faults ---- */
+
+struct fault {
+    uint64_t address;
+    ucontext_t *context;
+    struct host_site site;
+    bool from_checker; /* the thread had the lock already */
+    bool handled;
+};
+
+enum thread_kind {
+    THREAD_OF_PROGRAM,
+    THREAD_OF_RUNTIME,
+    THREAD_OF_DEVICE,
+};
+
+static enum thread_kind thread_kind(const struct fault *fault)
+{
+    char name[16] = "";
+
+    if (gettid() != getpid())
+        prctl(PR_GET_NAME, name);
+    if (strcmp(name, "vgpu") == 0 || strcmp(name, "vgpu-doorbells") == 0)
+        return THREAD_OF_DEVICE;
+    bool copies_for_runtime = strcmp(name, "hip-callback") == 0 && !thread_state.in_host_function;
+    return fault->from_checker || thread_state.calls > 0 || copies_for_runtime ? THREAD_OF_RUNTIME : THREAD_OF_PROGRAM;
+}
+
+static bool was_write(const struct fault *fault)
+{
+    return fault->context->uc_mcontext.gregs[REG_ERR] & FAULT_WAS_WRITE;
+}
+
+static void let_program_through(const struct fault *fault, struct allocation *allocation, uint64_t offset)
+{
+    struct instruction_facts facts = x86_describe(fault->context);
+    struct host_access access = {
+        .offset = offset,
+        .size = larger(1, smaller(facts.string_bytes, allocation->extent - offset)),
+        .writes = was_write(fault),
+        .decides = facts.decides,
+        .pc = fault->context->uc_mcontext.gregs[REG_RIP],
+        .site = fault->site,
+    };
+
+    thread_state.used_watched_page = true;
+    if (facts.is_atomic) {
+        /* The program shares this memory on purpose. It may also hold a mutex, whose system calls must not fail. */
+        watch_page_at(allocation, offset)->polled = true;
+        watch_open(allocation, 0, allocation->size);
+        watch_stop(allocation);
+    } else if (!facts.string_bytes && stepping.count < MAX_STEPPED_PAGES && host_access_can_step(allocation)) {
+        allocation_hold(allocation);
+        stepping.steps[stepping.count++] = (struct step){allocation, access};
+        stepping.has_stepped = true;
+        watch_step(allocation, offset, 1);
+        fault->context->uc_mcontext.gregs[REG_EFL] |= TRAP_FLAG;
+    } else {
+        host_access_note(allocation, access);
+        watch_open(allocation, offset, access.size);
+    }
+}
+
+static void protect_pages(const struct allocation *allocation, int protection)
+{
+    uint64_t start = allocation->base - (allocation->base % PAGE_BYTES);
+
+    mprotect((void *)start, round_up(allocation->base + allocation->size, PAGE_BYTES) - start, protection);
+}
+
+void fault_hide_from_host(struct allocation *allocation)
+{
+    allocation->hidden_from_host = true;
+    protect_pages(allocation, PROT_NONE);
+}
+
+/* Gives whether the program can go on, as it would on a machine whose CPU reaches all of a card's memory. */
+static bool report_access(const struct fault *fault, struct allocation *allocation)
+{
+    struct report report = {
+        .kind = allocation->dead && allocation->host_visible ? REPORT_USE_AFTER_FREE : REPORT_HOST_ACCESS,
+        .at = {.site = fault->site},
+    };
+
+    allocation_memory_at(allocation, fault->address, 1, &report.memory);
+    report_file(&report, "%s by the host", was_write(fault) ? "write" : "read");
+    if (!allocation->hidden_from_host || allocation->reserved)
+        return false;
+    uint64_t page = fault->address - (fault->address % PAGE_BYTES);
+    protect_pages(allocation, PROT_READ | PROT_WRITE);
+    return mprotect((void *)page, PAGE_BYTES, PROT_READ | PROT_WRITE) == 0;
+}
+
+static void handle_fault(void *argument)
+{
+    struct fault *fault = argument;
+    struct allocation *allocation = allocation_find(fault->address);
+    if (!allocation)
+        return;
+
+    uint64_t offset = fault->address - allocation->host_base;
+    const struct watch_page *page = allocation->dead ? NULL : watch_page_at(allocation, offset);
+    if (!page) {
+        if (allocation->reserved || (!allocation->host_visible && !allocation->dead))
+            fault->handled = report_access(fault, allocation);
+        return;
+    }
+
+    /* Another thread may have lifted the protection meanwhile. A fault that keeps coming is the program's own. */
+    static _Thread_local unsigned retries;
+    bool is_closed = page->closed & (was_write(fault) ? PROT_WRITE : PROT_READ);
+    retries = is_closed ? 0 : retries + 1;
+    fault->handled = retries < 1000;
+    if (!is_closed)
+        return;
+
+    enum thread_kind kind = thread_kind(fault);
+    if (kind == THREAD_OF_DEVICE)
+        watch_suspend(allocation);
+    else if (kind == THREAD_OF_RUNTIME)
+        watch_open(allocation, offset, 1);
+    else
+        let_program_through(fault, allocation, offset);
+}
+
+static void end_step(void *unused)
+{
+    (void)unused;
+    for (size_t i = 0; i < stepping.count; i++) {
+        struct step *step = &stepping.steps[i];
+        host_access_note(step->allocation, step->access);
+        watch_step(step->allocation, step->access.offset, -1);
+        allocation_release(step->allocation);
+    }
+    stepping.count = 0;
+}
+
+/* ---- The handlers ---- */
+
+static struct {
+    void (*function)(void *argument);
+    void *argument;
+} switched;
+
+static void run_switched(void)
+{
+    switched.function(switched.argument);
+}
+
+/* A program's stack for signals may be a few kilobytes, and a report reads debug information. */
+static void run_locked(void (*function)(void *argument), void *argument)
+{
+    static ucontext_t handler, roomy;
+    static void *stack;
+    stack_t current;
+    bool took_lock = checker_lock_unless_held();
+
+    if (took_lock && sigaltstack(NULL, &current) == 0 && (current.ss_flags & SS_ONSTACK) && getcontext(&roomy) == 0) {
+        stack = stack ? stack : new_zeroed(1, REPORT_STACK_BYTES);
+        roomy.uc_stack = (stack_t){.ss_sp = stack, .ss_size = REPORT_STACK_BYTES};
+        roomy.uc_link = &handler;
+        switched.function = function;
+        switched.argument = argument;
+        makecontext(&roomy, run_switched, 0);
+        swapcontext(&handler, &roomy);
+    } else {
+        function(argument);
+    }
+    if (took_lock)
+        checker_unlock();
+}
+
+static void pass_to_program(int number, siginfo_t *information, void *context)
+{
+    struct sigaction action = *program_action(number);
+    bool was_sent = information->si_code <= 0;
+
+    if (action.sa_flags & SA_RESETHAND)
+        *program_action(number) = (struct sigaction){.sa_handler = SIG_DFL};
+    if (action.sa_handler == SIG_IGN && was_sent)
+        return;
+    if (action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN) {
+        /* A fault comes again when the handler returns. */
+        library_sigaction(number, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
+        if (was_sent || number != SIGSEGV)
+            raise(number);
+        return;
+    }
+
+    pthread_sigmask(SIG_BLOCK, &action.sa_mask, NULL);
+    if (action.sa_flags & SA_SIGINFO)
+        action.sa_sigaction(number, information, context);
+    else
+        action.sa_handler(number);
+}
+
+static bool is_known(uint64_t address)
+{
+    bool took_lock = checker_lock_unless_held();
+    bool known = allocation_find(address) != NULL;
+
+    if (took_lock)
+        checker_unlock();
+    return known;
+}
+
+static void on_fault(int number, siginfo_t *information, void *context)
+{
+    int saved_errno = errno;
+    struct fault fault = {(uintptr_t)information->si_addr, context, .from_checker = checker_lock_is_held};
+
+    if (information->si_code > 0 && is_known(fault.address)) {
+        if (!watch_first_address(fault.address, 1) || thread_kind(&fault) == THREAD_OF_PROGRAM)
+            host_site_capture_fault(&fault.site, fault.context->uc_mcontext.gregs[REG_RIP]);
+        run_locked(handle_fault, &fault);
+    }
+    errno = saved_errno;
+    if (!fault.handled)
+        pass_to_program(number, information, context);
+}
+
+static void on_trap(int number, siginfo_t *information, void *context)
+{
+    /* Another signal's handler may have stepped in between, and ended this step with its own. */
+    if (information->si_code != TRAP_TRACE || !stepping.has_stepped) {
+        pass_to_program(number, information, context);
+        return;
+    }
+
+    int saved_errno = errno;
+    ((ucontext_t *)context)->uc_mcontext.gregs[REG_EFL] &= ~(greg_t)TRAP_FLAG;
+    run_locked(end_step, NULL);
+    errno = saved_errno;
+}
+
+/* The checker's handler runs on the stack that the program's asks for. */
+static int put_in_front(int number)
+{
+    struct sigaction action = {
+        .sa_sigaction = number == SIGSEGV ? on_fault : on_trap,
+        .sa_flags = SA_SIGINFO | SA_NODEFER | SA_RESTART | (program_action(number)->sa_flags & SA_ONSTACK),
+    };
+
+    return library_sigaction(number, &action, NULL);
+}
+
+/* A debugger would stop at each fault and keep each trap for itself. Valgrind has no trap flag. */
+static bool is_debugged(void)
+{
+    char status[4096] = "";
+    long descriptor = syscall(SYS_openat, AT_FDCWD, "/proc/self/status", O_RDONLY | O_CLOEXEC);
+    const char *preloaded = getenv("LD_PRELOAD");
+
+    if (descriptor >= 0) {
+        syscall(SYS_read, descriptor, status, sizeof(status) - 1);
+        syscall(SYS_close, descriptor);
+    }
+    const char *tracer = strstr(status, "TracerPid:");
+    return (tracer && strtol(tracer + strlen("TracerPid:"), NULL, 10) != 0) ||
+           (preloaded && strstr(preloaded, "vgpreload"));
+}
+
+bool fault_prepare(void)
+{
+    static bool tried;
+
+    if (tried)
+        return installed;
+    tried = true;
+    if (is_debugged()) {
+        report_limit("the host's own loads and stores are not checked under a debugger or Valgrind");
+        return false;
+    }
+    library_sigaction(SIGSEGV, NULL, &program_fault_action);
+    library_sigaction(SIGTRAP, NULL, &program_trap_action);
+    return installed = put_in_front(SIGSEGV) == 0 && put_in_front(SIGTRAP) == 0;
+}
+
+/* ---- The C library's functions ---- */
+
+static const sigset_t *without_ours(const sigset_t *set, sigset_t *copy)
+{
+    if (!set)
+        return NULL;
+    *copy = *set;
+    sigdelset(copy, SIGSEGV);
+    sigdelset(copy, SIGTRAP);
+    return copy;
+}
+
+EXPORT int pthread_sigmask(int how, const sigset_t *newmask, sigset_t *oldmask)
+{
+    sigset_t copy;
+
+    return NEXT(pthread_sigmask)(how, how == SIG_UNBLOCK ? newmask : without_ours(newmask, &copy), oldmask);
+}
+
+EXPORT int sigprocmask(int how, const sigset_t *set, sigset_t *oset)
+{
+    sigset_t copy;
+
+    return NEXT(sigprocmask)(how, how == SIG_UNBLOCK ? set : without_ours(set, &copy), oset);
+}
+
+static bool is_intercepted(int number)
+{
+    return installed && (number == SIGSEGV || number == SIGTRAP);
+}
+
+EXPORT int sigaction(int sig, const struct sigaction *act, struct sigaction *oact)
+{
+    struct sigaction wanted = act ? *act : (struct sigaction){0};
+
+    without_ours(&wanted.sa_mask, &wanted.sa_mask);
+    if (!is_intercepted(sig))
+        return library_sigaction(sig, act ? &wanted : NULL, oact);
+    if (oact)
+        *oact = *program_action(sig);
+    if (!act)
+        return 0;
+    *program_action(sig) = wanted;
+    return put_in_front(sig);
+}
+
+EXPORT sighandler_t signal(int sig, sighandler_t handler)
+{
+    struct sigaction old;
+
+    if (!is_intercepted(sig))
+        return NEXT(signal)(sig, handler);
+    return sigaction(sig, &(struct sigaction){.sa_handler = handler}, &old) == 0 ? old.sa_handler : SIG_ERR;
+}
+
+/* A look-up takes the loader's lock, which must not happen for the first time under the checker's or in a handler. */
+__attribute__((constructor)) static void find_library_functions(void)
+{
+    sigaction(SIGSEGV, NULL, NULL);
+    pthread_sigmask(SIG_BLOCK, NULL, NULL);
+    sigprocmask(SIG_BLOCK, NULL, NULL);
+}

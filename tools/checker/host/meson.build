@@ -1,0 +1,22 @@
+host_sources = files(
+  'allocation.c',
+  'call.c',
+  'clock.c',
+  'dispatch.c',
+  'effects_copy.c',
+  'effects_graph.c',
+  'effects_memory.c',
+  'effects_order.c',
+  'fault.c',
+  'host_access.c',
+  'observer.c',
+  'order.c',
+  'stream.c',
+  'system_calls.c',
+  'trail.c',
+  'transfer.c',
+  'unread.c',
+  'watch.c',
+  'x86.c',
+)
+zydis_dep = cc.find_library('Zydis', has_headers: 'Zydis/Zydis.h')

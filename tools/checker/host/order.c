@@ -1,0 +1,621 @@
+#include "checker/host/order.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "util/macros.h"
+
+#define NO_SLOT UINT32_MAX
+#define MAX_RELAYS 256
+
+struct lane {
+    unsigned references;
+    uint32_t slot;
+};
+
+/* The ticks of a slot that have the same label. */
+struct run {
+    uint32_t first_tick;
+    struct label label;
+};
+
+struct slot {
+    struct operation *latest;
+    struct operation *first_awaited, *last_awaited; /* those that have duties for the host's wait */
+    struct run *runs;
+    size_t run_count, run_capacity;
+    uint32_t next_unowned;
+};
+
+struct edge {
+    struct operation *from, *to;
+    struct list in_link, out_link;
+};
+
+static struct slot *slots;
+static size_t slot_count, slot_capacity;
+static uint32_t first_unowned = NO_SLOT, last_unowned; /* slots whose lane has gone, oldest first */
+
+static struct clock *host_clock;
+static struct clock *glimpsed;
+static _Atomic uint64_t last_serial;
+static struct list unfinished = LIST_INITIALIZER(unfinished); /* oldest first; each has a reference */
+static _Atomic uint64_t oldest_unfinished_serial;
+
+/* The latest operations that heard something after they had been heard themselves. */
+static struct operation *relays[MAX_RELAYS];
+static size_t relay_count;
+
+/* A duty may make the host hear more. The duties of that wait are put off, so that no list changes under its walker. */
+static unsigned duties_running;
+
+uint64_t next_serial(void)
+{
+    return ++last_serial;
+}
+
+/* ---- Knowledge ---- */
+
+static void learn(struct knowledge *knowledge, const struct knowledge *other)
+{
+    clock_join(&knowledge->work, other->work);
+    if (other->host_serial <= knowledge->host_serial)
+        return;
+    clock_hold(other->host);
+    clock_release(knowledge->host);
+    knowledge->host = other->host;
+    knowledge->host_serial = other->host_serial;
+}
+
+/* An operation that has started gets new knowledge, since device threads read the old without the lock. */
+static void operation_learn(struct operation *operation, const struct knowledge *other)
+{
+    struct knowledge *old = operation->knowledge;
+    if (!operation->started) {
+        learn(old, other);
+        return;
+    }
+
+    struct knowledge wider = {clock_hold(old->work), clock_hold(old->host), old->host_serial, old};
+    learn(&wider, other);
+    if (wider.work == old->work && wider.host == old->host) {
+        clock_release(wider.work);
+        clock_release(wider.host);
+        __atomic_store_n(&old->host_serial, wider.host_serial, __ATOMIC_RELAXED);
+        return;
+    }
+    atomic_store_explicit(&operation->knowledge, memcpy(new_zeroed(1, sizeof(wider)), &wider, sizeof(wider)),
+                          memory_order_release);
+    if (operation->was_heard && relays[(relay_count - 1) % MAX_RELAYS] != operation)
+        operation_store(&relays[relay_count++ % MAX_RELAYS], operation);
+}
+
+/* An unknown order ends where the host has waited for all of it. Markers have no moment, so their clocks are compared.
+ */
+static bool host_had_waited_for(const struct operation *operation, const struct operation *earlier)
+{
+    struct clock *both = clock_hold(operation->host_at_call);
+
+    clock_join(&both, earlier->knowledge->work);
+    bool covered = earlier->finished && both == operation->host_at_call;
+    clock_release(both);
+    return covered;
+}
+
+static void inherit(struct operation *operation, const struct operation *earlier)
+{
+    operation_learn(operation, earlier->knowledge);
+    if (earlier->order_unknown && !host_had_waited_for(operation, earlier))
+        operation->order_unknown = true;
+}
+
+/* ---- Lanes and slots ---- */
+
+struct lane *lane_create(void)
+{
+    struct lane *lane = new_zeroed(1, sizeof(*lane));
+
+    *lane = (struct lane){1, NO_SLOT};
+    return lane;
+}
+
+struct lane *lane_hold(struct lane *lane)
+{
+    if (lane)
+        lane->references++;
+    return lane;
+}
+
+static void disown(uint32_t slot)
+{
+    slots[slot].next_unowned = NO_SLOT;
+    *(first_unowned == NO_SLOT ? &first_unowned : &slots[last_unowned].next_unowned) = slot;
+    last_unowned = slot;
+}
+
+void lane_release(struct lane *lane)
+{
+    if (!lane || --lane->references > 0)
+        return;
+    if (lane->slot != NO_SLOT)
+        disown(lane->slot);
+    free(lane);
+}
+
+static bool can_continue(const struct operation *operation, uint32_t slot)
+{
+    const struct knowledge *known = operation->knowledge;
+    struct moment last = slots[slot].latest->moment;
+
+    return last.tick < UINT32_MAX && (clock_has(known->work, last) || clock_has(known->host, last));
+}
+
+/* A slot's ticks go on rising under its next lane, which is sound for an operation that follows them all. */
+static uint32_t take_slot(const struct operation *operation)
+{
+    for (int tries = 0; tries < 4 && first_unowned != NO_SLOT; tries++) {
+        uint32_t slot = first_unowned;
+        first_unowned = slots[slot].next_unowned;
+        if (can_continue(operation, slot))
+            return slot;
+        disown(slot);
+    }
+    slots = with_room(slots, slot_count, &slot_capacity, sizeof(*slots));
+    slots[slot_count] = (struct slot){0};
+    return slot_count++;
+}
+
+static bool same_label(const struct label *a, const struct label *b)
+{
+    return a->call == b->call && a->kernel == b->kernel && a->site.id == b->site.id && a->device == b->device &&
+           a->stream_number == b->stream_number && a->node == b->node;
+}
+
+static void add_label(struct slot *slot, const struct operation *operation)
+{
+    if (slot->run_count > 0 && same_label(&slot->runs[slot->run_count - 1].label, &operation->label))
+        return;
+
+    /* Before the array grows, the labels go of operations that can be in no race any more. */
+    size_t old = 0;
+    while (slot->run_count == slot->run_capacity && old + 1 < slot->run_count &&
+           everything_follows(operation, (struct moment){operation->moment.slot, slot->runs[old + 1].first_tick}))
+        old++;
+    if (old > slot->run_count / 2) {
+        slot->run_count -= old;
+        memmove(slot->runs, slot->runs + old, slot->run_count * sizeof(*slot->runs));
+    }
+    slot->runs = with_room(slot->runs, slot->run_count, &slot->run_capacity, sizeof(*slot->runs));
+    slot->runs[slot->run_count++] = (struct run){operation->moment.tick, operation->label};
+}
+
+struct label moment_label(struct moment moment)
+{
+    const struct slot *slot = &slots[moment.slot];
+    size_t low = 0;
+
+    for (size_t high = slot->run_count; high - low > 1;) {
+        size_t middle = low + ((high - low) / 2);
+        *(slot->runs[middle].first_tick <= moment.tick ? &low : &high) = middle;
+    }
+    return slot->runs[low].label;
+}
+
+static void await_host(struct operation *operation)
+{
+    struct slot *slot = &slots[operation->moment.slot];
+
+    if (operation->is_awaited)
+        return;
+    operation->is_awaited = true;
+    *(slot->first_awaited ? &slot->last_awaited->next_awaited : &slot->first_awaited) = operation_hold(operation);
+    slot->last_awaited = operation;
+}
+
+static void give_moment(struct operation *operation)
+{
+    struct lane *lane = operation->lane;
+
+    if (lane && (lane->slot == NO_SLOT || !can_continue(operation, lane->slot))) {
+        uint32_t taken = take_slot(operation);
+        if (lane->slot != NO_SLOT)
+            disown(lane->slot);
+        lane->slot = taken;
+    }
+    if (lane) {
+        struct slot *slot = &slots[lane->slot];
+        operation->moment = (struct moment){lane->slot, slot->latest ? slot->latest->moment.tick + 1 : 1};
+        clock_set(&operation->knowledge->work, operation->moment);
+        operation_store(&slot->latest, operation);
+        add_label(slot, operation);
+    }
+    operation->unchecked |= operation->order_unknown;
+    operation->started = true;
+    for (const struct duty *duty = operation->duties; duty; duty = duty->next)
+        if (duty->waited_for)
+            await_host(operation);
+}
+
+/* ---- The graph ---- */
+
+struct operation *operation_create(struct lane *lane, const struct label *label)
+{
+    struct operation *operation = new_zeroed(1, sizeof(*operation));
+    struct knowledge *knowledge = new_zeroed(1, sizeof(*knowledge));
+
+    operation->serial = next_serial();
+    *knowledge = (struct knowledge){.host = clock_hold(host_clock), .host_serial = operation->serial};
+    operation->knowledge = knowledge;
+    operation->host_at_call = clock_hold(host_clock);
+    operation->label = label ? *label : (struct label){0};
+    operation->lane = lane_hold(lane);
+    operation->is_open = true;
+    operation->references = 2;
+    list_init(&operation->edges_in);
+    list_init(&operation->edges_out);
+    if (list_empty(&unfinished))
+        oldest_unfinished_serial = operation->serial;
+    list_append(&unfinished, &operation->link);
+    return operation;
+}
+
+struct operation *operation_hold(struct operation *operation)
+{
+    if (operation)
+        operation->references++;
+    return operation;
+}
+
+void operation_release(struct operation *operation)
+{
+    if (!operation || --operation->references > 0)
+        return;
+    for (struct knowledge *knowledge = operation->knowledge, *older; knowledge; knowledge = older) {
+        older = knowledge->older;
+        clock_release(knowledge->work);
+        clock_release(knowledge->host);
+        free(knowledge);
+    }
+    clock_release(operation->host_at_call);
+    free(operation);
+}
+
+void operation_store(struct operation **place, struct operation *operation)
+{
+    operation_hold(operation);
+    operation_release(*place);
+    *place = operation;
+}
+
+void operation_after(struct operation *operation, struct operation *earlier)
+{
+    if (!earlier)
+        return;
+    if (earlier->finished) {
+        inherit(operation, earlier);
+        return;
+    }
+
+    struct edge *edge = new_zeroed(1, sizeof(*edge));
+    *edge = (struct edge){.from = earlier, .to = operation};
+    list_append(&operation->edges_in, &edge->in_link);
+    list_append(&earlier->edges_out, &edge->out_link);
+}
+
+static void pass_on(struct edge *edge)
+{
+    inherit(edge->to, edge->from);
+    list_remove(&edge->in_link);
+    list_remove(&edge->out_link);
+    free(edge);
+}
+
+static bool is_ready(const struct operation *operation)
+{
+    return !operation->finished && !operation->is_open && operation->ending == ENDS_AT_ONCE &&
+           list_empty(&operation->edges_in);
+}
+
+static void announce(void);
+
+static void do_duties(struct operation *operation)
+{
+    duties_running++;
+    for (struct duty **link = &operation->duties; *link;) {
+        struct duty *duty = *link;
+        if (duty->waited_for)
+            link = &duty->next;
+        else
+            *link = duty->next;
+        if (duty->finished)
+            duty->finished(duty, operation);
+    }
+    duties_running--;
+    announce();
+}
+
+/* Finishes an operation that has no edges to it, and all that this makes ready. Chains can be long, so it loops. */
+static void finish_from(struct operation *first)
+{
+    first->finished = true;
+    first->next_ready = NULL;
+    for (struct operation *operation = first, *last = first, *next; operation; operation = next) {
+        if (!operation->started)
+            give_moment(operation);
+        do_duties(operation);
+
+        while (!list_empty(&operation->edges_out)) {
+            struct edge *edge = container_of(operation->edges_out.next, struct edge, out_link);
+            struct operation *later = edge->to;
+            pass_on(edge);
+            if (is_ready(later)) {
+                later->finished = true;
+                last = last->next_ready = later;
+            }
+        }
+        list_remove(&operation->link);
+        if (!list_empty(&unfinished))
+            oldest_unfinished_serial = container_of(unfinished.next, struct operation, link)->serial;
+        lane_release(operation->lane);
+        operation->lane = NULL;
+        next = operation->next_ready;
+        operation_release(operation);
+    }
+}
+
+void operation_close(struct operation *operation)
+{
+    operation->is_open = false;
+    if (is_ready(operation))
+        finish_from(operation);
+}
+
+void operation_set_ending(struct operation *operation, enum ending ending)
+{
+    operation->ending = ending;
+    if (is_ready(operation))
+        finish_from(operation);
+}
+
+void operation_add_duty(struct operation *operation, struct duty *duty)
+{
+    duty->next = operation->duties;
+    operation->duties = duty;
+    if (operation->started && duty->waited_for)
+        await_host(operation);
+}
+
+/*
+ * Removes one edge to an operation that is seen to run, or gives the earlier operation whose own edges must go first.
+ *
+ * Two threads' calls can reach the checker in one order and the runtime in the other. An earlier operation that is
+ * still open, or whose end has not been seen, has been overtaken in that way. It keeps its other edges and is left to
+ * finish.
+ */
+static struct operation *settle_edge(struct edge *edge)
+{
+    struct operation *earlier = edge->from;
+
+    if (earlier->is_open) {
+        edge->to->order_unknown = true;
+        pass_on(edge);
+    } else if (!list_empty(&earlier->edges_in)) {
+        return earlier;
+    } else if (earlier->ending == ENDS_WHEN_TOLD) {
+        if (!earlier->started)
+            give_moment(earlier);
+        earlier->unchecked = true;
+        pass_on(edge);
+    } else {
+        finish_from(earlier);
+    }
+    return NULL;
+}
+
+static void settle_all_before(struct operation *operation)
+{
+    static struct operation **stack;
+    static size_t capacity;
+    size_t depth = 0;
+
+    for (struct operation *deeper = operation; deeper || depth > 0;) {
+        if (deeper) {
+            stack = with_room((void *)stack, depth, &capacity, sizeof(*stack));
+            stack[depth++] = operation_hold(deeper);
+        }
+        struct operation *top = stack[depth - 1];
+        deeper = NULL;
+        if (list_empty(&top->edges_in))
+            operation_release(stack[--depth]);
+        else
+            deeper = settle_edge(container_of(top->edges_in.next, struct edge, in_link));
+    }
+}
+
+void operation_start(struct operation *operation)
+{
+    if (!list_empty(&operation->edges_in))
+        settle_all_before(operation);
+    if (!operation->started)
+        give_moment(operation);
+}
+
+void operation_finish(struct operation *operation)
+{
+    operation_start(operation);
+    if (!operation->finished)
+        finish_from(operation);
+}
+
+bool everything_follows(const struct operation *witness, struct moment moment)
+{
+    return witness->serial == oldest_unfinished_serial && clock_has(witness->host_at_call, moment);
+}
+
+/* ---- Order through memory ---- */
+
+/* The caller releases `work`. The slot's latest operation knows all that an earlier one did, and perhaps more. */
+static struct knowledge knowledge_at(struct moment moment)
+{
+    struct operation *latest = slots[moment.slot].latest;
+    struct knowledge knowledge = *latest->knowledge;
+
+    latest->was_heard = true;
+    clock_hold(knowledge.work);
+    if (moment.tick < latest->moment.tick)
+        clock_set(&knowledge.work, moment);
+    return knowledge;
+}
+
+void operation_hears(struct operation *listener, const struct moment *moment)
+{
+    struct knowledge heard = knowledge_at(*moment);
+
+    operation_learn(listener, &heard);
+    clock_release(heard.work);
+}
+
+void operation_hears_host(struct operation *listener)
+{
+    const struct knowledge *known = atomic_load_explicit(&listener->knowledge, memory_order_acquire);
+    if (__atomic_load_n(&known->host_serial, __ATOMIC_RELAXED) == last_serial)
+        return;
+
+    bool locked = checker_lock_unless_held();
+    operation_learn(listener, &(struct knowledge){.host = host_clock, .host_serial = last_serial});
+    if (locked)
+        checker_unlock();
+}
+
+bool operation_follows_by_relay(struct operation *operation, struct moment moment)
+{
+    for (const struct knowledge *before = NULL;
+         before != operation->knowledge && !operation_follows(operation, moment);) {
+        before = operation->knowledge;
+        for (size_t i = 0; i < MAX_RELAYS && relays[i]; i++)
+            if (relays[i] != operation && operation_follows(operation, relays[i]->moment))
+                operation_learn(operation, relays[i]->knowledge);
+    }
+    return operation_follows(operation, moment);
+}
+
+/* ---- The host ---- */
+
+static void do_duties_of_wait(struct moment moment)
+{
+    struct slot *slot = &slots[moment.slot];
+
+    while (slot->first_awaited && slot->first_awaited->moment.tick <= moment.tick) {
+        struct operation *operation = slot->first_awaited;
+        slot->first_awaited = operation->next_awaited;
+        operation->next_awaited = NULL;
+        operation->is_awaited = false;
+        for (struct duty **link = &operation->duties; *link;) {
+            struct duty *duty = *link;
+            if (!duty->waited_for) {
+                link = &duty->next;
+                continue;
+            }
+            *link = duty->next;
+            duty->waited_for(duty, operation);
+        }
+        operation_release(operation);
+    }
+}
+
+static void announce(void)
+{
+    static struct clock *announced;
+
+    for (duties_running++; duties_running == 1 && announced != host_clock;) {
+        struct clock *earlier = announced;
+        announced = clock_hold(host_clock);
+        clock_each_advance(earlier, announced, do_duties_of_wait);
+        clock_release(earlier);
+    }
+    duties_running--;
+}
+
+static void host_learn(struct clock *clock)
+{
+    clock_join(&host_clock, clock);
+    next_serial();
+    announce();
+}
+
+void host_waited_for(struct operation *marker)
+{
+    operation_finish(marker);
+    host_learn(marker->knowledge->work);
+}
+
+void host_saw_start(struct operation *operation)
+{
+    operation_start(operation);
+    host_learn(operation->knowledge->work);
+}
+
+void host_hears(struct moment moment)
+{
+    struct knowledge heard = knowledge_at(moment);
+
+    host_learn(heard.work);
+    clock_release(heard.work);
+}
+
+void host_glimpses(struct moment moment)
+{
+    struct knowledge heard = knowledge_at(moment);
+
+    clock_join(&glimpsed, heard.work);
+    clock_release(heard.work);
+}
+
+bool host_has_glimpsed(struct moment moment)
+{
+    return clock_has(glimpsed, moment);
+}
+
+bool host_knows(struct moment moment)
+{
+    return clock_has(host_clock, moment);
+}
+
+bool host_follows_by_relay(struct moment moment)
+{
+    for (const struct clock *before = NULL; before != host_clock && !host_knows(moment);) {
+        before = host_clock;
+        for (size_t i = 0; i < MAX_RELAYS && relays[i]; i++)
+            if (host_knows(relays[i]->moment))
+                host_learn(relays[i]->knowledge->work);
+    }
+    return host_knows(moment);
+}
+
+/* ---- Reports ---- */
+
+void label_place(const struct label *label, struct report_place *place)
+{
+    static _Thread_local char names[4][32]; /* enough for the places of one report */
+    static _Thread_local unsigned turn;
+
+    place->call = label->call;
+    place->kernel = label->kernel;
+    place->site = label->site;
+    place->has_device = true;
+    place->device = label->device;
+    place->stream = label->stream_number == NULL_STREAM_NUMBER         ? REPORT_STREAM_NULL
+                    : label->stream_number == PER_THREAD_STREAM_NUMBER ? REPORT_STREAM_PER_THREAD
+                                                                       : REPORT_STREAM_CREATED;
+    place->stream_number = label->stream_number;
+    if (label->node) {
+        char *name = names[turn++ % ARRAY_SIZE(names)];
+        snprintf(name, sizeof(names[0]), "node %u of a graph", label->node);
+        place->node = name;
+    }
+}
+
+void operation_place(const struct operation *operation, struct report_place *place)
+{
+    label_place(&operation->label, place);
+}
