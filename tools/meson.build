@@ -2,6 +2,7 @@ subdir('common')
 subdir('vgpu')
 subdir('checker')
 subdir('counters')
+subdir('debugger')
 subdir('hip-run')
 subdir('hip-bench')
 subdir('hip-info')
@@ -15,5 +16,5 @@ foreach name : ['run', 'bench', 'info', 'inspect']
 endforeach
 
 # What hip-run needs to run a program from the build tree.
-runnable = [hip_run, vgpu_lib, check_lib, check_system_lib, counters_lib, dropin_libs, short_folders]
+runnable = [hip_run, vgpu_lib, check_lib, check_system_lib, counters_lib, debugger_parts, dropin_libs, short_folders]
 alias_target('runnable', runnable)

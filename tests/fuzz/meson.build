@@ -22,6 +22,7 @@ static_library(
     'support/surroundings.c',
     'spool.c',
     'suppressions.c',
+    'symbols.c',
     'takeover.c',
     'target.c',
     'trace.c',

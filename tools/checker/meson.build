@@ -9,6 +9,7 @@ check_lib = shared_module(
     'base.c',
     'code.c',
     'device/written.c',
+    'debugger.c',
     'global.c',
     'kernel.c',
     'lds.c',

@@ -12,6 +12,7 @@
 #include "common/cli.h"
 #include "common/probe.h"
 #include "hip-run/command.h"
+#include "hip-run/debug.h"
 #include "hip-run/environment.h"
 #include "hip-run/status.h"
 #include "hip-run/virtual_gpu.h"
@@ -36,6 +37,7 @@ struct request {
     const char *check_flag;   /* the last flag that only --check has a use for */
     struct watch watch;
     bool toolchain;
+    bool debugs;
 };
 
 static const char help[] =
@@ -60,6 +62,7 @@ static const char help[] =
     "  --log FILE               write each packet to FILE\n"
     "  --check                  find bad accesses, races and leaks in the command\n"
     "  --counters               count what its kernels would waste on hardware, by source line\n"
+    "  --debug                  run the command under gdb, which can then stop in kernels\n"
     "\n"
     "With --check (those with a PATTERN, and --suppressions, may be repeated):\n"
     "  --json FILE              write the findings as JSON; also for --counters\n"
@@ -89,6 +92,7 @@ enum {
 static const struct option flags[] = {
     {"counters", no_argument, NULL, 'C'},
     {"json", required_argument, NULL, 'j'},
+    {"debug", no_argument, NULL, 'd'},
     {"sarif", required_argument, NULL, FLAG_SARIF},
     {"junit", required_argument, NULL, FLAG_JUNIT},
     {"log-file", required_argument, NULL, FLAG_LOG_FILE},
@@ -164,6 +168,9 @@ static const char *read_virtual_flag(int flag, struct request *request)
     case 'l':
         output_share("VGPU_LOG", "--log", optarg);
         return "--log";
+    case 'd':
+        request->debugs = true;
+        return "--debug";
     default:
         request->watch.checks = true;
         return "--check";
@@ -258,7 +265,7 @@ int main(int argc, char **argv)
 {
     cli_init("hip-run", EXIT_OWN_FAILURE);
     struct request request = read_flags(argc, argv);
-    const char *command = argv[optind];
+    const char *command = request.debugs ? debug_program(argv + optind) : argv[optind];
     bool watched = watch_is_wanted(&request.watch);
 
     if (request.toolchain)
@@ -269,6 +276,8 @@ int main(int argc, char **argv)
         environment_select_system();
 
     bool is_virtual = select_gpu(&request, command);
+    if (request.debugs)
+        debug_select();
     if (is_virtual || request.runtime == RUNTIME_LIBHIP) {
         command_check_reach(command, watched);
         if (watched)
@@ -278,8 +287,9 @@ int main(int argc, char **argv)
         environment_follow_children();
     }
 
-    execvp(command, argv + optind);
+    char **words = request.debugs ? debug_command(argv + optind) : argv + optind;
+    execvp(words[0], words);
     int error = errno;
-    cli_note("cannot run \"%s\": %s", command, strerror(error));
+    cli_note("cannot run \"%s\": %s", words[0], strerror(error));
     return error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
 }

@@ -57,6 +57,7 @@ hip_run = executable(
     'check/sarif.c',
     'command.c',
     'counters.c',
+    'debug.c',
     'environment.c',
     'main.c',
     'output.c',

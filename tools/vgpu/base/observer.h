@@ -25,6 +25,11 @@ struct vgpu_observer {
     void (*access)(void *group, const struct isa_access *access, const struct isa_host *host);
     void (*event)(void *group, struct isa_event *event, const struct isa_host *host);
     void (*instruction)(void *group, const struct isa_step *step);
+    /* While the wave is still as it was at the fault. */
+    void (*fault)(void *group, const struct isa_fault *fault);
+
+    /* Under the device's lock, before any begin_dispatch(). */
+    void (*adjust_launch)(struct isa_launch *launch);
 };
 
 /* What the virtual GPU exports for observers. */
@@ -34,6 +39,10 @@ __attribute__((visibility("default"))) void vgpu_observe(const struct vgpu_obser
 
 /* isa_probe_load(), for an observer's `access`. */
 __attribute__((visibility("default"))) enum isa_load_purpose vgpu_probe_load(const struct isa_access *access);
+
+/* isa_view_wave(), for the thread that runs the group, or any thread while no other runs it. */
+__attribute__((visibility("default"))) void vgpu_view_wave(struct isa_group *group, uint32_t number,
+                                                           struct isa_wave_view *view);
 
 /* Where the bytes [address, address + size) of one buffer of any GPU lie in this process, or NULL. For host threads. */
 __attribute__((visibility("default"))) void *vgpu_backing(uint64_t address, uint64_t size);

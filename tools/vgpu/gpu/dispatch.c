@@ -155,6 +155,7 @@ struct dispatch *dispatch_create(struct packet *packet)
     dispatch->packet_copy = __builtin_ctz(~queue->running);
     queue->running |= 1U << dispatch->packet_copy;
     describe_launch(dispatch, &launch);
+    observers_adjust_launch(&launch);
 
     dispatch->program = isa_dispatch_create(queue->gpu->code, &launch, &error);
     if (!dispatch->program)

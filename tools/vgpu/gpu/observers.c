@@ -32,6 +32,19 @@ enum isa_load_purpose vgpu_probe_load(const struct isa_access *access)
     return isa_probe_load(access);
 }
 
+void vgpu_view_wave(struct isa_group *group, uint32_t number, struct isa_wave_view *view)
+{
+    isa_view_wave(group, number, view);
+}
+
+void observers_adjust_launch(struct isa_launch *launch)
+{
+    for_each_watcher(watcher, &all) {
+        if (watcher->observer->adjust_launch)
+            watcher->observer->adjust_launch(launch);
+    }
+}
+
 static struct observation *copy_of(const struct observation *observation)
 {
     struct observation *copy = allocate(sizeof(*copy));
@@ -105,5 +118,13 @@ void observers_instruction(const struct observation *group, const struct isa_ste
     for_each_watcher(watcher, group) {
         if (watcher->observer->instruction)
             watcher->observer->instruction(watcher->context, step);
+    }
+}
+
+void observers_fault(const struct observation *group, const struct isa_fault *fault)
+{
+    for_each_watcher(watcher, group) {
+        if (watcher->observer->fault)
+            watcher->observer->fault(watcher->context, fault);
     }
 }

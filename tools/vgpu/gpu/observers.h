@@ -6,6 +6,7 @@
 /* The observers' own pointers for one dispatch or one workgroup. */
 struct observation;
 
+void observers_adjust_launch(struct isa_launch *launch);
 /* NULL when no observer watches the kernel. */
 struct observation *observers_begin_dispatch(const struct isa_launch *launch, const struct isa_dispatch_shape *shape);
 void observers_end_dispatch(struct observation *dispatch);
@@ -16,3 +17,4 @@ void observers_access(const struct observation *group, const struct isa_access *
 void observers_event(const struct observation *group, struct isa_event *event, const struct isa_host *host);
 bool observers_want_instructions(const struct observation *group);
 void observers_instruction(const struct observation *group, const struct isa_step *step);
+void observers_fault(const struct observation *group, const struct isa_fault *fault);

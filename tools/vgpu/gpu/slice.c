@@ -144,6 +144,8 @@ enum slice_result slice_run(struct slice_runner *runner, struct workgroup *group
     enum isa_status status = isa_group_run(group->state, executor, SLICE_INSTRUCTIONS, &runner->fault);
     runner->instructions = isa_executor_wave_instructions(executor) - before;
 
+    if (status == ISA_FAULTED && group->observed)
+        observers_fault(group->observed, &runner->fault);
     if (status == ISA_DONE || status == ISA_FAULTED)
         return status == ISA_DONE ? SLICE_ENDED : SLICE_FAULTED;
     bool only_waited = status == ISA_SLEEPING && !runner->synchronised &&

@@ -66,6 +66,7 @@ vgpu_isa_library = static_library(
     'watch/role.c',
     'watch/step.c',
     'watch/undefined.c',
+    'watch/view.c',
   ),
   objects: isa_lane_objects,
   c_args: isa_args,

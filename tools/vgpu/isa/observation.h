@@ -144,6 +144,32 @@ struct isa_step {
     const char *name;
     uint64_t lanes;      /* The active ones. */
     uint64_t live_lanes; /* Those that are threads of the group. */
+    bool *holds_wave;    /* An observer that sets it makes the wave sleep, and come to this instruction again. */
 };
+
+/* ---- Waves at rest ---- */
+
+/* A watched wave's state, for a debugger, which may also change it through the pointers. */
+struct isa_wave_view {
+    const struct isa_location *location; /* Its `pc` is that of the last instruction that was observed. */
+    uint64_t pc;                         /* Of the instruction that runs now or next. */
+    uint64_t lanes;                      /* The active ones, with those that this instruction brings back. */
+    uint64_t live_lanes;
+    bool turns_on_all_lanes; /* As compilers do for a few instructions, to spill a whole register. */
+    bool is_at_barrier;
+    bool has_ended;
+
+    uint32_t *sgprs;
+    uint32_t *vgprs; /* Laid out like an access's `data`. */
+    uint32_t vgpr_count;
+    uint8_t *lds;
+    uint32_t lds_bytes;
+    uint64_t scratch; /* A GPU address. Word W of lane L is word `W * wave_size + L` from there. */
+    uint32_t scratch_lane_bytes;
+    uint32_t stack_offset; /* The compiler's stack and frame pointers, as offsets in a lane's scratch. */
+    uint32_t frame_offset;
+};
+
+void isa_view_wave(struct isa_group *group, uint32_t number, struct isa_wave_view *view);
 
 #endif

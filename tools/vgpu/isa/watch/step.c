@@ -44,18 +44,22 @@ static enum isa_step_kind step_kind(const struct instruction *instruction)
     return role >= ROLE_CALL && role <= ROLE_BRANCH_ON_VCC ? ISA_STEP_BRANCH : ISA_STEP_OTHER;
 }
 
-static void show_step(const struct wave *wave, const struct instruction *instruction)
+/* False if an observer holds the wave back. */
+static bool show_step(const struct wave *wave, const struct instruction *instruction)
 {
     const struct isa_host *host = wave->executor->host;
+    bool is_held = false;
     struct isa_step step = {
         .location = &wave->watch->location,
         .kind = step_kind(instruction),
         .name = instruction->opcode ? instruction->opcode->name : "",
         .lanes = active_lanes(wave),
         .live_lanes = wave->watch->live_lanes,
+        .holds_wave = &is_held,
     };
 
     host->observe_step(host->context, &step);
+    return !is_held;
 }
 
 /* ---- Calls ---- */
@@ -197,8 +201,10 @@ void isa_run_watched(struct wave *wave, const struct instruction *instruction)
         watch->has_announcement = false;
         show(wave, watch->announcement);
     }
-    if (wave->executor->host->observe_step)
-        show_step(wave, instruction);
+    if (wave->executor->host->observe_step && !show_step(wave, instruction)) {
+        wave->event = WAVE_RETRYING;
+        return;
+    }
 
     if (!role_is_pure(role))
         run_impure(wave, instruction, role);
