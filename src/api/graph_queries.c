@@ -102,8 +102,8 @@ hipError_t api_hipGraphKernelNodeGetParams(hipGraphNode_t node, hipKernelNodePar
 
     const struct kernel_work *kernel = &work->kernel;
     const struct function *function = kernel->launch.function;
-    for (uint32_t i = 0; i < function->argument_count; i++)
-        kernel->pointers[i] = (char *)kernel->launch.packed + function->arguments[i].offset;
+    for (uint32_t i = 0; i < function->kernel->argument_count; i++)
+        kernel->pointers[i] = (char *)kernel->launch.packed + function->kernel->arguments[i].offset;
     *parameters = (hipKernelNodeParams){
         .blockDim = kernel->launch.block,
         .func = (void *)kernel->named,

@@ -126,29 +126,39 @@ hipError_t api_hipHccModuleLaunchKernel(hipFunction_t function, uint32_t threads
                                         shared_bytes, stream, arguments, extra, start, stop, 0);
 }
 
+COLD static hipError_t grow_and_push(dim3 grid, dim3 block, size_t shared_bytes, hipStream_t stream)
+{
+    if (!thread_stack_grow(&thread_self.configurations, sizeof(struct launch_configuration)))
+        return error_report(hipErrorOutOfMemory, "out of host memory for a launch");
+    return api___hipPushCallConfiguration(grid, block, shared_bytes, stream);
+}
+
 hipError_t api___hipPushCallConfiguration(dim3 grid, dim3 block, size_t shared_bytes, hipStream_t stream)
 {
-    struct launch_configuration *configuration = thread_stack_push(&thread_self.configurations, sizeof(*configuration));
-    if (unlikely(!configuration))
-        return error_report(hipErrorOutOfMemory, "out of host memory for a launch");
-    *configuration = (struct launch_configuration){grid, block, shared_bytes, stream};
+    struct thread_stack *stack = &thread_self.configurations;
+    if (unlikely(stack->depth == stack->capacity))
+        return grow_and_push(grid, block, shared_bytes, stream);
+    ((struct launch_configuration *)stack->items)[stack->depth++] =
+        (struct launch_configuration){grid, block, shared_bytes, stream};
     return hipSuccess;
 }
 
 hipError_t api___hipPopCallConfiguration(dim3 *grid, dim3 *block, size_t *shared_bytes, hipStream_t *stream)
 {
-    /* The compiler's stub launches whatever this gives, so a failure leaves a shape that the launch refuses. */
-    static const struct launch_configuration none;
     struct thread_stack *stack = &thread_self.configurations;
-    const struct launch_configuration *configuration =
-        likely(stack->depth) ? (struct launch_configuration *)stack->items + --stack->depth : &none;
+    if (unlikely(!stack->depth)) {
+        /* The compiler's stub launches whatever this gives, so a failure leaves a shape that the launch refuses. */
+        *grid = *block = (dim3){0, 0, 0};
+        *shared_bytes = 0;
+        *stream = NULL;
+        return error_report(hipErrorMissingConfiguration, "a kernel was called with no grid and block");
+    }
+    const struct launch_configuration *configuration = (struct launch_configuration *)stack->items + --stack->depth;
     *grid = configuration->grid;
     *block = configuration->block;
     *shared_bytes = configuration->shared_bytes;
     *stream = configuration->stream;
-    return likely(configuration != &none)
-               ? hipSuccess
-               : error_report(hipErrorMissingConfiguration, "a kernel was called with no grid and block");
+    return hipSuccess;
 }
 
 hipError_t api_hipConfigureCall(dim3 grid, dim3 block, size_t shared_bytes, hipStream_t stream)

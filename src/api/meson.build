@@ -58,7 +58,8 @@ gen_api = find_program(meson.project_source_root() / 'tools/gen_api.py')
 glue = custom_target('glue', command: [gen_api, 'sources', '@OUTDIR@'], output: glue_files, depfile: 'shims.d')
 shims_header = glue[0]
 
-api_c_args = cc.get_supported_arguments('-fno-plt', '-fno-semantic-interposition')
+# Gathering a packet's fields into vectors takes more instructions than storing them one by one.
+api_c_args = cc.get_supported_arguments('-fno-plt', '-fno-semantic-interposition', '-fno-tree-slp-vectorize')
 api_link_args = ['-Wl,-Bsymbolic-functions', '-Wl,-z,noexecstack']
 
 # A call passes through all three layers, in small functions. Across files, only the linker can inline them.

@@ -9,7 +9,8 @@
 
 static inline hipError_t submit_launch(struct stream *stream, const struct launch *launch)
 {
-    return stream_is_capturing(stream) ? capture_launch(stream, *launch, false) : launch_submit(stream, launch);
+    return stream_is_capturing(stream) ? capture_launch(stream, launch_copy(launch), false)
+                                       : launch_submit(stream, launch);
 }
 
 static inline hipError_t submit_cooperative(struct stream *const *streams, const struct launch *launches,

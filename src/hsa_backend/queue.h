@@ -94,11 +94,9 @@ struct hb_dispatch {
 };
 
 /* Writes all of a packet but its header. */
-static ALWAYS_INLINE void hb_dispatch_write(struct aql_dispatch *slot, const struct hb_dispatch *dispatch,
+static ALWAYS_INLINE void hb_dispatch_write(struct aql_dispatch *packet, const struct hb_dispatch *dispatch,
                                             void *kernarg)
 {
-    /* Volatile, or the compiler gathers the fields into vectors, which takes more instructions than it saves. */
-    volatile struct aql_dispatch *packet = slot;
 #pragma GCC unroll 3
     for (int i = 0; i < AQL_DIMENSIONS; i++) {
         packet->block[i] = dispatch->block[i];
@@ -109,8 +107,8 @@ static ALWAYS_INLINE void hb_dispatch_write(struct aql_dispatch *slot, const str
     packet->group_size = dispatch->group_size;
     packet->kernel_object = dispatch->kernel_object;
     packet->kernarg = kernarg;
-    slot->reserved1 = 0;
-    slot->completion = 0;
+    packet->reserved1 = 0;
+    packet->completion = 0;
 }
 
 /* ROCr has one cooperative queue for each GPU, and takes no priority for it. */

@@ -14,7 +14,7 @@ struct launch_configuration {
 /* A growing array. */
 struct thread_stack {
     void *items;
-    unsigned depth, capacity;
+    size_t depth, capacity;
 };
 
 struct thread {

@@ -34,7 +34,7 @@ static const struct function *function_of(const struct step *step)
     if (step->work.type != hipGraphNodeTypeKernel || step->work.kernel.cooperative || step->disabled)
         return NULL;
     const struct function *function = handle_find(&function_table, step->work.kernel.function);
-    return !function || function->has_rare_needs || function->waits || function->misalignment ? NULL : function;
+    return !function || function->has_rare_needs || function->waits ? NULL : function;
 }
 
 FLATTEN static void write_step(struct plan *plan, uint32_t step)

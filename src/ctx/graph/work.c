@@ -26,7 +26,7 @@ static bool duplicate_array(void **copy, const void *items, size_t count, size_t
 static bool pack_arguments(struct kernel_work *kernel, const struct launch *launch)
 {
     const struct function *function = launch->function;
-    size_t table = align_up((function->argument_count + 1) * sizeof(void *), _Alignof(max_align_t));
+    size_t table = align_up((function->kernel->argument_count + 1) * sizeof(void *), _Alignof(max_align_t));
     size_t size = function->kernel->explicit_size;
     kernel->pointers = (void **)malloc(table + size);
     if (!kernel->pointers)

@@ -102,8 +102,9 @@ static hipError_t dispatch(struct stream *stream, const struct launch *launch, c
         hb_queue_need_acquire(queue);
         struct aql_dispatch *packet = hb_queue_take_dispatch(queue, function->kernel_object);
         launch_write(launch, queue, kernarg, packet);
-        if (function->grid_sync_offset >= 0)
-            memcpy((char *)packet->kernarg + function->grid_sync_offset, (void *)&copy, sizeof(copy));
+        if (function->kernel->hidden_mask & 1U << CO_HIDDEN_MULTIGRID_SYNC)
+            memcpy((char *)packet->kernarg + function->kernel->hidden_offset[CO_HIDDEN_MULTIGRID_SYNC], (void *)&copy,
+                   sizeof(copy));
         hb_queue_publish_dispatch(queue, packet);
     }
     stream_end(queue);

@@ -1,6 +1,8 @@
 #include "ctx/launch/function.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "ctx/launch/heap.h"
 #include "ctx/launch/hostcall.h"
@@ -11,47 +13,82 @@
 
 HANDLE_TABLE(function_table, HANDLE_FUNCTION, struct function);
 
-static bool has_usual_geometry(const struct co_kernel *kernel)
+static bool has_v5_geometry(const struct co_kernel *kernel, size_t start)
 {
-    static const uint32_t offsets[] = {0, 4, 8, 12, 14, 16, 18, 20, 22, offsetof(struct hidden_geometry, dimensions)};
-    if ((kernel->hidden_mask & GEOMETRY_MASK) != GEOMETRY_MASK ||
-        kernel->hidden_offset[0] % _Alignof(struct hidden_geometry))
-        return false;
-    for (size_t i = 0; i < ARRAY_SIZE(offsets); i++)
-        if (kernel->hidden_offset[i] != kernel->hidden_offset[0] + offsets[i])
-            return false;
-    return true;
+    static const uint32_t offsets[] = {0, 4, 8, 12, 14, 16, 18, 20, 22, offsetof(struct hidden_v5, dimensions)};
+    bool matches = (kernel->hidden_mask & GEOMETRY_MASK) == GEOMETRY_MASK;
+    for (size_t i = 0; matches && i < ARRAY_SIZE(offsets); i++)
+        matches = kernel->hidden_offset[i] == start + offsets[i];
+    return matches;
 }
 
-/* Takes a hidden argument out of `other_hidden`. Gives its offset, or -1 if the kernel does not have it. */
-static ptrdiff_t take_hidden(struct function *function, enum co_hidden which)
+static bool has_other_hidden(const struct function *function, enum co_hidden which)
 {
-    bool has = function->other_hidden & 1U << which;
-    function->other_hidden &= ~(1U << which);
-    return has ? (ptrdiff_t)function->kernel->hidden_offset[which] : -1;
+    return function->other_hidden & 1U << which;
 }
 
-static hipError_t plan_service(struct function *function, enum co_hidden which,
-                               hipError_t (*find)(struct device *, void **))
-{
-    ptrdiff_t offset = take_hidden(function, which);
-    if (offset < 0)
-        return hipSuccess;
-    struct service *service = &function->services[function->service_count++];
-    service->offset = (size_t)offset;
-    return find(function->device, &service->address);
-}
-
-static hipError_t plan_hidden(struct function *function)
+static void choose_layout(struct function *function)
 {
     const struct co_kernel *kernel = function->kernel;
-    bool usual = has_usual_geometry(kernel);
-    function->geometry_offset = usual ? (ptrdiff_t)kernel->hidden_offset[0] : -1;
-    function->other_hidden = kernel->hidden_mask & ~(usual ? GEOMETRY_MASK : 0);
-    function->grid_sync_offset = take_hidden(function, CO_HIDDEN_MULTIGRID_SYNC);
-    function->shared_size_offset = take_hidden(function, CO_HIDDEN_DYNAMIC_LDS_SIZE);
-    hipError_t error = plan_service(function, CO_HIDDEN_HOSTCALL_BUFFER, hostcall_buffer);
-    return error == hipSuccess ? plan_service(function, CO_HIDDEN_HEAP, heap_address) : error;
+    size_t start = align_up(kernel->explicit_size, sizeof(uint64_t));
+    /* Only cooperative.c gives the grid's barrier a value. */
+    function->other_hidden = kernel->hidden_mask & ~(1U << CO_HIDDEN_MULTIGRID_SYNC);
+    function->hidden_start = function->hidden_end = start;
+
+    if (has_v5_geometry(kernel, start)) {
+        function->hidden_layout = HIDDEN_V5;
+        function->hidden_end += sizeof(struct hidden_v5);
+        function->other_hidden &= ~GEOMETRY_MASK;
+        memcpy(function->constants, &(uint16_t){AQL_DIMENSIONS}, sizeof(uint16_t));
+        if (has_other_hidden(function, CO_HIDDEN_DYNAMIC_LDS_SIZE) &&
+            kernel->hidden_offset[CO_HIDDEN_DYNAMIC_LDS_SIZE] == start + offsetof(struct hidden_v5, shared_bytes)) {
+            function->shared_bytes_mask = UINT32_MAX;
+            function->other_hidden &= ~(1U << CO_HIDDEN_DYNAMIC_LDS_SIZE);
+        }
+    } else if (kernel->kernarg_size > start) {
+        function->hidden_layout = HIDDEN_SHORT;
+        function->hidden_end += sizeof(function->constants);
+    }
+}
+
+/* Starts a service of the host if the kernel asks for it, and puts its address among the constants if it lies there. */
+static hipError_t plan_service(struct function *function, enum co_hidden which,
+                               hipError_t (*find)(struct device *, void **), void **address)
+{
+    if (!has_other_hidden(function, which))
+        return hipSuccess;
+    hipError_t error = find(function->device, address);
+    bool v5 = function->hidden_layout == HIDDEN_V5;
+    size_t offset = function->kernel->hidden_offset[which] - function->hidden_start -
+                    (v5 ? offsetof(struct hidden_v5, constants) : 0);
+    if (offset <= offsetof(struct hidden_v5, shared_bytes) - offsetof(struct hidden_v5, constants) - sizeof(*address)) {
+        memcpy(function->constants + offset, (void *)address, sizeof(*address));
+        function->other_hidden &= ~(1U << which);
+    }
+    return error;
+}
+
+/* Appends the arguments of `size` bytes or, if that is 0, of any size but 4 and 8. Gives the new end. */
+static struct argument_move *add_moves(const struct co_kernel *kernel, uint32_t size, struct argument_move *end)
+{
+    for (uint32_t i = 0; i < kernel->argument_count; i++) {
+        uint32_t own = kernel->arguments[i].size;
+        if ((own == sizeof(uint64_t) || own == sizeof(uint32_t) ? own : 0) == size)
+            *end++ = (struct argument_move){i, kernel->arguments[i].offset, own};
+    }
+    return end;
+}
+
+static hipError_t plan_moves(struct function *function)
+{
+    const struct co_kernel *kernel = function->kernel;
+    struct argument_move *end = function->moves = calloc(kernel->argument_count + 1, sizeof(*end));
+    if (!end)
+        return hipErrorOutOfMemory;
+    function->moves_of_4 = end = add_moves(kernel, sizeof(uint64_t), end);
+    function->other_moves = end = add_moves(kernel, sizeof(uint32_t), end);
+    function->moves_end = add_moves(kernel, 0, end);
+    return hipSuccess;
 }
 
 hipError_t function_plan(struct function *function)
@@ -60,12 +97,7 @@ hipError_t function_plan(struct function *function)
     const struct hb_agent *agent = function->device->agent;
     const struct hb_agent_info *info = &agent->info;
 
-    /* A hidden argument that is always zero has no bit in the mask, and takes 8 bytes. */
-    size_t start = align_up(kernel->explicit_size, sizeof(uint64_t));
-    if (kernel->hidden_mask || kernel->kernarg_size > start) {
-        function->hidden_start = start;
-        function->hidden_end = start + align_up(max_u64(kernel->kernarg_size, start + 1) - start, FUNCTION_CLEAR_STEP);
-    }
+    choose_layout(function);
     function->misalignment = kernel->kernarg_align > HB_KERNARG_ALIGN ? kernel->kernarg_align - 1 : 0;
     uint64_t size = (uint64_t)kernel->kernarg_size + function->misalignment;
     if (size > HB_KERNARG_MAX)
@@ -76,8 +108,7 @@ hipError_t function_plan(struct function *function)
                             kernel->name, kernel->group_size, info->lds_size);
 
     function->kernarg_size = hb_kernarg_size(agent, max_u64(size, function->hidden_end + function->misalignment));
-    function->arguments = kernel->arguments;
-    function->argument_count = kernel->argument_count;
+
     function->max_block_size =
         kernel->max_block_size ? (uint32_t)min_u64(kernel->max_block_size, info->max_block_size) : info->max_block_size;
     function->max_blocks_yz = agent->quirks.max_blocks_yz;
@@ -85,8 +116,20 @@ hipError_t function_plan(struct function *function)
     function->max_shared_bytes = info->lds_size - kernel->group_size;
     function->private_size = kernel->private_size;
     function->preferred_shared_bytes = (int)function->max_shared_bytes;
-    hipError_t error = plan_hidden(function);
-    function->has_rare_needs = function->other_hidden || kernel->dynamic_stack;
+
+    hipError_t error = plan_moves(function);
+    if (error == hipSuccess)
+        error = plan_service(function, CO_HIDDEN_HOSTCALL_BUFFER, hostcall_buffer, &function->hostcall_buffer);
+    if (error == hipSuccess)
+        error = plan_service(function, CO_HIDDEN_HEAP, heap_address, &function->heap);
+    function->has_rare_needs = function->other_hidden || kernel->kernarg_size > function->hidden_end ||
+                               function->misalignment || kernel->dynamic_stack;
     function->waits = function_buffers_printf(function) || options.serialize_kernel;
     return error;
+}
+
+void function_destroy(struct function *function)
+{
+    free(function->moves);
+    handle_free(&function_table, &function->slot);
 }

@@ -5,17 +5,28 @@
 #include "hsa_backend/executable.h"
 #include "util/handle.h"
 
-enum {
-    FUNCTION_CLEAR_STEP = 64 /* hidden arguments are cleared so many bytes at a time */
-};
-
-/* The hidden arguments that open the block of code object version 5, which compiled code finds by fixed offsets. */
-struct hidden_geometry {
+/* The hidden arguments of code object version 5, which compiled code finds by fixed offsets. */
+struct hidden_v5 {
     uint32_t blocks[3];
     uint16_t block[3];
     uint16_t remainder[3];
-    char others[40];
-    uint16_t dimensions;
+    char zeros[40];
+    union {
+        char constants[64];
+        struct {
+            uint16_t dimensions;
+            char others[54];
+            uint32_t shared_bytes;
+        };
+    };
+    char rest[128];
+};
+
+/* An explicit argument: one that the program gives. */
+struct argument_move {
+    uint32_t index;
+    uint32_t offset;
+    uint32_t size;
 };
 
 /* It is constant but for `key` and the preferences, and lives as long as its module. */
@@ -34,24 +45,26 @@ struct function {
     uint32_t max_blocks_yz;
     size_t max_shared_bytes; /* that a launch may add to `group_size` */
 
-    const struct co_argument *arguments; /* the explicit ones: those that the program gives */
-    size_t argument_count;
     size_t kernarg_size; /* of a block for all arguments: a multiple of HB_KERNARG_ALIGN, and not 0 */
     size_t misalignment; /* the bits of an address that must be 0 beyond those of HB_KERNARG_ALIGN */
 
-    /* The hidden arguments: those that the compiler adds. An offset of -1 means that the kernel has no such. */
-    size_t hidden_start, hidden_end; /* a multiple of FUNCTION_CLEAR_STEP apart; both 0 if there are none */
-    ptrdiff_t geometry_offset;       /* of a struct hidden_geometry */
-    ptrdiff_t shared_size_offset;
-    ptrdiff_t grid_sync_offset; /* which stays 0 unless the launch is cooperative */
-    size_t service_count;
-    struct service {
-        size_t offset;
-        void *address;
-    } services[2];         /* the same for every launch: the hostcall buffer and the heap */
-    uint32_t other_hidden; /* a bit for each enum co_hidden that is none of those */
+    /* Sorted by size, so that a launch asks for none: first those of 8 bytes, then those of 4, then the others. */
+    struct argument_move *moves;
+    const struct argument_move *moves_of_4, *other_moves, *moves_end;
 
-    bool has_rare_needs; /* `other_hidden`, or a stack whose size a limit of the device sets */
+    /* The hidden arguments: those that the compiler adds. Those that we have no value for must be zero. */
+    enum {
+        HIDDEN_NONE,
+        HIDDEN_SHORT, /* as before version 5: `constants` covers them */
+        HIDDEN_V5,
+    } hidden_layout;
+    size_t hidden_start, hidden_end; /* what that layout covers */
+    char constants[64];              /* those that are the same for every launch, and zeros between them */
+    uint32_t shared_bytes_mask;      /* all ones if the kernel reads `shared_bytes` of a struct hidden_v5, or else 0 */
+    uint32_t other_hidden;           /* a bit for each enum co_hidden that the layout leaves out */
+    void *hostcall_buffer, *heap;
+
+    bool has_rare_needs; /* hidden arguments outside the layout, `misalignment`, or a stack of no fixed size */
     bool waits;          /* a launch waits for the stream: to print its printf buffer, or because an option says so */
     atomic_int preferred_shared_bytes, preferred_carveout; /* from hipFuncSetAttribute(), which no launch reads */
 };
@@ -60,6 +73,7 @@ extern struct handle_table function_table;
 
 /* Fills in the rest of a function that has its device and its kernel. */
 hipError_t function_plan(struct function *function);
+void function_destroy(struct function *function);
 
 static inline bool function_buffers_printf(const struct function *function)
 {

@@ -5,11 +5,6 @@
 #include "ctx/launch/printf_launch.h"
 #include "ctx/stream/wait.h"
 
-/*
- * The functions here that are not inlined take a launch by value. While its address goes nowhere, the compiler keeps
- * the caller's launch in registers, and drops the code for the fields that this kind of launch leaves 0.
- */
-
 enum flaw {
     FLAWLESS,
     FLAW_BLOCK,
@@ -24,11 +19,10 @@ static ALWAYS_INLINE uint64_t threads(uint32_t blocks, uint32_t block, uint32_t 
     return (uint64_t)blocks * block + remainder;
 }
 
-static ALWAYS_INLINE bool block_exceeds(dim3 block, uint32_t limit)
+static ALWAYS_INLINE bool block_exceeds(const struct launch *launch, uint64_t limit)
 {
-    uint32_t size = 0;
-    return __builtin_mul_overflow(block.x, block.y, &size) || __builtin_mul_overflow(size, block.z, &size) ||
-           size > limit;
+    uint64_t plane = (uint64_t)launch->block.x * launch->block.y;
+    return plane > limit || plane * launch->block.z > limit;
 }
 
 static ALWAYS_INLINE enum flaw find_flaw(const struct launch *launch)
@@ -44,21 +38,23 @@ static ALWAYS_INLINE enum flaw find_flaw(const struct launch *launch)
     if (unlikely(blocks.y + (remainder.y != 0) > function->max_blocks_yz ||
                  blocks.z + (remainder.z != 0) > function->max_blocks_yz))
         return FLAW_BLOCK_COUNT;
-    if (unlikely(block_exceeds(launch->block, function->max_block_size)))
+    if (unlikely(block_exceeds(launch, function->max_block_size)))
         return FLAW_BLOCK;
     if (unlikely(launch->shared_bytes > function->max_shared_bytes))
         return FLAW_SHARED_MEMORY;
-    return likely(launch->arguments) || launch->packed || !function->argument_count ? FLAWLESS : FLAW_ARGUMENTS;
+    return likely(launch->arguments) || launch->packed || !function->kernel->argument_count ? FLAWLESS : FLAW_ARGUMENTS;
 }
 
-COLD static hipError_t report_flaw(enum flaw flaw, const struct function *function, dim3 blocks, dim3 block,
-                                   size_t shared_bytes)
+COLD static hipError_t report_flaw(enum flaw flaw, struct launch launch)
 {
+    const struct function *function = launch.function;
+    dim3 blocks = launch.blocks;
+    dim3 block = launch.block;
     const char *name = function->kernel->name;
     uint32_t device_limit = function->device->agent->info.max_block_size;
 
     /* A block that no kernel could have is the first thing to name, whichever check it tripped. */
-    if (!block.x || !block.y || !block.z || block_exceeds(block, device_limit))
+    if (!block.x || !block.y || !block.z || block_exceeds(&launch, device_limit))
         return error_report(hipErrorInvalidConfiguration,
                             "cannot launch %s: a block has 1 to %u threads, not %u by %u by %u", name, device_limit,
                             block.x, block.y, block.z);
@@ -79,20 +75,17 @@ COLD static hipError_t report_flaw(enum flaw flaw, const struct function *functi
     case FLAW_SHARED_MEMORY:
         return error_report(hipErrorInvalidValue,
                             "cannot launch %s: it may add %zu bytes of shared memory to its own %u, not %zu", name,
-                            function->max_shared_bytes, function->group_size, shared_bytes);
+                            function->max_shared_bytes, function->group_size, launch.shared_bytes);
     default:
-        return error_report(hipErrorInvalidValue, "cannot launch %s: it has %zu arguments, and none were given", name,
-                            function->argument_count);
+        return error_report(hipErrorInvalidValue, "cannot launch %s: it has %u arguments, and none were given", name,
+                            function->kernel->argument_count);
     }
 }
 
 hipError_t launch_check(const struct launch *launch)
 {
     enum flaw flaw = find_flaw(launch);
-    if (likely(flaw == FLAWLESS))
-        return hipSuccess;
-    hipError_t error = report_flaw(flaw, launch->function, launch->blocks, launch->block, launch->shared_bytes);
-    return never_success(error);
+    return likely(flaw == FLAWLESS) ? hipSuccess : never_success(report_flaw(flaw, launch_copy(launch)));
 }
 
 /* Sixteen bytes at any address. Volatile stores of it keep the compiler from making a loop a call of libc. */
@@ -101,21 +94,16 @@ typedef uint64_t chunk __attribute__((vector_size(16), may_alias, aligned(1)));
 /* For the few bytes of an argument, a call of memcpy() would cost more than the copy. */
 static ALWAYS_INLINE void copy_bytes(char *to, const char *from, size_t size)
 {
-    if (likely(size == sizeof(uint64_t))) {
-        memcpy(to, from, sizeof(uint64_t));
-    } else if (likely(size == sizeof(uint32_t))) {
-        memcpy(to, from, sizeof(uint32_t));
-    } else if (size >= 2 * sizeof(chunk)) {
+    if (size >= 2 * sizeof(chunk)) {
         /* From the end down. The last step may overlap the one before. */
         for (size -= 2 * sizeof(chunk); (ptrdiff_t)size > 0; size -= 2 * sizeof(chunk)) {
-            ((volatile chunk *)(to + size))[0] = ((const chunk *)(from + size))[0];
-            ((volatile chunk *)(to + size))[1] = ((const chunk *)(from + size))[1];
+            memcpy(to + size, from + size, 2 * sizeof(chunk));
         }
         memcpy(to, from, 2 * sizeof(chunk));
     } else if (size >= sizeof(chunk)) {
         memcpy(to, from, sizeof(chunk));
         memcpy(to + size - sizeof(chunk), from + size - sizeof(chunk), sizeof(chunk));
-    } else if (size > sizeof(uint64_t)) {
+    } else if (size >= sizeof(uint64_t)) {
         memcpy(to, from, sizeof(uint64_t));
         memcpy(to + size - sizeof(uint64_t), from + size - sizeof(uint64_t), sizeof(uint64_t));
     } else {
@@ -135,43 +123,34 @@ void launch_write_explicit(const struct launch *launch, char *kernarg)
         copy_bytes(kernarg, launch->packed, size);
         return;
     }
-    const struct co_argument *arguments = function->arguments;
     void *const *values = launch->arguments;
-    for (size_t i = function->argument_count; i--;)
-        copy_bytes(kernarg + arguments[i].offset, values[i], arguments[i].size);
+    const struct argument_move *move = function->moves;
+    for (const struct argument_move *end = function->moves_of_4; move != end; move++)
+        memcpy(kernarg + move->offset, values[move->index], sizeof(uint64_t));
+    for (const struct argument_move *end = function->other_moves; move != end; move++)
+        memcpy(kernarg + move->offset, values[move->index], sizeof(uint32_t));
+    for (const struct argument_move *end = function->moves_end; move != end; move++)
+        copy_bytes(kernarg + move->offset, values[move->index], move->size);
 }
 
-/* The hidden arguments that most kernels with any have. Those that we have no value for must be zero. */
-static ALWAYS_INLINE void write_usual_hidden(const struct launch *launch, char *kernarg)
+static ALWAYS_INLINE void write_hidden_v5(const struct launch *launch, struct hidden_v5 *hidden)
 {
     const struct function *function = launch->function;
-    char *step = kernarg + function->hidden_start;
-    const char *end = kernarg + function->hidden_end;
-    do {
-#pragma GCC unroll 4
-        for (size_t i = 0; i < FUNCTION_CLEAR_STEP / sizeof(chunk); i++)
-            ((volatile chunk *)step)[i] = (chunk){0};
-        step += FUNCTION_CLEAR_STEP;
-    } while (step != end);
-
-    if (function->geometry_offset >= 0) {
-        /* Volatile, or the compiler gathers the fields into vectors, which takes more instructions than it saves. */
-        volatile struct hidden_geometry *geometry = (struct hidden_geometry *)(kernarg + function->geometry_offset);
-        geometry->blocks[0] = launch->blocks.x;
-        geometry->blocks[1] = launch->blocks.y;
-        geometry->blocks[2] = launch->blocks.z;
-        geometry->block[0] = (uint16_t)launch->block.x;
-        geometry->block[1] = (uint16_t)launch->block.y;
-        geometry->block[2] = (uint16_t)launch->block.z;
-        geometry->remainder[0] = (uint16_t)launch->remainder.x;
-        geometry->remainder[1] = (uint16_t)launch->remainder.y;
-        geometry->remainder[2] = (uint16_t)launch->remainder.z;
-        geometry->dimensions = AQL_DIMENSIONS;
-    }
-    if (function->shared_size_offset >= 0)
-        memcpy(kernarg + function->shared_size_offset, &(uint32_t){(uint32_t)launch->shared_bytes}, sizeof(uint32_t));
-    for (size_t i = function->service_count; i--;)
-        memcpy(kernarg + function->services[i].offset, (const void *)&function->services[i].address, sizeof(void *));
+    hidden->blocks[0] = launch->blocks.x;
+    hidden->blocks[1] = launch->blocks.y;
+    hidden->blocks[2] = launch->blocks.z;
+    hidden->block[0] = (uint16_t)launch->block.x;
+    hidden->block[1] = (uint16_t)launch->block.y;
+    hidden->block[2] = (uint16_t)launch->block.z;
+    hidden->remainder[0] = (uint16_t)launch->remainder.x;
+    hidden->remainder[1] = (uint16_t)launch->remainder.y;
+    hidden->remainder[2] = (uint16_t)launch->remainder.z;
+    memset(hidden->zeros, 0, sizeof(hidden->zeros));
+    memcpy(hidden->constants, function->constants, sizeof(hidden->constants));
+    hidden->shared_bytes = (uint32_t)launch->shared_bytes & function->shared_bytes_mask;
+#pragma GCC unroll 8
+    for (size_t i = 0; i < sizeof(hidden->rest) / sizeof(chunk); i++)
+        ((volatile chunk *)hidden->rest)[i] = (chunk){0};
 }
 
 static uint32_t dimension(dim3 size, unsigned axis)
@@ -206,6 +185,14 @@ static void write_other_hidden(const struct launch *launch, const struct hb_queu
         value = AQL_DIMENSIONS;
         size = sizeof(uint16_t);
         break;
+    case CO_HIDDEN_DYNAMIC_LDS_SIZE:
+        value = launch->shared_bytes;
+        break;
+    case CO_HIDDEN_HOSTCALL_BUFFER:
+    case CO_HIDDEN_HEAP:
+        value = (uintptr_t)(which == CO_HIDDEN_HEAP ? launch->function->heap : launch->function->hostcall_buffer);
+        size = sizeof(value);
+        break;
     case CO_HIDDEN_PRIVATE_BASE:
         value = hb_queue_private_aperture(queue);
         break;
@@ -232,6 +219,8 @@ COLD static void meet_rare_needs(struct launch launch, const struct hb_queue *qu
 {
     const struct function *function = launch.function;
     const struct co_kernel *kernel = function->kernel;
+    if (kernel->kernarg_size > function->hidden_end)
+        memset(kernarg + function->hidden_end, 0, kernel->kernarg_size - function->hidden_end);
     for (uint32_t mask = function->other_hidden; mask; mask &= mask - 1) {
         enum co_hidden which = __builtin_ctz(mask);
         write_other_hidden(&launch, queue, which, kernarg + kernel->hidden_offset[which]);
@@ -247,7 +236,8 @@ void launch_write(const struct launch *launch, const struct hb_queue *queue, cha
     dim3 block = launch->block;
     dim3 remainder = launch->remainder;
 
-    kernarg += -(uintptr_t)kernarg & function->misalignment;
+    if (unlikely(function->has_rare_needs))
+        kernarg += -(uintptr_t)kernarg & function->misalignment;
     struct hb_dispatch dispatch = {
         .kernel_object = function->kernel_object,
         .grid = {(uint32_t)threads(blocks.x, block.x, remainder.x), (uint32_t)threads(blocks.y, block.y, remainder.y),
@@ -257,10 +247,13 @@ void launch_write(const struct launch *launch, const struct hb_queue *queue, cha
         .group_size = function->group_size + (uint32_t)launch->shared_bytes,
     };
     hb_dispatch_write(packet, &dispatch, kernarg);
-    if (function->hidden_end)
-        write_usual_hidden(launch, kernarg);
+
+    if (function->hidden_layout == HIDDEN_V5)
+        write_hidden_v5(launch, (struct hidden_v5 *)(kernarg + function->hidden_start));
+    else if (function->hidden_layout == HIDDEN_SHORT)
+        memcpy(kernarg + function->hidden_start, function->constants, sizeof(function->constants));
     if (unlikely(function->has_rare_needs))
-        meet_rare_needs(*launch, queue, kernarg, packet);
+        meet_rare_needs(launch_copy(launch), queue, kernarg, packet);
     launch_write_explicit(launch, kernarg);
 }
 
@@ -301,5 +294,5 @@ FLATTEN hipError_t launch_submit(struct stream *stream, const struct launch *lau
     hipError_t error = launch_check(launch);
     if (unlikely(error != hipSuccess))
         return error;
-    return unlikely(launch->function->waits) ? enqueue_and_wait(stream, *launch) : enqueue(stream, launch);
+    return unlikely(launch->function->waits) ? enqueue_and_wait(stream, launch_copy(launch)) : enqueue(stream, launch);
 }

@@ -19,6 +19,25 @@ struct launch {
     void *printf_buffer; /* launch_submit() supplies it to a kernel that needs one */
 };
 
+/*
+ * A copy, for a function that is seldom called. While only its fields are used, and never its address or the whole,
+ * the compiler keeps the caller's launch in registers, and drops the code for fields that this kind of launch leaves 0.
+ */
+static ALWAYS_INLINE struct launch launch_copy(const struct launch *launch)
+{
+    return (struct launch){
+        launch->function,
+        {launch->blocks.x, launch->blocks.y, launch->blocks.z},
+        {launch->block.x, launch->block.y, launch->block.z},
+        {launch->remainder.x, launch->remainder.y, launch->remainder.z},
+        launch->shared_bytes,
+        launch->arguments,
+        launch->packed,
+        launch->packed_size,
+        launch->printf_buffer,
+    };
+}
+
 /* Checks the launch and queues it. */
 hipError_t launch_submit(struct stream *stream, const struct launch *launch);
 

@@ -20,9 +20,9 @@ HANDLE_TABLE(module_table, HANDLE_MODULE, struct module);
 
 _Atomic uint64_t module_unloads;
 
-static void function_destroy(void *function)
+static void destroy_function(void *function)
 {
-    handle_free(&function_table, function);
+    function_destroy(function);
 }
 
 static hipError_t function_create(struct module *module, const struct co_kernel *kernel, struct function **out)
@@ -188,7 +188,7 @@ static bool remove_variable(const char *name, void *address, size_t size, void *
 
 static void dismantle(struct module *module)
 {
-    pointer_table_destroy(&module->functions, function_destroy);
+    pointer_table_destroy(&module->functions, destroy_function);
     module_unloads++;
     managed_variables_free(&module->managed);
     references_free(module);
