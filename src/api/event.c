@@ -7,9 +7,7 @@
 
 #define RELEASE_FLAGS (hipEventDisableSystemFence | hipEventReleaseToDevice | hipEventReleaseToSystem)
 
-/*
- * Every record makes writes visible to the whole system. The flags that ask for less are accepted, and change nothing.
- */
+/* hipEventReleaseToDevice is accepted, and gets a release to the system. */
 hipError_t api_hipEventCreateWithFlags(hipEvent_t *handle, unsigned flags)
 {
     unsigned known = hipEventBlockingSync | hipEventDisableTiming | hipEventInterprocess | RELEASE_FLAGS;

@@ -1,6 +1,7 @@
 /* Copies and fills by our own kernels, as dispatches on a queue whose lock the caller holds. */
 #pragma once
 
+#include "hsa_backend/box.h"
 #include "hsa_backend/kernels/arguments.h"
 #include "hsa_backend/queue.h"
 #include "util/timeline_format.h"
@@ -8,18 +9,6 @@
 /* A source of up to this size can travel with the kernel's arguments. */
 enum {
     HB_BLIT_INLINE_MAX = 4096
-};
-
-struct hb_pitched {
-    void *address;
-    size_t pitch; /* bytes from row to row */
-    size_t slice; /* bytes from slice to slice */
-};
-
-struct hb_extent {
-    size_t width; /* in bytes */
-    size_t height;
-    size_t depth;
 };
 
 enum hb_status hb_blit_load(struct hb_agent *agent);

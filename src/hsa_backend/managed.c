@@ -20,6 +20,8 @@ enum hb_status hb_managed_allocate(struct hb_agent *agent, size_t size, hb_agent
     *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (*memory == MAP_FAILED)
         return HB_NO_MEMORY;
+    /* The driver maps and migrates a huge page as one, so kernels miss their TLB and fault far less often. */
+    madvise(*memory, size, MADV_HUGEPAGE);
     hsa_amd_svm_attribute_pair_t access[HB_MAX_AGENTS];
     size_t count = 0;
     for (; users; users &= users - 1)

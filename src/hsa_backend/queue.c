@@ -268,6 +268,14 @@ struct hb_signal *hb_queue_mark(struct hb_queue *queue)
     return marker;
 }
 
+struct hb_signal *hb_queue_stamp(struct hb_queue *queue)
+{
+    struct hb_signal *stamp = take_marker(queue);
+    if (stamp)
+        write_barrier(queue, AQL_WAIT, NULL, 0, stamp);
+    return stamp;
+}
+
 enum hb_status hb_queue_wait(struct hb_queue *queue, struct hb_signal *const *signals, unsigned count)
 {
     struct hb_signal *needed[AQL_DEPENDENCIES];

@@ -164,6 +164,8 @@ enum hb_status hb_queue_wait(struct hb_queue *queue, struct hb_signal *const *si
 
 /* Writes a marker and gives a reference to its signal, or NULL. */
 struct hb_signal *hb_queue_mark(struct hb_queue *queue);
+/* The same with no fences. The signal tells when the earlier packets ended, and not that others see their writes. */
+struct hb_signal *hb_queue_stamp(struct hb_queue *queue);
 
 /* Comes before `writer` is set. */
 static inline bool hb_queue_prepare_run(struct hb_queue *queue)

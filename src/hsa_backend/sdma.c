@@ -12,6 +12,31 @@ static hsa_agent_t agent_of(const struct hb_agent *agent, struct hb_place place)
     return place.owner ? rocr_agent(place.owner) : (hsa_agent_t){agent->cpu};
 }
 
+static bool is_row(struct hb_extent extent)
+{
+    return extent.height == 1 && extent.depth == 1;
+}
+
+static hsa_pitched_ptr_t rectangle_side(struct hb_place place, struct hb_extent extent)
+{
+    return (hsa_pitched_ptr_t){place.memory.address, place.memory.pitch, extent.depth > 1 ? place.memory.slice : 0};
+}
+
+/* What ROCr's SubmitCopyRectCommand() demands. */
+static bool suits_rectangle(struct hb_place place, struct hb_extent extent)
+{
+    hsa_pitched_ptr_t side = rectangle_side(place, extent);
+    return ((uintptr_t)side.base | side.pitch | side.slice) % sizeof(uint32_t) == 0 &&
+           (extent.depth == 1 || side.slice / side.pitch >= extent.height);
+}
+
+bool hb_sdma_takes_box(struct hb_place to, struct hb_place from, struct hb_extent extent)
+{
+    return !to.owner != !from.owner && (to.owner ? to.owner : from.owner)->info.major >= 9 &&
+           (extent.width | extent.height | extent.depth) <= UINT32_MAX && suits_rectangle(to, extent) &&
+           suits_rectangle(from, extent);
+}
+
 /* Between GPUs ROCr may take either ring. */
 static unsigned rings_of(const struct hb_sdma_copy *copy)
 {
@@ -52,9 +77,19 @@ static hsa_status_t submit(struct hb_agent *agent, const struct hb_sdma_copy *co
     uint32_t count = copy->dependency ? 1 + agent->quirks.dma_polls_twice : 0;
     signal->dma_rings = (uint8_t)rings_of(copy);
     note_obstacle(agent, copy);
-    return hsa_amd_memory_async_copy(copy->to.address, agent_of(agent, copy->to), copy->from.address,
-                                     agent_of(agent, copy->from), copy->size, count, count ? after : NULL,
-                                     rocr_signal(signal));
+    struct hb_extent extent = copy->extent;
+    if (is_row(extent))
+        return hsa_amd_memory_async_copy(copy->to.memory.address, agent_of(agent, copy->to), copy->from.memory.address,
+                                         agent_of(agent, copy->from), extent.width, count, count ? after : NULL,
+                                         rocr_signal(signal));
+
+    hsa_pitched_ptr_t to = rectangle_side(copy->to, extent);
+    hsa_pitched_ptr_t from = rectangle_side(copy->from, extent);
+    hsa_dim3_t origin = {0, 0, 0};
+    hsa_dim3_t range = {(uint32_t)extent.width, (uint32_t)extent.height, (uint32_t)extent.depth};
+    return hsa_amd_memory_async_copy_rect(&to, &origin, &from, &origin, &range, rocr_agent(agent),
+                                          copy->to.owner ? hsaHostToDevice : hsaDeviceToHost, count,
+                                          count ? after : NULL, rocr_signal(signal));
 }
 
 static void track(struct hb_agent *agent, struct hb_signal *signal, struct hb_signal *dependency)
@@ -94,7 +129,8 @@ enum hb_status hb_sdma_copy(struct hb_agent *agent, const struct hb_sdma_copy *c
         *done = signal;
     else
         hb_signal_release(signal);
-    return rocr_check(status, "start a copy");
+    /* ROCr refuses a rectangle where the GPU has no engine, and a kernel then does it. */
+    return is_row(copy->extent) ? rocr_check(status, "start a copy") : HB_OK;
 }
 
 void hb_sdma_drain(struct hb_agent *agent)

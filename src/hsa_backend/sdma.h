@@ -1,16 +1,17 @@
 #pragma once
 
+#include "hsa_backend/box.h"
 #include "hsa_backend/signal.h"
 
-/* One end of a copy: an address as the GPU sees it, and the GPU that owns it, or NULL for host memory. */
+/* One end of a copy: memory as the GPU sees it, and the GPU that owns it, or NULL for host memory. */
 struct hb_place {
-    void *address;
+    struct hb_pitched memory;
     struct hb_agent *owner;
 };
 
 struct hb_sdma_copy {
     struct hb_place to, from;
-    size_t size;                  /* not 0 */
+    struct hb_extent extent;      /* not empty; one row, unless hb_sdma_takes_box() */
     struct hb_signal *dependency; /* the work of its stream so far, or NULL */
     uint64_t stream;              /* that stream's id */
     bool only_way;                /* no kernel of ours can do it */
@@ -28,3 +29,6 @@ enum hb_status hb_sdma_copy(struct hb_agent *agent, const struct hb_sdma_copy *c
  * GPU. This waits for them, for a few seconds at most.
  */
 void hb_sdma_drain(struct hb_agent *agent);
+
+/* Whether an engine can do a pitched copy between the host and a GPU. */
+bool hb_sdma_takes_box(struct hb_place to, struct hb_place from, struct hb_extent extent);

@@ -107,13 +107,25 @@ static hipError_t copy_pageable(struct stream *stream, const struct place *to, c
                     : staging_upload(stream, &rest_to, &rest_from, extent);
 }
 
+/* Between GPUs with no peer access. AMD's runtime too maps one side to the other GPU, rather than go by the host. */
+COLD static hipError_t copy_between_strangers(struct stream *stream, struct place to, struct place from,
+                                              struct hb_extent extent)
+{
+    if (memory_map_for_copy(to.owner, to.gpu.address, from.owner))
+        to.users |= hb_agent_bit(from.owner->agent);
+    else if (memory_map_for_copy(from.owner, from.gpu.address, to.owner))
+        from.users |= hb_agent_bit(to.owner->agent);
+    return to.users & from.users ? transfer_copy(stream, &to, &from, &extent)
+                                 : staging_upload(stream, &to, &from, extent);
+}
+
 static ALWAYS_INLINE hipError_t route(struct stream *stream, const struct place *to, const struct place *from,
                                       const struct hb_extent *extent)
 {
     if (to->users & from->users)
         return transfer_copy(stream, to, from, extent);
     if (to->owner && from->owner)
-        return staging_upload(stream, to, from, *extent);
+        return copy_between_strangers(stream, *to, *from, *extent);
     if (to->owner && extent_is_row(*extent) && extent->width <= HB_BLIT_INLINE_MAX) {
         hipError_t error = transfer_inline(stream, to, from->host, extent->width);
         if (likely(error != hipErrorNoBinaryForGpu))

@@ -103,12 +103,12 @@ hipError_t transfer_inline(struct stream *stream, const struct place *to, const 
 
 static struct hb_place engine_place(const struct place *place)
 {
-    return (struct hb_place){place->gpu.address, place->owner ? place->owner->agent : NULL};
+    return (struct hb_place){place->gpu, place->owner ? place->owner->agent : NULL};
 }
 
 /* Unless `always`, it gives hipErrorNotReady where a kernel has to do the copy: see hb_sdma_copy(). */
 NEVER_INLINE static hipError_t copy_by_engine(struct stream *stream, struct hb_place to, struct hb_place from,
-                                              size_t size, bool always)
+                                              struct hb_extent extent, bool always)
 {
     struct hb_signal *before = NULL;
     struct hb_signal *done = NULL;
@@ -116,12 +116,13 @@ NEVER_INLINE static hipError_t copy_by_engine(struct stream *stream, struct hb_p
     if (error != hipSuccess)
         return error;
     struct hb_agent *agent = from.owner ? from.owner : to.owner;
-    struct hb_sdma_copy copy = {to, from, size, before, stream->id, always};
+    struct hb_sdma_copy copy = {to, from, extent, before, stream->id, always};
     error = error_from_status(hb_sdma_copy(agent, &copy, &done));
     if (error == hipSuccess && !done)
         error = hipErrorNotReady;
     if (unlikely(timeline_on) && done)
-        timeline_add_copy(stream, to.address, from.address, size, done);
+        timeline_add_copy(stream, to.memory.address, from.memory.address, extent.width * extent.height * extent.depth,
+                          done);
     stream_chain_end(stream, done);
     return error;
 }
@@ -140,7 +141,7 @@ COLD static hipError_t copy_by_rocr(struct stream *stream, const struct place *t
         /* ROCr takes the source's GPU, or else the destination's, so name one that maps both. */
         if (source.owner ? !(to->users & hb_agent_bit(source.owner)) : !destination.owner)
             source.owner = destination.owner = agent;
-        error = copy_by_engine(stream, destination, source, extent.width, true);
+        error = copy_by_engine(stream, destination, source, (struct hb_extent){extent.width, 1, 1}, true);
     }
     return error;
 }
@@ -167,8 +168,9 @@ FLATTEN hipError_t transfer_copy(struct stream *stream, const struct place *to, 
     if (packed)
         extent = &row;
 
-    if (packed && engine_is_quicker(to, from, row.width)) {
-        hipError_t error = copy_by_engine(stream, engine_place(to), engine_place(from), row.width, false);
+    if (engine_is_quicker(to, from, row.width) &&
+        (packed || hb_sdma_takes_box(engine_place(to), engine_place(from), *extent))) {
+        hipError_t error = copy_by_engine(stream, engine_place(to), engine_place(from), *extent, false);
         if (error != hipErrorNotReady)
             return error;
     }

@@ -95,11 +95,13 @@ typedef uint64_t chunk __attribute__((vector_size(16), may_alias, aligned(1)));
 static ALWAYS_INLINE void copy_bytes(char *to, const char *from, size_t size)
 {
     if (size >= 2 * sizeof(chunk)) {
-        /* From the end down. The last step may overlap the one before. */
-        for (size -= 2 * sizeof(chunk); (ptrdiff_t)size > 0; size -= 2 * sizeof(chunk)) {
-            memcpy(to + size, from + size, 2 * sizeof(chunk));
+        /* The last step may overlap the one before. */
+        size_t last = size - 2 * sizeof(chunk);
+        for (size_t done = 0; done < last; done += 2 * sizeof(chunk)) {
+            *(chunk *)(to + done) = *(const chunk *)(from + done);
+            *(chunk *)(to + done + sizeof(chunk)) = *(const chunk *)(from + done + sizeof(chunk));
         }
-        memcpy(to, from, 2 * sizeof(chunk));
+        memcpy(to + last, from + last, 2 * sizeof(chunk));
     } else if (size >= sizeof(chunk)) {
         memcpy(to, from, sizeof(chunk));
         memcpy(to + size - sizeof(chunk), from + size - sizeof(chunk), sizeof(chunk));
@@ -124,12 +126,13 @@ void launch_write_explicit(const struct launch *launch, char *kernarg)
         return;
     }
     void *const *values = launch->arguments;
-    const struct argument_move *move = function->moves;
-    for (const struct argument_move *end = function->moves_of_4; move != end; move++)
+    const struct argument_move *of_4 = function->moves_of_4;
+    for (const struct argument_move *move = function->moves; move != of_4; move++)
         memcpy(kernarg + move->offset, values[move->index], sizeof(uint64_t));
-    for (const struct argument_move *end = function->other_moves; move != end; move++)
+    const struct argument_move *others = function->other_moves;
+    for (const struct argument_move *move = of_4; move != others; move++)
         memcpy(kernarg + move->offset, values[move->index], sizeof(uint32_t));
-    for (const struct argument_move *end = function->moves_end; move != end; move++)
+    for (const struct argument_move *move = others; move != function->moves_end; move++)
         copy_bytes(kernarg + move->offset, values[move->index], move->size);
 }
 
@@ -236,8 +239,7 @@ void launch_write(const struct launch *launch, const struct hb_queue *queue, cha
     dim3 block = launch->block;
     dim3 remainder = launch->remainder;
 
-    if (unlikely(function->has_rare_needs))
-        kernarg += -(uintptr_t)kernarg & function->misalignment;
+    kernarg += -(uintptr_t)kernarg & function->misalignment;
     struct hb_dispatch dispatch = {
         .kernel_object = function->kernel_object,
         .grid = {(uint32_t)threads(blocks.x, block.x, remainder.x), (uint32_t)threads(blocks.y, block.y, remainder.y),

@@ -269,9 +269,10 @@ static bool next_allocation(struct allocation *allocation)
 /* The caller holds `memory_lock`. On failure some allocations have the new peers and some the old. */
 static hipError_t set_peers(struct device *owner, hb_agent_set peers)
 {
-    hb_agent_set users = peers | hb_agent_bit(owner->agent);
+    hb_agent_set dropped = owner->peers & ~peers;
     owner->peers = peers;
     for (struct allocation allocation = {0}; next_allocation(&allocation);) {
+        hb_agent_set users = (allocation.users & ~dropped) | peers;
         if (allocation.device != owner ||
             (allocation.kind != ALLOCATION_DEVICE && allocation.kind != ALLOCATION_ARRAY) || allocation.users == users)
             continue;
@@ -281,6 +282,20 @@ static hipError_t set_peers(struct device *owner, hb_agent_set peers)
         pointer_map_set_users(allocation.gpu, users);
     }
     return hipSuccess;
+}
+
+bool memory_map_for_copy(struct device *owner, const void *address, const struct device *peer)
+{
+    struct allocation allocation;
+    if (!hb_agent_can_reach(peer->agent, owner->agent))
+        return false;
+    lock_acquire(&owner->memory_lock);
+    bool mapped = pointer_map_find(address, &allocation) && allocation.kind == ALLOCATION_DEVICE &&
+                  hb_memory_share(allocation.gpu, allocation.users | hb_agent_bit(peer->agent)) == HB_OK;
+    if (mapped)
+        pointer_map_set_users(allocation.gpu, allocation.users | hb_agent_bit(peer->agent));
+    lock_release(&owner->memory_lock);
+    return mapped;
 }
 
 hipError_t memory_enable_peer(struct device *device, struct device *owner)

@@ -31,3 +31,6 @@ void memory_free_device(struct device *device);
 /* Maps all memory of `owner`, now and later, to `device` too, or ends that. */
 hipError_t memory_enable_peer(struct device *device, struct device *owner);
 hipError_t memory_disable_peer(struct device *device, struct device *owner);
+
+/* Maps the one allocation at `address` to `peer` for good, if it is from hipMalloc() and the link allows that. */
+bool memory_map_for_copy(struct device *owner, const void *address, const struct device *peer);

@@ -120,6 +120,33 @@ hipError_t event_report_device(const struct event *event, const struct stream *s
                         event->device->ordinal, stream->device->ordinal);
 }
 
+/* For hipEventDisableSystemFence. The run stays open, so nothing is released and the next kernel acquires nothing. */
+NEVER_INLINE static hipError_t record_without_fence(struct event *event, struct stream *stream)
+{
+    hipEvent_t handle = handle_of(&event->slot);
+    struct hb_queue *queue = NULL;
+    hipError_t error = stream_begin(stream, &queue);
+    if (error != hipSuccess)
+        return error;
+    struct hb_signal *stamp = hb_queue_stamp(queue);
+    stream_end(queue);
+    /* Later work joins the same run under the same serial, so a stream that waits for this is not known to follow it.
+     */
+    if (stamp)
+        set_signal(event, handle, stamp, (struct stream_progress){stream->id, 0});
+    return stamp ? hipSuccess : hipErrorOutOfMemory;
+}
+
+/* The end of a run releases all that its GPU has written. So a stream that has one makes up for an event's fence. */
+NEVER_INLINE static hipError_t open_run(struct stream *stream)
+{
+    struct hb_queue *queue = NULL;
+    hipError_t error = stream_begin(stream, &queue);
+    if (error == hipSuccess)
+        stream_end(queue);
+    return error;
+}
+
 hipError_t event_record(struct event *event, struct stream *stream)
 {
     if (event->device != stream->device)
@@ -128,6 +155,8 @@ hipError_t event_record(struct event *event, struct stream *stream)
         capture_forget_point(&event->captured);
     if (unlikely(event->shared))
         return use_shared(event, shared_event_record, stream, 0);
+    if (unlikely(event->flags & hipEventDisableSystemFence))
+        return record_without_fence(event, stream);
 
     struct hb_signal *signal = NULL;
     hipEvent_t handle = handle_of(&event->slot);
@@ -164,14 +193,11 @@ hipError_t event_hold_stream(struct event *event, struct stream *stream)
     if (event->signal && !pending)
         host_epoch_note_done(event->signal);
     lock_release(&event->lock);
-    if (!pending)
-        return stream_join(stream);
-
-    hipError_t error = stream_wait_signal(stream, signal);
-    if (error == hipSuccess)
+    hipError_t error = pending ? stream_wait_signal(stream, signal) : stream_join(stream);
+    if (pending && error == hipSuccess)
         stream_note_following(stream, progress);
     hb_signal_release(signal);
-    return error;
+    return unlikely(event->flags & hipEventDisableSystemFence) && error == hipSuccess ? open_run(stream) : error;
 }
 
 hipError_t event_elapsed(struct event *start, struct event *stop, float *milliseconds)
