@@ -5,7 +5,7 @@
 #include "hsa_backend/rocr.h"
 
 enum {
-    /* A record of ROCr 5.2.3 to 7.2 has its handler within the first half of this. */
+    /* How much of ROCr's record of a queue is searched. From 5.2.3 to 7.2 the handler is in the first half of that. */
     SEARCHED_WORDS = 96
 };
 
@@ -38,7 +38,7 @@ __attribute__((no_sanitize("address"))) void hb_cooperative_errors_listen(struct
 {
     uintptr_t *record = record_of(cooperative);
     const uintptr_t *model = record_of(ordinary);
-    /* An object begins with the table of its class. */
+    /* A C++ object begins with its class's table of virtual functions, so this checks that both are of one class. */
     if (!record || !model || record[0] != model[0])
         return;
 

@@ -88,7 +88,10 @@ static int64_t read_number(unsigned node, const char *name, const char *key)
     return number;
 }
 
-/* By its place on the bus, since ROCr numbers only the nodes that it may use. NULL for a GPU that ROCr hides. */
+/*
+ * The agent of one of the driver's GPUs, found by its place on the bus, since ROCr numbers only the nodes that it may
+ * use. NULL for a GPU that ROCr hides.
+ */
 static struct hb_agent *agent_of(uint32_t gpu)
 {
     for (unsigned node = 0; gpu && node < MAX_NODES; node++) {
@@ -144,7 +147,10 @@ static void open_monitors(void)
     }
 }
 
-/* A GPU with no monitor is given up too: if it was the one, its memory is lost and its waits would never end. */
+/*
+ * For a reset that names no GPU. One that has no monitor is given up too: if it was the one, its memory is lost and its
+ * waits would never end.
+ */
 static void handle_nameless_reset(void)
 {
     for (unsigned i = 0; i < hb_agent_count; i++) {
@@ -163,7 +169,7 @@ static void *listen_for_ever(void *unused)
         bool returned = ioctl(listener.driver, WAIT_EVENTS, &request) == 0;
         if (!returned && errno != EINTR && errno != EAGAIN)
             return unused;
-        /* It has filled in those that fired. */
+        /* The driver has filled in the entries of the events that fired. */
         if (returned && request.result == WAIT_COMPLETE && !entries[0].fault.gpu && !entries[1].reset.gpu)
             handle_nameless_reset();
 

@@ -94,7 +94,7 @@ static hsa_status_t load(struct hb_executable *executable)
 enum hb_status hb_executable_load(struct hb_agent *agent, const void *data, size_t size, bool copy,
                                   struct hb_executable **out, struct co_error *error)
 {
-    /* Freezing waits for the GPU inside ROCr, for ever if it is lost. */
+    /* Freezing an executable waits for the GPU inside ROCr, and would never return on a lost one. */
     if (hb_agent_fault(agent) != HB_OK)
         return fail(error, hb_agent_fault(agent), "the GPU is lost to an earlier fault");
     struct hb_executable *executable = calloc(1, sizeof(*executable));

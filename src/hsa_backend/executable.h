@@ -18,7 +18,7 @@ struct hb_executable {
  */
 enum hb_status hb_executable_load(struct hb_agent *agent, const void *data, size_t size, bool copy,
                                   struct hb_executable **out, struct co_error *error);
-/* No kernel of it is in flight. Accepts NULL. */
+/* Unloads it. None of its kernels may be in flight. Accepts NULL. */
 void hb_executable_destroy(struct hb_executable *executable);
 
 /* These give HB_NOT_FOUND, and log nothing. */

@@ -7,7 +7,10 @@
 
 static bool (*report_fault)(const struct hb_fault *fault);
 
-/* On a ring that the program writes to as well, the lock's holder may be waiting for this very fault. */
+/*
+ * Lists the queue's kernels in flight. It does not wait for the lock: on a ring that the program writes too, its holder
+ * may be waiting for this very fault.
+ */
 static void note_kernels(struct hb_fault *fault, struct hb_queue *queue)
 {
     uint64_t deadline = clock_now() + SECOND;
@@ -101,7 +104,7 @@ void rocr_queue_error(hsa_status_t status, hsa_queue_t *ring, void *data)
 
 static const char *memory_fault_cause(uint32_t reasons)
 {
-    /* The other reasons then tell only the kind of access. */
+    /* For a page that is not present, the other bits tell only the kind of access. */
     if (reasons & HSA_AMD_MEMORY_FAULT_PAGE_NOT_PRESENT)
         reasons = 0;
     if (reasons & HSA_AMD_MEMORY_FAULT_READ_ONLY)

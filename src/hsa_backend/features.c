@@ -4,7 +4,7 @@
 
 #include "hsa_backend/rocr.h"
 
-/* Later than ROCr 5.2.3, which refuses them and leaves the value alone. */
+/* Attributes that came after ROCr 5.2.3, which refuses them and leaves the value alone. */
 enum {
     AGENT_TIMESTAMP_FREQUENCY = 0xA016,
     AGENT_DIES = 0xA111,

@@ -61,7 +61,7 @@ enum hb_status hb_managed_advise(void *memory, size_t size, enum hb_advice advic
 
 enum hb_status hb_managed_move(void *memory, size_t size, struct hb_agent *agent, bool on_cpu)
 {
-    struct hb_signal *moved = hb_signal_take_gate(agent);
+    struct hb_signal *moved = hb_signal_take_latch(agent);
     if (!moved)
         return HB_NO_RESOURCES;
     hsa_agent_t place = {on_cpu ? agent->cpu : agent->handle};

@@ -255,7 +255,7 @@ static struct hb_signal *take_marker(struct hb_queue *queue)
         return NULL;
     for (; queue->hold_count; queue->hold_count--)
         marker->holds[marker->hold_count++] = queue->holds[queue->hold_count - 1];
-    marker->gated = hb_queue_gated(queue);
+    marker->latched = hb_queue_latched(queue);
     hb_inflight_add(&queue->markers, marker);
     return marker;
 }
@@ -280,22 +280,25 @@ enum hb_status hb_queue_wait(struct hb_queue *queue, struct hb_signal *const *si
 {
     struct hb_signal *needed[AQL_DEPENDENCIES];
     unsigned needed_count = 0;
-    bool gated = false;
+    bool latched = false;
 
     hb_queue_need_acquire(queue);
     for (unsigned i = 0; i < count; i++) {
         /* The barrier bit already orders us behind this queue's own markers. */
         if (signals[i]->pool->queue != queue && !hb_signal_done(signals[i])) {
             needed[needed_count++] = signals[i];
-            gated |= signals[i]->gated;
+            latched |= signals[i]->latched;
         }
     }
     if (!needed_count)
         return HB_OK;
 
-    /* A wait is a marker too where we need to learn that it has passed: to open the queue, or to let signals go. */
+    /*
+     * A wait gets a signal of its own where we must learn that it has passed: to offer the queue to others again, or to
+     * release its dependencies.
+     */
     struct hb_signal *marker = NULL;
-    if (gated || queue->hold_count + needed_count > HB_SIGNAL_HOLDS - AQL_DEPENDENCIES) {
+    if (latched || queue->hold_count + needed_count > HB_SIGNAL_HOLDS - AQL_DEPENDENCIES) {
         marker = take_marker(queue);
         if (!marker)
             return HB_NO_RESOURCES;
@@ -305,23 +308,23 @@ enum hb_status hb_queue_wait(struct hb_queue *queue, struct hb_signal *const *si
         *hold = hb_signal_retain(needed[i]);
     }
     write_barrier(queue, marker ? AQL_MARKER : AQL_WAIT, needed, needed_count, marker);
-    if (gated) {
-        hb_signal_release(queue->gate);
-        queue->gate = marker;
+    if (latched) {
+        hb_signal_release(queue->latch);
+        queue->latch = marker;
     } else {
         hb_signal_release(marker);
     }
     return HB_OK;
 }
 
-enum hb_status hb_queue_gate(struct hb_queue *queue)
+enum hb_status hb_queue_latch(struct hb_queue *queue)
 {
     struct hb_signal *marker = hb_queue_mark(queue);
     if (!marker)
         return HB_NO_RESOURCES;
-    marker->gated = true;
-    hb_signal_release(queue->gate);
-    queue->gate = marker;
+    marker->latched = true;
+    hb_signal_release(queue->latch);
+    queue->latch = marker;
     hb_queue_need_acquire(queue);
     return HB_OK;
 }
@@ -346,13 +349,13 @@ bool hb_queue_idle(struct hb_queue *queue)
     return !queue->writer && !queue->markers.first;
 }
 
-bool hb_queue_gated(struct hb_queue *queue)
+bool hb_queue_latched(struct hb_queue *queue)
 {
-    if (queue->gate && hb_signal_done(queue->gate)) {
-        hb_signal_release(queue->gate);
-        queue->gate = NULL;
+    if (queue->latch && hb_signal_done(queue->latch)) {
+        hb_signal_release(queue->latch);
+        queue->latch = NULL;
     }
-    return queue->gate != NULL;
+    return queue->latch != NULL;
 }
 
 /* The index that follows the last marker to have completed, as far back as the ring reaches. */

@@ -22,7 +22,7 @@ enum hb_priority {
 };
 
 enum {
-    /* At most: the last run's marker, a wait, a marker for spent arguments, the work, a gate, and this run's marker. */
+    /* At most: the last run's marker, a wait, a marker for spent arguments, the work, a latch, and this run's marker. */
     HB_QUEUE_ROOM = 6,
     /* A block of arguments shares no cache line with another, which the GPU may have read before it was written. */
     HB_KERNARG_ALIGN = 128,
@@ -63,7 +63,7 @@ struct hb_queue {
     struct hb_signal_pool signals;
     struct hb_inflight markers;
     struct hb_signal *spare; /* kept back while a run is open, so that closing it cannot fail */
-    struct hb_signal *gate;  /* the marker behind the last gated wait */
+    struct hb_signal *latch;  /* the marker behind the last latched wait */
     unsigned hold_count;     /* dependencies since the last marker, which takes them over */
     struct hb_signal *holds[HB_SIGNAL_HOLDS];
 
@@ -156,8 +156,11 @@ static inline uint64_t hb_queue_chain_room(const struct hb_queue *queue)
 void hb_queue_dispatch_chain(struct hb_queue *queue, const struct aql_dispatch *packets, uint64_t count,
                              uintptr_t base);
 
-/* Follows a kernel that waits for something outside the queue's order. Other streams keep away until it has ended. */
-enum hb_status hb_queue_gate(struct hb_queue *queue);
+/*
+ * Call it after a kernel that waits for something outside the queue's order. Other streams keep off the queue until
+ * that kernel has ended.
+ */
+enum hb_status hb_queue_latch(struct hb_queue *queue);
 
 /* Holds later packets back until up to AQL_DEPENDENCIES signals are done. */
 enum hb_status hb_queue_wait(struct hb_queue *queue, struct hb_signal *const *signals, unsigned count);
@@ -167,7 +170,7 @@ struct hb_signal *hb_queue_mark(struct hb_queue *queue);
 /* The same with no fences. The signal tells when the earlier packets ended, and not that others see their writes. */
 struct hb_signal *hb_queue_stamp(struct hb_queue *queue);
 
-/* Comes before `writer` is set. */
+/* Takes the signal that will let the run be closed. Call it before `writer` is set. False for want of signals. */
 static inline bool hb_queue_prepare_run(struct hb_queue *queue)
 {
     return likely(queue->spare) || (queue->spare = hb_signal_take(&queue->signals));
@@ -179,7 +182,7 @@ void hb_queue_close_run(struct hb_queue *queue);
 /* Whether a marker has shown that all its packets have ended. */
 bool hb_queue_idle(struct hb_queue *queue);
 /* Whether work put here now would wait for host code. */
-bool hb_queue_gated(struct hb_queue *queue);
+bool hb_queue_latched(struct hb_queue *queue);
 
 /*
  * Adds the kernels that no marker shows to have ended to the `*count` in `kernels`, each once, and those nearest to the
@@ -219,7 +222,7 @@ bool hb_queue_suits(struct hb_queue *queue, const struct hb_signal *pending);
 
 /*
  * Picks the queue for a new run, and locks it. In order: an idle one, a new one under the cap, the least recently
- * picked that is not gated, a new one over the cap, any.
+ * picked that is not latched, a new one over the cap, any.
  */
 enum hb_status hb_queue_pick(struct hb_agent *agent, enum hb_priority priority, struct hb_queue **out);
 

@@ -4,7 +4,7 @@
 #include "util/log.h"
 #include "util/options.h"
 
-/* How far past the caps a GPU goes, over all priorities, so that no stream is put behind another's gate. */
+/* How far past the caps a GPU goes, over all priorities, so that no stream is put behind another's latch. */
 enum {
     EXTRA_QUEUES = 8
 };
@@ -12,7 +12,7 @@ enum {
 struct survey {
     unsigned count;
     struct hb_queue *idle; /* left locked, since a stream that had it last may take it without `queue_lock` */
-    struct hb_queue *open; /* the least recently used that is not gated */
+    struct hb_queue *open; /* the least recently used that is not latched */
     struct hb_queue *any;
     uint64_t open_turn;
 };
@@ -45,7 +45,7 @@ static void take_survey(struct hb_agent *agent, enum hb_priority priority, struc
                 survey->idle = queue;
                 return;
             }
-            if (!hb_queue_gated(queue) && queue->last_turn < survey->open_turn) {
+            if (!hb_queue_latched(queue) && queue->last_turn < survey->open_turn) {
                 survey->open = queue;
                 survey->open_turn = queue->last_turn;
             }
@@ -85,8 +85,8 @@ bool hb_queue_suits(struct hb_queue *queue, const struct hb_signal *pending)
         return false;
     if (hb_queue_idle(queue))
         return true;
-    /* A gate ahead of the stream's own marker holds it up wherever it goes. */
-    return pending && pending->pool->queue == queue && (pending == queue->markers.last || !hb_queue_gated(queue));
+    /* A latch ahead of the stream's own marker holds it up wherever it goes. */
+    return pending && pending->pool->queue == queue && (pending == queue->markers.last || !hb_queue_latched(queue));
 }
 
 NEVER_INLINE enum hb_status hb_queue_pick(struct hb_agent *agent, enum hb_priority priority, struct hb_queue **out)

@@ -118,7 +118,7 @@ enum hb_status hb_sdma_copy(struct hb_agent *agent, const struct hb_sdma_copy *c
         return HB_NO_RESOURCES;
 
     lock_acquire(&agent->copy_lock);
-    bool starts = copy->only_way || !(crowded || (dependency && dependency->gated) || is_held_up(agent, copy));
+    bool starts = copy->only_way || !(crowded || (dependency && dependency->latched) || is_held_up(agent, copy));
     hsa_status_t status = starts ? submit(agent, copy, signal) : HSA_STATUS_SUCCESS;
     starts = starts && status == HSA_STATUS_SUCCESS;
     /* Still under the lock, so that the list has a ring's copies in the ring's order. */

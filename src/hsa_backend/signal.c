@@ -62,7 +62,7 @@ struct hb_signal *hb_signal_take(struct hb_signal_pool *pool)
         return NULL;
     atomic_store_explicit(&signal->references, 1, memory_order_relaxed);
     atomic_store_explicit(&signal->time, 0, memory_order_relaxed);
-    signal->gated = false;
+    signal->latched = false;
     signal->dma_rings = 0;
     return signal;
 }
@@ -76,13 +76,13 @@ void hb_signal_recycle(struct hb_signal *signal)
     while (!atomic_compare_exchange_weak_explicit(stack, &top, signal, memory_order_release, memory_order_relaxed));
 }
 
-struct hb_signal *hb_signal_take_gate(struct hb_agent *agent)
+struct hb_signal *hb_signal_take_latch(struct hb_agent *agent)
 {
     lock_acquire(&agent->signal_lock);
     struct hb_signal *signal = hb_signal_take(&agent->signals);
     lock_release(&agent->signal_lock);
     if (signal)
-        signal->gated = true;
+        signal->latched = true;
     return signal;
 }
 
@@ -91,7 +91,10 @@ void hb_signal_complete(struct hb_signal *signal)
     hsa_signal_store_screlease(rocr_signal(signal), 0);
 }
 
-/* Old ROCr lets only the first waiter of a signal sleep, and spins the others. So one of us goes in for all. */
+/*
+ * Old ROCr lets only the first waiter of a signal sleep, and spins the others. So one thread sleeps in ROCr, and wakes
+ * the rest.
+ */
 static void sleep_on(struct hb_signal *signal, uint64_t nanoseconds)
 {
     unsigned state = 0;

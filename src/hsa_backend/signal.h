@@ -22,7 +22,7 @@ struct hb_signal {
     atomic_uint references;
     atomic_uint sleeper; /* 0, or 1 while a thread sleeps in ROCr, or 2 when others wait for that thread */
     bool interrupts;
-    bool gated;        /* waits, directly or not, for host code that may itself wait for later work */
+    bool latched;        /* waits, directly or not, for host code that may itself wait for later work */
     uint8_t dma_rings; /* for a DMA copy, a bit for each ring that it may be on; otherwise 0 */
     struct hb_signal_pool *pool;
     struct hb_signal *next; /* in a pool, or in flight */
@@ -48,7 +48,7 @@ struct hb_signal *hb_signal_take(struct hb_signal_pool *pool);
 void hb_signal_recycle(struct hb_signal *signal);
 
 /* A signal that the host completes, with hb_signal_complete(), before it drops its reference. NULL on failure. */
-struct hb_signal *hb_signal_take_gate(struct hb_agent *agent);
+struct hb_signal *hb_signal_take_latch(struct hb_agent *agent);
 void hb_signal_complete(struct hb_signal *signal);
 
 /* Gives the GPU's fault if it is lost, or HB_TIMEOUT once clock_now() passes `deadline`. Logs neither. */
@@ -86,5 +86,5 @@ static inline void hb_signal_release(struct hb_signal *signal)
 void hb_inflight_add(struct hb_inflight *list, struct hb_signal *signal);
 /* Lets go of the completed signals at the front, and of what they hold. */
 void hb_inflight_retire(struct hb_inflight *list);
-/* Completes them all from the host, because their GPU never will. */
+/* Completes all the signals from the host, because their GPU never will. */
 void hb_inflight_abandon(struct hb_inflight *list);

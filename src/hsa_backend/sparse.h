@@ -16,10 +16,10 @@ struct hb_sparse {
 
 /* Reserves `*size` bytes, or sets that to `least` and reserves so many. NULL on failure. */
 void *hb_sparse_reserve(struct hb_sparse sparse, size_t least, size_t *size);
-/* No memory is attached to it. */
+/* Gives the addresses back. No memory may be attached to them. */
 void hb_sparse_unreserve(struct hb_sparse sparse, void *address, size_t size);
 
 /* Running out is not logged. The memory's contents are undefined. */
 enum hb_status hb_sparse_attach(struct hb_sparse sparse, void *address, size_t size, uint64_t *memory);
-/* Takes what one call attached. Does not wait for the GPU. */
+/* Takes back the memory that one call attached. Does not wait for the GPU. */
 void hb_sparse_detach(struct hb_sparse sparse, void *address, size_t size, uint64_t memory);

@@ -19,8 +19,8 @@ struct watch {
 };
 
 /* The watches of one queue, or of one GPU's copies, oldest first. */
-struct lane {
-    struct lane *next;
+struct watch_list {
+    struct watch_list *next;
     const struct hb_agent *agent;
     const struct hb_queue *queue;
     struct watch *first, **end;
@@ -28,7 +28,7 @@ struct lane {
 
 static struct {
     struct lock lock; /* guards the rest */
-    struct lane *lanes;
+    struct watch_list *watch_lists;
     struct watch *spare;
     atomic_uint awake;                  /* the thread is polling */
     uint64_t anchor_ticks, anchor_time; /* one moment on ROCr's clock and on ours */
@@ -57,23 +57,23 @@ static uint64_t host_time(uint64_t ticks)
     return timing.anchor_time + (uint64_t)(int64_t)(seconds * SECOND);
 }
 
-static bool read_ticks(const struct lane *lane, const struct watch *watch, uint64_t *start, uint64_t *end)
+static bool read_ticks(const struct watch_list *watch_list, const struct watch *watch, uint64_t *start, uint64_t *end)
 {
     hsa_amd_profiling_async_copy_time_t copy = {0};
     hsa_amd_profiling_dispatch_time_t dispatch = {0};
     hsa_status_t status = watch->copy
                               ? hsa_amd_profiling_get_async_copy_time(rocr_signal(watch->copy), &copy)
-                              : hsa_amd_profiling_get_dispatch_time(rocr_agent(lane->agent), watch->own, &dispatch);
+                              : hsa_amd_profiling_get_dispatch_time(rocr_agent(watch_list->agent), watch->own, &dispatch);
     *start = watch->copy ? copy.start : dispatch.start;
     *end = watch->copy ? copy.end : dispatch.end;
     return status == HSA_STATUS_SUCCESS && *start <= *end;
 }
 
-static void fill_span(const struct lane *lane, const struct watch *watch)
+static void fill_span(const struct watch_list *watch_list, const struct watch *watch)
 {
     uint64_t start = 0;
     uint64_t end = 0;
-    if (!read_ticks(lane, watch, &start, &end))
+    if (!read_ticks(watch_list, watch, &start, &end))
         return;
     uint64_t now = clock_now();
     if (now - timing.anchor_time > ANCHOR_LIFE)
@@ -82,7 +82,7 @@ static void fill_span(const struct lane *lane, const struct watch *watch)
     end = host_time(end);
 
     /* The host completes the copies of a lost GPU. Their signals then hold no times, or those of an earlier use. */
-    if (watch->copy && hb_agent_fault(lane->agent) != HB_OK && (end < watch->queued || end > now + SECOND))
+    if (watch->copy && hb_agent_fault(watch_list->agent) != HB_OK && (end < watch->queued || end > now + SECOND))
         return;
     watch->span->start = start;
     atomic_store_explicit(&watch->span->end, end, memory_order_release);
@@ -94,21 +94,21 @@ static bool has_ended(const struct watch *watch)
 }
 
 /* A queue ends its work in order. Copies may pass each other, so a few are looked at behind one that has not ended. */
-static void collect_lane(struct lane *lane)
+static void collect_watch_list(struct watch_list *watch_list)
 {
-    unsigned patience = lane->queue ? 1 : 256;
-    for (struct watch **link = &lane->first; *link && patience;) {
+    unsigned patience = watch_list->queue ? 1 : 256;
+    for (struct watch **link = &watch_list->first; *link && patience;) {
         struct watch *watch = *link;
         if (!has_ended(watch)) {
             patience--;
             link = &watch->next;
             continue;
         }
-        fill_span(lane, watch);
+        fill_span(watch_list, watch);
         hb_signal_release(watch->copy);
         *link = watch->next;
         if (!*link)
-            lane->end = link;
+            watch_list->end = link;
         watch->next = timing.spare;
         timing.spare = watch;
     }
@@ -118,9 +118,9 @@ static void collect_lane(struct lane *lane)
 static bool collect(void)
 {
     bool pending = false;
-    for (struct lane *lane = timing.lanes; lane; lane = lane->next) {
-        collect_lane(lane);
-        pending |= lane->first && hb_agent_fault(lane->agent) == HB_OK;
+    for (struct watch_list *watch_list = timing.watch_lists; watch_list; watch_list = watch_list->next) {
+        collect_watch_list(watch_list);
+        pending |= watch_list->first && hb_agent_fault(watch_list->agent) == HB_OK;
     }
     return pending;
 }
@@ -132,8 +132,8 @@ void hb_timing_collect(void)
     lock_release(&timing.lock);
 }
 
-/* So that a program that hangs or dies has the times of what ended before. */
-static void *poll_lanes(void *unused)
+/* The thread that collects times as work ends, so that a program that hangs or dies has those of what ended before. */
+static void *poll_watch_lists(void *unused)
 {
     for (;;) {
         lock_acquire(&timing.lock);
@@ -149,23 +149,23 @@ enum hb_status hb_timing_start(void)
     enum hb_status status = rocr_check(hsa_amd_profiling_async_copy_enable(true), "time copies");
     if (status != HB_OK)
         return status;
-    if (!spawn_thread("libhip timing", poll_lanes, NULL)) {
+    if (!spawn_thread("libhip timing", poll_watch_lists, NULL)) {
         log_error("cannot start the thread that collects the times of a trace");
         return HB_NO_RESOURCES;
     }
     return HB_OK;
 }
 
-static struct lane *find_lane(const struct hb_agent *agent, const struct hb_queue *queue)
+static struct watch_list *find_watch_list(const struct hb_agent *agent, const struct hb_queue *queue)
 {
-    struct lane *lane = timing.lanes;
-    while (lane && (lane->agent != agent || lane->queue != queue))
-        lane = lane->next;
-    if (!lane && (lane = malloc(sizeof(*lane)))) {
-        *lane = (struct lane){.next = timing.lanes, .agent = agent, .queue = queue, .end = &lane->first};
-        timing.lanes = lane;
+    struct watch_list *watch_list = timing.watch_lists;
+    while (watch_list && (watch_list->agent != agent || watch_list->queue != queue))
+        watch_list = watch_list->next;
+    if (!watch_list && (watch_list = malloc(sizeof(*watch_list)))) {
+        *watch_list = (struct watch_list){.next = timing.watch_lists, .agent = agent, .queue = queue, .end = &watch_list->first};
+        timing.watch_lists = watch_list;
     }
-    return lane;
+    return watch_list;
 }
 
 static bool arm(struct watch *watch)
@@ -184,8 +184,8 @@ static uint64_t add_watch(const struct hb_agent *agent, const struct hb_queue *q
     if (!timing.spare)
         timing.spare = calloc(1, sizeof(*timing.spare));
     struct watch *watch = timing.spare;
-    struct lane *lane = find_lane(agent, queue);
-    if (!lane || !watch || !(copy || arm(watch))) {
+    struct watch_list *watch_list = find_watch_list(agent, queue);
+    if (!watch_list || !watch || !(copy || arm(watch))) {
         lock_release(&timing.lock);
         log_error("out of memory: the trace lacks the times of a kernel or a copy");
         return 0;
@@ -193,8 +193,8 @@ static uint64_t add_watch(const struct hb_agent *agent, const struct hb_queue *q
 
     timing.spare = watch->next;
     *watch = (struct watch){.span = span, .queued = clock_now(), .copy = hb_signal_retain(copy), .own = watch->own};
-    *lane->end = watch;
-    lane->end = &watch->next;
+    *watch_list->end = watch;
+    watch_list->end = &watch->next;
     uint64_t signal = watch->own.handle;
     bool asleep = !atomic_exchange(&timing.awake, 1);
     lock_release(&timing.lock);

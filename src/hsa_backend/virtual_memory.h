@@ -31,7 +31,10 @@ enum hb_status hb_virtual_import(int descriptor, uint64_t *memory);
 /* The last two take one whole mapping. */
 enum hb_status hb_virtual_map(void *address, size_t size, uint64_t memory);
 enum hb_status hb_virtual_unmap(void *address, size_t size);
-/* Of `agents`, those among `users` may read and those among `writers` write too. It must hold all that have access. */
+/*
+ * Sets the access of each GPU in `agents`, which must include all that have any: `users` may read, and `writers` write
+ * too.
+ */
 enum hb_status hb_virtual_set_access(void *address, size_t size, hb_agent_set agents, hb_agent_set users,
                                      hb_agent_set writers);
 

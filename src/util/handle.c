@@ -20,7 +20,7 @@ NEVER_INLINE void *handle_search(const struct handle_table *table, const void *h
 
 static struct handle_slot *take_fresh(struct handle_table *table)
 {
-    /* The first slot would never be found the quick way. */
+    /* Slot 0 is left unused, so that the cache's entry for a NULL handle stays empty. */
     uint32_t index = table->used ? table->used : 1;
     if (index >> HANDLE_INDEX_BITS)
         return NULL;
@@ -72,7 +72,7 @@ void handle_free(struct handle_table *table, struct handle_slot *slot)
 {
     atomic_store_explicit(&slot->handle, 0, memory_order_relaxed);
     if (slot->generation == (1U << HANDLE_GENERATION_BITS) - 1)
-        return; /* it has had every handle that it can have */
+        return; /* every generation is used up, so the slot is never reused */
     lock_acquire(&table->lock);
     *(table->free_count++ ? &table->last_free->next_free : &table->first_free) = slot;
     table->last_free = slot;

@@ -37,7 +37,7 @@ struct range *range_tree_previous(const struct range_tree *tree, uintptr_t addre
 
 struct range *range_tree_insert(struct range_tree *tree, struct range *range)
 {
-    /* Its neighbours both lie on the way down to its place among the leaves. */
+    /* The ranges on either side of the new one both lie on the way down to its place among the leaves. */
     uint64_t rank = priority(range);
     struct range **link = NULL;
     struct range **way = &tree->root;

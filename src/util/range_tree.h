@@ -13,7 +13,10 @@ struct range_tree {
     struct range *root;
 };
 
-/* It reads each link once. So during a change it may give a wrong range, but only one that is or was in the tree. */
+/*
+ * The range that holds `address`, or NULL. It reads each link once, so during a change it may give a wrong range, but
+ * only one that is or was in the tree.
+ */
 static ALWAYS_INLINE struct range *range_tree_find(const volatile struct range_tree *tree, uintptr_t address)
 {
     const volatile struct range *node = tree->root;

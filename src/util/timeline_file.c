@@ -34,7 +34,7 @@ static int open_file(void)
     return open(file_path, O_RDWR | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
 }
 
-/* What is wrong with the file, or NULL. */
+/* Maps the file. Gives what is wrong with it, or NULL. */
 static const char *map(void)
 {
     struct timeline_header found;
@@ -83,7 +83,7 @@ static int allocate(uint64_t start, uint64_t end)
     return error;
 }
 
-/* A store into a hole would raise SIGBUS on a full disk. */
+/* Has the file system give room up to `end`. On a full disk, a store into a hole would raise SIGBUS. */
 static bool back_up_to(uint64_t end)
 {
     for (uint64_t backed; (backed = header->backed) < end;) {

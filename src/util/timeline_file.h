@@ -17,5 +17,5 @@ void *timeline_file_add(enum timeline_type type, const void *record, size_t size
 /* Gives the place of the text, or 0. */
 uint64_t timeline_file_add_text(const char *text);
 
-/* 0 for NULL. */
+/* The record's offset in the file, or 0 for NULL. */
 uint64_t timeline_file_place(const void *record);

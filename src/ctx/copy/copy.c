@@ -14,13 +14,16 @@ struct side {
 };
 
 /* What the kind of a copy says of one of its sides. */
-enum claim {
-    CLAIMED_HOST,
-    CLAIMED_DEVICE,
-    UNCLAIMED
+enum statement {
+    STATED_HOST,
+    STATED_DEVICE,
+    STATED_NOTHING
 };
 
-/* Mappings that lie side by side are one range to the program. */
+/*
+ * The GPUs that have access to all of a range of hipMemMap()'s. To the program, mappings that lie side by side are one
+ * range.
+ */
 COLD static hb_agent_set users_of_mappings(const char *address, size_t size)
 {
     hb_agent_set users = device_agents;
@@ -34,25 +37,28 @@ COLD static hb_agent_set users_of_mappings(const char *address, size_t size)
     return users;
 }
 
-/* Memory that is called the host's needs no question to ROCr: the CPU reaches it, whoever made it. */
-static ALWAYS_INLINE bool find(const void *address, size_t span, enum claim claim, struct allocation *allocation)
+/*
+ * Finds one side's allocation. ROCr is not asked about memory that the copy calls the host's: the CPU reaches it,
+ * whoever made it.
+ */
+static ALWAYS_INLINE bool find(const void *address, size_t span, enum statement stated, struct allocation *allocation)
 {
     if (pointer_map_find(address, allocation))
         return true;
-    if (claim == CLAIMED_HOST)
+    if (stated == STATED_HOST)
         return false;
-    return claim == UNCLAIMED ? foreign_memory_find(address, allocation)
+    return stated == STATED_NOTHING ? foreign_memory_find(address, allocation)
                               : foreign_memory_find_reachable(address, span, allocation);
 }
 
-/* `span` is the number of bytes from the first that is touched to the last. */
-static ALWAYS_INLINE hipError_t resolve(struct hb_pitched pitched, size_t span, enum claim claim, struct side *side)
+/* Checks one side of a copy. `span` is the number of bytes from the first that is touched to the last. */
+static ALWAYS_INLINE hipError_t resolve(struct hb_pitched pitched, size_t span, enum statement stated, struct side *side)
 {
     struct allocation allocation;
-    if (!find(pitched.address, span, claim, &allocation)) {
-        if (claim == CLAIMED_DEVICE || !pitched.address || (uintptr_t)pitched.address + span < span)
+    if (!find(pitched.address, span, stated, &allocation)) {
+        if (stated == STATED_DEVICE || !pitched.address || (uintptr_t)pitched.address + span < span)
             return memory_report(hipErrorInvalidValue, pitched.address,
-                                 claim == CLAIMED_DEVICE ? "device memory" : "host memory");
+                                 stated == STATED_DEVICE ? "device memory" : "host memory");
         *side = (struct side){.place = {.gpu = {NULL, pitched.pitch, pitched.slice}, .host = pitched.address}};
         return hipSuccess;
     }
@@ -134,7 +140,7 @@ static ALWAYS_INLINE hipError_t route(struct stream *stream, const struct place 
     return copy_pageable(stream, to, from, *extent);
 }
 
-/* The spans are both 0, and the sides are left alone, if the copy is empty. */
+/* Checks the kind and both sides. An empty copy has spans of 0, and its sides are left unset. */
 static ALWAYS_INLINE hipError_t resolve_both(const struct box_copy *box, size_t to_span, size_t from_span,
                                              struct side *destination, struct side *source)
 {
@@ -145,15 +151,15 @@ static ALWAYS_INLINE hipError_t resolve_both(const struct box_copy *box, size_t 
         return hipSuccess;
     static const struct {
         uint8_t to, from;
-    } claims[] = {
-        [hipMemcpyHostToHost] = {CLAIMED_HOST, CLAIMED_HOST},
-        [hipMemcpyHostToDevice] = {CLAIMED_DEVICE, CLAIMED_HOST},
-        [hipMemcpyDeviceToHost] = {CLAIMED_HOST, CLAIMED_DEVICE},
-        [hipMemcpyDeviceToDevice] = {CLAIMED_DEVICE, CLAIMED_DEVICE},
-        [hipMemcpyDefault] = {UNCLAIMED, UNCLAIMED},
+    } statements[] = {
+        [hipMemcpyHostToHost] = {STATED_HOST, STATED_HOST},
+        [hipMemcpyHostToDevice] = {STATED_DEVICE, STATED_HOST},
+        [hipMemcpyDeviceToHost] = {STATED_HOST, STATED_DEVICE},
+        [hipMemcpyDeviceToDevice] = {STATED_DEVICE, STATED_DEVICE},
+        [hipMemcpyDefault] = {STATED_NOTHING, STATED_NOTHING},
     };
-    hipError_t error = resolve(box->to, to_span, claims[kind].to, destination);
-    return error == hipSuccess ? resolve(box->from, from_span, claims[kind].from, source) : error;
+    hipError_t error = resolve(box->to, to_span, statements[kind].to, destination);
+    return error == hipSuccess ? resolve(box->from, from_span, statements[kind].from, source) : error;
 }
 
 /* HIP and CUDA both promise that a copy from host memory to host memory is done when its call returns. */
@@ -196,7 +202,7 @@ hipError_t copy_range(struct stream *stream, void *to, const void *from, size_t 
                 wait);
 }
 
-/* 0 for an empty box. */
+/* Checks a box's pitches, and gives the bytes from its first to its last: 0 for an empty box. */
 static hipError_t box_span(struct hb_pitched box, struct hb_extent extent, size_t *span)
 {
     *span = 0;
@@ -234,7 +240,7 @@ hipError_t copy_box(struct stream *stream, const struct box_copy *box, enum copy
     return copy(stream, box, to_span, from_span, wait);
 }
 
-/* The sides of an empty copy are zeroed. */
+/* Checks a box and both its sides, which are zeroed if it is empty. */
 static hipError_t resolve_box(const struct box_copy *box, struct side *to, struct side *from)
 {
     size_t to_span = 0;
@@ -294,7 +300,7 @@ static ALWAYS_INLINE hipError_t fill(struct stream *stream, struct hb_pitched to
         return hipSuccess;
 
     struct side side;
-    hipError_t error = resolve(to, span, CLAIMED_DEVICE, &side);
+    hipError_t error = resolve(to, span, STATED_DEVICE, &side);
     if (error == hipSuccess)
         error = stream_serialize(stream, options.serialize_copy);
     if (error != hipSuccess)

@@ -17,14 +17,17 @@ struct box_copy {
     hipMemcpyKind kind;
 };
 
-/* Slices of `rows` rows. One that is too large to be real gets a size that every check refuses. */
+/* Memory with slices of `rows` rows. A slice whose size overflows gets SIZE_MAX, which every check refuses. */
 static inline struct hb_pitched pitched_of(const void *address, size_t pitch, size_t rows)
 {
     size_t slice = 0;
     return (struct hb_pitched){(void *)address, pitch, __builtin_mul_overflow(pitch, rows, &slice) ? SIZE_MAX : slice};
 }
 
-/* `kind` is checked only where it calls memory the device's that no GPU reaches; otherwise the addresses decide. */
+/*
+ * The addresses decide the direction. `kind` matters only where it calls memory the device's that no GPU reaches, which
+ * is an error.
+ */
 hipError_t copy_range(struct stream *stream, void *to, const void *from, size_t size, hipMemcpyKind kind,
                       enum copy_wait wait);
 hipError_t copy_box(struct stream *stream, const struct box_copy *box, enum copy_wait wait);

@@ -30,7 +30,10 @@ static bool is_free(const struct staging *buffer, const struct stream *in_turn)
     return !buffer->last_use || (in_turn && buffer->last_stream == in_turn->id) || hb_signal_done(buffer->last_use);
 }
 
-/* A user that touches the buffer only in the order of the stream `in_turn` may follow that stream's last use. */
+/*
+ * Takes an idle buffer, or gives NULL. If `in_turn` is a stream, the caller will touch the buffer only in that stream's
+ * order, so one that the stream is still using will do.
+ */
 static struct staging *take_free(struct device *device, const struct stream *in_turn)
 {
     lock_acquire(&device->staging_lock);
@@ -131,7 +134,10 @@ static hipError_t begin_piece(struct stream *stream, bool in_turn, struct piece 
     return hipSuccess;
 }
 
-/* Notes that the stream's work so far uses the buffer. That fails on a lost GPU, which then keeps it. */
+/*
+ * Notes that the stream's work so far uses the buffer. On a lost GPU that fails, and the memory is leaked, since an
+ * engine may still write it.
+ */
 static hipError_t mark_piece(struct stream *stream, struct piece *piece, hipError_t error)
 {
     piece->buffer->last_stream = stream->id;
@@ -165,7 +171,10 @@ static void run_host_copy(hipError_t status, void *payload)
         staging_copy_on_host(&copy->to, &copy->from, copy->extent);
 }
 
-/* Between places that the CPU or one GPU reaches. The callback makes no call of ours, so it can wait for nothing. */
+/*
+ * Copies between places that the CPU or one GPU reaches. With `in_turn`, the CPU's copy runs as a callback in the
+ * stream's order.
+ */
 static hipError_t copy_directly(struct stream *stream, bool in_turn, const struct place *to, const struct place *from,
                                 struct hb_extent extent)
 {
@@ -177,7 +186,7 @@ static hipError_t copy_directly(struct stream *stream, bool in_turn, const struc
     return hipSuccess;
 }
 
-/* Only `in_turn` may the destination be pageable. */
+/* Copies piece by piece, into a buffer and out of it. The destination may be pageable only with `in_turn`. */
 static hipError_t send(struct stream *stream, bool in_turn, const struct place *to, const struct place *from,
                        struct hb_extent extent)
 {

@@ -14,7 +14,7 @@ hipError_t staging_download(struct stream *stream, const struct place *to, const
 /* From or to pageable memory, which a callback reads or writes when the stream comes to it. */
 hipError_t staging_copy_in_turn(struct stream *stream, const struct place *to, const struct place *from,
                                 struct hb_extent extent);
-/* On a GPU for which we have no fill kernel. */
+/* A fill by copies, for a GPU that has no fill kernel of ours. */
 hipError_t staging_fill(struct stream *stream, const struct place *to, uint32_t pattern, struct hb_extent extent);
 
 /* The CPU's copy between two places in host memory. */

@@ -106,7 +106,10 @@ static struct hb_place engine_place(const struct place *place)
     return (struct hb_place){place->gpu, place->owner ? place->owner->agent : NULL};
 }
 
-/* Unless `always`, it gives hipErrorNotReady where a kernel has to do the copy: see hb_sdma_copy(). */
+/*
+ * Queues a copy on a DMA engine. Unless `always`, it gives hipErrorNotReady where a kernel has to do the copy: see
+ * hb_sdma_copy().
+ */
 NEVER_INLINE static hipError_t copy_by_engine(struct stream *stream, struct hb_place to, struct hb_place from,
                                               struct hb_extent extent, bool always)
 {

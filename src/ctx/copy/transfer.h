@@ -26,7 +26,7 @@ static inline bool place_is_packed(const struct place *place, struct hb_extent e
 /* The same place, `x` bytes, `y` rows and `z` slices on. */
 struct place place_at(const struct place *place, size_t x, size_t y, size_t z);
 
-/* Some GPU maps both places, and the extent is not empty. */
+/* Queues a copy. Some GPU must map both places, and the extent must not be empty. */
 hipError_t transfer_copy(struct stream *stream, const struct place *to, const struct place *from,
                          const struct hb_extent *extent);
 

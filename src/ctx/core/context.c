@@ -84,7 +84,7 @@ static void make_current(struct context *context)
 
 hipError_t context_push(struct context *context)
 {
-    /* The primary context at the bottom is written down only when something is put on top of it. */
+    /* An empty stack stands for the primary context, so that is pushed only when another is put on top of it. */
     bool bottom_unwritten = !top_item() && !thread_self.no_context;
     if ((bottom_unwritten && !push_handle(context_top())) || !push_handle(handle_of(&context->slot)))
         return hipErrorOutOfMemory;

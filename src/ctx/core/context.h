@@ -19,7 +19,7 @@ struct context {
 
 hipError_t context_create(struct device *device, unsigned flags, struct context **out);
 hipError_t context_destroy(struct context *context);
-/* Back to the settings that it starts with. */
+/* Gives the context the settings that it starts with. */
 void context_restore(struct context *context);
 
 /* NULL, with a message, for a handle that is not alive. */

@@ -11,5 +11,5 @@ struct process_name {
 
 struct process_name process_self(void);
 bool process_is_self(struct process_name name);
-/* False also when that cannot be known from here. */
+/* Whether the process has ended. False also if it is in another PID namespace, where that cannot be known. */
 bool process_has_ended(struct process_name name);

@@ -16,7 +16,7 @@ struct registry {
 };
 
 void registry_add(struct registry *registry, struct registered *entry, const void *key, struct device *device);
-/* These give NULL if there is none. Of several threads that take one, one gets it. */
+/* These give NULL if there is no such object. If several threads take the same one, one of them gets it. */
 struct registered *registry_find(struct registry *registry, const void *key);
 struct registered *registry_take(struct registry *registry, const void *key);
 struct registered *registry_take_any(struct registry *registry, const struct device *device);

@@ -10,7 +10,7 @@
 #include "ctx/stream/deferred.h"
 #include "ctx/stream/order.h"
 
-/* The allocation of a step of that type, or NULL. */
+/* The allocation that a step makes or frees, if the step is of that type; or else NULL. */
 static struct graph_memory *memory_of(const struct plan *plan, uint32_t step, hipGraphNodeType type)
 {
     return plan->steps[step].work.type == type ? plan->steps[step].work.memory.memory : NULL;
@@ -91,7 +91,10 @@ static hipError_t try_to_acquire(struct claim *claim, bool check, struct device 
     return error;
 }
 
-/* Takes `arena_lock` if it succeeds. */
+/*
+ * Claims the plan's arenas and finds their memory, waiting for other launches if need be. On success `arena_lock` is
+ * held.
+ */
 static hipError_t acquire(struct claim *claim, bool check)
 {
     hipError_t error = hipSuccess;
@@ -163,7 +166,7 @@ void claim_cancel(struct claim *claim)
     lock_release(&arena_lock);
 }
 
-/* Before any is allocated again, so that the figures do not count the old and the new together. */
+/* Frees all of the last launch's allocations before any is made again, so that the figures do not count both. */
 static void free_live_allocations(const struct plan *plan)
 {
     for (uint32_t i = 0; i < plan->step_count; i++) {

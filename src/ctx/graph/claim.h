@@ -20,5 +20,5 @@ void claim_cancel(struct claim *claim);
 /* The steps were queued, and `done`, which may be NULL, stands for them. */
 void claim_settle(struct claim *claim, struct hb_signal *done);
 
-/* Only finds the memory. */
+/* For hipGraphUpload(): finds memory for the allocations, and makes none of them live. */
 hipError_t claim_for_upload(const struct plan *plan, struct stream *stream);

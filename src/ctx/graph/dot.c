@@ -6,7 +6,7 @@
 
 #include "ctx/graph/memory.h"
 
-/* Inside a quoted label. A kernel's name may hold any byte. */
+/* Writes text inside a quoted label. A kernel's name may hold any byte. */
 static void write_text(FILE *file, const char *text)
 {
     for (const unsigned char *letter = (const unsigned char *)text; *letter; letter++) {

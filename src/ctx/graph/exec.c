@@ -18,7 +18,7 @@ struct graph_exec *graph_exec_from_handle(hipGraphExec_t handle)
     return exec;
 }
 
-/* These two lock it, whether or not they fail: another thread may have destroyed it. */
+/* Locks the executable graph, even if it fails because another thread has destroyed that. */
 static hipError_t lock_exec(struct graph_exec *exec)
 {
     lock_acquire(&exec->lock);
@@ -84,7 +84,9 @@ static struct leftovers leave_behind(const struct graph_exec *exec, const struct
     return (struct leftovers){*plan, hb_signal_retain(exec->last_launch), exec->last_device};
 }
 
-/* Hold no lock. User objects outlive the launches that may use them; if that cannot be arranged, they leak. */
+/*
+ * Frees a plan. Its user objects are released after the last launch, and leak if that cannot be arranged. Hold no lock.
+ */
 static void dispose(struct leftovers *left)
 {
     struct user_references objects = left->plan.objects;
@@ -105,8 +107,8 @@ static void dispose(struct leftovers *left)
 static void unlock_and_destroy(struct graph_exec *exec)
 {
     struct leftovers left = leave_behind(exec, exec->plan);
-    for (unsigned lane = 0; lane < exec->plan->lane_count; lane++) {
-        struct stream *stream = handle_find(&stream_table, exec->lanes[lane]);
+    for (unsigned track = 0; track < exec->plan->track_count; track++) {
+        struct stream *stream = handle_find(&stream_table, exec->tracks[track]);
         if (stream)
             stream_destroy(stream);
     }
@@ -139,7 +141,7 @@ hipError_t graph_exec_begin_launch(struct graph_exec *exec)
     while (unlikely(exec->launching) && error == hipSuccess) {
         lock_release(&exec->lock);
         error = graph_pause(&patience);
-        /* Its place may have gone to another executable graph during the pause. */
+        /* The graph may have been destroyed during the pause, and its slot reused. */
         if (error != hipSuccess || !graph_exec_from_handle((hipGraphExec_t)handle))
             return error == hipSuccess ? hipErrorInvalidValue : error;
         error = lock_exec(exec);
@@ -193,7 +195,7 @@ static bool same_dependencies(const struct plan *plan, const struct step *step, 
     return true;
 }
 
-/* Lanes belong to devices, so work cannot move to another. */
+/* Tracks belong to devices, so work cannot move to another. */
 static hipGraphExecUpdateResult compare_work(const struct work *work, const struct work *other)
 {
     if (work->type != other->type)
@@ -282,7 +284,7 @@ hipError_t graph_exec_update(struct graph_exec *exec, struct graph *graph, hipGr
     return *outcome == hipGraphExecUpdateSuccess ? hipSuccess : hipErrorGraphExecUpdateFailure;
 }
 
-/* Locks it, whether or not it fails. */
+/* Finds the step of a node. It locks the executable graph, even if it fails. */
 static hipError_t lock_step(struct graph_exec *exec, hipGraphNode_t node, struct step **out)
 {
     hipError_t error = lock_for_change(exec);
@@ -342,7 +344,7 @@ hipError_t graph_exec_set_work(struct graph_exec *exec, hipGraphNode_t node, str
     return error;
 }
 
-/* Locks it, whether or not it fails. */
+/* As lock_step(), for a step that can be disabled. */
 static hipError_t lock_switchable(struct graph_exec *exec, hipGraphNode_t node, struct step **out)
 {
     hipError_t error = lock_step(exec, node, out);

@@ -14,14 +14,14 @@ struct graph_exec {
     _Alignas(CACHE_LINE) struct handle_slot slot;
     unsigned long long flags;
 
-    struct lock lock;       /* guards the rest, but `lanes` belongs to the launch that is being queued */
+    struct lock lock;       /* guards the rest, but `tracks` belongs to the launch that is being queued */
     struct plan *plan;      /* one of `plans`; the other is empty unless `launching` is that */
     struct plan *launching; /* the plan whose launch is being queued, or NULL */
     bool destroyed;         /* during that launch */
     struct plan plans[2];
     struct pointer_table steps_by_node; /* the index plus 1; made when first needed */
     bool indexed;
-    hipStream_t lanes[PLAN_MAX_LANES]; /* streams of its own, made when first needed */
+    hipStream_t tracks[PLAN_MAX_TRACKS]; /* streams of its own, made when first needed */
     struct hb_signal *last_launch;     /* NULL if it was done at once */
     uint64_t last_stream;
     struct device *last_device; /* NULL before the first launch */
@@ -34,7 +34,7 @@ struct graph_exec *graph_exec_from_handle(hipGraphExec_t handle);
 hipError_t graph_exec_create(struct graph *graph, unsigned long long flags, struct graph_exec **out);
 hipError_t graph_exec_destroy(struct graph_exec *exec);
 
-/* Sets `launching`, once no other launch is being queued. The second follows if the first succeeds. */
+/* Sets `launching`, once no other launch is being queued. If it succeeds, graph_exec_end_launch() must follow. */
 hipError_t graph_exec_begin_launch(struct graph_exec *exec);
 /* `stream` is NULL if nothing was queued. Otherwise it takes over `done`, which stands for the launch or is NULL. */
 void graph_exec_end_launch(struct graph_exec *exec, const struct stream *stream, struct hb_signal *done);

@@ -53,10 +53,10 @@ struct graph {
 
 /* NULL for a handle that is not alive. */
 struct node *node_find(hipGraphNode_t handle);
-/* The same, with a message. */
+/* NULL, with a message, for a handle that is not alive. */
 struct graph *graph_from_handle(hipGraph_t handle);
 struct node *node_from_handle(hipGraphNode_t handle);
-/* With a message also for a node of another type, or of another graph. */
+/* NULL, with a message, also for a node of another type, or of another graph. */
 struct node *node_of_type(hipGraphNode_t handle, hipGraphNodeType type);
 struct node *graph_node(const struct graph *graph, hipGraphNode_t handle);
 
@@ -66,13 +66,13 @@ hipError_t graph_clone(struct graph *graph, struct graph **out);
 hipError_t graph_find_clone(struct graph *graph, hipGraphNode_t original, struct node **node);
 void graph_destroy(struct graph *graph);
 
-/* The dependencies are nodes of the graph, each named once. */
+/* Checks that the dependencies are nodes of the graph, each named once. */
 hipError_t graph_check_dependencies(struct graph *graph, const hipGraphNode_t *dependencies, size_t count);
 /* An allocation for a node that is to follow `dependencies`, which have been checked. Gives a reference. */
 hipError_t graph_allocate(struct graph *graph, const hipGraphNode_t *dependencies, size_t count,
                           const hipMemAllocNodeParams *wanted, struct graph_memory **out);
 
-/* Takes over `work`, even if it fails. */
+/* Adds a node. It takes over `work`, even if it fails. */
 hipError_t graph_add(struct graph *graph, const hipGraphNode_t *dependencies, size_t count, struct work *work,
                      struct node **out);
 void node_destroy(struct node *node);
@@ -85,7 +85,7 @@ void work_clear(struct work *work);
 /* Moves `replacement`, which is of the same type, into `work`. A kernel keeps its attributes. */
 void work_replace(struct work *work, struct work *replacement);
 
-/* NULL if there is none. */
+/* The edge from one node to the other, or NULL. */
 struct edge *edge_between(const struct node *from, const struct node *to);
 hipError_t edge_create(struct node *from, struct node *to);
 void edge_destroy(struct edge *edge);
@@ -124,6 +124,8 @@ struct graph_patience {
     uint64_t deadline;
 };
 
-/* One pause of that wait. It fails in a stream callback that has waited long, since the launch may be waiting for it.
+/*
+ * One pause of that wait. It fails in a stream callback that has waited long, since the launch may be waiting for the
+ * callback.
  */
 hipError_t graph_pause(struct graph_patience *patience);

@@ -7,20 +7,20 @@
 #include "ctx/graph/observed.h"
 #include "ctx/stream/wait.h"
 
-static hipError_t submit_steps(struct plan *plan, struct stream *const *lanes)
+static hipError_t submit_steps(struct plan *plan, struct stream *const *tracks)
 {
     hipError_t error = hipSuccess;
     for (uint32_t next = 0; next < plan->step_count && error == hipSuccess;) {
         const struct step *step = &plan->steps[next];
-        struct stream *lane = lanes[step->lane];
+        struct stream *track = tracks[step->track];
         for (uint32_t i = 0; i < step->waits.count && error == hipSuccess; i++)
-            error = stream_wait_signal(lane, plan->steps[plan->indices[step->waits.first + i]].signal);
+            error = stream_wait_signal(track, plan->steps[plan->indices[step->waits.first + i]].signal);
         if (error == hipSuccess)
-            error = observers_want_parts() ? step_submit_observed(plan, next++, lane) : baked_submit(plan, lane, &next);
+            error = observers_want_parts() ? step_submit_observed(plan, next++, track) : baked_submit(plan, track, &next);
         if (error == hipSuccess && plan->steps[next - 1].marked)
-            error = stream_mark(lane, false, &plan->steps[next - 1].signal);
+            error = stream_mark(track, false, &plan->steps[next - 1].signal);
     }
-    for (uint32_t i = 0; plan->lane_count > 1 && i < plan->step_count; i++) {
+    for (uint32_t i = 0; plan->track_count > 1 && i < plan->step_count; i++) {
         hb_signal_release(plan->steps[i].signal);
         plan->steps[i].signal = NULL;
     }
@@ -42,19 +42,19 @@ static hipError_t side_stream(hipStream_t *kept, struct device *device, int prio
 }
 
 /*
- * The first lane is the launching stream itself, if that is on the right device. So are the others if it keeps to some
+ * The first track is the launching stream itself, if that is on the right device. So are the others if it keeps to some
  * multiprocessors: a mask takes a hardware queue for each stream, and there are too few for every graph.
  */
-static hipError_t find_lanes(struct graph_exec *exec, struct stream *stream, struct stream **lanes)
+static hipError_t find_tracks(struct graph_exec *exec, struct stream *stream, struct stream **tracks)
 {
     const struct plan *plan = exec->launching;
     hipError_t error = hipSuccess;
-    for (unsigned lane = 0; lane < plan->lane_count && error == hipSuccess; lane++) {
-        struct device *device = plan->lane_devices[lane] ? plan->lane_devices[lane] : stream->device;
-        if (device == stream->device && (lane == 0 || stream->units))
-            lanes[lane] = stream;
+    for (unsigned track = 0; track < plan->track_count && error == hipSuccess; track++) {
+        struct device *device = plan->track_devices[track] ? plan->track_devices[track] : stream->device;
+        if (device == stream->device && (track == 0 || stream->units))
+            tracks[track] = stream;
         else
-            error = side_stream(&exec->lanes[lane], device, stream->priority, &lanes[lane]);
+            error = side_stream(&exec->tracks[track], device, stream->priority, &tracks[track]);
     }
     return error;
 }
@@ -71,32 +71,35 @@ static hipError_t check_kernels(struct plan *plan)
     return hipSuccess;
 }
 
-static hipError_t fork_lanes(const struct plan *plan, struct stream *stream, struct stream *const *lanes)
+static hipError_t fork_tracks(const struct plan *plan, struct stream *stream, struct stream *const *tracks)
 {
-    if (plan->lane_count == 0 || (plan->lane_count == 1 && lanes[0] == stream))
+    if (plan->track_count == 0 || (plan->track_count == 1 && tracks[0] == stream))
         return hipSuccess;
     struct hb_signal *start = NULL;
     hipError_t error = stream_mark(stream, false, &start);
-    for (unsigned lane = 0; lane < plan->lane_count && error == hipSuccess; lane++)
-        if (lanes[lane] != stream)
-            error = stream_wait_signal(lanes[lane], start);
+    for (unsigned track = 0; track < plan->track_count && error == hipSuccess; track++)
+        if (tracks[track] != stream)
+            error = stream_wait_signal(tracks[track], start);
     hb_signal_release(start);
     return error;
 }
 
-/* Also after a failure, so that the stream stands for whatever was queued. */
-static hipError_t join_lanes(const struct plan *plan, struct stream *stream, struct stream *const *lanes,
+/*
+ * Makes the stream wait for all the tracks. It does so after a failure too, so that the stream stands for whatever was
+ * queued.
+ */
+static hipError_t join_tracks(const struct plan *plan, struct stream *stream, struct stream *const *tracks,
                              hipError_t error)
 {
-    for (unsigned lane = 0; lane < plan->lane_count; lane++) {
-        hipError_t joined = lanes[lane] == stream ? hipSuccess : stream_wait_stream(stream, lanes[lane]);
+    for (unsigned track = 0; track < plan->track_count; track++) {
+        hipError_t joined = tracks[track] == stream ? hipSuccess : stream_wait_stream(stream, tracks[track]);
         error = error == hipSuccess ? joined : error;
     }
     return error;
 }
 
 /* What comes before the first step. */
-static hipError_t set_out(struct graph_exec *exec, struct claim *claim, struct stream **lanes)
+static hipError_t set_out(struct graph_exec *exec, struct claim *claim, struct stream **tracks)
 {
     struct plan *plan = exec->launching;
     struct stream *stream = claim->stream;
@@ -104,12 +107,12 @@ static hipError_t set_out(struct graph_exec *exec, struct claim *claim, struct s
     if (error == hipSuccess)
         error = baked_prepare(plan);
     if (error == hipSuccess)
-        error = find_lanes(exec, stream, lanes);
+        error = find_tracks(exec, stream, tracks);
     if (error == hipSuccess && plan->memory_steps)
         error = claim_for_launch(claim);
     if (error == hipSuccess && exec->last_stream != stream->id)
         error = stream_wait_signal(stream, exec->last_launch);
-    return error == hipSuccess ? fork_lanes(plan, stream, lanes) : error;
+    return error == hipSuccess ? fork_tracks(plan, stream, tracks) : error;
 }
 
 hipError_t graph_exec_launch(struct graph_exec *exec, struct stream *stream)
@@ -121,9 +124,9 @@ hipError_t graph_exec_launch(struct graph_exec *exec, struct stream *stream)
         return error;
 
     struct plan *plan = exec->launching;
-    struct stream *lanes[PLAN_MAX_LANES];
+    struct stream *tracks[PLAN_MAX_TRACKS];
     struct claim claim = {plan, stream, exec->flags & hipGraphInstantiateFlagAutoFreeOnLaunch, NULL};
-    error = set_out(exec, &claim, lanes);
+    error = set_out(exec, &claim, tracks);
     if (error != hipSuccess) {
         claim_cancel(&claim);
         graph_exec_end_launch(exec, NULL, NULL);
@@ -132,7 +135,7 @@ hipError_t graph_exec_launch(struct graph_exec *exec, struct stream *stream)
 
     struct hb_signal *done = NULL;
     baked_begin_launch(plan->baked, exec->last_device != NULL);
-    error = join_lanes(plan, stream, lanes, submit_steps(plan, lanes));
+    error = join_tracks(plan, stream, tracks, submit_steps(plan, tracks));
     hipError_t marked = stream_mark(stream, false, &done);
     baked_end_launch(plan->baked, done);
     if (plan->memory_steps)
@@ -147,13 +150,13 @@ hipError_t graph_exec_prepare(struct graph_exec *exec, struct stream *stream)
     if (error != hipSuccess)
         return error;
     struct plan *plan = exec->launching;
-    struct stream *lanes[PLAN_MAX_LANES];
+    struct stream *tracks[PLAN_MAX_TRACKS];
     error = check_kernels(plan);
     if (error == hipSuccess)
         error = baked_prepare(plan);
     if (error == hipSuccess) {
         baked_begin_launch(plan->baked, true);
-        error = find_lanes(exec, stream, lanes);
+        error = find_tracks(exec, stream, tracks);
     }
     if (error == hipSuccess && plan->memory_steps)
         error = claim_for_upload(plan, stream);

@@ -29,7 +29,7 @@ struct history {
 struct piece {
     struct list link;
     struct list bin_link; /* of a freed one */
-    struct heap *heap;
+    struct pile *pile;
     struct arena_segment *segment;
     char *start;
     size_t size;
@@ -38,8 +38,8 @@ struct piece {
 };
 
 /* The pieces of one arena. */
-struct heap {
-    struct heap *next;
+struct pile {
+    struct pile *next;
     struct arena *arena;    /* with a reference */
     struct list pieces;     /* by segment, and then by address */
     struct list bins[BINS]; /* by the highest bit of the size; the latest first */
@@ -47,7 +47,7 @@ struct heap {
 };
 
 struct layout {
-    struct heap *heaps;
+    struct pile *piles;
     struct history *histories;
     size_t chains;
 };
@@ -96,7 +96,7 @@ void ancestry_add(struct ancestry *ancestry, const struct history *history)
         merge_points(ancestry, history->points, history->count);
 }
 
-/* Its points are filled in. */
+/* Whether the new node comes after that free node. The ancestry's points must be filled in. */
 static bool follows(const struct ancestry *ancestry, const struct free_point *point)
 {
     for (unsigned low = 0, high = ancestry->count; low < high;) {
@@ -124,16 +124,16 @@ static struct piece *piece_at(struct list *link)
 
 void layout_destroy(struct layout *layout)
 {
-    while (layout && layout->heaps) {
-        struct heap *heap = layout->heaps;
-        layout->heaps = heap->next;
-        for (struct list *link = heap->pieces.next; link != &heap->pieces;) {
+    while (layout && layout->piles) {
+        struct pile *pile = layout->piles;
+        layout->piles = pile->next;
+        for (struct list *link = pile->pieces.next; link != &pile->pieces;) {
             struct piece *piece = piece_at(link);
             link = link->next;
             free(piece);
         }
-        arena_release(heap->arena);
-        free(heap);
+        arena_release(pile->arena);
+        free(pile);
     }
     while (layout && layout->histories) {
         struct history *history = layout->histories;
@@ -143,28 +143,28 @@ void layout_destroy(struct layout *layout)
     free(layout);
 }
 
-static struct heap *heap_for(struct layout *layout, struct device *device, hb_agent_set users)
+static struct pile *pile_for(struct layout *layout, struct device *device, hb_agent_set users)
 {
-    struct heap *heap = layout->heaps;
-    while (heap && (heap->arena->device != device || heap->arena->sparse.users != users || heap->arena->lost))
-        heap = heap->next;
-    if (heap)
-        return heap;
+    struct pile *pile = layout->piles;
+    while (pile && (pile->arena->device != device || pile->arena->sparse.users != users || pile->arena->lost))
+        pile = pile->next;
+    if (pile)
+        return pile;
 
-    heap = malloc(sizeof(*heap));
-    struct arena *arena = heap ? arena_create(device, users) : NULL;
+    pile = malloc(sizeof(*pile));
+    struct arena *arena = pile ? arena_create(device, users) : NULL;
     if (!arena) {
-        free(heap);
+        free(pile);
         return NULL;
     }
-    heap->arena = arena;
-    heap->credit = 0;
-    list_init(&heap->pieces);
+    pile->arena = arena;
+    pile->credit = 0;
+    list_init(&pile->pieces);
     for (int bin = 0; bin < BINS; bin++)
-        list_init(&heap->bins[bin]);
-    heap->next = layout->heaps;
-    layout->heaps = heap;
-    return heap;
+        list_init(&pile->bins[bin]);
+    pile->next = layout->piles;
+    layout->piles = pile;
+    return pile;
 }
 
 static int bin_of(size_t size)
@@ -176,7 +176,7 @@ static void put_in_bin(struct piece *piece)
 {
     list_remove(&piece->bin_link);
     if (piece->freed_at)
-        list_append(piece->heap->bins[bin_of(piece->size)].next, &piece->bin_link);
+        list_append(piece->pile->bins[bin_of(piece->size)].next, &piece->bin_link);
 }
 
 static void remove_piece(struct piece *piece)
@@ -191,18 +191,18 @@ static bool is_available(const struct piece *piece, const struct ancestry *ances
     return !piece->taken && (!piece->freed_at || follows(ancestry, piece->freed_at));
 }
 
-/* `link` is the piece's next or previous one. */
+/* The piece before or after this one, at `link`, if it adjoins and the new node may use it. */
 static struct piece *available_neighbour(const struct piece *piece, struct list *link, const struct ancestry *ancestry)
 {
-    bool adjoins = link != &piece->heap->pieces && piece_at(link)->segment == piece->segment;
+    bool adjoins = link != &piece->pile->pieces && piece_at(link)->segment == piece->segment;
     return adjoins && is_available(piece_at(link), ancestry) ? piece_at(link) : NULL;
 }
 
-static struct piece *find_one_piece(struct heap *heap, const struct ancestry *ancestry, size_t size)
+static struct piece *find_one_piece(struct pile *pile, const struct ancestry *ancestry, size_t size)
 {
     unsigned looks = LOOKS;
     for (int bin = bin_of(size); bin < BINS; bin++) {
-        for (struct list *link = heap->bins[bin].next; link != &heap->bins[bin] && looks; link = link->next, looks--) {
+        for (struct list *link = pile->bins[bin].next; link != &pile->bins[bin] && looks; link = link->next, looks--) {
             struct piece *piece = container_of(link, struct piece, bin_link);
             if (piece->size >= size && is_available(piece, ancestry))
                 return piece;
@@ -231,38 +231,41 @@ static struct piece *row_around(struct piece *piece, const struct ancestry *ance
     return total + (after ? after->size : 0) >= size ? first : NULL;
 }
 
-/* Freed pieces are not joined when they are freed, since that would hide the older one from other branches. */
-static struct piece *find_row(struct heap *heap, const struct ancestry *ancestry, size_t size)
+/*
+ * Finds several pieces side by side. They are not joined when they are freed, since that would hide the older one from
+ * other branches.
+ */
+static struct piece *find_row(struct pile *pile, const struct ancestry *ancestry, size_t size)
 {
     struct piece *first = NULL;
-    size_t looks = heap->credit + LOOKS;
+    size_t looks = pile->credit + LOOKS;
     for (int bin = bin_of(size); bin >= 0 && !first; bin--) {
-        const struct list *end = &heap->bins[bin];
+        const struct list *end = &pile->bins[bin];
         for (struct list *link = end->next; link != end && looks && !first; link = link->next) {
             struct piece *piece = container_of(link, struct piece, bin_link);
             looks--;
             first = is_available(piece, ancestry) ? row_around(piece, ancestry, size, &looks) : NULL;
         }
     }
-    heap->credit = min_u64(heap->credit, looks);
+    pile->credit = min_u64(pile->credit, looks);
     return first;
 }
 
-static struct piece *find_unused(struct heap *heap, size_t size)
+static struct piece *find_unused(struct pile *pile, size_t size)
 {
-    struct piece *last = list_empty(&heap->pieces) ? NULL : piece_at(heap->pieces.previous);
+    struct piece *last = list_empty(&pile->pieces) ? NULL : piece_at(pile->pieces.previous);
     if (last && !last->taken && !last->freed_at && last->size >= size)
         return last;
 
     struct piece *piece = malloc(sizeof(*piece));
-    struct arena_segment *segment = piece ? arena_add_segment(heap->arena, size) : NULL;
+    struct arena_segment *segment = piece ? arena_add_segment(pile->arena, size) : NULL;
     if (!segment) {
         free(piece);
         return NULL;
     }
-    *piece = (struct piece){.heap = heap, .segment = segment, .start = segment->start, .size = segment->size};
+    *piece = (struct piece){.pile = pile, .segment = segment, .start = segment->start, .size = segment->size};
     list_init(&piece->bin_link);
-    list_append(&heap->pieces, &piece->link);
+    list_append(&pile->pieces, &piece->link);
     return piece;
 }
 
@@ -271,7 +274,7 @@ static void take(struct piece *taken, struct piece *first)
 {
     size_t left = taken->size;
     *taken = (struct piece){
-        .heap = first->heap, .segment = first->segment, .start = first->start, .size = left, .taken = true};
+        .pile = first->pile, .segment = first->segment, .start = first->start, .size = left, .taken = true};
     list_init(&taken->bin_link);
     list_append(&first->link, &taken->link);
     while (left) {
@@ -292,20 +295,20 @@ struct piece *layout_allocate(struct layout *layout, struct ancestry *ancestry, 
                               hb_agent_set users, struct arena_block *block)
 {
     size_t size = align_up(block->range.size, ALIGNMENT);
-    struct heap *heap = heap_for(layout, device, users);
-    if (!heap)
+    struct pile *pile = pile_for(layout, device, users);
+    if (!pile)
         return NULL;
     fill_in_points(ancestry);
-    struct piece *first = ancestry->count ? find_one_piece(heap, ancestry, size) : NULL;
+    struct piece *first = ancestry->count ? find_one_piece(pile, ancestry, size) : NULL;
     if (!first && ancestry->count)
-        first = find_row(heap, ancestry, size);
+        first = find_row(pile, ancestry, size);
     if (!first)
-        first = find_unused(heap, size);
+        first = find_unused(pile, size);
 
     struct piece *piece = first ? malloc(sizeof(*piece)) : NULL;
     if (piece)
         block->range.start = (uintptr_t)first->start;
-    if (!piece || !arena_add_block(heap->arena, first->segment, block)) {
+    if (!piece || !arena_add_block(pile->arena, first->segment, block)) {
         free(piece);
         return NULL;
     }
@@ -344,7 +347,7 @@ bool layout_add_node(struct layout *layout, struct ancestry *ancestry, struct pi
         thread_point(layout, ancestry, &made->own);
         freed->taken = false;
         freed->freed_at = &made->own;
-        freed->heap->credit += CREDIT_PER_FREE;
+        freed->pile->credit += CREDIT_PER_FREE;
         put_in_bin(freed);
     }
     made->count = ancestry->count;

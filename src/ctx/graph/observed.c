@@ -2,11 +2,11 @@
 
 #include "ctx/graph/memory.h"
 
-hipError_t step_submit_observed(const struct plan *plan, uint32_t index, struct stream *lane)
+hipError_t step_submit_observed(const struct plan *plan, uint32_t index, struct stream *track)
 {
     const struct step *step = &plan->steps[index];
     const struct work *work = &step->work;
-    struct effect effect = {.stream = handle_of(&lane->slot)};
+    struct effect effect = {.stream = handle_of(&track->slot)};
     void *address = NULL;
     size_t size = 0;
 
@@ -42,5 +42,5 @@ hipError_t step_submit_observed(const struct plan *plan, uint32_t index, struct 
         break;
     }
     observers_part(&effect);
-    return step->disabled ? hipSuccess : work_submit(lane, work);
+    return step->disabled ? hipSuccess : work_submit(track, work);
 }

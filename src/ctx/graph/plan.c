@@ -26,7 +26,7 @@ bool plan_add_index(struct plan *plan, uint32_t index)
     return true;
 }
 
-/* Its dependencies are the indices from `first` on. */
+/* Appends a step whose dependencies are the plan's indices from `first` on. */
 static hipError_t add_step(struct plan *plan, uint32_t first, const struct work *work)
 {
     if (!reserve_steps(plan, 1))
@@ -79,7 +79,7 @@ static hipError_t add_node(struct plan *plan, struct node *node, uint32_t start,
     return hipSuccess;
 }
 
-/* Its roots follow the step `start`. */
+/* Appends the steps of a graph, whose roots are to follow the step `start`. */
 static hipError_t add_graph(struct plan *plan, struct graph *graph, uint32_t start, unsigned depth)
 {
     if (depth > GRAPH_MAX_DEPTH)
@@ -119,8 +119,8 @@ hipError_t plan_make_child(struct plan *plan, struct graph *child)
 
 hipError_t plan_duplicate(struct plan *plan, const struct plan *original)
 {
-    *plan = (struct plan){.lane_count = original->lane_count};
-    memcpy((void *)plan->lane_devices, (const void *)original->lane_devices, sizeof(plan->lane_devices));
+    *plan = (struct plan){.track_count = original->track_count};
+    memcpy((void *)plan->track_devices, (const void *)original->track_devices, sizeof(plan->track_devices));
     hipError_t error = hipSuccess;
     for (uint32_t i = 0; i < original->index_count && error == hipSuccess; i++)
         error = plan_add_index(plan, original->indices[i]) ? hipSuccess : out_of_memory();
@@ -135,7 +135,7 @@ hipError_t plan_duplicate(struct plan *plan, const struct plan *original)
         step->chained = from->chained;
         step->marked = from->marked;
         step->disabled = from->disabled;
-        step->lane = from->lane;
+        step->track = from->track;
         step->child_steps = from->child_steps;
         step->dependencies = from->dependencies;
         step->waits = from->waits;
@@ -144,7 +144,10 @@ hipError_t plan_duplicate(struct plan *plan, const struct plan *original)
     return finish(plan, error == hipSuccess ? user_references_copy(&plan->objects, &original->objects) : error);
 }
 
-/* The nodes that `walk` has come by have their steps in `number`. */
+/*
+ * Whether the node has the step's dependencies, and work that can overwrite its work. Nodes that `walk` has visited
+ * have their step in `number`.
+ */
 static bool fits_step(const struct plan *plan, const struct step *step, const struct node *node, uint64_t walk)
 {
     if (step->child_steps || step->dependencies.count != node->before.count)
@@ -156,7 +159,7 @@ static bool fits_step(const struct plan *plan, const struct step *step, const st
     return work_can_overwrite(&step->work, &node->work);
 }
 
-/* Only if no node depends on a younger one: graph_sort() then leaves them as they are listed. */
+/* It gives false if a node depends on a younger one, since graph_sort() then lists the nodes in another order. */
 bool plan_fits(const struct plan *plan, struct graph *graph)
 {
     if (plan->step_count != graph->node_count || plan->objects.count || graph->objects.count)

@@ -3,69 +3,69 @@
 #include <stdlib.h>
 
 /* Steps are counted from 1 here, so that 0 is none. */
-struct lane {
+struct track {
     uint32_t last;
-    uint32_t has_waited_for[PLAN_MAX_LANES];
+    uint32_t has_waited_for[PLAN_MAX_TRACKS];
 };
 
 struct scheduler {
     struct plan *plan;
-    struct lane *lanes;
+    struct track *tracks;
     unsigned turn;
 };
 
-static bool suits(const struct plan *plan, unsigned lane, const struct step *step)
+static bool suits(const struct plan *plan, unsigned track, const struct step *step)
 {
-    return !step->work.device || !plan->lane_devices[lane] || plan->lane_devices[lane] == step->work.device;
+    return !step->work.device || !plan->track_devices[track] || plan->track_devices[track] == step->work.device;
 }
 
-/* The lowest lane on which one of its dependencies is the last step, or PLAN_MAX_LANES. */
-static unsigned lane_to_continue(const struct scheduler *scheduler, const struct step *step)
+/* The lowest track on which one of its dependencies is the last step, or PLAN_MAX_TRACKS. */
+static unsigned track_to_continue(const struct scheduler *scheduler, const struct step *step)
 {
     const struct plan *plan = scheduler->plan;
-    unsigned best = PLAN_MAX_LANES;
+    unsigned best = PLAN_MAX_TRACKS;
     for (uint32_t i = 0; i < step->dependencies.count; i++) {
         uint32_t before = plan->indices[step->dependencies.first + i];
-        unsigned lane = plan->steps[before].lane;
-        if (lane < best && scheduler->lanes[lane].last == before + 1 && suits(plan, lane, step))
-            best = lane;
+        unsigned track = plan->steps[before].track;
+        if (track < best && scheduler->tracks[track].last == before + 1 && suits(plan, track, step))
+            best = track;
     }
     return best;
 }
 
-static unsigned lane_for_branch(struct scheduler *scheduler, const struct step *step)
+static unsigned track_for_branch(struct scheduler *scheduler, const struct step *step)
 {
     struct plan *plan = scheduler->plan;
-    unsigned from = step->dependencies.count ? plan->steps[plan->indices[step->dependencies.first]].lane : 0;
-    unsigned suitable[PLAN_MAX_LANES];
+    unsigned from = step->dependencies.count ? plan->steps[plan->indices[step->dependencies.first]].track : 0;
+    unsigned suitable[PLAN_MAX_TRACKS];
     unsigned count = 0;
-    for (unsigned lane = 0; lane < plan->lane_count; lane++) {
-        if (!suits(plan, lane, step))
+    for (unsigned track = 0; track < plan->track_count; track++) {
+        if (!suits(plan, track, step))
             continue;
-        /* A lane whose work has been joined to the one that we branch from is free again. */
-        if (step->dependencies.count && scheduler->lanes[from].has_waited_for[lane] >= scheduler->lanes[lane].last)
-            return lane;
-        suitable[count++] = lane;
+        /* A track whose work has been joined to the one that we branch from is free again. */
+        if (step->dependencies.count && scheduler->tracks[from].has_waited_for[track] >= scheduler->tracks[track].last)
+            return track;
+        suitable[count++] = track;
     }
-    /* The last lanes are kept for devices that have none. */
-    if (!count || (count < PLAN_LANES_PER_DEVICE && plan->lane_count + device_count < PLAN_MAX_LANES))
-        return plan->lane_count++;
+    /* The last tracks are kept for devices that have none. */
+    if (!count || (count < PLAN_TRACKS_PER_DEVICE && plan->track_count + device_count < PLAN_MAX_TRACKS))
+        return plan->track_count++;
     return suitable[++scheduler->turn % count];
 }
 
 static bool add_waits(struct scheduler *scheduler, struct step *step)
 {
     struct plan *plan = scheduler->plan;
-    struct lane *lane = &scheduler->lanes[step->lane];
+    struct track *track = &scheduler->tracks[step->track];
     step->waits.first = plan->index_count;
     for (uint32_t i = step->dependencies.count; i--;) {
         uint32_t before = plan->indices[step->dependencies.first + i];
-        unsigned other = plan->steps[before].lane;
-        if (other == step->lane || lane->has_waited_for[other] > before)
+        unsigned other = plan->steps[before].track;
+        if (other == step->track || track->has_waited_for[other] > before)
             continue;
         if (!plan_add_index(plan, before))
             return false;
-        lane->has_waited_for[other] = before + 1;
+        track->has_waited_for[other] = before + 1;
         plan->steps[before].marked = true;
         step->waits.count++;
     }
@@ -74,22 +74,22 @@ static bool add_waits(struct scheduler *scheduler, struct step *step)
 
 hipError_t plan_schedule(struct plan *plan)
 {
-    struct scheduler scheduler = {plan, calloc(PLAN_MAX_LANES, sizeof(struct lane)), 0};
-    bool done = scheduler.lanes != NULL;
+    struct scheduler scheduler = {plan, calloc(PLAN_MAX_TRACKS, sizeof(struct track)), 0};
+    bool done = scheduler.tracks != NULL;
     for (uint32_t i = 0; i < plan->step_count && done; i++) {
         struct step *step = &plan->steps[i];
-        unsigned lane = lane_to_continue(&scheduler, step);
-        step->lane = (uint8_t)(lane < PLAN_MAX_LANES ? lane : lane_for_branch(&scheduler, step));
-        scheduler.lanes[step->lane].last = i + 1;
+        unsigned track = track_to_continue(&scheduler, step);
+        step->track = (uint8_t)(track < PLAN_MAX_TRACKS ? track : track_for_branch(&scheduler, step));
+        scheduler.tracks[step->track].last = i + 1;
         if (step->work.device)
-            plan->lane_devices[step->lane] = step->work.device;
+            plan->track_devices[step->track] = step->work.device;
         done = add_waits(&scheduler, step);
     }
-    free(scheduler.lanes);
+    free(scheduler.tracks);
 
     for (uint32_t i = 1; i < plan->step_count; i++) {
         struct step *step = &plan->steps[i];
-        step->chained = step->lane == step[-1].lane && !step[-1].marked && !step->waits.count;
+        step->chained = step->track == step[-1].track && !step[-1].marked && !step->waits.count;
     }
     return done ? hipSuccess : error_report(hipErrorOutOfMemory, "out of host memory for an executable graph");
 }

@@ -14,7 +14,7 @@ static hipError_t out_of_memory(void)
     return error_report(hipErrorOutOfMemory, "out of host memory for a node of a graph");
 }
 
-/* `*copy` is NULL for none. */
+/* Copies an array to the heap. An empty one gives NULL. */
 static bool duplicate_array(void **copy, const void *items, size_t count, size_t size)
 {
     *copy = count ? calloc(count, size) : NULL;

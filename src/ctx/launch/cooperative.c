@@ -59,7 +59,10 @@ static hipError_t cooperative_stream(struct device *device, struct stream **out)
     return error;
 }
 
-/* The barrier between grids returns to its first state after each use, so one serves each first device for good. */
+/*
+ * The barrier between grids returns to its first state after each use. So each device keeps one, for the launches in
+ * which it comes first.
+ */
 static hipError_t barrier_of_grids(struct device *device, uint32_t **out)
 {
     if (!device->grids_barrier) {

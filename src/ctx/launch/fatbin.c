@@ -215,7 +215,9 @@ static hipError_t load(struct fatbin *fatbin, struct device *device, const char 
     return error;
 }
 
-/* Locks the fat binary, whether or not it fails. */
+/*
+ * Gives the fat binary's module on the device, loading it if need be. It returns with the lock held, even if it fails.
+ */
 static hipError_t lock_and_load(struct fatbin *fatbin, struct device *device, struct module **out)
 {
     lock_acquire(&fatbin->lock);
@@ -275,7 +277,10 @@ NEVER_INLINE hipError_t fatbin_load_function(const void *key, struct device *dev
     return hipSuccess;
 }
 
-/* Reads a string from where nothing may be mapped: given a bad address, the kernel fails a write instead of us. */
+/*
+ * Reads a string at an address that may not be mapped. It goes through a pipe, so that a bad address fails a write()
+ * and does not crash.
+ */
 static bool read_string(const char *from, char *to, size_t size)
 {
     int ends[2];

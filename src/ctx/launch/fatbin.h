@@ -7,22 +7,22 @@
 #include "ctx/launch/module.h"
 #include "ctx/launch/symbol.h"
 
-/* By key. */
+/* Every registered struct symbol, by its key. */
 extern struct pointer_table fatbin_symbols;
 
-/* NULL for want of memory; the functions below accept that. */
+/* Notes a fat binary. It gives NULL for want of memory, which the functions below accept. */
 struct fatbin *fatbin_register(const void *wrapper);
 void fatbin_add_symbol(struct fatbin *fatbin, const void *key, const char *name, bool variable);
 /* Gives the memory of a managed variable, which starts as a copy of `initial`. The runtime has started. */
 void *fatbin_add_managed(struct fatbin *fatbin, const char *name, const void *initial, size_t size);
 void fatbin_unregister(struct fatbin *fatbin);
 
-/* Unloads all from an idle device. They load again, with fresh variables, when needed. */
+/* Unloads all fat binaries from an idle device. They load again, with fresh variables, when needed. */
 void fatbin_unload_device(struct device *device);
 
 hipError_t fatbin_load_function(const void *key, struct device *device, struct function **out);
 
-/* A compiler lays the keys of a unit out side by side, 8 bytes apart. */
+/* A kernel's entry in the device's cache. A compiler lays the keys of a translation unit out 8 bytes apart. */
 static inline _Atomic(struct function *) *fatbin_cache_entry(const void *key, struct device *device)
 {
     return &device->kernel_cache[(uintptr_t)key / 8 % KERNEL_CACHE_SIZE];
@@ -43,5 +43,5 @@ static ALWAYS_INLINE hipError_t fatbin_function(const void *key, struct device *
 
 /* `key` is the host's address of a variable or, as programs of 2016 had it, its name. */
 hipError_t fatbin_variable(const void *key, struct device *device, void **address, size_t *size);
-/* The address of `size` bytes at `offset` in it, which must be inside. */
+/* The address of `size` bytes at `offset` in a variable. It fails unless they are all inside. */
 hipError_t fatbin_variable_range(const void *key, struct device *device, size_t offset, size_t size, void **address);

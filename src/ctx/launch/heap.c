@@ -52,7 +52,10 @@ void heap_forget(struct device *device)
 /* The device libraries need a block on a page boundary, and a slab of 2 MiB aligned to its size. ROCr gives both. */
 uint64_t heap_grow(struct device *device, uint64_t size)
 {
-    /* Before newer ROCr fails, it waits for kernels to give their stacks up; and this one is waiting for us. */
+    /*
+     * Refuse what cannot fit. Before newer ROCr fails an allocation, it waits for kernels to give up their stacks, and
+     * the calling kernel is waiting for us.
+     */
     size_t available = 0;
     if (hb_agent_free_memory(device->agent, &available) && size > available - min_u64(available, 4 * MIB))
         return 0;

@@ -6,9 +6,12 @@
 
 #include "ctx/core/device.h"
 
-/* The hidden argument: the allocator's state, zeroed at first. It stays until a reset. Hold no queue lock. */
+/*
+ * Gives the value of the hidden argument: the allocator's state, which is zeroed at first and stays until a reset. Hold
+ * no queue lock.
+ */
 hipError_t heap_address(struct device *device, void **address);
-/* Follows the freeing of the device's memory. */
+/* Forgets the allocator's state, after a reset has freed the device's memory. */
 void heap_forget(struct device *device);
 
 /* Device memory for a running kernel, or 0. Neither call waits for the GPU. */

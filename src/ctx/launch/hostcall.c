@@ -39,8 +39,10 @@ struct packet_stacks {
     uint64_t index_mask;
 };
 
-/* Constant once its thread runs, but for `messages`, which that thread owns. A kernel can overwrite all that `stacks`
- * points to, so the thread goes by the copies here. */
+/*
+ * One GPU's hostcalls. It is constant once its thread runs, but for `messages`, which that thread owns. A kernel can
+ * overwrite all that `stacks` points to, so the thread goes by the copies here.
+ */
 struct server {
     struct device *device;
     struct packet_stacks *stacks;

@@ -7,5 +7,8 @@
 
 #include "ctx/core/device.h"
 
-/* The hidden argument. It is NULL where the link to the host has no atomics: most kernels that ask never call. */
+/*
+ * Gives the value of the hidden argument. Where the link to the host has no atomics it is NULL, which is no error: most
+ * kernels that have the argument never use it.
+ */
 hipError_t hostcall_buffer(struct device *device, void **address);

@@ -35,14 +35,14 @@ hipError_t module_load_file(struct device *device, const char *path, struct modu
 /* Gives the module a handle. */
 hipModule_t module_publish(struct module *module);
 
-/* None of its kernels is in flight. */
+/* Runs the module's destructors and frees it. None of its kernels is in flight. */
 void module_destroy(struct module *module);
 /* For a published module. Its handles are stale at once, and it is destroyed after the work that its device has now. */
 hipError_t module_unload(struct module *module);
 /* Destroys the published modules of an idle device. */
 void module_unload_device(struct device *device);
 
-/* These two give hipErrorNotFound, which is not logged. */
+/* For a name that the module lacks, these two give hipErrorNotFound and log nothing. */
 hipError_t module_function(struct module *module, const char *name, struct function **out);
 hipError_t module_variable(const struct module *module, const char *name, void **address, size_t *size);
 

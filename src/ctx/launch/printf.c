@@ -7,6 +7,7 @@
 #include "codeobj/codeobj.h"
 #include "ctx/launch/printf_format.h"
 #include "util/log.h"
+#include "util/array.h"
 
 /* The first word of a piece. We choose the number at a message's first piece, and the kernel sends it back. */
 enum {
@@ -27,7 +28,7 @@ enum {
 struct printf_message {
     uint64_t *words;
     uint32_t length;
-    uint32_t capacity;
+    size_t capacity;
     uint32_t next_free;
     bool open;
     bool lost;
@@ -40,16 +41,8 @@ static uint32_t begin_message(struct printf_messages *messages)
     if (messages->free_list) {
         messages->free_list = messages->slots[number].next_free;
     } else {
-        if (messages->count == messages->capacity) {
-            uint32_t capacity = messages->capacity ? 2 * messages->capacity : 64;
-            void *slots = capacity <= PRINTF_MAX_OPEN_MESSAGES
-                              ? reallocarray(messages->slots, capacity, sizeof(*messages->slots))
-                              : NULL;
-            if (!slots)
-                return UINT32_MAX;
-            messages->slots = slots;
-            messages->capacity = capacity;
-        }
+        if (messages->count == PRINTF_MAX_OPEN_MESSAGES || !ARRAY_RESERVE(messages->slots, messages->capacity, messages->count + 1))
+            return UINT32_MAX;
         number = messages->count++;
     }
     messages->slots[number] = (struct printf_message){.open = true};
@@ -58,15 +51,9 @@ static uint32_t begin_message(struct printf_messages *messages)
 
 static bool append(struct printf_message *message, const uint64_t *words, uint32_t count)
 {
-    if (!message->words || message->length + count > message->capacity) {
-        uint32_t capacity = message->capacity ? 2 * message->capacity : 32;
-        size_t size = capacity * sizeof(*words);
-        uint64_t *grown = size <= PRINTF_MAX_MESSAGE ? realloc(message->words, size) : NULL;
-        if (!grown)
-            return false;
-        message->words = grown;
-        message->capacity = capacity;
-    }
+    size_t length = message->length + count;
+    if (length * sizeof(*words) > PRINTF_MAX_MESSAGE || !ARRAY_RESERVE(message->words, message->capacity, max_u64(length, 1)))
+        return false;
     memcpy(message->words + message->length, words, count * sizeof(*words));
     message->length += count;
     return true;

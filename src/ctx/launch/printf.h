@@ -16,8 +16,8 @@ struct printf_message;
 /* Messages that have begun and not ended. Zero is empty. One thread uses it. */
 struct printf_messages {
     struct printf_message *slots;
-    uint32_t count;
-    uint32_t capacity;
+    size_t capacity;
+uint32_t count;
     uint32_t free_list;                         /* the index of a free slot plus 1, or 0 */
     bool assertion_failed;                      /* one of them was the message of a failed assert() */
     uint64_t assertions[PRINTF_MAX_ASSERTIONS]; /* those that have been printed, as hashes of their file and line */

@@ -2,7 +2,7 @@
 
 #define BUFFER_SIZE (4 * MIB)
 
-/* Each device keeps the last one that it used. */
+/* Each device keeps the buffer of its last launch for the next. */
 static _Atomic(struct printf_buffer *) spares[HB_MAX_AGENTS];
 
 hipError_t printf_launch_begin(const struct function *function, struct printf_buffer **out)

@@ -49,7 +49,7 @@ hipError_t reference_bind(textureReference *reference, const hipResourceDesc *re
     if (texture)
         texture->offset = offset;
 
-    /* The twin on another device may still hold the last one. */
+    /* Free the previous texture only if it is this device's: the twin on another device may still hold it. */
     hipTextureObject_t last = reference->textureObject;
     reference->textureObject = bound.textureObject;
     return last != bound.textureObject && texture_is_of(last, device) ? texture_destroy(last) : hipSuccess;

@@ -14,7 +14,10 @@ enum {
     NAME_BYTES = 160
 };
 
-/* A module with a kernel in flight does not go away meanwhile: the device is not yet known to be lost. */
+/*
+ * The kernel's module cannot go away during this search: unloading waits for the kernel until the device is known to be
+ * lost.
+ */
 static const char *kernel_name(const struct device *device, uint64_t kernel_object)
 {
     uint32_t cursor = 0;
@@ -35,7 +38,7 @@ static void report_device(const struct device *device, const struct hb_fault *fa
     for (size_t i = 0, length = 0; i < fault->kernel_count; i++)
         length += (size_t)snprintf(kernels + length, sizeof(kernels) - length, "%s%.*s",
                                    i ? ", " : ". In flight: ", NAME_BYTES, kernel_name(device, fault->kernels[i]));
-    /* log_error() would stop at the fifth GPU. */
+    /* log_error() prints each format only a few times, and every lost GPU must be named. */
     if (options.log != LOG_OFF)
         log_always("device %d (%s) is lost to %s%s%s%s. Its calls fail from here on; LIBHIP_ABORT_ON_FAULT=1 aborts "
                    "instead",

@@ -34,7 +34,7 @@ uint64_t *arena_figure(const struct device *device, hipGraphMemAttributeType whi
     return &arena_set_of(device)->figures[which];
 }
 
-/* Each current figure is followed by its highest value. */
+/* In hipGraphMemAttributeType, each current figure is followed by its highest value. */
 static void count(const struct arena *arena, hipGraphMemAttributeType current, size_t bytes, bool add)
 {
     uint64_t *figure = arena_figure(arena->device, current);
@@ -190,7 +190,10 @@ static void append_all(struct list *to, struct list *from)
     }
 }
 
-/* Busy ones go to the back, so that they do not hide the others from the next call. */
+/*
+ * Destroys abandoned arenas whose work has ended. Busy ones go to the back of the list, so that they do not hide the
+ * others from the next call.
+ */
 static void destroy_abandoned(struct arena_set *set, size_t looks)
 {
     struct list busy = LIST_INITIALIZER(busy);
@@ -367,7 +370,7 @@ struct arena_block *arena_live_overlap(const struct arena_block *block)
     return overlaps ? container_of(next, struct arena_block, range) : NULL;
 }
 
-/* Leaves the arena's references to the caller. */
+/* Makes a block live or not, and does the accounts. The caller changes the arena's references. */
 static void change_life(struct arena_block *block, bool live)
 {
     struct arena *arena = block->arena;
@@ -398,7 +401,10 @@ void arena_set_live(struct arena_block *block, bool live)
     }
 }
 
-/* Graphs may outlive a reset, so the arena stays until they have let go of it. */
+/*
+ * Takes an arena's addresses at a reset. Graphs may outlive that, so the arena itself stays until they have let go of
+ * it.
+ */
 static void lose(struct arena *arena)
 {
     arena->references++;

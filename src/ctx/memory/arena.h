@@ -79,25 +79,30 @@ struct arena {
 
 /* Gives back the spare memory that no work is using. Gives whether there was any. */
 bool arena_trim(struct device *device);
-/* For a reset of the idle device. */
+/* Takes the addresses and memory of all the device's arenas, for a reset. The device is idle. */
 void arena_forget_device(struct device *device);
 /* For a free outside any graph. `stream` may be NULL. hipErrorNotFound, which is not logged, for other memory. */
 hipError_t arena_free(void *address, struct stream *stream);
 
-/* Cuts a copy of an entry of the pointer map down to the live block at `pointer`, if there is one. */
+/*
+ * One entry of the pointer map may cover several blocks. This narrows a copy of it to the live block at `pointer`, if
+ * any.
+ */
 void arena_narrow(struct allocation *entry, const void *pointer);
 
 /* For all that follows, the caller holds `arena_lock`. */
 
-/* With one reference. NULL for want of memory. */
+/* Makes an empty arena with one reference. NULL for want of memory. */
 struct arena *arena_create(struct device *device, hb_agent_set users);
 void arena_release(struct arena *arena);
 /* The arena that has a block at `address`, or NULL. */
 struct arena *arena_at(const void *address);
 
-/* Has at least `size` bytes, and room to grow. NULL on failure. */
+/* Reserves a segment of at least `size` bytes, with room to grow. NULL on failure. */
 struct arena_segment *arena_add_segment(struct arena *arena, size_t size);
-/* `block` has its range set. It is at the start of memory from malloc(), which the arena takes over if this succeeds.
+/*
+ * Adds a block whose range is set. If this succeeds, the arena will free() it, so it must be the first member of its
+ * allocation.
  */
 bool arena_add_block(struct arena *arena, struct arena_segment *segment, struct arena_block *block);
 
@@ -106,7 +111,10 @@ struct arena_block *arena_live_overlap(const struct arena_block *block);
 /* Making a block live ends the life of those that it overlaps. Ending a life may release the arena. */
 void arena_set_live(struct arena_block *block, bool live);
 
-/* Takes over the reference to `signal`, which may be NULL. That work must follow whatever `use` stood for before. */
+/*
+ * Makes `use` stand for the work of `signal`, which may be NULL, and takes over that reference. The work must follow
+ * whatever `use` stood for before.
+ */
 void arena_set_use(struct arena *arena, struct arena_use *use, struct hb_signal *signal, uint64_t stream);
 
 /* Forgets the oldest uses as far as they have ended. Gives whether none is left. */
@@ -142,7 +150,7 @@ static inline bool arena_chunk_is_spare(const struct arena_chunk *chunk)
     return chunk->backed && !chunk->live_blocks;
 }
 
-/* This one does the accounts, and the next two deal with the memory itself. */
+/* Counts a chunk as having memory or not. Attaching and detaching deal with the memory itself, which may come later. */
 void arena_chunk_set_backed(struct arena_chunk *chunk, bool backed);
 bool arena_chunk_attach(struct arena_chunk *chunk);
 void arena_chunk_detach(struct arena_chunk *chunk);

@@ -1,7 +1,7 @@
 /*
  * Finds memory for the chunks that a launch wants. Where it can, it allocates at once. On a full device it plans a
  * handover instead: when the work of other arenas has ended, a thread of ours frees their memory, allocates this
- * arena's, and opens a gate for which the launch waits on the GPU. So the launching thread does not wait.
+ * arena's, and opens a latch for which the launch waits on the GPU. So the launching thread does not wait.
  */
 #include "ctx/memory/arena_supply.h"
 
@@ -10,6 +10,7 @@
 #include "ctx/core/context.h"
 #include "hsa_backend/signal.h"
 #include "util/spawn.h"
+#include "util/array.h"
 
 /* Spare memory up to this is not taken for another graph, so that small graphs take turns with no call to the driver.
  */
@@ -34,7 +35,7 @@ struct handover {
     struct pointers signals; /* that must be done first, with a reference to each */
     struct pointers givers, takers;
     size_t given, taken; /* the bytes of those chunks */
-    struct hb_signal *gate;
+    struct hb_signal *latch;
     uint64_t deadline; /* 0 until it has begun */
 };
 
@@ -42,14 +43,8 @@ static bool thread_runs;
 
 static bool append(struct pointers *pointers, void *item)
 {
-    if (pointers->count == pointers->capacity) {
-        size_t capacity = 2 * pointers->capacity + 8;
-        void **items = (void **)reallocarray((void *)pointers->items, capacity, sizeof(*items));
-        if (!items)
-            return false;
-        pointers->items = items;
-        pointers->capacity = capacity;
-    }
+    if (!ARRAY_RESERVE(pointers->items, pointers->capacity, pointers->count + 1))
+        return false;
     pointers->items[pointers->count++] = item;
     return true;
 }
@@ -74,7 +69,7 @@ static bool attach_wanted(struct arena *arena, size_t left)
     size_t in_handovers = 0;
     list_for_each(link, &arena->wanted)
         in_handovers += wanted_at(link)->handovers ? wanted_at(link)->range.size : 0;
-    /* The driver clears what it allocates, so a try that is bound to fail is worth sparing. */
+    /* The driver clears what it allocates, which is slow, so do not start when the rest cannot fit. */
     if (in_handovers > left ||
         (missing > left && arena->device->allocated + missing - left > arena->device->agent->info.memory_size))
         return false;
@@ -119,10 +114,10 @@ static void destroy(struct handover *handover)
 {
     for (size_t i = 0; i < handover->signals.count; i++)
         hb_signal_release(handover->signals.items[i]);
-    /* A gate goes back to its pool only when it is open. */
-    if (handover->gate)
-        hb_signal_complete(handover->gate);
-    hb_signal_release(handover->gate);
+    /* A latch must be open before it goes back to its pool. */
+    if (handover->latch)
+        hb_signal_complete(handover->latch);
+    hb_signal_release(handover->latch);
     free((void *)handover->signals.items);
     free((void *)handover->givers.items);
     free((void *)handover->takers.items);
@@ -134,7 +129,7 @@ static struct arena_chunk *chunk_of(const struct pointers *chunks, size_t index)
     return chunks->items[index];
 }
 
-/* Gives whether the handover is over. */
+/* Moves the memory if the givers' work has ended. Gives whether the handover is over. */
 static bool advance(struct handover *handover, struct device *device)
 {
     struct pointers *signals = &handover->signals;
@@ -175,7 +170,7 @@ static void finish(struct handover *handover)
     destroy(handover);
 }
 
-/* It polls, since a wait for one handover would hold up the others, which may not depend on that one. */
+/* The handover thread. It polls, since a wait for one handover would hold up others that do not depend on it. */
 static void *run_handovers(void *unused)
 {
     bool any_left = true;
@@ -298,12 +293,12 @@ static void begin(struct handover *handover, struct arena *arena, uint64_t strea
         struct arena_chunk *chunk = chunk_of(&handover->givers, i);
         chunk->handovers++;
         arena_chunk_set_backed(chunk, false);
-        arena_set_use(chunk->arena, &chunk->arena->handover, hb_signal_retain(handover->gate), stream);
+        arena_set_use(chunk->arena, &chunk->arena->handover, hb_signal_retain(handover->latch), stream);
     }
     for (size_t i = 0; i < handover->takers.count; i++)
         chunk_of(&handover->takers, i)->handovers++;
     mark_wanted_as_backed(arena);
-    arena_set_use(arena, &arena->handover, hb_signal_retain(handover->gate), stream);
+    arena_set_use(arena, &arena->handover, hb_signal_retain(handover->latch), stream);
     list_append(&arena_set_of(arena->device)->handovers, &handover->link);
 }
 
@@ -312,9 +307,9 @@ hipError_t arena_supply_in_turn(struct arena *arena, uint64_t stream)
     struct handover *handover = calloc(1, sizeof(*handover));
     if (!handover)
         return hipErrorOutOfMemory;
-    handover->gate = hb_signal_take_gate(arena->device->agent);
+    handover->latch = hb_signal_take_latch(arena->device->agent);
     thread_runs = thread_runs || spawn_thread("hip-graph-mem", run_handovers, NULL);
-    hipError_t error = handover->gate && thread_runs ? plan(handover, arena, stream) : hipErrorOutOfMemory;
+    hipError_t error = handover->latch && thread_runs ? plan(handover, arena, stream) : hipErrorOutOfMemory;
     if (error == hipSuccess)
         begin(handover, arena, stream);
     else

@@ -3,10 +3,10 @@
 
 #include "ctx/memory/arena.h"
 
-/* Both back all the wanted chunks of a claimed arena, or none. The first uses only idle memory. */
+/* Backs all the wanted chunks of a claimed arena, or none, with memory that is idle now. */
 bool arena_supply_now(struct arena *arena);
 /*
- * The second, for a full device, has memory handed over from arenas that are still in use, once that work has ended.
- * The arena's uses then include the handover. hipErrorNotReady means that a later try may succeed. Logs nothing.
+ * The same on a full device: arenas that are still in use hand their memory over once their work has ended, and the
+ * arena's uses then include that handover. hipErrorNotReady means that a later try may succeed. Logs nothing.
  */
 hipError_t arena_supply_in_turn(struct arena *arena, uint64_t stream);

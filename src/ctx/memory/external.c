@@ -15,7 +15,7 @@ struct external_memory {
 
 HANDLE_TABLE(external_table, HANDLE_EXTERNAL_MEMORY, struct external_memory);
 
-/* Guards the counts of buffers, and the step from one of them to being unmapped. */
+/* Guards the counts of buffers. It is held from the last free to the unmapping. */
 static struct lock lock;
 
 hipError_t external_import(struct device *device, int descriptor, size_t size, hipExternalMemory_t *handle)

@@ -3,7 +3,7 @@
 
 #include "ctx/memory/pointer_map.h"
 
-/* Closes the descriptor if it succeeds. */
+/* Maps the dma-buf. If that succeeds, it closes the descriptor. */
 hipError_t external_import(struct device *device, int descriptor, size_t size, hipExternalMemory_t *handle);
 hipError_t external_destroy(hipExternalMemory_t handle);
 hipError_t external_buffer(hipExternalMemory_t handle, uint64_t offset, uint64_t size, void **pointer);

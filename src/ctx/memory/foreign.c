@@ -16,7 +16,10 @@ static struct device *device_of(const struct hb_agent *agent)
     return NULL;
 }
 
-/* Pages that are only pinned count if `pinned_too`. The pin may be that of another thread's copy, and about to end. */
+/*
+ * Memory that is only pinned counts if `pinned_too`. That is unsafe in general: the pin may be that of another thread's
+ * copy, and about to end.
+ */
 static bool ask_rocr(const void *pointer, bool pinned_too, struct allocation *found)
 {
     struct hb_foreign_memory memory;
@@ -25,11 +28,14 @@ static bool ask_rocr(const void *pointer, bool pinned_too, struct allocation *fo
     struct device *device = memory.owner ? device_of(memory.owner) : thread_device();
     if (!device || !(memory.users & device_agents))
         return false;
-    /* ROCr rounds our allocations up, and keeps a module's variables in one of its own. */
+    /*
+     * An address beside one of ours is not foreign: ROCr rounds our allocations up, and keeps a module's variables in
+     * one of its own.
+     */
     struct allocation ours;
     if (pointer_map_next((uintptr_t)memory.gpu, &ours) && ours.range.start < (uintptr_t)memory.gpu + memory.size)
         return false;
-    /* Whoever made it writes it with no call of ours. */
+    /* The memory's maker writes it with no call of ours, so every wait must count from now on. */
     host_epoch_count_markers();
     bool by_gpu_address = (uintptr_t)pointer - (uintptr_t)memory.gpu < memory.size;
     *found = (struct allocation){

@@ -12,7 +12,10 @@
 
 #define PAGE (4 * KIB)
 
-/* Zero is no advice, so the table of a large allocation takes up memory only where there is some. */
+/*
+ * The advice for one page. Zero means none, so the table of a large allocation takes up memory only where there is
+ * advice.
+ */
 struct page {
     uint64_t accessed_by;
     bool accessed_by_cpu, read_mostly, coarse;
@@ -60,7 +63,10 @@ hipError_t managed_allocate(struct device *device, enum allocation_kind kind, si
     return error;
 }
 
-/* A managed pool reserves what it gives out, and no more. False if that would take it past its size. */
+/*
+ * Adds to a managed pool's figures, which reserves exactly what it gives out. False if that would take it past its
+ * size.
+ */
 static bool count_in_pool(struct pool *pool, int64_t change)
 {
     uint64_t *attributes = pool->attributes;
@@ -117,7 +123,9 @@ static bool gpus_fault_pages_in(void)
     return features.reaches_pageable_memory;
 }
 
-/* Where GPUs reach all of the process's memory, the driver takes advice for any of it. Such a range has no pages here.
+/*
+ * Finds a range's entries of advice. Where GPUs reach all of the process's memory, the driver takes advice for any of
+ * it, and such a range has no entries.
  */
 static hipError_t find_pages(const void *pointer, size_t size, struct page_range *range)
 {
@@ -199,7 +207,9 @@ struct move {
     bool to_cpu;
 };
 
-/* On a callback thread: given a dependency, ROCr would watch it from its own thread, which has been seen to spin. */
+/*
+ * Runs as a stream callback. ROCr could wait for the stream itself, but its thread has been seen to spin while it does.
+ */
 static void move_pages(hipError_t status, void *payload)
 {
     const struct move *move = payload;

@@ -25,8 +25,10 @@ void managed_release(const struct allocation *allocation);
 
 hipError_t managed_place(hipMemLocation location, int *place);
 
-/* These give hipErrorInvalidValue unless the range lies in one managed allocation. All but the last also take the
- * process's own memory, where GPUs can reach that. */
+/*
+ * These four give hipErrorInvalidValue unless the range lies in one managed allocation. All but managed_advice() also
+ * take the process's own memory, where GPUs can reach that.
+ */
 hipError_t managed_check_range(const void *pointer, size_t size);
 hipError_t managed_advise(const void *pointer, size_t size, enum hb_advice advice, bool set, int place);
 hipError_t managed_prefetch(struct stream *stream, const void *pointer, size_t size, int place);

@@ -135,7 +135,10 @@ static void free_pool_block(void *payload)
         pool_after_wait(block->device, hipSuccess);
 }
 
-/* The block stays in the pointer map until its pool has it back. */
+/*
+ * A synchronous free of a pool's block. The block stays in the pointer map until other GPUs are done with it and its
+ * pool has it back.
+ */
 static hipError_t release_pool_block(struct allocation *block)
 {
     hipError_t error = device_wait(block->device, HB_FOREVER);
@@ -165,8 +168,10 @@ hipError_t memory_release(void *pointer, unsigned kinds)
     if (allocation.kind == ALLOCATION_POOL)
         return release_pool_block(&allocation);
 
-    /* Registered pages are the program's, which may read, unmap or register them at once. Their pin is kept as a last
-     * resort. */
+    /*
+     * The program may read, unmap or register its own pages again at once, so other GPUs are waited for. Only if they
+     * stay busy does the pin outlive the call.
+     */
     hipError_t error = allocation.kind == ALLOCATION_REGISTERED
                            ? wait_for_users_until(&allocation, clock_now() + DEFERRED_GRACE)
                            : device_wait(allocation.device, HB_FOREVER);
@@ -223,7 +228,10 @@ static hipError_t pin_and_add(struct allocation *allocation, enum hb_memory_kind
 
 hipError_t memory_register(struct device *device, void *pointer, size_t size, unsigned flags)
 {
-    /* From the look for overlaps to the entry in the map: ROCr cannot tell two pins of one address apart. */
+    /*
+     * Held from the search for overlaps until the range is in the map, since ROCr cannot tell two pins of one address
+     * apart.
+     */
     static struct lock lock;
 
     struct allocation allocation = {

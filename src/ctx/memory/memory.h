@@ -3,12 +3,18 @@
 
 #include "ctx/memory/pointer_map.h"
 
-/* `size` is not 0. Device memory is mapped to the device's peers, and host memory to every device. */
+/*
+ * Allocates `size` bytes, which is not 0. Device memory is mapped to the device's peers, and host memory to every
+ * device.
+ */
 hipError_t memory_allocate(struct device *device, enum hb_memory_kind kind, size_t size, unsigned flags,
                            void **pointer);
 
 hipError_t memory_allocate_array(struct device *device, size_t size, void **pointer);
-/* Before addresses go away that the program may map again at once: waits for each GPU that was given access. */
+/*
+ * Waits for each GPU that maps the allocation, before addresses go away that the program may map again at once. Only
+ * the owner's fault fails the call.
+ */
 hipError_t memory_wait_for_users(const struct allocation *allocation);
 
 /*
@@ -18,8 +24,7 @@ hipError_t memory_wait_for_users(const struct allocation *allocation);
  */
 hipError_t memory_release(void *pointer, unsigned kinds);
 
-/* Frees device memory, an array's or a managed variable's, that the caller knows no work to be using, and so does not
- * wait. */
+/* Frees device memory, an array's or a managed variable's, with no wait. The caller knows that no work is using it. */
 void memory_free_unused(void *pointer);
 
 hipError_t memory_register(struct device *device, void *pointer, size_t size, unsigned flags);

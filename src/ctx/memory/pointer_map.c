@@ -62,7 +62,10 @@ static void keep_spare(struct allocation *allocation)
     map.spares = allocation;
 }
 
-/* Looks out for memory that a GPU may cache while the host, a peer or another process writes it. */
+/*
+ * Makes every wait count in `host_epoch` if a GPU may cache this memory while the host, a peer or another process
+ * writes it.
+ */
 static ALWAYS_INLINE void note_writers(const struct allocation *allocation)
 {
     const unsigned own = ALLOCATION_BIT(ALLOCATION_DEVICE) | ALLOCATION_BIT(ALLOCATION_POOL) |

@@ -44,7 +44,10 @@ struct block {
 
 HANDLE_TABLE(pool_table, HANDLE_POOL, struct pool);
 
-/* By ordinal. A pool is pushed under its own lock, and all are taken at once under `pools_lock`. */
+/*
+ * For each device, a stack of the pools that its next wait trims. A pool is pushed under its own lock, and all are
+ * taken at once under `pools_lock`.
+ */
 static _Atomic(struct pool *) pools_in_excess[HB_MAX_AGENTS];
 
 struct pool *pool_from_handle(hipMemPool_t handle)
@@ -177,7 +180,9 @@ static bool merge(struct block *low, struct block *high)
     return true;
 }
 
-/* Puts a free block in its bin, joined with its neighbours; with those that wait for a stream only if `with_pending`.
+/*
+ * Puts a free block in its bin, joined with its free neighbours. Those that wait for a stream are joined only if
+ * `with_pending`.
  */
 static void shelve(struct pool *pool, struct block *block, bool with_pending)
 {
@@ -198,7 +203,10 @@ static void shelve(struct pool *pool, struct block *block, bool with_pending)
     bin_add(pool, block);
 }
 
-/* Finds the free blocks whose streams have finished with them. It gives up after `looks` others, which go last. */
+/*
+ * Takes the blocks whose streams are done with them off `pending`. It gives up after `looks` unfinished ones, which go
+ * to the back.
+ */
 static void sweep(struct pool *pool, size_t looks)
 {
     const struct block *first_put_back = NULL;
@@ -241,7 +249,7 @@ static void free_chunk(struct pool *pool, struct chunk *chunk)
     pool->spare = NULL;
 }
 
-/* Gives whether any memory went back. */
+/* Gives idle chunks back to ROCr until the pool holds at most `keep` bytes. Gives whether there were any. */
 static bool trim(struct pool *pool, size_t keep, size_t looks)
 {
     uint64_t reserved = pool->attributes[RESERVED];
@@ -285,7 +293,7 @@ NEVER_INLINE static struct block *add_chunk(struct pool *pool, size_t size)
         return NULL;
     }
     hb_memory_mark_ours(memory);
-    /* Ids count down, to stay apart from the pointer map's. */
+    /* Chunks' ids count down, so that none equals an id of the pointer map's. */
     *chunk = (struct chunk){.pool = pool, .memory = memory, .size = whole, .id = --last_id};
     *block = (struct block){.chunk = chunk, .memory = memory, .size = whole};
     list_init(&chunk->blocks);
@@ -306,7 +314,7 @@ static bool may_reuse(const struct pool *pool, const struct block *block, struct
            (pool->attributes[hipMemPoolReuseAllowOpportunistic] && stream_has_passed(block->stream, block->serial));
 }
 
-/* With no `stream`, any block that is large enough. */
+/* A free block of at least `size` bytes that `stream` may use now, or any such block if `stream` is NULL. */
 static struct block *find_block(struct pool *pool, struct stream *stream, size_t size, size_t looks_per_bin)
 {
     for (uint64_t bins = pool->bin_mask >> bin_of(size) << bin_of(size); bins; bins &= bins - 1) {
@@ -367,7 +375,10 @@ static struct block *wait_for_block(struct pool *pool, struct stream *stream, si
     if (!pool->attributes[hipMemPoolReuseAllowInternalDependencies] || other->capture)
         return NULL;
 
-    /* A full ring makes that call wait, so the lock is let go, and the blocks looked at anew. */
+    /*
+     * stream_wait_stream() may wait for room in a ring, so the lock is let go around it, and the blocks are searched
+     * again.
+     */
     stream_retain(other);
     lock_release(&pool->lock);
     hipError_t error = stream_wait_stream(stream, other);
@@ -378,8 +389,7 @@ static struct block *wait_for_block(struct pool *pool, struct stream *stream, si
     return covered ? block : NULL;
 }
 
-/* Whether the device and the pool's limit leave room for `size`, once all that was freed can be joined or given back.
- */
+/* Whether the device and the pool's limit leave room for `size`, once all pending frees have taken effect. */
 static bool may_fit_later(const struct pool *pool, size_t size)
 {
     const struct device *device = pool->device;
@@ -524,7 +534,7 @@ hipError_t pool_destroy(struct pool *pool)
     pool->destroyed = true;
     pool->attributes[hipMemPoolAttrReleaseThreshold] = 0;
     trim(pool, 0, SIZE_MAX);
-    /* One that is in excess already goes at the next wait, so that this call costs the same however many others are. */
+    /* A pool that is in excess goes at the next wait. Taking it out of that stack here would cost a search. */
     bool gone = list_empty(&pool->chunks) && !pool->in_excess;
     if (!gone)
         note_excess(pool);

@@ -49,13 +49,19 @@ void pool_destroy_device(struct device *device);
 hipError_t pool_default(struct device *device, struct pool **out);
 hipError_t pool_current(struct device *device, struct pool **out);
 
-/* `size` is not 0. */
+/* Gives a block that the stream's later work may use. `size` is not 0. */
 hipError_t pool_allocate(struct pool *pool, struct stream *stream, size_t size, void **pointer);
-/* After the work that `stream` has now; at once if that is NULL. False unless a pool's block starts at `pointer`. */
+/*
+ * Frees a block after the work that `stream` has now, or at once if that is NULL. False unless a pool's block starts at
+ * `pointer`.
+ */
 bool pool_free(void *pointer, struct stream *stream);
 
 void pool_trim(struct pool *pool, size_t keep);
-/* Gives whether any memory went back. */
+/*
+ * Gives the idle chunks of all the device's pools back to ROCr, or only those past their thresholds. Gives whether
+ * there were any.
+ */
 bool pool_trim_device(struct device *device, bool to_threshold);
 
 /* A program's wait is when pools give back what they hold beyond their threshold. */

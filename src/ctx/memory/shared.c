@@ -98,7 +98,10 @@ static hb_agent_set possible_peers(const struct device *device)
     return peers;
 }
 
-/* Gives the GPUs that now map the memory, or none. Peers that are enabled later cannot be added, so they come now. */
+/*
+ * Maps the other process's memory, and gives the GPUs that map it: none on failure. ROCr cannot add a peer later, so
+ * every possible one is mapped now.
+ */
 static hb_agent_set attach(const struct import *import, void **memory)
 {
     size_t size = align_up(import->handle.size, 4 * KIB);

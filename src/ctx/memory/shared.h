@@ -11,5 +11,5 @@ hipError_t shared_memory_export_from(const struct allocation *whole, void *point
 /* Opening a handle again gives the same address, and needs a close of its own. */
 hipError_t shared_memory_open(struct device *device, const hipIpcMemHandle_t *handle, bool of_pool, void **pointer);
 hipError_t shared_memory_close(void *pointer);
-/* Whether it was opened through an imported pool, and so is closed by a free. */
+/* Whether the memory was opened through an imported pool, and so is closed by a free. */
 bool shared_memory_is_of_pool(const void *pointer);

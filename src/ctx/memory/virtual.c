@@ -70,7 +70,7 @@ hipError_t virtual_unreserve(void *address, size_t size)
     return unlock(error);
 }
 
-/* Takes over `memory`, even if it fails. */
+/* Makes the object for ROCr's physical `memory`, and releases that if this fails. */
 static hipError_t adopt(struct device *device, uint64_t memory, size_t size, const hipMemAllocationProp *properties,
                         struct physical_memory **out)
 {

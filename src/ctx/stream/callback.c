@@ -24,7 +24,7 @@ struct callback {
     struct list link; /* in `pool.ready` */
     struct stream *stream;
     struct hb_signal *before; /* the stream's work so far, or NULL */
-    struct hb_signal *gate;
+    struct hb_signal *latch;
     unsigned obstacles; /* how many of the two reasons above still hold */
     struct callback *next_in_stream;
     struct callback *next_in_line;
@@ -71,7 +71,10 @@ static void leave_line(struct callback *callback)
     remove_obstacle(callback->next_in_line);
 }
 
-/* One that waits for an earlier signal than the last in line, as an old event's, gets a worker of its own. */
+/*
+ * Queues the callback behind the last one whose signal is of the same line. If its own signal is earlier than that
+ * one's, as an old event's is, it gets a worker of its own instead.
+ */
 static void join_line(struct callback *callback)
 {
     const void *line = hb_signal_line(callback->before);
@@ -96,7 +99,7 @@ static void run(struct callback *callback)
     thread_self.in_callback = true;
     callback->function(status, callback->payload);
     thread_self.in_callback = false;
-    hb_signal_complete(callback->gate);
+    hb_signal_complete(callback->latch);
 
     pthread_mutex_lock(&pool.mutex);
     pool.idle_workers++;
@@ -109,7 +112,7 @@ static void run(struct callback *callback)
 static void destroy(struct callback *callback)
 {
     hb_signal_release(callback->before);
-    hb_signal_release(callback->gate);
+    hb_signal_release(callback->latch);
     stream_release(callback->stream);
     free(callback);
 }
@@ -165,21 +168,21 @@ hipError_t callback_add(struct stream *stream, callback_function *function, cons
     callback->stream = stream;
     callback->function = function;
     memcpy(callback->payload, payload, size);
-    callback->gate = hb_signal_take_gate(stream->device->agent);
+    callback->latch = hb_signal_take_latch(stream->device->agent);
 
     struct hb_signal *before = NULL;
-    hipError_t error = callback->gate ? stream_chain_begin(stream, &before) : hipErrorOutOfMemory;
+    hipError_t error = callback->latch ? stream_chain_begin(stream, &before) : hipErrorOutOfMemory;
     if (error != hipSuccess) {
         destroy(callback);
         return error;
     }
     callback->before = hb_signal_retain(before);
-    struct hb_signal *gate = hb_signal_retain(callback->gate);
+    struct hb_signal *latch = hb_signal_retain(callback->latch);
     bool queued = enqueue(callback);
-    stream_chain_end(stream, queued ? gate : NULL);
+    stream_chain_end(stream, queued ? latch : NULL);
     if (queued)
         return hipSuccess;
-    hb_signal_release(gate);
+    hb_signal_release(latch);
     destroy(callback);
     return error_report(hipErrorOutOfMemory, "cannot start a thread for stream callbacks");
 }

@@ -5,13 +5,14 @@
 
 #include "ctx/stream/order.h"
 #include "ctx/stream/wait.h"
+#include "util/array.h"
 
 /* A release that waits for the work of some streams. */
 struct entry {
     struct list link;
     struct deferral deferral;
     struct hb_signal **signals; /* one reference each */
-    size_t signal_count;
+    size_t signal_count, signal_capacity;
     _Alignas(max_align_t) char payload[];
 };
 
@@ -27,16 +28,12 @@ static bool follow_device(struct entry *entry, struct device *device)
 {
     struct stream_snapshot snapshot;
     hipError_t error = stream_snapshot_points(&snapshot, device, STREAMS_BUSY);
-    size_t most = entry->signal_count + snapshot.count + 1;
-    struct hb_signal **signals = (struct hb_signal **)reallocarray((void *)entry->signals, most, sizeof(*signals));
-    if (signals) {
-        entry->signals = signals;
-        for (size_t i = 0; i < snapshot.count; i++)
-            if (snapshot.points[i].signal && !hb_signal_done(snapshot.points[i].signal))
-                signals[entry->signal_count++] = hb_signal_retain(snapshot.points[i].signal);
-    }
+    bool room = ARRAY_RESERVE(entry->signals, entry->signal_capacity, entry->signal_count + snapshot.count);
+    for (size_t i = 0; room && i < snapshot.count; i++)
+        if (snapshot.points[i].signal && !hb_signal_done(snapshot.points[i].signal))
+            entry->signals[entry->signal_count++] = hb_signal_retain(snapshot.points[i].signal);
     stream_snapshot_release(&snapshot);
-    return signals && error == hipSuccess;
+    return room && error == hipSuccess;
 }
 
 static bool is_done(struct entry *entry)
@@ -74,7 +71,10 @@ void deferred_release(const struct deferral *deferral, void *payload, size_t siz
             continue;
         if (!entry)
             entry = create(deferral, payload, size);
-        /* With no memory to remember its work by, or no work that will end, the device is waited for. */
+        /*
+         * Wait for the device after all if there is no memory to note its work, or if it is lost and that work will
+         * never end.
+         */
         if (!entry || device_error(device) != hipSuccess || !follow_device(entry, device))
             device_wait_as_user(device, HB_FOREVER);
     }
@@ -116,8 +116,7 @@ void deferred_collect(void)
         return;
     struct list taken = LIST_INITIALIZER(taken);
     lock_acquire(&pending.lock);
-    /* Entries mostly end in order. Looking past an unfinished one at each call would cost the square of their number.
-     */
+    /* Entries mostly end in order, and looking past an unfinished one at each call would take quadratic time. */
     bool search = pending.calls_before_search-- == 0;
     for (struct list *link = pending.entries.next; link != &pending.entries;) {
         struct entry *entry = container_of(link, struct entry, link);

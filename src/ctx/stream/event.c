@@ -6,7 +6,7 @@
 
 HANDLE_TABLE(event_table, HANDLE_EVENT, struct event);
 
-/* Takes over `shared`, which may be NULL. */
+/* Makes an event. It takes over `shared`, which is NULL unless the event is interprocess. */
 static hipError_t create(struct device *device, unsigned flags, struct shared_event *shared, struct event **out)
 {
     struct event *event = handle_allocate(&event_table);
@@ -36,13 +36,18 @@ hipError_t event_open(struct device *device, const hipIpcEventHandle_t *handle, 
     return error == hipSuccess ? create(device, hipEventInterprocess | hipEventDisableTiming, shared, out) : error;
 }
 
-/* Takes over the reference to `signal`. */
+/*
+ * Stores the result of a record, and takes over the reference to `signal`. `handle` is what the event's was when the
+ * record began.
+ */
 static void set_signal(struct event *event, hipEvent_t handle, struct hb_signal *signal,
                        struct stream_progress progress)
 {
     lock_acquire(&event->lock);
     struct hb_signal *old = signal;
-    /* Another thread may have destroyed it while this one waited for room, and a third be using its place. */
+    /*
+     * Another thread may have destroyed the event while this one waited for room, and a third may have reused its slot.
+     */
     if (likely(handle && handle_of(&event->slot) == handle)) {
         old = event->signal;
         event->progress = progress;
@@ -52,7 +57,7 @@ static void set_signal(struct event *event, hipEvent_t handle, struct hb_signal 
     hb_signal_release(old);
 }
 
-/* A reference, or NULL if another thread has destroyed the event. */
+/* A reference to an interprocess event's state, or NULL if another thread has destroyed the event. */
 static struct shared_event *get_shared(struct event *event)
 {
     lock_acquire(&event->lock);
@@ -61,7 +66,10 @@ static struct shared_event *get_shared(struct event *event)
     return shared;
 }
 
-/* `use` is given the stream, or without one the deadline is waited for. */
+/*
+ * Calls `use` with an interprocess event's state and the stream. If `use` is NULL, the host waits for the event until
+ * `deadline`.
+ */
 NEVER_INLINE static hipError_t use_shared(struct event *event,
                                           hipError_t (*use)(struct shared_event *, struct stream *),
                                           struct stream *stream, uint64_t deadline)

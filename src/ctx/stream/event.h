@@ -41,13 +41,13 @@ hipError_t event_open(struct device *device, const hipIpcEventHandle_t *handle, 
 hipError_t event_destroy(struct event *event);
 void event_destroy_device(struct device *device);
 
-/* Outside any capture. */
+/* Whether the event has been recorded outside a capture. */
 bool event_was_recorded(struct event *event);
 
 /* The error for a record on a stream of another device. */
 COLD hipError_t event_report_device(const struct event *event, const struct stream *stream);
 hipError_t event_record(struct event *event, struct stream *stream);
-/* A deadline of 0 only asks. */
+/* The host waits for the event. A deadline of 0 only asks whether it is done. */
 hipError_t event_wait(struct event *event, uint64_t deadline);
 hipError_t event_hold_stream(struct event *event, struct stream *stream);
 hipError_t event_elapsed(struct event *start, struct event *stop, float *milliseconds);

@@ -21,7 +21,9 @@ static void drop_finished_waits(struct stream *stream)
     }
 }
 
-/* For what adds work. On success the stream is locked. */
+/*
+ * Locks the stream for a call that adds work. It fails, with the stream unlocked, if another thread has destroyed it.
+ */
 static hipError_t lock_alive(struct stream *stream)
 {
     lock_acquire(&stream->lock);
@@ -42,7 +44,7 @@ static void note_work(struct stream *stream)
     atomic_store_explicit(&stream->serial, stream->serial + 1, memory_order_release);
 }
 
-/* The run is closed, and the caller holds its queue's lock too. */
+/* Takes the marker of a run that has been closed into `waits`. The caller holds the queue's lock too. */
 static void collect_marker(struct stream *stream)
 {
     stream->waits[stream->wait_count++] = stream->run.marker;
@@ -51,7 +53,7 @@ static void collect_marker(struct stream *stream)
     stream->at_marker = true;
 }
 
-/* The queue, locked, if the run is still open. Another stream may have closed it. */
+/* Locks and gives the queue if the stream's run is still open. Another stream may have closed it, to use the queue. */
 static struct hb_queue *lock_open_run(struct stream *stream)
 {
     if (!stream->running)
@@ -65,7 +67,7 @@ static struct hb_queue *lock_open_run(struct stream *stream)
     return NULL;
 }
 
-/* ROCr's table of priorities does not outlast the exit handlers. */
+/* At exit, every new queue has normal priority: ROCr's table of priorities is destroyed by then. */
 static enum hb_priority queue_priority(const struct stream *stream)
 {
     return HB_PRIORITY_NORMAL - (runtime_exiting ? 0 : stream->priority);
@@ -77,7 +79,10 @@ static enum hb_status lock_next_queue(struct stream *stream, struct hb_queue **o
     *out = last;
     if (last != &stream_no_queue) {
         lock_acquire(&last->lock);
-        /* Behind its own work it loses nothing. Moving on, it would gate one more queue with each callback. */
+        /*
+         * A stream that was the queue's last user stays on it. If it moved on, each of its callbacks would block one
+         * more queue.
+         */
         bool follows_itself = last->last_stream == stream->id && !last->reserved;
         if (stream->pinned || follows_itself || hb_queue_suits(last, stream->wait_count ? stream->waits[0] : NULL))
             return HB_OK;
@@ -126,7 +131,10 @@ static enum hb_status open_run(struct stream *stream, struct hb_queue **out)
         if (status != HB_OK)
             return status;
 
-        /* Should ours be the last reference, the run that follows makes a new one. */
+        /*
+         * Hold the stream while it is unlocked. If ours becomes the last reference, the run that follows takes a new
+         * one.
+         */
         stream_retain(stream);
         lock_release(&stream->lock);
         hb_queue_wait_room(queue);
@@ -369,7 +377,7 @@ FLATTEN NEVER_INLINE hipError_t stream_open(struct stream *stream, struct hb_que
     return error_from_status(status);
 }
 
-/* On success the stream is locked. */
+/* Leaves at most one signal in `waits`, for all the stream's work. On success the stream is locked. */
 static hipError_t lock_at_one_signal(struct stream *stream, bool timed)
 {
     hipError_t error = device_error(stream->device);

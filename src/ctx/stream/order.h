@@ -61,8 +61,9 @@ static inline void stream_end(struct hb_queue *queue)
 }
 
 /*
- * For work that runs elsewhere than on a queue. Begin locks the stream and lends the signal of its work so far, or
- * NULL. End takes over the reference to the signal of the new work, which may be NULL, and unlocks.
+ * For work that runs elsewhere than on a queue: a DMA copy or a callback. stream_chain_begin() locks the stream, and
+ * lends the signal of its work so far, or NULL. stream_chain_end() takes over the reference to the new work's signal,
+ * which may be NULL, and unlocks.
  */
 hipError_t stream_chain_begin(struct stream *stream, struct hb_signal **before);
 void stream_chain_end(struct stream *stream, struct hb_signal *work);
@@ -88,7 +89,10 @@ static inline struct stream_progress stream_progress(const struct stream *stream
 
 /* Whether its work up to `serial` is known to be done. It never waits, and a later call may know more. */
 bool stream_has_passed(struct stream *stream, uint64_t serial);
-/* Notes, and asks, that the stream's later work waits for that of another. Only the latest few are remembered. */
+/*
+ * Notes that the stream's later work waits for that of another, so that a pool may reuse its blocks. Only the latest
+ * few are remembered.
+ */
 void stream_note_following(struct stream *stream, struct stream_progress progress);
 bool stream_follows(struct stream *stream, const struct stream *other, uint64_t serial);
 
@@ -98,7 +102,7 @@ hipError_t stream_expose(struct stream *stream, void **ring);
 /* Fills in `signal` and `serial`, closing the open run if there is one. Ignores the null stream's rules. */
 hipError_t stream_point_take(struct stream_point *point);
 
-/* The point is done. Unless work has followed, the stream is idle. */
+/* Tells the stream that the point's work is done. Unless other work has followed, the stream is then idle. */
 void stream_point_settle(const struct stream_point *point);
 
 /* Takes the point of each stream on one of the device's lists. Release the snapshot whether this fails or not. */

@@ -12,7 +12,7 @@ hipError_t shared_event_create(struct shared_event **out);
 hipError_t shared_event_open(const hipIpcEventHandle_t *handle, struct shared_event **out);
 void shared_event_export(const struct shared_event *event, hipIpcEventHandle_t *handle);
 struct shared_event *shared_event_retain(struct shared_event *event);
-/* Accepts NULL. Records and waits that are queued keep it alive. */
+/* Drops a reference, and accepts NULL. Queued records and waits hold their own. */
 void shared_event_release(struct shared_event *event);
 
 hipError_t shared_event_record(struct shared_event *event, struct stream *stream);

@@ -27,7 +27,10 @@ struct stream {
     _Atomic(struct hb_queue *) queue; /* of the last run, and never NULL; changed under `lock` */
     struct hb_run run;
 
-    /* The null stream's rules: while these two differ, there is work of other streams to wait for. */
+    /*
+     * For the null stream's rules. While `*watched` and `seen` differ, other streams have work that this one must wait
+     * for.
+     */
     const _Atomic uint64_t *watched;
     _Atomic uint64_t seen;
 
@@ -42,7 +45,7 @@ struct stream {
     struct lock lock;        /* guards the rest; `serial` and `busy` are also read without it */
     _Atomic uint64_t serial; /* grows whenever work follows the last signal that was given out */
     atomic_bool busy;
-    bool dead;      /* its last reference has gone, under a call that had found it before */
+    bool dead;      /* its last reference has gone while a racing call still points to it */
     bool running;   /* a run was opened, and we have not yet seen it closed */
     bool pinned;    /* `queue` is reserved for this stream */
     bool exposed;   /* the program writes packets too, so a run is always open */
@@ -65,7 +68,7 @@ extern struct handle_table stream_table;
 extern struct handle_chunks stream_table_chunks;
 
 hipError_t stream_create(struct device *device, unsigned flags, int priority, struct stream **out);
-/* One of our own, which has no handle and keeps to a reserved queue. */
+/* An internal stream, which has no handle and keeps to a reserved queue. */
 hipError_t stream_create_on(struct hb_queue *queue, struct device *device, struct stream **out);
 /* Gives a new stream a queue to itself, kept to some multiprocessors. Takes over `units`, from malloc(). */
 hipError_t stream_keep_to_units(struct stream *stream, uint32_t *units, size_t words);
@@ -89,7 +92,7 @@ static ALWAYS_INLINE struct stream *stream_from_handle(hipStream_t handle)
     return likely(stream) ? stream : stream_search(handle);
 }
 
-/* What a call gives for such a handle. Programs built on AMD's runtime know this code for it. */
+/* What a call gives for a stream that is not alive. Programs built on AMD's runtime expect this code. */
 #define STREAM_BAD_HANDLE hipErrorContextIsDestroyed
 
 static inline bool stream_is_capturing(const struct stream *stream)

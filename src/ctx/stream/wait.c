@@ -24,7 +24,10 @@ static enum hb_wait way_to_wait(struct device *device)
     }
 }
 
-/* A device that waited for an event of a lost one goes on once that is given up, as its queues do. */
+/*
+ * The result of a wait that was cut short. If the signal is another GPU's and that one is lost, this device goes on
+ * once the signal is given up, as its queues do.
+ */
 COLD static hipError_t wait_failed(struct device *device, struct hb_signal *signal, enum hb_status status,
                                    uint64_t deadline)
 {
@@ -43,7 +46,7 @@ hipError_t signal_wait(struct device *device, struct hb_signal *signal, bool sle
         return device_error(device);
     if (!deadline && !hb_signal_done(signal))
         return hb_agent_fault(device->agent) == HB_OK ? hipErrorNotReady : device_error(device);
-    if (unlikely(thread_self.in_callback && signal->gated && !hb_signal_done(signal)))
+    if (unlikely(thread_self.in_callback && signal->latched && !hb_signal_done(signal)))
         return error_report(hipErrorNotSupported, "a stream callback cannot wait for work that waits for a callback");
 
     enum hb_status status = hb_signal_wait(signal, sleep ? HB_WAIT_SLEEP : way_to_wait(device), deadline);

@@ -9,7 +9,9 @@
 hipError_t signal_wait(struct device *device, struct hb_signal *signal, bool sleep, uint64_t deadline);
 hipError_t stream_wait(struct stream *stream, uint64_t deadline);
 hipError_t device_wait(struct device *device, uint64_t deadline);
-/* Before memory that the device maps is released. If it is lost, its DMA engines are waited for, and that is no error.
+/*
+ * As device_wait(), before memory that the device maps is released. A lost device is no error here, but its DMA engines
+ * are waited for.
  */
 hipError_t device_wait_as_user(struct device *device, uint64_t deadline);
 

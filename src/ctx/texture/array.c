@@ -181,7 +181,7 @@ hipError_t array_create(struct device *device, struct hb_format format, hipExten
     return hipSuccess;
 }
 
-/* It has left the registry, and no work uses it. */
+/* Frees an array that has left the registry, and that no work uses. */
 static void release(struct array *array)
 {
     memory_free_unused(array->image.address);

@@ -37,7 +37,7 @@ bool array_exists(const void *handle);
 
 /* hipErrorNotSupported, with a message, for a device with no image instructions. */
 hipError_t image_check_device(const struct device *device);
-/* Whether it is within the device's limits. Says so if not. */
+/* Whether the image is within the device's limits. If not, this logs them. */
 bool image_fits(const struct device *device, const struct hb_image *image);
 
 /* hipErrorInvalidValue for a format that no image has. */
@@ -59,7 +59,7 @@ hipError_t array_create(struct device *device, struct hb_format format, hipExten
                         struct array **out);
 hipError_t mipmap_create(struct device *device, struct hb_format format, hipExtent extent, unsigned flags,
                          unsigned levels, struct mipmap **out);
-/* These two wait for the device. */
+/* Destroying either kind waits for the device, whose kernels may be reading it. */
 hipError_t array_destroy(struct array *array);
 hipError_t mipmap_destroy(struct mipmap *mipmap);
 void array_destroy_device(struct device *device);

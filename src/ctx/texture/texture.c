@@ -27,7 +27,7 @@ struct texture *texture_from_handle(const void *handle)
     return entry ? container_of(entry, struct texture, registered) : NULL;
 }
 
-/* `image` has all but its address. */
+/* Checks the memory of a texture that is not an array, and gives `image` its address. */
 static hipError_t place_in_memory(const struct device *device, void *pointer, struct hb_image *image)
 {
     size_t row = image->width * format_size(image->format);

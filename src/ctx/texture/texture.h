@@ -14,13 +14,13 @@ struct texture {
 
 /* NULL, with a message, for a handle that is not alive. */
 struct texture *texture_from_handle(const void *handle);
-/* `view` may be NULL. So is `sampling`, for a surface. */
+/* Makes a texture, or a surface if `sampling` is NULL. `view` may be NULL. */
 hipError_t texture_create(struct device *device, const hipResourceDesc *resource, const hipTextureDesc *sampling,
                           const hipResourceViewDesc *view, struct texture **out);
 /* Waits for the device. Accepts NULL. */
 hipError_t texture_destroy(const void *handle);
 void texture_destroy_device(struct device *device);
-/* Whether it is alive, and of that device. */
+/* Whether the texture is alive, and of that device. */
 bool texture_is_of(const void *handle, const struct device *device);
 
 /* The driver-style form of three settings. */
