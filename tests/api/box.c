@@ -302,3 +302,33 @@ CASE(pitched_volume_is_all_there, "hipMalloc3D hipMemAllocPitch", ANYWHERE)
     CHECK_EQUAL(device_word((char *)rows + pitch * 7 - 4), 0x02020202);
     FAILS(hipMemAllocPitch(&rows, &pitch, 100, 7, 3), hipErrorInvalidValue);
 }
+
+/* Large enough, and aligned enough, for a DMA engine's rectangle. */
+CASE(large_volume_goes_to_the_device_and_back, "hipMemcpy3D", ANYWHERE)
+{
+    const size_t width = 301, height = 40, depth = 3, host_pitch = 320, device_pitch = 512, rows = 44;
+    size_t host_size = host_pitch * rows * depth;
+    size_t device_size = device_pitch * rows * depth;
+    uint8_t *source = memcpy(pinned_buffer(host_size), pattern_buffer(host_size, 1), host_size);
+    uint8_t *back = pinned_buffer(host_size);
+    uint8_t *device = device_buffer(device_size);
+    uint8_t *expected_on_device = host_buffer(device_size);
+    uint8_t *expected_back = host_buffer(host_size);
+    for (size_t z = 0; z < depth; z++) {
+        for (size_t row = z * rows; row < z * rows + height; row++) {
+            memcpy(expected_on_device + row * device_pitch, source + row * host_pitch, width);
+            memcpy(expected_back + row * host_pitch, source + row * host_pitch, width);
+        }
+    }
+
+    hipMemcpy3DParms copy = {.srcPtr = make_hipPitchedPtr(source, host_pitch, width, rows),
+                             .dstPtr = make_hipPitchedPtr(device, device_pitch, width, rows),
+                             .extent = make_hipExtent(width, height, depth),
+                             .kind = hipMemcpyDefault};
+    OK(hipMemcpy3D(&copy));
+    CHECK_DEVICE_BYTES(device, expected_on_device, device_size);
+    copy.srcPtr = copy.dstPtr;
+    copy.dstPtr = make_hipPitchedPtr(back, host_pitch, width, rows);
+    OK(hipMemcpy3D(&copy));
+    CHECK_DEVICE_BYTES(back, expected_back, host_size);
+}

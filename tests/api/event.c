@@ -345,3 +345,28 @@ CASE(more_events_than_the_driver_has_interrupts, "hipEventRecord hipEventSynchro
     for (uint32_t i = 0; i < EVENTS; i++)
         OK(hipEventDestroy(events[i]));
 }
+
+/* The copy is large enough for a DMA engine, which reads memory behind the GPU's cache. */
+CASE(event_without_a_fence_still_orders_the_streams_of_a_device, "hipStreamWaitEvent", LIBHIP_ONLY | AMD_ONLY)
+{
+    enum {
+        COUNT = 16384
+    };
+    uint32_t *words = device_buffer(COUNT * sizeof(uint32_t));
+    uint32_t *host = pinned_buffer(COUNT * sizeof(uint32_t));
+    hipStream_t writer = new_stream(hipStreamNonBlocking);
+    hipStream_t reader = new_stream(hipStreamNonBlocking);
+    hipEvent_t written = new_event(hipEventDisableSystemFence);
+
+    for (uint32_t value = 1; value <= 4; value++) {
+        OK(launch_fill(writer, words, value, COUNT));
+        OK(hipEventRecord(written, writer));
+        if (value % 2)
+            OK(hipEventSynchronize(written));
+        OK(hipStreamWaitEvent(reader, written, 0));
+        OK(hipMemcpyAsync(host, words, COUNT * sizeof(uint32_t), hipMemcpyDeviceToHost, reader));
+        OK(hipStreamSynchronize(reader));
+        CHECK_EQUAL(host[0], value);
+        CHECK_EQUAL(host[COUNT - 1], value);
+    }
+}

@@ -29,6 +29,31 @@ static hipGraphExecUpdateResult update(hipGraphExec_t executable, hipGraph_t gra
     return outcome;
 }
 
+/* From its second launch on, a graph's arguments stay on the GPU. */
+CASE(each_launch_of_a_graph_keeps_the_arguments_that_it_had, "hipGraphExecUpdate hipGraphExecDestroy", ANYWHERE)
+{
+    uint32_t *words = device_buffer(2 * sizeof(uint32_t));
+    uint32_t expected = 0;
+    hipStream_t stream = new_stream(hipStreamNonBlocking);
+    hipGraphExec_t executable = NULL;
+    OK(hipGraphInstantiateWithFlags(&executable, chain(words, 1, 5), 0));
+
+    /* The first changes find the graph idle, and the later ones find it running. */
+    for (uint32_t salt = 1; salt <= 6; salt++) {
+        update(executable, chain(words, salt, 5), hipSuccess);
+        if (salt == 4)
+            gate_open_soon(gate_shut(stream));
+        OK(hipGraphLaunch(executable, stream));
+        OK(hipGraphLaunch(executable, stream));
+        if (salt < 4)
+            OK(hipStreamSynchronize(stream));
+        expected = chained(expected, salt, 10);
+    }
+    OK(hipGraphExecDestroy(executable));
+    OK(hipStreamSynchronize(stream));
+    CHECK_EQUAL(device_word(words), expected);
+}
+
 CASE(update_leaves_launches_in_flight_alone, "hipGraphExecUpdate", ANYWHERE)
 {
     uint32_t *words = device_buffer(2 * sizeof(uint32_t));

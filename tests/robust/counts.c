@@ -153,6 +153,23 @@ static hipError_t large_update_takes_no_memory(struct actor *actor)
     return expect_words(actor, NULL, words, 3 * NODES);
 }
 
+/* Through the host it would take two copies for each MiB. */
+static hipError_t copy_between_gpus_is_one_copy(struct actor *actor)
+{
+    const size_t size = 8 << 20;
+    uint32_t *buffers[2] = {NULL, NULL};
+
+    for (int device = 1; device >= 0; device--) {
+        TRY(hipSetDevice(device));
+        STEP(make_buffer(actor, size, &buffers[device]));
+    }
+    struct cost before = now();
+    TRY(hipMemcpyAsync(buffers[1], buffers[0], size, hipMemcpyDeviceToDevice, hipStreamPerThread));
+    TRY(hipStreamSynchronize(hipStreamPerThread));
+    EXPECT(since(before).submissions <= 2);
+    return hipSuccess;
+}
+
 int main(int argc, char **argv)
 {
     static const struct activity situations[] = {
@@ -162,6 +179,7 @@ int main(int argc, char **argv)
         {"an odd pitch", odd_pitch_costs_no_more, 1},
         {"uploads with no wait", arguments_wait_for_room, 1},
         {"a large update", large_update_takes_no_memory, 1},
+{"a copy between GPUs", copy_between_gpus_is_one_copy, 1},
     };
     meter_install();
     activities_register(situations, COUNT_OF(situations), NULL);
