@@ -22,7 +22,8 @@ enum hb_priority {
 };
 
 enum {
-    /* At most: the last run's marker, a wait, a marker for spent arguments, the work, a latch, and this run's marker. */
+    /* At most: the last run's marker, a wait, a marker for spent arguments, the work, a latch, and this run's marker.
+     */
     HB_QUEUE_ROOM = 6,
     /* A block of arguments shares no cache line with another, which the GPU may have read before it was written. */
     HB_KERNARG_ALIGN = 128,
@@ -63,7 +64,7 @@ struct hb_queue {
     struct hb_signal_pool signals;
     struct hb_inflight markers;
     struct hb_signal *spare; /* kept back while a run is open, so that closing it cannot fail */
-    struct hb_signal *latch;  /* the marker behind the last latched wait */
+    struct hb_signal *latch; /* the marker behind the last latched wait */
     unsigned hold_count;     /* dependencies since the last marker, which takes them over */
     struct hb_signal *holds[HB_SIGNAL_HOLDS];
 

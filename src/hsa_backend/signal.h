@@ -22,7 +22,7 @@ struct hb_signal {
     atomic_uint references;
     atomic_uint sleeper; /* 0, or 1 while a thread sleeps in ROCr, or 2 when others wait for that thread */
     bool interrupts;
-    bool latched;        /* waits, directly or not, for host code that may itself wait for later work */
+    bool latched;      /* waits, directly or not, for host code that may itself wait for later work */
     uint8_t dma_rings; /* for a DMA copy, a bit for each ring that it may be on; otherwise 0 */
     struct hb_signal_pool *pool;
     struct hb_signal *next; /* in a pool, or in flight */

@@ -61,9 +61,9 @@ static bool read_ticks(const struct watch_list *watch_list, const struct watch *
 {
     hsa_amd_profiling_async_copy_time_t copy = {0};
     hsa_amd_profiling_dispatch_time_t dispatch = {0};
-    hsa_status_t status = watch->copy
-                              ? hsa_amd_profiling_get_async_copy_time(rocr_signal(watch->copy), &copy)
-                              : hsa_amd_profiling_get_dispatch_time(rocr_agent(watch_list->agent), watch->own, &dispatch);
+    hsa_status_t status =
+        watch->copy ? hsa_amd_profiling_get_async_copy_time(rocr_signal(watch->copy), &copy)
+                    : hsa_amd_profiling_get_dispatch_time(rocr_agent(watch_list->agent), watch->own, &dispatch);
     *start = watch->copy ? copy.start : dispatch.start;
     *end = watch->copy ? copy.end : dispatch.end;
     return status == HSA_STATUS_SUCCESS && *start <= *end;
@@ -162,7 +162,8 @@ static struct watch_list *find_watch_list(const struct hb_agent *agent, const st
     while (watch_list && (watch_list->agent != agent || watch_list->queue != queue))
         watch_list = watch_list->next;
     if (!watch_list && (watch_list = malloc(sizeof(*watch_list)))) {
-        *watch_list = (struct watch_list){.next = timing.watch_lists, .agent = agent, .queue = queue, .end = &watch_list->first};
+        *watch_list =
+            (struct watch_list){.next = timing.watch_lists, .agent = agent, .queue = queue, .end = &watch_list->first};
         timing.watch_lists = watch_list;
     }
     return watch_list;

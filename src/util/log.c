@@ -10,13 +10,14 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "util/options.h"
-
 enum {
     LINE_BYTES = 2048,
     REPEATS = 5,
     FORMAT_SLOTS = 512
 };
+
+unsigned log_level = LOG_SOME;
+const char *log_detail_file;
 
 /* The log of AMD_LOG_LEVEL. A line that races with a change may follow either setting. */
 static struct {
@@ -82,9 +83,9 @@ void log_detail_configure(struct log_settings settings)
 {
     static bool tried_file;
 
-    if (settings.level && options.amd_log_file && !tried_file) {
+    if (settings.level && log_detail_file && !tried_file) {
         tried_file = true;
-        open_detail_file(options.amd_log_file);
+        open_detail_file(log_detail_file);
     }
     detail.megabytes = settings.megabytes;
     detail.topics = settings.topics;
@@ -139,9 +140,9 @@ void log_error_va(const char *format, va_list arguments)
         if (detail.file == STDERR_FILENO)
             return;
     }
-    if (options.log == LOG_OFF)
+    if (log_level == LOG_OFF)
         return;
-    unsigned count = options.log == LOG_ALL ? 1 : count_format(format);
+    unsigned count = log_level == LOG_ALL ? 1 : count_format(format);
     if (count <= REPEATS)
         write_line(STDERR_FILENO, "libhip: ", format, arguments,
                    count == REPEATS ? " (no more of these; LIBHIP_LOG=all shows each)" : "");

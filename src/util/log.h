@@ -7,6 +7,16 @@
 
 #include "util/macros.h"
 
+enum log_level {
+    LOG_OFF,
+    LOG_SOME,
+    LOG_ALL
+};
+
+/* LIBHIP_LOG and AMD_LOG_LEVEL_FILE, which options_load() sets. */
+extern unsigned log_level;
+extern const char *log_detail_file; /* NULL for stderr */
+
 /* Prints "libhip: ..." whatever LIBHIP_LOG says. For output that the user asked for. */
 void log_always(const char *format, ...) PRINTF_LIKE(1);
 

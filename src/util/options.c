@@ -9,8 +9,7 @@
 #include "util/log.h"
 #include "util/timeline_format.h"
 
-struct options options = {.log = LOG_SOME,
-                          .max_hw_queues = 4,
+struct options options = {.max_hw_queues = 4,
                           .queue_packets = 16384,
                           .device_kernarg = OPTION_UNSET,
                           .bar_stores = 1,
@@ -43,7 +42,7 @@ static const struct variable variables[] = {
     {"HIP_TRACE_API", &options.trace_api, SWITCH, .meaning = "print each call with its arguments, result and time"},
     {"GPU_MAX_HW_QUEUES", &options.max_hw_queues, NUMBER, 1, 128, .meaning = "hardware queues for each priority"},
     {"LIBHIP_QUEUE_PACKETS", &options.queue_packets, POWER_OF_TWO, 64, 131072, .meaning = "packets in each queue"},
-    {"LIBHIP_LOG", &options.log, CHOICE, .choices = "off, some, all", .meaning = "messages about failed calls"},
+    {"LIBHIP_LOG", &log_level, CHOICE, .choices = "off, some, all", .meaning = "messages about failed calls"},
     {"AMD_LOG_LEVEL", &options.amd_log_level, NUMBER, 0, INT32_MAX, .meaning = "1: each failure; 3: calls and kernels"},
     {"AMD_LOG_MASK", &options.amd_log_mask, NUMBER, 0, UINT32_MAX,
      .meaning = "what level 3 logs: 1 calls, 128 kernels"},
@@ -191,7 +190,7 @@ void options_load(void)
     options.timeline = timeline && *timeline ? timeline : NULL;
 
     const char *log_file = secure_getenv("AMD_LOG_LEVEL_FILE");
-    options.amd_log_file = log_file && *log_file ? log_file : NULL;
+    log_detail_file = log_file && *log_file ? log_file : NULL;
 
     if (!options.print_env)
         return;

@@ -7,11 +7,6 @@
 
 #define OPTION_UNSET UINT_MAX
 
-enum log_level {
-    LOG_OFF,
-    LOG_SOME,
-    LOG_ALL
-};
 enum kernarg_home {
     KERNARG_AUTO,
     KERNARG_UNCACHED,
@@ -30,7 +25,6 @@ enum {
 
 /* Written once, by options_load(), before the runtime is ready. */
 struct options {
-    unsigned log;                              /* enum log_level */
     unsigned kernarg_home;                     /* enum kernarg_home */
     unsigned serialize_kernel, serialize_copy; /* HIP_LAUNCH_BLOCKING adds to both */
     unsigned device_kernarg;                   /* 0, 1, or OPTION_UNSET */
@@ -42,7 +36,6 @@ struct options {
     unsigned max_hw_queues;
     unsigned queue_packets;
     unsigned amd_log_level, amd_log_mask, amd_log_megabytes;
-    const char *amd_log_file;            /* NULL for stderr */
     uint32_t unit_mask[UNIT_MASK_WORDS]; /* a bit for each multiprocessor that may be used; all 0 when not set */
     bool dma_off;                        /* ROCr's own HSA_ENABLE_SDMA=0 */
     bool rings_in_device_memory;         /* ROCr's own HSA_ALLOCATE_QUEUE_DEV_MEM */

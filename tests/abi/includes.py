@@ -34,7 +34,7 @@ def find(tree, path, header):
 
 def fault(tree, path, header):
     target = find(tree, path, header)
-    if target and tree not in target.parents:
+    if target and tree not in target.parents and ROOT / "tools/common" not in target.parents:
         return "is outside its tree"
     if target and (level(tree, target) or 0) > level(tree, path):
         return "points up"

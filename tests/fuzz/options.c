@@ -9,12 +9,13 @@
 
 #include "fuzz.h"
 #include "support/surroundings.h"
+#include "util/log.h"
 
 static void load(void *unused)
 {
     (void)unused;
     options_load();
-    assert(options.log <= LOG_ALL && options.kernarg_home <= KERNARG_DEVICE && options.conservative <= 1);
+    assert(log_level <= LOG_ALL && options.kernarg_home <= KERNARG_DEVICE && options.conservative <= 1);
     assert(options.max_hw_queues >= 1 && options.max_hw_queues <= 128);
     assert(options.queue_packets >= 64 && (options.queue_packets & (options.queue_packets - 1)) == 0);
 }

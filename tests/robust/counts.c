@@ -159,6 +159,10 @@ static hipError_t copy_between_gpus_is_one_copy(struct actor *actor)
     const size_t size = 8 << 20;
     uint32_t *buffers[2] = {NULL, NULL};
 
+    int count = 0;
+    TRY(hipGetDeviceCount(&count));
+    if (count < 2)
+        case_skip("needs a second GPU");
     for (int device = 1; device >= 0; device--) {
         TRY(hipSetDevice(device));
         STEP(make_buffer(actor, size, &buffers[device]));
@@ -179,7 +183,7 @@ int main(int argc, char **argv)
         {"an odd pitch", odd_pitch_costs_no_more, 1},
         {"uploads with no wait", arguments_wait_for_room, 1},
         {"a large update", large_update_takes_no_memory, 1},
-{"a copy between GPUs", copy_between_gpus_is_one_copy, 1},
+        {"a copy between GPUs", copy_between_gpus_is_one_copy, 1},
     };
     meter_install();
     activities_register(situations, COUNT_OF(situations), NULL);

@@ -56,6 +56,7 @@ endforeach
 
 counts = executable('counts', 'counts.c', dependencies: [robust_dep, meter_dep])
 test('needless-costs', launch, args: ['--', counts], suite: 'gpu', kwargs: robust_test)
+test('needless-costs-two-gpus', launch, args: ['--virtual', '--gpus', '2', '--', counts], suite: 'virtual', kwargs: robust_test)
 
 soak = executable('soak', 'soak.c', dependencies: robust_dep)
 soaks = {'mixed': '300000', 'launches': '1000000', 'records': '1000000', 'both': '300000', 'copies': '10000', 'many': '1'}

@@ -48,11 +48,12 @@ static ALWAYS_INLINE bool find(const void *address, size_t span, enum statement 
     if (stated == STATED_HOST)
         return false;
     return stated == STATED_NOTHING ? foreign_memory_find(address, allocation)
-                              : foreign_memory_find_reachable(address, span, allocation);
+                                    : foreign_memory_find_reachable(address, span, allocation);
 }
 
 /* Checks one side of a copy. `span` is the number of bytes from the first that is touched to the last. */
-static ALWAYS_INLINE hipError_t resolve(struct hb_pitched pitched, size_t span, enum statement stated, struct side *side)
+static ALWAYS_INLINE hipError_t resolve(struct hb_pitched pitched, size_t span, enum statement stated,
+                                        struct side *side)
 {
     struct allocation allocation;
     if (!find(pitched.address, span, stated, &allocation)) {

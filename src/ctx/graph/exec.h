@@ -22,7 +22,7 @@ struct graph_exec {
     struct pointer_table steps_by_node; /* the index plus 1; made when first needed */
     bool indexed;
     hipStream_t tracks[PLAN_MAX_TRACKS]; /* streams of its own, made when first needed */
-    struct hb_signal *last_launch;     /* NULL if it was done at once */
+    struct hb_signal *last_launch;       /* NULL if it was done at once */
     uint64_t last_stream;
     struct device *last_device; /* NULL before the first launch */
 };

@@ -291,8 +291,7 @@ static void inherit_from(struct kernel_work *kernel, struct kernel_work *old)
     if (kernel->function != old->function)
         return;
 
-    /* Programs keep the pointers that they once read from a node, and set its parameters through them again and again.
-     */
+    /* Keep the old argument memory: programs hold on to pointers that they read from a node, and write through them. */
     void **unused = kernel->pointers;
     kernel->launch.packed = memcpy((void *)old->launch.packed, kernel->launch.packed, kernel->launch.packed_size);
     kernel->pointers = old->pointers;

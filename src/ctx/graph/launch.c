@@ -16,7 +16,8 @@ static hipError_t submit_steps(struct plan *plan, struct stream *const *tracks)
         for (uint32_t i = 0; i < step->waits.count && error == hipSuccess; i++)
             error = stream_wait_signal(track, plan->steps[plan->indices[step->waits.first + i]].signal);
         if (error == hipSuccess)
-            error = observers_want_parts() ? step_submit_observed(plan, next++, track) : baked_submit(plan, track, &next);
+            error =
+                observers_want_parts() ? step_submit_observed(plan, next++, track) : baked_submit(plan, track, &next);
         if (error == hipSuccess && plan->steps[next - 1].marked)
             error = stream_mark(track, false, &plan->steps[next - 1].signal);
     }
@@ -89,7 +90,7 @@ static hipError_t fork_tracks(const struct plan *plan, struct stream *stream, st
  * queued.
  */
 static hipError_t join_tracks(const struct plan *plan, struct stream *stream, struct stream *const *tracks,
-                             hipError_t error)
+                              hipError_t error)
 {
     for (unsigned track = 0; track < plan->track_count; track++) {
         hipError_t joined = tracks[track] == stream ? hipSuccess : stream_wait_stream(stream, tracks[track]);

@@ -6,8 +6,8 @@
 
 #include "codeobj/codeobj.h"
 #include "ctx/launch/printf_format.h"
-#include "util/log.h"
 #include "util/array.h"
+#include "util/log.h"
 
 /* The first word of a piece. We choose the number at a message's first piece, and the kernel sends it back. */
 enum {
@@ -41,7 +41,8 @@ static uint32_t begin_message(struct printf_messages *messages)
     if (messages->free_list) {
         messages->free_list = messages->slots[number].next_free;
     } else {
-        if (messages->count == PRINTF_MAX_OPEN_MESSAGES || !ARRAY_RESERVE(messages->slots, messages->capacity, messages->count + 1))
+        if (messages->count == PRINTF_MAX_OPEN_MESSAGES ||
+            !ARRAY_RESERVE(messages->slots, messages->capacity, messages->count + 1))
             return UINT32_MAX;
         number = messages->count++;
     }
@@ -52,7 +53,8 @@ static uint32_t begin_message(struct printf_messages *messages)
 static bool append(struct printf_message *message, const uint64_t *words, uint32_t count)
 {
     size_t length = message->length + count;
-    if (length * sizeof(*words) > PRINTF_MAX_MESSAGE || !ARRAY_RESERVE(message->words, message->capacity, max_u64(length, 1)))
+    if (length * sizeof(*words) > PRINTF_MAX_MESSAGE ||
+        !ARRAY_RESERVE(message->words, message->capacity, max_u64(length, 1)))
         return false;
     memcpy(message->words + message->length, words, count * sizeof(*words));
     message->length += count;

@@ -17,7 +17,7 @@ struct printf_message;
 struct printf_messages {
     struct printf_message *slots;
     size_t capacity;
-uint32_t count;
+    uint32_t count;
     uint32_t free_list;                         /* the index of a free slot plus 1, or 0 */
     bool assertion_failed;                      /* one of them was the message of a failed assert() */
     uint64_t assertions[PRINTF_MAX_ASSERTIONS]; /* those that have been printed, as hashes of their file and line */

@@ -39,7 +39,7 @@ static void report_device(const struct device *device, const struct hb_fault *fa
         length += (size_t)snprintf(kernels + length, sizeof(kernels) - length, "%s%.*s",
                                    i ? ", " : ". In flight: ", NAME_BYTES, kernel_name(device, fault->kernels[i]));
     /* log_error() prints each format only a few times, and every lost GPU must be named. */
-    if (options.log != LOG_OFF)
+    if (log_level != LOG_OFF)
         log_always("device %d (%s) is lost to %s%s%s%s. Its calls fail from here on; LIBHIP_ABORT_ON_FAULT=1 aborts "
                    "instead",
                    device->ordinal, fault->agent->info.processor, fault->cause, place, kernels,

@@ -9,8 +9,8 @@
 
 #include "ctx/core/context.h"
 #include "hsa_backend/signal.h"
-#include "util/spawn.h"
 #include "util/array.h"
+#include "util/spawn.h"
 
 /* Spare memory up to this is not taken for another graph, so that small graphs take turns with no call to the driver.
  */

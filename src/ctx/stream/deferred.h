@@ -15,7 +15,7 @@ struct deferral {
     void (*release)(void *payload); /* is called with no lock held */
     const void *object;             /* for deferred_holds() */
     size_t device_bytes;            /* of the owner's memory, that the release frees */
-    bool runs_kernels; /* the release waits for an idle owner, or its kernels might be blocked */
+    bool runs_kernels;              /* the release waits for an idle owner, or its kernels might be blocked */
 };
 
 /* Calls `release` with a copy of `payload`: now if the users are idle, and otherwise once their present work is done.
