@@ -4,6 +4,7 @@
 #include <stdint.h>
 
 enum aql_type {
+    AQL_INVALID = 1,
     AQL_DISPATCH = 2,
     AQL_BARRIER_AND = 3
 };

@@ -204,13 +204,11 @@ void hb_queue_publish_dispatch(struct hb_queue *queue, struct aql_dispatch *pack
     publish_kernel(queue, packet);
 }
 
+/* The model's header is AQL_INVALID, as the slot's is, so the packet can be copied whole. */
 static ALWAYS_INLINE void copy_dispatch(struct aql_dispatch *packet, const struct aql_dispatch *model, uintptr_t base)
 {
-    size_t body = offsetof(struct aql_dispatch, block);
-    memcpy((char *)packet + body, (const char *)model + body, offsetof(struct aql_dispatch, kernarg) - body);
+    memcpy(packet, model, sizeof(*packet));
     packet->kernarg = (void *)(base + (uintptr_t)model->kernarg);
-    packet->reserved1 = 0;
-    packet->completion = 0;
 }
 
 void hb_queue_dispatch_chain(struct hb_queue *queue, const struct aql_dispatch *packets, uint64_t count, uintptr_t base)
@@ -226,6 +224,7 @@ void hb_queue_dispatch_chain(struct hb_queue *queue, const struct aql_dispatch *
     uint64_t *written = &queue->written[queue->next & queue->mask];
     queue->next += count - 1;
     atomic_store_explicit(queue->write_index, queue->next, memory_order_relaxed);
+#pragma GCC unroll 4
     for (const struct aql_dispatch *end = packets + count; ++packets != end;) {
         *written++ = packets->kernel_object;
         copy_dispatch(++packet, packets, base);

@@ -151,8 +151,8 @@ static inline uint64_t hb_queue_chain_room(const struct hb_queue *queue)
 }
 
 /*
- * Dispatches copies of `count` packets, between which the program has not run. The `kernarg` of each is an offset from
- * `base`, where its arguments have arrived.
+ * Dispatches copies of `count` packets, between which the program has not run. The header of each is AQL_INVALID,
+ * and its `kernarg` is an offset from `base`, where the arguments have arrived.
  */
 void hb_queue_dispatch_chain(struct hb_queue *queue, const struct aql_dispatch *packets, uint64_t count,
                              uintptr_t base);

@@ -3,27 +3,37 @@
 #include <limits.h>
 #include <sched.h>
 #include <stdlib.h>
+#include <time.h>
 
 #include "hsa_backend/rocr.h"
 
-/* The driver has 4096 interrupt events for a process. Half are left to ROCr and to other users of it. */
 enum {
+    /* The driver has 4096 interrupt events for a process. Half are left to ROCr and to other users of it. */
     MAX_INTERRUPTING = 2048,
-    BRIEF_SPINS = 64
+    /* After a wait that asks to sleep, so many more signals of its pool raise an interrupt. */
+    INTERRUPTS_AFTER_SLEEP = 64,
+    BRIEF_SPINS = 64,
+    /* A wait that has no interrupt naps for this part of the time that it has taken so far. */
+    NAPS_PER_WAIT = 64,
 };
+
+/* How long a wait stays awake, unless it is told how to wait. */
+#define AWAKE MILLISECOND
+#define LONGEST_NAP (4 * MILLISECOND)
 
 /* How long a waiter goes without looking whether the GPU is lost. ROCr spins for about a millisecond of each. */
 #define SLICE (250 * MILLISECOND)
 
-COLD static struct hb_signal *create(struct hb_signal_pool *pool)
+static atomic_uint interrupting; /* how many signals have an interrupt event */
+
+COLD static struct hb_signal *create(struct hb_signal_pool *pool, bool interrupts)
 {
-    static atomic_uint interrupting;
 
     struct hb_signal *signal = aligned_alloc(CACHE_LINE, sizeof(*signal));
     if (!signal)
         return NULL;
     hsa_signal_t handle;
-    uint64_t attributes = interrupting < MAX_INTERRUPTING ? 0 : HSA_AMD_SIGNAL_AMD_GPU_ONLY;
+    uint64_t attributes = interrupts ? 0 : HSA_AMD_SIGNAL_AMD_GPU_ONLY;
     if (rocr_check(hsa_amd_signal_create(1, 0, NULL, attributes, &handle), "create a signal") != HB_OK) {
         free(signal);
         return NULL;
@@ -49,22 +59,33 @@ static struct hb_signal *pop(_Atomic(struct hb_signal *) *stack)
     return top;
 }
 
-struct hb_signal *hb_signal_take(struct hb_signal_pool *pool)
+COLD static struct hb_signal *find_another(struct hb_signal_pool *pool, bool interrupts)
 {
-    struct hb_signal *signal = pop(&pool->free[1]);
-    if (!signal)
-        signal = pop(&pool->free[0]);
-    if (signal)
-        hsa_signal_silent_store_relaxed(rocr_signal(signal), 1);
-    else
-        signal = create(pool);
-    if (!signal)
+    bool capped = interrupts && interrupting >= MAX_INTERRUPTING;
+    struct hb_signal *signal = capped ? pop(&pool->free[false]) : NULL;
+    signal = signal ? signal : create(pool, interrupts && !capped);
+    return signal ? signal : pop(&pool->free[!interrupts]);
+}
+
+static struct hb_signal *take(struct hb_signal_pool *pool, bool interrupts)
+{
+    struct hb_signal *signal = pop(&pool->free[interrupts]);
+    if (unlikely(!signal) && !(signal = find_another(pool, interrupts)))
         return NULL;
+    hsa_signal_silent_store_relaxed(rocr_signal(signal), 1);
     atomic_store_explicit(&signal->references, 1, memory_order_relaxed);
     atomic_store_explicit(&signal->time, 0, memory_order_relaxed);
     signal->latched = false;
     signal->dma_rings = 0;
     return signal;
+}
+
+struct hb_signal *hb_signal_take(struct hb_signal_pool *pool)
+{
+    unsigned wanted = atomic_load_explicit(&pool->interrupts_wanted, memory_order_relaxed);
+    if (unlikely(wanted))
+        atomic_store_explicit(&pool->interrupts_wanted, wanted - 1, memory_order_relaxed);
+    return take(pool, wanted != 0);
 }
 
 void hb_signal_recycle(struct hb_signal *signal)
@@ -79,7 +100,7 @@ void hb_signal_recycle(struct hb_signal *signal)
 struct hb_signal *hb_signal_take_latch(struct hb_agent *agent)
 {
     lock_acquire(&agent->signal_lock);
-    struct hb_signal *signal = hb_signal_take(&agent->signals);
+    struct hb_signal *signal = take(&agent->signals, true);
     lock_release(&agent->signal_lock);
     if (signal)
         signal->latched = true;
@@ -108,11 +129,25 @@ static void sleep_on(struct hb_signal *signal, uint64_t nanoseconds)
     }
 }
 
+/* One pause of a wait that has taken `waited` so far, and may take `left` more. */
+NEVER_INLINE static void pause_wait(struct hb_signal *signal, enum hb_wait how, uint64_t waited, uint64_t left)
+{
+    if (how == HB_WAIT_SLEEP)
+        atomic_store_explicit(&signal->pool->interrupts_wanted, INTERRUPTS_AFTER_SLEEP, memory_order_relaxed);
+    if (how == HB_WAIT_YIELD || (how == HB_WAIT_AUTO && waited < AWAKE))
+        sched_yield();
+    else if (signal->interrupts)
+        sleep_on(signal, min_u64(SLICE, left));
+    else
+        nanosleep(&(struct timespec){.tv_nsec = (long)min_u64(min_u64(waited / NAPS_PER_WAIT + 1, LONGEST_NAP), left)},
+                  NULL);
+}
+
 enum hb_status hb_signal_wait(struct hb_signal *signal, enum hb_wait how, uint64_t deadline)
 {
     const struct hb_agent *agent = signal->pool->agent;
     unsigned spins = how == HB_WAIT_SLEEP ? 0 : BRIEF_SPINS;
-    unsigned round = 0;
+    uint64_t start = 0;
 
     while (!hb_signal_done(signal) && hb_agent_fault(agent) == HB_OK) {
         if (spins) {
@@ -120,17 +155,14 @@ enum hb_status hb_signal_wait(struct hb_signal *signal, enum hb_wait how, uint64
             cpu_relax();
             continue;
         }
-        uint64_t now = deadline == HB_FOREVER ? 0 : clock_now();
+        uint64_t now = clock_now();
+        start = start ? start : now;
         if (now >= deadline)
             return HB_TIMEOUT;
         if (how == HB_WAIT_SPIN)
             spins = BRIEF_SPINS;
-        else if (how == HB_WAIT_YIELD)
-            sched_yield();
-        else if (signal->interrupts)
-            sleep_on(signal, min_u64(SLICE, deadline - now));
         else
-            backoff(&round);
+            pause_wait(signal, how, now - start, deadline - now);
     }
     if (unlikely(atomic_load_explicit(signal->value, memory_order_relaxed) < 0) && hb_agent_fault(agent) == HB_OK)
         return rocr_failure(HSA_STATUS_ERROR, "finish a copy");

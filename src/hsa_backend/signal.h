@@ -35,10 +35,10 @@ struct hb_signal {
 };
 
 enum hb_wait {
-    HB_WAIT_AUTO, /* spin briefly, then sleep */
+    HB_WAIT_AUTO, /* stay awake for a while, then nap; it asks for no interrupt */
     HB_WAIT_SPIN,
     HB_WAIT_YIELD,
-    HB_WAIT_SLEEP,
+    HB_WAIT_SLEEP, /* at once; later signals of the same pool raise an interrupt */
 };
 
 #define HB_FOREVER UINT64_MAX

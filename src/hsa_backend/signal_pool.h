@@ -10,6 +10,7 @@ struct hb_signal;
 
 /* Anyone returns signals; its owner's lock guards the taking, so that the lock-free stacks have one consumer. */
 struct hb_signal_pool {
+    atomic_uint interrupts_wanted; /* by so many of the next signals; a race may lose a count, which does no harm */
     struct hb_agent *agent;
     struct hb_queue *queue;              /* whose markers these are; NULL for the agent's own pool */
     _Atomic(struct hb_signal *) free[2]; /* [1]: those that interrupt */

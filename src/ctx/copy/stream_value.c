@@ -64,7 +64,7 @@ hipError_t stream_value_submit(struct stream *stream, const struct stream_value 
     hb_queue_need_acquire(queue);
     enum hb_status status = hb_blit_word(queue, &word);
     if (status == HB_OK && !operation->write)
-        status = hb_queue_gate(queue);
+        status = hb_queue_latch(queue);
     stream_end(queue);
     return error_from_status(status);
 }

@@ -43,6 +43,7 @@ FLATTEN static void write_step(struct plan *plan, uint32_t step)
     size_t offset = baked->layouts[step].offset;
     launch_write(&plan->steps[step].work.kernel.launch, NULL, baked->image + offset, &baked->packets[step]);
     baked->packets[step].kernarg = (void *)offset;
+    atomic_init(&baked->packets[step].header, AQL_INVALID);
     baked->stale_start = min_u64(baked->stale_start, offset);
     baked->stale_end = max_u64(baked->stale_end, baked->layouts[step + 1].offset);
 }

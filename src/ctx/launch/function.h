@@ -19,7 +19,7 @@ struct hidden_v5 {
             uint32_t shared_bytes;
         };
     };
-    char rest[128];
+    char rest[128]; /* reserved, but for rare ones; a kernel reads only those that it declares */
 };
 
 /* An explicit argument: one that the program gives. */

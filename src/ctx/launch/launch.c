@@ -88,7 +88,7 @@ hipError_t launch_check(const struct launch *launch)
     return likely(flaw == FLAWLESS) ? hipSuccess : never_success(report_flaw(flaw, launch_copy(launch)));
 }
 
-/* Sixteen bytes at any address. Volatile stores of it keep the compiler from making a loop a call of libc. */
+/* Sixteen bytes at any address.  */
 typedef uint64_t chunk __attribute__((vector_size(16), may_alias, aligned(1)));
 
 /* For the few bytes of an argument, a call of memcpy() would cost more than the copy. */
@@ -109,6 +109,7 @@ static ALWAYS_INLINE void copy_bytes(char *to, const char *from, size_t size)
         memcpy(to, from, sizeof(uint64_t));
         memcpy(to + size - sizeof(uint64_t), from + size - sizeof(uint64_t), sizeof(uint64_t));
     } else {
+        /* Volatile, or the compiler makes this loop a call of memcpy(). */
         while (size--)
             ((volatile char *)to)[size] = from[size];
     }
@@ -151,9 +152,6 @@ static ALWAYS_INLINE void write_hidden_v5(const struct launch *launch, struct hi
     memset(hidden->zeros, 0, sizeof(hidden->zeros));
     memcpy(hidden->constants, function->constants, sizeof(hidden->constants));
     hidden->shared_bytes = (uint32_t)launch->shared_bytes & function->shared_bytes_mask;
-#pragma GCC unroll 8
-    for (size_t i = 0; i < sizeof(hidden->rest) / sizeof(chunk); i++)
-        ((volatile chunk *)hidden->rest)[i] = (chunk){0};
 }
 
 static uint32_t dimension(dim3 size, unsigned axis)
