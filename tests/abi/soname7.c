@@ -392,7 +392,8 @@ static void the_limit_of_scratch_memory_is_set_or_kept(void **state)
     size_t least = 1, most = 0, before = 0, current = 0;
 
     (void)state;
-    if (!dlsym(RTLD_DEFAULT, "hsa_amd_agent_set_async_scratch_limit")) {
+    /* ROCr tells the limits from 6.4, which also brought this function. */
+    if (!dlsym(RTLD_DEFAULT, "hsa_amd_signal_wait_all")) {
         assert_int_equal(hipDeviceGetLimit(&least, hipExtLimitScratchMin), hipErrorUnsupportedLimit);
         return;
     }
