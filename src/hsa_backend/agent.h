@@ -47,6 +47,8 @@ struct hb_agent {
     struct lock copy_lock; /* guards `rings`; and ROCr's choice of an engine is not safe among threads */
     struct hb_dma_ring rings[HB_DMA_RINGS];
 
+    atomic_bool engines_known, has_engines; /* see hb_sdma_available() */
+
     struct lock blit_lock; /* guards the loading of `blit`, and `blit_missing` */
     bool blit_missing;
     _Atomic(struct hb_blit *) blit;

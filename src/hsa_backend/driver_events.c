@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "hsa_backend/rocr.h"
+#include "hsa_backend/topology.h"
 #include "util/spawn.h"
 
 /* The driver's interface, which has only ever grown at its ends. */
@@ -59,10 +60,8 @@ struct monitor_request {
 #define OPEN_MONITOR _IOWR('K', 0x1f, struct monitor_request)
 #define CREATE_EVENT _IOWR('K', 0x08, struct create_request)
 #define WAIT_EVENTS _IOWR('K', 0x0c, struct wait_request)
-#define TOPOLOGY "/sys/devices/virtual/kfd/kfd/topology/nodes"
 
 enum {
-    MAX_NODES = 1024
 };
 
 /* Constant once the thread runs. */
@@ -73,48 +72,13 @@ static struct {
     void (*handle)(const struct driver_event *event);
 } listener;
 
-/* The number on the line of a node's file that begins with `key`, or -1. */
-static int64_t read_number(unsigned node, const char *name, const char *key)
-{
-    char text[128];
-    int64_t number = -1;
-    snprintf(text, sizeof(text), TOPOLOGY "/%u/%s", node, name);
-    FILE *file = fopen(text, "re");
-    while (file && number < 0 && fgets(text, sizeof(text), file))
-        if (strncmp(text, key, strlen(key)) == 0)
-            number = strtoll(text + strlen(key), NULL, 10);
-    if (file)
-        fclose(file);
-    return number;
-}
-
-/*
- * The agent of one of the driver's GPUs, found by its place on the bus, since ROCr numbers only the nodes that it may
- * use. NULL for a GPU that ROCr hides.
- */
+/* The agent of one of the driver's GPUs. NULL for a GPU that ROCr hides. */
 static struct hb_agent *agent_of(uint32_t gpu)
 {
-    for (unsigned node = 0; gpu && node < MAX_NODES; node++) {
-        if (read_number(node, "gpu_id", "") != gpu)
-            continue;
-        int64_t location = read_number(node, "properties", "location_id ");
-        int64_t domain = read_number(node, "properties", "domain ");
-        for (unsigned i = 0; i < hb_agent_count; i++)
-            if (hb_agents[i].info.pci_location == location && hb_agents[i].info.pci_domain == domain)
-                return &hb_agents[i];
-        break;
-    }
+    for (unsigned i = 0; gpu && i < hb_agent_count; i++)
+        if (topology_gpu_id(&hb_agents[i].info) == gpu)
+            return &hb_agents[i];
     return NULL;
-}
-
-uint32_t driver_gpu_id(const struct hb_agent *agent)
-{
-    for (unsigned node = 0; node < MAX_NODES; node++) {
-        int64_t gpu = read_number(node, "gpu_id", "");
-        if (gpu > 0 && agent_of((uint32_t)gpu) == agent)
-            return (uint32_t)gpu;
-    }
-    return 0;
 }
 
 static uint32_t reasons_of(const struct wait_entry *entry)
@@ -136,7 +100,7 @@ static void open_monitors(void)
         version.minor >= FIRST_MINOR_TO_NAME_RESETS)
         return;
     for (unsigned i = 0; i < hb_agent_count; i++) {
-        struct monitor_request request = {.gpu = driver_gpu_id(&hb_agents[i])};
+        struct monitor_request request = {.gpu = topology_gpu_id(&hb_agents[i].info)};
         if (ioctl(listener.driver, OPEN_MONITOR, &request) != 0)
             continue;
         int monitor = (int)request.descriptor;

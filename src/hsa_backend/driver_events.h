@@ -15,6 +15,3 @@ struct driver_event {
 
 /* Calls `handle` on a thread of its own from here on. Where the driver refuses, ROCr's reports have to do. */
 void driver_events_listen(void (*handle)(const struct driver_event *event));
-
-/* The driver's number for the GPU, or 0. */
-uint32_t driver_gpu_id(const struct hb_agent *agent);

@@ -7,7 +7,7 @@
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 
-#include "hsa_backend/driver_events.h"
+#include "hsa_backend/topology.h"
 #include "util/log.h"
 
 struct allocate_request {
@@ -42,7 +42,7 @@ static void open_driver(void)
     /* The driver knows a process by its address space, so this descriptor reaches the GPUs that ROCt has set up. */
     driver = open("/dev/kfd", O_RDWR | O_CLOEXEC);
     for (unsigned i = 0; i < hb_agent_count && driver >= 0; i++)
-        gpu_ids[i] = driver_gpu_id(&hb_agents[i]);
+        gpu_ids[i] = topology_gpu_id(&hb_agents[i].info);
 }
 
 bool driver_memory_works(const struct hb_agent *agent)

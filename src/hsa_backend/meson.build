@@ -29,5 +29,6 @@ backend_sources = files(
   'signal.c',
   'sparse.c',
   'timing.c',
+  'topology.c',
   'virtual_memory.c',
 ) + [blit_images]

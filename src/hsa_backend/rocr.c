@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "hsa_backend/topology.h"
 #include "util/log.h"
 
 enum {
@@ -37,32 +38,15 @@ enum hb_status rocr_failure(hsa_status_t status, const char *action)
     }
 }
 
-/* The driver's number for a node's target, such as 110501 for gfx1151. Zero for a CPU, and -1 past the last node. */
-static long node_target(unsigned node)
-{
-    static const char key[] = "gfx_target_version ";
-    char text[128];
-    long version = 0;
-
-    snprintf(text, sizeof(text), "/sys/devices/virtual/kfd/kfd/topology/nodes/%u/properties", node);
-    FILE *properties = fopen(text, "re");
-    if (!properties)
-        return -1;
-    while (fgets(text, sizeof(text), properties))
-        if (strncmp(text, key, strlen(key)) == 0)
-            version = strtol(text + strlen(key), NULL, 10);
-    fclose(properties);
-    return version;
-}
-
 bool rocr_explain_unknown_target(void)
 {
     /* With this set, ROCr takes every GPU for the target that it names. */
     if (getenv("HSA_OVERRIDE_GFX_VERSION"))
         return false;
 
+    /* The driver's number for a target is 110501 for gfx1151, say, and 0 for a CPU. */
     long version;
-    for (unsigned node = 0; (version = node_target(node)) >= 0; node++) {
+    for (unsigned node = 0; (version = topology_number(node, "properties", "gfx_target_version ")) >= 0; node++) {
         char isa[64];
         Dl_info rocr = {.dli_fname = "libhsa-runtime64.so.1"};
 

@@ -1,6 +1,8 @@
 #include "hsa_backend/sdma.h"
 
 #include "hsa_backend/rocr.h"
+#include "hsa_backend/topology.h"
+#include "util/options.h"
 
 /* Far fewer than a ring holds. ROCr waits for room in a full one, and every other stream's copy would wait with it. */
 enum {
@@ -28,6 +30,17 @@ static bool suits_rectangle(struct hb_place place, struct hb_extent extent)
     hsa_pitched_ptr_t side = rectangle_side(place, extent);
     return ((uintptr_t)side.base | side.pitch | side.slice) % sizeof(uint32_t) == 0 &&
            (extent.depth == 1 || side.slice / side.pitch >= extent.height);
+}
+
+bool hb_sdma_available(struct hb_agent *agent)
+{
+    /* ROCr leaves the engines of gfx8 off. */
+    if (unlikely(!agent->engines_known)) {
+        agent->has_engines = !options.dma_off && agent->info.major != 8 &&
+                             topology_number(topology_node(&agent->info), "properties", "num_sdma_engines ") != 0;
+        agent->engines_known = true;
+    }
+    return agent->has_engines;
 }
 
 bool hb_sdma_takes_box(struct hb_place to, struct hb_place from, struct hb_extent extent)

@@ -32,3 +32,9 @@ void hb_sdma_drain(struct hb_agent *agent);
 
 /* Whether an engine can do a pitched copy between the host and a GPU. */
 bool hb_sdma_takes_box(struct hb_place to, struct hb_place from, struct hb_extent extent);
+
+/*
+ * Whether the GPU has engines that ROCr uses. If not, ROCr copies on the queue that also loads code, where a copy that
+ * waits for a blocked stream would hold up all else.
+ */
+bool hb_sdma_available(struct hb_agent *agent);

@@ -151,8 +151,8 @@ COLD static hipError_t copy_by_rocr(struct stream *stream, const struct place *t
 
 static bool engine_is_quicker(const struct place *to, const struct place *from, size_t size)
 {
-    /* With its engines off, ROCr copies on the queue that also loads code, and a blocked stream would stop that. */
-    if (size <= KERNEL_COPY_MAX || to->owner == from->owner || options.dma_off)
+    if (size <= KERNEL_COPY_MAX || to->owner == from->owner ||
+        !hb_sdma_available((from->owner ? from : to)->owner->agent))
         return false;
     if (!to->owner || !from->owner) {
         /* Mapped memory may be open to other GPUs and not to its own. */
