@@ -2,8 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -60,9 +58,6 @@ struct monitor_request {
 #define OPEN_MONITOR _IOWR('K', 0x1f, struct monitor_request)
 #define CREATE_EVENT _IOWR('K', 0x08, struct create_request)
 #define WAIT_EVENTS _IOWR('K', 0x0c, struct wait_request)
-
-enum {
-};
 
 /* Constant once the thread runs. */
 static struct {
