@@ -43,9 +43,11 @@ static void make_mistake(const char *word)
     int *memory = allocate(); // make_mistake
     void *arguments[] = {&memory};
 
-    if (strcmp(word, "overrun") == 0)
+    if (strcmp(word, "overrun") == 0) {
         overrun<<<1, 4>>>(memory); // launch
-    else if (strcmp(word, "stray") == 0)
+        (void)hipGetLastError();   // This keeps the optimizer from merging the launch with those below.
+    }
+    if (strcmp(word, "stray") == 0)
         space::stray<<<1, 1>>>(memory);
     else if (strcmp(word, "library") == 0)
         launch_from_library(reinterpret_cast<const void *>(overrun), arguments);

@@ -168,6 +168,26 @@ class Reports(unittest.TestCase):
                 rules = f"kind: *-race\n\nkind: out-of-bounds\n{condition}\n".encode()
                 self.assertEqual(self.suppress(rules, "overrun", "stray", status=1), shown)
 
+    def test_a_finding_has_its_device_and_launch(self):
+        self.check("--gpus", "2", words=["second-gpu", "overrun"])
+        (finding,) = self.json["findings"]
+        place = finding["places"][0]
+        self.assertEqual(lines(place["host_stack"]), [line("launch"), line("main")])
+        self.assertEqual((place["device"], finding["memory"]["device"]), (1, 1))
+        self.assertRegex(
+            self.messages, f"of device 1\n(.*\n)*    launched by hip.* at .*program.hip:{line('launch')}\n"
+        )
+
+    def test_filters_and_rules_for_a_library(self):
+        words = ["library", "stray"]
+        self.assertEqual(self.check("--only-library", "liblauncher.so", words=words), [OVERRUN])
+        self.assertEqual(self.check("--skip-library", "liblauncher", words=words), [STRAY])
+        self.assertEqual(self.suppress(b"kind: *\ncall: hipLaunch*\nkernel: overrun", *words, status=1), [STRAY])
+
+    def test_a_rule_for_a_library_leaves_the_same_line_shown_for_the_program(self):
+        self.assertEqual(self.suppress(b"kind: *\nlibrary: launcher\n", "library", "overrun", status=1), [OVERRUN])
+        self.assertEqual(self.json["summary"], {"errors": 1, "warnings": 0, "suppressed": 1, "filtered": 0})
+
     def test_rules_as_people_save_them(self):
         for text in (
             b'\xef\xbb\xbfKind : Out-Of-Bounds \r\n\t# caf\xe9\r\n\tKERNEL = "overrun"  # why\r\n\r\n',

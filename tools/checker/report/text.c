@@ -41,7 +41,7 @@ static void add_position(FILE *out, const struct frame *frame)
     if (frame->file && frame->line)
         add(out, "at %s:%u", frame->file, frame->line);
     else if (frame->file)
-        add(out, "at %s", frame->file);
+        add(out, "at %s, in code that the optimizer merged from several lines", frame->file);
     else if (frame->binary)
         add(out, "at %s+%#" PRIx64, frame->binary, frame->offset);
     else
