@@ -180,6 +180,16 @@ class Sessions(Case):
             arguments=["wild"],
         )
 
+    def test_stops_in_a_hang(self):
+        self.session(
+            ("run", "error: hang", r"waits \(flag=", r"thread \(3,0,0\)"),
+            ("print own", value(3)),
+            "set var *flag = 1",
+            ("continue", "results 0 0"),
+            flags=["--check"],
+            arguments=["waits"],
+        )
+
     def test_halt(self):
         self.session(
             ("gpu thread 1", "not stopped in a kernel"),

@@ -1,8 +1,10 @@
+subdir('hang')
 subdir('host')
 subdir('report')
 
 check_lib = shared_module(
   'hip-check',
+  hang_sources,
   host_sources,
   report_sources,
   files(

@@ -37,6 +37,7 @@ vgpu_lib = shared_module(
     'gpu/service.c',
     'gpu/signals.c',
     'gpu/slice.c',
+    'gpu/standstill.c',
     'kfd/allocation.c',
     'kfd/driver.c',
     'kfd/drm.c',

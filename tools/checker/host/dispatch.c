@@ -81,6 +81,13 @@ struct operation *dispatch_begin(uint64_t queue_address, uint64_t index, const c
     return operation_hold(operation);
 }
 
+const struct operation *dispatch_find(uint64_t queue_address, uint64_t index)
+{
+    const struct claim *claim = queue_at(queue_address)->oldest;
+
+    return claim && claim->first <= index && index < claim->end ? claim->operation : NULL;
+}
+
 void dispatch_end(struct operation *operation)
 {
     if (operation && operation->ending == ENDS_WHEN_TOLD)

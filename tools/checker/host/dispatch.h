@@ -12,6 +12,8 @@ void dispatch_claim(uint64_t queue_address, uint64_t index, uint64_t count, stru
  * checked. Gives a reference to its operation, or NULL if there is none to follow.
  */
 struct operation *dispatch_begin(uint64_t queue_address, uint64_t index, const char *kernel);
+/* The operation of a running kernel, or NULL once a later packet of its queue has started. It gives no reference. */
+const struct operation *dispatch_find(uint64_t queue_address, uint64_t index);
 /* Takes over the reference. `operation` may be NULL. */
 void dispatch_end(struct operation *operation);
 

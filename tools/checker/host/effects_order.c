@@ -1,4 +1,5 @@
 /* Streams, events, waits, host functions and launches. */
+#include "checker/hang/threads.h"
 #include "checker/host/effects.h"
 #include "checker/host/thread.h"
 #include "checker/host/x86.h"
@@ -112,10 +113,12 @@ static void run_callback(hipStream_t stream, hipError_t status, void *context)
 
     thread_state.in_host_function = true;
     thread_state.used_watched_page = false;
+    hang_host_function(true);
     if (function->plain)
         function->plain(function->data);
     else
         function->with_status(stream, status, function->data);
+    hang_host_function(false);
     thread_state.in_host_function = false;
 
     /* Programs mostly use one function again and again, and the walk through its code is the dearest step here. */

@@ -1,5 +1,6 @@
 /* The checker's observer of the HIP runtime, and what it does as the process starts, forks and exits. */
 #include "checker/device/written.h"
+#include "checker/hang/threads.h"
 #include "checker/host/dispatch.h"
 #include "checker/host/effects.h"
 #include "checker/host/host_access.h"
@@ -72,6 +73,7 @@ static uintptr_t enter(const struct observed_call *observed)
     *call =
         (struct call){current_call, observed->name, observed->runtime, .kind = effect->kind, .handle = effect->stream};
     thread_state.calls++;
+    hang_call_begins(observed->name, effect);
     if (call->runtime && (handling->begin || handling->end)) {
         if (call->runtime->get_device(&call->device) != hipSuccess || !is_device(call->device))
             call->device = 0;
@@ -205,6 +207,7 @@ static void leave(const struct observed_call *observed, uintptr_t entered)
         unread_note_answer(result);
     else if (result != hipSuccess && call->kind != EFFECT_QUERY && call->runtime)
         unread_note_failure(call->name, result, call->runtime->error_name(result));
+    hang_call_ends();
     thread_state.calls--;
     current_call = call->outer;
     free((void *)call->work);

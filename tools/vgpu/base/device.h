@@ -55,6 +55,7 @@ struct vgpu {
     bool retries_faults; /* XNACK: the GPUs reach whatever memory the process can. */
     bool eviction_due;   /* A queue has stopped, and the scheduler has yet to end its dispatches. */
     uint64_t random_state;
+    struct isa_proof *proof; /* Set while gpu/standstill.c tries one. Slices read it. */
     uint64_t page_table_generation;
 };
 

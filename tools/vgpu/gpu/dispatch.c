@@ -257,6 +257,30 @@ bool dispatch_start_group(struct dispatch *dispatch, struct workgroup *group)
     return true;
 }
 
+static uint32_t whole_reserve(const struct gpu *gpu)
+{
+    return (gpu->settings->most_compute_units / gpu->chip->cus_per_unit) - gpu_unit_count(gpu);
+}
+
+bool dispatch_make_room(const struct dispatch *dispatch)
+{
+    struct gpu *gpu = dispatch->packet->queue->gpu;
+
+    if (dispatch->groups_started == dispatch->group_count)
+        return false;
+    gpu->reserve_units = whole_reserve(gpu);
+    return find_place(dispatch, &(struct workgroup){0});
+}
+
+uint32_t dispatch_withheld_card(const struct dispatch *dispatch)
+{
+    const struct gpu *gpu = dispatch->packet->queue->gpu;
+    uint32_t usable = dispatch->scratch_waves ? gpu->settings->compute_units : gpu->settings->most_compute_units;
+    bool is_whole_card = gpu->settings->dies == gpu->chip->dies;
+
+    return is_whole_card && usable < gpu->chip->compute_units ? gpu->chip->compute_units : 0;
+}
+
 void dispatch_note_slice(const struct workgroup *group)
 {
     struct gpu *gpu = group->dispatch->packet->queue->gpu;
@@ -265,8 +289,7 @@ void dispatch_note_slice(const struct workgroup *group)
     if (++gpu->slices_without_end < (uint64_t)STALLED_SLICES * gpu->resident_groups)
         return;
     gpu->slices_without_end = 0;
-    gpu->reserve_units = minimum(shown + (2 * gpu->reserve_units),
-                                 (gpu->settings->most_compute_units / gpu->chip->cus_per_unit) - shown);
+    gpu->reserve_units = minimum(shown + (2 * gpu->reserve_units), whole_reserve(gpu));
 }
 
 void dispatch_end_group(struct workgroup *group)

@@ -51,4 +51,8 @@ bool dispatch_start_group(struct dispatch *dispatch, struct workgroup *group);
  * compute units that it keeps in reserve.
  */
 void dispatch_note_slice(const struct workgroup *group);
+/* Call it when no resident workgroup can end. It opens the whole reserve, and returns whether another can start. */
+bool dispatch_make_room(const struct dispatch *dispatch);
+/* The compute units of the real card, if the dispatch cannot use as many. Otherwise 0. */
+uint32_t dispatch_withheld_card(const struct dispatch *dispatch);
 void dispatch_end_group(struct workgroup *group);

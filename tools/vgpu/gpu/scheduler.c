@@ -43,6 +43,7 @@ static struct scheduler {
     uint64_t kernels_started;
     bool last_group_goes_on;
 
+    struct sched_counts counts;
     uint64_t serviced_at;
     uint64_t active_at;
     uint64_t idle_at;
@@ -195,6 +196,7 @@ static struct workgroup *pick_group(void)
 
 static void note_progress(uint64_t now)
 {
+    scheduler.counts.progress++;
     scheduler.active_at = now;
     scheduler.stalled_for = 0;
     scheduler.waiting_slices = 0;
@@ -206,6 +208,7 @@ static struct queue_survey service_queues(uint64_t now)
     uint64_t patience = vgpu.settings.watchdog_seconds * NANOSECONDS_PER_SECOND;
 
     scheduler.serviced_at = now;
+    scheduler.counts.passes++;
     struct queue_survey survey = service_all_queues(now, elapsed, add_dispatch);
     if (vgpu.eviction_due)
         sched_evict_stopped();
@@ -385,6 +388,21 @@ void sched_resume(void)
         return;
     if (!scheduler.has_poller)
         pthread_cond_signal(&scheduler.work);
+}
+
+struct sched_counts sched_counts(void)
+{
+    return scheduler.counts;
+}
+
+struct dispatch *sched_first_dispatch(void)
+{
+    return scheduler.dispatches;
+}
+
+const struct workgroup *sched_first_group(void)
+{
+    return scheduler.ready;
 }
 
 void sched_forget_all(void)

@@ -15,6 +15,16 @@ void sched_wake(void);
 void sched_pause(void);
 void sched_resume(void);
 
+struct sched_counts {
+    uint64_t passes;   /* Over the queues. */
+    uint64_t progress; /* How often a packet has arrived, started or ended, or a workgroup has ended. */
+};
+
+struct sched_counts sched_counts(void);
+/* The running dispatches, newest first, and their resident workgroups. The second list is whole only during a pause. */
+struct dispatch *sched_first_dispatch(void);
+const struct workgroup *sched_first_group(void);
+
 /* Ends the dispatches of queues that have stopped, without completing them. */
 void sched_evict_stopped(void);
 void sched_forget_all(void);

@@ -226,6 +226,12 @@ const char *sdma_packet_type(const struct packet *packet)
     return operation ? operation->name : "unknown";
 }
 
+uint64_t sdma_polled_address(const struct packet *packet)
+{
+    const struct operation *operation = find_operation(packet->body.words[0]);
+    return operation && operation->run == poll_memory ? quad_at(packet, 1) : 0;
+}
+
 static void take_in(struct packet *packet, const struct operation *operation)
 {
     const uint32_t *words = packet->body.words;

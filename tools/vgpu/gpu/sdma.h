@@ -7,3 +7,5 @@
 bool sdma_look_ahead(struct queue *queue);
 bool sdma_advance(struct queue *queue);
 const char *sdma_packet_type(const struct packet *packet);
+/* The word that a packet waits for, or 0 if it is no wait. */
+uint64_t sdma_polled_address(const struct packet *packet);

@@ -8,7 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static bool has_work(const struct queue *queue)
+bool service_has_work(const struct queue *queue)
 {
     return !queue_is_stopped(queue) && !queue->suspended &&
            (queue->running || queue_write_index(queue) != queue->launched);
@@ -26,7 +26,7 @@ struct queue_survey service_all_queues(uint64_t now, uint64_t elapsed, dispatch_
     for (struct queue *queue = queue_first(); queue; queue = queue->next) {
         if (queue->first && !queue->suspended && now >= queue->held_until)
             survey.progressed |= queue->is_sdma ? sdma_advance(queue) : cp_advance(queue, elapsed, start);
-        survey.has_work |= has_work(queue);
+        survey.has_work |= service_has_work(queue);
     }
     return survey;
 }
@@ -55,7 +55,7 @@ void service_report_deadlock(void)
     size_t size = 0;
     FILE *stream = require_memory(open_memstream(&heads, &size));
     for (const struct queue *queue = queue_first(); queue; queue = queue->next) {
-        if (has_work(queue))
+        if (service_has_work(queue))
             describe_head(stream, queue);
     }
     fclose(stream);

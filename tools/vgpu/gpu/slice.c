@@ -3,6 +3,7 @@
 #include "base/report.h"
 #include "gpu/gws.h"
 #include "gpu/interrupt.h"
+#include "isa/spin/proof.h"
 #include "memory/cache.h"
 #include "memory/vm.h"
 
@@ -79,7 +80,10 @@ static enum isa_gws_result global_wave_sync(void *context, enum isa_gws_operatio
 static bool observe_access(void *context, const struct isa_access *access)
 {
     const struct slice_runner *runner = context;
-    observers_access(runner->group->observed, access, &runner->host);
+    if (runner->host.proof)
+        isa_proof_note_access(runner->host.proof, access);
+    if (runner->group->observed)
+        observers_access(runner->group->observed, access, &runner->host);
     return true;
 }
 
@@ -107,7 +111,8 @@ static struct isa_executor *prepare(struct slice_runner *runner, struct workgrou
         .context = runner,
         .translate = translate,
         .resolve = cache_is_modelled() ? resolve : NULL,
-        .observe_access = observed ? observe_access : NULL,
+        .proof = vgpu.proof,
+        .observe_access = observed || vgpu.proof ? observe_access : NULL,
         .observe_event = observe_event,
         .observe_step = observed && observers_want_instructions(group->observed) ? observe_step : NULL,
         .send_message = send_message,

@@ -30,6 +30,7 @@ bool isa_find_target(const char *name, enum isa_target *target);
 struct isa_code;
 struct isa_dispatch;
 struct isa_executor;
+struct isa_proof;
 
 /* ---- What the interpreter asks of its caller ---- */
 
@@ -64,6 +65,7 @@ enum isa_gws_result {
 /* Callbacks run on the thread that is in isa_group_run(). All but `translate` may be NULL. */
 struct isa_host {
     void *context;
+    struct isa_proof *proof; /* NULL unless one is being tried: see spin/proof.h. */
 
     /* False is a memory fault. The answer is kept until isa_executor_flush_tlb(), apart for reads and writes. */
     bool (*translate)(void *context, uint64_t address, enum isa_access_kind kind, struct isa_mapping *mapping);

@@ -7,6 +7,7 @@
  */
 #include "code.h"
 #include "memory/memory.h"
+#include "spin/step.h"
 #include "waits.h"
 #include "watch/step.h"
 
@@ -57,6 +58,16 @@ ISA_INLINE struct instruction *successor(struct wave *wave, struct instruction *
                                              : follow(wave, &instruction->next, instruction->pc + instruction->length);
 }
 
+/* NULL when the wave's instructions need nothing but their own handlers. */
+ISA_INLINE instruction_handler *careful_handler(const struct wave *wave)
+{
+    if (wave->executor->host->proof)
+        return isa_run_proving;
+    if (wave->watch)
+        return isa_run_watched;
+    return wave->waits ? isa_run_checking_waits : NULL;
+}
+
 /* Runs until an event, or until the wave is as far ahead of the slowest as it may get. Returns how many it ran. */
 ISA_INLINE uint64_t run_wave(struct wave *wave, uint64_t slowest, bool is_plain)
 {
@@ -68,7 +79,7 @@ ISA_INLINE uint64_t run_wave(struct wave *wave, uint64_t slowest, bool is_plain)
         instruction = isa_code_find(wave, wave->group->dispatch->entry);
     while (instruction && lead <= instruction->max_lead) {
         wave->instruction = instruction;
-        (is_plain ? instruction->run : wave->watch ? isa_run_watched : isa_run_checking_waits)(wave, instruction);
+        (is_plain ? instruction->run : careful_handler(wave))(wave, instruction);
         lead++;
         if (__builtin_expect(wave->event == WAVE_RUNNING, 1)) {
             instruction = successor(wave, instruction);
@@ -155,7 +166,7 @@ static bool run_round(struct isa_group *group, struct isa_executor *executor)
 
         wave->executor = executor;
         executor->wave_instructions +=
-            wave->waits || wave->watch ? run_wave(wave, group->clock, false) : run_wave(wave, group->clock, true);
+            careful_handler(wave) ? run_wave(wave, group->clock, false) : run_wave(wave, group->clock, true);
         if (wave->event == WAVE_FAULTED)
             return false;
         settle_barrier(wave);

@@ -45,6 +45,7 @@ enum wave_event {
     WAVE_FAULTED,
 };
 
+struct attempt;
 struct waits;
 struct watch;
 
@@ -65,8 +66,10 @@ struct wave {
     uint64_t scratch_base;
     uint64_t flat_scratch; /* Unused with SCRATCH_IN_SGPRS. */
     uint64_t gws_ticket;
-    struct waits *waits;    /* NULL unless the launch checks them. */
-    struct watch *watch;    /* NULL unless the group is watched. */
+    struct waits *waits;     /* NULL unless the launch checks them. */
+    struct watch *watch;     /* NULL unless the group is watched. */
+    struct attempt *attempt; /* Belongs to the proof with this number, which may have ended. */
+    uint64_t proof_number;
     bool signalled_barrier; /* It counts in the group's `barrier_signals`. */
     bool barrier_completed; /* Since it last waited for that. */
     bool has_matrix_scales;

@@ -1,0 +1,1 @@
+hang_sources = files('interrupt.c', 'monitor.c', 'picture.c', 'threads.c')
