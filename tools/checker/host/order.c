@@ -30,6 +30,7 @@ struct slot {
 struct edge {
     struct operation *from, *to;
     struct list in_link, out_link;
+    uint64_t kept_in; /* the last settling that has left it in place */
 };
 
 static struct slot *slots;
@@ -41,6 +42,7 @@ static struct clock *glimpsed;
 static _Atomic uint64_t last_serial;
 static struct list unfinished = LIST_INITIALIZER(unfinished); /* oldest first; each has a reference */
 static _Atomic uint64_t oldest_unfinished_serial;
+static uint64_t settling; /* counts the calls of settle_all_before() */
 
 /* The latest operations that heard something after they had been heard themselves. */
 static struct operation *relays[MAX_RELAYS];
@@ -249,6 +251,7 @@ struct operation *operation_create(struct lane *lane, const struct label *label)
     operation->host_at_call = clock_hold(host_clock);
     operation->label = label ? *label : (struct label){0};
     operation->lane = lane_hold(lane);
+    operation->thread = pthread_self();
     operation->is_open = true;
     operation->references = 2;
     list_init(&operation->edges_in);
@@ -386,49 +389,77 @@ void operation_add_duty(struct operation *operation, struct duty *duty)
 }
 
 /*
- * Removes one edge to an operation that is seen to run, or gives the earlier operation whose own edges must go first.
- *
- * Two threads' calls can reach the checker in one order and the runtime in the other. An earlier operation that is
- * still open, or whose end has not been seen, has been overtaken in that way. It keeps its other edges and is left to
- * finish.
+ * Two threads' calls can reach the checker in one order and the runtime in the other. So when an operation is seen to
+ * run, an earlier one may be unfinished although the checker would have seen its end. That one has been overtaken, and
+ * so has what its own thread queued after it. They count as coming before, take no part in races, and finish later.
  */
-static struct operation *settle_edge(struct edge *edge)
+static void overtake(struct operation *operation, pthread_t thread)
+{
+    if (!operation->started)
+        give_moment(operation);
+    operation->unchecked = true;
+    operation->overtaken_in = settling;
+    operation->overtaken_thread = thread;
+}
+
+/* Deals with one edge on the way to `running`, or gives the earlier operation whose own edges must come first. */
+static struct operation *settle_edge(struct edge *edge, const struct operation *running)
 {
     struct operation *earlier = edge->from;
+    struct operation *later = edge->to;
 
     if (earlier->is_open) {
-        edge->to->order_unknown = true;
+        later->order_unknown = true;
         pass_on(edge);
-    } else if (!list_empty(&earlier->edges_in)) {
-        return earlier;
-    } else if (earlier->ending == ENDS_WHEN_TOLD) {
-        if (!earlier->started)
-            give_moment(earlier);
-        earlier->unchecked = true;
-        pass_on(edge);
-    } else {
-        finish_from(earlier);
+        return NULL;
     }
+    if (earlier->overtaken_in != settling) {
+        if (!list_empty(&earlier->edges_in))
+            return earlier;
+        if (earlier->ending != ENDS_WHEN_TOLD) {
+            finish_from(earlier);
+            return NULL;
+        }
+        overtake(earlier, earlier->thread);
+    }
+
+    pthread_t thread = earlier->overtaken_thread;
+    bool stays_behind =
+        !later->lane || (pthread_equal(later->thread, thread) && !pthread_equal(running->thread, thread));
+    if (later == running || !stays_behind) {
+        pass_on(edge);
+        return NULL;
+    }
+    inherit(later, earlier);
+    later->overtaken_thread = thread;
+    edge->kept_in = settling;
+    list_remove(&edge->in_link);
+    list_append(&later->edges_in, &edge->in_link);
     return NULL;
 }
 
-static void settle_all_before(struct operation *operation)
+static void settle_all_before(struct operation *running)
 {
     static struct operation **stack;
     static size_t capacity;
     size_t depth = 0;
 
-    for (struct operation *deeper = operation; deeper || depth > 0;) {
+    settling++;
+    for (struct operation *deeper = running; deeper || depth > 0;) {
         if (deeper) {
             stack = with_room((void *)stack, depth, &capacity, sizeof(*stack));
             stack[depth++] = operation_hold(deeper);
         }
         struct operation *top = stack[depth - 1];
+        struct edge *edge = list_empty(&top->edges_in) ? NULL : container_of(top->edges_in.next, struct edge, in_link);
         deeper = NULL;
-        if (list_empty(&top->edges_in))
-            operation_release(stack[--depth]);
-        else
-            deeper = settle_edge(container_of(top->edges_in.next, struct edge, in_link));
+        if (edge && edge->kept_in != settling) {
+            deeper = settle_edge(edge, running);
+            continue;
+        }
+        if (edge)
+            overtake(top, top->overtaken_thread);
+        operation_release(stack[--depth]);
     }
 }
 

@@ -87,6 +87,9 @@ struct operation {
     struct duty *duties;
     struct operation *next_ready, *next_awaited;
     bool is_awaited;
+    pthread_t thread; /* that queued it */
+    uint64_t overtaken_in;
+    pthread_t overtaken_thread;
 };
 
 uint64_t next_serial(void);
