@@ -424,6 +424,12 @@ CASE(host_reads_device_memory)
     show(fixed ? value : data[2]); // device_read
 }
 
+CASE(host_reads_file_into_device_memory)
+{
+    ssize_t length = read(open("/dev/zero", O_RDONLY), fixed ? pinned() : zeros(), bytes); // device_file_read
+    TRUE(length == bytes || !fixed);
+}
+
 CASE(host_writes_pool_memory)
 {
     int *data;

@@ -46,6 +46,7 @@ BUGS = {
     "host_writes_through_managed_pointer": [HOST + "writes", at("through_write"), "put_through("],
     "host_reads_file_into_upload": [HOST + "writes", "in read", at("file_read")],
     "host_reads_device_memory": [DEVICE + "read", at("device_read"), "offset 8 of a device allocation", at("fresh")],
+    "host_reads_file_into_device_memory": [DEVICE + "write by a system call", at("device_file_read")],
     "host_writes_pool_memory": [DEVICE + "write", at("pool_write"), "offset 0 of a pool allocation"],
     "kernel_leaves_registered_range": [OUTSIDE + "write", "thread (63,0,0)", "0 bytes past the end of registered"],
     "half_written_buffer_reaches_host": [UNWRITTEN + "128 bytes", at("fetch"), "offset 128 of"],

@@ -27,7 +27,6 @@ struct pending_free {
 /* Kernels reach these without an argument. Each has a reference. */
 static struct allocation **managed_variables;
 static size_t managed_variable_count;
-static bool has_watches;
 
 static struct allocation model_of(const struct call *call, enum allocation_kind kind, const void *pointer, size_t size)
 {
@@ -83,7 +82,6 @@ static struct allocation *insert(const struct call *call, const struct allocatio
         watch_start(allocation);
     else
         fault_hide_from_host(allocation);
-    has_watches |= allocation->watch != NULL;
     return allocation;
 }
 
@@ -441,7 +439,7 @@ static void expect_pointers(struct operation *operation, const void *bytes, size
 
 void expect_kernel_arguments(struct operation *operation, const void *arguments, size_t size)
 {
-    if (!has_watches)
+    if (!watch_any())
         return;
     expect_pointers(operation, arguments, size, true);
     for (size_t i = 0; i < managed_variable_count; i++)

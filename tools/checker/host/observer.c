@@ -166,7 +166,7 @@ static void end_call(struct call *call, bool succeeded)
     struct operation *last = call->graph ? graph_launch_end(call) : NULL;
     if (!last && call->work_count > 0 && call->kind != EFFECT_LAUNCH_MANY)
         last = operation_hold(call->work[call->work_count - 1]);
-    if (last && !last->finished && call->number != followed_count)
+    if (last && call->number != followed_count)
         stream_wait_for(call_stream(call), last);
     operation_release(last);
 
@@ -179,9 +179,10 @@ static void end_call(struct call *call, bool succeeded)
 static void end_wait(struct call *call, bool succeeded)
 {
     checker_lock();
-    operation_close(call->waited);
     if (succeeded)
         host_waited_for(call->waited);
+    else
+        operation_abandon(call->waited);
     operation_release(call->waited);
     checker_unlock();
 }

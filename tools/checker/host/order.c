@@ -305,12 +305,17 @@ void operation_after(struct operation *operation, struct operation *earlier)
     list_append(&earlier->edges_out, &edge->out_link);
 }
 
-static void pass_on(struct edge *edge)
+static void remove_edge(struct edge *edge)
 {
-    inherit(edge->to, edge->from);
     list_remove(&edge->in_link);
     list_remove(&edge->out_link);
     free(edge);
+}
+
+static void pass_on(struct edge *edge)
+{
+    inherit(edge->to, edge->from);
+    remove_edge(edge);
 }
 
 static bool is_ready(const struct operation *operation)
@@ -371,6 +376,13 @@ void operation_close(struct operation *operation)
     operation->is_open = false;
     if (is_ready(operation))
         finish_from(operation);
+}
+
+void operation_abandon(struct operation *marker)
+{
+    while (!list_empty(&marker->edges_in))
+        remove_edge(container_of(marker->edges_in.next, struct edge, in_link));
+    operation_close(marker);
 }
 
 void operation_set_ending(struct operation *operation, enum ending ending)

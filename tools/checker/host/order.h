@@ -103,6 +103,8 @@ struct operation *operation_create(struct lane *lane, const struct label *label)
 /* `earlier` may be NULL. */
 void operation_after(struct operation *operation, struct operation *earlier);
 void operation_close(struct operation *operation);
+/* Ends an open marker that nothing follows, without regard to its edges. A program may ask a million times. */
+void operation_abandon(struct operation *marker);
 struct operation *operation_hold(struct operation *operation);
 void operation_release(struct operation *operation);
 /* Drops the reference in `*place`, and stores a new one. */

@@ -27,6 +27,8 @@ struct system_call {
     const char *name;
     struct allocation **held;
     size_t count, capacity;
+    uint64_t buffer; /* the last one, and what the call does to it */
+    enum direction direction;
 };
 
 static void use_allocation(struct system_call *call, struct allocation *allocation, struct host_access access,
@@ -47,6 +49,8 @@ static void use_buffer(struct system_call *call, uint64_t address, uint64_t size
     uint64_t end = address + smaller(size, UINT64_MAX - address);
     struct host_access access = {.writes = direction == TO_BUFFER, .function = call->name};
 
+    call->buffer = address;
+    call->direction = direction;
     if (checker_lock_is_held || !(address = watch_first_address(address, size)))
         return;
     host_site_capture(&access.site);
@@ -65,7 +69,7 @@ static void use_vector(struct system_call *call, long vector, long count, enum d
 {
     const struct iovec *parts = (const struct iovec *)vector;
 
-    count = parts && count <= UIO_MAXIOV ? count : 0;
+    count = watch_any() && parts && count <= UIO_MAXIOV ? count : 0;
     use_buffer(call, vector, count * sizeof(*parts), EITHER_WAY);
     for (long i = 0; i < count; i++)
         use_buffer(call, (uintptr_t)parts[i].iov_base, parts[i].iov_len, direction);
@@ -75,7 +79,7 @@ static void use_message(struct system_call *call, long address, enum direction d
 {
     const struct msghdr *message = (const struct msghdr *)address;
 
-    if (message)
+    if (watch_any() && message)
         use_vector(call, (long)message->msg_iov, (long)message->msg_iovlen, direction);
 }
 
@@ -97,20 +101,38 @@ static void use_numbered(struct system_call *call, long number, long a, long b, 
         use_any(call, a, b, c, d, e, f);
 }
 
-static void end_call(struct system_call *call)
+/* The host's mapping of device memory is always protected. */
+static void explain_bad_address(const struct system_call *call)
 {
-    if (!call->held)
-        return;
+    struct report report = {.kind = REPORT_HOST_ACCESS, .at = {.call = call->name}};
 
-    int saved_errno = errno;
     checker_lock();
-    for (size_t i = 0; i < call->count; i++) {
-        call->held[i]->watch->system_calls--;
-        allocation_release(call->held[i]);
+    const struct allocation *allocation = allocation_find(call->buffer);
+    if (allocation && allocation->hidden_from_host) {
+        host_site_capture(&report.at.site);
+        allocation_memory_at(allocation, call->buffer, 1, &report.memory);
+        report_file(&report, "%s by a system call", call->direction == TO_BUFFER ? "write" : "read");
     }
     checker_unlock();
-    free((void *)call->held);
-    errno = saved_errno;
+}
+
+/* errno was 0 as the library's function began. */
+static void end_call(struct system_call *call, int errno_before)
+{
+    int error = errno ? errno : errno_before;
+
+    if (errno == EFAULT && call->direction != EITHER_WAY && !checker_lock_is_held)
+        explain_bad_address(call);
+    if (call->held) {
+        checker_lock();
+        for (size_t i = 0; i < call->count; i++) {
+            call->held[i]->watch->system_calls--;
+            allocation_release(call->held[i]);
+        }
+        checker_unlock();
+        free((void *)call->held);
+    }
+    errno = error;
 }
 
 /* The constructor finds the library's function early, since the first call may come under a lock or in a handler. */
@@ -124,9 +146,12 @@ static void end_call(struct system_call *call)
     long checked_##function(long a, long b, long c, long d, long e, long f, long g)                                    \
     {                                                                                                                  \
         struct system_call *call = &(struct system_call){.name = #function};                                           \
+        int errno_before = errno;                                                                                      \
+        library_function *real = (library_function *)next_definition(&next_##function, #function);                     \
         use;                                                                                                           \
-        long result = ((library_function *)next_definition(&next_##function, #function))(a, b, c, d, e, f, g);         \
-        end_call(call);                                                                                                \
+        errno = 0;                                                                                                     \
+        long result = real(a, b, c, d, e, f, g);                                                                       \
+        end_call(call, errno_before);                                                                                  \
         return result;                                                                                                 \
     }
 

@@ -12,6 +12,13 @@
 static _Atomic(_Atomic uint64_t *) page_map[ADDRESS_END / PAGE_BYTES / BLOCK_PAGES];
 static struct list suspended = LIST_INITIALIZER(suspended);
 
+static atomic_bool has_watched;
+
+bool watch_any(void)
+{
+    return atomic_load_explicit(&has_watched, memory_order_relaxed);
+}
+
 static void mark_in_map(const struct watch *watch, bool watched)
 {
     for (uint64_t page = watch->start / PAGE_BYTES; page < (watch->start / PAGE_BYTES) + watch->page_count; page++) {
@@ -52,6 +59,7 @@ void watch_start(struct allocation *allocation)
     watch->pages = new_sparse(watch->page_count * sizeof(*watch->pages));
     list_init(&watch->link);
     mark_in_map(watch, true);
+    has_watched = true;
 }
 
 struct watch_page *watch_page_at(const struct allocation *allocation, uint64_t offset)

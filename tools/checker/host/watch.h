@@ -35,6 +35,8 @@ void watch_start(struct allocation *allocation);
 void watch_stop(struct allocation *allocation);
 void watch_free(struct allocation *allocation);
 
+/* Whether the process has ever had a watched page. No lock. */
+bool watch_any(void);
 /* The first address in a range that lies in a watched page, or 0. No lock. */
 uint64_t watch_first_address(uint64_t address, uint64_t size);
 /* NULL for an offset that is in no watched page. */
