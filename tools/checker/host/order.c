@@ -7,6 +7,8 @@
 
 #define NO_SLOT UINT32_MAX
 #define MAX_RELAYS 256
+/* After this many, the end of an operation is taken to have passed unseen, as under hip-run --no-execute. */
+#define MOST_OVERTAKINGS 64
 
 struct lane {
     unsigned references;
@@ -428,7 +430,7 @@ static struct operation *settle_edge(struct edge *edge, const struct operation *
     if (earlier->overtaken_in != settling) {
         if (!list_empty(&earlier->edges_in))
             return earlier;
-        if (earlier->ending != ENDS_WHEN_TOLD) {
+        if (earlier->ending != ENDS_WHEN_TOLD || ++earlier->times_overtaken > MOST_OVERTAKINGS) {
             finish_from(earlier);
             return NULL;
         }

@@ -88,6 +88,7 @@ struct operation {
     struct operation *next_ready, *next_awaited;
     bool is_awaited;
     pthread_t thread; /* that queued it */
+    unsigned times_overtaken;
     uint64_t overtaken_in;
     pthread_t overtaken_thread;
 };
