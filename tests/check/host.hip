@@ -78,7 +78,7 @@ __global__ void put_and_tell(int *out, volatile int *flag)
     for (int i = 0; i < count; i++)
         out[i] = 7;
     __threadfence_system();
-    atomicExch((int *)flag, 1);
+    *flag = 1;
 }
 
 __global__ void get_when_told(int *out, const int *in, volatile int *flag)

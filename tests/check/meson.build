@@ -37,3 +37,18 @@ foreach level, run : {'O3': [[], []], 'O0': [['--arch', 'gfx1030'], ['long']]}
     timeout: 120,
   )
 endforeach
+
+foreach level : ['O3', 'O0']
+  objects = hip_objects.process('in_kernels.hip', extra_args: ['-g', example_flags, '-' + level])
+  program = executable('in-kernels-' + level, objects, dependencies: example_dep, build_by_default: level == 'O3')
+  foreach target : ['gfx90a', 'gfx1030']
+    test(
+      'check-in-kernels-@0@-@1@'.format(level, target),
+      find_program('python3'),
+      args: [files('test_in_kernels.py'), program, launch.full_path(), '--virtual', '--arch', target],
+      depends: launch_depends,
+      suite: ['virtual', level == 'O3' and target == 'gfx90a' ? [] : 'long'],
+      timeout: 120,
+    )
+  endforeach
+endforeach

@@ -42,7 +42,7 @@ __global__ void reverse_shared(int *out, bool barrier)
 __global__ void elect_shared(int *out, unsigned writers)
 {
     __shared__ volatile int winner;
-    if (threadIdx.x < writers)
+    if (threadIdx.x % 64 == 0 && threadIdx.x < writers)
         winner = threadIdx.x; // elect
     __syncthreads();
     out[threadIdx.x] = winner;
@@ -168,9 +168,17 @@ static void write_past_most_of_the_card()
 
 // ---- Never written ----
 
+static void download(const int *memory, int count)
+{
+    static int results[64];
+    OK(hipMemcpy(results, memory, count * sizeof(int), hipMemcpyDeviceToHost));
+}
+
 static void read_fresh()
 {
-    add_shifted<<<1, 64>>>(fresh(64), fixed ? zeroed(64) : fresh(64), 64, 0);
+    int *out = fresh(64);
+    add_shifted<<<1, 64>>>(out, fixed ? zeroed(64) : fresh(64), 64, 0);
+    download(out, 64);
 }
 
 static void upload_too_short()
@@ -178,12 +186,16 @@ static void upload_too_short()
     static const int source[64] = {};
     int *memory = fresh(64);
     OK(hipMemcpy(memory, source, fixed ? sizeof(source) : 64, hipMemcpyHostToDevice));
-    add_shifted<<<1, 64>>>(fresh(64), memory, 64, 0);
+    int *out = fresh(64);
+    add_shifted<<<1, 64>>>(out, memory, 64, 0);
+    download(out, 64);
 }
 
 static void counter_not_cleared()
 {
-    count_threads<<<1, 64>>>(reinterpret_cast<unsigned *>(fixed ? zeroed(1) : fresh(1)));
+    int *counter = fixed ? zeroed(1) : fresh(1);
+    count_threads<<<1, 64>>>(reinterpret_cast<unsigned *>(counter));
+    download(counter, 1);
 }
 
 // ---- Shared memory ----

@@ -17,7 +17,7 @@ def at(mark):
 
 
 OUTSIDE, FREED = "error: out-of-bounds access: ", "error: use after free: "
-UNWRITTEN, STREAMS = "error: uninitialized memory: ", "error: race between streams: "
+UNWRITTEN, STREAMS = "error: uninitialized memory: *comes from the ", "error: race between streams: "
 SHARED_RACE, SHARED_RANGE = "error: race in shared memory: ", "error: out-of-bounds access to shared memory: "
 
 # Patterns that the report must hold. Threads, offsets and sizes follow from the source.

@@ -1,23 +1,17 @@
+subdir('device')
 subdir('hang')
 subdir('host')
 subdir('report')
 
 check_lib = shared_module(
   'hip-check',
+  device_sources,
   hang_sources,
   host_sources,
   report_sources,
-  files(
-    'base.c',
-    'code.c',
-    'device/written.c',
-    'debugger.c',
-    'global.c',
-    'kernel.c',
-    'lds.c',
-    'report.c',
-    'rocr.c',
-  ),
+  files('base.c', 'debugger.c', 'rocr.c', 'shadow/origin.c', 'shadow/written.c'),
+  # The loops over lanes and words need more than the cheapest kind of vectorizing.
+  c_args: cc.get_supported_arguments('-ftree-vectorize', '-fvect-cost-model=dynamic'),
   include_directories: [include_directories('..', '../vgpu'), hip_include, src_include],
   dependencies: [threads_dep, dl_dep, elf_dep, dependency('libdw'), json_dep, zydis_dep],
   gnu_symbol_visibility: 'hidden',

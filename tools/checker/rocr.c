@@ -2,7 +2,7 @@
 #include <dlfcn.h>
 #include <hsa/hsa_ext_amd.h>
 
-#include "checker/code.h"
+#include "checker/device/code.h"
 #include "checker/host/allocation.h"
 #include "checker/report/rocr.h"
 #include "checker/report/status.h"

@@ -76,7 +76,7 @@ struct Heap {
         return reinterpret_cast<HeapBlock *>(slab + slab_left);
     }
 
-    __device__ __attribute__((noinline)) void *allocate(size_t size)
+    LIBHIP_DEVICE void *allocate(size_t size)
     {
         if (size == 0 || size > SIZE_MAX / 4)
             return nullptr;
@@ -93,7 +93,7 @@ struct Heap {
         return block + 1;
     }
 
-    __device__ __attribute__((noinline)) void release(void *pointer)
+    LIBHIP_DEVICE void release(void *pointer)
     {
         if (!pointer)
             return;
@@ -108,17 +108,37 @@ struct Heap {
         });
     }
 };
+
+/* Debugging tools follow the heap by the calls of these two, and take the argument from its usual registers. */
+__device__ inline __attribute__((noinline)) void *heap_allocate(size_t size)
+{
+    return Heap::instance().allocate(size);
+}
+
+__device__ inline __attribute__((noinline)) void heap_release(void *pointer)
+{
+    Heap::instance().release(pointer);
+}
+
+/* Keeps the compiler from building a constant argument into the function, which would then not be passed. */
+template <class T> LIBHIP_DEVICE T in_register(T value)
+{
+#ifdef __HIP_DEVICE_COMPILE__
+    asm("" : "+v"(value));
+#endif
+    return value;
+}
 } // namespace libhip
 
 /* Gives null for a size of 0, and when the device has no memory left. Blocks are aligned to 16 bytes. */
 extern "C" __device__ inline void *malloc(size_t size)
 {
-    return libhip::Heap::instance().allocate(size);
+    return libhip::heap_allocate(libhip::in_register(size));
 }
 
 extern "C" __device__ inline void free(void *pointer)
 {
-    libhip::Heap::instance().release(pointer);
+    libhip::heap_release(libhip::in_register(pointer));
 }
 
 /* The virtual table of an abstract class refers to this function, so a kernel with such a class needs it to link. */

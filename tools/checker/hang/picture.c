@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "checker/code.h"
+#include "checker/device/code.h"
 #include "checker/host/dispatch.h"
 #include "checker/report/device_code.h"
 #include "checker/report/report.h"

@@ -2,12 +2,12 @@
 #include <string.h>
 
 #include "base/observer.h"
-#include "checker/device/written.h"
 #include "checker/host/effects.h"
 #include "checker/host/fault.h"
 #include "checker/host/host_access.h"
 #include "checker/host/transfer.h"
 #include "checker/host/watch.h"
+#include "checker/shadow/written.h"
 #include "util/macros.h"
 
 /* A pool packs its allocations, so the checker asks for this much more to leave a gap. Others lie between guard pages.

@@ -1,5 +1,4 @@
 /* The checker's observer of the HIP runtime, and what it does as the process starts, forks and exits. */
-#include "checker/device/written.h"
 #include "checker/hang/threads.h"
 #include "checker/host/dispatch.h"
 #include "checker/host/effects.h"
@@ -7,6 +6,7 @@
 #include "checker/host/thread.h"
 #include "checker/host/unread.h"
 #include "checker/host/watch.h"
+#include "checker/shadow/written.h"
 
 enum {
     ON_STREAM = 1, /* it is not followed while its stream is capturing */

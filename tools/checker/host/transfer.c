@@ -2,9 +2,10 @@
 
 #include <inttypes.h>
 
-#include "checker/device/written.h"
 #include "checker/host/host_access.h"
 #include "checker/host/watch.h"
+#include "checker/shadow/origin.h"
+#include "checker/shadow/written.h"
 #include "util/macros.h"
 
 #define FLAG_BYTES 8
@@ -104,8 +105,11 @@ static void check_written(const struct operation *operation, const struct transf
         struct report report = {.kind = REPORT_UNINITIALIZED};
         operation_place(operation, &report.at);
         allocation_memory_at(source, source->base + run.offset, run.size, &report.memory);
-        report_file(&report, "%" PRIu64 " byte%s never written %s the host", run.size, run.size == 1 ? "" : "s",
-                    run.size == 1 ? "reaches" : "reach");
+        if (run.origin)
+            origin_report_use(run.origin, &report, "reaches the host");
+        else
+            report_file(&report, "%" PRIu64 " byte%s never written %s the host", run.size, run.size == 1 ? "" : "s",
+                        run.size == 1 ? "reaches" : "reach");
         return;
     }
 }

@@ -18,7 +18,7 @@ struct vgpu_observer {
     void *(*begin_dispatch)(const struct isa_launch *launch, const struct isa_dispatch_shape *shape);
     /* After the last end_group(), faulted or not, and before the packet counts as complete. */
     void (*end_dispatch)(void *dispatch);
-    /* The result is passed on as `group`, and is not NULL. */
+    /* The result is passed on as `group`; NULL leaves the workgroup unwatched. */
     void *(*begin_group)(void *dispatch);
     void (*end_group)(void *group);
 

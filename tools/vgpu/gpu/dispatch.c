@@ -298,7 +298,7 @@ void dispatch_end_group(struct workgroup *group)
 
     gpu->slices_without_end = 0;
     gpu->reserve_units = 0;
-    if (group->dispatch->observed)
+    if (group->observed)
         observers_end_group(group->observed);
     occupy(group, -1);
 }

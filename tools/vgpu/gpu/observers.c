@@ -45,11 +45,20 @@ void observers_adjust_launch(struct isa_launch *launch)
     }
 }
 
+/* An observer that gave no context is left out. */
+static void add_watcher(struct observation *observation, const struct vgpu_observer *observer, void *context)
+{
+    if (context)
+        observation->watchers[observation->count++] = (struct watcher){observer, context};
+}
+
+/* NULL if it has no watchers. */
 static struct observation *copy_of(const struct observation *observation)
 {
-    struct observation *copy = allocate(sizeof(*copy));
+    struct observation *copy = observation->count ? allocate(sizeof(*copy)) : NULL;
 
-    *copy = *observation;
+    if (copy)
+        *copy = *observation;
     return copy;
 }
 
@@ -57,12 +66,9 @@ struct observation *observers_begin_dispatch(const struct isa_launch *launch, co
 {
     struct observation dispatch = {0};
 
-    for_each_watcher(watcher, &all) {
-        void *context = watcher->observer->begin_dispatch(launch, shape);
-        if (context)
-            dispatch.watchers[dispatch.count++] = (struct watcher){watcher->observer, context};
-    }
-    return dispatch.count ? copy_of(&dispatch) : NULL;
+    for_each_watcher(watcher, &all)
+        add_watcher(&dispatch, watcher->observer, watcher->observer->begin_dispatch(launch, shape));
+    return copy_of(&dispatch);
 }
 
 void observers_end_dispatch(struct observation *dispatch)
@@ -74,11 +80,11 @@ void observers_end_dispatch(struct observation *dispatch)
 
 struct observation *observers_begin_group(const struct observation *dispatch)
 {
-    struct observation *group = copy_of(dispatch);
+    struct observation group = {0};
 
-    for (struct watcher *watcher = group->watchers; watcher < group->watchers + group->count; watcher++)
-        watcher->context = watcher->observer->begin_group(watcher->context);
-    return group;
+    for_each_watcher(watcher, dispatch)
+        add_watcher(&group, watcher->observer, watcher->observer->begin_group(watcher->context));
+    return copy_of(&group);
 }
 
 void observers_end_group(struct observation *group)

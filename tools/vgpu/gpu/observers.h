@@ -7,7 +7,7 @@
 struct observation;
 
 void observers_adjust_launch(struct isa_launch *launch);
-/* NULL when no observer watches the kernel. */
+/* The two that begin give NULL when no observer watches. */
 struct observation *observers_begin_dispatch(const struct isa_launch *launch, const struct isa_dispatch_shape *shape);
 void observers_end_dispatch(struct observation *dispatch);
 struct observation *observers_begin_group(const struct observation *dispatch);

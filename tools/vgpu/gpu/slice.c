@@ -101,7 +101,7 @@ static void observe_step(void *context, const struct isa_step *step)
 
 static struct isa_executor *prepare(struct slice_runner *runner, struct workgroup *group)
 {
-    bool observed = group->dispatch->observed != NULL;
+    bool observed = group->observed != NULL;
 
     runner->group = group;
     runner->gpu = group->dispatch->packet->queue->gpu;

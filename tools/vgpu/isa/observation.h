@@ -47,6 +47,8 @@ enum isa_access_flag {
     ISA_ACCESS_AGENT_SCOPE = 32, /* At most one of the two, and only from gfx942, gfx950 and gfx12. */
     ISA_ACCESS_SYSTEM_SCOPE = 64,
     ISA_ACCESS_NO_CHANGE = 128, /* An atomic that only reads, such as an addition of 0. */
+    ISA_ACCESS_AWAITED =
+        256, /* In a watched group: a store whose next instruction waits for it, as a volatile one's does. */
 };
 
 /* Set in an origin once arithmetic has been done on the value, which tells it from bytes that were only moved. */

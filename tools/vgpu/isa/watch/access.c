@@ -1,4 +1,5 @@
 /* Shows an access to the observer, and carries undefined bytes between registers and memory. */
+#include "../code.h"
 #include "pointers.h"
 
 #include <stdlib.h>
@@ -220,6 +221,13 @@ static bool call_observer(struct wave *wave, const struct isa_access *access)
     return false;
 }
 
+static bool is_awaited(struct wave *wave)
+{
+    const struct instruction *next = isa_code_find(wave, wave->instruction->pc + wave->instruction->length);
+
+    return next && isa_waits_for_all_stores(wave->target, next);
+}
+
 static bool show_watched(struct wave *wave, const struct transfer *transfer, struct isa_access *access)
 {
     struct watch *watch = wave->watch;
@@ -237,6 +245,7 @@ static bool show_watched(struct wave *wave, const struct transfer *transfer, str
         access->stored = &stored;
     if (transfer->space == ISA_SPACE_GLOBAL) {
         watch->has_stores_in_flight |= transfer->kind == ISA_ACCESS_WRITE;
+        access->flags |= transfer->kind == ISA_ACCESS_WRITE && is_awaited(wave) ? ISA_ACCESS_AWAITED : 0;
         access->derived_from = watch->pointers.in_use ? isa_pointers_base(wave, transfer) : 0;
     }
     if (!call_observer(wave, access))

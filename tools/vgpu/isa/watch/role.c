@@ -60,3 +60,15 @@ enum role isa_find_role(const struct instruction *instruction)
     atomic_store_explicit(&((struct instruction *)instruction)->role, role, memory_order_relaxed);
     return role;
 }
+
+bool isa_waits_for_all_stores(const struct target *target, const struct instruction *instruction)
+{
+    enum role role = role_of(instruction);
+    uint32_t counts = instruction->immediate;
+
+    if (role == ROLE_WAIT_FOR_STORES || role == ROLE_WAIT_FOR_BOTH)
+        return field(role == ROLE_WAIT_FOR_BOTH ? counts >> 8 : counts, 5, 0) == 0;
+    if (role == ROLE_WAIT && target->generation == 9)
+        return field(counts, 15, 14) == 0 && field(counts, 3, 0) == 0;
+    return role == ROLE_WAIT_FOR_ALL || (role == ROLE_WAIT && target->generation >= 12);
+}

@@ -2,7 +2,7 @@
 #ifndef VGPU_ISA_WATCH_ROLE_H
 #define VGPU_ISA_WATCH_ROLE_H
 
-#include "../instruction.h"
+#include "../target.h"
 
 enum role {
     ROLE_UNKNOWN,
@@ -51,5 +51,7 @@ ISA_INLINE bool role_is_pure(enum role role)
 {
     return role < ROLE_MEMORY;
 }
+
+bool isa_waits_for_all_stores(const struct target *target, const struct instruction *instruction);
 
 #endif

@@ -101,17 +101,6 @@ static void show_jump(struct wave *wave, enum isa_event_kind kind)
 
 /* ---- Fences ---- */
 
-static bool waits_for_all_stores(const struct wave *wave, const struct instruction *instruction, enum role role)
-{
-    uint32_t counts = instruction->immediate;
-
-    if (role == ROLE_WAIT_FOR_STORES || role == ROLE_WAIT_FOR_BOTH)
-        return field(role == ROLE_WAIT_FOR_BOTH ? counts >> 8 : counts, 5, 0) == 0;
-    if (role == ROLE_WAIT_FOR_ALL || wave->target->generation >= 12)
-        return true;
-    return wave->target->generation == 9 && field(counts, 15, 14) == 0 && field(counts, 3, 0) == 0;
-}
-
 /* Cache operations whose scope is the workgroup show nothing, since some targets need none for that scope. */
 static void show_cache_operation(struct wave *wave, const struct instruction *instruction)
 {
@@ -159,7 +148,7 @@ static void show_effects(struct wave *wave, const struct instruction *instructio
     case ROLE_WAIT_FOR_STORES:
     case ROLE_WAIT_FOR_BOTH:
     case ROLE_WAIT_FOR_ALL:
-        if (watch->has_stores_in_flight && waits_for_all_stores(wave, instruction, role)) {
+        if (watch->has_stores_in_flight && isa_waits_for_all_stores(wave->target, instruction)) {
             watch->has_stores_in_flight = false;
             show(wave, ISA_EVENT_STORES_DONE);
         }

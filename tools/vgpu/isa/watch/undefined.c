@@ -5,6 +5,8 @@
  */
 #include "undefined.h"
 
+#include "../memory/memory.h"
+
 #include <stdlib.h>
 
 /* A matrix instruction names the most. */
@@ -196,15 +198,11 @@ void isa_undefined_check_operands(struct wave *wave, const struct instruction *i
 /* A load of less than a word is extended, and may fill one half of its register. */
 static void place_short_load(const struct wave *wave, const struct instruction *instruction, uint32_t *bits)
 {
-    const struct opcode *opcode = instruction->opcode;
     const uint32_t *old = bits_of(&wave->watch->undefined, register_number(&instruction->result));
-    uint32_t sign = opcode->traits & TRAIT_SIGNED ? 1U << (8 * opcode->size - 1) : 0;
-    unsigned shift = opcode->traits & TRAIT_HIGH_HALF ? 16 : 0;
-    uint32_t written = opcode->traits & (TRAIT_LOW_HALF | TRAIT_HIGH_HALF) ? 0xffffU << shift : ALL_BITS;
-    uint32_t kept = wave->target->has_sram_ecc ? 0 : ~written;
+    struct small_load small = describe_small_load(wave, instruction->opcode);
 
     for (unsigned lane = 0; lane < words_of(wave, register_number(&instruction->result)); lane++)
-        bits[lane] = (((bits[lane] ^ sign) - sign) << shift & written) | (old[lane] & kept);
+        bits[lane] = small_load_result(small, bits[lane], old[lane]);
 }
 
 void isa_undefined_set_result(struct wave *wave, const struct instruction *instruction)

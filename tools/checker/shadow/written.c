@@ -1,8 +1,8 @@
-#include "checker/device/written.h"
+#include "checker/shadow/written.h"
 
 #include <string.h>
 
-#include "checker/device/word.h"
+#include "checker/shadow/word.h"
 
 /* A word's state has a bit for each byte that holds a value, and this one if its entry in `origins` counts. */
 #define HAS_ORIGIN 0x10U

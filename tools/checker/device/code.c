@@ -1,4 +1,4 @@
-#include "checker/code.h"
+#include "checker/device/code.h"
 
 #include <gelf.h>
 #include <string.h>
@@ -22,6 +22,8 @@ struct code {
     struct symbol *symbols; /* sorted */
     size_t symbol_count;
     size_t symbol_capacity;
+    uint64_t heap_allocate;
+    uint64_t heap_release;
 };
 
 static struct code *codes;
@@ -77,6 +79,10 @@ static void read_symbols(struct code *code, Elf *elf, Elf_Data *table, size_t st
         if (name && GELF_ST_TYPE(symbol.st_info) == STT_OBJECT && symbol.st_size > 0 && symbol.st_shndx != SHN_UNDEF &&
             symbol.st_shndx < SHN_LORESERVE)
             add_symbol(code, elf, &symbol, name);
+        else if (name && strcmp(name, "_ZN6libhip13heap_allocateEm") == 0)
+            code->heap_allocate = code->loaded.delta + symbol.st_value;
+        else if (name && strcmp(name, "_ZN6libhip12heap_releaseEPv") == 0)
+            code->heap_release = code->loaded.delta + symbol.st_value;
     }
 }
 
@@ -171,4 +177,12 @@ const char *code_program_kernel(uint64_t descriptor_address)
         starts_with(kernel->name, "amdgcn.device."))
         return NULL;
     return kernel->name;
+}
+
+void code_find_allocator(uint64_t descriptor_address, uint64_t *allocate, uint64_t *release)
+{
+    const struct code *code = code_at(descriptor_address);
+
+    *allocate = code ? code->heap_allocate : 0;
+    *release = code ? code->heap_release : 0;
 }

@@ -18,3 +18,5 @@ void code_remove(uint64_t executable);
 
 /* The interned, mangled name. NULL for the copy and set-up kernels of ROCr and of the HIP runtime. */
 const char *code_program_kernel(uint64_t descriptor_address);
+/* The functions behind malloc() and free() in a kernel's code object. Each is 0 if it has none. */
+void code_find_allocator(uint64_t descriptor_address, uint64_t *allocate, uint64_t *release);

@@ -1,0 +1,550 @@
+// Bugs inside kernels, for `hip-run --check` to find. `in_kernels NAME` has the bug, and `in_kernels NAME fixed` is its
+// correct twin. The kernels at the end have no bug: they are idioms that a checker could take for one.
+// test_in_kernels.py finds the lines that a report must name by the comments on them. It also builds with nvcc.
+#include <hip/hip_cooperative_groups.h>
+#include <hip/hip_runtime.h>
+
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+
+#define OK(call) ((call) == hipSuccess ? (void)0 : (fprintf(stderr, "failed: %s\n", #call), exit(3)))
+
+// `out` is zeroed, and is copied to the host afterwards. Nothing has been written to `fresh`.
+#define KERNEL(name) __global__ void name([[maybe_unused]] int *out, [[maybe_unused]] int *fresh)
+#define BUG(name) template <bool Fixed> KERNEL(name)
+
+constexpr int words = 2048;
+
+#ifdef __HIP_PLATFORM_NVIDIA__
+#define LOAD_ACQUIRE(flag, scope) __nv_atomic_load_n(flag, __NV_ATOMIC_ACQUIRE, __NV_THREAD_SCOPE_##scope)
+#define STORE_RELEASE(flag, value, scope)                                                                              \
+    __nv_atomic_store_n(flag, value, __NV_ATOMIC_RELEASE, __NV_THREAD_SCOPE_##scope)
+#else
+enum {
+    scope_BLOCK = __HIP_MEMORY_SCOPE_WORKGROUP,
+    scope_DEVICE = __HIP_MEMORY_SCOPE_AGENT
+};
+#define LOAD_ACQUIRE(flag, scope) __hip_atomic_load(flag, __ATOMIC_ACQUIRE, scope_##scope)
+#define STORE_RELEASE(flag, value, scope) __hip_atomic_store(flag, value, __ATOMIC_RELEASE, scope_##scope)
+#endif
+
+// ---- Races between blocks ----
+
+BUG(blocks_add)
+{
+    if (Fixed)
+        atomicAdd(out, 1);
+    else
+        *out += 1; // blocks_add
+}
+
+// __syncthreads() does not reach the next block. Its writes may all run before this block starts, or after it ends.
+BUG(blocks_read_neighbour)
+{
+    unsigned i = blockIdx.x * 64 + threadIdx.x;
+    out[i] = i + 1; // neighbour_write
+    __syncthreads();
+    out[1024 + i] = out[Fixed ? i ^ 1 : i ^ 64]; // neighbour_read
+}
+
+BUG(counter_cleared_late)
+{
+    if (!Fixed && blockIdx.x == 3)
+        *out = 0;      // late_clear
+    atomicAdd(out, 1); // late_add
+}
+
+BUG(tickets_order_nothing)
+{
+    for (int round = 0; round < 2; round++) {
+        int ticket = atomicAdd(out, 1);
+        out[Fixed ? 1 + blockIdx.x : 1] = ticket; // tickets
+    }
+}
+
+template <class Fence> __device__ void pass_message(int *out, Fence fence)
+{
+    if (blockIdx.x == 0) {
+        out[64] = 7; // message_write
+        fence();
+        atomicExch(out, 1);
+    } else {
+        while (atomicAdd(out, 0) == 0) {
+        }
+        fence();
+        atomicAdd(&out[65], out[64]); // message_read
+    }
+}
+
+BUG(flag_without_fences)
+{
+    pass_message(out, [] { Fixed ? __threadfence() : void(); });
+}
+
+BUG(flag_with_block_fences)
+{
+    pass_message(out, [] { Fixed ? __threadfence() : __threadfence_block(); });
+}
+
+BUG(write_after_release)
+{
+    if (blockIdx.x == 0) {
+        if (Fixed)
+            out[64] = 7;
+        STORE_RELEASE(out, 1, DEVICE);
+        if (!Fixed)
+            out[64] = 7; // released_write
+    } else {
+        while (LOAD_ACQUIRE(out, DEVICE) == 0) {
+        }
+        atomicAdd(&out[65], out[64]); // released_read
+    }
+}
+
+BUG(two_locks)
+{
+    int *lock = &out[Fixed ? 0 : blockIdx.x % 2];
+    while (atomicCAS(lock, 0, 1) != 0) {
+    }
+    __threadfence();
+    out[64] += 1; // two_locks
+    __threadfence();
+    atomicExch(lock, 0);
+}
+
+// The last block to finish reads what all have written. Its first thread speaks for waves that it has not waited for.
+BUG(last_block_without_barrier)
+{
+    __shared__ bool is_last;
+    out[64 + blockIdx.x * 128 + threadIdx.x] = 1; // last_write
+    __threadfence();
+    if (Fixed)
+        __syncthreads();
+    if (threadIdx.x == 0)
+        is_last = atomicAdd(out, 1) == static_cast<int>(gridDim.x) - 1;
+    __syncthreads();
+    if (is_last)
+        out[1024 + threadIdx.x] = out[64 + (blockIdx.x ^ 1) * 128 + threadIdx.x]; // last_read
+}
+
+// ---- Races between waves ----
+
+BUG(waves_in_global)
+{
+    out[threadIdx.x] = threadIdx.x + 1; // global_write
+    if (Fixed)
+        __syncthreads();
+    out[128 + threadIdx.x] = out[127 - threadIdx.x]; // global_read
+}
+
+BUG(waves_share_bytes)
+{
+    __shared__ char tile[128];
+    tile[threadIdx.x] = threadIdx.x; // bytes_write
+    if (Fixed)
+        __syncthreads();
+    out[threadIdx.x] = tile[(threadIdx.x + 1) % 128]; // bytes_read
+}
+
+BUG(sum_read_early)
+{
+    __shared__ int sum;
+    if (threadIdx.x == 0)
+        sum = 0;
+    __syncthreads();
+    atomicAdd(&sum, 1); // early_add
+    if (Fixed)
+        __syncthreads();
+    out[threadIdx.x] = sum; // early_read
+}
+
+BUG(shared_lock_left_early)
+{
+    __shared__ int lock, sum;
+    if (threadIdx.x == 0)
+        lock = sum = 0;
+    __syncthreads();
+    if (threadIdx.x % 64 == 0) {
+        while (atomicCAS(&lock, 0, 1) != 0) {
+        }
+        __threadfence_block();
+        if (Fixed)
+            sum += 1;
+        __threadfence_block();
+        atomicExch(&lock, 0);
+        __threadfence_block();
+        if (!Fixed)
+            sum += 1; // left_early
+    }
+    __syncthreads();
+    out[threadIdx.x] = sum;
+}
+
+// In shared memory, these atomics are the same instructions as an ordinary load and store.
+BUG(shared_flag_set_early)
+{
+    __shared__ int flag, value;
+    if (threadIdx.x == 0)
+        flag = value = 0;
+    __syncthreads();
+    if (threadIdx.x == 0) {
+        if (Fixed)
+            value = 7;
+        STORE_RELEASE(&flag, 1, BLOCK);
+        __threadfence_block();
+        if (!Fixed)
+            value = 7; // set_early_write
+    } else if (threadIdx.x == 64) {
+        while (LOAD_ACQUIRE(&flag, BLOCK) == 0) {
+        }
+        *out = value; // set_early_read
+    }
+}
+
+// ---- Races between the lanes of a wave ----
+
+BUG(lanes_store_differently)
+{
+    out[Fixed ? threadIdx.x : threadIdx.x / 2] = threadIdx.x; // lanes_store
+}
+
+BUG(lanes_lose_counts)
+{
+    __shared__ int bins[32];
+    bins[threadIdx.x] = 0;
+    __syncthreads();
+    int bin = out[threadIdx.x] + threadIdx.x % 4;
+    if (Fixed)
+        atomicAdd(&bins[bin], 1);
+    else
+        bins[bin]++; // lanes_count
+    __syncthreads();
+    out[threadIdx.x] = bins[threadIdx.x];
+}
+
+// ---- Values that were never written ----
+
+BUG(unwritten_branch)
+{
+    if ((Fixed ? out : fresh)[threadIdx.x] == 5) // unwritten_branch
+        atomicAdd(&out[64], 1);
+}
+
+BUG(unwritten_address)
+{
+    __shared__ int order[64];
+    if (Fixed || threadIdx.x < 63)
+        order[threadIdx.x] = threadIdx.x;
+    __syncthreads();
+    int index = order[63 - threadIdx.x]; // address_load
+    out[index & 63] = 1;                 // address_use
+}
+
+BUG(unwritten_sum)
+{
+    __shared__ float tile[64];
+    if (Fixed || threadIdx.x < 50)
+        tile[threadIdx.x] = 1;
+    __syncthreads();
+    float sum = 0;
+    for (int i = 0; threadIdx.x == 0 && i < 64; i++)
+        sum += tile[i]; // unwritten_sum
+    out[threadIdx.x] = sum;
+}
+
+// The value passes through memory, another wave, a shuffle and a function's stack before it decides anything.
+__device__ __noinline__ int pick(int value, int index)
+{
+    volatile int values[4] = {0, value, 0, 0};
+    return values[index];
+}
+
+BUG(unwritten_travels)
+{
+    __shared__ short tile[128];
+    fresh[1024 + threadIdx.x] = (Fixed ? out : fresh)[threadIdx.x]; // travels_load
+    __syncthreads();
+    tile[threadIdx.x] = fresh[1024 + 127 - threadIdx.x];
+    __syncthreads();
+    if (pick(__shfl_xor_sync(__activemask(), static_cast<int>(tile[threadIdx.x ^ 64]), 1), 1) > 3) // travels_use
+        atomicAdd(&out[1024], 1);
+}
+
+// ---- Barriers and shuffles ----
+
+BUG(barrier_in_branch)
+{
+    __shared__ int tile[128];
+    tile[threadIdx.x] = 1;
+    if (Fixed || threadIdx.x < 64) {
+        __syncthreads(); // in_branch
+        out[threadIdx.x] = tile[threadIdx.x ^ 1];
+    }
+}
+
+BUG(barrier_in_uneven_loop)
+{
+    for (int i = threadIdx.x; i < out[1024] + (Fixed ? 256 : 200); i += blockDim.x) {
+        out[i] = i;
+        __syncthreads(); // uneven_loop
+    }
+}
+
+BUG(barrier_skipped_once)
+{
+    if (Fixed || threadIdx.x >= 64)
+        __syncthreads(); // skipped_once
+    out[threadIdx.x] = 1;
+    __syncthreads();
+    out[128 + threadIdx.x] = 1;
+}
+
+BUG(barrier_after_return)
+{
+    if (!Fixed && threadIdx.x >= 100)
+        return;
+    __syncthreads(); // after_return
+    out[threadIdx.x] = 1;
+}
+
+BUG(shuffle_from_absent_lane)
+{
+    int sum = threadIdx.x < 20;
+    if (!Fixed && threadIdx.x >= 20)
+        return;
+    for (int distance = 16; distance > 0; distance /= 2)
+        sum += __shfl_down_sync(static_cast<decltype(__activemask())>(~0ULL), sum, distance, 32); // absent_lane
+    if (threadIdx.x == 0)
+        *out = sum;
+}
+
+// ---- Bounds ----
+
+// The size is that of the allocator's smallest blocks, so nothing lies between one block and the next one's header.
+BUG(heap_overflow)
+{
+    volatile int *block = static_cast<int *>(malloc(16)); // heap_made
+    for (int i = 0; i < (Fixed ? 4 : 5); i++)
+        block[i] = i; // heap_overflow
+    free(const_cast<int *>(block));
+}
+
+BUG(heap_use_after_free)
+{
+    volatile int *block = static_cast<int *>(malloc(40));
+    block[1] = 1;
+    if (Fixed)
+        out[threadIdx.x] = block[1];
+    free(const_cast<int *>(block)); // heap_freed
+    if (!Fixed)
+        out[threadIdx.x] = block[1]; // heap_stale
+}
+
+__device__ int first_table[64], second_table[64], third_table[64];
+
+// Whichever order the three lie in, two of them run into another.
+BUG(variable_overflow)
+{
+    int index = static_cast<int>(blockDim.x) - (Fixed ? 1 : 0);
+    out[threadIdx.x] = first_table[index] + second_table[index] + third_table[index]; // variable_overflow
+}
+
+BUG(variable_shifted)
+{
+    size_t index = threadIdx.x + size_t{Fixed ? 0 : 1};
+    first_table[index] = second_table[index] = third_table[index] = 1; // variable_shifted
+}
+
+// ---- No bugs ----
+
+KERNEL(idle_values)
+{
+    struct Padded {
+        char tag;
+        double value;
+    };
+    __shared__ Padded tile[64];
+    tile[threadIdx.x].tag = 1;
+    tile[threadIdx.x].value = 2;
+    __syncthreads();
+    reinterpret_cast<Padded *>(out)[threadIdx.x] = tile[63 - threadIdx.x];
+
+    // What the other lanes load, and all bits but one here, make no difference.
+    if (threadIdx.x < 10)
+        fresh[threadIdx.x] = 1;
+    int loaded = static_cast<volatile int *>(fresh)[threadIdx.x];
+    int bits = static_cast<volatile int *>(fresh)[64 + threadIdx.x] | 1;
+    if ((threadIdx.x < 10) & (loaded * 3 == 3) & bits)
+        fresh[128 + threadIdx.x] = loaded;
+}
+
+KERNEL(shuffle_with_guard)
+{
+    if (threadIdx.x >= 20)
+        return;
+    int sum = 1;
+    for (unsigned distance = 16; distance > 0; distance /= 2) {
+        int other = __shfl_down_sync(__activemask(), sum, distance, 32);
+        sum += threadIdx.x + distance < 20 ? other : 0;
+    }
+    out[threadIdx.x] = sum;
+}
+
+KERNEL(same_value_everywhere)
+{
+    __shared__ int size;
+    size = blockDim.x;
+    out[0] = 1;
+    reinterpret_cast<char *>(out)[64 + threadIdx.x * gridDim.x + blockIdx.x] = size;
+}
+
+KERNEL(atomics_of_all_kinds)
+{
+    atomicAdd(reinterpret_cast<float *>(out) + threadIdx.x % 4, 1.0F);
+    atomicMax(&out[8], static_cast<int>(threadIdx.x));
+    for (int old = out[9], expected = old - 1; old != expected;) {
+        expected = old;
+        old = atomicCAS(&out[9], expected, expected * 3 + 1);
+    }
+}
+
+KERNEL(lanes_in_step)
+{
+    __shared__ volatile int tile[128];
+    tile[threadIdx.x] = 1;
+    __syncthreads();
+    for (unsigned distance = 16; distance > 0; distance /= 2) {
+        int sum = tile[threadIdx.x] + tile[threadIdx.x ^ distance];
+        __syncwarp();
+        tile[threadIdx.x] = sum;
+        __syncwarp();
+    }
+    out[threadIdx.x] = tile[threadIdx.x];
+}
+
+// Each block waits for the one before, and reads what a wave of every earlier block has written.
+KERNEL(chain_of_blocks)
+{
+    __shared__ int number;
+    if (threadIdx.x == 0) {
+        number = atomicAdd(out, 1);
+        while (number > 0 && LOAD_ACQUIRE(&out[number], DEVICE) == 0) {
+        }
+    }
+    __syncthreads();
+    if (static_cast<int>(threadIdx.x) < number)
+        out[1024 + threadIdx.x] += out[512 + threadIdx.x];
+    if (threadIdx.x == 100)
+        out[512 + number] = 1;
+    __syncthreads();
+    if (threadIdx.x == 0)
+        STORE_RELEASE(&out[number + 1], 1, DEVICE);
+}
+
+KERNEL(whole_grid_waits)
+{
+    unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
+    for (unsigned round = 0; round < 3; round++) {
+        out[round % 2 * 1024 + i] = out[(round + 1) % 2 * 1024 + (i ^ 192)] + 1;
+        cooperative_groups::this_grid().sync();
+    }
+}
+
+KERNEL(heap_reused)
+{
+    for (int round = 0; round < 3; round++) {
+        volatile int *block = static_cast<int *>(malloc(24));
+        block[5] = threadIdx.x + round;
+        out[blockIdx.x * blockDim.x + threadIdx.x] = block[5];
+        free(const_cast<int *>(block));
+    }
+}
+
+struct Case {
+    const char *name;
+    void (*kernels[2])(int *, int *);
+    unsigned blocks, threads;
+};
+
+#define PAIR(name, blocks, threads) {#name, {name<false>, name<true>}, blocks, threads}
+#define CORRECT(name, blocks, threads) {#name, {name, name}, blocks, threads}
+
+static const Case cases[] = {
+    PAIR(blocks_add, 4, 1),
+    PAIR(blocks_read_neighbour, 4, 64),
+    PAIR(counter_cleared_late, 4, 1),
+    PAIR(tickets_order_nothing, 4, 1),
+    PAIR(flag_without_fences, 2, 1),
+    PAIR(flag_with_block_fences, 2, 1),
+    PAIR(write_after_release, 2, 1),
+    PAIR(two_locks, 4, 1),
+    PAIR(last_block_without_barrier, 4, 128),
+    PAIR(waves_in_global, 1, 128),
+    PAIR(waves_share_bytes, 1, 128),
+    PAIR(sum_read_early, 1, 128),
+    PAIR(shared_lock_left_early, 1, 256),
+    PAIR(shared_flag_set_early, 1, 128),
+    PAIR(lanes_store_differently, 1, 32),
+    PAIR(lanes_lose_counts, 1, 32),
+    PAIR(unwritten_branch, 1, 64),
+    PAIR(unwritten_address, 1, 64),
+    PAIR(unwritten_sum, 1, 64),
+    PAIR(unwritten_travels, 1, 128),
+    PAIR(barrier_in_branch, 1, 128),
+    PAIR(barrier_in_uneven_loop, 1, 128),
+    PAIR(barrier_skipped_once, 1, 128),
+    PAIR(barrier_after_return, 1, 128),
+    PAIR(shuffle_from_absent_lane, 1, 32),
+    PAIR(heap_overflow, 1, 4),
+    PAIR(heap_use_after_free, 1, 4),
+    PAIR(variable_overflow, 1, 64),
+    PAIR(variable_shifted, 1, 64),
+    CORRECT(idle_values, 1, 64),
+    CORRECT(shuffle_with_guard, 1, 32),
+    CORRECT(same_value_everywhere, 4, 128),
+    CORRECT(atomics_of_all_kinds, 4, 128),
+    CORRECT(lanes_in_step, 1, 128),
+    CORRECT(chain_of_blocks, 40, 128),
+    CORRECT(whole_grid_waits, 2, 128),
+    CORRECT(heap_reused, 2, 70),
+};
+
+static void run(const Case &each, bool fixed)
+{
+    static int results[words];
+    int *out = nullptr;
+    int *fresh = nullptr;
+    void *arguments[] = {&out, &fresh};
+    const void *kernel = reinterpret_cast<const void *>(each.kernels[fixed]);
+
+    OK(hipMalloc(&out, sizeof(results)));
+    OK(hipMalloc(&fresh, sizeof(results)));
+    OK(hipMemset(out, 0, sizeof(results)));
+    if (each.kernels[0] == whole_grid_waits)
+        OK(hipLaunchCooperativeKernel(kernel, each.blocks, each.threads, arguments, 0, nullptr));
+    else
+        OK(hipLaunchKernel(kernel, each.blocks, each.threads, arguments, 0, nullptr));
+    // The struct of idle_values() fills the first part, and its padding repeats only there.
+    hipError_t error = hipMemcpy(results, out, 1024, hipMemcpyDeviceToHost); // copy_back
+    if (error != hipSuccess && !fixed)
+        return; // An overflow may fault. The status is left to the checker.
+    OK(error);
+    OK(hipFree(out));
+    OK(hipFree(fresh));
+}
+
+// With no name it lists the bugs. The name "all" runs every twin, and every kernel that has no bug.
+int main(int argc, char **argv)
+{
+    bool found = argc == 1;
+    for (const Case &each : cases) {
+        if (argc == 1 && each.kernels[0] != each.kernels[1])
+            puts(each.name);
+        if (argc > 1 && (strcmp(argv[1], each.name) == 0 || strcmp(argv[1], "all") == 0)) {
+            run(each, argc > 2 || strcmp(argv[1], "all") == 0);
+            found = true;
+        }
+    }
+    return found ? 0 : 2;
+}

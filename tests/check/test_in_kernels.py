@@ -1,0 +1,80 @@
+"""Usage: test_in_kernels.py PROGRAM LAUNCHER... Each bug must be found at its lines, and its twin must pass."""
+
+import subprocess
+import sys
+import unittest
+from pathlib import Path
+
+PROGRAM, *LAUNCHER = sys.argv[1:]
+SOURCE = (Path(__file__).parent / "in_kernels.hip").read_text().splitlines()
+
+GLOBAL, SHARED = "error: race in global memory", "error: race in shared memory"
+UNWRITTEN, BARRIER = "error: uninitialized memory", "error: divergent barrier"
+OUTSIDE = "error: out-of-bounds access"
+
+# What one report must say, and the comments on the lines that it must name.
+BUGS = {
+    "blocks_add": ([GLOBAL, "of another block"], ["blocks_add"]),
+    "blocks_read_neighbour": ([GLOBAL, "of another block"], ["neighbour_write", "neighbour_read"]),
+    "counter_cleared_late": ([GLOBAL, "block (3,0,0)", "atomic update"], ["late_clear", "late_add"]),
+    "tickets_order_nothing": ([GLOBAL, "offset 4 of"], ["tickets"]),
+    "flag_without_fences": ([GLOBAL, "offset 256 of"], ["message_write", "message_read"]),
+    "flag_with_block_fences": ([GLOBAL, "offset 256 of"], ["message_write", "message_read"]),
+    "write_after_release": ([GLOBAL, "offset 256 of"], ["released_write", "released_read"]),
+    "two_locks": ([GLOBAL, "offset 256 of"], ["two_locks"]),
+    "last_block_without_barrier": ([GLOBAL, "of another block"], ["last_write", "last_read"]),
+    "waves_in_global": ([GLOBAL, "of another wave"], ["global_write", "global_read"]),
+    "waves_share_bytes": ([SHARED, "of 1 byte", "of another wave"], ["bytes_write", "bytes_read"]),
+    "sum_read_early": ([SHARED, "atomic update"], ["early_add", "early_read"]),
+    "shared_lock_left_early": ([SHARED], ["left_early"]),
+    "shared_flag_set_early": ([SHARED, "thread (64,0,0)"], ["set_early_write", "set_early_read"]),
+    "lanes_store_differently": ([GLOBAL, "different value", "thread (0,0,0)", "thread (1,0,0)"], ["lanes_store"]),
+    "lanes_lose_counts": ([SHARED, "update is lost", "thread (0,0,0)", "thread (4,0,0)"], ["lanes_count"]),
+    "unwritten_branch": ([UNWRITTEN, "decides a branch", "allocation of 8192 bytes"], ["unwritten_branch"]),
+    "unwritten_address": ([UNWRITTEN, "decides an address", "offset 252 of"], ["address_load", "address_use"]),
+    "unwritten_sum": ([UNWRITTEN, "hipMemcpy", "shared memory"], ["unwritten_sum", "copy_back"]),
+    "unwritten_travels": ([UNWRITTEN, "decides a branch"], ["travels_load", "travels_use"]),
+    "barrier_in_branch": ([BARRIER], ["in_branch"]),
+    "barrier_in_uneven_loop": ([BARRIER], ["uneven_loop"]),
+    "barrier_skipped_once": ([BARRIER], ["skipped_once"]),
+    "barrier_after_return": (["warning: partial barrier", "thread (100,0,0)"], ["after_return"]),
+    "shuffle_from_absent_lane": (["error: read of an inactive lane"], ["absent_lane"]),
+    "heap_overflow": ([OUTSIDE, "0 bytes past the end", "heap of 16 bytes"], ["heap_overflow", "heap_made"]),
+    "heap_use_after_free": (["error: use after free", "heap of 40 bytes"], ["heap_stale", "heap_freed"]),
+    "variable_overflow": ([OUTSIDE, "0 bytes past the end", "_table of 256 bytes"], ["variable_overflow"]),
+    "variable_shifted": ([OUTSIDE, "thread (63,0,0)", "_table of 256 bytes"], ["variable_shifted"]),
+}
+
+
+def at(mark):
+    (number,) = (index + 1 for index, line in enumerate(SOURCE) if line.endswith("// " + mark))
+    return f"in_kernels.hip:{number}\n"
+
+
+def check(*arguments):
+    command = [*LAUNCHER, "--check", "--", PROGRAM, *arguments]
+    return subprocess.run(command, capture_output=True, text=True, check=False, timeout=60)
+
+
+class InKernels(unittest.TestCase):
+    def test_every_bug_is_listed(self):
+        self.assertEqual(check().stdout.split(), list(BUGS))
+
+    def test_bugs_are_found_at_their_lines(self):
+        for name, (texts, marks) in BUGS.items():
+            with self.subTest(name):
+                result = check(name)
+                wanted = texts + [at(mark) for mark in marks]
+                reports = result.stderr.split("hip-check: ")
+                self.assertTrue(
+                    any(all(text in each for text in wanted) for each in reports), f"{wanted}\n{result.stderr}"
+                )
+                self.assertEqual(result.returncode, int(texts[0].startswith("error")), result.stderr)
+
+    def test_twins_and_idioms_pass(self):
+        result = check("all")
+        self.assertNotIn("hip-check", result.stderr)
+        self.assertEqual(result.returncode, 0, result.stderr)
+
+
+unittest.main(argv=sys.argv[:1])

@@ -1,0 +1,16 @@
+/*
+ * Tells what an access does from its instruction and from what the wave did before. Compilers give an atomic store, and
+ * within a block an atomic load too, the same instruction as an ordinary one on most targets.
+ */
+#pragma once
+
+#include "checker/device/kernel.h"
+
+/* Sets the visit's site and action. */
+void action_classify(struct visit *visit);
+
+/* Takes a second look at an ordinary load that is about to be reported. If it polls, that becomes its action. */
+bool action_turns_out_to_poll(struct visit *visit);
+
+/* Whether a store follows a load of the same address by the same lanes so closely that it is `*p += 1` or the like. */
+bool action_updates_what_it_loaded(const struct visit *visit);

@@ -1,0 +1,74 @@
+/*
+ * The stamps that one launch has left on global memory, a page at a time. Any of the device's threads may use them,
+ * with no lock. They are made when first needed, and go when the launch ends.
+ */
+#pragma once
+
+#include "checker/device/stamp.h"
+
+#define PAGE_WORDS (PAGE_BYTES / WORD_BYTES)
+
+/* Each plane has an entry for each word. */
+enum plane {
+    PLANE_WRITES,
+    PLANE_VALUES, /* 32 bits: what the last store left. */
+    PLANE_READS,
+    PLANE_OTHER_READS, /* A second reader, which nothing orders with the first. */
+    PLANE_COUNT,
+};
+
+/* A page of global memory, or all of a block's shared memory. */
+struct cells {
+    _Atomic(void *) planes[PLANE_COUNT];
+};
+
+struct cell_table {
+    _Atomic(void *) root;
+    _Atomic(struct chunk *) chunks; /* All that has been allocated. */
+    _Atomic uint64_t bytes;
+};
+
+/* What one block remembers of its last look-ups. It starts as zeros. */
+struct cell_cache {
+    struct {
+        uint64_t span; /* Which 2 MiB, plus 1. */
+        struct cells *pages;
+    } entries[8];
+};
+
+#define SPAN_PAGES 512
+#define SPAN_BYTES ((uint64_t)SPAN_PAGES * PAGE_BYTES)
+
+struct cells *cells_of_span(struct cell_table *table, uint64_t address);
+
+static inline struct cells *cells_of_page(struct cell_table *table, struct cell_cache *cache, uint64_t address)
+{
+    uint64_t span = address / SPAN_BYTES;
+    __auto_type entry = &cache->entries[span % 8];
+
+    if (entry->span != span + 1) {
+        entry->span = span + 1;
+        entry->pages = cells_of_span(table, address);
+    }
+    return &entry->pages[address / PAGE_BYTES % SPAN_PAGES];
+}
+
+/* NULL if nothing has been stamped there. */
+static inline void *cells_plane(struct cells *cells, enum plane plane)
+{
+    /* Pairs with the exchange that publishes a zeroed plane. */
+    return atomic_load_explicit(&cells->planes[plane], memory_order_acquire);
+}
+
+void *cells_add_plane(struct cell_table *table, struct cells *cells, enum plane plane);
+
+static inline void *cells_need_plane(struct cell_table *table, struct cells *cells, enum plane plane)
+{
+    void *found = cells_plane(cells, plane);
+
+    return found ? found : cells_add_plane(table, cells, plane);
+}
+
+/* The memory has a new owner. */
+void cells_forget(struct cell_table *table, uint64_t address, uint64_t size);
+void cells_free(struct cell_table *table);

@@ -1,0 +1,18 @@
+device_sources = files(
+  'action.c',
+  'barrier.c',
+  'cells.c',
+  'code.c',
+  'foreign.c',
+  'global.c',
+  'heap.c',
+  'kernel.c',
+  'observer.c',
+  'race.c',
+  'scan.c',
+  'shared.c',
+  'sites.c',
+  'sync.c',
+  'time_map.c',
+  'values.c',
+)

@@ -1,0 +1,52 @@
+/*
+ * The memory instructions of one kernel function, numbered so that a number fits in a stamp, and what has been learned
+ * about each. The table serves all launches of the function. Only sites_of() needs the lock.
+ */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "checker/shadow/origin.h"
+
+#define SITE_BITS 14
+#define SITE_COUNT (1U << SITE_BITS)
+/* It stands for every instruction that found no room in the table. */
+#define UNKNOWN_SITE 0
+
+/* What a load is for. */
+enum purpose {
+    PURPOSE_UNKNOWN,
+    PURPOSE_PROBABLY_DATA, /* It is probed once more before a race is reported. */
+    PURPOSE_DATA,
+    PURPOSE_POLL,
+    PURPOSE_UPDATE,
+};
+
+struct site {
+    _Atomic uint32_t pc; /* Its low half, plus 1 so that 0 means a free entry. */
+    _Atomic uint8_t purpose;
+    _Atomic uint16_t origins[CAUSE_COUNT];
+};
+
+struct sites {
+    uint64_t descriptor_address;
+    const char *name;
+    struct site *entries; /* SITE_COUNT */
+};
+
+/* `name` is interned. */
+struct sites *sites_of(uint64_t descriptor_address, const char *name);
+
+unsigned sites_add(struct sites *sites, uint64_t pc);
+
+static inline unsigned sites_find(struct sites *sites, uint64_t pc)
+{
+    unsigned site = pc / 4 % SITE_COUNT;
+
+    if (atomic_load_explicit(&sites->entries[site].pc, memory_order_relaxed) == (uint32_t)pc + 1)
+        return site;
+    return sites_add(sites, pc);
+}
+
+/* `near` is any address in the same code object. 0 for UNKNOWN_SITE. */
+uint64_t sites_pc(const struct sites *sites, unsigned site, uint64_t near);
