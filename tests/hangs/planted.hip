@@ -17,6 +17,13 @@
 // Longer than the checker takes to call a hang.
 #define DELAY_MILLISECONDS 2000
 
+// Enough turns of a short loop for the checker to try a proof on it.
+#ifdef __OPTIMIZE__
+#define MANY_TURNS 150000
+#else
+#define MANY_TURNS 20000
+#endif
+
 static bool fixed;
 static int *words; // Zeroed device memory.
 static int *host_flag;
@@ -49,10 +56,9 @@ __global__ void sets(int *flag)
 __global__ void counts_tries(volatile int *flag, int *tries, long long *own_tries, int limit)
 {
     long long count = threadIdx.x;
-    while (!*flag) { // counts
+    while (!*flag && ++count < limit) {
         atomicAdd(tries, 1);
-        if (++count > limit && limit)
-            break;
+        __builtin_amdgcn_s_sleep(8);
     }
     own_tries[threadIdx.x] = count;
 }
@@ -201,7 +207,7 @@ static void later_in_stream()
 static void counter()
 {
     if (fixed)
-        counts_tries<<<1, 2>>>(words, words + 1, (long long *)words + 1, 30000);
+        counts_tries<<<1, 2>>>(words, words + 1, (long long *)words + 1, MANY_TURNS);
     else
         counts_without_limit<<<1, 2>>>(words, words + 1, (long long *)words + 1);
 }
@@ -385,7 +391,7 @@ static void other_gpu()
 
 static void long_loop()
 {
-    counts_in_memory<<<1, 1>>>(words, 100000);
+    counts_in_memory<<<1, 1>>>(words, MANY_TURNS);
 }
 
 static void more_than_shown()

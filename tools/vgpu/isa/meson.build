@@ -60,7 +60,7 @@ vgpu_isa_library = static_library(
     'slow_math.c',
     'spin/describe.c',
     'spin/flow.c',
-    'spin/proof.c',
+    'spin/search.c',
     'spin/words.c',
     'target.c',
     'waits.c',
