@@ -84,7 +84,11 @@ __global__ void put_and_tell(int *out, volatile int *flag)
 __global__ void get_when_told(int *out, const int *in, volatile int *flag)
 {
     while (!*flag)
+#ifdef __HIP_PLATFORM_NVIDIA__
+        __nanosleep(500);
+#else
         __builtin_amdgcn_s_sleep(8);
+#endif
     __threadfence_system();
     out[threadIdx.x] = in[threadIdx.x];
 }
@@ -114,7 +118,7 @@ static int *pinned(size_t size = bytes)
 static int *managed(size_t size = bytes)
 {
     int *memory;
-    OK(hipMallocManaged(&memory, size));
+    OK(hipMallocManaged((void **)&memory, size));
     return (int *)memset(memory, 0, size);
 }
 
@@ -153,7 +157,11 @@ struct Graph {
 
     hipGraphNode_t kernel(const void *function, void **arguments, hipGraphNode_t after = nullptr)
     {
-        hipKernelNodeParams parameters = {dim3(count), nullptr, (void *)function, dim3(1), arguments, 0};
+        hipKernelNodeParams parameters = {};
+        parameters.func = (void *)function;
+        parameters.gridDim = dim3(1);
+        parameters.blockDim = dim3(count);
+        parameters.kernelParams = arguments;
         hipGraphNode_t node;
         OK(hipGraphAddKernelNode(&node, graph, &after, after != nullptr, &parameters));
         return node;
@@ -215,7 +223,7 @@ static void capture_with_allocation(int threads, bool uses_after_free)
     Graph graph;
     int *data;
     OK(hipStreamBeginCapture(first, hipStreamCaptureModeGlobal));
-    OK(hipMallocAsync(&data, bytes - 4, first));
+    OK(hipMallocAsync((void **)&data, bytes - 4, first));
     put<<<1, threads, 0, first>>>(data, 7);
     OK(hipFreeAsync(data, first));
     if (uses_after_free)
@@ -433,7 +441,7 @@ CASE(host_reads_file_into_device_memory)
 CASE(host_writes_pool_memory)
 {
     int *data;
-    OK(hipMallocAsync(&data, bytes, first));
+    OK(hipMallocAsync((void **)&data, bytes, first));
     OK(hipStreamSynchronize(first));
     if (!fixed)
         *(volatile int *)data = 1; // pool_write

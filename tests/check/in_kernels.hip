@@ -128,7 +128,48 @@ BUG(last_block_without_barrier)
         out[1024 + threadIdx.x] = out[64 + (blockIdx.x ^ 1) * 128 + threadIdx.x]; // last_read
 }
 
+// ---- Races between the kernels of two streams ----
+
+BUG(streams_share_counter)
+{
+    int ticket = atomicAdd(out, 1);
+    out[Fixed ? 1 + ticket : 1] += 1; // streams_counter
+}
+
+BUG(streams_skip_lock)
+{
+    while (Fixed && atomicCAS(out, 0, 1) != 0) {
+    }
+    __threadfence();
+    out[64] += 1; // streams_lock
+    __threadfence();
+    if (Fixed)
+        STORE_RELEASE(out, 0, DEVICE);
+    atomicAdd(reinterpret_cast<float *>(out) + 128, 1.0F);
+}
+
 // ---- Races between waves ----
+
+// Only gfx12 has a barrier in two steps. Elsewhere the first step is a whole barrier, which orders no more.
+BUG(write_inside_split_barrier)
+{
+    __shared__ volatile int tile[128];
+    if (Fixed)
+        tile[threadIdx.x] = 1;
+#ifdef __GFX12__
+    __threadfence_block();
+    __builtin_amdgcn_s_barrier_signal(-1);
+#else
+    __syncthreads();
+#endif
+    if (!Fixed)
+        tile[threadIdx.x] = 1; // split_write
+#ifdef __GFX12__
+    __builtin_amdgcn_s_barrier_wait(-1);
+    __threadfence_block();
+#endif
+    out[threadIdx.x] = tile[threadIdx.x ^ 64]; // split_read
+}
 
 BUG(waves_in_global)
 {
@@ -465,9 +506,11 @@ struct Case {
     const char *name;
     void (*kernels[2])(int *, int *);
     unsigned blocks, threads;
+    bool has_two_streams = false;
 };
 
 #define PAIR(name, blocks, threads) {#name, {name<false>, name<true>}, blocks, threads}
+#define ON_TWO_STREAMS(name) {#name, {name<false>, name<true>}, 1, 1, true}
 #define CORRECT(name, blocks, threads) {#name, {name, name}, blocks, threads}
 
 static const Case cases[] = {
@@ -480,6 +523,9 @@ static const Case cases[] = {
     PAIR(write_after_release, 2, 1),
     PAIR(two_locks, 4, 1),
     PAIR(last_block_without_barrier, 4, 128),
+    ON_TWO_STREAMS(streams_share_counter),
+    ON_TWO_STREAMS(streams_skip_lock),
+    PAIR(write_inside_split_barrier, 1, 128),
     PAIR(waves_in_global, 1, 128),
     PAIR(waves_share_bytes, 1, 128),
     PAIR(sum_read_early, 1, 128),
@@ -521,10 +567,14 @@ static void run(const Case &each, bool fixed)
     OK(hipMalloc(&out, sizeof(results)));
     OK(hipMalloc(&fresh, sizeof(results)));
     OK(hipMemset(out, 0, sizeof(results)));
-    if (each.kernels[0] == whole_grid_waits)
-        OK(hipLaunchCooperativeKernel(kernel, each.blocks, each.threads, arguments, 0, nullptr));
-    else
-        OK(hipLaunchKernel(kernel, each.blocks, each.threads, arguments, 0, nullptr));
+    for (int launch = 0; launch <= each.has_two_streams; launch++) {
+        hipStream_t stream = nullptr;
+        OK(hipStreamCreate(&stream));
+        if (each.kernels[0] == whole_grid_waits)
+            OK(hipLaunchCooperativeKernel(kernel, each.blocks, each.threads, arguments, 0, stream));
+        else
+            OK(hipLaunchKernel(kernel, each.blocks, each.threads, arguments, 0, stream));
+    }
     // The struct of idle_values() fills the first part, and its padding repeats only there.
     hipError_t error = hipMemcpy(results, out, 1024, hipMemcpyDeviceToHost); // copy_back
     if (error != hipSuccess && !fixed)
