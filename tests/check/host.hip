@@ -63,6 +63,11 @@ __global__ void bump(int *words)
     words[threadIdx.x]++;
 }
 
+__global__ void count_threads(int *counter)
+{
+    atomicAdd(counter, 1);
+}
+
 __global__ void put_managed_variable()
 {
     managed_total[threadIdx.x] = 7;
@@ -399,6 +404,19 @@ CASE(host_reads_managed_result)
     if (fixed)
         OK(hipDeviceSynchronize());
     show(data[9]); // managed_read
+}
+
+// An atomic's result, tested once, is no flag that the host polls.
+CASE(host_tests_counter_once)
+{
+    int *counter = managed();
+    count_threads<<<1, count>>>(counter);
+    if (fixed)
+        OK(hipDeviceSynchronize());
+    linger();
+    if (*counter != count) // counter_test
+        show(0);
+    show(1);
 }
 
 CASE(host_reads_managed_variable)

@@ -42,6 +42,7 @@ BUGS = {
     "host_overwrites_upload": [HOST + "writes memory that queued work reads", at("overwrite"), "offset 4 of"],
     "host_overwrites_registered_upload": [HOST + "writes", at("overwrite_registered"), "offset 4 of registered"],
     "host_reads_managed_result": [HOST + "reads", at("managed_read"), at("put"), at("managed_launch"), "offset 36 of"],
+    "host_tests_counter_once": [HOST + "reads", at("counter_test"), "count_threads("],
     "host_reads_managed_variable": [HOST + "reads", at("variable_read"), "offset 36 of a managed variable"],
     "host_writes_through_managed_pointer": [HOST + "writes", at("through_write"), "put_through("],
     "host_reads_file_into_upload": [HOST + "writes", "in read", at("file_read")],

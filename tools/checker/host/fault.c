@@ -84,7 +84,7 @@ static void let_program_through(const struct fault *fault, struct allocation *al
         .offset = offset,
         .size = larger(1, smaller(facts.string_bytes, allocation->extent - offset)),
         .writes = was_write(fault),
-        .decides = facts.decides,
+        .may_poll = facts.may_poll,
         .pc = fault->context->uc_mcontext.gregs[REG_RIP],
         .site = fault->site,
     };

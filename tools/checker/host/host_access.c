@@ -108,7 +108,7 @@ static void settle_suspects(struct allocation *allocation, bool all)
     for (size_t i = 0; i < accesses->suspect_count; i++) {
         const struct suspect *suspect = &accesses->suspects[i];
         const struct watch_page *page = watch_page_at(allocation, suspect->conflict.offset);
-        bool repeat_unseen = page && page->opened && suspect->access.decides && suspect->conflict.is_word;
+        bool repeat_unseen = page && page->opened && suspect->access.may_poll && suspect->conflict.is_word;
         if (!all && !host_knows(suspect->conflict.moment))
             accesses->suspects[kept++] = *suspect;
         else if (!repeat_unseen)
@@ -133,7 +133,7 @@ static bool judge_later_use(const struct conflict *conflict, void *context)
     if (conflict->moment.slot != judgement->operation->moment.slot ||
         conflict->moment.tick != judgement->operation->moment.tick)
         return true;
-    if ((access->writes || !access->decides || !conflict->signals) && !host_has_glimpsed(conflict->moment))
+    if ((access->writes || !access->may_poll || !conflict->signals) && !host_has_glimpsed(conflict->moment))
         accuse(judgement, conflict);
     return false;
 }
@@ -224,7 +224,7 @@ static bool judge_earlier_use(const struct conflict *conflict, void *context)
 
     if (host_follows_by_relay(conflict->moment))
         return true;
-    access->polls |= !access->writes && access->decides && (conflict->signals || conflict->is_word);
+    access->polls |= !access->writes && access->may_poll && (conflict->signals || conflict->is_word);
     if (access->polls)
         watch_hear(conflict->moment, conflict->pc, conflict->signals);
     else if (!host_has_glimpsed(conflict->moment))
@@ -241,7 +241,7 @@ static struct host_access *repeated_load(const struct host_accesses *accesses, c
                            earlier->serial > accesses->last_operation_serial;
          age++)
         if (!earlier->writes && earlier->offset == load->offset && pthread_equal(earlier->thread, load->thread) &&
-            (earlier->pc == load->pc || (earlier->decides && load->decides)))
+            (earlier->pc == load->pc || (earlier->may_poll && load->may_poll)))
             return earlier;
     return NULL;
 }

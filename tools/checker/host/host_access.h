@@ -3,8 +3,8 @@
  * before it, that the host has not waited for, and that uses the same bytes, whether it did so before or does so later.
  *
  * A load may instead be a poll, which orders the host after the write that it finds. Machine code does not say which
- * loads are volatile. A load counts as a poll if the thread repeats it, or if it branches on a word that looks like a
- * flag.
+ * loads are volatile. A load counts as a poll if the thread repeats it, or if a loop branches on it and the word
+ * looks like a flag.
  */
 #pragma once
 
@@ -14,7 +14,7 @@ struct host_access {
     uint64_t offset;
     uint64_t size;
     bool writes;
-    bool decides; /* a branch follows closely */
+    bool may_poll; /* by the look of the code */
     uintptr_t pc;
     const char *function; /* of the C library, for a system call */
     struct host_site site;

@@ -51,35 +51,6 @@ static bool is_trap(const struct instruction *instruction)
     return name == ZYDIS_MNEMONIC_UD2 || name == ZYDIS_MNEMONIC_INT3 || name == ZYDIS_MNEMONIC_HLT;
 }
 
-static bool leads_to_decision(uintptr_t address)
-{
-    struct instruction instruction;
-
-    for (int i = 0; i < DECISION_DISTANCE && address && decode(address, &instruction) && !is_trap(&instruction); i++) {
-        ZydisInstructionCategory category = instruction.decoded.meta.category;
-        if (category == ZYDIS_CATEGORY_COND_BR || category == ZYDIS_CATEGORY_RET || category == ZYDIS_CATEGORY_CALL)
-            return category != ZYDIS_CATEGORY_CALL;
-        address = category == ZYDIS_CATEGORY_UNCOND_BR ? target_of(&instruction) : next_address(&instruction);
-    }
-    return false;
-}
-
-struct instruction_facts x86_describe(const ucontext_t *context)
-{
-    const greg_t *registers = context->uc_mcontext.gregs;
-    struct instruction instruction;
-    if (!decode(registers[REG_RIP], &instruction))
-        return (struct instruction_facts){0};
-
-    const ZydisDecodedInstruction *decoded = &instruction.decoded;
-    bool repeats = (decoded->attributes & ZYDIS_ATTRIB_HAS_REP) && !(registers[REG_EFL] & DIRECTION_FLAG);
-    return (struct instruction_facts){
-        .is_atomic = (decoded->attributes & ZYDIS_ATTRIB_HAS_LOCK) || decoded->mnemonic == ZYDIS_MNEMONIC_XCHG,
-        .decides = leads_to_decision(instruction.address),
-        .string_bytes = repeats ? (uint64_t)registers[REG_RCX] * (decoded->operand_width / 8) : 0,
-    };
-}
-
 /* ---- Walking every path ---- */
 
 /* The places that a walk has come to, which are also those that it has yet to look at. */
@@ -113,6 +84,107 @@ static void walk_past(struct walk *walk, const struct instruction *instruction, 
         walk_to(walk, target_of(instruction), state);
     if (category != ZYDIS_CATEGORY_UNCOND_BR && !is_trap(instruction))
         walk_to(walk, next_address(instruction), state);
+}
+
+/* ---- Loads that may be polls ---- */
+
+/* The category of the first branch, call or return, if that comes soon. */
+static ZydisInstructionCategory next_transfer(uintptr_t address)
+{
+    struct instruction instruction;
+
+    for (int i = 0; i < DECISION_DISTANCE && address && decode(address, &instruction) && !is_trap(&instruction); i++) {
+        ZydisInstructionCategory category = instruction.decoded.meta.category;
+        if (category == ZYDIS_CATEGORY_COND_BR || category == ZYDIS_CATEGORY_RET || category == ZYDIS_CATEGORY_CALL)
+            return category;
+        address = category == ZYDIS_CATEGORY_UNCOND_BR ? target_of(&instruction) : next_address(&instruction);
+    }
+    return ZYDIS_CATEGORY_INVALID;
+}
+
+/* Walks on from an instruction within its function, and gives whether a path comes back to it. */
+static bool comes_back(uintptr_t start, size_t limit, struct walk *walk)
+{
+    struct instruction instruction;
+
+    walk->count = 0;
+    walk->lost = false;
+    walk_to(walk, start, 0);
+    for (size_t i = 0; i < smaller(walk->count, limit) && decode(walk->places[i].address, &instruction); i++) {
+        /* The start has another state, so that it is listed again if a path reaches it. */
+        if (i > 0 && instruction.address == start)
+            return true;
+        if (instruction.decoded.meta.category == ZYDIS_CATEGORY_CALL)
+            walk_to(walk, next_address(&instruction), 1);
+        else if (instruction.decoded.meta.category != ZYDIS_CATEGORY_RET)
+            walk_past(walk, &instruction, 1);
+    }
+    return false;
+}
+
+static bool loads_through_pointer(const struct instruction *instruction)
+{
+    for (size_t i = 0; i < instruction->decoded.operand_count_visible; i++) {
+        const ZydisDecodedOperand *operand = &instruction->operands[i];
+        if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY && (operand->actions & ZYDIS_OPERAND_ACTION_MASK_READ) &&
+            operand->mem.base != ZYDIS_REGISTER_RSP && instruction->decoded.mnemonic != ZYDIS_MNEMONIC_NOP)
+            return true;
+    }
+    return false;
+}
+
+/*
+ * A poll branches on what it loads, in a loop. A compiler may put a copy of the first round in front of the loop, and
+ * the loop of a small function's caller cannot be seen from here.
+ */
+static bool may_poll(uintptr_t load)
+{
+    struct walk ahead;
+    struct walk around;
+    struct instruction instruction;
+    ZydisInstructionCategory first = next_transfer(load);
+
+    if (first != ZYDIS_CATEGORY_COND_BR)
+        return first == ZYDIS_CATEGORY_RET;
+    if (comes_back(load, MAX_WALKED, &ahead))
+        return true;
+
+    bool has_called = false;
+    for (size_t i = 1; i < smaller(ahead.count, 2 * DECISION_DISTANCE) && decode(ahead.places[i].address, &instruction);
+         i++) {
+        has_called |= instruction.decoded.meta.category == ZYDIS_CATEGORY_CALL;
+        if (instruction.decoded.meta.category == ZYDIS_CATEGORY_RET && !has_called)
+            return true;
+        if (loads_through_pointer(&instruction) && next_transfer(instruction.address) == ZYDIS_CATEGORY_COND_BR &&
+            comes_back(instruction.address, 2 * DECISION_DISTANCE, &around))
+            return true;
+    }
+    return false;
+}
+
+struct instruction_facts x86_describe(const ucontext_t *context)
+{
+    static struct {
+        uintptr_t address;
+        bool may_poll;
+    } known[256];
+    const greg_t *registers = context->uc_mcontext.gregs;
+    struct instruction instruction;
+    if (!decode(registers[REG_RIP], &instruction))
+        return (struct instruction_facts){0};
+
+    size_t place = instruction.address % ARRAY_SIZE(known);
+    if (known[place].address != instruction.address)
+        known[place].may_poll = may_poll(instruction.address);
+    known[place].address = instruction.address;
+
+    const ZydisDecodedInstruction *decoded = &instruction.decoded;
+    bool repeats = (decoded->attributes & ZYDIS_ATTRIB_HAS_REP) && !(registers[REG_EFL] & DIRECTION_FLAG);
+    return (struct instruction_facts){
+        .is_atomic = (decoded->attributes & ZYDIS_ATTRIB_HAS_LOCK) || decoded->mnemonic == ZYDIS_MNEMONIC_XCHG,
+        .may_poll = known[place].may_poll,
+        .string_bytes = repeats ? (uint64_t)registers[REG_RCX] * (decoded->operand_width / 8) : 0,
+    };
 }
 
 /* ---- The result of a call ---- */

@@ -1,4 +1,4 @@
-/* Questions about the program's own machine code, where its calls do not tell enough. None needs the lock. */
+/* Questions about the program's own machine code, where its calls do not tell enough. */
 #pragma once
 
 #include <ucontext.h>
@@ -7,11 +7,11 @@
 
 struct instruction_facts {
     bool is_atomic;        /* it reads and writes in one step */
-    bool decides;          /* a branch or a return follows closely, as after the load of a flag */
+    bool may_poll;         /* the code around it is like that of a loop that waits for a flag */
     uint64_t string_bytes; /* that a repeated string instruction has yet to move, or 0 */
 };
 
-/* Describes the instruction at which a thread has faulted. */
+/* Describes the instruction at which a thread has faulted. It alone needs the lock. */
 struct instruction_facts x86_describe(const ucontext_t *context);
 
 /*
