@@ -719,7 +719,7 @@ CASE(many_streams)
 int main(int argc, char **argv)
 {
     fixed = argc > 2;
-    size_argument = fixed ? atoi(argv[2]) : 0;
+    size_argument = fixed ? (int)strtol(argv[2], nullptr, 10) : 0;
     for (Case *known = Case::all; known; known = known->next) {
         if (argc < 2 || strcmp(known->name, argv[1]) != 0)
             continue;

@@ -86,7 +86,8 @@ TRANSFERS = {
     ),
     "copy_rows": (
         "TRANSFER",
-        ".to = {.address = $1, .pitch = $2}, .from = {.address = $3, .pitch = $4}, .size = $5, .height = $6, .depth = 1, "
+        ".to = {.address = $1, .pitch = $2}, .from = {.address = $3, .pitch = $4}, "
+        ".size = $5, .height = $6, .depth = 1, "
         ".host_to_host = $7 == hipMemcpyHostToHost",
     ),
     "copy_3d": ("TRANSFER_IN_PARTS", ".list = $1"),

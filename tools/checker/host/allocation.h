@@ -80,7 +80,7 @@ struct allocation_hooks {
     void (*discard)(struct allocation *allocation); /* its shadows are not needed any more. It may be called twice */
 };
 
-void allocation_set_hooks(const struct allocation_hooks *hooks);
+void allocation_set_hooks(const struct allocation_hooks *given);
 
 /* Copies `model` into the table, in place of whatever it overlaps. */
 struct allocation *allocation_add(const struct allocation *model);

@@ -289,7 +289,10 @@ bool host_access_can_step(struct allocation *allocation)
 {
     struct host_accesses *accesses = accesses_of(allocation);
 
-    return accesses->steps_used < MOST_STEPS && ++accesses->steps_used;
+    if (accesses->steps_used == MOST_STEPS)
+        return false;
+    accesses->steps_used++;
+    return true;
 }
 
 void host_access_finish(struct allocation *allocation)

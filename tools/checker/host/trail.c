@@ -274,8 +274,8 @@ static struct footprint *footprint_for(struct trail_page *page, const struct mar
     struct moment moment = mark->operation->moment;
     unsigned instructions = 0;
 
-    for (size_t i = list->count; i-- > 0 && list->count - i <= RECENT_FOOTPRINTS;) {
-        struct footprint *footprint = &list->items[i];
+    for (size_t age = 1; age <= smaller(list->count, RECENT_FOOTPRINTS); age++) {
+        struct footprint *footprint = &list->items[list->count - age];
         if (!same_moment(footprint->moment, moment) || footprint->signals != mark->signals)
             continue;
         if (footprint->pc == mark->pc || footprint->pc == 0) {
@@ -305,8 +305,8 @@ static void look_for_rivals(const struct trail_page *page, const struct mark *ma
     for (enum use use = 0; use < USE_COUNT; use++) {
         const struct footprints *list = &page->by_use[use];
         size_t i = conflicting_uses(mark->use) & (1U << use) ? list->count : 0;
-        while (!own->has_rivals && i-- > 0 && list->items[i].sequence > own->compared_to)
-            own->has_rivals = !operation_follows(mark->operation, list->items[i].moment);
+        for (; !own->has_rivals && i > 0 && list->items[i - 1].sequence > own->compared_to; i--)
+            own->has_rivals = !operation_follows(mark->operation, list->items[i - 1].moment);
     }
     own->compared_to = page->last_sequence;
 }
