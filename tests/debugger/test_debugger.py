@@ -169,6 +169,17 @@ class Sessions(Case):
             ("continue", "exited normally"),
         )
 
+    def test_advance_keeps_the_thread(self):
+        self.session(
+            "python read = control = session = None",
+            f"tbreak {at('squares')} if i == 170",
+            "run",
+            (f"advance {line('loop')}", shows("loop")),
+            ("print x", value(3 * 170 + 170 + 22)),
+            (f"until {line('store')}", shows("store")),
+            ("print i", value(170)),
+        )
+
     def test_dprintf_sees_each_thread(self):
         result = self.session(f'dprintf {at("even")},"even %d\\n",i', "run")
         self.assertEqual(sorted(map(int, re.findall(r"even (\d+)", result.stdout))), list(range(0, 192, 2)))

@@ -26,7 +26,7 @@ static const struct {
     [LAYOUT_COUNTERS] = {"libhip-counters.so", "../counters", "the library for --counters"},
     [LAYOUT_ROCTX] = {"libhip-roctx.so", "../hip-run", "the library that records roctx ranges"},
     [LAYOUT_DEBUG_AGENT] = {"libhip-debug.so", "../debugger", "the library for --debug"},
-    [LAYOUT_DEBUG_SCRIPT] = {"hip_gdb.py", "../debugger", "the script for gdb"},
+    [LAYOUT_DEBUG_SCRIPT] = {"start_gdb.py", "../debugger", "the script for gdb"},
     [LAYOUT_BENCH_HIP] = {"libhip-bench-hip.so", "../hip-bench", "the benchmark of HIP"},
     [LAYOUT_BENCH_HSA] = {"libhip-bench-hsa.so", "../hip-bench", "the benchmark of raw HSA"},
 };

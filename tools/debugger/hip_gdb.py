@@ -34,7 +34,7 @@ ANY: Index = (2**64 - 1,) * 3
 CONTROL_FIELDS = [
     *("event", "image", "image_size", "offset", "attached"),
     *("host_thread", "waves", "wave", "lane", "frame_word"),
-    *("stopped", "skip_wave", "halt", *["only_block"] * 3, *["only_thread"] * 3),
+    *("stopped", "skip_wave", "keeps_focus", "halt", *["only_block"] * 3, *["only_thread"] * 3),
     "running_kernels",
 ]
 PART_LAUNCH, PART_THREAD_INDEX, PART_COUNT = 5, 6, 7
@@ -313,6 +313,10 @@ class Session:
             set_control("halt", self.halts)
             self.halts = False
 
+    def keep_focus(self) -> None:
+        if self.is_attached:
+            set_control("keeps_focus", 1)
+
     def on_notification(self) -> None:
         event = control("event")
         if event == EVENT_START:
@@ -543,6 +547,9 @@ def start() -> None:
     gdb.execute("set unwindonsignal on")
     for folder in HEADER_FOLDERS.split("|"):
         gdb.execute(f"skip -gfile {folder}*", to_string=True)
+    # The agent cannot tell the breakpoints of these two commands from the user's.
+    for name in "advance", "until":
+        gdb.execute(f'define hook-{name}\npython __import__("hip_gdb").session.keep_focus()\nend')
     gdb.events.new_objfile.connect(session.on_new_objfile)
     gdb.events.new_thread.connect(session.on_new_thread)
     gdb.events.exited.connect(session.on_exit)

@@ -29,6 +29,8 @@ debug_symbols = executable(
   install_dir: private_libdir,
 )
 
-configure_file(input: 'hip_gdb.py', output: 'hip_gdb.py', copy: true, install_dir: private_libdir)
+foreach script : ['hip_gdb.py', 'start_gdb.py']
+  configure_file(input: script, output: script, copy: true, install_dir: private_libdir)
+endforeach
 
 debugger_parts = [debug_agent, debug_symbols]

@@ -103,7 +103,7 @@ void visit(struct stage_wave *wave, unsigned lane, enum arrival arrival)
         prepare_thread();
     control->wave = (uintptr_t)wave;
     control->lane = lane;
-    control->stopped = control->skip_wave = false;
+    control->stopped = control->skip_wave = control->keeps_focus = false;
     copy_lane(wave, lane, true);
 
     /* The last slot's call left its return address in `next_slot`. */
