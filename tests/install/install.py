@@ -95,7 +95,7 @@ def as_rocm(work, installed):
 def prefix(work):
     installed = work / "prefix"
     sources = copy_of_sources(work / "sources")
-    # Optimizing would take most of this test's time. package() installs an optimized one.
+    # This build is not optimized, to save time. package() installs an optimized one.
     options = [f"--prefix={installed}", "--libdir=lib", "-Dtests=disabled", "-Doptimization=0", "-Ddebug=false"]
     output_of("meson", "setup", sources / "build", sources, *options)
     output_of("meson", "install", "-C", sources / "build")
