@@ -54,6 +54,11 @@ VALUES: list[tuple[str, str, list[int], int]] = [
     ),
     ("gfx1100", "s_mov_b32 m0, s0\ns_mov_b32 null, 1\ns_add_u32 s4, m0, null", [9], 9),
     ("gfx1100", "s_pack_hl_b32_b16 s4, s0, s1", [0x11112222, 0x33334444], 0x44441111),
+    # Where a chip sets VCC in the first step of a division, as tinygrad's tests record it
+    ("gfx1100", "v_div_scale_f32 v5, s4, s0, s1, s0", [F(1), F(0)], 0xFFFFFFFF),
+    ("gfx1100", "v_div_scale_f32 v5, s4, s0, s1, s0", [F(0), F(1)], 0xFFFFFFFF),
+    ("gfx1100", "v_div_scale_f32 v5, s4, s0, s1, s0", [F(2.0**-126), F(1)], 0xFFFFFFFF),
+    ("gfx1100", "v_div_scale_f32 v5, s4, s0, s1, s0", [F(1), F(4)], 0),
     # Minimum and maximum
     ("gfx1201", "v_min_num_f32 v4, v0, v1", [SIGNALLING, F(1)], F(1)),
     ("gfx1201", "v_max_num_f32 v4, v0, v0", [SIGNALLING], SIGNALLING | 1 << 22),

@@ -14,7 +14,7 @@ ROUNDS = 12
 SEPARATOR = "s_nop 7"
 SIZES = {"byte": 1, "short": 2, "dword": 4, "dwordx2": 8, "dwordx3": 12, "dwordx4": 16}
 SMALL_LOADS = {"ubyte": 1, "sbyte": 1, "ushort": 2, "sshort": 2, "sbyte_d16": 1, "ubyte_d16_hi": 1, "short_d16_hi": 2}
-DPP = "quad_perm:[3,0,0,2] row_shl:3 row_shr:1 row_ror:9 row_mirror row_half_mirror".split()
+DPP = ["quad_perm:[3,0,0,2]", "row_shl:3", "row_shr:1", "row_ror:9", "row_mirror", "row_half_mirror"]
 INTEGERS = """
     v_mov_b32 v8, s8; v_and_b32 v8, 0x1234, v4; v_lshlrev_b32 v4, v5, v4; v_ashrrev_i32 v8, v4, v5
     v_add3_u32 v8, v4, s8, v5; v_bfe_u32 v8, v4, v5, v6; v_mul_lo_u32 v8, v4, v5; v_mul_hi_u32 v5, v4, v5
@@ -35,7 +35,8 @@ PACKED_FLOATS = """
 """
 HALVES = """
     v_pk_add_f16 v8, v4, v5 op_sel:[1,0] neg_hi:[0,1]; v_pk_mul_f16 v4, v4, 0.5 op_sel_hi:[1,0]
-    v_pk_fma_f16 v8, v4, v5, v6; v_pk_fma_f16 v6, v4, s8, v6 op_sel_hi:[0,1,1] neg_lo:[0,0,1]; v_dot2_f32_f16 v8, v4, v5, 1.0
+    v_pk_fma_f16 v8, v4, v5, v6; v_pk_fma_f16 v6, v4, s8, v6 op_sel_hi:[0,1,1] neg_lo:[0,0,1]
+    v_dot2_f32_f16 v8, v4, v5, 1.0
 """
 
 

@@ -15,6 +15,7 @@ gtest_cases = lines_like(r"^\[       OK \] ")
 ok_lines = lines_like(r": OK$")
 matching_operations = lines_like(r"\): OK$")
 verified_convolutions = lines_like(r"^(Forward|Backward) Convolution.* Verifies OK on CPU reference")
+validated_products = lines_like(r", PASSED$")
 matching_models = lines_like(r"^\| +llama\|.*\|(?: *OK[^|]*\|){3}$")
 
 

@@ -97,3 +97,8 @@ def wheels() -> None:
         must(WHEELS / "bin/pip", "install", "--no-compile", "--no-cache-dir", "--only-binary=:all:", "-r", wanted)
         shutil.copy(wanted, installed)
     lay_out_rocm()
+
+
+def wheels_and_smollm() -> None:
+    wheels()
+    smollm()

@@ -22,6 +22,7 @@ class Root:
     tools: tuple[str, ...]
 
 
+MODEL_CONVERTER = ("python3-gguf", "python3-huggingface-hub", "python3-ml-dtypes", "python3-safetensors")
 SID = Root(
     "sid",
     6,
@@ -36,14 +37,12 @@ SID = Root(
     ),
     tools=(
         "gcc",
+        "libdw1t64",
         "libggml-dev",
         "libopenblas-serial-dev",
         "librocblas-dev",
-        "python3-gguf",
-        "python3-huggingface-hub",
-        "python3-ml-dtypes",
-        "python3-safetensors",
         "valgrind",
+        *MODEL_CONVERTER,
     ),
 )
 EXPERIMENTAL = Root(
@@ -59,12 +58,14 @@ EXPERIMENTAL = Root(
         "librocblas5-tests",
         "librocprim-tests",
         "librocrand1-tests",
+        "librocwmma-tests-validate",
         "openmpi-bin",
         "rocm-smi",
     ),
     tools=(
         "g++",
         "iproute2",
+        "libdw1t64",
         "libhipblas-dev",
         "libhipcub-dev",
         "libhipfft0",
@@ -75,6 +76,7 @@ EXPERIMENTAL = Root(
         "librocthrust-dev",
         "python3-dev",
         "python3-venv",
+        *MODEL_CONVERTER,
     ),
 )
 ROOTS = {root.suite: root for root in (SID, EXPERIMENTAL)}
@@ -96,7 +98,10 @@ SONAME = f"libamdhip64.so.{(CURRENT or SID).abi}"
 LIBRARIES = {"libhip": BUILD / "src/api" / SONAME, "stock": SYSTEM_LIBRARIES / SONAME}
 
 BUILD_STEP = ["bash", "-c", '. "$0" && "$@"', str(SOURCE / "tools/build.sh")]
-HIPCC = ["hipcc", "--offload-arch=gfx90a", "--offload-arch=gfx1030"]
+TARGETS = ("gfx90a", "gfx942", "gfx950", "gfx1030", "gfx1100", "gfx1151", "gfx1201")
+# The targets for which Debian builds its HIP 6 libraries.
+SID_TARGETS = ("gfx90a", "gfx1030", "gfx1100")
+HIPCC = ["hipcc", *(f"--offload-arch={target}" for target in (TARGETS if CURRENT == EXPERIMENTAL else SID_TARGETS))]
 
 
 def say(text: str) -> None:

@@ -14,9 +14,10 @@ from counts import (
     matching_operations,
     ok_lines,
     ok_lines_over,
+    validated_products,
     verified_convolutions,
 )
-from root import EXPERIMENTAL, HERE, SID, WORK, Root
+from root import EXPERIMENTAL, HERE, SID, SID_TARGETS, TARGETS, WORK, Root
 
 PRIM = "/usr/libexec/rocm/librocprim-tests/test_"
 RAND = "/usr/libexec/rocm/librocrand1-tests/test_rocrand_"
@@ -27,7 +28,13 @@ BLASLT_BENCH = "/usr/libexec/rocm/libhipblaslt1-bench/hipblaslt-bench"
 MIOPEN = "/usr/libexec/rocm/libmiopen1-tests/MIOpenDriver"
 LLAMA = "/usr/libexec/x86_64-linux-gnu/llama.cpp-tests/test-"
 SHOW_PASSES = {"GTEST_LISTENER": "PASS_LINE_IN_LOG"}
-BOTH = ("gfx90a", "gfx1030")
+WMMA = "/usr/libexec/rocm/librocwmma-tests/gemm_PGR0_LB0_MP0_SB_NC-validate"
+
+# Which targets a rung runs on follows from those that Debian's packages have code for.
+SID_PRODUCTS = ("gfx90a", "gfx1100")
+LIBRARY_TARGETS = ("gfx90a", "gfx942", "gfx1100", "gfx1151", "gfx1201")
+MATRIX_TARGETS = (*LIBRARY_TARGETS, "gfx950")
+RCCL_TARGETS = ("gfx90a", "gfx942", "gfx950", "gfx1100", "gfx1201")
 
 
 @dataclass
@@ -36,16 +43,16 @@ class Rung:
     cases: int
     commands: list[list[str]]
     count_passed: Callable[[str], int] = gtest_cases
-    targets: tuple[str, ...] = ("gfx90a",)
+    targets: tuple[str, ...] = SID_PRODUCTS
     variables: dict[str, str] = field(default_factory=dict)
-    wave64_cases: int = 0  # The programs skip these on gfx1030.
+    other_counts: dict[str, int] = field(default_factory=dict)  # For targets on which other cases run than on gfx90a.
     control_seconds: int | None = None  # For a program whose own check never ends on wrong results.
     root: Root = SID
     prepare: Callable[[], None] = lambda: None
     gpus: int = 1
 
     def cases_on(self, target: str) -> int:
-        return self.cases - (self.wave64_cases if target == "gfx1030" else 0)
+        return self.other_counts.get(target, self.cases)
 
 
 def gtest(program: str, *patterns: str) -> list[str]:
@@ -64,6 +71,7 @@ def collectives(gpus: int, where: str, command: list[str], transport: str) -> Ru
         6 * gpus,
         [[*isolated, *command]],
         ok_lines_over(transport),
+        RCCL_TARGETS,
         variables={"NCCL_SOCKET_IFNAME": "lo", "NCCL_IB_DISABLE": "1", "NCCL_DEBUG": "INFO"},
         root=EXPERIMENTAL,
         prepare=inputs.collectives,
@@ -77,9 +85,24 @@ def mpirun(ranks: int) -> list[str]:
     return ["mpirun", *options.split(), "-n", str(ranks)]
 
 
-def wheel(title: str, cases: int, script: str, **variables: str) -> Rung:
-    command = [str(inputs.WHEELS / "bin/python"), "-B", str(HERE / f"wheels/with_{script}.py")]
-    return Rung(title, cases, [command], ok_lines, variables=variables, root=EXPERIMENTAL, prepare=inputs.wheels)
+def python(script: str) -> list[str]:
+    return [str(inputs.WHEELS / "bin/python"), "-B", str(HERE / f"wheels/with_{script}.py")]
+
+
+def wheel(title: str, cases: int, script: str, targets: tuple[str, ...], **variables: str) -> Rung:
+    return Rung(title, cases, [python(script)], ok_lines, targets, variables, root=EXPERIMENTAL, prepare=inputs.wheels)
+
+
+def wmma_sample() -> list[str]:
+    """Each format has 21 cases in a row, of which the second is the smallest. The layouts take turns."""
+    layouts = ("NN", "NT", "TN", "TT")
+    return gtest(WMMA, *(f"*_{layouts[row % 4]}.RunKernel/{21 * row + 1}" for row in range(80)))
+
+
+def blas_bench(source: str, result: str, compute: str) -> list[str]:
+    types = {"a": source, "b": source, "c": result, "d": result, "compute": compute}
+    flags = [word for name, kind in types.items() for word in (f"--{name}_type", f"{kind}_r")]
+    return [BLAS_BENCH, "--function", "gemm_ex", *flags, "--transposeA", "T", *SMALL_PRODUCT, "-v", "1"]
 
 
 COLLECTIVES = str(WORK / "collectives")
@@ -94,27 +117,35 @@ BLAS_PRODUCTS = [f"_/gemm.*quick_gemm_small_{kind}_*" for kind in ("f32_r_NN", "
 RAND_GENERATORS = [[RAND + "kernel_" + name] for name in ("philox4x32_10", "xorwow", "sobol32")]
 RAND_PARITY = gtest(RAND + "host", *(f"*.{name}_parity_test/0" for name in ("int", "uniform_float", "normal_double")))
 
+PRIM_PROGRAMS = "intrinsics warp_scan warp_exchange block_histogram block_radix_sort device_scan device_merge_sort"
+TINYGRAD = {"DEV": "HIP", "ROCM_PATH": str(inputs.ROCM)}
+
 RUNGS = {
     1: Rung(
         "hipcc: add, printf, assert, malloc, managed",
         5,
         [[str(WORK / "basics")]],
         ok_lines,
-        BOTH,
+        SID_TARGETS,
         prepare=inputs.basics,
     ),
-    2: Rung("rocPRIM: API, graphs", 6, [[PRIM + "basic"], [PRIM + "hip_api"], [PRIM + "hipgraph_basic"]], targets=BOTH),
-    3: Rung("rocRAND: device generators", 47, RAND_GENERATORS, targets=BOTH),
-    4: Rung("rocRAND: device against host", 3, [RAND_PARITY], targets=BOTH),
+    2: Rung(
+        "rocPRIM: API, graphs",
+        6,
+        [[PRIM + "basic"], [PRIM + "hip_api"], [PRIM + "hipgraph_basic"]],
+        targets=SID_TARGETS,
+    ),
+    3: Rung("rocRAND: device generators", 47, RAND_GENERATORS, targets=SID_TARGETS),
+    4: Rung("rocRAND: device against host", 3, [RAND_PARITY], targets=SID_TARGETS),
     5: Rung(
         "rocPRIM: warp reduce, sort",
         262,
         [gtest(PRIM + "warp_reduce", "*.ReduceSum"), [PRIM + "warp_sort"]],
-        targets=BOTH,
-        wave64_cases=53,
+        targets=SID_TARGETS,
+        other_counts={"gfx1030": 209, "gfx1100": 209},
         control_seconds=20,
     ),
-    6: Rung("rocPRIM: block scan", 144, [gtest(PRIM + "block_scan", "*.InclusiveScan")], targets=BOTH),
+    6: Rung("rocPRIM: block scan", 144, [gtest(PRIM + "block_scan", "*.InclusiveScan")], targets=SID_TARGETS),
     7: Rung(
         "rocPRIM: device reduce, sort, select",
         56,
@@ -123,7 +154,7 @@ RUNGS = {
             gtest(PRIM + "device_radix_sort", "*/0.SortKeys"),
             gtest(PRIM + "device_select", "*/0.*", "-*Large*"),
         ],
-        targets=BOTH,
+        targets=SID_TARGETS,
     ),
     8: Rung("rocPRIM: textures", 7, [[PRIM + "texture_cache_iterator"]]),
     9: Rung("rocBLAS: axpy, dot, nrm2, gemv", 654, [gtest(BLAS, *BLAS_VECTORS)], variables=SHOW_PASSES),
@@ -150,13 +181,15 @@ RUNGS = {
         ],
         matching_operations,
     ),
-    14: Rung("llama.cpp: logits against the CPU", 2, [[*inputs.LLAMA_ARCHS, "-b", "ROCm0"]], matching_models, BOTH),
+    14: Rung(
+        "llama.cpp: logits against the CPU", 2, [[*inputs.LLAMA_ARCHS, "-b", "ROCm0"]], matching_models, SID_TARGETS
+    ),
     15: Rung(
         "ggml: quantised products against the host",
         12,
         [[str(WORK / "quantised")]],
         ok_lines,
-        BOTH,
+        SID_TARGETS,
         prepare=inputs.quantised,
     ),
     16: Rung(
@@ -193,10 +226,17 @@ RUNGS = {
         5,
         [[str(WORK / "basics")]],
         ok_lines,
+        targets=TARGETS,
         root=EXPERIMENTAL,
         prepare=inputs.basics,
     ),
-    19: Rung("rocRAND: generators, device against host", 56, [*RAND_GENERATORS, RAND_PARITY], root=EXPERIMENTAL),
+    19: Rung(
+        "rocRAND: generators, device against host",
+        56,
+        [*RAND_GENERATORS, RAND_PARITY],
+        targets=LIBRARY_TARGETS,
+        root=EXPERIMENTAL,
+    ),
     20: Rung(
         "rocPRIM: graphs, block scan, device reduce and sort",
         48,
@@ -207,6 +247,7 @@ RUNGS = {
             # Keys of int and of float, a range of bits that goes past its keys, and a sort in a graph.
             gtest(PRIM + "device_radix_sort", *(f"Id{number}/*.SortKeys" for number in (75, 80, 99, 123))),
         ],
+        targets=LIBRARY_TARGETS,
         root=EXPERIMENTAL,
     ),
     21: Rung(
@@ -214,6 +255,7 @@ RUNGS = {
         900,
         [[*gtest(BLAS_5, *BLAS_VECTORS, *BLAS_PRODUCTS), "--data", str(inputs.ROCBLAS_SAMPLE)]],
         variables=SHOW_PASSES,
+        targets=LIBRARY_TARGETS,
         root=EXPERIMENTAL,
         prepare=inputs.rocblas_sample,
     ),
@@ -222,6 +264,7 @@ RUNGS = {
         1,
         [[BLAS_BENCH, "--function", "gemm", "--precision", "f32_r", *SMALL_PRODUCT, "-v", "1"]],
         benchmarks_within("norm_error_1", 1e-5),
+        targets=LIBRARY_TARGETS,
         root=EXPERIMENTAL,
     ),
     23: Rung(
@@ -229,6 +272,7 @@ RUNGS = {
         1,
         [[BLASLT_BENCH, "--precision", "f16_r", *SMALL_PRODUCT, "--bias_vector", "--activation_type", "relu", "-v"]],
         benchmarks_within("norm_error", 1e-3),
+        targets=("gfx90a", "gfx1100", "gfx1151", "gfx1201"),
         root=EXPERIMENTAL,
     ),
     24: Rung(
@@ -245,10 +289,17 @@ RUNGS = {
             "MIOPEN_DEBUG_CONV_WINOGRAD": "0",
             "MIOPEN_DEBUG_GCN_ASM_KERNELS": "0",
         },
+        targets=LIBRARY_TARGETS,
         root=EXPERIMENTAL,
     ),
     25: Rung(
-        "rocm-smi and amd-smi against HIP", 6, [["python3", str(HERE / "smi.py")]], ok_lines, root=EXPERIMENTAL, gpus=2
+        "rocm-smi and amd-smi against HIP",
+        6,
+        [["python3", str(HERE / "smi.py")]],
+        ok_lines,
+        targets=TARGETS,
+        root=EXPERIMENTAL,
+        gpus=2,
     ),
     26: collectives(2, "one process", [COLLECTIVES, "2"], "P2P/direct"),
     27: collectives(4, "one process", [COLLECTIVES, "4"], "P2P/direct"),
@@ -256,17 +307,66 @@ RUNGS = {
     29: collectives(4, "MPI ranks", [*mpirun(4), COLLECTIVES], "P2P/IPC"),
     30: collectives(2, "sockets", [*mpirun(2), COLLECTIVES, "apart"], "NET/Socket"),
     31: collectives(4, "sockets", [*mpirun(4), COLLECTIVES, "apart"], "NET/Socket"),
-    32: wheel("hip-python: hiprtc, a graph, hipBLAS", 3, "hip_python"),
-    33: wheel("Triton: vector add, matrix products", 3, "triton"),
-    34: wheel("tinygrad: products, softmax, a gradient", 5, "tinygrad", DEV="HIP", ROCM_PATH=str(inputs.ROCM)),
-    35: wheel("CuPy: kernels, BLAS, FFT, solver, a graph", 8, "cupy", LD_LIBRARY_PATH=str(inputs.STAND_INS)),
+    32: wheel("hip-python: hiprtc, a graph, hipBLAS", 3, "hip_python", LIBRARY_TARGETS),
+    33: wheel("Triton: vector add, matrix products", 3, "triton", MATRIX_TARGETS),
+    34: wheel("tinygrad: products, softmax, a gradient", 5, "tinygrad", TARGETS, **TINYGRAD),
+    35: wheel(
+        "CuPy: kernels, BLAS, FFT, solver, a graph", 8, "cupy", LIBRARY_TARGETS, LD_LIBRARY_PATH=str(inputs.STAND_INS)
+    ),
     36: wheel(
         "JAX: fusions, sort, products, a gradient, a loop",
         6,
         "jax",
+        LIBRARY_TARGETS,
         ROCM_PATH=str(inputs.ROCM),
         LD_LIBRARY_PATH=str(inputs.STAND_INS),
         # XLA would compile and time many kernels for each product.
         XLA_FLAGS="--xla_gpu_autotune_level=0",
+    ),
+    37: Rung("rocWMMA: GEMM in each format", 1, [wmma_sample()], validated_products, MATRIX_TARGETS, root=EXPERIMENTAL),
+    38: Rung(
+        "rocPRIM: a sixteenth of seven more programs",
+        1,
+        [gtest(PRIM + name, "-*Large*") for name in PRIM_PROGRAMS.split()],
+        targets=LIBRARY_TARGETS,
+        variables={"GTEST_TOTAL_SHARDS": "16", "GTEST_SHARD_INDEX": "0"},
+        root=EXPERIMENTAL,
+    ),
+    39: Rung(
+        "rocblas-bench: GEMM of half, bfloat16 and int8",
+        3,
+        [blas_bench("f16", "f16", "f32"), blas_bench("bf16", "f32", "f32"), blas_bench("i8", "i32", "i32")],
+        benchmarks_within("norm_error_1", 1e-3),
+        LIBRARY_TARGETS,
+        root=EXPERIMENTAL,
+    ),
+    40: Rung(
+        "Triton: products of bfloat16, int8, fp8 and scaled formats",
+        3,
+        [python("triton_formats")],
+        ok_lines,
+        ("gfx942", "gfx950", "gfx1201"),
+        other_counts={"gfx950": 7},
+        root=EXPERIMENTAL,
+        prepare=inputs.wheels,
+    ),
+    41: Rung(
+        "tinygrad: SmolLM2's tokens against llama.cpp's on the CPU",
+        16,
+        [[*python("tinygrad_model"), str(inputs.SMOLLM)]],
+        ok_lines,
+        ("gfx1151", "gfx1201"),
+        TINYGRAD,
+        root=EXPERIMENTAL,
+        prepare=inputs.wheels_and_smollm,
+    ),
+    42: Rung(
+        "llama.cpp: SmolLM2's tokens, with gfx1100's code",
+        16,
+        [["python3", str(HERE / "greedy.py"), str(inputs.SMOLLM)]],
+        ok_lines,
+        ("gfx1151",),
+        {"HSA_OVERRIDE_GFX_VERSION": "11.0.0"},
+        prepare=inputs.smollm,
     ),
 }

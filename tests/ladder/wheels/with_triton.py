@@ -1,35 +1,11 @@
-"""Triton's compiler and launcher. PyTorch for ROCm is in no registry, so hip-python holds the arrays."""
+"""Triton's compiler and launcher."""
 
 import numpy as np
 import triton
 import triton.language as tl
 from checks import check, whole_numbers
-from hip_arrays import download, upload
-from triton.backends.amd.driver import HIPDriver, HIPLauncher, HIPUtils
-
-
-class DriverWithoutTorch(HIPDriver):
-    """Triton's own driver, but for the device and the stream, which it would ask of PyTorch."""
-
-    def __init__(self) -> None:
-        self.utils = HIPUtils()
-        self.launcher_cls = HIPLauncher
-
-    def get_current_device(self) -> int:
-        return 0
-
-    def get_current_stream(self, device: int) -> int:
-        return 0
-
-
-class Tensor:
-    """What Triton needs of an argument that is an array."""
-
-    def __init__(self, values: np.ndarray) -> None:
-        self.memory, self.dtype = upload(values), str(values.dtype)
-
-    def data_ptr(self) -> int:
-        return int(self.memory)
+from hip_arrays import download
+from triton_arrays import Tensor
 
 
 @triton.jit
@@ -51,8 +27,6 @@ def multiply(left, right, product, depth, width, TILE: tl.constexpr):
         sums += tl.dot(left_tile, right_tile)
     tl.store(product + rows * width + columns, sums)
 
-
-triton.runtime.driver.set_active(DriverWithoutTorch())
 
 count = 10001
 a, b = whole_numbers(count), whole_numbers(count)

@@ -58,8 +58,9 @@ double isa_divide_scale(double value, double denominator, double numerator, bool
     int top = biased_exponent(numerator, format);
     int bottom = biased_exponent(denominator, format);
 
-    *rescale = false;
-    if (numerator == 0 || denominator == 0)
+    /* AMD's pseudocode leaves VCC clear for a zero, but tinygrad's tests record that a chip sets it. */
+    *rescale = numerator == 0 || denominator == 0;
+    if (*rescale)
         return NAN;
     if (top - bottom >= format->large_gap) {
         *rescale = true;
@@ -69,7 +70,8 @@ double isa_divide_scale(double value, double denominator, double numerator, bool
         return value * format->scale;
 
     bool tiny_reciprocal = fabs(denominator) > 1 / format->smallest_normal;
-    *rescale = bottom - top > format->large_gap && fabs(numerator / denominator) < format->smallest_normal;
+    bool may_be_denormal = bottom - top >= format->bias - 1 || fabs(numerator / denominator) < format->smallest_normal;
+    *rescale = bottom - top > format->large_gap && may_be_denormal;
     if (tiny_reciprocal)
         return !*rescale || value == denominator ? value / format->scale : value;
     if (*rescale)
