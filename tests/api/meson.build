@@ -203,6 +203,18 @@ if fs.exists(rocr7_loader)
     suite: ['virtual', 'long'],
     timeout: 200,
   )
+  # Only ROCr 7 knows gfx950, and clang from 20 on. Configure with -Dtest_targets=gfx950.
+  if 'gfx950' in gpu_targets
+    test(
+      'conformance-gfx950',
+      launch,
+      args: ['--virtual', '--arch', 'gfx950', '--', 'env', 'LD_LIBRARY_PATH=' + hip7_libdir, on_rocr7, '--expect', 'libhip'],
+      depends: conformance_depends,
+      env: {'VGPU_VRAM': '5G'},
+      suite: ['virtual', 'long'],
+      timeout: 200,
+    )
+  endif
   foreach target : new_families
     test(
       'conformance-rocr7-images-' + target,

@@ -75,6 +75,9 @@ isa_kernel_variants = {
   'gfx1201': ['gfx1201', ['--offload-arch=gfx1201'], '6'],
   'gfx12-generic-O0': ['gfx1201', ['--offload-arch=gfx12-generic', isa_generic_flags, '-O0'], 'none'],
 }
+if hipcxx.version().version_compare('>= 20')
+  isa_kernel_variants += {'gfx9-4-generic': ['gfx942', ['--offload-arch=gfx9-4-generic', isa_generic_flags], 'none']}
+endif
 isa_kernel_env = {'LIBHIP_TEST_ROCR': '6', 'LIBHIP_DIR': dropin_dir, 'STOCK_DIR': stock_libdirs['6'], 'NOT_ON_STOCK': not_on_stock['6']}
 foreach name, variant : isa_kernel_variants
   test(

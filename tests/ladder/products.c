@@ -1,5 +1,5 @@
 /*
- * products tiled|blas: times a square matrix product on the GPU and on the host, and compares the results. For each it
+ * products tiled|pocl|blas: times a square matrix product on the GPU and on the host, and compares the results. For each it
  * prints the least seconds of some rounds, on the clock and on the process's CPUs.
  */
 #define __HIP_PLATFORM_AMD__
@@ -16,7 +16,7 @@
 #define MUST(call) must((call) == 0, #call)
 
 typedef void product(const float *a, const float *b, float *c, int side);
-product multiply_tiled;
+product multiply_tiled, multiply_by_pocl;
 
 static void must(bool holds, const char *what)
 {
@@ -75,8 +75,9 @@ static void time_product(product *multiply, float *const matrices[3], int side)
 
 int main(int argc, char **argv)
 {
-    bool tiled = argc == 2 && strcmp(argv[1], "tiled") == 0;
-    must(tiled || (argc == 2 && strcmp(argv[1], "blas") == 0), "expected tiled or blas");
+    bool pocl = argc == 2 && strcmp(argv[1], "pocl") == 0;
+    bool tiled = pocl || (argc == 2 && strcmp(argv[1], "tiled") == 0);
+    must(tiled || (argc == 2 && strcmp(argv[1], "blas") == 0), "expected tiled, pocl or blas");
     int side = tiled ? 512 : 1024;
     size_t bytes = sizeof(float) * side * side;
     float *host[3], *device[3];
@@ -90,7 +91,7 @@ int main(int argc, char **argv)
         MUST(hipMemcpy(device[i], host[i], bytes, hipMemcpyHostToDevice));
     }
     time_product(tiled ? multiply_tiled : multiply_by_rocblas, device, side);
-    time_product(tiled ? multiply_by_loop : multiply_by_openblas, host, side);
+    time_product(pocl ? multiply_by_pocl : tiled ? multiply_by_loop : multiply_by_openblas, host, side);
     MUST(hipMemcpy(host[0], device[2], bytes, hipMemcpyDeviceToHost));
     for (int j = 0; j < side * side; j++)
         must(host[0][j] == host[2][j], "the GPU's product equals the host's");

@@ -41,6 +41,8 @@ SID = Root(
         "libggml-dev",
         "libopenblas-serial-dev",
         "librocblas-dev",
+        "ocl-icd-opencl-dev",
+        "pocl-opencl-icd",
         "valgrind",
         *MODEL_CONVERTER,
     ),
@@ -148,10 +150,10 @@ def run_in(root: Root, build: Path | None = None) -> int:
     return subprocess.call([*inside, "env", *variables, "python3", "-B", Path(sys.argv[0]).resolve(), *sys.argv[1:]])
 
 
-def enter() -> None:
+def enter(build: Path | None = None) -> None:
     """Goes on with this program in sid's root, with libhip built."""
     if not CURRENT:
-        sys.exit(run_in(SID))
+        sys.exit(run_in(SID, build))
     build_libhip()
 
 

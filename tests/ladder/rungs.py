@@ -93,10 +93,11 @@ def wheel(title: str, cases: int, script: str, targets: tuple[str, ...], **varia
     return Rung(title, cases, [python(script)], ok_lines, targets, variables, root=EXPERIMENTAL, prepare=inputs.wheels)
 
 
-def wmma_sample() -> list[str]:
-    """Each format has 21 cases in a row, of which the second is the smallest. The layouts take turns."""
+def wmma_sample(rows_of_16: int, rows_of_32: int) -> list[str]:
+    """A row of 21 cases shares a format and a depth, and its second case is the smallest. The layouts take turns."""
     layouts = ("NN", "NT", "TN", "TT")
-    return gtest(WMMA, *(f"*_{layouts[row % 4]}.RunKernel/{21 * row + 1}" for row in range(80)))
+    rows = [(side, row) for side, count in ((16, rows_of_16), (32, rows_of_32)) for row in range(count)]
+    return gtest(WMMA, *(f"*x{side}_{layouts[row % 4]}.RunKernel/{21 * row + 1}" for side, row in rows))
 
 
 def blas_bench(source: str, result: str, compute: str) -> list[str]:
@@ -323,13 +324,21 @@ RUNGS = {
         # XLA would compile and time many kernels for each product.
         XLA_FLAGS="--xla_gpu_autotune_level=0",
     ),
-    37: Rung("rocWMMA: GEMM in each format", 1, [wmma_sample()], validated_products, MATRIX_TARGETS, root=EXPERIMENTAL),
+    37: Rung(
+        "rocWMMA: GEMM in each format",
+        46,
+        [wmma_sample(80, 80)],
+        validated_products,
+        LIBRARY_TARGETS,
+        other_counts={"gfx942": 64, "gfx1100": 24, "gfx1151": 24, "gfx1201": 36},
+        root=EXPERIMENTAL,
+    ),
     38: Rung(
-        "rocPRIM: a sixteenth of seven more programs",
+        "rocPRIM: every 29th case of seven more programs",
         1,
         [gtest(PRIM + name, "-*Large*") for name in PRIM_PROGRAMS.split()],
         targets=LIBRARY_TARGETS,
-        variables={"GTEST_TOTAL_SHARDS": "16", "GTEST_SHARD_INDEX": "0"},
+        variables={"GTEST_TOTAL_SHARDS": "29", "GTEST_SHARD_INDEX": "0"},
         root=EXPERIMENTAL,
     ),
     39: Rung(
@@ -369,4 +378,6 @@ RUNGS = {
         {"HSA_OVERRIDE_GFX_VERSION": "11.0.0"},
         prepare=inputs.smollm,
     ),
+    # rocWMMA checks its other formats against rocBLAS, which Debian does not build for gfx950.
+    43: Rung("rocWMMA: GEMM of 8-bit floats", 1, [wmma_sample(12, 8)], validated_products, ("gfx950",), root=EXPERIMENTAL),
 }

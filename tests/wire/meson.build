@@ -1,5 +1,5 @@
 # What libhip sends each family, against the virtual GPU's rules and against AMD's runtime (docs/virtual-gpu.md).
-wire_targets = ['gfx90a', 'gfx1030', 'gfx942', 'gfx1100', 'gfx1201']
+wire_targets = ['gfx90a', 'gfx1030', 'gfx942', 'gfx1100', 'gfx1151', 'gfx1201']
 wire_flags = []
 foreach target : wire_targets
   wire_flags += '--offload-arch=' + target
