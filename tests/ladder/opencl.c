@@ -1,4 +1,5 @@
-/* The kernel of tiled.hip in OpenCL. PoCL compiles it for the host, which is the most that a virtual GPU could reach. */
+/* The kernel of tiled.hip in OpenCL. PoCL compiles it for the host, which is the most that a virtual GPU could reach.
+ */
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
 #include <stdio.h>
@@ -6,21 +7,22 @@
 
 void multiply_by_pocl(const float *a, const float *b, float *c, int side);
 
-static const char *source = "kernel void multiply(global const float *a, global const float *b, global float *c, int side) {"
-                            "    local float left[16][16], right[16][16];"
-                            "    int x = get_local_id(0), y = get_local_id(1);"
-                            "    int column = get_global_id(0), row = get_global_id(1);"
-                            "    float sum = 0;"
-                            "    for (int start = 0; start < side; start += 16) {"
-                            "        left[y][x] = a[row * side + start + x];"
-                            "        right[y][x] = b[(start + y) * side + column];"
-                            "        barrier(CLK_LOCAL_MEM_FENCE);"
-                            "        for (int k = 0; k < 16; k++)"
-                            "            sum += left[y][k] * right[k][x];"
-                            "        barrier(CLK_LOCAL_MEM_FENCE);"
-                            "    }"
-                            "    c[row * side + column] = sum;"
-                            "}";
+static const char *source =
+    "kernel void multiply(global const float *a, global const float *b, global float *c, int side) {"
+    "    local float left[16][16], right[16][16];"
+    "    int x = get_local_id(0), y = get_local_id(1);"
+    "    int column = get_global_id(0), row = get_global_id(1);"
+    "    float sum = 0;"
+    "    for (int start = 0; start < side; start += 16) {"
+    "        left[y][x] = a[row * side + start + x];"
+    "        right[y][x] = b[(start + y) * side + column];"
+    "        barrier(CLK_LOCAL_MEM_FENCE);"
+    "        for (int k = 0; k < 16; k++)"
+    "            sum += left[y][k] * right[k][x];"
+    "        barrier(CLK_LOCAL_MEM_FENCE);"
+    "    }"
+    "    c[row * side + column] = sum;"
+    "}";
 
 static cl_context context;
 static cl_command_queue queue;
@@ -62,7 +64,8 @@ void multiply_by_pocl(const float *a, const float *b, float *c, int side)
         check(clSetKernelArg(kernel, i, sizeof(cl_mem), &buffers[i]), "a matrix");
     }
     check(clSetKernelArg(kernel, 3, sizeof(side), &side), "the side");
-    check(clEnqueueNDRangeKernel(queue, kernel, 2, NULL, (size_t[]){side, side}, (size_t[]){16, 16}, 0, NULL, NULL), "the launch");
+    check(clEnqueueNDRangeKernel(queue, kernel, 2, NULL, (size_t[]){side, side}, (size_t[]){16, 16}, 0, NULL, NULL),
+          "the launch");
     check(clEnqueueReadBuffer(queue, buffers[2], CL_TRUE, 0, bytes, c, 0, NULL, NULL), "the result");
     for (size_t i = 0; i < 3; i++)
         clReleaseMemObject(buffers[i]);

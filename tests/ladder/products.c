@@ -1,6 +1,6 @@
 /*
- * products tiled|pocl|blas: times a square matrix product on the GPU and on the host, and compares the results. For each it
- * prints the least seconds of some rounds, on the clock and on the process's CPUs.
+ * products tiled|pocl|blas: times a square matrix product on the GPU and on the host, and compares the results. For
+ * each it prints the least seconds of some rounds, on the clock and on the process's CPUs.
  */
 #define __HIP_PLATFORM_AMD__
 #include <cblas.h>

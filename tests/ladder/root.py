@@ -34,6 +34,7 @@ SID = Root(
         "librocrand1-tests",
         "llama.cpp-tests",
         "llama.cpp-tools",
+        "llama.cpp-tools-extra",
     ),
     tools=(
         "gcc",

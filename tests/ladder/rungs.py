@@ -34,7 +34,7 @@ WMMA = "/usr/libexec/rocm/librocwmma-tests/gemm_PGR0_LB0_MP0_SB_NC-validate"
 SID_PRODUCTS = ("gfx90a", "gfx1100")
 LIBRARY_TARGETS = ("gfx90a", "gfx942", "gfx1100", "gfx1151", "gfx1201")
 MATRIX_TARGETS = (*LIBRARY_TARGETS, "gfx950")
-RCCL_TARGETS = ("gfx90a", "gfx942", "gfx950", "gfx1100", "gfx1201")
+RCCL_TARGETS = ("gfx90a", "gfx942", "gfx1100", "gfx1201")  # Debian's build has code for gfx950 too, but refuses it.
 
 
 @dataclass
@@ -72,7 +72,14 @@ def collectives(gpus: int, where: str, command: list[str], transport: str) -> Ru
         [[*isolated, *command]],
         ok_lines_over(transport),
         RCCL_TARGETS,
-        variables={"NCCL_SOCKET_IFNAME": "lo", "NCCL_IB_DISABLE": "1", "NCCL_DEBUG": "INFO"},
+        variables={
+            "NCCL_SOCKET_IFNAME": "lo",
+            "NCCL_IB_DISABLE": "1",
+            "NCCL_DEBUG": "INFO",
+            # Without this, RCCL refuses a gfx942 whose firmware is as old as the virtual GPU's.
+            "HSA_NO_SCRATCH_RECLAIM": "1",
+            "NCCL_P2P_DISABLE": str(int(transport.startswith("SHM"))),
+        },
         root=EXPERIMENTAL,
         prepare=inputs.collectives,
         gpus=gpus,
@@ -379,5 +386,8 @@ RUNGS = {
         prepare=inputs.smollm,
     ),
     # rocWMMA checks its other formats against rocBLAS, which Debian does not build for gfx950.
-    43: Rung("rocWMMA: GEMM of 8-bit floats", 1, [wmma_sample(12, 8)], validated_products, ("gfx950",), root=EXPERIMENTAL),
+    43: Rung(
+        "rocWMMA: GEMM of 8-bit floats", 12, [wmma_sample(12, 8)], validated_products, ("gfx950",), root=EXPERIMENTAL
+    ),
+    44: collectives(2, "shared memory", [COLLECTIVES, "2"], "SHM/direct"),
 }

@@ -88,7 +88,10 @@ def main():
     parser.add_argument(
         "--check-table", action="store_true", help="only check that each applies, and each rule has one"
     )
+    parser.add_argument("--arch", help="the target of the tests that name none; it runs them on ROCr 6")
     options = parser.parse_args()
+    if options.arch:
+        os.environ.update(VGPU_ARCH=options.arch, LIBHIP_TEST_ROCR="6")
     check_table()
     if options.check_table:
         return None
