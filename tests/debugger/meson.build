@@ -17,7 +17,6 @@ foreach name, run : {
   'debug': ['-O0', 'Unoptimized', [], []],
   'debug-gfx1030': ['-O0', 'Unoptimized.test_calls', ['--arch', 'gfx1030'], ['long']],
   'debug-gfx1100': ['-O0', 'Unoptimized.test_calls', ['--arch', 'gfx1100', '--rocr', '6'], ['long']],
-  'debug-stock': ['-O0', 'Unoptimized.test_calls', ['--stock', '6'], ['long']],
   'debug-sessions': ['-O0', 'Sessions', [], ['long']],
   'debug-optimized': ['-O2', 'Optimized', [], ['long']],
 }

@@ -12,11 +12,11 @@ foreach level : ['-O0', '-O3']
 endforeach
 
 foreach name, run : {
-  'hangs': ['-O3', 'kernels,hosts', [], []],
+  'hangs': ['-O3', 'kernels', [], []],
   'hangs-O0': ['-O0', 'kernels', [], ['long']],
   'hangs-gfx1030': ['-O3', 'kernels', ['--arch', 'gfx1030'], ['long']],
   'hangs-gfx1030-O0': ['-O0', 'kernels', ['--arch', 'gfx1030'], ['long']],
-  'hangs-costly': ['-O3', 'costly', [], ['long']],
+  'hangs-hosts': ['-O3', 'hosts', [], ['long']],
 }
   test(
     name,

@@ -194,6 +194,8 @@ static void *wait_for_device(void *)
 
 static void lock()
 {
+    // Python has such a handler too.
+    signal(SIGINT, set_host_flag);
     lock_in_wave<<<2, 64>>>(words, fixed);
 }
 
@@ -342,6 +344,11 @@ static void alarm_signal()
     waits<<<1, 1>>>(host_flag);
 }
 
+static void told_to_end()
+{
+    waits<<<1, 1>>>(host_flag);
+}
+
 static void shared_mapping()
 {
     OK(hipHostRegister(host_flag, 4096, hipHostRegisterMapped));
@@ -440,6 +447,7 @@ static const struct {
     CASE(long_loop),
     CASE(more_than_shown),
     CASE(interrupted),
+    CASE(told_to_end),
 };
 
 // The other process starts before this one uses HIP.
@@ -447,10 +455,14 @@ static void start_other_process(void (*run)())
 {
     if (run == shared_mapping)
         host_flag = (int *)mmap(nullptr, 4096, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if ((run != shared_mapping && run != exported_memory) || pipe(to_child) || fork())
+    if (run == told_to_end)
+        signal(SIGTERM, set_host_flag);
+    if ((run != shared_mapping && run != exported_memory && run != told_to_end) || pipe(to_child) || fork())
         return;
     if (run == shared_mapping)
         delay(), delay(), set_host_flag();
+    else if (run == told_to_end)
+        delay(), delay(), kill(getppid(), SIGTERM);
     else
         import_memory();
     exit(0);

@@ -1,4 +1,4 @@
-"""Usage: test_hangs.py GROUPS PLANTED LAUNCHER... Each hang must be named, and each wait that ends must pass."""
+"""Usage: test_hangs.py GROUP PLANTED LAUNCHER... Each hang must be named, and each wait that ends must pass."""
 
 import re
 import signal
@@ -7,7 +7,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-GROUPS, PLANTED, *LAUNCHER = sys.argv[1:]
+GROUP, PLANTED, *LAUNCHER = sys.argv[1:]
 SOURCE = (Path(__file__).parent / "planted.hip").read_text().splitlines()
 HOST_WAITS = "a host thread waits in hipDeviceSynchronize"
 
@@ -91,11 +91,9 @@ CHECKS = {
         *hang("flag_after_wait", waves("1 wave spins", "waits", "waits"), f"{HOST_WAITS}\n +{HOST_WAITS}"),
         *hang("host_function", "no stream can make progress", "a stream's host function waits"),
         *map(passes, ["sleeping_thread", "timed_wait", "polling_host", "slow_host_function", "alarm_signal"]),
-        *map(passes, ["shared_mapping", "exported_memory", "other_gpu"]),
+        *map(passes, ["shared_mapping", "exported_memory", "told_to_end", "other_gpu"]),
         interrupt(["interrupted"], -signal.SIGINT),
         interrupt(["interrupted", "with a handler"], 0, "ended"),
-    ],
-    "costly": [
         *hang("spinning_host", HOST_WAITS),
         *hang("full_queue", "a host thread waits in hipMemsetAsync"),
         *map(passes, ["long_loop", "more_than_shown"]),
@@ -104,7 +102,7 @@ CHECKS = {
 
 # A shell may have left the signal ignored. One that has a handler here has its default action in a child.
 signal.signal(signal.SIGINT, signal.default_int_handler)
-checks = [check for group in GROUPS.split(",") for check in CHECKS[group]]
+checks = CHECKS[GROUP]
 with ThreadPoolExecutor(4) as pool:
     problems = [problem for problem in pool.map(lambda check: check(), checks) if problem]
 print(*problems, f"{len(checks) - len(problems)} of {len(checks)} passed", sep="\n")

@@ -64,6 +64,20 @@ void interrupt_catch(void)
     sigaction(SIGINT, &action, NULL);
 }
 
+bool interrupt_is_handled(void)
+{
+    static const int requests[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGALRM, SIGCHLD};
+    struct sigaction action;
+
+    for (size_t i = 0; i < sizeof(requests) / sizeof(*requests); i++) {
+        sigaction(requests[i], NULL, &action);
+        action = action.sa_sigaction == on_interrupt ? programs_action : action;
+        if (action.sa_handler != SIG_DFL && action.sa_handler != SIG_IGN)
+            return true;
+    }
+    return false;
+}
+
 bool interrupt_wait(uint64_t milliseconds)
 {
     struct timespec deadline;

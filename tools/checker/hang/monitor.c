@@ -81,6 +81,20 @@ static bool other_process_can_help(const struct vgpu_picture *picture)
     return can_help;
 }
 
+/*
+ * A server may keep a kernel running until it is told to end. Its handler then sets a flag in host memory, or wakes a
+ * thread. Interpreters always have such handlers, so one does not count while a thread waits for a kernel that reads
+ * only the card's memory.
+ */
+static bool request_can_help(const struct vgpu_picture *picture, const struct host_watch *host)
+{
+    bool is_waited_for = false;
+
+    for (size_t i = 0; i < host->count; i++)
+        is_waited_for |= host->threads[i].call != NULL;
+    return (picture->polls_host_memory || !is_waited_for) && interrupt_is_handled();
+}
+
 static void end_run(struct search *search, const struct vgpu_picture *picture)
 {
     if (ftrylockfile(stdout) == 0) {
@@ -105,7 +119,8 @@ static void judge(struct search *search, uint64_t round)
     vgpu_take_picture(&picture);
     bool is_note_due =
         picture.wave_count && !search->has_noted && now() - search->holds_since >= NOTE_AFTER_MILLISECONDS;
-    if (!host_can_help(&picture) || (host_waits && !other_process_can_help(&picture))) {
+    if (!host_can_help(&picture) ||
+        (host_waits && !other_process_can_help(&picture) && !request_can_help(&picture, &search->host))) {
         end_run(search, &picture);
     } else if (is_note_due) {
         picture_describe(&picture, "the GPU has stood still for a minute. The run goes on, because a host thread, a "

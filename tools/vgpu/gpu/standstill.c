@@ -172,11 +172,12 @@ static void add_kernels(struct vgpu_picture *picture)
     }
 }
 
-static void add_awaited_memory(struct vgpu_picture *picture, uint64_t address)
+static void add_awaited_memory(struct vgpu_picture *picture, uint64_t address, bool by_wave)
 {
     picture->reads_memory = true;
     for (uint32_t i = 0; i < vgpu.settings.gpu_count; i++) {
         const struct mapping *mapping = vm_find_for(&vgpu.gpus[i], address, ISA_ACCESS_READ);
+        picture->polls_host_memory |= by_wave && mapping && !(mapping->flags & KFD_MEMORY_VRAM);
         if (mapping && mapping->buffer && mapping->buffer->extent.arena) {
             picture->reads_shared_buffer |= mapping->buffer->extent.is_shared || mapping->buffer->extent.is_imported;
         } else if (mapping) {
@@ -198,7 +199,7 @@ static void add_queues(struct vgpu_picture *picture)
         for (const struct packet *packet = queue->first; packet && service_has_work(queue); packet = packet->next)
             picture->kernels_behind += !queue->is_sdma && aql_type(&packet->body) == AQL_DISPATCH;
         while (count > 0)
-            add_awaited_memory(picture, words[--count]);
+            add_awaited_memory(picture, words[--count], false);
     }
 }
 
@@ -214,6 +215,6 @@ void vgpu_take_picture(struct vgpu_picture *picture)
     if (vgpu.proof && !isa_proof_pages(vgpu.proof, &pages, &page_count))
         picture->reads_shared_buffer = true;
     for (size_t i = 0; i < page_count; i++)
-        add_awaited_memory(picture, pages[i]);
+        add_awaited_memory(picture, pages[i], true);
     resume_device();
 }

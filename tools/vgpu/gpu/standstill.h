@@ -54,6 +54,7 @@ struct vgpu_picture {
 
     /* The rest says who could end a standstill, and needs a proof that holds. */
     bool reads_memory;        /* A wave or a queue waits for something that others can write. */
+    bool polls_host_memory;   /* A wave reads memory that is not the card's. */
     bool reads_shared_buffer; /* Another process may have mapped some of that. */
     uint64_t *program_pages;  /* Those of it that are the program's own mappings, which it may share. */
     size_t program_page_count;
