@@ -277,3 +277,33 @@ CASE(first_valid_device_is_the_default, "hipSetValidDevices", TWO_GPUS | ALONE)
     OK(hipGetDevice(&device));
     CHECK_EQUAL(device, 1);
 }
+
+CASE(graph_of_a_peer_copy_is_updated_after_it_has_run, "hipGraphExecUpdate", TWO_GPUS | LIBHIP_ONLY)
+{
+    const size_t size = 4096;
+    void *pattern = pattern_buffer(size, 1);
+    OK(hipSetDevice(1));
+    void *from = device_copy_of(pattern, size);
+    OK(hipSetDevice(0));
+    void *to = device_buffer(size);
+    hipStream_t stream = new_stream(hipStreamNonBlocking);
+    hipGraphExec_t executable = NULL;
+
+    for (int round = 0; round < 2; round++) {
+        hipGraph_t graph = NULL;
+        OK(hipStreamBeginCapture(stream, hipStreamCaptureModeGlobal));
+        OK(hipMemcpyAsync(to, from, size, hipMemcpyDefault, stream));
+        OK(hipStreamEndCapture(stream, &graph));
+        if (executable)
+            OK(hipGraphExecUpdate(executable, graph, &(hipGraphNode_t){0}, &(hipGraphExecUpdateResult){0}));
+        else
+            OK(hipGraphInstantiateWithFlags(&executable, graph, 0));
+        OK(hipGraphDestroy(graph));
+        OK(hipGraphLaunch(executable, stream));
+        OK(hipStreamSynchronize(stream));
+        CHECK_DEVICE_BYTES(to, pattern, size);
+        /* A copy the other way makes the first device able to read the source too. */
+        OK(hipMemcpy(from, device_copy_of(pattern, size), size, hipMemcpyDefault));
+    }
+    OK(hipGraphExecDestroy(executable));
+}

@@ -281,6 +281,16 @@ struct effect copy_effect(const struct box_copy *box, enum copy_wait wait)
                            .host_to_host = box->kind == hipMemcpyHostToHost};
 }
 
+/* The GPUs that the program has let reach one side. A mapping that an earlier copy made for itself does not count. */
+static hb_agent_set granted_users(const struct place *place)
+{
+    struct allocation allocation;
+    if (!place->owner)
+        return device_agents;
+    bool from_malloc = pointer_map_find(place->gpu.address, &allocation) && allocation.kind == ALLOCATION_DEVICE;
+    return from_malloc ? place->owner->peers | hb_agent_bit(place->owner->agent) : place->users;
+}
+
 hipError_t copy_inspect(const struct box_copy *box, struct copy_facts *facts)
 {
     struct side to;
@@ -288,8 +298,7 @@ hipError_t copy_inspect(const struct box_copy *box, struct copy_facts *facts)
     hipError_t error = resolve_box(box, &to, &from);
     *facts = (struct copy_facts){
         .owner = from.place.owner ? from.place.owner : to.place.owner,
-        .users =
-            (to.place.owner ? to.place.users : device_agents) & (from.place.owner ? from.place.users : device_agents),
+        .users = granted_users(&to.place) & granted_users(&from.place),
     };
     return error;
 }
