@@ -97,6 +97,8 @@ class Reports(unittest.TestCase):
         self.assertRegex(places[0]["artifactLocation"]["uri"], r"^file:///.*/tests/reports/program\.hip$")
         rules = {rule["id"] for rule in self.sarif["tool"]["driver"]["rules"]}
         self.assertLessEqual({result["ruleId"] for result in results}, rules)
+        manual = (Path(__file__).parents[2] / "docs/check.md").read_text()
+        self.assertEqual([rule for rule in rules if f"`{rule}`" not in manual], [], "the manual lists every kind")
 
     def test_a_clean_run_and_an_unchecked_one_differ(self):
         self.assertEqual(self.check(words=["nothing"], status=0), [])

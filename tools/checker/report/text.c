@@ -48,10 +48,12 @@ static void add_position(FILE *out, const struct frame *frame)
         add(out, "at code offset %#" PRIx64 " (build with -g for source lines)", frame->offset);
 }
 
-/* The line above a stack gives the position of its own frame, so a stack of one frame would add nothing. */
 static void add_stack(FILE *out, const struct stack *stack)
 {
-    for (size_t i = 0; stack->count > 1 && i < stack->count; i++) {
+    /* The line above gives one frame's position. A kernel's stack without source lines has only offsets to add. */
+    if (stack->count == 1 || (!stack->frames[0].file && !stack->frames[0].binary))
+        return;
+    for (size_t i = 0; i < stack->count; i++) {
         const struct frame *frame = &stack->frames[i];
         new_line(out);
         add(out, "    #%zu " NAME "%s ", i, frame->function ? frame->function : "??",
