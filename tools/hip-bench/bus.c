@@ -6,9 +6,13 @@
 
 #include "bench.h"
 
-void bus_watch(void)
+void bus_watch(bool for_amd_runtime)
 {
-    if (setenv("VGPU_TRAP_STORES", "1", 1) != 0)
+    /*
+     * Watching the host's stores also enforces the virtual GPU's rule 14, that arguments in device memory are flushed
+     * before a launch. AMD's 6.3.3 breaks it after a graph's update, which would end the row with no counts.
+     */
+    if (setenv("VGPU_TRAP_STORES", "1", 1) != 0 || (for_amd_runtime && setenv("VGPU_WAIVE", "14", 0) != 0))
         bench_fail("out of memory");
 }
 

@@ -1,6 +1,7 @@
 /* Reads the virtual GPU's counts of what would cross the bus, such as doorbells and interrupts. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 
 enum {
@@ -18,7 +19,7 @@ struct bus_counts {
  * Makes the virtual GPU count the host's own accesses too. Call it before ROCr starts. The device then takes SIGTRAP,
  * so the stepper cannot run in the same process.
  */
-void bus_watch(void);
+void bus_watch(bool for_amd_runtime);
 
 /* The totals of this process so far. */
 struct bus_counts bus_read(void);

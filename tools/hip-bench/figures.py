@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measures the tables of docs/performance.md on the virtual GPU, beside AMD's 6.3.3 and 7.2, and rewrites them there."""
+"""Measures the tables of docs/performance.md on the virtual GPU, beside AMD's 6.3.3 and 7.2, and rewrites them."""
 
 from __future__ import annotations
 
@@ -21,7 +21,9 @@ LIBRARIES = {"6.3.3": CACHE / "rocm-6.3.3/lib", "7.2": CACHE / "hip-7/usr/lib/x8
 PROGRAM_ROWS = ["chevron-*", "layers-launch-*", "layers-update-100", "decode-*"]
 # Single-stepping AMD's runtime through this one takes minutes, so it is only timed.
 TIMED_ROW = "layers-update-1000"
-BUS_ROWS = [*PROGRAM_ROWS, "event-record", "record-wait", "copy-*", "memset", "large-*", "malloc-async"]
+# ROCr 7 loads code through the BAR, where the virtual GPU watches each byte. So the 1,000 kernels would take minutes.
+BUS_ROWS = ["chevron-*", "layers-*-100", "decode-*", "event-record", "record-wait"]
+BUS_ROWS += ["copy-*", "memset", "large-*", "malloc-async"]
 BUS_COLUMNS = {
     "doorbells": "Doorbells",
     "bar_reads": "BAR reads",

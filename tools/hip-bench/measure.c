@@ -104,8 +104,14 @@ static double time_calls(const struct bench_work *work, const struct row *row, u
 {
     uint64_t limit = work->drain ? most_calls_in_flight(row) : MAX_CALLS_IN_BATCH;
     uint64_t size = 1;
-    while (size * 2 <= limit && time_batch(work, size, calls) * (double)size < batch_seconds)
-        size *= 2;
+
+    /* A batch grows while it is short, and while a cost that only its first call pays still weighs on the mean. */
+    for (double before = INFINITY; size * 2 <= limit; size *= 2) {
+        double each = time_batch(work, size, calls);
+        if (each * (double)size >= batch_seconds && each > 0.75 * before)
+            break;
+        before = each;
+    }
 
     double samples[MAX_BATCHES];
     size_t count = 0;

@@ -109,7 +109,7 @@ static const struct bench_work *find_work(const struct bench_module *module, con
 static enum outcome measure(const struct subject *subject, const struct row *row, struct method method)
 {
     if (method.bus)
-        bus_watch();
+        bus_watch(subject->runtime && !subject->is_libhip);
     if (subject->rocr)
         load(subject->rocr);
     if (subject->runtime)
