@@ -147,6 +147,8 @@ def main() -> None:
     options = parser.parse_args()
 
     for name in options.only or SECTIONS:
+        if f"<!-- {name} -->" not in PAGE.read_text():
+            sys.exit(f"{PAGE} has no part named {name}")
         text = SECTIONS[name](Bench(options.build.resolve(), options.rounds))
         before, opening, _, closing, after = re.split(f"(<!-- /?{name} -->)", PAGE.read_text())
         PAGE.write_text(f"{before}{opening}\n\n{text}\n\n{closing}{after}")
