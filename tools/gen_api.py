@@ -11,7 +11,7 @@ from glue.coverage import PAGE, check_tested, page
 from glue.files import write_depfile, write_if_changed
 from glue.headers import HEADERS, Headers
 from glue.hooks import adapter_source, core_source, shims_header
-from glue.shorthands import SHORTHANDS, shorthands_source
+from glue.shorthands import NODES, SHORTHANDS, shorthands_source
 from glue.table import LIBRARIES, TABLE, TableError, read_table
 from glue.wrappers import Layer, core_wrappers, version_script
 
@@ -27,7 +27,7 @@ def write_sources(folder: Path) -> None:
         exported = [row for row in rows if library in row.libraries]
         write_if_changed(folder / f"entries_{library}.c", Layer(library, exported, rows, headers).source())
         write_if_changed(folder / f"exports_{library}.map", version_script(exported, library))
-    write_depfile(folder / "shims.d", folder / "shims.h", [TABLE, SHORTHANDS, *HEADERS, *GENERATOR])
+    write_depfile(folder / "shims.d", folder / "shims.h", [TABLE, SHORTHANDS, NODES, *HEADERS, *GENERATOR])
 
 
 def main() -> int:

@@ -29,11 +29,10 @@ static hipError_t place_side(struct box_side side, struct hb_extent extent, hipE
         return place_in_array(side, extent, out);
 
     hipPos at = side.position;
-    bool empty = !extent.width || !extent.height || !extent.depth;
     bool has_rows = extent.height > 1 || extent.depth > 1 || at.y || at.z;
     bool has_slices = extent.depth > 1 || at.z;
     *out = pitched_of(side.memory, side.pitch, side.rows);
-    if (empty)
+    if (extent_is_empty(extent))
         return hipSuccess;
     if (!side.memory)
         return error_report(hipErrorInvalidValue, "a side of the copy has neither memory nor an array");

@@ -2,7 +2,7 @@
 
 #include "api/check.h"
 #include "api/shims.h"
-#include "ctx/lifecycle/reset.h"
+#include "ctx/lifecycle/lifecycle.h"
 
 /* hipCtxGetApiVersion() gives this number, which every release of AMD's headers documents for it. */
 enum {

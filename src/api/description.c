@@ -3,13 +3,11 @@
 
 #include <limits.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "ctx/launch/occupancy.h"
 #include "hsa_backend/features.h"
 #include "hsa_backend/image.h"
-#include "hsa_backend/rdma.h"
 #include "hsa_backend/virtual_memory.h"
 
 enum {
@@ -40,11 +38,13 @@ static void describe_identity(hipDeviceProp_t *properties, const struct hb_agent
 static void describe_compute(hipDeviceProp_t *properties, const struct device *device)
 {
     const struct hb_agent_info *info = &device->agent->info;
+    const struct hb_quirks *quirks = &device->agent->quirks;
 
     properties->multiProcessorCount = (int)occupancy_multiprocessors(device);
-    properties->maxThreadsPerMultiProcessor = clamped(occupancy_most_threads(device));
-    properties->maxBlocksPerMultiProcessor = clamped(occupancy_most_waves(device));
-    properties->regsPerBlock = properties->regsPerMultiprocessor = clamped(occupancy_registers(device));
+    properties->maxBlocksPerMultiProcessor = (int)quirks->max_waves * SIMDS_PER_MULTIPROCESSOR;
+    properties->maxThreadsPerMultiProcessor = properties->maxBlocksPerMultiProcessor * (int)info->wave_size;
+    properties->regsPerBlock = properties->regsPerMultiprocessor =
+        (int)(quirks->vgprs * info->wave_size * SIMDS_PER_MULTIPROCESSOR);
     properties->warpSize = (int)info->wave_size;
     properties->maxThreadsPerBlock = (int)info->max_block_size;
     for (int i = 0; i < 3; i++) {
@@ -162,7 +162,8 @@ static void describe(struct description *description, const struct device *devic
     describe_images(description, agent);
     describe_rdma(description, &agent->info, &features);
 
-    description->physical_multiprocessors = clamped(occupancy_physical_multiprocessors(device));
+    description->physical_multiprocessors =
+        clamped(max_u64(agent->info.all_units / hb_units_in_multiprocessor(&agent->info), 1));
     description->wall_clock_khz = clamped(features.wall_clock_hz / 1000);
     description->has_images = description->properties.maxTexture1D > 0;
     description->has_fine_grained_memory = agent->pools[HB_MEMORY_DEVICE_FINE] != 0;
@@ -176,25 +177,20 @@ static void describe(struct description *description, const struct device *devic
     description->registers_per_thread = agent->quirks.vgprs == 512 ? 512 : 256;
 }
 
-hipError_t description_of(int ordinal, const struct description **out)
+const struct description *description_of(int ordinal)
 {
-    static _Atomic(const struct description *) descriptions[HB_MAX_AGENTS];
-    const struct device *device = device_from_ordinal(ordinal);
+    static struct description descriptions[HB_MAX_AGENTS];
+    static atomic_bool described[HB_MAX_AGENTS];
+    static struct lock lock; /* held while a description is made */
 
-    if (!device)
-        return hipErrorInvalidDevice;
-    *out = descriptions[device->agent->index];
-    if (*out)
-        return hipSuccess;
-
-    struct description *made = calloc(1, sizeof(*made));
-    if (!made)
-        return hipErrorOutOfMemory;
-    describe(made, device);
-    /* Two threads may describe a device at once. The later one frees its copy, and uses the earlier one's. */
-    if (atomic_compare_exchange_strong(&descriptions[device->agent->index], out, made))
-        *out = made;
-    else
-        free(made);
-    return hipSuccess;
+    if (!device_from_ordinal(ordinal))
+        return NULL;
+    if (!described[ordinal]) {
+        lock_acquire(&lock);
+        if (!described[ordinal])
+            describe(&descriptions[ordinal], &devices[ordinal]);
+        described[ordinal] = true;
+        lock_release(&lock);
+    }
+    return &descriptions[ordinal];
 }

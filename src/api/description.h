@@ -25,5 +25,5 @@ struct description {
     uint32_t buffer_texels;
 };
 
-/* Fails with hipErrorInvalidDevice or hipErrorOutOfMemory. */
-hipError_t description_of(int ordinal, const struct description **out);
+/* NULL, with a message, when there is no such device. */
+const struct description *description_of(int ordinal);

@@ -3,14 +3,11 @@
 #include "api/shims.h"
 #include "ctx/core/context.h"
 #include "ctx/core/runtime.h"
-#include "ctx/graph/capture.h"
-#include "ctx/lifecycle/reset.h"
-#include "ctx/lifecycle/start.h"
+#include "ctx/lifecycle/lifecycle.h"
 #include "ctx/memory/pool.h"
 #include "ctx/stream/capturing.h"
-#include "ctx/stream/stream.h"
 #include "ctx/stream/wait.h"
-#include "hsa_backend/scratch_limit.h"
+#include "hsa_backend/features.h"
 
 /* A wave gets less than 8 MiB of scratch memory, which its 64 lanes share for their stacks. */
 #define MAX_STACK_SIZE (128 * KIB - 16)

@@ -7,7 +7,7 @@
 #include "api/trace.h"
 #include "ctx/copy/timeline.h"
 #include "ctx/graph/capture.h"
-#include "ctx/lifecycle/start.h"
+#include "ctx/lifecycle/lifecycle.h"
 #include "ctx/stream/capturing.h"
 #include "util/options.h"
 

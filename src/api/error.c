@@ -93,29 +93,30 @@ static const struct error_words {
     ERROR(hipErrorOutOfResources, "out of resources"),
 };
 
+/* An unknown code gets the words of hipErrorUnknown. */
 static const struct error_words *find_words(hipError_t code)
 {
     for (size_t i = 0; i < ARRAY_SIZE(errors); i++)
         if (errors[i].code == code)
             return &errors[i];
-    return NULL;
+    return find_words(hipErrorUnknown);
 }
 
 const char *api_hipGetErrorName(hipError_t error)
 {
-    return find_words(find_words(error) ? error : hipErrorUnknown)->name;
+    return find_words(error)->name;
 }
 
 const char *api_hipGetErrorString(hipError_t error)
 {
-    return find_words(find_words(error) ? error : hipErrorUnknown)->text;
+    return find_words(error)->text;
 }
 
 hipError_t api_hipDrvGetErrorName(hipError_t error, const char **name)
 {
     if (!name)
         return hipErrorInvalidValue;
-    *name = find_words(error) ? api_hipGetErrorName(error) : NULL;
+    *name = find_words(error)->code == error ? api_hipGetErrorName(error) : NULL;
     return *name ? hipSuccess : hipErrorInvalidValue;
 }
 
@@ -123,7 +124,7 @@ hipError_t api_hipDrvGetErrorString(hipError_t error, const char **text)
 {
     if (!text)
         return hipErrorInvalidValue;
-    *text = find_words(error) ? api_hipGetErrorString(error) : NULL;
+    *text = find_words(error)->code == error ? api_hipGetErrorString(error) : NULL;
     return *text ? hipSuccess : hipErrorInvalidValue;
 }
 

@@ -19,12 +19,7 @@ hipError_t api_hipEventCreateWithFlags(hipEvent_t *handle, unsigned flags)
         return error_report(hipErrorInvalidValue, "the event flags 0x%x ask for several kinds of release", flags);
     if ((flags & hipEventInterprocess) && !(flags & hipEventDisableTiming))
         return error_report(hipErrorInvalidValue, "hipEventInterprocess needs hipEventDisableTiming");
-
-    struct event *event = NULL;
-    error = event_create(thread_device(), flags, &event);
-    if (error == hipSuccess)
-        *handle = handle_of(&event->slot);
-    return error;
+    return event_create(thread_device(), flags, handle);
 }
 
 hipError_t api_hipEventDestroy(hipEvent_t handle)

@@ -3,9 +3,7 @@
 
 #include "api/check.h"
 #include "api/shims.h"
-#include "ctx/graph/dot.h"
-#include "ctx/graph/edges.h"
-#include "ctx/graph/memory.h"
+#include "ctx/graph/graph.h"
 
 hipError_t api_hipGraphCreate(hipGraph_t *handle, unsigned flags)
 {
@@ -215,12 +213,8 @@ hipError_t api_hipUserObjectCreate(hipUserObject_t *handle, void *pointer, hipHo
         return handle ? error_null(destroy) : error_null(handle);
     if (flags != hipUserObjectNoDestructorSync)
         return error_report(hipErrorInvalidValue, "a user object needs the flag hipUserObjectNoDestructorSync");
-    struct user_object *object = NULL;
-    hipError_t error = is_reference_count(references) ? user_object_create(pointer, destroy, references, &object)
-                                                      : hipErrorInvalidValue;
-    if (error == hipSuccess)
-        *handle = handle_of(&object->slot);
-    return error;
+    return is_reference_count(references) ? user_object_create(pointer, destroy, references, handle)
+                                          : hipErrorInvalidValue;
 }
 
 hipError_t api_hipUserObjectRetain(hipUserObject_t handle, unsigned count)
@@ -275,7 +269,7 @@ hipError_t api_hipDeviceGetGraphMemAttribute(int ordinal, hipGraphMemAttributeTy
         return device ? error_null(value) : hipErrorInvalidDevice;
     if ((unsigned)attribute > hipGraphMemAttrReservedMemHigh)
         return error_report(hipErrorInvalidValue, "%d is not a hipGraphMemAttributeType", (int)attribute);
-    *(uint64_t *)value = graph_memory_figure(device, attribute);
+    *(uint64_t *)value = arena_figure(device, attribute, false);
     return hipSuccess;
 }
 
@@ -287,7 +281,7 @@ hipError_t api_hipDeviceSetGraphMemAttribute(int ordinal, hipGraphMemAttributeTy
     if ((attribute != hipGraphMemAttrUsedMemHigh && attribute != hipGraphMemAttrReservedMemHigh) || *(uint64_t *)value)
         return error_report(hipErrorInvalidValue,
                             "of the figures of graph memory only the High ones can be set, and only to 0");
-    graph_memory_restart_figure(device, attribute);
+    arena_figure(device, attribute, true);
     return hipSuccess;
 }
 

@@ -1,5 +1,4 @@
 /* Executable graphs. */
-#include "api/graph_work.h"
 #include "api/shims.h"
 #include "ctx/graph/capture.h"
 #include "ctx/graph/exec.h"
@@ -15,11 +14,7 @@ static hipError_t instantiate(hipGraphExec_t *handle, hipGraph_t graph_handle, u
     if (flags & ~known)
         return error_report(hipErrorInvalidValue, "a graph cannot be instantiated here with the flags 0x%llx",
                             flags & ~known);
-    struct graph_exec *exec = NULL;
-    hipError_t error = graph_exec_create(graph, flags, &exec);
-    if (error == hipSuccess)
-        *handle = handle_of(&exec->slot);
-    return error;
+    return graph_exec_create(graph, flags, handle);
 }
 
 /* UseNodePriority is accepted as a hint: all of a graph's kernels get the priority of the stream that launches it. */
@@ -127,105 +122,4 @@ hipError_t api_hipGraphNodeGetEnabled(hipGraphExec_t handle, hipGraphNode_t node
     if (error == hipSuccess)
         *enabled = runs;
     return error;
-}
-
-/* `read` is the result of the call that filled in `work`. If that succeeded, this function takes over `work`. */
-static hipError_t set(hipGraphExec_t handle, hipGraphNode_t node, struct work *work, hipError_t read)
-{
-    if (read != hipSuccess)
-        return read;
-    struct graph_exec *exec = graph_exec_from_handle(handle);
-    if (exec)
-        return graph_exec_set_work(exec, node, work);
-    work_clear(work);
-    return hipErrorInvalidValue;
-}
-
-hipError_t api_hipGraphExecKernelNodeSetParams(hipGraphExec_t executable, hipGraphNode_t node,
-                                               const hipKernelNodeParams *parameters)
-{
-    struct work work;
-    return set(executable, node, &work, read_kernel_node(&work, parameters));
-}
-
-hipError_t api_hipGraphExecMemcpyNodeSetParams(hipGraphExec_t executable, hipGraphNode_t node, hipMemcpy3DParms *copy)
-{
-    struct work work;
-    return set(executable, node, &work, read_copy_node(&work, copy));
-}
-
-hipError_t api_hipDrvGraphExecMemcpyNodeSetParams(hipGraphExec_t executable, hipGraphNode_t node,
-                                                  const HIP_MEMCPY3D *copy, hipCtx_t context)
-{
-    struct work work;
-    (void)context;
-    return set(executable, node, &work, read_driver_copy_node(&work, copy));
-}
-
-hipError_t api_hipGraphExecMemcpyNodeSetParams1D(hipGraphExec_t executable, hipGraphNode_t node, void *to,
-                                                 const void *from, size_t size, hipMemcpyKind kind)
-{
-    struct work work;
-    return set(executable, node, &work, read_range_copy_node(&work, to, from, size, kind));
-}
-
-hipError_t api_hipGraphExecMemcpyNodeSetParamsFromSymbol(hipGraphExec_t executable, hipGraphNode_t node, void *to,
-                                                         const void *symbol, size_t size, size_t offset,
-                                                         hipMemcpyKind kind)
-{
-    struct work work;
-    return set(executable, node, &work, read_symbol_copy_node(&work, false, symbol, offset, to, size, kind));
-}
-
-hipError_t api_hipGraphExecMemcpyNodeSetParamsToSymbol(hipGraphExec_t executable, hipGraphNode_t node,
-                                                       const void *symbol, const void *from, size_t size, size_t offset,
-                                                       hipMemcpyKind kind)
-{
-    struct work work;
-    return set(executable, node, &work, read_symbol_copy_node(&work, true, symbol, offset, from, size, kind));
-}
-
-hipError_t api_hipGraphExecMemsetNodeSetParams(hipGraphExec_t executable, hipGraphNode_t node,
-                                               const hipMemsetParams *fill)
-{
-    struct work work;
-    return set(executable, node, &work, read_fill_node(&work, fill));
-}
-
-hipError_t api_hipGraphExecHostNodeSetParams(hipGraphExec_t executable, hipGraphNode_t node,
-                                             const hipHostNodeParams *parameters)
-{
-    struct work work;
-    return set(executable, node, &work, read_host_node(&work, parameters));
-}
-
-hipError_t api_hipGraphExecChildGraphNodeSetParams(hipGraphExec_t executable, hipGraphNode_t node, hipGraph_t child)
-{
-    struct work work;
-    return set(executable, node, &work, read_child_node(&work, child));
-}
-
-hipError_t api_hipGraphExecEventRecordNodeSetEvent(hipGraphExec_t executable, hipGraphNode_t node, hipEvent_t event)
-{
-    struct work work;
-    return set(executable, node, &work, work_event(&work, hipGraphNodeTypeEventRecord, event));
-}
-
-hipError_t api_hipGraphExecEventWaitNodeSetEvent(hipGraphExec_t executable, hipGraphNode_t node, hipEvent_t event)
-{
-    struct work work;
-    return set(executable, node, &work, work_event(&work, hipGraphNodeTypeWaitEvent, event));
-}
-
-hipError_t api_hipGraphExecBatchMemOpNodeSetParams(hipGraphExec_t executable, hipGraphNode_t node,
-                                                   const hipBatchMemOpNodeParams *parameters)
-{
-    struct work work;
-    return set(executable, node, &work, read_batch_node(&work, parameters));
-}
-
-hipError_t api_hipGraphExecNodeSetParams(hipGraphExec_t executable, hipGraphNode_t node, hipGraphNodeParams *parameters)
-{
-    struct work work;
-    return set(executable, node, &work, read_any_node(&work, parameters));
 }

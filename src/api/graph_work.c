@@ -2,6 +2,8 @@
 
 #include "api/box.h"
 #include "api/launch.h"
+#include "api/shims.h"
+#include "ctx/graph/exec.h"
 #include "ctx/graph/memory.h"
 #include "ctx/launch/fatbin.h"
 
@@ -34,7 +36,7 @@ hipError_t read_kernel_node(struct work *work, const hipKernelNodeParams *parame
 
 static hipError_t read_box(struct work *work, const struct box_copy *box)
 {
-    if (!box->extent.width || !box->extent.height || !box->extent.depth)
+    if (extent_is_empty(box->extent))
         return error_report(hipErrorInvalidValue, "a node cannot copy nothing");
     return work_copy(work, thread_device(), box);
 }
@@ -160,4 +162,82 @@ hipError_t read_any_node(struct work *work, const hipGraphNodeParams *parameters
     default:
         return error_report(hipErrorInvalidValue, "%d is not a hipGraphNodeType for this call", (int)parameters->type);
     }
+}
+
+hipError_t node_add(hipGraphNode_t *handle, hipGraph_t graph_handle, const hipGraphNode_t *dependencies, size_t count,
+                    struct work *work, hipError_t read)
+{
+    if (read != hipSuccess)
+        return read;
+    struct graph *graph = graph_from_handle(graph_handle);
+    if (!graph || !handle) {
+        work_clear(work);
+        return graph ? error_report(hipErrorInvalidValue, "the place for a node's handle is NULL")
+                     : hipErrorInvalidValue;
+    }
+    struct node *node = NULL;
+    hipError_t error = graph_add(graph, dependencies, count, work, &node);
+    if (error == hipSuccess)
+        *handle = handle_of(&node->slot);
+    return error;
+}
+
+hipError_t node_set(hipGraphNode_t handle, struct work *work, hipError_t read)
+{
+    if (read != hipSuccess)
+        return read;
+    struct node *node = node_of_type(handle, work->type);
+    if (node)
+        work_replace(&node->work, work);
+    work_clear(work);
+    return node ? hipSuccess : hipErrorInvalidValue;
+}
+
+hipError_t node_set_in_executable(hipGraphExec_t handle, hipGraphNode_t node, struct work *work, hipError_t read)
+{
+    if (read != hipSuccess)
+        return read;
+    struct graph_exec *exec = graph_exec_from_handle(handle);
+    if (exec)
+        return graph_exec_set_work(exec, node, work);
+    work_clear(work);
+    return hipErrorInvalidValue;
+}
+
+hipError_t api_hipGraphAddEmptyNode(hipGraphNode_t *node, hipGraph_t graph, const hipGraphNode_t *dependencies,
+                                    size_t dependency_count)
+{
+    return node_add(node, graph, dependencies, dependency_count, &WORK_EMPTY, hipSuccess);
+}
+
+hipError_t api_hipGraphAddMemAllocNode(hipGraphNode_t *node, hipGraph_t graph_handle,
+                                       const hipGraphNode_t *dependencies, size_t dependency_count,
+                                       hipMemAllocNodeParams *parameters)
+{
+    struct graph *graph = graph_from_handle(graph_handle);
+    if (!graph || !parameters)
+        return graph ? error_null(parameters) : hipErrorInvalidValue;
+    struct graph_memory *memory = NULL;
+    hipError_t error = graph_check_dependencies(graph, dependencies, dependency_count);
+    if (error == hipSuccess)
+        error = graph_allocate(graph, dependencies, dependency_count, parameters, &memory);
+    if (error != hipSuccess)
+        return error;
+
+    struct work work;
+    error = node_add(node, graph_handle, dependencies, dependency_count, &work, work_memory(&work, memory, parameters));
+    if (error == hipSuccess)
+        parameters->dptr = graph_memory_address(memory);
+    return error;
+}
+
+hipError_t api_hipGraphAddNode(hipGraphNode_t *node, hipGraph_t graph, const hipGraphNode_t *dependencies,
+                               size_t dependency_count, hipGraphNodeParams *parameters)
+{
+    if (parameters && parameters->type == hipGraphNodeTypeMemAlloc)
+        return api_hipGraphAddMemAllocNode(node, graph, dependencies, dependency_count, &parameters->alloc);
+    if (parameters && parameters->type == hipGraphNodeTypeMemFree)
+        return api_hipGraphAddMemFreeNode(node, graph, dependencies, dependency_count, parameters->free.dptr);
+    struct work work;
+    return node_add(node, graph, dependencies, dependency_count, &work, read_any_node(&work, parameters));
 }

@@ -1,8 +1,15 @@
-/* Each function checks one of HIP's descriptions of a node, and fills in `*work` only if it succeeds. */
+/* Adding nodes and changing them. The shims of nodes.txt are made of these functions. */
 #pragma once
 
 #include "ctx/graph/graph.h"
 
+/* `read` is the result of the call that filled in `work`. If that succeeded, these take over `work`. */
+hipError_t node_add(hipGraphNode_t *handle, hipGraph_t graph_handle, const hipGraphNode_t *dependencies, size_t count,
+                    struct work *work, hipError_t read);
+hipError_t node_set(hipGraphNode_t handle, struct work *work, hipError_t read);
+hipError_t node_set_in_executable(hipGraphExec_t handle, hipGraphNode_t node, struct work *work, hipError_t read);
+
+/* Each reader checks one of HIP's descriptions of a node, and fills in `*work` only if it succeeds. */
 hipError_t read_kernel_node(struct work *work, const hipKernelNodeParams *parameters);
 hipError_t read_copy_node(struct work *work, const hipMemcpy3DParms *parameters);
 hipError_t read_driver_copy_node(struct work *work, const HIP_MEMCPY3D *parameters);

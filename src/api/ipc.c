@@ -36,9 +36,5 @@ hipError_t api_hipIpcGetEventHandle(hipIpcEventHandle_t *handle, hipEvent_t even
 
 hipError_t api_hipIpcOpenEventHandle(hipEvent_t *event_handle, hipIpcEventHandle_t handle)
 {
-    struct event *event = NULL;
-    hipError_t error = event_handle ? event_open(thread_device(), &handle, &event) : error_null(event_handle);
-    if (error == hipSuccess)
-        *event_handle = handle_of(&event->slot);
-    return error;
+    return event_handle ? event_open(thread_device(), &handle, event_handle) : error_null(event_handle);
 }

@@ -117,15 +117,6 @@ hipError_t api_hipExtModuleLaunchKernel(hipFunction_t function_handle, uint32_t 
     return launch_driver_error(launch_between(stream, &launch, start, stop, flags));
 }
 
-hipError_t api_hipHccModuleLaunchKernel(hipFunction_t function, uint32_t threads_x, uint32_t threads_y,
-                                        uint32_t threads_z, uint32_t block_x, uint32_t block_y, uint32_t block_z,
-                                        size_t shared_bytes, hipStream_t stream, void **arguments, void **extra,
-                                        hipEvent_t start, hipEvent_t stop)
-{
-    return api_hipExtModuleLaunchKernel(function, threads_x, threads_y, threads_z, block_x, block_y, block_z,
-                                        shared_bytes, stream, arguments, extra, start, stop, 0);
-}
-
 COLD static hipError_t grow_and_push(dim3 grid, dim3 block, size_t shared_bytes, hipStream_t stream)
 {
     if (!thread_stack_grow(&thread_self.configurations, sizeof(struct launch_configuration)))
@@ -159,11 +150,6 @@ hipError_t api___hipPopCallConfiguration(dim3 *grid, dim3 *block, size_t *shared
     *shared_bytes = configuration->shared_bytes;
     *stream = configuration->stream;
     return hipSuccess;
-}
-
-hipError_t api_hipConfigureCall(dim3 grid, dim3 block, size_t shared_bytes, hipStream_t stream)
-{
-    return api___hipPushCallConfiguration(grid, block, shared_bytes, stream);
 }
 
 hipError_t api_hipSetupArgument(const void *argument, size_t size, size_t offset)

@@ -3,7 +3,7 @@
 
 #include "ctx/launch/launch.h"
 
-/* Both handles are alive, and of one device. */
+/* Finds the function and the stream of a launch, and checks that they are of one device. */
 hipError_t launch_resolve(hipFunction_t function_handle, hipStream_t stream_handle, struct function **function,
                           struct stream **stream);
 /* Sets `packed` and its size from a list of HIP_LAUNCH_PARAM entries. */

@@ -86,8 +86,3 @@ hipError_t api_hipOccupancyMaxPotentialClusterSize(int *blocks, const void *kern
     *blocks = 0;
     return error == hipSuccess ? refuse_clusters(function->device) : error;
 }
-
-hipError_t api_hipOccupancyMaxActiveClusters(int *clusters, const void *kernel, const hipLaunchConfig_t *given)
-{
-    return api_hipOccupancyMaxPotentialClusterSize(clusters, kernel, given);
-}

@@ -16,29 +16,21 @@ hipError_t api_hipLibraryLoadData(hipLibrary_t *library, const void *image, hipJ
                                   unsigned jit_count, hipLibraryOption *option_names, void **option_values,
                                   unsigned option_count)
 {
-    hipModule_t module = NULL;
     hipError_t error = library
                            ? check_options(jit_names, jit_values, jit_count, option_names, option_values, option_count)
                            : error_null(library);
-    if (error == hipSuccess)
-        error = api_hipModuleLoadData(&module, image);
-    if (error == hipSuccess)
-        *library = (hipLibrary_t)module;
-    return error;
+    return error == hipSuccess ? api_hipModuleLoadData((hipModule_t *)library, image) : error;
 }
 
 hipError_t api_hipLibraryLoadFromFile(hipLibrary_t *library, const char *path, hipJitOption *jit_names,
                                       void **jit_values, unsigned jit_count, hipLibraryOption *option_names,
                                       void **option_values, unsigned option_count)
 {
-    hipModule_t module = NULL;
     hipError_t error = library
                            ? check_options(jit_names, jit_values, jit_count, option_names, option_values, option_count)
                            : error_null(library);
     if (error == hipSuccess)
-        error = api_hipModuleLoad(&module, path);
-    if (error == hipSuccess)
-        *library = (hipLibrary_t)module;
+        error = api_hipModuleLoad((hipModule_t *)library, path);
     return error == hipErrorFileNotFound ? hipErrorInvalidValue : error;
 }
 
@@ -52,11 +44,7 @@ hipError_t api_hipLibraryGetKernel(hipKernel_t *kernel, hipLibrary_t library, co
 {
     if (!kernel || !library)
         return kernel ? error_null(library) : error_null(kernel);
-    hipFunction_t function = NULL;
-    hipError_t error = api_hipModuleGetFunction(&function, (hipModule_t)library, name);
-    if (error == hipSuccess)
-        *kernel = (hipKernel_t)function;
-    return error;
+    return api_hipModuleGetFunction((hipFunction_t *)kernel, (hipModule_t)library, name);
 }
 
 hipError_t api_hipLibraryGetKernelCount(unsigned *count, hipLibrary_t library)

@@ -1,5 +1,4 @@
-/* What switches the log of AMD_LOG_LEVEL on and off. trace.c makes its lines about calls, and util/log.c writes them.
- */
+/* Switches the log of AMD_LOG_LEVEL on and off. trace.c makes its lines about calls, and util/log.c writes them. */
 #include "api/logging.h"
 
 #include "api/shims.h"

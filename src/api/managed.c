@@ -2,7 +2,6 @@
 
 #include "api/check.h"
 #include "api/shims.h"
-#include "ctx/memory/memory.h"
 
 hipError_t api_hipMallocManaged(void **pointer, size_t size, unsigned flags)
 {

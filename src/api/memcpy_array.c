@@ -58,9 +58,7 @@ hipError_t api_hipMemcpy2DArrayToArray(hipArray_t to, size_t to_x, size_t to_y, 
                      COPY_BLOCKING);
 }
 
-/*
- * Copies bytes that wrap round an array's rows, in up to three parts: the end of a row, whole rows, the start of a row.
- */
+/* Copies bytes that wrap round rows, in up to three parts: the end of a row, whole rows, the start of a row. */
 static hipError_t copy_run(hipStream_t stream, bool into_array, hipArray_const_t handle, size_t x, size_t y,
                            const void *memory, size_t size, hipMemcpyKind kind, enum copy_wait wait)
 {
@@ -118,11 +116,6 @@ hipError_t api_hipMemcpyAtoH(void *to, hipArray_t from, size_t offset, size_t si
     return leave_first_row(from, offset, size)
                ? hipErrorInvalidValue
                : api_hipMemcpyFromArray(to, from, offset, 0, size, hipMemcpyDeviceToHost);
-}
-
-hipError_t api_hipMemcpyAtoA(hipArray_t to, size_t to_offset, hipArray_t from, size_t from_offset, size_t size)
-{
-    return api_hipMemcpy2DArrayToArray(to, to_offset, 0, from, from_offset, 0, size, 1, hipMemcpyDeviceToDevice);
 }
 
 hipError_t api_hipMemcpyHtoAAsync(hipArray_t to, size_t offset, const void *from, size_t size, hipStream_t stream)

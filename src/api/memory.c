@@ -5,7 +5,8 @@
 #include "api/shims.h"
 #include "ctx/core/thread.h"
 #include "ctx/memory/capacity.h"
-#include "ctx/memory/free.h"
+#include "ctx/memory/external.h"
+#include "ctx/memory/shared.h"
 #include "ctx/stream/deferred.h"
 
 /* Rows are aligned so that a texture can read them on every AMD GPU. */
@@ -84,6 +85,20 @@ hipError_t api_hipMalloc3D(hipPitchedPtr *pitched, hipExtent extent)
         return error_null(pitched);
     *pitched = make_hipPitchedPtr(NULL, 0, extent.width, extent.height);
     return allocate_rows(&pitched->ptr, &pitched->pitch, extent);
+}
+
+/* As memory_release(), but it also frees what came from another API or process, and names a bad pointer. */
+static hipError_t memory_free(void *pointer, unsigned kinds)
+{
+    deferred_collect();
+    hipError_t error = memory_release(pointer, kinds & ~ALLOCATION_BIT(ALLOCATION_EXTERNAL));
+    if (error == hipErrorNotFound && (kinds & ALLOCATION_BIT(ALLOCATION_EXTERNAL)))
+        error = external_free_buffer(pointer);
+    if (error == hipErrorNotFound && (kinds & ALLOCATION_BIT(ALLOCATION_POOL)) && shared_memory_is_of_pool(pointer))
+        return shared_memory_close(pointer);
+    if (error == hipErrorNotFound)
+        return memory_report(hipErrorInvalidValue, pointer, "the start of an allocation that this call frees");
+    return error;
 }
 
 /* AMD's runtime frees pinned memory here too, and programs rely on that. */

@@ -11,22 +11,14 @@ hipError_t api_hipModuleLoad(hipModule_t *handle, const char *path)
         return handle ? error_null(path) : error_null(handle);
     if (!*path)
         return error_report(hipErrorInvalidValue, "the path of a module is empty");
-    struct module *module = NULL;
-    hipError_t error = module_load_file(thread_device(), path, &module);
-    if (error == hipSuccess)
-        *handle = module_publish(module);
-    return error;
+    return module_load_file(thread_device(), path, handle);
 }
 
 hipError_t api_hipModuleLoadData(hipModule_t *handle, const void *image)
 {
     if (!handle || !image)
         return handle ? error_null(image) : error_null(handle);
-    struct module *module = NULL;
-    hipError_t error = module_load(thread_device(), image, CO_SIZE_UNKNOWN, "the image", &module);
-    if (error == hipSuccess)
-        *handle = module_publish(module);
-    return error;
+    return module_load(thread_device(), image, CO_SIZE_UNKNOWN, "the image", handle);
 }
 
 /* The options are for a compiler, and a code object is compiled already. */

@@ -7,7 +7,6 @@
 #include "ctx/core/context.h"
 #include "ctx/memory/arena.h"
 #include "ctx/memory/foreign.h"
-#include "ctx/memory/memory.h"
 #include "ctx/memory/pool.h"
 #include "ctx/texture/array.h"
 

@@ -1,13 +1,9 @@
 /* Stream-ordered allocation, and its pools. */
 #include "ctx/memory/pool.h"
 
-#include "api/check.h"
 #include "api/shims.h"
 #include "ctx/graph/capture.h"
-#include "ctx/graph/memory.h"
 #include "ctx/memory/managed.h"
-#include "ctx/memory/managed_pool.h"
-#include "ctx/memory/memory.h"
 #include "ctx/memory/pool_file.h"
 #include "ctx/memory/shared.h"
 #include "ctx/stream/wait.h"

@@ -11,14 +11,12 @@
 
 hipError_t api_hipGetDevicePropertiesR0600(hipDeviceProp_t *properties, int device)
 {
-    const struct description *description;
-
     if (!properties)
         return error_null(properties);
-    hipError_t error = description_of(device, &description);
-    if (error == hipSuccess)
+    const struct description *description = description_of(device);
+    if (description)
         *properties = description->properties;
-    return error;
+    return description ? hipSuccess : hipErrorInvalidDevice;
 }
 
 /* Counts the fields in which a device offers at least what is wanted. Every device meets a field that is left at 0. */
@@ -37,17 +35,10 @@ hipError_t api_hipChooseDeviceR0600(int *device, const hipDeviceProp_t *wanted)
 {
     int best = 0, most_met = -1;
 
-    if (!device)
-        return error_null(device);
-    if (!wanted)
-        return error_null(wanted);
+    if (!device || !wanted)
+        return device ? error_null(wanted) : error_null(device);
     for (int candidate = 0; candidate < device_count; candidate++) {
-        const struct description *description;
-        hipError_t error = description_of(candidate, &description);
-
-        if (error != hipSuccess)
-            return error;
-        int met = count_met(&description->properties, wanted);
+        int met = count_met(&description_of(candidate)->properties, wanted);
         if (met > most_met) {
             most_met = met;
             best = candidate;
@@ -176,13 +167,11 @@ static int64_t attribute_value(const struct description *description, hipDeviceA
 
 hipError_t api_hipDeviceGetAttribute(int *value, hipDeviceAttribute_t attribute, int device)
 {
-    const struct description *description;
-
     if (!value)
         return error_null(value);
-    hipError_t error = description_of(device, &description);
-    if (error != hipSuccess)
-        return error;
+    const struct description *description = description_of(device);
+    if (!description)
+        return hipErrorInvalidDevice;
 
     const hipDeviceProp_t *properties = &description->properties;
     if (attribute == hipDeviceAttributeHdpMemFlushCntl || attribute == hipDeviceAttributeHdpRegFlushCntl) {
@@ -202,14 +191,12 @@ hipError_t api_hipDeviceGetAttribute(int *value, hipDeviceAttribute_t attribute,
 
 hipError_t api_hipDeviceGetTexture1DLinearMaxWidth(size_t *width, const hipChannelFormatDesc *channels, int device)
 {
-    const struct description *description;
     struct hb_format format;
 
     if (!width || !channels)
         return width ? error_null(channels) : error_null(width);
-    hipError_t error = description_of(device, &description);
-    if (error == hipSuccess)
-        error = format_from_channels(channels, &format);
+    const struct description *description = description_of(device);
+    hipError_t error = description ? format_from_channels(channels, &format) : hipErrorInvalidDevice;
     if (error == hipSuccess)
         *width = min_u64(description->buffer_texels,
                          (uint64_t)description->properties.maxTexture1DLinear / format_size(format));
@@ -218,11 +205,9 @@ hipError_t api_hipDeviceGetTexture1DLinearMaxWidth(size_t *width, const hipChann
 
 hipError_t api_hipDeviceGetName(char *name, int size, hipDevice_t device)
 {
-    const struct description *description;
-    hipError_t error = description_of(device, &description);
-
-    if (error != hipSuccess)
-        return error;
+    const struct description *description = description_of(device);
+    if (!description)
+        return hipErrorInvalidDevice;
     if (!name || size <= 0)
         return error_report(hipErrorInvalidValue, "hipDeviceGetName: there is no room for the name");
     snprintf(name, (size_t)size, "%s", description->properties.name);
@@ -231,11 +216,9 @@ hipError_t api_hipDeviceGetName(char *name, int size, hipDevice_t device)
 
 hipError_t api_hipDeviceGetUuid(hipUUID *uuid, hipDevice_t device)
 {
-    const struct description *description;
-    hipError_t error = description_of(device, &description);
-
-    if (error != hipSuccess)
-        return error;
+    const struct description *description = description_of(device);
+    if (!description)
+        return hipErrorInvalidDevice;
     if (!uuid)
         return error_null(uuid);
     *uuid = description->properties.uuid;
@@ -246,10 +229,8 @@ hipError_t api_hipDeviceComputeCapability(int *major, int *minor, hipDevice_t de
 {
     if (!device_from_ordinal(device))
         return hipErrorInvalidDevice;
-    if (!major)
-        return error_null(major);
-    if (!minor)
-        return error_null(minor);
+    if (!major || !minor)
+        return major ? error_null(minor) : error_null(major);
     *major = (int)devices[device].agent->info.major;
     *minor = (int)devices[device].agent->info.minor;
     return hipSuccess;
@@ -325,10 +306,8 @@ hipError_t api_hipDeviceGetByPCIBusId(int *device, const char *address)
 {
     struct pci_address wanted;
 
-    if (!device)
-        return error_null(device);
-    if (!address)
-        return error_null(address);
+    if (!device || !address)
+        return device ? error_null(address) : error_null(device);
     if (!parse_pci_address(address, &wanted))
         return error_report(hipErrorInvalidValue, "hipDeviceGetByPCIBusId: \"%s\" is not like 0000:03:00.0", address);
     for (int candidate = 0; candidate < device_count; candidate++) {

@@ -7,8 +7,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "ctx/core/runtime.h"
-#include "ctx/lifecycle/start.h"
+#include "ctx/lifecycle/lifecycle.h"
 #include "util/log.h"
 
 static void *open_compiler(const char *name)

@@ -1,3 +1,5 @@
+#include <stdlib.h>
+
 #include "ctx/stream/stream.h"
 
 #include "api/check.h"
@@ -6,7 +8,7 @@
 #include "ctx/memory/pool.h"
 #include "ctx/stream/callback.h"
 #include "ctx/stream/event.h"
-#include "ctx/stream/unit_mask.h"
+#include "ctx/stream/order.h"
 #include "ctx/stream/wait.h"
 
 hipError_t api_hipStreamCreateWithPriority(hipStream_t *handle, unsigned flags, int priority)
@@ -14,10 +16,7 @@ hipError_t api_hipStreamCreateWithPriority(hipStream_t *handle, unsigned flags, 
     hipError_t error = handle ? check_flags(__func__, flags, hipStreamNonBlocking) : error_null(handle);
     if (error != hipSuccess)
         return error;
-    if (priority < STREAM_PRIORITY_HIGH)
-        priority = STREAM_PRIORITY_HIGH;
-    if (priority > STREAM_PRIORITY_LOW)
-        priority = STREAM_PRIORITY_LOW;
+    priority = priority < 0 ? STREAM_PRIORITY_HIGH : priority > 0 ? STREAM_PRIORITY_LOW : 0;
 
     struct stream *stream = NULL;
     error = stream_create(thread_device(), flags, priority, &stream);
@@ -26,13 +25,40 @@ hipError_t api_hipStreamCreateWithPriority(hipStream_t *handle, unsigned flags, 
     return error;
 }
 
+static size_t mask_words(const struct device *device)
+{
+    return hb_multiprocessor_mask_words(&device->agent->info);
+}
+
+/* A word of the mask that has a bit for each multiprocessor that the process may use. */
+static uint32_t all_units(const struct device *device, size_t word)
+{
+    return word < mask_words(device) ? device->agent->info.multiprocessor_mask[word] : 0;
+}
+
 hipError_t api_hipExtStreamCreateWithCUMask(hipStream_t *handle, uint32_t words, const uint32_t *mask)
 {
     if (!handle)
         return error_report(hipErrorInvalidHandle, "the place for a stream's handle is NULL");
     if (!words || !mask)
         return error_report(hipErrorInvalidValue, "a mask of compute units has at least one word");
-    return stream_create_masked(thread_device(), mask, words, handle);
+
+    struct device *device = thread_device();
+    uint32_t *units = calloc(mask_words(device), sizeof(*units));
+    struct stream *stream = NULL;
+    hipError_t error = units ? stream_create(device, hipStreamDefault, 0, &stream) : hipErrorOutOfMemory;
+    uint32_t any = 0;
+    for (size_t i = 0; error == hipSuccess && i < min_u64(words, mask_words(device)); i++)
+        any |= units[i] = mask[i] & all_units(device, i);
+
+    /* As in AMD's runtime, a mask that selects no usable unit gives an ordinary stream. */
+    if (!any)
+        free(units);
+    else if ((error = stream_keep_to_units(stream, units, mask_words(device))) != hipSuccess)
+        stream_destroy(stream);
+    if (error == hipSuccess)
+        *handle = handle_of(&stream->slot);
+    return error;
 }
 
 hipError_t api_hipExtStreamGetCUMask(hipStream_t handle, uint32_t words, uint32_t *mask)
@@ -40,7 +66,12 @@ hipError_t api_hipExtStreamGetCUMask(hipStream_t handle, uint32_t words, uint32_
     const struct stream *stream = stream_from_handle(handle);
     if (!stream || !mask)
         return stream ? error_null(mask) : STREAM_BAD_HANDLE;
-    return stream_read_mask(stream, mask, words);
+    size_t needed = mask_words(stream->device);
+    if (words < needed)
+        return error_report(hipErrorInvalidValue, "a mask of this device has %zu words, not %u", needed, words);
+    for (size_t i = 0; i < words; i++)
+        mask[i] = stream->units && i < needed ? stream->units[i] : all_units(stream->device, i);
+    return hipSuccess;
 }
 
 hipError_t api_hipStreamDestroy(hipStream_t handle)

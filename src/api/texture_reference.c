@@ -1,7 +1,6 @@
 /* Texture references. Their settings are fields of the program's own struct, which a binding reads. */
 #include "ctx/launch/texture_reference.h"
 #include "api/shims.h"
-#include "ctx/core/thread.h"
 #include "ctx/launch/fatbin.h"
 #include "ctx/memory/memory.h"
 #include "ctx/texture/texture.h"

@@ -64,23 +64,14 @@ hipError_t api_hipMemAddressFree(void *pointer, size_t size)
     return error == hipSuccess ? virtual_unreserve(pointer, size) : error;
 }
 
-static hipError_t give(hipMemGenericAllocationHandle_t *handle, struct physical_memory *const *physical,
-                       hipError_t error)
-{
-    if (error == hipSuccess)
-        *handle = handle_of(&(*physical)->slot);
-    return error;
-}
-
 hipError_t api_hipMemCreate(hipMemGenericAllocationHandle_t *handle, size_t size,
                             const hipMemAllocationProp *properties, unsigned long long flags)
 {
     struct device *device = device_of(properties);
     if (!handle || !device)
         return handle ? hipErrorInvalidValue : error_null(handle);
-    struct physical_memory *physical = NULL;
     hipError_t error = check_range(NULL, size, flags);
-    return error == hipSuccess ? give(handle, &physical, physical_create(device, size, properties, &physical)) : error;
+    return error == hipSuccess ? physical_create(device, size, properties, handle) : error;
 }
 
 hipError_t api_hipMemRelease(hipMemGenericAllocationHandle_t handle)
@@ -92,7 +83,10 @@ hipError_t api_hipMemRelease(hipMemGenericAllocationHandle_t handle)
 hipError_t api_hipMemRetainAllocationHandle(hipMemGenericAllocationHandle_t *handle, void *pointer)
 {
     struct physical_memory *physical = NULL;
-    return handle ? give(handle, &physical, physical_retain_at(pointer, &physical)) : error_null(handle);
+    hipError_t error = handle ? physical_retain_at(pointer, &physical) : error_null(handle);
+    if (error == hipSuccess)
+        *handle = handle_of(&physical->slot);
+    return error;
 }
 
 hipError_t api_hipMemGetAllocationPropertiesFromHandle(hipMemAllocationProp *properties,
@@ -178,8 +172,7 @@ hipError_t api_hipMemImportFromShareableHandle(hipMemGenericAllocationHandle_t *
      * which is larger than any descriptor.
      */
     int descriptor = (uintptr_t)shareable > INT32_MAX ? *(int *)shareable : (int)(intptr_t)shareable;
-    struct physical_memory *physical = NULL;
-    return give(handle, &physical, physical_import(thread_device(), descriptor, &physical));
+    return physical_import(thread_device(), descriptor, handle);
 }
 
 hipError_t api_hipImportExternalMemory(hipExternalMemory_t *memory, const hipExternalMemoryHandleDesc *description)

@@ -286,9 +286,7 @@ static size_t main_symbol_table(const struct checker *checker)
     return found;
 }
 
-/*
- * ROCr 5.2.3 finds .symtab, .strtab and .note by name alone, and later releases by type alone, so the two must agree.
- */
+/* ROCr 5.2.3 finds .symtab, .strtab and .note by name, and later releases by type, so the two must agree. */
 static bool name_fits_type(const char *name, uint32_t type)
 {
     return (strcmp(name, ".symtab") == 0) == (type == SHT_SYMTAB) &&

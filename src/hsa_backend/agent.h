@@ -5,7 +5,6 @@
 
 #include "hsa_backend/agent_info.h"
 #include "hsa_backend/quirks.h"
-#include "hsa_backend/signal_pool.h"
 #include "hsa_backend/status.h"
 #include "util/lock.h"
 
@@ -20,8 +19,22 @@ struct hb_dma_ring {
     uint64_t stream;            /* the id of that copy's stream */
 };
 
-struct hb_queue;
-struct hb_blit;
+/* The containers of signals that a GPU and a queue embed. signal.h has their functions. */
+
+/* Anyone returns signals; its owner's lock guards the taking, so that the lock-free stacks have one consumer. */
+struct hb_signal_pool {
+    atomic_uint interrupts_wanted; /* by so many of the next signals; a race may lose a count, which does no harm */
+    struct hb_agent *agent;
+    struct hb_queue *queue;              /* whose markers these are; NULL for the agent's own pool */
+    _Atomic(struct hb_signal *) free[2]; /* [1]: those that interrupt */
+};
+
+/* Signals that the GPU has yet to complete, oldest first, with one reference each. Its owner's lock guards it. */
+struct hb_inflight {
+    struct hb_signal *first, *last;
+    unsigned length;
+    uint64_t added; /* ever */
+};
 
 struct hb_agent {
     _Atomic enum hb_status fault; /* HB_OK until the GPU is lost; set once */
@@ -57,6 +70,9 @@ struct hb_agent {
 extern struct hb_agent *hb_agents;
 extern unsigned hb_agent_count;
 extern uint64_t hb_ticks_per_second;
+
+/* Starts ROCr and fills hb_agents. */
+enum hb_status hb_agents_discover(void);
 
 /* Whether `agent` can be given access to the device memory of `owner`. */
 bool hb_agent_can_reach(const struct hb_agent *agent, const struct hb_agent *owner);

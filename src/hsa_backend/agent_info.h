@@ -36,7 +36,6 @@ struct hb_agent_info {
     uint32_t compute_units;                                  /* those of them that ROC_GLOBAL_CU_MASK leaves */
     uint32_t multiprocessor_mask[HB_MAX_COMPUTE_UNITS / 32]; /* the same as a mask */
     uint32_t cooperative_units;
-    uint32_t simds_per_unit;
     uint32_t waves_per_unit;
     uint32_t clock_mhz;
     uint32_t memory_clock_mhz;

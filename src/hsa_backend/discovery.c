@@ -1,5 +1,4 @@
-#include "hsa_backend/discovery.h"
-
+/* Finds the GPUs, and fills in what agent.h says of each. */
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -144,7 +143,6 @@ static void read_attributes(struct hb_agent *agent)
         {HSA_AMD_AGENT_INFO_UUID, info->uuid},
         {HSA_AMD_AGENT_INFO_COMPUTE_UNIT_COUNT, &info->all_units},
         {HSA_AMD_AGENT_INFO_COOPERATIVE_COMPUTE_UNIT_COUNT, &info->cooperative_units},
-        {HSA_AMD_AGENT_INFO_NUM_SIMDS_PER_CU, &info->simds_per_unit},
         {HSA_AMD_AGENT_INFO_MAX_WAVES_PER_CU, &info->waves_per_unit},
         {HSA_AMD_AGENT_INFO_MAX_CLOCK_FREQUENCY, &info->clock_mhz},
         {HSA_AMD_AGENT_INFO_MEMORY_MAX_FREQUENCY, &info->memory_clock_mhz},

@@ -65,11 +65,6 @@ void *driver_memory_reserve(size_t size)
     return padded + before;
 }
 
-void driver_memory_unreserve(void *address, size_t size)
-{
-    munmap(address, size);
-}
-
 static bool ask_driver(unsigned long command, void *request)
 {
     int result = 0;

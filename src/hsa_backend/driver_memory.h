@@ -9,9 +9,8 @@
 /* Whether the driver can be reached, and the GPU can use any address of the process. */
 bool driver_memory_works(const struct hb_agent *agent);
 
-/* Addresses that nothing else in the process will get, or NULL. */
+/* Addresses that nothing else in the process will get until munmap(), or NULL. */
 void *driver_memory_reserve(size_t size);
-void driver_memory_unreserve(void *address, size_t size);
 
 /* Allocates on `agent`, at reserved addresses, and maps to `users`. Running out is not logged. */
 enum hb_status driver_memory_allocate(struct hb_agent *agent, hb_agent_set users, void *address, size_t size,

@@ -122,8 +122,7 @@ void hb_executable_destroy(struct hb_executable *executable)
     if (!executable)
         return;
     unload(executable);
-    if (executable->object)
-        co_object_close(executable->object);
+    co_object_close(executable->object);
     free(executable->image.owned);
     free(executable);
 }

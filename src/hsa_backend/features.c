@@ -1,5 +1,6 @@
 #include "hsa_backend/features.h"
 
+#include <dlfcn.h>
 #include <hsa/hsa_ext_image.h>
 
 #include "hsa_backend/rocr.h"
@@ -9,6 +10,9 @@ enum {
     AGENT_TIMESTAMP_FREQUENCY = 0xA016,
     AGENT_DIES = 0xA111,
     AGENT_MEMORY_PROPERTIES = 0xA114,
+    AGENT_SCRATCH_LIMIT_MAX = 0xA116,
+    AGENT_SCRATCH_LIMIT_CURRENT = 0xA117,
+    SYSTEM_DMABUF_SUPPORTED = 0x204,
     SYSTEM_VIRTUAL_MEMORY = 0x205,
 };
 
@@ -49,4 +53,51 @@ void hb_image_limits_read(const struct hb_agent *agent, struct hb_image_limits *
     ask(agent, HSA_EXT_AGENT_INFO_IMAGE_1DA_MAX_ELEMENTS, &limits->layered_1d);
     ask(agent, HSA_EXT_AGENT_INFO_IMAGE_2DA_MAX_ELEMENTS, limits->layered_2d);
     ask(agent, HSA_EXT_AGENT_INFO_IMAGE_ARRAY_MAX_LAYERS, &limits->layers);
+}
+
+typedef hsa_status_t set_function(hsa_agent_t agent, size_t bytes);
+
+enum hb_status hb_scratch_limits(const struct hb_agent *agent, uint64_t *current, uint64_t *most)
+{
+    bool refused = hsa_agent_get_info(rocr_agent(agent), (hsa_agent_info_t)AGENT_SCRATCH_LIMIT_CURRENT, current) ||
+                   hsa_agent_get_info(rocr_agent(agent), (hsa_agent_info_t)AGENT_SCRATCH_LIMIT_MAX, most);
+    return refused ? HB_UNSUPPORTED : HB_OK;
+}
+
+enum hb_status hb_scratch_limit_set(const struct hb_agent *agent, size_t bytes)
+{
+    set_function *set = (set_function *)dlsym(RTLD_DEFAULT, "hsa_amd_agent_set_async_scratch_limit");
+    if (!set)
+        return HB_UNSUPPORTED;
+    return rocr_check(
+        set(rocr_agent(agent), bytes),
+        "set the limit of scratch memory, which needs gfx94x or gfx95x with recent firmware, and at most its maximum");
+}
+
+typedef hsa_status_t export_function(const void *address, size_t size, int *descriptor, uint64_t *offset);
+
+bool hb_dmabuf_works(void)
+{
+    bool supported = false;
+    hsa_system_get_info((hsa_system_info_t)SYSTEM_DMABUF_SUPPORTED, &supported);
+    return supported;
+}
+
+enum hb_status hb_dmabuf_export(const void *address, size_t size, int *descriptor, uint64_t *offset)
+{
+    export_function *export = (export_function *)dlsym(RTLD_DEFAULT, "hsa_amd_portable_export_dmabuf");
+    return export ? rocr_check(export(address, size, descriptor, offset), "export a dma-buf") : HB_UNSUPPORTED;
+}
+
+bool hb_rdma_flush(const struct hb_agent *agent)
+{
+    hsa_amd_hdp_flush_t registers = {0};
+    ask(agent, HSA_AMD_AGENT_INFO_HDP_FLUSH, &registers);
+    volatile uint32_t *flush = registers.HDP_MEM_FLUSH_CNTL;
+    if (!flush)
+        return false;
+    *flush = 1;
+    /* PCIe keeps a read behind earlier writes, so this read returns once the GPU has taken the request. */
+    (void)*flush;
+    return true;
 }

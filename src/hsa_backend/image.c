@@ -68,14 +68,9 @@ static enum hb_status check(hsa_status_t status, const char *action)
     return result == HB_FAILED ? HB_INVALID : result;
 }
 
-static size_t element_size(const struct hb_image *image)
-{
-    return (size_t)image->format.channels * image->format.bytes;
-}
-
 void hb_image_lay_out(const struct hb_agent *agent, struct hb_image *image)
 {
-    size_t row = image->width * element_size(image);
+    size_t row = image->width * format_size(image->format);
     image->pitch =
         align_up(row, image->geometry >= HB_IMAGE_3D ? agent->quirks.volume_row_alignment : HB_IMAGE_ALIGNMENT);
     image->slice = align_up(row, HB_IMAGE_ALIGNMENT) * image->height;
@@ -83,8 +78,8 @@ void hb_image_lay_out(const struct hb_agent *agent, struct hb_image *image)
 
 bool hb_image_check_pitch(const struct hb_agent *agent, const struct hb_image *image)
 {
-    size_t least = align_up(image->width * element_size(image), HB_IMAGE_ALIGNMENT);
-    size_t most = max_u64(agent->quirks.max_image_pitch * element_size(image), least);
+    size_t least = align_up(image->width * format_size(image->format), HB_IMAGE_ALIGNMENT);
+    size_t most = max_u64(agent->quirks.max_image_pitch * format_size(image->format), least);
     if (image->pitch > most)
         log_error("on %s, a texture of this width and format has a pitch of at most %zu bytes, not %zu",
                   agent->info.processor, most, image->pitch);

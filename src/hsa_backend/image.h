@@ -1,5 +1,4 @@
-/* The descriptors through which kernels sample and store to memory. ROCr builds them. Every image is laid out in rows.
- */
+/* The descriptors, built by ROCr, through which kernels sample and store. Every image is laid out in rows. */
 #pragma once
 
 #include "hsa_backend/agent.h"
@@ -32,6 +31,11 @@ struct hb_format {
     bool normalized;   /* integers of 1 or 2 bytes are read as fractions */
     bool srgb;
 };
+
+static inline size_t format_size(struct hb_format format)
+{
+    return (size_t)format.channels * format.bytes;
+}
 
 struct hb_image {
     enum hb_geometry geometry;

@@ -18,8 +18,7 @@ static uint32_t list_agents(hb_agent_set set, hsa_agent_t *agents)
     return count;
 }
 
-/* A Radeon shows no fine-grained pool, and gfx12.0 no uncached one either. Flags then get that out of the plain pool.
- */
+/* A Radeon has no fine-grained pool, and gfx12.0 no uncached one. They get those kinds by flags on the plain pool. */
 struct rocr_source rocr_source_of(const struct hb_agent *agent, enum hb_memory_kind kind)
 {
     if (kind == HB_MEMORY_HOST_COARSE && !agent->quirks.cached_host_memory_ok)
@@ -38,11 +37,6 @@ struct rocr_source rocr_source_of(const struct hb_agent *agent, enum hb_memory_k
     if (kind == HB_MEMORY_DEVICE_CONTIGUOUS)
         source.flags |= ROCR_ALLOCATE_CONTIGUOUS;
     return source;
-}
-
-static hsa_amd_memory_pool_t pool_for(const struct hb_agent *agent, enum hb_memory_kind kind)
-{
-    return rocr_source_of(agent, kind).pool;
 }
 
 enum hb_status hb_memory_share(void *memory, hb_agent_set users)
@@ -84,7 +78,7 @@ enum hb_status hb_memory_allocate_kernarg(struct hb_agent *agent, size_t size, v
 {
     /* Newer firmware fetches arguments as it does code. A ROCr that refuses the flag maps all memory so. */
     enum hb_memory_kind kind = agent->quirks.kernarg_kind;
-    if (hsa_amd_memory_pool_allocate(pool_for(agent, kind), size, ROCR_ALLOCATE_EXECUTABLE, memory) !=
+    if (hsa_amd_memory_pool_allocate(rocr_source_of(agent, kind).pool, size, ROCR_ALLOCATE_EXECUTABLE, memory) !=
         HSA_STATUS_SUCCESS)
         return hb_memory_allocate(agent, kind, size, 0, memory);
     enum hb_status status = hb_memory_is_host(kind) ? hb_memory_share(*memory, hb_agent_bit(agent)) : HB_OK;
@@ -110,7 +104,7 @@ enum hb_status hb_memory_pin(struct hb_agent *agent, enum hb_memory_kind kind, v
     hsa_agent_t agents[HB_MAX_AGENTS];
     uint32_t count = list_agents(users, agents);
     hsa_status_t status =
-        hsa_amd_memory_lock_to_pool(host, size, agents, (int)count, pool_for(agent, kind), 0, address);
+        hsa_amd_memory_lock_to_pool(host, size, agents, (int)count, rocr_source_of(agent, kind).pool, 0, address);
     return status == HSA_STATUS_SUCCESS ? HB_OK : HB_INVALID;
 }
 

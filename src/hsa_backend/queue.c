@@ -1,6 +1,5 @@
 #include "hsa_backend/queue.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 
@@ -66,8 +65,8 @@ static enum hb_status create_ring(struct hb_queue *queue, hsa_queue_type32_t typ
     return HB_OK;
 }
 
-static enum hb_status create(struct hb_agent *agent, enum hb_priority priority, hsa_queue_type32_t type,
-                             struct hb_queue **out)
+enum hb_status hb_queue_create(struct hb_agent *agent, enum hb_priority priority, bool cooperative,
+                               struct hb_queue **out)
 {
     /* Mapped, so that `written` is resident only as far as it is used. ROCr chooses the size of some rings. */
     size_t size = sizeof(struct hb_queue) + agent->info.max_queue_packets * sizeof(uint64_t);
@@ -78,29 +77,19 @@ static enum hb_status create(struct hb_agent *agent, enum hb_priority priority, 
         .header = AQL_DISPATCH_SYSTEM | AQL_SETUP,
         .usual_header = agent->quirks.dispatch_header | AQL_SETUP,
         .kernarg_read_back = agent->quirks.kernarg_read_back,
-        .foreign_writers = type == HSA_QUEUE_TYPE_COOPERATIVE,
+        .foreign_writers = cooperative,
         .agent = agent,
         .signals = {.agent = agent, .queue = queue},
         .priority = priority,
-        .reserved = type == HSA_QUEUE_TYPE_COOPERATIVE,
+        .reserved = cooperative,
     };
-    enum hb_status status = create_ring(queue, type);
+    enum hb_status status = create_ring(queue, cooperative ? HSA_QUEUE_TYPE_COOPERATIVE : HSA_QUEUE_TYPE_MULTI);
     if (status != HB_OK) {
         munmap(queue, size);
         return status;
     }
     *out = queue;
     return HB_OK;
-}
-
-enum hb_status hb_queue_create(struct hb_agent *agent, enum hb_priority priority, struct hb_queue **out)
-{
-    return create(agent, priority, HSA_QUEUE_TYPE_MULTI, out);
-}
-
-enum hb_status hb_queue_create_cooperative(struct hb_agent *agent, struct hb_queue **out)
-{
-    return create(agent, HB_PRIORITY_NORMAL, HSA_QUEUE_TYPE_COOPERATIVE, out);
 }
 
 /* The read index says that a slot may be written again, and nothing about whether its work has ended. */
@@ -389,12 +378,8 @@ bool hb_queue_kernels_in_flight(struct hb_queue *queue, uint64_t *kernels, unsig
     return true;
 }
 
-uint32_t hb_queue_private_aperture(const struct hb_queue *queue)
+uint32_t hb_queue_aperture(const struct hb_queue *queue, bool shared)
 {
-    return ((const amd_queue_t *)queue->ring)->private_segment_aperture_base_hi;
-}
-
-uint32_t hb_queue_shared_aperture(const struct hb_queue *queue)
-{
-    return ((const amd_queue_t *)queue->ring)->group_segment_aperture_base_hi;
+    const amd_queue_t *ring = queue->ring;
+    return shared ? ring->group_segment_aperture_base_hi : ring->private_segment_aperture_base_hi;
 }

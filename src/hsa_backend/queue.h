@@ -22,8 +22,7 @@ enum hb_priority {
 };
 
 enum {
-    /* At most: the last run's marker, a wait, a marker for spent arguments, the work, a latch, and this run's marker.
-     */
+    /* At most: the last run's marker, a wait, a marker for spent arguments, the work, a latch, a closing marker. */
     HB_QUEUE_ROOM = 6,
     /* A block of arguments shares no cache line with another, which the GPU may have read before it was written. */
     HB_KERNARG_ALIGN = 128,
@@ -113,8 +112,8 @@ static ALWAYS_INLINE void hb_dispatch_write(struct aql_dispatch *packet, const s
 }
 
 /* ROCr has one cooperative queue for each GPU, and takes no priority for it. */
-enum hb_status hb_queue_create_cooperative(struct hb_agent *agent, struct hb_queue **out);
-enum hb_status hb_queue_create(struct hb_agent *agent, enum hb_priority priority, struct hb_queue **out);
+enum hb_status hb_queue_create(struct hb_agent *agent, enum hb_priority priority, bool cooperative,
+                               struct hb_queue **out);
 
 bool hb_queue_refresh_room(struct hb_queue *queue);
 /* Called without the lock. Returns when there was room, or when the GPU is lost. */
@@ -191,9 +190,8 @@ bool hb_queue_latched(struct hb_queue *queue);
  */
 bool hb_queue_kernels_in_flight(struct hb_queue *queue, uint64_t *kernels, unsigned *count, unsigned most);
 
-/* Values that some kernels take as hidden arguments. */
-uint32_t hb_queue_private_aperture(const struct hb_queue *queue);
-uint32_t hb_queue_shared_aperture(const struct hb_queue *queue);
+/* The high word of the addresses of shared or of private memory, which some kernels take as a hidden argument. */
+uint32_t hb_queue_aperture(const struct hb_queue *queue, bool shared);
 
 /* The size of a block for so many bytes of arguments. Its last byte is left over where hb_kernarg_flush() needs it. */
 static inline size_t hb_kernarg_size(const struct hb_agent *agent, size_t bytes)

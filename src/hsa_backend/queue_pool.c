@@ -66,7 +66,7 @@ static enum hb_status add_queue(struct hb_agent *agent, enum hb_priority priorit
     /* The last place is the cooperative queue's. */
     if (agent->queue_count >= HB_MAX_QUEUES - 1)
         return HB_NO_RESOURCES;
-    enum hb_status status = hb_queue_create(agent, priority, out);
+    enum hb_status status = hb_queue_create(agent, priority, false, out);
     if (status == HB_OK)
         list_queue(*out);
     return status;
@@ -153,7 +153,7 @@ static enum hb_status add_cooperative_queue(struct hb_agent *agent)
     struct hb_queue *ordinary = agent->queue_count ? agent->queues[0] : NULL;
     enum hb_status status = ordinary ? HB_OK : add_queue(agent, HB_PRIORITY_NORMAL, &ordinary);
     if (status == HB_OK)
-        status = hb_queue_create_cooperative(agent, &agent->cooperative_queue);
+        status = hb_queue_create(agent, HB_PRIORITY_NORMAL, true, &agent->cooperative_queue);
     if (status != HB_OK)
         return status;
     hb_cooperative_errors_listen(agent->cooperative_queue, ordinary);

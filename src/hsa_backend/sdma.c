@@ -14,11 +14,6 @@ static hsa_agent_t agent_of(const struct hb_agent *agent, struct hb_place place)
     return place.owner ? rocr_agent(place.owner) : (hsa_agent_t){agent->cpu};
 }
 
-static bool is_row(struct hb_extent extent)
-{
-    return extent.height == 1 && extent.depth == 1;
-}
-
 static hsa_pitched_ptr_t rectangle_side(struct hb_place place, struct hb_extent extent)
 {
     return (hsa_pitched_ptr_t){place.memory.address, place.memory.pitch, extent.depth > 1 ? place.memory.slice : 0};
@@ -91,7 +86,7 @@ static hsa_status_t submit(struct hb_agent *agent, const struct hb_sdma_copy *co
     signal->dma_rings = (uint8_t)rings_of(copy);
     note_obstacle(agent, copy);
     struct hb_extent extent = copy->extent;
-    if (is_row(extent))
+    if (extent_is_row(extent))
         return hsa_amd_memory_async_copy(copy->to.memory.address, agent_of(agent, copy->to), copy->from.memory.address,
                                          agent_of(agent, copy->from), extent.width, count, count ? after : NULL,
                                          rocr_signal(signal));
@@ -143,7 +138,7 @@ enum hb_status hb_sdma_copy(struct hb_agent *agent, const struct hb_sdma_copy *c
     else
         hb_signal_release(signal);
     /* ROCr refuses a rectangle where the GPU has no engine, and a kernel then does it. */
-    return is_row(copy->extent) ? rocr_check(status, "start a copy") : HB_OK;
+    return extent_is_row(copy->extent) ? rocr_check(status, "start a copy") : HB_OK;
 }
 
 void hb_sdma_drain(struct hb_agent *agent)

@@ -88,3 +88,8 @@ void hb_inflight_add(struct hb_inflight *list, struct hb_signal *signal);
 void hb_inflight_retire(struct hb_inflight *list);
 /* Completes all the signals from the host, because their GPU never will. */
 void hb_inflight_abandon(struct hb_inflight *list);
+
+/* Makes an hsa_signal_t, at 0, that kernels add to when they want the host's attention. It is never destroyed. */
+enum hb_status hb_doorbell_create(uint64_t *doorbell);
+/* For one thread. Sleeps until the value is no longer `seen`, and gives it. */
+int64_t hb_doorbell_wait(uint64_t doorbell, int64_t seen);

@@ -1,5 +1,7 @@
 #include "hsa_backend/sparse.h"
 
+#include <sys/mman.h>
+
 #include "hsa_backend/driver_memory.h"
 #include "hsa_backend/rocr.h"
 #include "hsa_backend/virtual_memory.h"
@@ -47,7 +49,7 @@ void hb_sparse_unreserve(struct hb_sparse sparse, void *address, size_t size)
     if (method == THROUGH_ROCR)
         hb_virtual_unreserve(address, size);
     else if (method == THROUGH_DRIVER)
-        driver_memory_unreserve(address, size);
+        munmap(address, size);
     else
         hb_memory_free(address);
 }

@@ -177,9 +177,8 @@ static bool arm(struct watch *watch)
     return true;
 }
 
-/* Gives the signal for a dispatch, or 0. Work that cannot be watched runs all the same. */
-static uint64_t add_watch(const struct hb_agent *agent, const struct hb_queue *queue, struct hb_signal *copy,
-                          struct timeline_span *span)
+uint64_t hb_timing_watch(const struct hb_agent *agent, const struct hb_queue *queue, struct hb_signal *copy,
+                         struct timeline_span *span)
 {
     lock_acquire(&timing.lock);
     if (!timing.spare)
@@ -202,15 +201,4 @@ static uint64_t add_watch(const struct hb_agent *agent, const struct hb_queue *q
     if (asleep)
         futex_wake(&timing.awake, 1);
     return signal;
-}
-
-uint64_t hb_timing_watch_dispatch(const struct hb_agent *agent, const struct hb_queue *queue,
-                                  struct timeline_span *span)
-{
-    return add_watch(agent, queue, NULL, span);
-}
-
-void hb_timing_watch_copy(struct hb_signal *done, struct timeline_span *span)
-{
-    add_watch(done->pool->agent, NULL, done, span);
 }

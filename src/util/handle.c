@@ -53,7 +53,7 @@ void *handle_allocate(struct handle_table *table)
     return slot;
 }
 
-void handle_publish(const struct handle_table *table, struct handle_slot *slot)
+void *handle_publish(const struct handle_table *table, struct handle_slot *slot)
 {
     slot->generation++;
     uintptr_t value = (uintptr_t)table->kind << HANDLE_GENERATION_BITS | slot->generation;
@@ -61,6 +61,7 @@ void handle_publish(const struct handle_table *table, struct handle_slot *slot)
     atomic_store_explicit(&slot->handle, value, memory_order_release);
     if (slot->index % HANDLE_RECENT)
         atomic_store_explicit(&table->chunks->recent[slot->index % HANDLE_RECENT], slot, memory_order_release);
+    return (void *)value;
 }
 
 bool handle_revoke(struct handle_slot *slot)

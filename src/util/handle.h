@@ -68,7 +68,8 @@ struct handle_table {
 
 /* A zeroed object that no handle names yet. NULL when memory or the table's four million slots have run out. */
 void *handle_allocate(struct handle_table *table);
-void handle_publish(const struct handle_table *table, struct handle_slot *slot);
+/* Gives the object a handle, and returns that. */
+void *handle_publish(const struct handle_table *table, struct handle_slot *slot);
 /* Makes the handle stale. Of several threads that try, one gets true. */
 bool handle_revoke(struct handle_slot *slot);
 /* Revokes the handle, if any, and lets the object be reused. */

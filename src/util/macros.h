@@ -39,6 +39,12 @@ static inline uint64_t align_up(uint64_t value, uint64_t alignment)
     return (value + alignment - 1) & ~(alignment - 1);
 }
 
+/* `value` is not 0. */
+static inline int highest_bit(uint64_t value)
+{
+    return 63 - __builtin_clzll(value);
+}
+
 static inline uint64_t div_round_up(uint64_t value, uint64_t divisor)
 {
     return value / divisor + (value % divisor != 0);

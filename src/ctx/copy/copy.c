@@ -1,6 +1,5 @@
 #include "ctx/copy/copy.h"
 
-#include "ctx/copy/pinning.h"
 #include "ctx/copy/staging.h"
 #include "ctx/memory/foreign.h"
 #include "ctx/memory/memory.h"
@@ -207,7 +206,7 @@ hipError_t copy_range(struct stream *stream, void *to, const void *from, size_t 
 static hipError_t box_span(struct hb_pitched box, struct hb_extent extent, size_t *span)
 {
     *span = 0;
-    if (!extent.width || !extent.height || !extent.depth)
+    if (extent_is_empty(extent))
         return hipSuccess;
     if (box.pitch < extent.width && !extent_is_row(extent))
         return error_report(hipErrorInvalidPitchValue, "a pitch of %zu is less than the width of %zu bytes", box.pitch,

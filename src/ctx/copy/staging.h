@@ -1,4 +1,4 @@
-/* Copies that no GPU can do by itself. They go piece by piece through pinned buffers, which each device pools. */
+/* Copies that no GPU can do by itself. They go through pinned buffers, which each device pools, or pin the pages. */
 #pragma once
 
 #include "ctx/copy/transfer.h"
@@ -19,3 +19,10 @@ hipError_t staging_fill(struct stream *stream, const struct place *to, uint32_t 
 
 /* The CPU's copy between two places in host memory. */
 void staging_copy_on_host(const struct place *to, const struct place *from, struct hb_extent extent);
+
+/*
+ * Copies a large range between pageable and device memory by pinning the pages for the time of the copy, and waits.
+ * `*done` is how far it came: pages that cannot be pinned, such as read-only ones, stop it with no error.
+ */
+hipError_t pinning_copy(struct stream *stream, const struct place *to, const struct place *from, size_t size,
+                        size_t *done);

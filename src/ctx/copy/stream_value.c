@@ -1,7 +1,6 @@
 #include "ctx/copy/stream_value.h"
 
 #include "ctx/memory/foreign.h"
-#include "ctx/memory/memory.h"
 #include "ctx/stream/order.h"
 #include "hsa_backend/blit.h"
 
@@ -44,7 +43,6 @@ static hipError_t release_earlier_work(struct stream *stream)
 
 hipError_t stream_value_submit(struct stream *stream, const struct stream_value *operation)
 {
-
     struct blit_word word;
     hipError_t error = resolve(stream->device, operation, &word);
     if (error == hipSuccess)
@@ -101,7 +99,6 @@ hipError_t stream_batch_check(const struct device *device, const hipStreamBatchM
 
 hipError_t stream_batch_submit(struct stream *stream, const hipStreamBatchMemOpParams *steps, unsigned count)
 {
-
     hipError_t error = hipSuccess;
     for (unsigned i = 0; i < count && error == hipSuccess; i++) {
         struct stream_value operation;

@@ -112,7 +112,7 @@ static void add_dispatch(const struct observed_dispatch *dispatch)
                                     : launch(packet);
     struct timeline_span *span = add_work(container_of(queue->writer, struct stream, run), &work);
     if (span)
-        packet->completion = hb_timing_watch_dispatch(queue->agent, queue, span);
+        packet->completion = hb_timing_watch(queue->agent, queue, NULL, span);
 }
 
 void timeline_add_copy(const struct stream *stream, const void *to, const void *from, size_t size,
@@ -122,7 +122,7 @@ void timeline_add_copy(const struct stream *stream, const void *to, const void *
     work.transfer.by_engine = true;
     struct timeline_span *span = add_work(stream, &work);
     if (span)
-        hb_timing_watch_copy(done, span);
+        hb_timing_watch(done->pool->agent, NULL, done, span);
 }
 
 hipError_t timeline_start(void)

@@ -12,11 +12,6 @@ struct place {
     hb_agent_set users;    /* the GPUs that map it */
 };
 
-static inline bool extent_is_row(struct hb_extent extent)
-{
-    return extent.height == 1 && extent.depth == 1;
-}
-
 static inline bool place_is_packed(const struct place *place, struct hb_extent extent)
 {
     return (extent.height == 1 || place->gpu.pitch == extent.width) &&

@@ -2,7 +2,6 @@
 
 #include "ctx/core/thread.h"
 
-extern struct handle_table context_table;
 HANDLE_TABLE(context_table, HANDLE_CONTEXT, struct context);
 
 hipError_t context_create(struct device *device, unsigned flags, struct context **out)
@@ -40,10 +39,7 @@ void context_restore(struct context *context)
 
 struct context *context_from_handle(hipCtx_t handle)
 {
-    struct context *context = handle_find(&context_table, handle);
-    if (!context)
-        error_log("%p is not a context, or it was destroyed", (void *)handle);
-    return context;
+    return found_or_report(handle_find(&context_table, handle), handle, "a context, or it was destroyed");
 }
 
 static hipCtx_t *top_item(void)

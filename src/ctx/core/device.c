@@ -9,6 +9,14 @@ void device_report_ordinal(int ordinal)
     error_log("there is no device %d: the devices are 0 to %d", ordinal, device_count - 1);
 }
 
+struct device *device_of_agent(const struct hb_agent *agent)
+{
+    for (int i = 0; i < device_count; i++)
+        if (devices[i].agent == agent)
+            return &devices[i];
+    return NULL;
+}
+
 struct device *device_from_location(const hipMemLocation *location)
 {
     if (location->type == hipMemLocationTypeDevice)

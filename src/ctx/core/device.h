@@ -15,6 +15,9 @@ enum {
     KERNEL_CACHE_SIZE = 4096
 };
 
+/* The unit in which ROCr and the driver map and pin memory. */
+#define PAGE (4 * KIB)
+
 enum stream_list {
     STREAMS_BUSY,     /* may have unfinished work */
     STREAMS_UNJOINED, /* blocking streams with work that the null stream has not been told to wait for */
@@ -76,6 +79,8 @@ static inline struct device *device_from_ordinal(int ordinal)
     return NULL;
 }
 
+/* NULL for a GPU that the program does not see. */
+struct device *device_of_agent(const struct hb_agent *agent);
 /* NULL, with a message, unless it names a device. */
 struct device *device_from_location(const hipMemLocation *location);
 

@@ -12,6 +12,10 @@ CORE_EXPORT COLD void error_log(const char *format, ...) PRINTF_LIKE(1);
 /* For a pointer argument that must not be NULL. */
 #define error_null(name) error_report(hipErrorInvalidValue, "%s: " #name " is NULL", error_caller(__func__))
 
+/* Gives `object`, the result of looking `handle` up. If that is NULL, it logs that the handle "is not `what`". */
+#define found_or_report(object, handle, what)                                                                          \
+    ((void *)(object) ?: (error_log("%p is not " what, (const void *)(handle)), NULL))
+
 /* The public name of the shim `function`. */
 const char *error_caller(const char *function);
 

@@ -14,10 +14,8 @@ static struct {
 
 static void tell_dispatch(const struct hb_queue *queue, struct aql_dispatch *packet)
 {
-    struct observed_dispatch dispatch = {queue->ring, queue->next - 1, 1, -1, packet->kernarg, 0, queue, packet};
-    for (int i = 0; i < device_count; i++)
-        if (devices[i].agent == queue->agent)
-            dispatch.device = i;
+    int device = device_of_agent(queue->agent)->ordinal;
+    struct observed_dispatch dispatch = {queue->ring, queue->next - 1, 1, device, packet->kernarg, 0, queue, packet};
     /* The arguments are the last block that the queue gave out. */
     size_t bytes = (uintptr_t)queue->kernarg_next - (uintptr_t)packet->kernarg;
     dispatch.argument_bytes = bytes <= HB_KERNARG_MAX ? bytes : 0;

@@ -82,7 +82,7 @@ hipError_t baked_prepare(struct plan *plan)
         baked->laid_out = baked->image != NULL;
     }
     if (!baked || !baked->laid_out)
-        return error_report(hipErrorOutOfMemory, "out of host memory for an executable graph");
+        return graph_out_of_memory();
 
     baked->stale_start = baked->stale_end = 0;
     for (uint32_t i = 0; i < plan->step_count; i++)

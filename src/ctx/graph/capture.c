@@ -8,7 +8,7 @@
 #include "ctx/launch/cooperative.h"
 #include "ctx/stream/capturing.h"
 
-/* Drops the frontier's repeats. Gives the number of a walk of `graph` that has visited just its nodes. */
+/* Drops the frontier's repeats. Gives a number that its nodes, and no others, then have in their `visit`. */
 static uint64_t frontier_settle(struct frontier *frontier, struct graph *graph)
 {
     uint64_t walk = graph_begin_walk(graph);
@@ -55,7 +55,6 @@ static void unlock_and_discard(struct capture *capture)
 hipError_t capture_begin(struct stream *stream, hipStreamCaptureMode mode, struct graph *graph,
                          const hipGraphNode_t *dependencies, size_t count)
 {
-
     if (stream == stream->device->null_stream || stream->exposed)
         return error_report(hipErrorStreamCaptureUnsupported,
                             "the null stream, or one whose queue is given out, cannot be captured");
@@ -83,10 +82,9 @@ hipError_t capture_begin(struct stream *stream, hipStreamCaptureMode mode, struc
 static bool is_joined(struct capture *capture)
 {
     uint64_t at_end = frontier_settle(&((struct capture_member *)capture->origin->capture)->frontier, capture->graph);
-    list_for_each(link, &capture->members) {
-        const struct frontier *frontier = &capture_member_at(link)->frontier;
-        for (size_t i = 0; capture_member_at(link)->stream != capture->origin && i < frontier->count; i++) {
-            const struct node *node = node_find(frontier->nodes[i]);
+    list_for_each_item(const struct capture_member, member, &capture->members, link) {
+        for (size_t i = 0; member->stream != capture->origin && i < member->frontier.count; i++) {
+            const struct node *node = node_find(member->frontier.nodes[i]);
             if (node && !node->after.count && node->visit != at_end)
                 return false;
         }
@@ -209,16 +207,11 @@ hipError_t capture_launch(struct stream *stream, struct launch launch, bool coop
     return capture_work(stream, &work, error);
 }
 
-static bool is_empty(struct hb_extent extent)
-{
-    return !extent.width || !extent.height || !extent.depth;
-}
-
 hipError_t capture_copy(struct stream *stream, const struct box_copy *box, enum copy_wait wait)
 {
     struct work work;
     hipError_t error = work_copy(&work, stream->device, box);
-    if (error != hipSuccess || is_empty(box->extent))
+    if (error != hipSuccess || extent_is_empty(box->extent))
         return error;
     return wait <= COPY_ASYNC ? capture_work(stream, &work, error) : capture_refuse_stream(stream);
 }
@@ -227,7 +220,7 @@ hipError_t capture_fill(struct stream *stream, struct hb_pitched to, uint32_t pa
                         enum copy_wait wait)
 {
     struct work work;
-    if (is_empty(extent))
+    if (extent_is_empty(extent))
         return hipSuccess;
     if (wait != COPY_ASYNC)
         return capture_refuse_stream(stream);

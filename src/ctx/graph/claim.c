@@ -3,9 +3,8 @@
 #include <stdlib.h>
 
 #include "ctx/graph/memory.h"
-#include "ctx/memory/arena_supply.h"
+#include "ctx/memory/arena.h"
 #include "ctx/memory/capacity.h"
-#include "ctx/memory/memory.h"
 #include "ctx/memory/pool.h"
 #include "ctx/stream/deferred.h"
 #include "ctx/stream/order.h"
@@ -121,8 +120,7 @@ static size_t list_waits(const struct claim *claim, struct hb_signal **signals, 
 {
     size_t count = 0;
     for (const struct arena *arena = claim->arenas; arena; arena = arena->next_claimed) {
-        list_for_each(link, &arena->uses) {
-            const struct arena_use *use = container_of(link, struct arena_use, link);
+        list_for_each_item(const struct arena_use, use, &arena->uses, link) {
             if (use->stream == claim->stream->id && use != &arena->handover)
                 continue;
             if (count < room)

@@ -1,9 +1,8 @@
-#include "ctx/graph/dot.h"
-
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
 
+#include "ctx/graph/graph.h"
 #include "ctx/graph/memory.h"
 
 /* Writes text inside a quoted label. A kernel's name may hold any byte. */
@@ -69,8 +68,7 @@ static void write_graph(FILE *file, struct graph *graph, unsigned flags, unsigne
         [hipGraphNodeTypeBatchMemOp] = "BATCH_MEM_OP",
     };
     fprintf(file, "subgraph \"cluster_%p\" {\nlabel=\"graph %p\";\n", handle_of(&graph->slot), handle_of(&graph->slot));
-    list_for_each(link, &graph->nodes) {
-        const struct node *node = node_at(link);
+    list_for_each_item(const struct node, node, &graph->nodes, link) {
         bool is_child = node->work.type == hipGraphNodeTypeGraph;
         fprintf(file, "\"%p\" [shape=box, label=\"%s", handle_of(&node->slot), kinds[node->work.type]);
         if (is_child)

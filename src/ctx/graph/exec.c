@@ -1,10 +1,9 @@
 #include "ctx/graph/exec.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "ctx/graph/baked.h"
-#include "ctx/graph/schedule.h"
+#include "ctx/graph/plan.h"
 #include "ctx/stream/callback.h"
 #include "ctx/stream/order.h"
 
@@ -12,10 +11,7 @@ HANDLE_TABLE(graph_exec_table, HANDLE_GRAPH_EXEC, struct graph_exec);
 
 struct graph_exec *graph_exec_from_handle(hipGraphExec_t handle)
 {
-    struct graph_exec *exec = handle_find(&graph_exec_table, handle);
-    if (unlikely(!exec))
-        error_log("%p is not an executable graph, or it was destroyed", (void *)handle);
-    return exec;
+    return found_or_report(handle_find(&graph_exec_table, handle), handle, "an executable graph, or it was destroyed");
 }
 
 /* Locks the executable graph, even if it fails because another thread has destroyed that. */
@@ -39,7 +35,7 @@ static hipError_t lock_for_change(struct graph_exec *exec)
     return error;
 }
 
-hipError_t graph_exec_create(struct graph *graph, unsigned long long flags, struct graph_exec **out)
+hipError_t graph_exec_create(struct graph *graph, unsigned long long flags, hipGraphExec_t *out)
 {
     if (graph->memory_nodes && handle_find(&graph_exec_table, graph->last_exec))
         return error_report(hipErrorNotSupported, "a graph with memory nodes has one executable graph at a time");
@@ -59,10 +55,9 @@ hipError_t graph_exec_create(struct graph *graph, unsigned long long flags, stru
         handle_free(&graph_exec_table, &exec->slot);
         return error;
     }
-    handle_publish(&graph_exec_table, &exec->slot);
+    *out = handle_publish(&graph_exec_table, &exec->slot);
     if (graph->memory_nodes)
-        graph->last_exec = handle_of(&exec->slot);
-    *out = exec;
+        graph->last_exec = *out;
     return hipSuccess;
 }
 
@@ -84,9 +79,7 @@ static struct leftovers leave_behind(const struct graph_exec *exec, const struct
     return (struct leftovers){*plan, hb_signal_retain(exec->last_launch), exec->last_device};
 }
 
-/*
- * Frees a plan. Its user objects are released after the last launch, and leak if that cannot be arranged. Hold no lock.
- */
+/* Frees a plan. Its user objects are released after the last launch, or leak if that cannot be queued. Hold no lock. */
 static void dispose(struct leftovers *left)
 {
     struct user_references objects = left->plan.objects;

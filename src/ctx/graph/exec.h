@@ -31,7 +31,7 @@ extern struct handle_table graph_exec_table;
 
 /* NULL, with a message, for a handle that is not alive. */
 struct graph_exec *graph_exec_from_handle(hipGraphExec_t handle);
-hipError_t graph_exec_create(struct graph *graph, unsigned long long flags, struct graph_exec **out);
+hipError_t graph_exec_create(struct graph *graph, unsigned long long flags, hipGraphExec_t *out);
 hipError_t graph_exec_destroy(struct graph_exec *exec);
 
 /* Sets `launching`, once no other launch is being queued. If it succeeds, graph_exec_end_launch() must follow. */

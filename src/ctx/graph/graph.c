@@ -8,17 +8,9 @@
 HANDLE_TABLE(graph_table, HANDLE_GRAPH, struct graph);
 HANDLE_TABLE(node_table, HANDLE_NODE, struct node);
 
-static hipError_t out_of_memory(void)
-{
-    return error_report(hipErrorOutOfMemory, "out of host memory for a graph, or past four million nodes");
-}
-
 struct graph *graph_from_handle(hipGraph_t handle)
 {
-    struct graph *graph = handle_find(&graph_table, handle);
-    if (!graph)
-        error_log("%p is not a graph, or it was destroyed", (void *)handle);
-    return graph;
+    return found_or_report(handle_find(&graph_table, handle), handle, "a graph, or it was destroyed");
 }
 
 struct node *node_find(hipGraphNode_t handle)
@@ -28,10 +20,7 @@ struct node *node_find(hipGraphNode_t handle)
 
 struct node *node_from_handle(hipGraphNode_t handle)
 {
-    struct node *node = node_find(handle);
-    if (!node)
-        error_log("%p is not a node of a graph, or it was destroyed", (void *)handle);
-    return node;
+    return found_or_report(node_find(handle), handle, "a node of a graph, or it was destroyed");
 }
 
 struct node *node_of_type(hipGraphNode_t handle, hipGraphNodeType type)
@@ -56,34 +45,33 @@ hipError_t graph_create(struct graph **out)
 {
     struct graph *graph = handle_allocate(&graph_table);
     if (!graph)
-        return out_of_memory();
+        return graph_out_of_memory();
     list_init(&graph->nodes);
-    handle_publish(&graph_table, &graph->slot);
-    graph->allocations.graph = handle_of(&graph->slot);
+    graph->allocations.graph = handle_publish(&graph_table, &graph->slot);
     *out = graph;
     return hipSuccess;
 }
 
-/* Looks through the shorter of the two lists. */
-struct edge *edge_between(const struct node *from, const struct node *to)
+/* The edge from one node to the other, or NULL. It looks through the shorter of the two lists. */
+static struct edge *edge_between(const struct node *from, const struct node *to)
 {
     if (from->after.count < to->before.count) {
-        list_for_each(link, &from->after.edges)
-            if (node_after(link) == to)
-                return container_of(link, struct edge, from_link);
+        list_for_each_item(struct edge, edge, &from->after.edges, from_link)
+            if (edge->to == to)
+                return edge;
     } else {
-        list_for_each(link, &to->before.edges)
-            if (node_before(link) == from)
-                return container_of(link, struct edge, to_link);
+        list_for_each_item(struct edge, edge, &to->before.edges, to_link)
+            if (edge->from == from)
+                return edge;
     }
     return NULL;
 }
 
-hipError_t edge_create(struct node *from, struct node *to)
+static hipError_t edge_create(struct node *from, struct node *to)
 {
     struct edge *edge = malloc(sizeof(*edge));
     if (!edge)
-        return out_of_memory();
+        return graph_out_of_memory();
     edge->from = from;
     edge->to = to;
     list_append(&from->after.edges, &edge->from_link);
@@ -94,7 +82,7 @@ hipError_t edge_create(struct node *from, struct node *to)
     return hipSuccess;
 }
 
-void edge_destroy(struct edge *edge)
+static void edge_destroy(struct edge *edge)
 {
     struct graph *graph = edge->to->graph;
     list_remove(&edge->from_link);
@@ -157,7 +145,8 @@ hipError_t graph_check_dependencies(struct graph *graph, const hipGraphNode_t *d
 
 static void gather_ancestry(struct ancestry *ancestry, const hipGraphNode_t *dependencies, size_t count)
 {
-    ancestry_init(ancestry);
+    ancestry->only = NULL;
+    ancestry->count = 0;
     for (size_t i = 0; i < count; i++)
         ancestry_add(ancestry, node_from_handle(dependencies[i])->history);
 }
@@ -185,7 +174,9 @@ hipError_t graph_add(struct graph *graph, const hipGraphNode_t *dependencies, si
     struct node *node = error == hipSuccess ? handle_allocate(&node_table) : NULL;
     if (!node) {
         work_clear(work);
-        return error == hipSuccess ? out_of_memory() : error;
+        return error == hipSuccess
+                   ? error_report(hipErrorOutOfMemory, "out of host memory for a graph, or past four million nodes")
+                   : error;
     }
     node->graph = graph;
     node->work = *work;
@@ -213,8 +204,7 @@ hipError_t graph_add(struct graph *graph, const hipGraphNode_t *dependencies, si
 static hipError_t copy_nodes(struct graph *graph, struct graph *clone, struct node **twins)
 {
     size_t count = 0;
-    list_for_each(link, &graph->nodes) {
-        struct node *node = node_at(link);
+    list_for_each_item(struct node, node, &graph->nodes, link) {
         struct work work;
         node->number = count++;
         hipError_t error = work_duplicate(&work, &node->work);
@@ -226,8 +216,7 @@ static hipError_t copy_nodes(struct graph *graph, struct graph *clone, struct no
     }
 
     hipError_t error = hipSuccess;
-    list_for_each(link, &graph->nodes) {
-        const struct node *node = node_at(link);
+    list_for_each_item(const struct node, node, &graph->nodes, link) {
         for (struct list *edge = node->before.edges.next; edge != &node->before.edges && error == hipSuccess;
              edge = edge->next)
             error = edge_create(twins[node_before(edge)->number], twins[node->number]);
@@ -242,7 +231,7 @@ hipError_t graph_clone(struct graph *graph, struct graph **out)
 
     struct graph *clone = NULL;
     struct node **twins = (struct node **)calloc(graph->node_count + 1, sizeof(*twins));
-    hipError_t error = twins ? graph_create(&clone) : out_of_memory();
+    hipError_t error = twins ? graph_create(&clone) : graph_out_of_memory();
     lock_acquire(&graph->walk_lock);
     if (++thread_self.clone_depth > GRAPH_MAX_DEPTH && error == hipSuccess)
         error = error_report(hipErrorInvalidValue, "graphs lie at most %d deep within each other", GRAPH_MAX_DEPTH);
@@ -317,7 +306,7 @@ hipError_t graph_find_clone(struct graph *graph, hipGraphNode_t original, struct
     graph->clones_indexed = indexed;
     *node = node_find(pointer_table_get(&graph->clones, original));
     lock_release(&graph->walk_lock);
-    return indexed ? hipSuccess : out_of_memory();
+    return indexed ? hipSuccess : graph_out_of_memory();
 }
 
 hipError_t graph_sort(struct graph *graph, struct node ***sorted)
@@ -326,7 +315,7 @@ hipError_t graph_sort(struct graph *graph, struct node ***sorted)
     size_t total = graph->node_count;
     struct node **order = (struct node **)calloc(total + 1, sizeof(*order));
     if (!order)
-        return out_of_memory();
+        return graph_out_of_memory();
     uint64_t on_path = graph_begin_walk(graph);
     uint64_t placed = graph_begin_walk(graph);
     size_t count = 0;
@@ -368,4 +357,42 @@ hipError_t graph_pause(struct graph_patience *patience)
         return error_report(hipErrorNotSupported, "a stream callback cannot wait for another launch of a graph");
     backoff(&patience->round);
     return hipSuccess;
+}
+
+hipError_t graph_check_removable(const struct graph *graph)
+{
+    if (graph->memory_nodes)
+        return error_report(hipErrorNotSupported, "a graph with memory nodes cannot lose nodes or edges");
+    return hipSuccess;
+}
+
+static hipError_t change_edge(const struct graph *graph, hipGraphNode_t from_handle, hipGraphNode_t to_handle, bool add)
+{
+    struct node *from = graph_node(graph, from_handle);
+    struct node *to = from ? graph_node(graph, to_handle) : NULL;
+    if (!to)
+        return hipErrorInvalidValue;
+    struct edge *edge = edge_between(from, to);
+    if (from == to || (edge != NULL) == add)
+        return error_report(hipErrorInvalidValue, "an edge from node %p to node %p %s", (void *)from_handle,
+                            (void *)to_handle,
+                            from == to ? "would be a loop"
+                            : add      ? "is there already"
+                                       : "is not there");
+    if (add)
+        return edge_create(from, to);
+    edge_destroy(edge);
+    return hipSuccess;
+}
+
+hipError_t graph_change_edges(const struct graph *graph, const hipGraphNode_t *from, const hipGraphNode_t *to,
+                              size_t count, bool add)
+{
+    size_t done = 0;
+    hipError_t error = add || !count ? hipSuccess : graph_check_removable(graph);
+    for (; done < count && error == hipSuccess; done += error == hipSuccess)
+        error = change_edge(graph, from[done], to[done], add);
+    while (error != hipSuccess && done--)
+        change_edge(graph, from[done], to[done], !add);
+    return error;
 }

@@ -85,11 +85,6 @@ void work_clear(struct work *work);
 /* Moves `replacement`, which is of the same type, into `work`. A kernel keeps its attributes. */
 void work_replace(struct work *work, struct work *replacement);
 
-/* The edge from one node to the other, or NULL. */
-struct edge *edge_between(const struct node *from, const struct node *to);
-hipError_t edge_create(struct node *from, struct node *to);
-void edge_destroy(struct edge *edge);
-
 /* The node at the other end, for a link of a node's `before`, and for one of its `after`. */
 static inline struct node *node_before(struct list *link)
 {
@@ -129,3 +124,12 @@ struct graph_patience {
  * callback.
  */
 hipError_t graph_pause(struct graph_patience *patience);
+
+/* Refuses a graph with memory nodes: only its edges keep allocations that share addresses apart in time. */
+hipError_t graph_check_removable(const struct graph *graph);
+/* Adds or removes the edges from[i] -> to[i]. If one is refused, those before it are undone. */
+hipError_t graph_change_edges(const struct graph *graph, const hipGraphNode_t *from, const hipGraphNode_t *to,
+                              size_t count, bool add);
+
+/* Writes the graph in Graphviz's language. `flags` are hipGraphDebugDotFlags. */
+hipError_t graph_write_dot(struct graph *graph, const char *path, unsigned flags);

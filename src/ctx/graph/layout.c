@@ -52,12 +52,6 @@ struct layout {
     size_t chains;
 };
 
-void ancestry_init(struct ancestry *ancestry)
-{
-    ancestry->only = NULL;
-    ancestry->count = 0;
-}
-
 static void fill_in_points(struct ancestry *ancestry)
 {
     if (!ancestry->only)
@@ -127,11 +121,8 @@ void layout_destroy(struct layout *layout)
     while (layout && layout->piles) {
         struct pile *pile = layout->piles;
         layout->piles = pile->next;
-        for (struct list *link = pile->pieces.next; link != &pile->pieces;) {
-            struct piece *piece = piece_at(link);
-            link = link->next;
+        list_for_each_safe(struct piece, piece, &pile->pieces, link)
             free(piece);
-        }
         arena_release(pile->arena);
         free(pile);
     }
@@ -167,16 +158,11 @@ static struct pile *pile_for(struct layout *layout, struct device *device, hb_ag
     return pile;
 }
 
-static int bin_of(size_t size)
-{
-    return 63 - __builtin_clzll(size);
-}
-
 static void put_in_bin(struct piece *piece)
 {
     list_remove(&piece->bin_link);
     if (piece->freed_at)
-        list_append(piece->pile->bins[bin_of(piece->size)].next, &piece->bin_link);
+        list_append(piece->pile->bins[highest_bit(piece->size)].next, &piece->bin_link);
 }
 
 static void remove_piece(struct piece *piece)
@@ -201,7 +187,7 @@ static struct piece *available_neighbour(const struct piece *piece, struct list 
 static struct piece *find_one_piece(struct pile *pile, const struct ancestry *ancestry, size_t size)
 {
     unsigned looks = LOOKS;
-    for (int bin = bin_of(size); bin < BINS; bin++) {
+    for (int bin = highest_bit(size); bin < BINS; bin++) {
         for (struct list *link = pile->bins[bin].next; link != &pile->bins[bin] && looks; link = link->next, looks--) {
             struct piece *piece = container_of(link, struct piece, bin_link);
             if (piece->size >= size && is_available(piece, ancestry))
@@ -239,7 +225,7 @@ static struct piece *find_row(struct pile *pile, const struct ancestry *ancestry
 {
     struct piece *first = NULL;
     size_t looks = pile->credit + LOOKS;
-    for (int bin = bin_of(size); bin >= 0 && !first; bin--) {
+    for (int bin = highest_bit(size); bin >= 0 && !first; bin--) {
         const struct list *end = &pile->bins[bin];
         for (struct list *link = end->next; link != end && looks && !first; link = link->next) {
             struct piece *piece = container_of(link, struct piece, bin_link);

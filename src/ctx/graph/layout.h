@@ -20,14 +20,13 @@ struct history; /* NULL is the empty one */
 struct layout;
 struct piece;
 
-/* The histories of a new node's dependencies, joined. Begin it with ancestry_init(). */
+/* The histories of a new node's dependencies, joined. It is empty when `only` and `count` are 0. */
 struct ancestry {
     const struct history *only; /* while they are all the same, and then `points` is not filled in */
     unsigned count;
     struct free_point *points[LAYOUT_MAX_CHAINS];
 };
 
-void ancestry_init(struct ancestry *ancestry);
 void ancestry_add(struct ancestry *ancestry, const struct history *history);
 
 /* NULL for want of memory. */

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "ctx/graph/layout.h"
-#include "ctx/memory/memory.h"
 
 static hipError_t out_of_memory(void)
 {
@@ -135,7 +134,6 @@ static hipError_t admit_free_node(struct graph_allocations *graph, struct ancest
 hipError_t graph_memory_admit_node(struct graph_allocations *graph, struct ancestry *ancestry,
                                    struct graph_memory *freed, const struct history **history)
 {
-
     if (!freed)
         return add_history(graph->layout, ancestry, NULL, history);
     lock_acquire(&arena_lock);
@@ -151,20 +149,5 @@ void graph_memory_forget_graph(struct graph_allocations *graph)
         return;
     lock_acquire(&arena_lock);
     layout_destroy(graph->layout);
-    lock_release(&arena_lock);
-}
-
-uint64_t graph_memory_figure(struct device *device, hipGraphMemAttributeType which)
-{
-    lock_acquire(&arena_lock);
-    uint64_t bytes = *arena_figure(device, which);
-    lock_release(&arena_lock);
-    return bytes;
-}
-
-void graph_memory_restart_figure(struct device *device, hipGraphMemAttributeType which)
-{
-    lock_acquire(&arena_lock);
-    *arena_figure(device, which) = 0;
     lock_release(&arena_lock);
 }

@@ -47,6 +47,3 @@ hipError_t graph_memory_admit_node(struct graph_allocations *graph, struct ances
                                    struct graph_memory *freed, const struct history **history);
 /* For a graph that is being destroyed. */
 void graph_memory_forget_graph(struct graph_allocations *graph);
-
-uint64_t graph_memory_figure(struct device *device, hipGraphMemAttributeType which);
-void graph_memory_restart_figure(struct device *device, hipGraphMemAttributeType which);

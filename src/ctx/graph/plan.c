@@ -7,18 +7,13 @@
 
 #define NO_STEP UINT32_MAX
 
-static hipError_t out_of_memory(void)
-{
-    return error_report(hipErrorOutOfMemory, "out of host memory for an executable graph");
-}
-
 static bool reserve_steps(struct plan *plan, uint64_t more)
 {
     return plan->step_count + more < UINT32_MAX &&
            ARRAY_RESERVE(plan->steps, plan->step_capacity, plan->step_count + more);
 }
 
-bool plan_add_index(struct plan *plan, uint32_t index)
+static bool add_index(struct plan *plan, uint32_t index)
 {
     if (plan->index_count == UINT32_MAX || !ARRAY_RESERVE(plan->indices, plan->index_capacity, plan->index_count + 1))
         return false;
@@ -30,7 +25,7 @@ bool plan_add_index(struct plan *plan, uint32_t index)
 static hipError_t add_step(struct plan *plan, uint32_t first, const struct work *work)
 {
     if (!reserve_steps(plan, 1))
-        return out_of_memory();
+        return graph_out_of_memory();
     struct step *step = &plan->steps[plan->step_count++];
     *step = (struct step){.dependencies = {first, plan->index_count - first}, .work = WORK_EMPTY};
     plan->memory_steps += work->type == hipGraphNodeTypeMemAlloc || work->type == hipGraphNodeTypeMemFree;
@@ -50,11 +45,11 @@ static hipError_t add_child(struct plan *plan, uint32_t first, struct graph *chi
         return error;
 
     first = plan->index_count;
-    bool added = child->node_count || plan_add_index(plan, start);
+    bool added = child->node_count || add_index(plan, start);
     list_for_each(link, &child->nodes)
         if (!node_at(link)->after.count)
-            added = added && plan_add_index(plan, (uint32_t)node_at(link)->number);
-    error = added ? add_step(plan, first, &WORK_EMPTY) : out_of_memory();
+            added = added && add_index(plan, (uint32_t)node_at(link)->number);
+    error = added ? add_step(plan, first, &WORK_EMPTY) : graph_out_of_memory();
     if (error == hipSuccess)
         plan->steps[plan->step_count - 1].child_steps = plan->step_count - 1 - start;
     return error;
@@ -64,11 +59,11 @@ static hipError_t add_child(struct plan *plan, uint32_t first, struct graph *chi
 static hipError_t add_node(struct plan *plan, struct node *node, uint32_t start, unsigned depth)
 {
     uint32_t first = plan->index_count;
-    bool added = node->before.count || start == NO_STEP || plan_add_index(plan, start);
+    bool added = node->before.count || start == NO_STEP || add_index(plan, start);
     list_for_each(link, &node->before.edges)
-        added = added && plan_add_index(plan, (uint32_t)node_before(link)->number);
+        added = added && add_index(plan, (uint32_t)node_before(link)->number);
     if (!added)
-        return out_of_memory();
+        return graph_out_of_memory();
 
     hipError_t error = node->work.type == hipGraphNodeTypeGraph ? add_child(plan, first, node->work.child, depth)
                                                                 : add_step(plan, first, &node->work);
@@ -85,7 +80,7 @@ static hipError_t add_graph(struct plan *plan, struct graph *graph, uint32_t sta
     if (depth > GRAPH_MAX_DEPTH)
         return error_report(hipErrorInvalidValue, "graphs lie at most %d deep within each other", GRAPH_MAX_DEPTH);
     struct node **sorted = NULL;
-    hipError_t error = reserve_steps(plan, graph->node_count) ? graph_sort(graph, &sorted) : out_of_memory();
+    hipError_t error = reserve_steps(plan, graph->node_count) ? graph_sort(graph, &sorted) : graph_out_of_memory();
     for (size_t i = 0; i < graph->node_count && error == hipSuccess; i++)
         error = add_node(plan, sorted[i], start, depth);
     free((void *)sorted);
@@ -123,7 +118,7 @@ hipError_t plan_duplicate(struct plan *plan, const struct plan *original)
     memcpy((void *)plan->track_devices, (const void *)original->track_devices, sizeof(plan->track_devices));
     hipError_t error = hipSuccess;
     for (uint32_t i = 0; i < original->index_count && error == hipSuccess; i++)
-        error = plan_add_index(plan, original->indices[i]) ? hipSuccess : out_of_memory();
+        error = add_index(plan, original->indices[i]) ? hipSuccess : graph_out_of_memory();
 
     for (uint32_t i = 0; i < original->step_count && error == hipSuccess; i++) {
         const struct step *from = &original->steps[i];
@@ -186,4 +181,96 @@ void plan_clear(struct plan *plan)
     free(plan->indices);
     user_references_clear(&plan->objects);
     *plan = (struct plan){0};
+}
+
+/* Steps are counted from 1 here, so that 0 is none. */
+struct track {
+    uint32_t last;
+    uint32_t has_waited_for[PLAN_MAX_TRACKS];
+};
+
+struct scheduler {
+    struct plan *plan;
+    struct track *tracks;
+    unsigned turn;
+};
+
+static bool suits(const struct plan *plan, unsigned track, const struct step *step)
+{
+    return !step->work.device || !plan->track_devices[track] || plan->track_devices[track] == step->work.device;
+}
+
+/* The lowest track on which one of its dependencies is the last step, or PLAN_MAX_TRACKS. */
+static unsigned track_to_continue(const struct scheduler *scheduler, const struct step *step)
+{
+    const struct plan *plan = scheduler->plan;
+    unsigned best = PLAN_MAX_TRACKS;
+    for (uint32_t i = 0; i < step->dependencies.count; i++) {
+        uint32_t before = plan->indices[step->dependencies.first + i];
+        unsigned track = plan->steps[before].track;
+        if (track < best && scheduler->tracks[track].last == before + 1 && suits(plan, track, step))
+            best = track;
+    }
+    return best;
+}
+
+static unsigned track_for_branch(struct scheduler *scheduler, const struct step *step)
+{
+    struct plan *plan = scheduler->plan;
+    unsigned from = step->dependencies.count ? plan->steps[plan->indices[step->dependencies.first]].track : 0;
+    unsigned suitable[PLAN_MAX_TRACKS];
+    unsigned count = 0;
+    for (unsigned track = 0; track < plan->track_count; track++) {
+        if (!suits(plan, track, step))
+            continue;
+        /* A track whose work has been joined to the one that we branch from is free again. */
+        if (step->dependencies.count && scheduler->tracks[from].has_waited_for[track] >= scheduler->tracks[track].last)
+            return track;
+        suitable[count++] = track;
+    }
+    /* The last tracks are kept for devices that have none. */
+    if (!count || (count < PLAN_TRACKS_PER_DEVICE && plan->track_count + device_count < PLAN_MAX_TRACKS))
+        return plan->track_count++;
+    return suitable[++scheduler->turn % count];
+}
+
+static bool add_waits(struct scheduler *scheduler, struct step *step)
+{
+    struct plan *plan = scheduler->plan;
+    struct track *track = &scheduler->tracks[step->track];
+    step->waits.first = plan->index_count;
+    for (uint32_t i = step->dependencies.count; i--;) {
+        uint32_t before = plan->indices[step->dependencies.first + i];
+        unsigned other = plan->steps[before].track;
+        if (other == step->track || track->has_waited_for[other] > before)
+            continue;
+        if (!add_index(plan, before))
+            return false;
+        track->has_waited_for[other] = before + 1;
+        plan->steps[before].marked = true;
+        step->waits.count++;
+    }
+    return true;
+}
+
+hipError_t plan_schedule(struct plan *plan)
+{
+    struct scheduler scheduler = {plan, calloc(PLAN_MAX_TRACKS, sizeof(struct track)), 0};
+    bool done = scheduler.tracks != NULL;
+    for (uint32_t i = 0; i < plan->step_count && done; i++) {
+        struct step *step = &plan->steps[i];
+        unsigned track = track_to_continue(&scheduler, step);
+        step->track = (uint8_t)(track < PLAN_MAX_TRACKS ? track : track_for_branch(&scheduler, step));
+        scheduler.tracks[step->track].last = i + 1;
+        if (step->work.device)
+            plan->track_devices[step->track] = step->work.device;
+        done = add_waits(&scheduler, step);
+    }
+    free(scheduler.tracks);
+
+    for (uint32_t i = 1; i < plan->step_count; i++) {
+        struct step *step = &plan->steps[i];
+        step->chained = step->track == step[-1].track && !step[-1].marked && !step->waits.count;
+    }
+    return done ? hipSuccess : graph_out_of_memory();
 }

@@ -54,5 +54,6 @@ void plan_clear(struct plan *plan);
 /* Whether the graph differs from the plan in nothing but parameters that work_overwrite() can take over. */
 bool plan_fits(const struct plan *plan, struct graph *graph);
 
-/* Appends to `indices`. */
-bool plan_add_index(struct plan *plan, uint32_t index);
+/* Gives each step its track and its waits. A chain keeps to one track, and a branch gets another while there are any.
+ */
+hipError_t plan_schedule(struct plan *plan);

@@ -6,13 +6,11 @@ HANDLE_TABLE(user_object_table, HANDLE_USER_OBJECT, struct user_object);
 
 struct user_object *user_object_from_handle(hipUserObject_t handle)
 {
-    struct user_object *object = handle_find(&user_object_table, handle);
-    if (!object)
-        error_log("%p is not a user object, or its last reference has gone", (void *)handle);
-    return object;
+    return found_or_report(handle_find(&user_object_table, handle), handle,
+                           "a user object, or its last reference has gone");
 }
 
-hipError_t user_object_create(void *pointer, hipHostFn_t destroy, uint64_t references, struct user_object **out)
+hipError_t user_object_create(void *pointer, hipHostFn_t destroy, uint64_t references, hipUserObject_t *out)
 {
     struct user_object *object = handle_allocate(&user_object_table);
     if (!object)
@@ -20,8 +18,7 @@ hipError_t user_object_create(void *pointer, hipHostFn_t destroy, uint64_t refer
     object->references = references;
     object->destroy = destroy;
     object->pointer = pointer;
-    handle_publish(&user_object_table, &object->slot);
-    *out = object;
+    *out = handle_publish(&user_object_table, &object->slot);
     return hipSuccess;
 }
 

@@ -20,7 +20,7 @@ struct user_references {
 
 /* NULL, with a message, for a handle that is not alive. */
 struct user_object *user_object_from_handle(hipUserObject_t handle);
-hipError_t user_object_create(void *pointer, hipHostFn_t destroy, uint64_t references, struct user_object **out);
+hipError_t user_object_create(void *pointer, hipHostFn_t destroy, uint64_t references, hipUserObject_t *out);
 /* The last one calls the program's function, so hold no lock. False, with nothing done, if it has fewer. */
 bool user_object_release(struct user_object *object, uint64_t count);
 

@@ -9,11 +9,6 @@
 #include "ctx/stream/callback.h"
 #include "ctx/stream/event.h"
 
-static hipError_t out_of_memory(void)
-{
-    return error_report(hipErrorOutOfMemory, "out of host memory for a node of a graph");
-}
-
 /* Copies an array to the heap. An empty one gives NULL. */
 static bool duplicate_array(void **copy, const void *items, size_t count, size_t size)
 {
@@ -49,7 +44,7 @@ hipError_t work_kernel(struct work *work, const struct launch *launch)
     struct kernel_work kernel = {.function = handle_of(&launch->function->slot)};
     kernel.named = launch->function->key ? launch->function->key : kernel.function;
     if (!pack_arguments(&kernel, launch))
-        return out_of_memory();
+        return graph_out_of_memory();
     work->type = hipGraphNodeTypeKernel;
     work->device = launch->function->device;
     work->kernel = kernel;
@@ -143,19 +138,18 @@ hipError_t work_duplicate_flat(struct work *work, const struct work *original)
     switch (original->type) {
     case hipGraphNodeTypeKernel:
         if (!pack_arguments(&copy.kernel, &original->kernel.launch))
-            return out_of_memory();
+            return graph_out_of_memory();
         break;
-
     case hipGraphNodeTypeBatchMemOp:
         if (!duplicate_array(&array, original->batch.paramArray, original->batch.count,
                              sizeof(hipStreamBatchMemOpParams)))
-            return out_of_memory();
+            return graph_out_of_memory();
         copy.batch.paramArray = array;
         break;
     case hipGraphNodeTypeMemAlloc:
     case hipGraphNodeTypeMemFree:
         if (!duplicate_array(&array, allocation->accessDescs, allocation->accessDescCount, sizeof(hipMemAccessDesc)))
-            return out_of_memory();
+            return graph_out_of_memory();
         copy.memory.described.accessDescs = array;
         graph_memory_retain(copy.memory.memory);
         break;
@@ -172,7 +166,6 @@ void work_clear_flat(struct work *work)
     case hipGraphNodeTypeKernel:
         free((void *)work->kernel.pointers);
         break;
-
     case hipGraphNodeTypeBatchMemOp:
         free(work->batch.paramArray);
         break;

@@ -50,9 +50,9 @@ struct work {
 };
 
 #define WORK_EMPTY ((struct work){.type = hipGraphNodeTypeEmpty})
+#define graph_out_of_memory() error_report(hipErrorOutOfMemory, "out of host memory for a graph")
 
-/* Each of these sets `*work` only if it succeeds. `device` is where the work runs if its memory does not decide that.
- */
+/* These set `*work` only if they succeed. `device` is where the work runs if its memory does not decide that. */
 hipError_t work_kernel(struct work *work, const struct launch *launch);
 hipError_t work_copy(struct work *work, struct device *device, const struct box_copy *box);
 hipError_t work_fill(struct work *work, struct device *device, struct hb_pitched to, uint32_t pattern,

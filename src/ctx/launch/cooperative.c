@@ -37,8 +37,8 @@ hipError_t cooperative_check(const struct launch *launch)
     if (error != hipSuccess)
         return error;
 
-    uint64_t fit = (uint64_t)occupancy_blocks(function, (unsigned)volume(launch->block), launch->shared_bytes) *
-                   occupancy_cooperative_multiprocessors(device);
+    uint64_t multiprocessors = device->agent->info.cooperative_units / hb_units_in_multiprocessor(&device->agent->info);
+    uint64_t fit = occupancy_blocks(function, (unsigned)volume(launch->block), launch->shared_bytes) * multiprocessors;
     if ((uint64_t)launch->blocks.x * launch->blocks.y > fit || volume(launch->blocks) > fit)
         return error_report(hipErrorCooperativeLaunchTooLarge,
                             "cannot launch %s cooperatively: %" PRIu64 " blocks fit at once, not %u by %u by %u",

@@ -81,7 +81,7 @@ static void unlink_symbol(struct symbol *symbol)
     other->same_key = symbol->same_key;
 }
 
-static void add_symbol(struct fatbin *fatbin, const void *key, const char *name, bool variable, size_t managed_size)
+void fatbin_add_symbol(struct fatbin *fatbin, const void *key, const char *name, bool variable, size_t managed_size)
 {
     if (!key || !name)
         return;
@@ -106,17 +106,12 @@ static void add_symbol(struct fatbin *fatbin, const void *key, const char *name,
     }
 }
 
-void fatbin_add_symbol(struct fatbin *fatbin, const void *key, const char *name, bool variable)
-{
-    add_symbol(fatbin, key, name, variable, 0);
-}
-
 void *fatbin_add_managed(struct fatbin *fatbin, const char *name, const void *initial, size_t size)
 {
     void *memory = NULL;
     if (managed_allocate(&devices[0], ALLOCATION_MANAGED_VARIABLE, size, 0, &memory) != hipSuccess)
         return (void *)initial;
-    add_symbol(fatbin, memory, name, true, size);
+    fatbin_add_symbol(fatbin, memory, name, true, size);
     return memcpy(memory, initial, size);
 }
 
@@ -185,8 +180,8 @@ void fatbin_unregister(struct fatbin *fatbin)
 void fatbin_unload_device(struct device *device)
 {
     lock_acquire(&registry_lock);
-    list_for_each(link, &fatbins)
-        unload(container_of(link, struct fatbin, link), device);
+    list_for_each_item(struct fatbin, fatbin, &fatbins, link)
+        unload(fatbin, device);
     lock_release(&registry_lock);
 }
 
@@ -215,9 +210,7 @@ static hipError_t load(struct fatbin *fatbin, struct device *device, const char 
     return error;
 }
 
-/*
- * Gives the fat binary's module on the device, loading it if need be. It returns with the lock held, even if it fails.
- */
+/* Gives the fat binary's module on the device, loaded if need be. It leaves the lock held, even if it fails. */
 static hipError_t lock_and_load(struct fatbin *fatbin, struct device *device, struct module **out)
 {
     lock_acquire(&fatbin->lock);
@@ -306,9 +299,8 @@ static struct symbol *find_variable_by_name(const char *maybe_name)
 
     struct symbol *found = NULL;
     lock_acquire(&registry_lock);
-    list_for_each(link, &fatbins) {
-        for (struct symbol *symbol = container_of(link, struct fatbin, link)->symbols; symbol && !found;
-             symbol = symbol->next)
+    list_for_each_item(const struct fatbin, fatbin, &fatbins, link) {
+        for (struct symbol *symbol = fatbin->symbols; symbol && !found; symbol = symbol->next)
             if (symbol->variable &&
                 (strcmp(symbol->name, name) == 0 || strncmp(symbol->name, static_name, static_length) == 0))
                 found = symbol;

@@ -12,7 +12,7 @@ extern struct pointer_table fatbin_symbols;
 
 /* Notes a fat binary. It gives NULL for want of memory, which the functions below accept. */
 struct fatbin *fatbin_register(const void *wrapper);
-void fatbin_add_symbol(struct fatbin *fatbin, const void *key, const char *name, bool variable);
+void fatbin_add_symbol(struct fatbin *fatbin, const void *key, const char *name, bool variable, size_t managed_size);
 /* Gives the memory of a managed variable, which starts as a copy of `initial`. The runtime has started. */
 void *fatbin_add_managed(struct fatbin *fatbin, const char *name, const void *initial, size_t size);
 void fatbin_unregister(struct fatbin *fatbin);

@@ -19,7 +19,7 @@ struct hidden_v5 {
             uint32_t shared_bytes;
         };
     };
-    char rest[128]; /* reserved, but for rare ones; a kernel reads only those that it declares */
+    char rest[128]; /* mostly reserved, and written only where the kernel declares an argument */
 };
 
 /* An explicit argument: one that the program gives. */
@@ -48,7 +48,7 @@ struct function {
     size_t kernarg_size; /* of a block for all arguments: a multiple of HB_KERNARG_ALIGN, and not 0 */
     size_t misalignment; /* the bits of an address that must be 0 beyond those of HB_KERNARG_ALIGN */
 
-    /* Sorted by size, so that a launch asks for none: first those of 8 bytes, then those of 4, then the others. */
+    /* Grouped by size, so that a launch tests none: first those of 8 bytes, then those of 4, then the others. */
     struct argument_move *moves;
     const struct argument_move *moves_of_4, *other_moves, *moves_end;
 
@@ -83,8 +83,5 @@ static inline bool function_buffers_printf(const struct function *function)
 /* NULL, with a message, for a handle that is not alive. */
 static inline struct function *function_from_handle(hipFunction_t handle)
 {
-    struct function *function = handle_find(&function_table, handle);
-    if (unlikely(!function))
-        error_log("%p is not a function, or its module was unloaded", (void *)handle);
-    return function;
+    return found_or_report(handle_find(&function_table, handle), handle, "a function, or its module was unloaded");
 }

@@ -4,15 +4,14 @@
 
 #include "ctx/launch/heap.h"
 #include "ctx/launch/printf.h"
-#include "hsa_backend/doorbell.h"
+#include "hsa_backend/signal.h"
 #include "util/spawn.h"
 
 enum {
     SERVICE_CALL = 1,
     SERVICE_PRINTF = 2,
-    SERVICE_MEMORY = 3
-};
-enum {
+    SERVICE_MEMORY = 3,
+
     LANES = 64,
     LANE_WORDS = 8,
     PACKET_WAITING = 1

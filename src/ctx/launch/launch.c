@@ -2,8 +2,10 @@
 
 #include <string.h>
 
-#include "ctx/launch/printf_launch.h"
+#include "ctx/launch/printf.h"
 #include "ctx/stream/wait.h"
+
+#define PRINTF_BUFFER_SIZE (4 * MIB)
 
 enum flaw {
     FLAWLESS,
@@ -195,16 +197,13 @@ static void write_other_hidden(const struct launch *launch, const struct hb_queu
         size = sizeof(value);
         break;
     case CO_HIDDEN_PRIVATE_BASE:
-        value = hb_queue_private_aperture(queue);
-        break;
     case CO_HIDDEN_SHARED_BASE:
-        value = hb_queue_shared_aperture(queue);
+        value = hb_queue_aperture(queue, which == CO_HIDDEN_SHARED_BASE);
         break;
     case CO_HIDDEN_QUEUE:
         value = (uintptr_t)queue->ring;
         size = sizeof(value);
         break;
-
     case CO_HIDDEN_PRINTF_BUFFER:
         value = (uintptr_t)launch->printf_buffer;
         size = sizeof(value);
@@ -274,18 +273,25 @@ static ALWAYS_INLINE hipError_t enqueue(struct stream *stream, const struct laun
     return kernarg ? hipSuccess : hipErrorOutOfMemory;
 }
 
+/* For AMD_SERIALIZE_KERNEL, and for a kernel built with -mprintf-kind=buffered, whose buffer is printed at its end. */
 COLD static hipError_t enqueue_and_wait(struct stream *stream, struct launch launch)
 {
-    struct printf_buffer *buffer = NULL;
+    /* Each device keeps the buffer of its last launch for the next. */
+    static _Atomic(void *) spares[HB_MAX_AGENTS];
+    const struct function *function = launch.function;
+    struct hb_agent *agent = function->device->agent;
     hipError_t error = stream_serialize(stream, options.serialize_kernel);
-    if (error == hipSuccess && function_buffers_printf(launch.function))
-        error = printf_launch_begin(launch.function, &buffer);
-    if (error != hipSuccess)
-        return error;
+    if (error != hipSuccess || !function_buffers_printf(function))
+        return error == hipSuccess ? stream_finish(stream, enqueue(stream, &launch), false) : error;
+
+    void *buffer = atomic_exchange(&spares[agent->index], NULL);
+    if (!buffer && hb_memory_allocate(agent, HB_MEMORY_HOST, PRINTF_BUFFER_SIZE, 0, &buffer) != HB_OK)
+        return error_report(hipErrorOutOfMemory, "cannot allocate the printf buffer of %s", function->kernel->name);
+    printf_buffer_initialize(buffer, PRINTF_BUFFER_SIZE);
     launch.printf_buffer = buffer;
-    error = stream_finish(stream, enqueue(stream, &launch), buffer != NULL);
-    if (buffer)
-        printf_launch_end(launch.function, buffer);
+    error = stream_finish(stream, enqueue(stream, &launch), true);
+    printf_buffer_drain(buffer, PRINTF_BUFFER_SIZE, function->object);
+    hb_memory_free(atomic_exchange(&spares[agent->index], buffer));
     return error;
 }
 

@@ -41,7 +41,7 @@ static ALWAYS_INLINE struct launch launch_copy(const struct launch *launch)
 /* Checks the launch and queues it. */
 hipError_t launch_submit(struct stream *stream, const struct launch *launch);
 
-/* Its steps follow, for cooperative grids and graphs. */
+/* The rest are the steps of launch_submit(), which cooperative grids and graphs take one by one. */
 
 /* A bad packet would stop the queue for every stream on it, so all that the GPU would refuse is refused here. */
 hipError_t launch_check(const struct launch *launch);

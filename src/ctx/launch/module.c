@@ -229,9 +229,13 @@ static hipError_t load(struct device *device, const void *image, size_t size, bo
     return hipSuccess;
 }
 
-hipError_t module_load(struct device *device, const void *image, size_t size, const char *origin, struct module **out)
+hipError_t module_load(struct device *device, const void *image, size_t size, const char *origin, hipModule_t *out)
 {
-    return load(device, image, size, true, NULL, origin, out);
+    struct module *module = NULL;
+    hipError_t error = load(device, image, size, true, NULL, origin, &module);
+    if (error == hipSuccess)
+        *out = handle_publish(&module_table, &module->slot);
+    return error;
 }
 
 hipError_t module_load_registered(struct device *device, const void *bundle, const struct symbol *symbols,
@@ -240,7 +244,7 @@ hipError_t module_load_registered(struct device *device, const void *bundle, con
     return load(device, bundle, CO_SIZE_UNKNOWN, false, symbols, origin, out);
 }
 
-hipError_t module_load_file(struct device *device, const char *path, struct module **out)
+hipError_t module_load_file(struct device *device, const char *path, hipModule_t *out)
 {
     /* Non-blocking, so that a pipe is refused rather than waited on. */
     int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
@@ -261,18 +265,9 @@ hipError_t module_load_file(struct device *device, const char *path, struct modu
     return error;
 }
 
-hipModule_t module_publish(struct module *module)
-{
-    handle_publish(&module_table, &module->slot);
-    return handle_of(&module->slot);
-}
-
 struct module *module_from_handle(hipModule_t handle)
 {
-    struct module *module = handle_find(&module_table, handle);
-    if (!module)
-        error_log("%p is not a module, or it was unloaded", (void *)handle);
-    return module;
+    return found_or_report(handle_find(&module_table, handle), handle, "a module, or it was unloaded");
 }
 
 void module_destroy(struct module *module)

@@ -26,14 +26,11 @@ extern struct handle_table module_table;
 extern _Atomic uint64_t module_unloads; /* grows whenever functions go away */
 
 /* `origin` names the image in messages. The image is not needed afterwards. */
-hipError_t module_load(struct device *device, const void *image, size_t size, const char *origin, struct module **out);
-/* The same for a bundle that outlives the module. `symbols` is the list of what was registered with it. */
+hipError_t module_load(struct device *device, const void *image, size_t size, const char *origin, hipModule_t *out);
+/* The same, with no handle, for a bundle that outlives the module. `symbols` were registered with it. */
 hipError_t module_load_registered(struct device *device, const void *bundle, const struct symbol *symbols,
                                   const char *origin, struct module **out);
-hipError_t module_load_file(struct device *device, const char *path, struct module **out);
-
-/* Gives the module a handle. */
-hipModule_t module_publish(struct module *module);
+hipError_t module_load_file(struct device *device, const char *path, hipModule_t *out);
 
 /* Runs the module's destructors and frees it. None of its kernels is in flight. */
 void module_destroy(struct module *module);

@@ -1,34 +1,11 @@
 #include "ctx/launch/occupancy.h"
 
-enum {
-    SIMDS_PER_MULTIPROCESSOR = 4,
-    SGPR_GRANULE = 16
-};
-
-static bool pairs_units(const struct device *device)
-{
-    return device->agent->info.major >= 10;
-}
+#define SGPR_GRANULE 16
 
 /* A block's shared memory is handed out in such steps (LLVM's getLdsDwGranularity()). Only gfx950 has 160 KiB. */
 static size_t shared_granule(const struct device *device)
 {
     return device->agent->info.lds_size == 160 * KIB ? 1280 : 512;
-}
-
-unsigned occupancy_most_waves(const struct device *device)
-{
-    return device->agent->quirks.max_waves * SIMDS_PER_MULTIPROCESSOR;
-}
-
-unsigned occupancy_most_threads(const struct device *device)
-{
-    return occupancy_most_waves(device) * device->agent->info.wave_size;
-}
-
-unsigned occupancy_registers(const struct device *device)
-{
-    return device->agent->quirks.vgprs * device->agent->info.wave_size * SIMDS_PER_MULTIPROCESSOR;
 }
 
 static unsigned waves_per_simd(const struct function *function, unsigned wave_size)
@@ -58,7 +35,7 @@ unsigned occupancy_blocks(const struct function *function, unsigned block_size, 
         return 0;
     unsigned wave_size = wave_size_of(function);
     /* Outside WGP mode a block keeps to one unit of the pair. */
-    unsigned parts = pairs_units(function->device) && !function->kernel->wgp_mode ? 2 : 1;
+    unsigned parts = function->kernel->wgp_mode ? 1 : hb_units_in_multiprocessor(&function->device->agent->info);
     uint64_t waves = (uint64_t)waves_per_simd(function, wave_size) * SIMDS_PER_MULTIPROCESSOR / parts;
     uint64_t blocks = waves / div_round_up(block_size, wave_size) * parts;
 
@@ -82,11 +59,6 @@ unsigned occupancy_multiprocessors(const struct device *device)
     return (unsigned)max_u64(units / hb_units_in_multiprocessor(&device->agent->info), 1);
 }
 
-unsigned occupancy_physical_multiprocessors(const struct device *device)
-{
-    return (unsigned)max_u64(device->agent->info.all_units / hb_units_in_multiprocessor(&device->agent->info), 1);
-}
-
 unsigned occupancy_best_block(const struct function *function, unsigned limit, size_t shared_bytes)
 {
     unsigned wave_size = wave_size_of(function);
@@ -101,9 +73,4 @@ unsigned occupancy_best_block(const struct function *function, unsigned limit, s
         }
     }
     return best;
-}
-
-unsigned occupancy_cooperative_multiprocessors(const struct device *device)
-{
-    return device->agent->info.cooperative_units / hb_units_in_multiprocessor(&device->agent->info);
 }

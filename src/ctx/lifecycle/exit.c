@@ -1,11 +1,10 @@
-#include "ctx/lifecycle/exit.h"
-
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "ctx/copy/timeline.h"
 #include "ctx/core/runtime.h"
 #include "ctx/graph/capture.h"
+#include "ctx/lifecycle/lifecycle.h"
 #include "ctx/stream/deferred.h"
 #include "ctx/stream/wait.h"
 
@@ -51,7 +50,7 @@ void exit_finish_work(void)
     runtime_exiting = true;
     for (int i = 0; runtime_ready() && i < device_count; i++)
         if (device_drain(&devices[i]))
-            deferred_flush(&devices[i]); /* the destructors of unloaded modules have yet to run */
+            deferred_flush(&devices[i], 0); /* the destructors of unloaded modules have yet to run */
     if (timeline_on)
         timeline_flush();
 }

@@ -1,14 +1,12 @@
-#include "ctx/lifecycle/fault.h"
-
 #include <inttypes.h>
 #include <stdio.h>
 
 #include "ctx/launch/function.h"
+#include "ctx/lifecycle/lifecycle.h"
 #include "ctx/memory/pointer_map.h"
 #include "hsa_backend/blit.h"
 #include "hsa_backend/fault.h"
 #include "util/log.h"
-#include "util/options.h"
 
 enum {
     NAME_BYTES = 160
@@ -27,8 +25,11 @@ static const char *kernel_name(const struct device *device, uint64_t kernel_obje
     return hb_blit_has_kernel(device->agent, kernel_object) ? "a copy or fill" : "an unknown kernel";
 }
 
-static void report_device(const struct device *device, const struct hb_fault *fault)
+bool fault_report(const struct hb_fault *fault)
 {
+    const struct device *device = device_of_agent(fault->agent);
+    if (!device)
+        return false;
     char place[384] = "";
     char kernels[HB_FAULT_KERNELS * (NAME_BYTES + 16)] = "";
     if (fault->has_address) {
@@ -44,20 +45,5 @@ static void report_device(const struct device *device, const struct hb_fault *fa
                    "instead",
                    device->ordinal, fault->agent->info.processor, fault->cause, place, kernels,
                    fault->more_kernels ? ", and others" : "");
-}
-
-static bool report(const struct hb_fault *fault)
-{
-    for (int i = 0; i < device_count; i++) {
-        if (devices[i].agent == fault->agent) {
-            report_device(&devices[i], fault);
-            return true;
-        }
-    }
-    return false;
-}
-
-hipError_t fault_listen(void)
-{
-    return error_from_status(hb_fault_listen(report));
+    return true;
 }

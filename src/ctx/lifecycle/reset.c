@@ -1,9 +1,8 @@
-#include "ctx/lifecycle/reset.h"
-
 #include "ctx/core/context.h"
 #include "ctx/graph/capture.h"
 #include "ctx/launch/fatbin.h"
 #include "ctx/launch/heap.h"
+#include "ctx/lifecycle/lifecycle.h"
 #include "ctx/memory/external.h"
 #include "ctx/memory/memory.h"
 #include "ctx/memory/pool.h"
@@ -27,7 +26,7 @@ hipError_t device_reset(struct device *device)
     if (error != hipSuccess)
         return error;
 
-    deferred_flush(device);
+    deferred_flush(device, 0);
     fatbin_unload_device(device);
     module_unload_device(device);
     event_destroy_device(device);

@@ -1,20 +1,14 @@
-#include "ctx/lifecycle/start.h"
-
 #include <pthread.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "ctx/copy/timeline.h"
 #include "ctx/core/context.h"
 #include "ctx/core/device.h"
 #include "ctx/core/observer.h"
-#include "ctx/lifecycle/exit.h"
-#include "ctx/lifecycle/fault.h"
+#include "ctx/lifecycle/lifecycle.h"
 #include "ctx/lifecycle/visible.h"
-#include "ctx/stream/deferred.h"
 #include "ctx/stream/stream.h"
-#include "hsa_backend/discovery.h"
-#include "util/log.h"
+#include "hsa_backend/fault.h"
 #include "util/options.h"
 #include "util/standard_descriptors.h"
 
@@ -87,7 +81,7 @@ static hipError_t start(void)
     if (error == hipSuccess && timeline_on)
         error = timeline_start();
     if (error == hipSuccess)
-        error = fault_listen();
+        error = error_from_status(hb_fault_listen(fault_report));
     if (error != hipSuccess)
         return error;
     atexit(exit_finish_work);

@@ -29,15 +29,19 @@ struct arena_set *arena_set_of(const struct device *device)
     return set;
 }
 
-uint64_t *arena_figure(const struct device *device, hipGraphMemAttributeType which)
+uint64_t arena_figure(const struct device *device, hipGraphMemAttributeType which, bool restart)
 {
-    return &arena_set_of(device)->figures[which];
+    lock_acquire(&arena_lock);
+    uint64_t *figures = arena_set_of(device)->figures;
+    uint64_t bytes = figures[which] = restart ? 0 : figures[which];
+    lock_release(&arena_lock);
+    return bytes;
 }
 
 /* In hipGraphMemAttributeType, each current figure is followed by its highest value. */
 static void count(const struct arena *arena, hipGraphMemAttributeType current, size_t bytes, bool add)
 {
-    uint64_t *figure = arena_figure(arena->device, current);
+    uint64_t *figure = &arena_set_of(arena->device)->figures[current];
     figure[0] += add ? bytes : -bytes;
     figure[1] = add ? max_u64(figure[1], figure[0]) : figure[1];
 }
@@ -49,10 +53,10 @@ static void count_spare(const struct arena_chunk *chunk, bool add)
     size_t change = add ? chunk->range.size : -chunk->range.size;
     arena->spare += change;
     set->spare += change;
-    if (add || !arena->spare)
-        list_remove(&arena->holder_link);
     if (add)
-        list_append(&set->holders, &arena->holder_link);
+        list_move(&set->holders, &arena->holder_link);
+    else if (!arena->spare)
+        list_remove(&arena->holder_link);
 }
 
 void arena_chunk_set_backed(struct arena_chunk *chunk, bool backed)
@@ -124,11 +128,6 @@ struct arena *arena_create(struct device *device, hb_agent_set users)
     return arena;
 }
 
-static struct arena_segment *segment_at(struct list *link)
-{
-    return container_of(link, struct arena_segment, link);
-}
-
 /* Takes the entries that overlap `range` out of the pointer map, and widens `range` to cover them. */
 static void take_entries(struct range *range)
 {
@@ -143,24 +142,20 @@ static void take_entries(struct range *range)
 
 static void leave_pointer_map(const struct arena *arena)
 {
-    list_for_each(link, &arena->segments)
-        take_entries(&(struct range){.start = (uintptr_t)segment_at(link)->start, .size = segment_at(link)->size});
+    list_for_each_item(const struct arena_segment, segment, &arena->segments, link)
+        take_entries(&(struct range){.start = (uintptr_t)segment->start, .size = segment->size});
 }
 
 static void give_up_addresses(struct arena *arena)
 {
     while (!list_empty(&arena->uses))
         arena_set_use(arena, container_of(arena->uses.next, struct arena_use, link), NULL, 0);
-    for (struct list *link = arena->chunks.next; link != &arena->chunks;) {
-        struct arena_chunk *chunk = arena_chunk_at(link);
-        link = link->next;
+    list_for_each_safe(struct arena_chunk, chunk, &arena->chunks, link) {
         arena_chunk_set_backed(chunk, false);
         arena_chunk_detach(chunk);
         free(chunk);
     }
-    for (struct list *link = arena->segments.next; link != &arena->segments;) {
-        struct arena_segment *segment = segment_at(link);
-        link = link->next;
+    list_for_each_safe(struct arena_segment, segment, &arena->segments, link) {
         hb_sparse_unreserve(arena->sparse, segment->start, segment->size);
         free(segment);
     }
@@ -183,11 +178,8 @@ static void destroy(struct arena *arena)
 
 static void append_all(struct list *to, struct list *from)
 {
-    while (!list_empty(from)) {
-        struct list *link = from->next;
-        list_remove(link);
-        list_append(to, link);
-    }
+    while (!list_empty(from))
+        list_move(to, from->next);
 }
 
 /*
@@ -215,8 +207,7 @@ void arena_release(struct arena *arena)
         return;
     struct arena_set *set = arena_set_of(arena->device);
     leave_pointer_map(arena);
-    list_remove(&arena->link);
-    list_append(set->abandoned.next, &arena->link);
+    list_move(set->abandoned.next, &arena->link);
     destroy_abandoned(set, LOOKS_AT_ABANDONED);
 }
 
@@ -228,14 +219,13 @@ size_t arena_reclaim(struct arena_set *set, size_t wanted, size_t kept, size_t l
     for (; looks && spare - set->spare < wanted && set->spare > kept && !list_empty(&set->holders); looks--) {
         struct arena *arena = container_of(set->holders.next, struct arena, holder_link);
         if (arena->claimant || !arena_forget_ended_uses(arena)) {
-            list_remove(&arena->holder_link);
-            list_append(&busy, &arena->holder_link);
+            list_move(&busy, &arena->holder_link);
             continue;
         }
-        list_for_each(link, &arena->chunks) {
-            if (arena_chunk_is_spare(arena_chunk_at(link))) {
-                arena_chunk_set_backed(arena_chunk_at(link), false);
-                arena_chunk_detach(arena_chunk_at(link));
+        list_for_each_item(struct arena_chunk, chunk, &arena->chunks, link) {
+            if (arena_chunk_is_spare(chunk)) {
+                arena_chunk_set_backed(chunk, false);
+                arena_chunk_detach(chunk);
             }
         }
     }
@@ -276,7 +266,8 @@ struct arena_segment *arena_add_segment(struct arena *arena, size_t size)
     struct arena_segment *segment = calloc(1, sizeof(*segment));
     if (!segment)
         return NULL;
-    size_t doubled = list_empty(&arena->segments) ? 0 : 2 * segment_at(arena->segments.previous)->size;
+    size_t doubled =
+        list_empty(&arena->segments) ? 0 : 2 * container_of(arena->segments.previous, struct arena_segment, link)->size;
     size_t roomy = min_u64(max_u64(SEGMENT_SLACK * size, doubled), arena->device->agent->info.memory_size);
     segment->size = align_up(max_u64(roomy, size), LARGE_PAGE);
     segment->start = hb_sparse_reserve(arena->sparse, align_up(size, LARGE_PAGE), &segment->size);
@@ -428,11 +419,8 @@ void arena_forget_device(struct device *device)
         lock_acquire(&arena_lock);
     }
     append_all(&set->arenas, &set->abandoned);
-    for (struct list *link = set->arenas.next; link != &set->arenas;) {
-        struct arena *arena = container_of(link, struct arena, link);
-        link = link->next;
+    list_for_each_safe(struct arena, arena, &set->arenas, link)
         lose(arena);
-    }
     set->figures[hipGraphMemAttrUsedMemHigh] = set->figures[hipGraphMemAttrReservedMemHigh] = 0;
     lock_release(&arena_lock);
 }

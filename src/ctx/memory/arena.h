@@ -77,6 +77,8 @@ struct arena {
     struct list wanted; /* chunks that the claimant needs and that are not backed */
 };
 
+/* One of the device's figures of graph memory. With `restart`, it starts again from 0. */
+uint64_t arena_figure(const struct device *device, hipGraphMemAttributeType which, bool restart);
 /* Gives back the spare memory that no work is using. Gives whether there was any. */
 bool arena_trim(struct device *device);
 /* Takes the addresses and memory of all the device's arenas, for a reset. The device is idle. */
@@ -124,9 +126,15 @@ bool arena_forget_ended_uses(struct arena *arena);
 void arena_want(const struct arena_block *block);
 void arena_forget_wanted(struct arena *arena);
 
-uint64_t *arena_figure(const struct device *device, hipGraphMemAttributeType which);
+/* Backs all the wanted chunks of a claimed arena, or none, with memory that is idle now. */
+bool arena_supply_now(struct arena *arena);
+/*
+ * The same on a full device: arenas that are still in use hand their memory over once their work has ended, and the
+ * arena's uses then include that handover. hipErrorNotReady means that a later try may succeed. Logs nothing.
+ */
+hipError_t arena_supply_in_turn(struct arena *arena, uint64_t stream);
 
-/* The rest is for arena_supply.c. */
+/* The rest is for arena_supply.c, which has those two. */
 
 /* The arenas of one device. */
 struct arena_set {
@@ -139,11 +147,6 @@ struct arena_set {
 };
 
 struct arena_set *arena_set_of(const struct device *device);
-
-static inline struct arena_chunk *arena_chunk_at(struct list *link)
-{
-    return container_of(link, struct arena_chunk, link);
-}
 
 static inline bool arena_chunk_is_spare(const struct arena_chunk *chunk)
 {

@@ -3,17 +3,15 @@
  * handover instead: when the work of other arenas has ended, a thread of ours frees their memory, allocates this
  * arena's, and opens a latch for which the launch waits on the GPU. So the launching thread does not wait.
  */
-#include "ctx/memory/arena_supply.h"
-
 #include <stdlib.h>
 
 #include "ctx/core/context.h"
+#include "ctx/memory/arena.h"
 #include "hsa_backend/signal.h"
 #include "util/array.h"
 #include "util/spawn.h"
 
-/* Spare memory up to this is not taken for another graph, so that small graphs take turns with no call to the driver.
- */
+/* So much spare memory is left with its graphs, so that small ones take turns with no call to the driver. */
 #define KEPT_SPARE (16 * MIB)
 /* How long a handover tries again when another process has taken the memory that it freed. */
 #define PATIENCE (10 * SECOND)
@@ -124,11 +122,6 @@ static void destroy(struct handover *handover)
     free(handover);
 }
 
-static struct arena_chunk *chunk_of(const struct pointers *chunks, size_t index)
-{
-    return chunks->items[index];
-}
-
 /* Moves the memory if the givers' work has ended. Gives whether the handover is over. */
 static bool advance(struct handover *handover, struct device *device)
 {
@@ -141,9 +134,9 @@ static bool advance(struct handover *handover, struct device *device)
     /* With this lock, no hipMalloc() gets the memory between the two loops. */
     lock_acquire(&device->memory_lock);
     for (size_t i = 0; i < handover->givers.count; i++)
-        arena_chunk_detach(chunk_of(&handover->givers, i));
+        arena_chunk_detach(handover->givers.items[i]);
     size_t attached = 0;
-    while (attached < handover->takers.count && arena_chunk_attach(chunk_of(&handover->takers, attached)))
+    while (attached < handover->takers.count && arena_chunk_attach(handover->takers.items[attached]))
         attached++;
     lock_release(&device->memory_lock);
     if (attached == handover->takers.count || device_error(device) != hipSuccess)
@@ -163,9 +156,9 @@ static bool advance(struct handover *handover, struct device *device)
 static void finish(struct handover *handover)
 {
     for (size_t i = 0; i < handover->givers.count; i++)
-        chunk_of(&handover->givers, i)->handovers--;
+        ((struct arena_chunk *)handover->givers.items[i])->handovers--;
     for (size_t i = 0; i < handover->takers.count; i++)
-        chunk_of(&handover->takers, i)->handovers--;
+        ((struct arena_chunk *)handover->takers.items[i])->handovers--;
     list_remove(&handover->link);
     destroy(handover);
 }
@@ -179,9 +172,7 @@ static void *run_handovers(void *unused)
         lock_acquire(&arena_lock);
         for (int i = 0; i < device_count; i++) {
             struct list *handovers = &arena_set_of(&devices[i])->handovers;
-            for (struct list *link = handovers->next; link != handovers;) {
-                struct handover *handover = container_of(link, struct handover, link);
-                link = link->next;
+            list_for_each_safe(struct handover, handover, handovers, link) {
                 if (advance(handover, &devices[i])) {
                     finish(handover);
                     round = 0;
@@ -198,11 +189,10 @@ static void *run_handovers(void *unused)
 
 static bool wait_for_uses(struct handover *handover, const struct arena *arena)
 {
-    list_for_each(link, &arena->uses) {
-        struct hb_signal *signal = container_of(link, struct arena_use, link)->signal;
-        if (!append(&handover->signals, signal))
+    list_for_each_item(const struct arena_use, use, &arena->uses, link) {
+        if (!append(&handover->signals, use->signal))
             return false;
-        hb_signal_retain(signal);
+        hb_signal_retain(use->signal);
     }
     return true;
 }
@@ -210,8 +200,7 @@ static bool wait_for_uses(struct handover *handover, const struct arena *arena)
 /* Whether `stream` would lose nothing by waiting for the arena's launches and frees. */
 static bool is_ahead_on(const struct arena *arena, uint64_t stream)
 {
-    list_for_each(link, &arena->uses) {
-        const struct arena_use *use = container_of(link, struct arena_use, link);
+    list_for_each_item(const struct arena_use, use, &arena->uses, link) {
         if (use->stream != stream && !hb_signal_done(use->signal))
             return false;
     }
@@ -222,7 +211,7 @@ static bool add_givers_of(struct handover *handover, const struct arena *arena, 
 {
     for (struct list *link = arena->chunks.next; link != &arena->chunks && handover->given < needed;
          link = link->next) {
-        struct arena_chunk *chunk = arena_chunk_at(link);
+        struct arena_chunk *chunk = container_of(link, struct arena_chunk, link);
         if (arena_chunk_is_spare(chunk) && !append(&handover->givers, chunk))
             return false;
         handover->given += arena_chunk_is_spare(chunk) ? chunk->range.size : 0;
@@ -246,12 +235,10 @@ static bool add_givers(struct handover *handover, const struct arena_set *set, s
 static bool more_may_come(const struct arena_set *set, const struct arena *arena)
 {
     bool more = false;
-    list_for_each(link, &set->holders) {
-        const void *claimant = container_of(link, struct arena, holder_link)->claimant;
-        more |= claimant && claimant != arena->claimant;
-    }
-    list_for_each(link, &set->handovers)
-        more |= container_of(link, struct handover, link)->given > container_of(link, struct handover, link)->taken;
+    list_for_each_item(const struct arena, holder, &set->holders, holder_link)
+        more |= holder->claimant && holder->claimant != arena->claimant;
+    list_for_each_item(const struct handover, handover, &set->handovers, link)
+        more |= handover->given > handover->taken;
     list_for_each(link, &arena->wanted)
         more |= wanted_at(link)->handovers != 0;
     return more;
@@ -273,8 +260,7 @@ static hipError_t plan(struct handover *handover, struct arena *arena, uint64_t 
         return more_may_come(set, arena) ? hipErrorNotReady : hipErrorOutOfMemory;
 
     bool listed = true;
-    list_for_each(link, &arena->wanted) {
-        struct arena_chunk *chunk = wanted_at(link);
+    list_for_each_item(struct arena_chunk, chunk, &arena->wanted, wanted_link) {
         if (chunk->handovers || !chunk->attached) {
             listed = listed && append(&handover->takers, chunk);
             handover->taken += chunk->range.size;
@@ -290,13 +276,13 @@ static hipError_t plan(struct handover *handover, struct arena *arena, uint64_t 
 static void begin(struct handover *handover, struct arena *arena, uint64_t stream)
 {
     for (size_t i = 0; i < handover->givers.count; i++) {
-        struct arena_chunk *chunk = chunk_of(&handover->givers, i);
+        struct arena_chunk *chunk = handover->givers.items[i];
         chunk->handovers++;
         arena_chunk_set_backed(chunk, false);
         arena_set_use(chunk->arena, &chunk->arena->handover, hb_signal_retain(handover->latch), stream);
     }
     for (size_t i = 0; i < handover->takers.count; i++)
-        chunk_of(&handover->takers, i)->handovers++;
+        ((struct arena_chunk *)handover->takers.items[i])->handovers++;
     mark_wanted_as_backed(arena);
     arena_set_use(arena, &arena->handover, hb_signal_retain(handover->latch), stream);
     list_append(&arena_set_of(arena->device)->handovers, &handover->link);

@@ -3,9 +3,8 @@
 #include <unistd.h>
 
 #include "ctx/core/host_epoch.h"
-#include "ctx/memory/memory.h"
 #include "ctx/memory/virtual.h"
-#include "hsa_backend/rdma.h"
+#include "hsa_backend/features.h"
 
 /* HIP cannot return an offset, so the program takes a dma-buf's first byte to be `pointer`. Others are refused. */
 static hipError_t report_offset(const void *pointer, uint64_t offset)

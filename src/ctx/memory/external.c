@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "ctx/memory/memory.h"
+#include "hsa_backend/signal.h"
 #include "hsa_backend/virtual_memory.h"
 #include "util/handle.h"
 
@@ -46,17 +47,13 @@ hipError_t external_import(struct device *device, int descriptor, size_t size, h
         return error;
     }
     close(descriptor);
-    handle_publish(&external_table, &external->slot);
-    *handle = handle_of(&external->slot);
+    *handle = handle_publish(&external_table, &external->slot);
     return hipSuccess;
 }
 
 static struct external_memory *from_handle(hipExternalMemory_t handle)
 {
-    struct external_memory *external = handle_find(&external_table, handle);
-    if (!external)
-        error_log("%p is not external memory, or it was destroyed", handle);
-    return external;
+    return found_or_report(handle_find(&external_table, handle), handle, "external memory, or it was destroyed");
 }
 
 /* The caller holds the lock. */
@@ -101,7 +98,7 @@ hipError_t external_free_buffer(void *pointer)
     struct allocation allocation;
     if (!pointer_map_find(pointer, &allocation) || allocation.kind != ALLOCATION_EXTERNAL)
         return hipErrorNotFound;
-    hipError_t error = memory_wait_for_users(&allocation);
+    hipError_t error = memory_wait_for_users(&allocation, HB_FOREVER);
     if (error != hipSuccess)
         return error;
 
@@ -120,7 +117,7 @@ hipError_t external_free_buffer(void *pointer)
 void external_destroy_device(struct device *device)
 {
     lock_acquire(&lock);
-    for (struct allocation each = {0}; pointer_map_next(each.range.start + each.range.size, &each);) {
+    for (struct allocation each = {0}; pointer_map_advance(&each);) {
         struct external_memory *external = each.object;
         if (each.kind != ALLOCATION_EXTERNAL || each.device != device)
             continue;

@@ -6,16 +6,6 @@
 #include "ctx/core/thread.h"
 #include "hsa_backend/features.h"
 
-#define PAGE (4 * KIB)
-
-static struct device *device_of(const struct hb_agent *agent)
-{
-    for (int i = 0; i < device_count; i++)
-        if (devices[i].agent == agent)
-            return &devices[i];
-    return NULL;
-}
-
 /*
  * Memory that is only pinned counts if `pinned_too`. That is unsafe in general: the pin may be that of another thread's
  * copy, and about to end.
@@ -25,7 +15,7 @@ static bool ask_rocr(const void *pointer, bool pinned_too, struct allocation *fo
     struct hb_foreign_memory memory;
     if (!pointer || !hb_memory_find_foreign(pointer, &memory) || (memory.pinned && !pinned_too))
         return false;
-    struct device *device = memory.owner ? device_of(memory.owner) : thread_device();
+    struct device *device = memory.owner ? device_of_agent(memory.owner) : thread_device();
     if (!device || !(memory.users & device_agents))
         return false;
     /*

@@ -1,16 +1,14 @@
 #include "ctx/memory/managed.h"
-#include "ctx/core/observer.h"
 
 #include <stdlib.h>
 #include <sys/mman.h>
 
+#include "ctx/core/observer.h"
 #include "ctx/memory/capacity.h"
 #include "ctx/memory/pool.h"
 #include "ctx/stream/callback.h"
 #include "ctx/stream/deferred.h"
 #include "hsa_backend/features.h"
-
-#define PAGE (4 * KIB)
 
 /*
  * The advice for one page. Zero means none, so the table of a large allocation takes up memory only where there is
@@ -207,9 +205,7 @@ struct move {
     bool to_cpu;
 };
 
-/*
- * Runs as a stream callback. ROCr could wait for the stream itself, but its thread has been seen to spin while it does.
- */
+/* A stream callback. ROCr could wait for the stream itself, but its thread has been seen to spin while it does. */
 static void move_pages(hipError_t status, void *payload)
 {
     const struct move *move = payload;
@@ -289,5 +285,48 @@ hipError_t managed_advice(const void *pointer, size_t size, struct advice *advic
         .last_prefetch_place = all.prefetch_place + hipInvalidDeviceId,
         .accessed_by = all.accessed_by,
     };
+    return hipSuccess;
+}
+
+/* These are handles, so a pool that the program or a reset has destroyed is simply not found. */
+static struct managed_pools {
+    hipMemPool_t by_default, current;
+} managed_pools[HB_MAX_AGENTS];
+
+static struct lock pools_lock; /* guards managed_pools; taken before the one of a device */
+
+bool managed_pool_is_default(const struct pool *pool)
+{
+    lock_acquire(&pools_lock);
+    bool is_default = managed_pools[pool->device->ordinal].by_default == handle_of(&pool->slot);
+    lock_release(&pools_lock);
+    return is_default;
+}
+
+hipError_t managed_pool_find(struct device *device, bool current, hipMemPool_t *handle)
+{
+    struct managed_pools *pools = &managed_pools[device->ordinal];
+    hipError_t error = hipSuccess;
+
+    lock_acquire(&pools_lock);
+    if (!handle_find(&pool_table, pools->by_default)) {
+        struct pool *pool = NULL;
+        error = pool_create(device, &(hipMemPoolProps){.allocType = hipMemAllocationTypeManaged}, &pool);
+        if (error == hipSuccess)
+            pools->by_default = handle_of(&pool->slot);
+    }
+    if (error == hipSuccess)
+        *handle = current && handle_find(&pool_table, pools->current) ? pools->current : pools->by_default;
+    lock_release(&pools_lock);
+    return error;
+}
+
+hipError_t managed_pool_set_current(struct device *device, const struct pool *pool)
+{
+    if (pool->device != device || !pool->managed)
+        return error_report(hipErrorInvalidValue, "that pool gives no managed memory of device %d", device->ordinal);
+    lock_acquire(&pools_lock);
+    managed_pools[device->ordinal].current = handle_of(&pool->slot);
+    lock_release(&pools_lock);
     return hipSuccess;
 }

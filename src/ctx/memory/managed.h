@@ -36,3 +36,8 @@ hipError_t managed_advice(const void *pointer, size_t size, struct advice *advic
 
 /* Frees, in the stream's order, the pages of a range that has been checked. */
 hipError_t managed_discard(struct stream *stream, void *pointer, size_t size);
+
+/* A device's pools for managed memory. The default one is made on first use, and is current until another is set. */
+hipError_t managed_pool_find(struct device *device, bool current, hipMemPool_t *handle);
+hipError_t managed_pool_set_current(struct device *device, const struct pool *pool);
+bool managed_pool_is_default(const struct pool *pool);

@@ -7,10 +7,7 @@
 #include "ctx/memory/managed.h"
 #include "ctx/memory/pool.h"
 #include "ctx/stream/deferred.h"
-#include "ctx/stream/stream.h"
 #include "ctx/stream/wait.h"
-
-#define PAGE (4 * KIB)
 
 /* Pools and graphs keep freed memory for their next use. Gives whether they had any to give back. */
 static bool take_back_idle_memory(struct device *device)
@@ -82,19 +79,13 @@ static hb_agent_set other_users(const struct allocation *allocation)
     return allocation->users & ~hb_agent_bit(allocation->device->agent);
 }
 
-/* Waits for the allocation's device, and until `deadline` for the others that map it. */
-static hipError_t wait_for_users_until(const struct allocation *allocation, uint64_t deadline)
+hipError_t memory_wait_for_users(const struct allocation *allocation, uint64_t deadline)
 {
     hipError_t error = device_wait(allocation->device, HB_FOREVER);
     for (int i = 0; i < device_count && error == hipSuccess; i++)
         if (other_users(allocation) & hb_agent_bit(devices[i].agent))
             error = device_wait_as_user(&devices[i], deadline);
     return error == hipErrorNotReady ? hipSuccess : error;
-}
-
-hipError_t memory_wait_for_users(const struct allocation *allocation)
-{
-    return wait_for_users_until(allocation, HB_FOREVER);
 }
 
 /* Gives an allocation that has left the pointer map back to ROCr. */
@@ -160,7 +151,7 @@ hipError_t memory_release(void *pointer, unsigned kinds)
         return hipErrorNotFound;
     /* One entry of the pointer map may hold several allocations of a graph. */
     if (allocation.kind == ALLOCATION_GRAPH) {
-        hipError_t error = memory_wait_for_users(&allocation);
+        hipError_t error = memory_wait_for_users(&allocation, HB_FOREVER);
         return error == hipSuccess ? arena_free(pointer, NULL) : error;
     }
     if (allocation_offset(&allocation, pointer))
@@ -173,7 +164,7 @@ hipError_t memory_release(void *pointer, unsigned kinds)
      * stay busy does the pin outlive the call.
      */
     hipError_t error = allocation.kind == ALLOCATION_REGISTERED
-                           ? wait_for_users_until(&allocation, clock_now() + DEFERRED_GRACE)
+                           ? memory_wait_for_users(&allocation, clock_now() + DEFERRED_GRACE)
                            : device_wait(allocation.device, HB_FOREVER);
     if (error != hipSuccess)
         return error;
@@ -269,17 +260,12 @@ hipError_t memory_unregister(void *pointer)
     return error;
 }
 
-static bool next_allocation(struct allocation *allocation)
-{
-    return pointer_map_next(allocation->range.start + allocation->range.size, allocation);
-}
-
 /* The caller holds `memory_lock`. On failure some allocations have the new peers and some the old. */
 static hipError_t set_peers(struct device *owner, hb_agent_set peers)
 {
     hb_agent_set dropped = owner->peers & ~peers;
     owner->peers = peers;
-    for (struct allocation allocation = {0}; next_allocation(&allocation);) {
+    for (struct allocation allocation = {0}; pointer_map_advance(&allocation);) {
         hb_agent_set users = (allocation.users & ~dropped) | peers;
         if (allocation.device != owner ||
             (allocation.kind != ALLOCATION_DEVICE && allocation.kind != ALLOCATION_ARRAY) || allocation.users == users)
@@ -339,10 +325,10 @@ void memory_free_device(struct device *device)
     unsigned kinds = ALLOCATION_BIT(ALLOCATION_DEVICE) | ALLOCATION_BIT(ALLOCATION_HOST) |
                      ALLOCATION_BIT(ALLOCATION_REGISTERED) | ALLOCATION_BIT(ALLOCATION_IMPORTED) |
                      ALLOCATION_BIT(ALLOCATION_MANAGED);
-    for (struct allocation allocation = {0}; next_allocation(&allocation);)
+    for (struct allocation allocation = {0}; pointer_map_advance(&allocation);)
         if (allocation.device == device)
             memory_release((void *)allocation.range.start, kinds);
-    deferred_flush(device);
+    deferred_flush(device, 0);
     for (int i = 0; i < device_count; i++) {
         memory_disable_peer(device, &devices[i]);
         memory_disable_peer(&devices[i], device);

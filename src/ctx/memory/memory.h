@@ -11,11 +11,9 @@ hipError_t memory_allocate(struct device *device, enum hb_memory_kind kind, size
                            void **pointer);
 
 hipError_t memory_allocate_array(struct device *device, size_t size, void **pointer);
-/*
- * Waits for each GPU that maps the allocation, before addresses go away that the program may map again at once. Only
- * the owner's fault fails the call.
- */
-hipError_t memory_wait_for_users(const struct allocation *allocation);
+
+/* Waits for the allocation's GPU, and until `deadline` for the others that map it. Only the owner's fault fails it. */
+hipError_t memory_wait_for_users(const struct allocation *allocation, uint64_t deadline);
 
 /*
  * Frees the allocation at `pointer`, if its kind is among `kinds`, after waiting for its device. Other GPUs keep their

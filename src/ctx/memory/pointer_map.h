@@ -17,7 +17,7 @@ enum allocation_kind {
     ALLOCATION_ARRAY,
     ALLOCATION_MAPPED,   /* by hipMemMap(); `object` is the physical memory */
     ALLOCATION_EXTERNAL, /* of another API */
-    ALLOCATION_FOREIGN,  /* never in the map: see foreign_memory.h */
+    ALLOCATION_FOREIGN,  /* never in the map: see foreign.h */
     ALLOCATION_GRAPH,    /* one or more of a graph's, live or not; `object` is their arena */
 };
 
@@ -53,6 +53,12 @@ hipError_t pointer_map_add(const struct allocation *allocation);
 bool pointer_map_find(const void *pointer, struct allocation *found);
 /* The lowest allocation that ends after `address`. */
 bool pointer_map_next(uintptr_t address, struct allocation *found);
+
+/* Steps to the next allocation by address, from a zeroed one to the first. */
+static inline bool pointer_map_advance(struct allocation *allocation)
+{
+    return pointer_map_next(allocation->range.start + allocation->range.size, allocation);
+}
 
 /* Removes the allocation that starts at `pointer`, if its kind is among `kinds`. */
 bool pointer_map_take(const void *pointer, unsigned kinds, struct allocation *taken);

@@ -52,10 +52,7 @@ static _Atomic(struct pool *) pools_in_excess[HB_MAX_AGENTS];
 
 struct pool *pool_from_handle(hipMemPool_t handle)
 {
-    struct pool *pool = handle_find(&pool_table, handle);
-    if (!pool)
-        error_log("%p is not a memory pool, or it was destroyed", (void *)handle);
-    return pool;
+    return found_or_report(handle_find(&pool_table, handle), handle, "a memory pool, or it was destroyed");
 }
 
 /* The caller holds `pools_lock`. */
@@ -119,14 +116,9 @@ static void count(struct pool *pool, int current, int64_t change)
     pool->attributes[current + 1] = max_u64(pool->attributes[current + 1], pool->attributes[current]);
 }
 
-static int bin_of(size_t size)
-{
-    return 63 - __builtin_clzll(size);
-}
-
 static void bin_add(struct pool *pool, struct block *block)
 {
-    int bin = bin_of(block->size);
+    int bin = highest_bit(block->size);
     list_append(pool->bins[bin].next, &block->bin_link); /* at the front: the latest is likeliest to be wanted */
     pool->bin_mask |= UINT64_C(1) << bin;
     if (block->stream)
@@ -139,7 +131,7 @@ static void bin_add(struct pool *pool, struct block *block)
 
 static void bin_remove(struct pool *pool, struct block *block)
 {
-    int bin = bin_of(block->size);
+    int bin = highest_bit(block->size);
     list_remove(&block->bin_link);
     list_remove(&block->state_link);
     if (list_empty(&pool->bins[bin]))
@@ -174,8 +166,7 @@ static bool merge(struct block *low, struct block *high)
     low->size += high->size;
     list_remove(&high->link);
     struct pool *pool = low->chunk->pool;
-    if (pool->spare)
-        free(pool->spare);
+    free(pool->spare);
     pool->spare = high;
     return true;
 }
@@ -220,8 +211,7 @@ static void sweep(struct pool *pool, size_t looks)
             shelve(pool, block, false);
             continue;
         }
-        list_remove(&block->state_link);
-        list_append(&pool->pending, &block->state_link);
+        list_move(&pool->pending, &block->state_link);
         first_put_back = first_put_back ? first_put_back : block;
         looks--;
     }
@@ -229,12 +219,9 @@ static void sweep(struct pool *pool, size_t looks)
 
 static void free_chunk(struct pool *pool, struct chunk *chunk)
 {
-    for (struct list *link = chunk->blocks.next; link != &chunk->blocks;) {
-        struct block *block = container_of(link, struct block, link);
-        struct allocation taken;
-        link = link->next;
+    list_for_each_safe(struct block, block, &chunk->blocks, link) {
         if (block->requested)
-            pointer_map_take(block->memory, ALLOCATION_BIT(ALLOCATION_POOL), &taken);
+            pointer_map_take(block->memory, ALLOCATION_BIT(ALLOCATION_POOL), &(struct allocation){0});
         else
             bin_remove(pool, block);
         forget_stream(block);
@@ -317,10 +304,9 @@ static bool may_reuse(const struct pool *pool, const struct block *block, struct
 /* A free block of at least `size` bytes that `stream` may use now, or any such block if `stream` is NULL. */
 static struct block *find_block(struct pool *pool, struct stream *stream, size_t size, size_t looks_per_bin)
 {
-    for (uint64_t bins = pool->bin_mask >> bin_of(size) << bin_of(size); bins; bins &= bins - 1) {
+    for (uint64_t bins = pool->bin_mask >> highest_bit(size) << highest_bit(size); bins; bins &= bins - 1) {
         size_t looks = 0;
-        list_for_each(link, &pool->bins[__builtin_ctzll(bins)]) {
-            struct block *block = container_of(link, struct block, bin_link);
+        list_for_each_item(struct block, block, &pool->bins[__builtin_ctzll(bins)], bin_link) {
             if (block->size >= size && (!stream || may_reuse(pool, block, stream)))
                 return block;
             if (++looks == looks_per_bin)
@@ -396,8 +382,8 @@ static bool may_fit_later(const struct pool *pool, size_t size)
     size_t room = device->agent->info.memory_size - min_u64(device->allocated, device->agent->info.memory_size);
     if (pool->max_size)
         room = min_u64(room, align_up(pool->max_size, CHUNK_ALIGNMENT) - pool->attributes[RESERVED]);
-    list_for_each(link, &pool->pending)
-        room += container_of(link, struct block, state_link)->size;
+    list_for_each_item(const struct block, block, &pool->pending, state_link)
+        room += block->size;
     return !list_empty(&pool->pending) && size <= room && pool->attributes[hipMemPoolReuseAllowInternalDependencies];
 }
 
@@ -548,10 +534,9 @@ hipError_t pool_destroy(struct pool *pool)
 void pool_destroy_device(struct device *device)
 {
     lock_acquire(&device->pools_lock);
-    while (!list_empty(&device->pools)) {
-        struct pool *pool = container_of(device->pools.next, struct pool, link);
-        while (!list_empty(&pool->chunks))
-            free_chunk(pool, container_of(pool->chunks.next, struct chunk, link));
+    list_for_each_safe(struct pool, pool, &device->pools, link) {
+        list_for_each_safe(struct chunk, chunk, &pool->chunks, link)
+            free_chunk(pool, chunk);
         forget_pool(pool);
     }
     device->default_pool = NULL;
@@ -585,13 +570,12 @@ bool pool_is_mapped_to(struct pool *pool, const struct device *device)
 
 static enum hb_status map_chunks(struct pool *pool, hb_agent_set users)
 {
-    list_for_each(link, &pool->chunks) {
-        struct chunk *chunk = container_of(link, struct chunk, link);
+    list_for_each_item(struct chunk, chunk, &pool->chunks, link) {
         enum hb_status status = hb_memory_share(chunk->memory, users);
         if (status != HB_OK)
             return status;
-        list_for_each(block, &chunk->blocks)
-            pointer_map_set_users(container_of(block, struct block, link)->memory, users);
+        list_for_each_item(const struct block, block, &chunk->blocks, link)
+            pointer_map_set_users(block->memory, users);
     }
     pool->users = users;
     return HB_OK;

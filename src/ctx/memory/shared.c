@@ -73,10 +73,8 @@ static void forget(struct import *import)
 /* The import of `handle` on `device`, or else the one that holds `pointer`. Drops those that a reset has unmapped. */
 static struct import *find_import(const struct wire_handle *handle, const struct device *device, const char *pointer)
 {
-    for (struct list *link = imports.next; link != &imports;) {
-        struct import *import = container_of(link, struct import, link);
+    list_for_each_safe(struct import, import, &imports, link) {
         const struct wire_handle *known = &import->handle;
-        link = link->next;
         if (handle ? import->device != device || known->id != handle->id || known->pid != handle->pid ||
                          known->pid_namespace != handle->pid_namespace || known->size != handle->size
                    : (uintptr_t)pointer - (uintptr_t)import->memory >= known->size)

@@ -5,7 +5,6 @@
 
 #include "ctx/memory/capacity.h"
 #include "ctx/memory/memory.h"
-#include "ctx/stream/stream.h"
 #include "ctx/stream/wait.h"
 
 HANDLE_TABLE(physical_table, HANDLE_PHYSICAL_MEMORY, struct physical_memory);
@@ -27,10 +26,8 @@ static hipError_t unlock(hipError_t error)
 
 struct physical_memory *physical_from_handle(hipMemGenericAllocationHandle_t handle)
 {
-    struct physical_memory *physical = handle_find(&physical_table, handle);
-    if (!physical)
-        error_log("%p is not a handle of physical memory, or it was released", (void *)handle);
-    return physical;
+    return found_or_report(handle_find(&physical_table, handle), handle,
+                           "a handle of physical memory, or it was released");
 }
 
 hipError_t virtual_reserve(size_t size, size_t alignment, void *hint, void **address)
@@ -72,7 +69,7 @@ hipError_t virtual_unreserve(void *address, size_t size)
 
 /* Makes the object for ROCr's physical `memory`, and releases that if this fails. */
 static hipError_t adopt(struct device *device, uint64_t memory, size_t size, const hipMemAllocationProp *properties,
-                        struct physical_memory **out)
+                        hipMemGenericAllocationHandle_t *out)
 {
     struct physical_memory *physical = handle_allocate(&physical_table);
     if (!physical) {
@@ -85,13 +82,12 @@ static hipError_t adopt(struct device *device, uint64_t memory, size_t size, con
     physical->memory = memory;
     physical->references = 1;
     device->allocated += size;
-    handle_publish(&physical_table, &physical->slot);
-    *out = physical;
+    *out = handle_publish(&physical_table, &physical->slot);
     return hipSuccess;
 }
 
 hipError_t physical_create(struct device *device, size_t size, const hipMemAllocationProp *properties,
-                           struct physical_memory **out)
+                           hipMemGenericAllocationHandle_t *out)
 {
     uint64_t memory = 0;
     enum hb_memory_kind kind =
@@ -108,7 +104,7 @@ hipError_t physical_create(struct device *device, size_t size, const hipMemAlloc
     return adopt(device, memory, size, properties, out);
 }
 
-hipError_t physical_import(struct device *device, int descriptor, struct physical_memory **out)
+hipError_t physical_import(struct device *device, int descriptor, hipMemGenericAllocationHandle_t *out)
 {
     uint64_t memory = 0;
     off_t size = lseek(descriptor, 0, SEEK_END);
@@ -220,7 +216,7 @@ hipError_t virtual_unmap(void *address, size_t size)
     struct allocation allocation = {0};
     hipError_t error = check_whole_mappings(address, size, &allocation);
     if (error == hipSuccess)
-        error = memory_wait_for_users(&allocation);
+        error = memory_wait_for_users(&allocation, HB_FOREVER);
     if (error != hipSuccess)
         return error;
 

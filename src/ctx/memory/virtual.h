@@ -22,8 +22,8 @@ hipError_t virtual_reserve(size_t size, size_t alignment, void *hint, void **add
 hipError_t virtual_unreserve(void *address, size_t size);
 
 hipError_t physical_create(struct device *device, size_t size, const hipMemAllocationProp *properties,
-                           struct physical_memory **out);
-hipError_t physical_import(struct device *device, int descriptor, struct physical_memory **out);
+                           hipMemGenericAllocationHandle_t *out);
+hipError_t physical_import(struct device *device, int descriptor, hipMemGenericAllocationHandle_t *out);
 hipError_t physical_release(struct physical_memory *physical);
 /* A new reference to what is mapped at `address`. */
 hipError_t physical_retain_at(const void *address, struct physical_memory **out);

@@ -12,7 +12,7 @@ static size_t members_on_device[HB_MAX_AGENTS][2]; /* by ordinal; the second cou
 
 static _Thread_local struct {
     uint64_t id;            /* 0 until thread_id() is first called */
-    size_t strict_captures; /* no fewer than its own that are not relaxed; another thread may have abandoned some */
+    size_t strict_captures; /* its captures that are not relaxed; too high if another thread has ended one */
 } this_thread __attribute__((tls_model("initial-exec")));
 
 /* The address of a thread's own variable would not do, since a later thread may get the same. */
@@ -43,11 +43,6 @@ hipError_t frontier_merge(struct frontier *frontier, size_t kept, const hipGraph
     if (frontier->nodes != old)
         free((void *)old);
     return hipSuccess;
-}
-
-static struct capture *capture_at(struct list *link)
-{
-    return container_of(link, struct capture, link);
 }
 
 static bool is_blocking(const struct stream *stream)
@@ -105,19 +100,15 @@ bool capture_is_of_this_thread(const struct capture *capture)
 
 void capture_dissolve(struct capture *capture)
 {
-    for (struct list *link = capture->members.next; link != &capture->members;) {
-        struct capture_member *member = capture_member_at(link);
-        link = link->next;
+    list_for_each_safe(struct capture_member, member, &capture->members, link) {
         member->stream->capture = NULL;
         count_member(member->stream, -1);
         stream_release(member->stream);
         free((void *)member->frontier.nodes);
         free(member);
     }
-    while (!list_empty(&capture->points)) {
-        container_of(capture->points.next, struct captured_point, link)->capture = NULL;
-        list_remove(capture->points.next);
-    }
+    list_for_each_item(struct captured_point, point, &capture->points, link)
+        point->capture = NULL;
     global_captures -= capture->mode == hipStreamCaptureModeGlobal;
     this_thread.strict_captures -= capture->thread == thread_id() && capture->mode != hipStreamCaptureModeRelaxed;
     list_remove(&capture->link);
@@ -130,12 +121,11 @@ void capture_dissolve(struct capture *capture)
 static bool captures_on(const struct device *device, bool blocking_only, bool spoil)
 {
     bool any = members_on_device[device->ordinal][blocking_only];
-    for (struct list *link = captures.next; any && spoil && link != &captures; link = link->next) {
-        list_for_each(each, &capture_at(link)->members) {
-            const struct stream *stream = capture_member_at(each)->stream;
-            capture_at(link)->invalidated |= stream->device == device && (!blocking_only || is_blocking(stream));
-        }
-    }
+    if (any && spoil)
+        list_for_each_item(struct capture, capture, &captures, link)
+            list_for_each_item(const struct capture_member, member, &capture->members, link)
+                capture->invalidated |=
+                    member->stream->device == device && (!blocking_only || is_blocking(member->stream));
     return any;
 }
 
@@ -214,7 +204,7 @@ hipError_t capture_check_unsafe_call(const char *name)
     bool may_be_barred = mode != hipStreamCaptureModeRelaxed &&
                          (this_thread.strict_captures || (mode == hipStreamCaptureModeGlobal && global_captures));
     for (struct list *link = captures.next; may_be_barred && link != &captures; link = link->next) {
-        struct capture *capture = capture_at(link);
+        struct capture *capture = container_of(link, struct capture, link);
         bool forbids = capture->thread == thread_id()
                            ? capture->mode != hipStreamCaptureModeRelaxed
                            : capture->mode == hipStreamCaptureModeGlobal && mode == hipStreamCaptureModeGlobal;

@@ -15,7 +15,7 @@
 struct frontier {
     hipGraphNode_t *nodes;
     size_t count, capacity;
-    bool has_repeats; /* perhaps: looking for them at each merge would make a join of many streams quadratic */
+    bool has_repeats; /* may have a node twice: checking at each merge would make a join of many streams quadratic */
 };
 
 struct capture {
@@ -73,11 +73,6 @@ static inline hipError_t capture_fail(struct capture *capture, hipError_t error)
 {
     capture->invalidated |= error != hipSuccess;
     return error;
-}
-
-static inline struct capture_member *capture_member_at(struct list *link)
-{
-    return container_of(link, struct capture_member, link);
 }
 
 /* The capture in which an event was last recorded, if that is still going on. */

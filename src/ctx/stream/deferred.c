@@ -93,17 +93,14 @@ void deferred_release(const struct deferral *deferral, void *payload, size_t siz
 /* The caller holds the lock. */
 static void move_to(struct list *taken, struct entry *entry)
 {
-    list_remove(&entry->link);
-    list_append(taken, &entry->link);
+    list_move(taken, &entry->link);
     pending.count--;
 }
 
 /* Waits for each entry's work until `deadline`, and then releases it in any case. */
 static void finish_all(struct list *taken, uint64_t deadline)
 {
-    for (struct list *link = taken->next; link != taken;) {
-        struct entry *entry = container_of(link, struct entry, link);
-        link = link->next;
+    list_for_each_safe(struct entry, entry, taken, link) {
         for (size_t i = 0; i < entry->signal_count; i++)
             hb_signal_wait(entry->signals[i], HB_WAIT_SLEEP, deadline);
         finish(entry);
@@ -118,9 +115,7 @@ void deferred_collect(void)
     lock_acquire(&pending.lock);
     /* Entries mostly end in order, and looking past an unfinished one at each call would take quadratic time. */
     bool search = pending.calls_before_search-- == 0;
-    for (struct list *link = pending.entries.next; link != &pending.entries;) {
-        struct entry *entry = container_of(link, struct entry, link);
-        link = link->next;
+    list_for_each_safe(struct entry, entry, &pending.entries, link) {
         if (is_done(entry) &&
             (!entry->deferral.runs_kernels || device_wait(entry->deferral.owner, 0) != hipErrorNotReady))
             move_to(&taken, entry);
@@ -137,20 +132,17 @@ bool deferred_holds(const void *object)
 {
     bool holds = false;
     lock_acquire(&pending.lock);
-    list_for_each(link, &pending.entries)
-        holds |= container_of(link, struct entry, link)->deferral.object == object;
+    list_for_each_item(const struct entry, entry, &pending.entries, link)
+        holds |= entry->deferral.object == object;
     lock_release(&pending.lock);
     return holds;
 }
 
-/* Finishes the entries of `owner` that free at least `least_bytes` each. */
-static void force(const struct device *owner, size_t least_bytes)
+void deferred_flush(const struct device *owner, size_t least_bytes)
 {
     struct list taken = LIST_INITIALIZER(taken);
     lock_acquire(&pending.lock);
-    for (struct list *link = pending.entries.next; link != &pending.entries;) {
-        struct entry *entry = container_of(link, struct entry, link);
-        link = link->next;
+    list_for_each_safe(struct entry, entry, &pending.entries, link) {
         if (entry->deferral.owner == owner && entry->deferral.device_bytes >= least_bytes)
             move_to(&taken, entry);
     }
@@ -162,18 +154,11 @@ bool deferred_reclaim(const struct device *device, size_t missing)
 {
     size_t held = 0;
     lock_acquire(&pending.lock);
-    list_for_each(link, &pending.entries) {
-        const struct deferral *deferral = &container_of(link, struct entry, link)->deferral;
-        held += deferral->owner == device ? deferral->device_bytes : 0;
-    }
+    list_for_each_item(const struct entry, entry, &pending.entries, link)
+        held += entry->deferral.owner == device ? entry->deferral.device_bytes : 0;
     lock_release(&pending.lock);
     if (!held || held < missing)
         return false;
-    force(device, 1);
+    deferred_flush(device, 1);
     return true;
-}
-
-void deferred_flush(struct device *owner)
-{
-    force(owner, 0);
 }

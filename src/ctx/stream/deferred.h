@@ -18,8 +18,7 @@ struct deferral {
     bool runs_kernels;              /* the release waits for an idle owner, or its kernels might be blocked */
 };
 
-/* Calls `release` with a copy of `payload`: now if the users are idle, and otherwise once their present work is done.
- */
+/* Calls `release` with a copy of `payload`: now if the users are idle, or else once their present work is done. */
 void deferred_release(const struct deferral *deferral, void *payload, size_t size);
 
 /* Whether a release of that object is still to come. */
@@ -34,5 +33,5 @@ void deferred_collect(void);
  */
 bool deferred_reclaim(const struct device *device, size_t missing);
 
-/* For a reset: makes all releases of an idle device's objects. */
-void deferred_flush(struct device *owner);
+/* Makes the releases of `owner` that free at least `least_bytes` each, after DEFERRED_GRACE at most. 0 takes all. */
+void deferred_flush(const struct device *owner, size_t least_bytes);

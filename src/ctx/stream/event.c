@@ -7,7 +7,7 @@
 HANDLE_TABLE(event_table, HANDLE_EVENT, struct event);
 
 /* Makes an event. It takes over `shared`, which is NULL unless the event is interprocess. */
-static hipError_t create(struct device *device, unsigned flags, struct shared_event *shared, struct event **out)
+static hipError_t create(struct device *device, unsigned flags, struct shared_event *shared, hipEvent_t *out)
 {
     struct event *event = handle_allocate(&event_table);
     if (!event) {
@@ -17,19 +17,18 @@ static hipError_t create(struct device *device, unsigned flags, struct shared_ev
     event->device = device;
     event->flags = flags;
     event->shared = shared;
-    handle_publish(&event_table, &event->slot);
-    *out = event;
+    *out = handle_publish(&event_table, &event->slot);
     return hipSuccess;
 }
 
-hipError_t event_create(struct device *device, unsigned flags, struct event **out)
+hipError_t event_create(struct device *device, unsigned flags, hipEvent_t *out)
 {
     struct shared_event *shared = NULL;
     hipError_t error = flags & hipEventInterprocess ? shared_event_create(&shared) : hipSuccess;
     return error == hipSuccess ? create(device, flags, shared, out) : error;
 }
 
-hipError_t event_open(struct device *device, const hipIpcEventHandle_t *handle, struct event **out)
+hipError_t event_open(struct device *device, const hipIpcEventHandle_t *handle, hipEvent_t *out)
 {
     struct shared_event *shared = NULL;
     hipError_t error = shared_event_open(handle, &shared);
@@ -45,9 +44,7 @@ static void set_signal(struct event *event, hipEvent_t handle, struct hb_signal 
 {
     lock_acquire(&event->lock);
     struct hb_signal *old = signal;
-    /*
-     * Another thread may have destroyed the event while this one waited for room, and a third may have reused its slot.
-     */
+    /* While this thread waited for room, others may have destroyed the event and reused its slot. */
     if (likely(handle && handle_of(&event->slot) == handle)) {
         old = event->signal;
         event->progress = progress;
@@ -138,14 +135,13 @@ NEVER_INLINE static hipError_t record_without_fence(struct event *event, struct 
         return error;
     struct hb_signal *stamp = hb_queue_stamp(queue);
     stream_end(queue);
-    /* Later work joins the same run under the same serial, so a stream that waits for this is not known to follow it.
-     */
+    /* The serial is 0 because later work shares the real one, and a pool must not take that work for done. */
     if (stamp)
         set_signal(event, handle, stamp, (struct stream_progress){stream->id, 0});
     return stamp ? hipSuccess : hipErrorOutOfMemory;
 }
 
-/* The end of a run releases all that its GPU has written. So a stream that has one makes up for an event's fence. */
+/* After a wait for an event with no fence: the marker that ends this run does the release that the event left out. */
 NEVER_INLINE static hipError_t open_run(struct stream *stream)
 {
     struct hb_queue *queue = NULL;
@@ -190,7 +186,6 @@ hipError_t event_wait(struct event *event, uint64_t deadline)
 
 hipError_t event_hold_stream(struct event *event, struct stream *stream)
 {
-
     if (unlikely(event->shared))
         return use_shared(event, shared_event_hold_stream, stream, 0);
 

@@ -29,15 +29,12 @@ extern struct handle_table event_table;
 /* NULL, with a message, for a handle that is not alive. */
 static inline struct event *event_from_handle(hipEvent_t handle)
 {
-    struct event *event = handle_find(&event_table, handle);
-    if (unlikely(!event))
-        error_log("%p is not an event, or it was destroyed", (void *)handle);
-    return event;
+    return found_or_report(handle_find(&event_table, handle), handle, "an event, or it was destroyed");
 }
 
-hipError_t event_create(struct device *device, unsigned flags, struct event **out);
+hipError_t event_create(struct device *device, unsigned flags, hipEvent_t *out);
 /* Opens the interprocess event of another process. */
-hipError_t event_open(struct device *device, const hipIpcEventHandle_t *handle, struct event **out);
+hipError_t event_open(struct device *device, const hipIpcEventHandle_t *handle, hipEvent_t *out);
 hipError_t event_destroy(struct event *event);
 void event_destroy_device(struct device *device);
 

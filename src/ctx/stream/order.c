@@ -1,8 +1,6 @@
 #include "ctx/stream/order.h"
 
 #include "ctx/core/runtime.h"
-#include "ctx/stream/order.h"
-
 #include "ctx/stream/capturing.h"
 
 enum {
@@ -21,9 +19,7 @@ static void drop_finished_waits(struct stream *stream)
     }
 }
 
-/*
- * Locks the stream for a call that adds work. It fails, with the stream unlocked, if another thread has destroyed it.
- */
+/* Locks the stream to add work. It fails, with the stream unlocked, if another thread has destroyed it. */
 static hipError_t lock_alive(struct stream *stream)
 {
     lock_acquire(&stream->lock);

@@ -1,4 +1,4 @@
-/* A stream as an object: making, finding and holding it. order.h has what is done with it. */
+/* Making, finding and holding a stream. order.h puts work on it, and wait.h waits for that. */
 #pragma once
 
 #include "ctx/core/host_epoch.h"

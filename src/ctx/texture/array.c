@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "ctx/memory/memory.h"
-#include "ctx/stream/stream.h"
 #include "ctx/stream/wait.h"
 #include "hsa_backend/features.h"
 
@@ -112,18 +111,13 @@ bool array_exists(const void *handle)
 
 struct array *array_from_handle(hipArray_const_t handle)
 {
-    if (array_exists(handle))
-        return (struct array *)handle;
-    error_log("%p is not an array, or it was freed", (const void *)handle);
-    return NULL;
+    return found_or_report(array_exists(handle) ? handle : NULL, handle, "an array, or it was freed");
 }
 
 struct mipmap *mipmap_from_handle(hipMipmappedArray_const_t handle)
 {
-    if (registry_find(&mipmaps, handle))
-        return (struct mipmap *)handle;
-    error_log("%p is not a mipmapped array, or it was freed", (const void *)handle);
-    return NULL;
+    return found_or_report(registry_find(&mipmaps, handle) ? handle : NULL, handle,
+                           "a mipmapped array, or it was freed");
 }
 
 static hipError_t choose_geometry(hipExtent extent, unsigned flags, enum hb_geometry *geometry)

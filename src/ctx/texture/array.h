@@ -46,11 +46,6 @@ hipError_t format_from_driver(hipArray_Format kind, unsigned channels, struct hb
 hipChannelFormatDesc format_channels(struct hb_format format);
 hipArray_Format format_driver_kind(struct hb_format format);
 
-static inline size_t format_size(struct hb_format format)
-{
-    return (size_t)format.channels * format.bytes;
-}
-
 /* NULL, with a message, for a handle that is not alive. */
 struct array *array_from_handle(hipArray_const_t handle);
 struct mipmap *mipmap_from_handle(hipMipmappedArray_const_t handle);

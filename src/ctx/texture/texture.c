@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "ctx/memory/memory.h"
-#include "ctx/stream/stream.h"
 #include "ctx/stream/wait.h"
 
 struct descriptors {

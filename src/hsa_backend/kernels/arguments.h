@@ -6,7 +6,7 @@ enum {
     BLIT_LANE_BYTES = 16
 };
 
-/* A box of `rows` rows of `width` bytes, in slices of `height` rows. A plain range is one row. */
+/* The source or the destination of a box. `pitch` is the bytes from row to row, and `slice` from slice to slice. */
 struct blit_side {
     unsigned long address;
     unsigned long pitch;
