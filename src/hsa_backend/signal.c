@@ -24,7 +24,7 @@ enum {
 /* How long a waiter goes without looking whether the GPU is lost. ROCr spins for about a millisecond of each. */
 #define SLICE (250 * MILLISECOND)
 
-static atomic_uint interrupting; /* how many signals have an interrupt event */
+static atomic_int interrupts_left = MAX_INTERRUPTING; /* how many more signals may get an interrupt event */
 
 COLD static struct hb_signal *create(struct hb_signal_pool *pool, bool interrupts)
 {
@@ -45,7 +45,11 @@ COLD static struct hb_signal *create(struct hb_signal_pool *pool, bool interrupt
         .interrupts = shared->event_mailbox_ptr != 0,
         .pool = pool,
     };
-    interrupting += signal->interrupts;
+    /* ROCr may give none, as under HSA_ENABLE_INTERRUPT=0. Asking again would make a new signal for each latch. */
+    if (signal->interrupts)
+        interrupts_left--;
+    else if (interrupts)
+        interrupts_left = 0;
     return signal;
 }
 
@@ -60,7 +64,7 @@ static struct hb_signal *pop(_Atomic(struct hb_signal *) *stack)
 
 COLD static struct hb_signal *find_another(struct hb_signal_pool *pool, bool interrupts)
 {
-    bool capped = interrupts && interrupting >= MAX_INTERRUPTING;
+    bool capped = interrupts && interrupts_left <= 0;
     struct hb_signal *signal = capped ? pop(&pool->free[false]) : NULL;
     signal = signal ? signal : create(pool, interrupts && !capped);
     return signal ? signal : pop(&pool->free[!interrupts]);

@@ -1,4 +1,5 @@
 /* Environment variables, each tried in a process of its own, and the profiler calls that bracket tracing. */
+#include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -273,6 +274,32 @@ CASE(trace_shows_calls_arguments_and_results, "hipMalloc", LIBHIP_ONLY)
     const char *output = child_finish(child_start("allocate_once", "HIP_TRACE_API=1", NULL));
     CHECK(has_line_with(output, "hipMalloc", "12345", "hipSuccess"));
     CHECK(has_line_with(output, "hipSetDevice", "99", "hipErrorInvalidDevice"));
+}
+
+static void count_call(void *calls)
+{
+    ++*(size_t *)calls;
+}
+
+CHILD(run_host_functions)
+{
+    const size_t warm_up = 10, rounds = 200;
+    hipStream_t stream = new_stream(hipStreamNonBlocking);
+    size_t calls = 0, heap = 0;
+    for (size_t round = 0; round < warm_up + rounds; round++) {
+        if (round == warm_up)
+            heap = mallinfo2().uordblks;
+        OK(hipLaunchHostFunc(stream, count_call, &calls));
+        OK(hipStreamSynchronize(stream));
+    }
+    CHECK_EQUAL(calls, warm_up + rounds);
+    /* A signal takes over 128 bytes. */
+    CHECK(mallinfo2().uordblks < heap + 64 * rounds);
+}
+
+CASE(host_functions_leak_nothing_without_interrupts, "hipLaunchHostFunc", LIBHIP_ONLY)
+{
+    child_finish(child_start("run_host_functions", "HSA_ENABLE_INTERRUPT=0", NULL));
 }
 
 CHILD(allocate_round_the_profiler)
