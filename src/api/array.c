@@ -10,22 +10,12 @@ static hipError_t no_place(void)
     return error_report(hipErrorInvalidValue, "the place for an array's handle, or its description, is NULL");
 }
 
-/* `read` is the result of the call that filled in `format`, and is returned if that failed. */
-static hipError_t create(hipArray_t *handle, const struct hb_format *format, hipError_t read, hipExtent extent,
-                         unsigned flags)
-{
-    struct array *array = NULL;
-    hipError_t error = read == hipSuccess ? array_create(thread_device(), *format, extent, flags, &array) : read;
-    if (error == hipSuccess)
-        *handle = (hipArray_t)array;
-    return error;
-}
-
 hipError_t api_hipMalloc3DArray(hipArray_t *array, const hipChannelFormatDesc *channels, hipExtent extent,
                                 unsigned flags)
 {
     struct hb_format format;
-    return array ? create(array, &format, format_from_channels(channels, &format), extent, flags) : no_place();
+    hipError_t error = array ? format_from_channels(channels, &format) : no_place();
+    return error == hipSuccess ? array_create(thread_device(), format, extent, flags, array) : error;
 }
 
 hipError_t api_hipMallocArray(hipArray_t *array, const hipChannelFormatDesc *channels, size_t width, size_t height,
@@ -38,10 +28,11 @@ hipError_t api_hipMallocArray(hipArray_t *array, const hipChannelFormatDesc *cha
 hipError_t api_hipArray3DCreate(hipArray_t *array, const HIP_ARRAY3D_DESCRIPTOR *wanted)
 {
     struct hb_format format;
-    if (!array || !wanted)
-        return no_place();
-    return create(array, &format, format_from_driver(wanted->Format, wanted->NumChannels, &format),
-                  make_hipExtent(wanted->Width, wanted->Height, wanted->Depth), wanted->Flags);
+    hipError_t error = array && wanted ? format_from_driver(wanted->Format, wanted->NumChannels, &format) : no_place();
+    if (error != hipSuccess)
+        return error;
+    hipExtent extent = {wanted->Width, wanted->Height, wanted->Depth};
+    return array_create(thread_device(), format, extent, wanted->Flags, array);
 }
 
 hipError_t api_hipArrayCreate(hipArray_t *array, const HIP_ARRAY_DESCRIPTOR *wanted)
@@ -98,32 +89,22 @@ hipError_t api_hipArrayGetDescriptor(HIP_ARRAY_DESCRIPTOR *description, hipArray
     return hipSuccess;
 }
 
-static hipError_t create_mipmap(hipMipmappedArray_t *handle, const struct hb_format *format, hipError_t read,
-                                hipExtent extent, unsigned flags, unsigned levels)
-{
-    struct mipmap *mipmap = NULL;
-    hipError_t error =
-        read == hipSuccess ? mipmap_create(thread_device(), *format, extent, flags, levels, &mipmap) : read;
-    if (error == hipSuccess)
-        *handle = &mipmap->shown;
-    return error;
-}
-
 hipError_t api_hipMallocMipmappedArray(hipMipmappedArray_t *mipmap, const hipChannelFormatDesc *channels,
                                        hipExtent extent, unsigned levels, unsigned flags)
 {
     struct hb_format format;
-    return mipmap ? create_mipmap(mipmap, &format, format_from_channels(channels, &format), extent, flags, levels)
-                  : no_place();
+    hipError_t error = mipmap ? format_from_channels(channels, &format) : no_place();
+    return error == hipSuccess ? mipmap_create(thread_device(), format, extent, flags, levels, mipmap) : error;
 }
 
 hipError_t api_hipMipmappedArrayCreate(hipMipmappedArray_t *mipmap, HIP_ARRAY3D_DESCRIPTOR *wanted, unsigned levels)
 {
     struct hb_format format;
-    if (!mipmap || !wanted)
-        return no_place();
-    return create_mipmap(mipmap, &format, format_from_driver(wanted->Format, wanted->NumChannels, &format),
-                         make_hipExtent(wanted->Width, wanted->Height, wanted->Depth), wanted->Flags, levels);
+    hipError_t error = mipmap && wanted ? format_from_driver(wanted->Format, wanted->NumChannels, &format) : no_place();
+    if (error != hipSuccess)
+        return error;
+    hipExtent extent = {wanted->Width, wanted->Height, wanted->Depth};
+    return mipmap_create(thread_device(), format, extent, wanted->Flags, levels, mipmap);
 }
 
 hipError_t api_hipMipmappedArrayDestroy(hipMipmappedArray_t handle)

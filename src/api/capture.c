@@ -1,18 +1,12 @@
 #include "ctx/graph/capture.h"
 
+#include "api/check.h"
 #include "api/shims.h"
-
-static hipError_t check_mode(hipStreamCaptureMode mode)
-{
-    if ((unsigned)mode > hipStreamCaptureModeRelaxed)
-        return error_report(hipErrorInvalidValue, "%d is not a hipStreamCaptureMode", (int)mode);
-    return hipSuccess;
-}
 
 hipError_t api_hipStreamBeginCapture(hipStream_t handle, hipStreamCaptureMode mode)
 {
     struct stream *stream = stream_from_handle(handle);
-    hipError_t error = stream ? check_mode(mode) : STREAM_BAD_HANDLE;
+    hipError_t error = stream ? check_enum(mode, hipStreamCaptureMode, hipStreamCaptureModeRelaxed) : STREAM_BAD_HANDLE;
     return error == hipSuccess ? capture_begin(stream, mode, NULL, NULL, 0) : error;
 }
 
@@ -27,7 +21,7 @@ hipError_t api_hipStreamBeginCaptureToGraph(hipStream_t handle, hipGraph_t graph
     if (!graph)
         return hipErrorInvalidValue;
     struct stream *stream = stream_from_handle(handle);
-    hipError_t error = stream ? check_mode(mode) : STREAM_BAD_HANDLE;
+    hipError_t error = stream ? check_enum(mode, hipStreamCaptureMode, hipStreamCaptureModeRelaxed) : STREAM_BAD_HANDLE;
     return error == hipSuccess ? capture_begin(stream, mode, graph, dependencies, dependency_count) : error;
 }
 
@@ -78,7 +72,7 @@ hipError_t api_hipStreamUpdateCaptureDependencies(hipStream_t handle, hipGraphNo
 
 hipError_t api_hipThreadExchangeStreamCaptureMode(hipStreamCaptureMode *mode)
 {
-    hipError_t error = mode ? check_mode(*mode) : error_null(mode);
+    hipError_t error = mode ? check_enum(*mode, hipStreamCaptureMode, hipStreamCaptureModeRelaxed) : error_null(mode);
     if (error != hipSuccess)
         return error;
     hipStreamCaptureMode old = thread_self.capture_mode;

@@ -3,6 +3,13 @@
 
 #include "ctx/core/error.h"
 
+/* Stores a call's answer and gives hipSuccess, or refuses a `place` that is NULL. */
+#define answer(place, value) ((place) ? (*(place) = (value), hipSuccess) : error_null(place))
+
+/* For an enum, `type`, whose values run from 0 to `last`. */
+#define check_enum(value, type, last)                                                                                  \
+    ((unsigned)(value) > (last) ? error_report(hipErrorInvalidValue, "%d is not a " #type, (int)(value)) : hipSuccess)
+
 static inline hipError_t check_flags(const char *function, unsigned flags, unsigned known)
 {
     if (likely(!(flags & ~known)))
@@ -17,20 +24,6 @@ static inline hipError_t check_device_flags(const char *function, unsigned flags
         return error_report(hipErrorInvalidValue, "%s: 0x%x has more than one hipDeviceSchedule flag",
                             error_caller(function), flags);
     return check_flags(function, flags, hipDeviceScheduleMask | hipDeviceMapHost | hipDeviceLmemResizeToMax);
-}
-
-static inline hipError_t check_cache_config(hipFuncCache_t config)
-{
-    if ((unsigned)config > hipFuncCachePreferEqual)
-        return error_report(hipErrorInvalidValue, "%d is not a hipFuncCache_t", (int)config);
-    return hipSuccess;
-}
-
-static inline hipError_t check_shared_config(hipSharedMemConfig config)
-{
-    if ((unsigned)config > hipSharedMemBankSizeEightByte)
-        return error_report(hipErrorInvalidValue, "%d is not a hipSharedMemConfig", (int)config);
-    return hipSuccess;
 }
 
 /* Setting i of a batch applies from item starts[i] on. The starts must rise from 0, and stay below `item_count`. */

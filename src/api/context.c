@@ -56,10 +56,7 @@ hipError_t api_hipCtxSetCurrent(hipCtx_t handle)
 
 hipError_t api_hipCtxGetCurrent(hipCtx_t *handle)
 {
-    if (!handle)
-        return error_null(handle);
-    *handle = context_top();
-    return hipSuccess;
+    return answer(handle, context_top());
 }
 
 static bool has_context(void)

@@ -34,10 +34,7 @@ hipError_t api_hipInitDevice(int ordinal, unsigned device_flags, unsigned flags)
 
 hipError_t api_hipRuntimeGetVersion(int *version)
 {
-    if (!version)
-        return error_null(version);
-    *version = HIP_VERSION;
-    return hipSuccess;
+    return answer(version, HIP_VERSION);
 }
 
 hipError_t api_hipGetDeviceCount(int *count)
@@ -57,10 +54,7 @@ hipError_t api_hipSetDevice(int ordinal)
 
 hipError_t api_hipGetDevice(int *device)
 {
-    if (!device)
-        return error_null(device);
-    *device = thread_self.device;
-    return hipSuccess;
+    return answer(device, thread_self.device);
 }
 
 hipError_t api_hipSetValidDevices(int *ordinals, int count)
@@ -109,10 +103,7 @@ hipError_t api_hipSetDeviceFlags(unsigned flags)
 
 hipError_t api_hipGetDeviceFlags(unsigned *flags)
 {
-    if (!flags)
-        return error_null(flags);
-    *flags = context_of(thread_device())->flags;
-    return hipSuccess;
+    return answer(flags, context_of(thread_device())->flags);
 }
 
 static hipError_t check_limit(enum hipLimit_t limit)
@@ -168,7 +159,7 @@ hipError_t api_hipDeviceGetLimit(size_t *value, enum hipLimit_t limit)
 
 hipError_t api_hipDeviceSetCacheConfig(hipFuncCache_t config)
 {
-    hipError_t error = check_cache_config(config);
+    hipError_t error = check_enum(config, hipFuncCache_t, hipFuncCachePreferEqual);
     if (error == hipSuccess)
         context_of(thread_device())->cache_config = config;
     return error;
@@ -176,15 +167,12 @@ hipError_t api_hipDeviceSetCacheConfig(hipFuncCache_t config)
 
 hipError_t api_hipDeviceGetCacheConfig(hipFuncCache_t *config)
 {
-    if (!config)
-        return error_null(config);
-    *config = (hipFuncCache_t)context_of(thread_device())->cache_config;
-    return hipSuccess;
+    return answer(config, (hipFuncCache_t)context_of(thread_device())->cache_config);
 }
 
 hipError_t api_hipDeviceSetSharedMemConfig(hipSharedMemConfig config)
 {
-    hipError_t error = check_shared_config(config);
+    hipError_t error = check_enum(config, hipSharedMemConfig, hipSharedMemBankSizeEightByte);
     if (error == hipSuccess)
         context_of(thread_device())->shared_config =
             config == hipSharedMemBankSizeDefault ? hipSharedMemBankSizeFourByte : config;
@@ -193,10 +181,7 @@ hipError_t api_hipDeviceSetSharedMemConfig(hipSharedMemConfig config)
 
 hipError_t api_hipDeviceGetSharedMemConfig(hipSharedMemConfig *config)
 {
-    if (!config)
-        return error_null(config);
-    *config = (hipSharedMemConfig)context_of(thread_device())->shared_config;
-    return hipSuccess;
+    return answer(config, (hipSharedMemConfig)context_of(thread_device())->shared_config);
 }
 
 hipError_t api_hipHccGetAccelerator(int ordinal, struct hsa_agent_s *agent)

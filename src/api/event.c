@@ -19,7 +19,7 @@ hipError_t api_hipEventCreateWithFlags(hipEvent_t *handle, unsigned flags)
         return error_report(hipErrorInvalidValue, "the event flags 0x%x ask for several kinds of release", flags);
     if ((flags & hipEventInterprocess) && !(flags & hipEventDisableTiming))
         return error_report(hipErrorInvalidValue, "hipEventInterprocess needs hipEventDisableTiming");
-    return event_create(thread_device(), flags, handle);
+    return event_create(thread_device(), flags, NULL, handle);
 }
 
 hipError_t api_hipEventDestroy(hipEvent_t handle)

@@ -119,14 +119,14 @@ hipError_t api_hipFuncSetCacheConfig(const void *kernel, hipFuncCache_t config)
 {
     struct function *function = NULL;
     hipError_t error = fatbin_function(kernel, thread_device(), &function);
-    return error == hipSuccess ? check_cache_config(config) : error;
+    return error == hipSuccess ? check_enum(config, hipFuncCache_t, hipFuncCachePreferEqual) : error;
 }
 
 hipError_t api_hipFuncSetSharedMemConfig(const void *kernel, hipSharedMemConfig config)
 {
     struct function *function = NULL;
     hipError_t error = fatbin_function(kernel, thread_device(), &function);
-    return error == hipSuccess ? check_shared_config(config) : error;
+    return error == hipSuccess ? check_enum(config, hipSharedMemConfig, hipSharedMemBankSizeEightByte) : error;
 }
 
 const char *api_hipKernelNameRef(hipFunction_t handle)

@@ -180,10 +180,7 @@ hipError_t api_hipGraphNodeGetDependentNodes(hipGraphNode_t node, hipGraphNode_t
 hipError_t api_hipGraphNodeGetType(hipGraphNode_t handle, hipGraphNodeType *type)
 {
     const struct node *node = node_from_handle(handle);
-    if (!node || !type)
-        return node ? error_null(type) : hipErrorInvalidValue;
-    *type = node->work.type;
-    return hipSuccess;
+    return node ? answer(type, node->work.type) : hipErrorInvalidValue;
 }
 
 hipError_t api_hipGraphDebugDotPrint(hipGraph_t handle, const char *path, unsigned flags)

@@ -1,8 +1,8 @@
 /* Executable graphs. */
+#include "api/check.h"
 #include "api/shims.h"
 #include "ctx/graph/capture.h"
 #include "ctx/graph/exec.h"
-#include "ctx/graph/launch.h"
 
 static hipError_t instantiate(hipGraphExec_t *handle, hipGraph_t graph_handle, unsigned long long flags,
                               unsigned long long known)
@@ -54,10 +54,7 @@ hipError_t api_hipGraphInstantiateWithParams(hipGraphExec_t *executable, hipGrap
 hipError_t api_hipGraphExecGetFlags(hipGraphExec_t handle, unsigned long long *flags)
 {
     const struct graph_exec *exec = graph_exec_from_handle(handle);
-    if (!exec || !flags)
-        return exec ? error_null(flags) : hipErrorInvalidValue;
-    *flags = exec->flags;
-    return hipSuccess;
+    return exec ? answer(flags, exec->flags) : hipErrorInvalidValue;
 }
 
 hipError_t api_hipGraphExecDestroy(hipGraphExec_t handle)
@@ -117,9 +114,5 @@ hipError_t api_hipGraphNodeGetEnabled(hipGraphExec_t handle, hipGraphNode_t node
     struct graph_exec *exec = graph_exec_from_handle(handle);
     if (!exec || !enabled)
         return exec ? error_null(enabled) : hipErrorInvalidValue;
-    bool runs = false;
-    hipError_t error = graph_exec_get_enabled(exec, node, &runs);
-    if (error == hipSuccess)
-        *enabled = runs;
-    return error;
+    return graph_exec_get_enabled(exec, node, enabled);
 }

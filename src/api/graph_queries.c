@@ -1,5 +1,6 @@
 /* Reading a node's parameters back, and the attributes of kernel nodes. */
 #include "api/box.h"
+#include "api/check.h"
 #include "api/shims.h"
 #include "ctx/graph/graph.h"
 #include "ctx/graph/memory.h"
@@ -16,65 +17,49 @@ static struct work *work_of(hipGraphNode_t handle, hipGraphNodeType type, const 
 hipError_t api_hipGraphMemcpyNodeGetParams(hipGraphNode_t node, hipMemcpy3DParms *copy)
 {
     const struct work *work = work_of(node, hipGraphNodeTypeMemcpy, copy);
-    if (work)
-        *copy = work->copy.described;
-    return work ? hipSuccess : hipErrorInvalidValue;
+    return work ? answer(copy, work->copy.described) : hipErrorInvalidValue;
 }
 
 hipError_t api_hipDrvGraphMemcpyNodeGetParams(hipGraphNode_t node, HIP_MEMCPY3D *copy)
 {
     const struct work *work = work_of(node, hipGraphNodeTypeMemcpy, copy);
-    if (work)
-        *copy = box_driver_from_parameters(&work->copy.described);
-    return work ? hipSuccess : hipErrorInvalidValue;
+    return work ? answer(copy, box_driver_from_parameters(&work->copy.described)) : hipErrorInvalidValue;
 }
 
 hipError_t api_hipGraphMemsetNodeGetParams(hipGraphNode_t node, hipMemsetParams *fill)
 {
     const struct work *work = work_of(node, hipGraphNodeTypeMemset, fill);
-    if (work)
-        *fill = work->fill.described;
-    return work ? hipSuccess : hipErrorInvalidValue;
+    return work ? answer(fill, work->fill.described) : hipErrorInvalidValue;
 }
 
 hipError_t api_hipGraphHostNodeGetParams(hipGraphNode_t node, hipHostNodeParams *parameters)
 {
     const struct work *work = work_of(node, hipGraphNodeTypeHost, parameters);
-    if (work)
-        *parameters = work->host;
-    return work ? hipSuccess : hipErrorInvalidValue;
+    return work ? answer(parameters, work->host) : hipErrorInvalidValue;
 }
 
 hipError_t api_hipGraphChildGraphNodeGetGraph(hipGraphNode_t node, hipGraph_t *child)
 {
     const struct work *work = work_of(node, hipGraphNodeTypeGraph, child);
-    if (work)
-        *child = handle_of(&work->child->slot);
-    return work ? hipSuccess : hipErrorInvalidValue;
+    return work ? answer(child, handle_of(&work->child->slot)) : hipErrorInvalidValue;
 }
 
 hipError_t api_hipGraphEventRecordNodeGetEvent(hipGraphNode_t node, hipEvent_t *event)
 {
     const struct work *work = work_of(node, hipGraphNodeTypeEventRecord, event);
-    if (work)
-        *event = work->event;
-    return work ? hipSuccess : hipErrorInvalidValue;
+    return work ? answer(event, work->event) : hipErrorInvalidValue;
 }
 
 hipError_t api_hipGraphEventWaitNodeGetEvent(hipGraphNode_t node, hipEvent_t *event)
 {
     const struct work *work = work_of(node, hipGraphNodeTypeWaitEvent, event);
-    if (work)
-        *event = work->event;
-    return work ? hipSuccess : hipErrorInvalidValue;
+    return work ? answer(event, work->event) : hipErrorInvalidValue;
 }
 
 hipError_t api_hipGraphMemAllocNodeGetParams(hipGraphNode_t node, hipMemAllocNodeParams *parameters)
 {
     const struct work *work = work_of(node, hipGraphNodeTypeMemAlloc, parameters);
-    if (work)
-        *parameters = work->memory.described;
-    return work ? hipSuccess : hipErrorInvalidValue;
+    return work ? answer(parameters, work->memory.described) : hipErrorInvalidValue;
 }
 
 hipError_t api_hipGraphMemFreeNodeGetParams(hipGraphNode_t node, void *pointer)
@@ -88,9 +73,7 @@ hipError_t api_hipGraphMemFreeNodeGetParams(hipGraphNode_t node, void *pointer)
 hipError_t api_hipGraphBatchMemOpNodeGetParams(hipGraphNode_t node, hipBatchMemOpNodeParams *parameters)
 {
     const struct work *work = work_of(node, hipGraphNodeTypeBatchMemOp, parameters);
-    if (work)
-        *parameters = work->batch;
-    return work ? hipSuccess : hipErrorInvalidValue;
+    return work ? answer(parameters, work->batch) : hipErrorInvalidValue;
 }
 
 hipError_t api_hipGraphKernelNodeGetParams(hipGraphNode_t node, hipKernelNodeParams *parameters)

@@ -36,5 +36,7 @@ hipError_t api_hipIpcGetEventHandle(hipIpcEventHandle_t *handle, hipEvent_t even
 
 hipError_t api_hipIpcOpenEventHandle(hipEvent_t *event_handle, hipIpcEventHandle_t handle)
 {
-    return event_handle ? event_open(thread_device(), &handle, event_handle) : error_null(event_handle);
+    return event_handle
+               ? event_create(thread_device(), hipEventInterprocess | hipEventDisableTiming, &handle, event_handle)
+               : error_null(event_handle);
 }

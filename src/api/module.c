@@ -1,6 +1,7 @@
 /* Loading code objects, and finding kernels and variables in them and in the program. */
 #include "ctx/launch/module.h"
 
+#include "api/check.h"
 #include "api/shims.h"
 #include "ctx/core/thread.h"
 #include "ctx/launch/fatbin.h"
@@ -33,10 +34,7 @@ hipError_t api_hipModuleLoadDataEx(hipModule_t *handle, const void *image, unsig
 hipError_t api_hipModuleGetFunctionCount(unsigned *count, hipModule_t handle)
 {
     const struct module *module = module_from_handle(handle);
-    if (!module || !count)
-        return module ? error_null(count) : hipErrorInvalidHandle;
-    *count = (unsigned)co_object_kernel_count(module->executable->object);
-    return hipSuccess;
+    return module ? answer(count, (unsigned)co_object_kernel_count(module->executable->object)) : hipErrorInvalidHandle;
 }
 
 hipError_t api_hipModuleUnload(hipModule_t handle)

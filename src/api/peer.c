@@ -2,7 +2,7 @@
 #include "api/check.h"
 #include "api/shims.h"
 #include "ctx/core/thread.h"
-#include "ctx/memory/dmabuf.h"
+#include "ctx/memory/external.h"
 #include "ctx/memory/memory.h"
 
 static bool can_access(const struct device *device, const struct device *peer)

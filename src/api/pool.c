@@ -4,7 +4,6 @@
 #include "api/shims.h"
 #include "ctx/graph/capture.h"
 #include "ctx/memory/managed.h"
-#include "ctx/memory/pool_file.h"
 #include "ctx/memory/shared.h"
 #include "ctx/stream/wait.h"
 
@@ -241,7 +240,7 @@ hipError_t api_hipMemPoolGetAccess(hipMemAccessFlags *flags, hipMemPool_t handle
     const struct device *device = device_from_location(location);
     if (!pool || !device)
         return hipErrorInvalidValue;
-    *flags = pool_is_mapped_to(pool, device) ? hipMemAccessFlagsProtReadWrite : hipMemAccessFlagsProtNone;
+    *flags = pool->users & hb_agent_bit(device->agent) ? hipMemAccessFlagsProtReadWrite : hipMemAccessFlagsProtNone;
     return hipSuccess;
 }
 

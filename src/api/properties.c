@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "api/check.h"
 #include "api/description.h"
 #include "api/shims.h"
 #include "ctx/texture/array.h"
@@ -217,12 +218,7 @@ hipError_t api_hipDeviceGetName(char *name, int size, hipDevice_t device)
 hipError_t api_hipDeviceGetUuid(hipUUID *uuid, hipDevice_t device)
 {
     const struct description *description = description_of(device);
-    if (!description)
-        return hipErrorInvalidDevice;
-    if (!uuid)
-        return error_null(uuid);
-    *uuid = description->properties.uuid;
-    return hipSuccess;
+    return description ? answer(uuid, description->properties.uuid) : hipErrorInvalidDevice;
 }
 
 hipError_t api_hipDeviceComputeCapability(int *major, int *minor, hipDevice_t device)
@@ -238,12 +234,7 @@ hipError_t api_hipDeviceComputeCapability(int *major, int *minor, hipDevice_t de
 
 hipError_t api_hipDeviceTotalMem(size_t *bytes, hipDevice_t device)
 {
-    if (!device_from_ordinal(device))
-        return hipErrorInvalidDevice;
-    if (!bytes)
-        return error_null(bytes);
-    *bytes = devices[device].agent->info.memory_size;
-    return hipSuccess;
+    return device_from_ordinal(device) ? answer(bytes, devices[device].agent->info.memory_size) : hipErrorInvalidDevice;
 }
 
 struct pci_address {

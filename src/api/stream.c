@@ -94,28 +94,19 @@ hipError_t api_hipDeviceGetStreamPriorityRange(int *least, int *greatest)
 hipError_t api_hipStreamGetFlags(hipStream_t handle, unsigned *flags)
 {
     const struct stream *stream = stream_from_handle(handle);
-    if (!stream || !flags)
-        return stream ? error_null(flags) : STREAM_BAD_HANDLE;
-    *flags = stream->flags;
-    return hipSuccess;
+    return stream ? answer(flags, stream->flags) : STREAM_BAD_HANDLE;
 }
 
 hipError_t api_hipStreamGetPriority(hipStream_t handle, int *priority)
 {
     const struct stream *stream = stream_from_handle(handle);
-    if (!stream || !priority)
-        return stream ? error_null(priority) : STREAM_BAD_HANDLE;
-    *priority = stream->priority;
-    return hipSuccess;
+    return stream ? answer(priority, stream->priority) : STREAM_BAD_HANDLE;
 }
 
 hipError_t api_hipStreamGetId(hipStream_t handle, unsigned long long *id)
 {
     const struct stream *stream = stream_from_handle(handle);
-    if (!stream || !id)
-        return stream ? error_null(id) : STREAM_BAD_HANDLE;
-    *id = stream->id;
-    return hipSuccess;
+    return stream ? answer(id, stream->id) : STREAM_BAD_HANDLE;
 }
 
 hipError_t api_hipStreamGetAttribute(hipStream_t handle, hipLaunchAttributeID attribute, hipLaunchAttributeValue *value)
@@ -161,10 +152,7 @@ hipError_t api_hipStreamCopyAttributes(hipStream_t to_handle, hipStream_t from_h
 hipError_t api_hipStreamGetDevice(hipStream_t handle, hipDevice_t *device)
 {
     const struct stream *stream = stream_from_handle(handle);
-    if (!stream || !device)
-        return stream ? error_null(device) : STREAM_BAD_HANDLE;
-    *device = stream->device->ordinal;
-    return hipSuccess;
+    return stream ? answer(device, stream->device->ordinal) : STREAM_BAD_HANDLE;
 }
 
 int api_hipGetStreamDeviceId(hipStream_t handle)

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "api/check.h"
 #include "api/shims.h"
 #include "ctx/core/thread.h"
 
@@ -97,25 +98,19 @@ static const struct texture *texture_for(const void *output, hipTextureObject_t 
 hipError_t api_hipGetTextureObjectResourceDesc(hipResourceDesc *resource, hipTextureObject_t object)
 {
     const struct texture *texture = texture_for(resource, object);
-    if (texture)
-        *resource = texture->resource;
-    return texture ? hipSuccess : hipErrorInvalidValue;
+    return texture ? answer(resource, texture->resource) : hipErrorInvalidValue;
 }
 
 hipError_t api_hipGetTextureObjectTextureDesc(hipTextureDesc *sampling, hipTextureObject_t object)
 {
     const struct texture *texture = texture_for(sampling, object);
-    if (texture)
-        *sampling = texture->sampling;
-    return texture ? hipSuccess : hipErrorInvalidValue;
+    return texture ? answer(sampling, texture->sampling) : hipErrorInvalidValue;
 }
 
 hipError_t api_hipGetTextureObjectResourceViewDesc(hipResourceViewDesc *view, hipTextureObject_t object)
 {
     const struct texture *texture = texture_for(view, object);
-    if (texture)
-        *view = texture->view;
-    return texture ? hipSuccess : hipErrorInvalidValue;
+    return texture ? answer(view, texture->view) : hipErrorInvalidValue;
 }
 
 hipError_t api_hipTexObjectGetResourceDesc(HIP_RESOURCE_DESC *out, hipTextureObject_t object)

@@ -1,5 +1,6 @@
 /* Texture references. Their settings are fields of the program's own struct, which a binding reads. */
 #include "ctx/launch/texture_reference.h"
+#include "api/check.h"
 #include "api/shims.h"
 #include "ctx/launch/fatbin.h"
 #include "ctx/memory/memory.h"
@@ -153,9 +154,7 @@ static const struct texture *bound_to(const void *output, const textureReference
 hipError_t api_hipGetTextureAlignmentOffset(size_t *offset, const textureReference *reference)
 {
     const struct texture *texture = bound_to(offset, reference, ~0U);
-    if (texture)
-        *offset = texture->offset;
-    return texture ? hipSuccess : hipErrorInvalidValue;
+    return texture ? answer(offset, texture->offset) : hipErrorInvalidValue;
 }
 
 hipError_t api_hipTexRefGetAddress(hipDeviceptr_t *pointer, const textureReference *reference)
@@ -163,25 +162,20 @@ hipError_t api_hipTexRefGetAddress(hipDeviceptr_t *pointer, const textureReferen
     /* The members `linear` and `pitch2D` both begin with the address, so either can be read as `linear`. */
     const struct texture *texture =
         bound_to(pointer, reference, 1U << hipResourceTypeLinear | 1U << hipResourceTypePitch2D);
-    if (texture)
-        *pointer = (char *)texture->resource.res.linear.devPtr + texture->offset;
-    return texture ? hipSuccess : hipErrorInvalidValue;
+    return texture ? answer(pointer, (char *)texture->resource.res.linear.devPtr + texture->offset)
+                   : hipErrorInvalidValue;
 }
 
 hipError_t api_hipTexRefGetArray(hipArray_t *array, const textureReference *reference)
 {
     const struct texture *texture = bound_to(array, reference, 1U << hipResourceTypeArray);
-    if (texture)
-        *array = texture->resource.res.array.array;
-    return texture ? hipSuccess : hipErrorInvalidValue;
+    return texture ? answer(array, texture->resource.res.array.array) : hipErrorInvalidValue;
 }
 
 hipError_t api_hipTexRefGetMipMappedArray(hipMipmappedArray_t *mipmap, const textureReference *reference)
 {
     const struct texture *texture = bound_to(mipmap, reference, 1U << hipResourceTypeMipmappedArray);
-    if (texture)
-        *mipmap = texture->resource.res.mipmap.mipmap;
-    return texture ? hipSuccess : hipErrorInvalidValue;
+    return texture ? answer(mipmap, texture->resource.res.mipmap.mipmap) : hipErrorInvalidValue;
 }
 
 static hipError_t check_setting(const textureReference *reference, const char *name, unsigned value, unsigned most)
@@ -292,40 +286,27 @@ hipError_t api_hipTexRefSetMipmapLevelBias(textureReference *reference, float bi
 
 hipError_t api_hipTexRefGetFilterMode(hipTextureFilterMode *mode, const textureReference *reference)
 {
-    if (!reference || !mode)
-        return no_argument();
-    *mode = reference->filterMode;
-    return hipSuccess;
+    return reference && mode ? answer(mode, reference->filterMode) : no_argument();
 }
 
 hipError_t api_hipTexRefGetMipmapFilterMode(hipTextureFilterMode *mode, const textureReference *reference)
 {
-    if (!reference || !mode)
-        return no_argument();
-    *mode = reference->mipmapFilterMode;
-    return hipSuccess;
+    return reference && mode ? answer(mode, reference->mipmapFilterMode) : no_argument();
 }
 
 hipError_t api_hipTexRefGetFlags(unsigned *flags, const textureReference *reference)
 {
-    if (!reference || !flags)
-        return no_argument();
-    *flags = texture_flags(reference->readMode, reference->normalized, reference->sRGB);
-    return hipSuccess;
+    return reference && flags
+               ? answer(flags, texture_flags(reference->readMode, reference->normalized, reference->sRGB))
+               : no_argument();
 }
 
 hipError_t api_hipTexRefGetMaxAnisotropy(int *anisotropy, const textureReference *reference)
 {
-    if (!reference || !anisotropy)
-        return no_argument();
-    *anisotropy = (int)reference->maxAnisotropy;
-    return hipSuccess;
+    return reference && anisotropy ? answer(anisotropy, (int)reference->maxAnisotropy) : no_argument();
 }
 
 hipError_t api_hipTexRefGetMipmapLevelBias(float *bias, const textureReference *reference)
 {
-    if (!reference || !bias)
-        return no_argument();
-    *bias = reference->mipmapLevelBias;
-    return hipSuccess;
+    return reference && bias ? answer(bias, reference->mipmapLevelBias) : no_argument();
 }

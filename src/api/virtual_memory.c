@@ -1,6 +1,7 @@
 /* Virtual memory, and the memory of other APIs. */
 #include "ctx/memory/virtual.h"
 
+#include "api/check.h"
 #include "api/shims.h"
 #include "ctx/core/thread.h"
 #include "ctx/memory/external.h"
@@ -93,10 +94,7 @@ hipError_t api_hipMemGetAllocationPropertiesFromHandle(hipMemAllocationProp *pro
                                                        hipMemGenericAllocationHandle_t handle)
 {
     const struct physical_memory *physical = physical_from_handle(handle);
-    if (!physical || !properties)
-        return physical ? error_null(properties) : hipErrorInvalidValue;
-    *properties = physical->properties;
-    return hipSuccess;
+    return physical ? answer(properties, physical->properties) : hipErrorInvalidValue;
 }
 
 hipError_t api_hipMemMap(void *pointer, size_t size, size_t offset, hipMemGenericAllocationHandle_t handle,

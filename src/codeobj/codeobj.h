@@ -111,7 +111,6 @@ struct co_kernel {
     uint32_t sgpr_spill_count;
     uint32_t vgpr_spill_count;
     bool dynamic_stack;
-    bool uniform_blocks; /* the grid must be a whole number of blocks */
     bool wgp_mode;
 };
 

@@ -146,8 +146,6 @@ static void read_kernel_field(struct reader *reader, struct co_kernel *kernel)
         kernel->kind = read_kind(cursor);
     else if (co_text_is(key, ".uses_dynamic_stack"))
         kernel->dynamic_stack = co_cursor_number(cursor) != 0;
-    else if (co_text_is(key, ".uniform_work_group_size"))
-        kernel->uniform_blocks = co_cursor_number(cursor) != 0;
     else if (co_text_is(key, ".workgroup_processor_mode"))
         kernel->wgp_mode = co_cursor_number(cursor) != 0;
     else if (co_text_is(key, ".args"))

@@ -46,7 +46,6 @@ ctx_sources = files(
   'memory/arena.c',
   'memory/arena_supply.c',
   'memory/capacity.c',
-  'memory/dmabuf.c',
   'memory/external.c',
   'memory/foreign.c',
   'memory/managed.c',

@@ -358,7 +358,7 @@ hipError_t graph_exec_set_enabled(struct graph_exec *exec, hipGraphNode_t node, 
     return error;
 }
 
-hipError_t graph_exec_get_enabled(struct graph_exec *exec, hipGraphNode_t node, bool *enabled)
+hipError_t graph_exec_get_enabled(struct graph_exec *exec, hipGraphNode_t node, unsigned *enabled)
 {
     struct step *step = NULL;
     hipError_t error = lock_switchable(exec, node, &step);

@@ -45,7 +45,12 @@ hipError_t graph_exec_update(struct graph_exec *exec, struct graph *graph, hipGr
 /* Takes over `work`, even if it fails. */
 hipError_t graph_exec_set_work(struct graph_exec *exec, hipGraphNode_t node, struct work *work);
 hipError_t graph_exec_set_enabled(struct graph_exec *exec, hipGraphNode_t node, bool enabled);
-hipError_t graph_exec_get_enabled(struct graph_exec *exec, hipGraphNode_t node, bool *enabled);
+hipError_t graph_exec_get_enabled(struct graph_exec *exec, hipGraphNode_t node, unsigned *enabled);
 
 /* A graph that does what a launch would now, for a capture. */
 hipError_t graph_exec_to_graph(struct graph_exec *exec, struct graph **out);
+
+/* These two are in launch.c. */
+hipError_t graph_exec_launch(struct graph_exec *exec, struct stream *stream);
+/* Gets the streams, kernels and memory that a launch on `stream` would. */
+hipError_t graph_exec_prepare(struct graph_exec *exec, struct stream *stream);

@@ -1,7 +1,7 @@
-#include "ctx/graph/launch.h"
-
+/* Launching an executable graph. */
 #include "ctx/graph/baked.h"
 #include "ctx/graph/claim.h"
+#include "ctx/graph/exec.h"
 #include "ctx/graph/memory.h"
 #include "ctx/stream/wait.h"
 

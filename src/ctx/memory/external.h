@@ -10,3 +10,7 @@ hipError_t external_buffer(hipExternalMemory_t handle, uint64_t offset, uint64_t
 /* hipErrorNotFound, which is not logged, unless `pointer` is in such memory. */
 hipError_t external_free_buffer(void *pointer);
 void external_destroy_device(struct device *device);
+
+/* The other way: these hand memory to a network card or a driver as a dma-buf, and make its writes visible. */
+hipError_t dmabuf_export(const void *pointer, size_t size, int *descriptor);
+hipError_t dmabuf_flush_writes(const struct device *device);

@@ -560,14 +560,6 @@ void pool_set_attribute(struct pool *pool, hipMemPoolAttr attribute, uint64_t va
     lock_release(&pool->lock);
 }
 
-bool pool_is_mapped_to(struct pool *pool, const struct device *device)
-{
-    lock_acquire(&pool->lock);
-    bool mapped = pool->users & hb_agent_bit(device->agent);
-    lock_release(&pool->lock);
-    return mapped;
-}
-
 static enum hb_status map_chunks(struct pool *pool, hb_agent_set users)
 {
     list_for_each_item(struct chunk, chunk, &pool->chunks, link) {
@@ -583,12 +575,12 @@ static enum hb_status map_chunks(struct pool *pool, hb_agent_set users)
 
 hipError_t pool_map_to(struct pool *pool, struct device *device, bool mapped)
 {
-    if (mapped == pool_is_mapped_to(pool, device))
+    hb_agent_set bit = hb_agent_bit(device->agent);
+    if (mapped == ((pool->users & bit) != 0))
         return hipSuccess;
     hipError_t error = mapped ? hipSuccess : device_wait(device, HB_FOREVER);
     if (error != hipSuccess)
         return error;
-    hb_agent_set bit = hb_agent_bit(device->agent);
     lock_acquire(&pool->lock);
     enum hb_status status = map_chunks(pool, mapped ? pool->users | bit : pool->users & ~bit);
     if (status != HB_OK)

@@ -25,7 +25,7 @@ struct pool {
     bool destroyed;   /* it goes with its last block */
     bool in_excess;   /* it is among the pools that the next wait trims, which `next_in_excess` links */
     struct pool *next_in_excess;
-    hb_agent_set users;
+    _Atomic hb_agent_set users; /* also read without the lock */
     uint64_t attributes[hipMemPoolAttrUsedMemHigh + 1];
     struct list chunks;
     struct list pending;         /* free blocks that a stream may still be using, the latest first */
@@ -76,8 +76,12 @@ static inline hipError_t pool_after_wait(struct device *device, hipError_t error
 uint64_t pool_attribute(struct pool *pool, hipMemPoolAttr attribute);
 void pool_set_attribute(struct pool *pool, hipMemPoolAttr attribute, uint64_t value);
 
-bool pool_is_mapped_to(struct pool *pool, const struct device *device);
 hipError_t pool_map_to(struct pool *pool, struct device *device, bool mapped);
 
 /* The pool of a block, and the chunk that holds it, described as an allocation. */
 struct pool *pool_of_block(const struct allocation *block, struct allocation *chunk);
+
+/* The descriptor through which a pool is shared names only the device: each block is shared by itself. */
+hipError_t pool_file_export(const struct pool *pool, int *descriptor);
+/* Makes a pool that stands for the other process's, and allocates nothing. */
+hipError_t pool_file_import(int descriptor, hipMemPool_t *handle);

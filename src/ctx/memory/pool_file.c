@@ -1,4 +1,4 @@
-#include "ctx/memory/pool_file.h"
+#include "ctx/memory/pool.h"
 
 #include <errno.h>
 #include <string.h>

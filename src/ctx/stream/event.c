@@ -6,9 +6,14 @@
 
 HANDLE_TABLE(event_table, HANDLE_EVENT, struct event);
 
-/* Makes an event. It takes over `shared`, which is NULL unless the event is interprocess. */
-static hipError_t create(struct device *device, unsigned flags, struct shared_event *shared, hipEvent_t *out)
+hipError_t event_create(struct device *device, unsigned flags, const hipIpcEventHandle_t *foreign, hipEvent_t *out)
 {
+    struct shared_event *shared = NULL;
+    if (flags & hipEventInterprocess) {
+        hipError_t error = foreign ? shared_event_open(foreign, &shared) : shared_event_create(&shared);
+        if (error != hipSuccess)
+            return error;
+    }
     struct event *event = handle_allocate(&event_table);
     if (!event) {
         shared_event_release(shared);
@@ -19,20 +24,6 @@ static hipError_t create(struct device *device, unsigned flags, struct shared_ev
     event->shared = shared;
     *out = handle_publish(&event_table, &event->slot);
     return hipSuccess;
-}
-
-hipError_t event_create(struct device *device, unsigned flags, hipEvent_t *out)
-{
-    struct shared_event *shared = NULL;
-    hipError_t error = flags & hipEventInterprocess ? shared_event_create(&shared) : hipSuccess;
-    return error == hipSuccess ? create(device, flags, shared, out) : error;
-}
-
-hipError_t event_open(struct device *device, const hipIpcEventHandle_t *handle, hipEvent_t *out)
-{
-    struct shared_event *shared = NULL;
-    hipError_t error = shared_event_open(handle, &shared);
-    return error == hipSuccess ? create(device, hipEventInterprocess | hipEventDisableTiming, shared, out) : error;
 }
 
 /*
@@ -54,15 +45,6 @@ static void set_signal(struct event *event, hipEvent_t handle, struct hb_signal 
     hb_signal_release(old);
 }
 
-/* A reference to an interprocess event's state, or NULL if another thread has destroyed the event. */
-static struct shared_event *get_shared(struct event *event)
-{
-    lock_acquire(&event->lock);
-    struct shared_event *shared = handle_of(&event->slot) ? shared_event_retain(event->shared) : NULL;
-    lock_release(&event->lock);
-    return shared;
-}
-
 /*
  * Calls `use` with an interprocess event's state and the stream. If `use` is NULL, the host waits for the event until
  * `deadline`.
@@ -71,7 +53,9 @@ NEVER_INLINE static hipError_t use_shared(struct event *event,
                                           hipError_t (*use)(struct shared_event *, struct stream *),
                                           struct stream *stream, uint64_t deadline)
 {
-    struct shared_event *shared = get_shared(event);
+    lock_acquire(&event->lock);
+    struct shared_event *shared = handle_of(&event->slot) ? shared_event_retain(event->shared) : NULL;
+    lock_release(&event->lock);
     if (!shared)
         return error_report(hipErrorInvalidHandle, "another thread has destroyed the event");
     hipError_t error = use ? use(shared, stream) : shared_event_wait(shared, deadline);

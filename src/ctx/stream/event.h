@@ -32,9 +32,8 @@ static inline struct event *event_from_handle(hipEvent_t handle)
     return found_or_report(handle_find(&event_table, handle), handle, "an event, or it was destroyed");
 }
 
-hipError_t event_create(struct device *device, unsigned flags, hipEvent_t *out);
-/* Opens the interprocess event of another process. */
-hipError_t event_open(struct device *device, const hipIpcEventHandle_t *handle, hipEvent_t *out);
+/* With hipEventInterprocess and a `foreign` that is not NULL, it opens that event of another process. */
+hipError_t event_create(struct device *device, unsigned flags, const hipIpcEventHandle_t *foreign, hipEvent_t *out);
 hipError_t event_destroy(struct event *event);
 void event_destroy_device(struct device *device);
 

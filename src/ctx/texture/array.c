@@ -139,7 +139,7 @@ static hipError_t choose_geometry(hipExtent extent, unsigned flags, enum hb_geom
 }
 
 hipError_t array_create(struct device *device, struct hb_format format, hipExtent extent, unsigned flags,
-                        struct array **out)
+                        hipArray_t *out)
 {
     struct hb_image image = {
         .format = format,
@@ -171,7 +171,7 @@ hipError_t array_create(struct device *device, struct hb_format format, hipExten
         .flags = flags,
     };
     registry_add(&arrays, &array->registered, array, device);
-    *out = array;
+    *out = (hipArray_t)array;
     return hipSuccess;
 }
 
@@ -210,7 +210,7 @@ static size_t halve(size_t size)
 }
 
 hipError_t mipmap_create(struct device *device, struct hb_format format, hipExtent extent, unsigned flags,
-                         unsigned levels, struct mipmap **out)
+                         unsigned levels, hipMipmappedArray_t *out)
 {
     struct mipmap *mipmap = calloc(1, sizeof(*mipmap));
     if (!mipmap)
@@ -219,13 +219,14 @@ hipError_t mipmap_create(struct device *device, struct hb_format format, hipExte
     /* As in CUDA, the count is clamped: there is a first level, and none follows that of one element. */
     bool layered = flags & (hipArrayLayered | hipArrayCubemap);
     for (bool more = true; more; mipmap->level_count++) {
-        struct array **level = &mipmap->levels[mipmap->level_count];
-        hipError_t error = array_create(device, format, extent, flags, level);
+        hipArray_t level = NULL;
+        hipError_t error = array_create(device, format, extent, flags, &level);
         if (error != hipSuccess) {
             release_mipmap(mipmap);
             return error;
         }
-        (*level)->is_level = true;
+        mipmap->levels[mipmap->level_count] = (struct array *)level;
+        mipmap->levels[mipmap->level_count]->is_level = true;
         more = mipmap->level_count + 1 < levels &&
                (extent.width > 1 || extent.height > 1 || (!layered && extent.depth > 1));
         extent =
@@ -245,7 +246,7 @@ hipError_t mipmap_create(struct device *device, struct hb_format format, hipExte
                                         first->shown.format,
                                         format.channels};
     registry_add(&mipmaps, &mipmap->registered, mipmap, device);
-    *out = mipmap;
+    *out = &mipmap->shown;
     return hipSuccess;
 }
 

@@ -51,9 +51,9 @@ struct array *array_from_handle(hipArray_const_t handle);
 struct mipmap *mipmap_from_handle(hipMipmappedArray_const_t handle);
 
 hipError_t array_create(struct device *device, struct hb_format format, hipExtent extent, unsigned flags,
-                        struct array **out);
+                        hipArray_t *out);
 hipError_t mipmap_create(struct device *device, struct hb_format format, hipExtent extent, unsigned flags,
-                         unsigned levels, struct mipmap **out);
+                         unsigned levels, hipMipmappedArray_t *out);
 /* Destroying either kind waits for the device, whose kernels may be reading it. */
 hipError_t array_destroy(struct array *array);
 hipError_t mipmap_destroy(struct mipmap *mipmap);
