@@ -370,3 +370,28 @@ CASE(event_without_a_fence_still_orders_the_streams_of_a_device, "hipStreamWaitE
         CHECK_EQUAL(host[COUNT - 1], value);
     }
 }
+
+/* The reader's GPU has the old words in its cache, and the reader's own stream is never waited for in between. */
+CASE(kernel_sees_the_upload_before_an_event_without_a_fence, "hipEventSynchronize", LIBHIP_ONLY)
+{
+    const uint32_t count = 16384, read = 64;
+    uint32_t *words = device_buffer(count * sizeof(uint32_t));
+    uint32_t *seen = device_buffer(read * sizeof(uint32_t));
+    uint32_t *host = pinned_buffer(count * sizeof(uint32_t));
+    hipStream_t writer = new_stream(hipStreamNonBlocking);
+    hipStream_t reader = new_stream(hipStreamNonBlocking);
+    hipEvent_t event = new_event(hipEventDisableSystemFence);
+
+    for (uint32_t value = 1; value <= 4; value++) {
+        OK(launch_copy(reader, seen, words, read));
+        OK(hipEventRecord(event, reader));
+        OK(hipEventSynchronize(event));
+        host[0] = value;
+        OK(hipMemcpyAsync(words, host, count * sizeof(uint32_t), hipMemcpyHostToDevice, writer));
+        OK(hipEventRecord(event, writer));
+        OK(hipEventSynchronize(event));
+        OK(launch_copy(reader, seen, words, read));
+        OK(hipStreamSynchronize(reader));
+        CHECK_EQUAL(device_word(seen), value);
+    }
+}

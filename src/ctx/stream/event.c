@@ -125,14 +125,16 @@ NEVER_INLINE static hipError_t record_without_fence(struct event *event, struct 
     return stamp ? hipSuccess : hipErrorOutOfMemory;
 }
 
-/* After a wait for an event with no fence: the marker that ends this run does the release that the event left out. */
+/* Makes up for an event with no fence: the stream's next kernel acquires, and the end of its run releases. */
 NEVER_INLINE static hipError_t open_run(struct stream *stream)
 {
     struct hb_queue *queue = NULL;
     hipError_t error = stream_begin(stream, &queue);
-    if (error == hipSuccess)
-        stream_end(queue);
-    return error;
+    if (error != hipSuccess)
+        return error;
+    hb_queue_need_acquire(queue);
+    stream_end(queue);
+    return hipSuccess;
 }
 
 hipError_t event_record(struct event *event, struct stream *stream)
@@ -165,6 +167,9 @@ hipError_t event_wait(struct event *event, uint64_t deadline)
     struct hb_signal *signal = get_signal(event);
     error = signal_wait(event->device, signal, event->flags & hipEventBlockingSync, deadline);
     hb_signal_release(signal);
+    /* Unlike a marker, a record with no fence has not acquired what a DMA copy before it wrote. */
+    if (unlikely(event->flags & hipEventDisableSystemFence) && error == hipSuccess)
+        host_epoch++;
     return error;
 }
 
