@@ -52,3 +52,5 @@ foreach level : ['O3', 'O0']
     )
   endforeach
 endforeach
+
+test('table-needs-effects', find_program('python3'), args: files('test_effects.py'), suite: 'unit')

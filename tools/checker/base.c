@@ -8,6 +8,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "util/array.h"
+
 #define LEAST_MAPPED_BYTES ((size_t)64 << 20)
 
 pthread_mutex_t checker_mutex = PTHREAD_MUTEX_INITIALIZER;
@@ -45,10 +47,7 @@ void free_sparse(void *memory, size_t size)
 
 void *with_room(void *array, size_t count, size_t *capacity, size_t size)
 {
-    if (count < *capacity)
-        return array;
-    *capacity = larger(2, 2 * count);
-    return or_exit(reallocarray(array, *capacity, size));
+    return or_exit(array_reserve((void *)&array, capacity, count + 1, size) ? array : NULL);
 }
 
 static int compare_text(const void *first, const void *second)

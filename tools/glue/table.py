@@ -49,7 +49,8 @@ class Row:
 
 
 def parse_row(line: str, section: str) -> Row:
-    name, node, libraries, number, slots, effect, *words = line.split()
+    name, node, libraries, number, slots, *words = line.split()
+    effect = words.pop(0) if words else "-"
     flags = {}
     for key, equals, value in (word.partition("=") for word in words):
         if key + equals not in SWITCHES | SETTINGS:
