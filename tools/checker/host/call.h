@@ -26,7 +26,6 @@ struct call {
     struct operation **work;
     size_t work_count, work_capacity, claimed;
     struct operation *waited; /* a marker for what the host has waited for after a success, or NULL */
-    uint64_t number;          /* among the followed calls of all threads */
 
     struct graph_launch *graph;
     struct stream *node; /* that stands for the graph's node which is being queued, or NULL */

@@ -62,7 +62,7 @@ _Thread_local struct thread_state thread_state;
 
 static _Thread_local struct call *current_call;
 static uint64_t first_own_serial;
-static _Atomic uint64_t followed_count; /* of all threads' calls */
+static atomic_uint calling_threads; /* that have ever made a call which is followed */
 
 static uintptr_t enter(const struct observed_call *observed)
 {
@@ -81,8 +81,12 @@ static uintptr_t enter(const struct observed_call *observed)
     }
     if (call->followed && (handling->flags & NAMED))
         host_site_capture(&call->site);
-    if (call->followed)
-        call->number = ++followed_count;
+    if (call->followed) {
+        static _Thread_local bool is_counted;
+        calling_threads += !is_counted;
+        is_counted = true;
+        order_call_begins();
+    }
     if (call->followed && handling->begin)
         handling->begin(call, effect);
 
@@ -166,13 +170,14 @@ static void end_call(struct call *call, bool succeeded)
     struct operation *last = call->graph ? graph_launch_end(call) : NULL;
     if (!last && call->work_count > 0 && call->kind != EFFECT_LAUNCH_MANY)
         last = operation_hold(call->work[call->work_count - 1]);
-    if (last && call->number != followed_count)
-        stream_wait_for(call_stream(call), last);
+    if (last && calling_threads > 1)
+        stream_keep_behind(call_stream(call), last);
     operation_release(last);
 
     for (size_t i = 0; i < call->work_count; i++)
         operation_release(call->work[i]);
     allocation_release(call->allocation);
+    order_call_ends();
     watch_resume();
 }
 

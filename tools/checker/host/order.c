@@ -29,11 +29,22 @@ struct slot {
     uint32_t next_unowned;
 };
 
+/* The time of one call, in serials. */
+struct span {
+    unsigned references;
+    uint64_t entered;
+    uint64_t returned;
+    struct span *outer;
+};
+
 struct edge {
     struct operation *from, *to;
     struct list in_link, out_link;
+    bool is_doubtful; /* the two calls overlapped, so the runtime may have taken them in the other order */
     uint64_t kept_in; /* the last settling that has left it in place */
 };
+
+static _Thread_local struct span *current_span;
 
 static struct slot *slots;
 static size_t slot_count, slot_capacity;
@@ -56,6 +67,36 @@ static unsigned duties_running;
 uint64_t next_serial(void)
 {
     return ++last_serial;
+}
+
+/* ---- Calls ---- */
+
+void order_call_begins(void)
+{
+    struct span *span = new_zeroed(1, sizeof(*span));
+
+    *span = (struct span){1, next_serial(), UINT64_MAX, current_span};
+    current_span = span;
+}
+
+static void release_span(struct span *span)
+{
+    if (span && --span->references == 0)
+        free(span);
+}
+
+void order_call_ends(void)
+{
+    struct span *span = current_span;
+
+    span->returned = next_serial();
+    current_span = span->outer;
+    release_span(span);
+}
+
+static bool overlap(const struct span *earlier, const struct span *later)
+{
+    return earlier && later && earlier != later && earlier->returned > later->entered;
 }
 
 /* ---- Knowledge ---- */
@@ -253,7 +294,9 @@ struct operation *operation_create(struct lane *lane, const struct label *label)
     operation->host_at_call = clock_hold(host_clock);
     operation->label = label ? *label : (struct label){0};
     operation->lane = lane_hold(lane);
-    operation->thread = pthread_self();
+    operation->span = current_span;
+    if (current_span)
+        current_span->references++;
     operation->is_open = true;
     operation->references = 2;
     list_init(&operation->edges_in);
@@ -282,6 +325,7 @@ void operation_release(struct operation *operation)
         free(knowledge);
     }
     clock_release(operation->host_at_call);
+    release_span(operation->span);
     free(operation);
 }
 
@@ -302,7 +346,7 @@ void operation_after(struct operation *operation, struct operation *earlier)
     }
 
     struct edge *edge = new_zeroed(1, sizeof(*edge));
-    *edge = (struct edge){.from = earlier, .to = operation};
+    *edge = (struct edge){.from = earlier, .to = operation, .is_doubtful = overlap(earlier->span, operation->span)};
     list_append(&operation->edges_in, &edge->in_link);
     list_append(&earlier->edges_out, &edge->out_link);
 }
@@ -403,17 +447,17 @@ void operation_add_duty(struct operation *operation, struct duty *duty)
 }
 
 /*
- * Two threads' calls can reach the checker in one order and the runtime in the other. So when an operation is seen to
- * run, an earlier one may be unfinished although the checker would have seen its end. That one has been overtaken, and
- * so has what its own thread queued after it. They count as coming before, take no part in races, and finish later.
+ * Calls of two threads that overlap in time can reach the checker in one order and the runtime in the other. So when an
+ * operation is seen to run, an earlier one may be unfinished although the checker would have seen its end. That one has
+ * been overtaken, and so has all that certainly follows it. They count as coming before, take no part in races, and
+ * finish later.
  */
-static void overtake(struct operation *operation, pthread_t thread)
+static void overtake(struct operation *operation)
 {
     if (!operation->started)
         give_moment(operation);
     operation->unchecked = true;
     operation->overtaken_in = settling;
-    operation->overtaken_thread = thread;
 }
 
 /* Deals with one edge on the way to `running`, or gives the earlier operation whose own edges must come first. */
@@ -434,18 +478,14 @@ static struct operation *settle_edge(struct edge *edge, const struct operation *
             finish_from(earlier);
             return NULL;
         }
-        overtake(earlier, earlier->thread);
+        overtake(earlier);
     }
 
-    pthread_t thread = earlier->overtaken_thread;
-    bool stays_behind =
-        !later->lane || (pthread_equal(later->thread, thread) && !pthread_equal(running->thread, thread));
-    if (later == running || !stays_behind) {
+    if (later == running || edge->is_doubtful) {
         pass_on(edge);
         return NULL;
     }
     inherit(later, earlier);
-    later->overtaken_thread = thread;
     edge->kept_in = settling;
     list_remove(&edge->in_link);
     list_append(&later->edges_in, &edge->in_link);
@@ -472,7 +512,7 @@ static void settle_all_before(struct operation *running)
             continue;
         }
         if (edge)
-            overtake(top, top->overtaken_thread);
+            overtake(top);
         operation_release(stack[--depth]);
     }
 }

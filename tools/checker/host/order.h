@@ -57,6 +57,7 @@ enum work {
 /* Operations that follow each other and so can share a slot. */
 struct lane;
 struct operation;
+struct span;
 
 /* Work that hangs on an operation. Either function may be NULL. The last of the two to be called may free it. */
 struct duty {
@@ -87,13 +88,16 @@ struct operation {
     struct duty *duties;
     struct operation *next_ready, *next_awaited;
     bool is_awaited;
-    pthread_t thread; /* that queued it */
+    struct span *span; /* of the call that made it, or NULL */
     unsigned times_overtaken;
     uint64_t overtaken_in;
-    pthread_t overtaken_thread;
 };
 
 uint64_t next_serial(void);
+
+/* The operations that a thread makes between these two are of one call. The first needs no lock. */
+void order_call_begins(void);
+void order_call_ends(void);
 
 struct lane *lane_create(void);
 struct lane *lane_hold(struct lane *lane);

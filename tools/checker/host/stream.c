@@ -108,7 +108,6 @@ static void free_stream(struct stream *stream)
     for (int kind = 0; kind < GROUP_COUNT; kind++)
         gather(stream->device, kind, stream);
     operation_release(stream->last);
-    operation_release(stream->null_work);
     lane_release(stream->lane);
     free(stream);
 }
@@ -173,24 +172,27 @@ struct stream *stream_of_this_thread(int device)
     return own[device];
 }
 
-static struct operation *append(struct stream *stream, struct operation *operation)
+static void set_last(struct stream *stream, struct operation *operation)
 {
-    struct stream *null_stream = devices[stream->device].null_stream;
-
-    operation->order_unknown = stream->order_unknown;
     operation_after(operation, stream->last);
-    if (stream == null_stream) {
-        operation_after(operation, gather(stream->device, BLOCKING_STREAMS, NULL));
-    } else if (stream->blocking && null_stream && stream->null_work != null_stream->last) {
-        operation_after(operation, null_stream->last);
-        operation_store(&stream->null_work, null_stream->last);
-    }
     operation_store(&stream->last, operation);
 
     /* The work of a graph's node reaches the groups through the stream that launched the graph. */
     for (int kind = 0; !stream->node && kind < (stream->blocking ? GROUP_COUNT : 1); kind++)
         if (list_empty(&stream->links[kind]))
             list_append(&group_of(stream->device, kind)->streams, &stream->links[kind]);
+}
+
+static struct operation *append(struct stream *stream, struct operation *operation)
+{
+    struct stream *null_stream = devices[stream->device].null_stream;
+
+    operation->order_unknown = stream->order_unknown;
+    if (stream == null_stream)
+        operation_after(operation, gather(stream->device, BLOCKING_STREAMS, NULL));
+    else if (stream->blocking && null_stream)
+        operation_after(operation, null_stream->last);
+    set_last(stream, operation);
     return operation;
 }
 
@@ -211,6 +213,16 @@ void stream_wait_for(struct stream *stream, struct operation *operation)
     struct operation *marker = stream_add_marker(stream);
 
     operation_after(marker, operation);
+    operation_close(marker);
+    operation_release(marker);
+}
+
+void stream_keep_behind(struct stream *stream, struct operation *operation)
+{
+    struct operation *marker = operation_create(NULL, NULL);
+
+    operation_after(marker, operation);
+    set_last(stream, marker);
     operation_close(marker);
     operation_release(marker);
 }

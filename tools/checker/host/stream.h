@@ -11,11 +11,10 @@ struct stream {
     struct lane *lane;
     int device;
     int number;
-    uint32_t node;               /* counted from 1, while it stands for one node of a graph */
-    bool blocking;               /* ordered with the null stream */
-    bool order_unknown;          /* the checker did not see it made */
-    struct operation *null_work; /* the null stream's last operation that it follows */
-    struct list links[2];        /* see struct group */
+    uint32_t node;        /* counted from 1, while it stands for one node of a graph */
+    bool blocking;        /* ordered with the null stream */
+    bool order_unknown;   /* the checker did not see it made */
+    struct list links[2]; /* see struct group */
 };
 
 void stream_created(const void *handle, int device, bool blocking);
@@ -34,6 +33,8 @@ struct operation *stream_add_work(struct stream *stream, const char *call, struc
 struct operation *stream_add_marker(struct stream *stream);
 /* The stream's later work follows `operation`, which may be NULL. */
 void stream_wait_for(struct stream *stream, struct operation *operation);
+/* The same for work of its own, so the null stream's rules add nothing. */
+void stream_keep_behind(struct stream *stream, struct operation *operation);
 void stream_wait_stream(struct stream *stream, struct stream *other);
 /* The stream waits for something that the checker does not follow. */
 void stream_lose_order(struct stream *stream);
