@@ -11,6 +11,7 @@ host_sources = files(
   'host_access.c',
   'observer.c',
   'order.c',
+  'slot.c',
   'stream.c',
   'system_calls.c',
   'trail.c',

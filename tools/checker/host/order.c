@@ -1,32 +1,17 @@
 #include "checker/host/order.h"
 
-#include <stdio.h>
 #include <string.h>
 
 #include "util/macros.h"
 
-#define NO_SLOT UINT32_MAX
 #define MAX_RELAYS 256
 /* After this many, the end of an operation is taken to have passed unseen, as under hip-run --no-execute. */
 #define MOST_OVERTAKINGS 64
 
-struct lane {
-    unsigned references;
-    uint32_t slot;
-};
-
-/* The ticks of a slot that have the same label. */
-struct run {
-    uint32_t first_tick;
-    struct label label;
-};
-
-struct slot {
+/* The operations of one slot that are still of use. */
+struct slot_work {
     struct operation *latest;
     struct operation *first_awaited, *last_awaited; /* those that have duties for the host's wait */
-    struct run *runs;
-    size_t run_count, run_capacity;
-    uint32_t next_unowned;
 };
 
 /* The time of one call, in serials. */
@@ -46,9 +31,8 @@ struct edge {
 
 static _Thread_local struct span *current_span;
 
-static struct slot *slots;
+static struct slot_work *slots;
 static size_t slot_count, slot_capacity;
-static uint32_t first_unowned = NO_SLOT, last_unowned; /* slots whose lane has gone, oldest first */
 
 static struct clock *host_clock;
 static struct clock *glimpsed;
@@ -154,101 +138,11 @@ static void inherit(struct operation *operation, const struct operation *earlier
         operation->order_unknown = true;
 }
 
-/* ---- Lanes and slots ---- */
-
-struct lane *lane_create(void)
-{
-    struct lane *lane = new_zeroed(1, sizeof(*lane));
-
-    *lane = (struct lane){1, NO_SLOT};
-    return lane;
-}
-
-struct lane *lane_hold(struct lane *lane)
-{
-    if (lane)
-        lane->references++;
-    return lane;
-}
-
-static void disown(uint32_t slot)
-{
-    slots[slot].next_unowned = NO_SLOT;
-    *(first_unowned == NO_SLOT ? &first_unowned : &slots[last_unowned].next_unowned) = slot;
-    last_unowned = slot;
-}
-
-void lane_release(struct lane *lane)
-{
-    if (!lane || --lane->references > 0)
-        return;
-    if (lane->slot != NO_SLOT)
-        disown(lane->slot);
-    free(lane);
-}
-
-static bool can_continue(const struct operation *operation, uint32_t slot)
-{
-    const struct knowledge *known = operation->knowledge;
-    struct moment last = slots[slot].latest->moment;
-
-    return last.tick < UINT32_MAX && (clock_has(known->work, last) || clock_has(known->host, last));
-}
-
-/* A slot's ticks go on rising under its next lane, which is sound for an operation that follows them all. */
-static uint32_t take_slot(const struct operation *operation)
-{
-    for (int tries = 0; tries < 4 && first_unowned != NO_SLOT; tries++) {
-        uint32_t slot = first_unowned;
-        first_unowned = slots[slot].next_unowned;
-        if (can_continue(operation, slot))
-            return slot;
-        disown(slot);
-    }
-    slots = with_room(slots, slot_count, &slot_capacity, sizeof(*slots));
-    slots[slot_count] = (struct slot){0};
-    return slot_count++;
-}
-
-static bool same_label(const struct label *a, const struct label *b)
-{
-    return a->call == b->call && a->kernel == b->kernel && a->site.id == b->site.id && a->device == b->device &&
-           a->stream_number == b->stream_number && a->node == b->node;
-}
-
-static void add_label(struct slot *slot, const struct operation *operation)
-{
-    if (slot->run_count > 0 && same_label(&slot->runs[slot->run_count - 1].label, &operation->label))
-        return;
-
-    /* Before the array grows, the labels go of operations that can be in no race any more. */
-    size_t old = 0;
-    while (slot->run_count == slot->run_capacity && old + 1 < slot->run_count &&
-           everything_follows(operation, (struct moment){operation->moment.slot, slot->runs[old + 1].first_tick}))
-        old++;
-    if (old > slot->run_count / 2) {
-        slot->run_count -= old;
-        memmove(slot->runs, slot->runs + old, slot->run_count * sizeof(*slot->runs));
-    }
-    slot->runs = with_room(slot->runs, slot->run_count, &slot->run_capacity, sizeof(*slot->runs));
-    slot->runs[slot->run_count++] = (struct run){operation->moment.tick, operation->label};
-}
-
-struct label moment_label(struct moment moment)
-{
-    const struct slot *slot = &slots[moment.slot];
-    size_t low = 0;
-
-    for (size_t high = slot->run_count; high - low > 1;) {
-        size_t middle = low + ((high - low) / 2);
-        *(slot->runs[middle].first_tick <= moment.tick ? &low : &high) = middle;
-    }
-    return slot->runs[low].label;
-}
+/* ---- Moments ---- */
 
 static void await_host(struct operation *operation)
 {
-    struct slot *slot = &slots[operation->moment.slot];
+    struct slot_work *slot = &slots[operation->moment.slot];
 
     if (operation->is_awaited)
         return;
@@ -259,20 +153,18 @@ static void await_host(struct operation *operation)
 
 static void give_moment(struct operation *operation)
 {
-    struct lane *lane = operation->lane;
+    struct knowledge *known = operation->knowledge;
 
-    if (lane && (lane->slot == NO_SLOT || !can_continue(operation, lane->slot))) {
-        uint32_t taken = take_slot(operation);
-        if (lane->slot != NO_SLOT)
-            disown(lane->slot);
-        lane->slot = taken;
-    }
-    if (lane) {
-        struct slot *slot = &slots[lane->slot];
-        operation->moment = (struct moment){lane->slot, slot->latest ? slot->latest->moment.tick + 1 : 1};
-        clock_set(&operation->knowledge->work, operation->moment);
-        operation_store(&slot->latest, operation);
-        add_label(slot, operation);
+    if (operation->lane) {
+        operation->moment =
+            lane_advance(operation->lane, known->work, known->host, &operation->label,
+                         operation->serial == oldest_unfinished_serial ? operation->host_at_call : NULL);
+        clock_set(&known->work, operation->moment);
+        if (operation->moment.slot == slot_count) {
+            slots = with_room(slots, slot_count, &slot_capacity, sizeof(*slots));
+            slots[slot_count++] = (struct slot_work){0};
+        }
+        operation_store(&slots[operation->moment.slot].latest, operation);
     }
     operation->unchecked |= operation->order_unknown;
     operation->started = true;
@@ -588,7 +480,7 @@ bool operation_follows_by_relay(struct operation *operation, struct moment momen
 
 static void do_duties_of_wait(struct moment moment)
 {
-    struct slot *slot = &slots[moment.slot];
+    struct slot_work *slot = &slots[moment.slot];
 
     while (slot->first_awaited && slot->first_awaited->moment.tick <= moment.tick) {
         struct operation *operation = slot->first_awaited;
@@ -675,32 +567,4 @@ bool host_follows_by_relay(struct moment moment)
                 host_learn(relays[i]->knowledge->work);
     }
     return host_knows(moment);
-}
-
-/* ---- Reports ---- */
-
-void label_place(const struct label *label, struct report_place *place)
-{
-    static _Thread_local char names[4][32]; /* enough for the places of one report */
-    static _Thread_local unsigned turn;
-
-    place->call = label->call;
-    place->kernel = label->kernel;
-    place->site = label->site;
-    place->has_device = true;
-    place->device = label->device;
-    place->stream = label->stream_number == NULL_STREAM_NUMBER         ? REPORT_STREAM_NULL
-                    : label->stream_number == PER_THREAD_STREAM_NUMBER ? REPORT_STREAM_PER_THREAD
-                                                                       : REPORT_STREAM_CREATED;
-    place->stream_number = label->stream_number;
-    if (label->node) {
-        char *name = names[turn++ % ARRAY_SIZE(names)];
-        snprintf(name, sizeof(names[0]), "node %u of a graph", label->node);
-        place->node = name;
-    }
-}
-
-void operation_place(const struct operation *operation, struct report_place *place)
-{
-    label_place(&operation->label, place);
 }

@@ -14,8 +14,7 @@
 
 #include <stdatomic.h>
 
-#include "checker/host/clock.h"
-#include "checker/report/report.h"
+#include "checker/host/slot.h"
 #include "util/list.h"
 
 /* What comes before an operation. It changes only until the operation starts, and is replaced after that. */
@@ -24,21 +23,6 @@ struct knowledge {
     struct clock *host;      /* all that the host had waited for at `host_serial` */
     uint64_t host_serial;    /* whatever the host did before this comes before */
     struct knowledge *older; /* which a device thread may still be reading */
-};
-
-/* What a report says about an operation, which may be long gone. */
-struct label {
-    const char *call;
-    const char *kernel; /* mangled; NULL for other work */
-    struct host_site site;
-    int device;
-    int stream_number; /* counted from 1 as they are created, or one of the two below */
-    uint32_t node;     /* counted from 1 in its graph; 0 for other work */
-};
-
-enum {
-    NULL_STREAM_NUMBER = 0,
-    PER_THREAD_STREAM_NUMBER = -1,
 };
 
 /* When an operation finishes. */
@@ -54,8 +38,6 @@ enum work {
     WORK_WHOLE_GRAPH, /* of a runtime that does not tell the nodes */
 };
 
-/* Operations that follow each other and so can share a slot. */
-struct lane;
 struct operation;
 struct span;
 
@@ -98,10 +80,6 @@ uint64_t next_serial(void);
 /* The operations that a thread makes between these two are of one call. The first needs no lock. */
 void order_call_begins(void);
 void order_call_ends(void);
-
-struct lane *lane_create(void);
-struct lane *lane_hold(struct lane *lane);
-void lane_release(struct lane *lane);
 
 /* An open operation, or without a lane a marker. The caller gets one reference. */
 struct operation *operation_create(struct lane *lane, const struct label *label);
@@ -154,7 +132,8 @@ bool host_has_glimpsed(struct moment moment);
 bool host_knows(struct moment moment);
 bool host_follows_by_relay(struct moment moment);
 
-struct label moment_label(struct moment moment);
-/* Each fills the stream, the device, the call and its backtrace, the graph's node and the kernel. No lock. */
-void label_place(const struct label *label, struct report_place *place);
-void operation_place(const struct operation *operation, struct report_place *place);
+/* No lock. */
+static inline void operation_place(const struct operation *operation, struct report_place *place)
+{
+    label_place(&operation->label, place);
+}
