@@ -3,6 +3,7 @@
 #include <hip/hip_runtime.h>
 
 #include <atomic>
+#include <cerrno>
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
@@ -139,9 +140,12 @@ static hipEvent_t new_event()
     printf("%d\n", value);
 }
 
+// It has a loop, as std::this_thread::sleep_for() does.
 static void nap(void *)
 {
-    usleep(20000);
+    timespec left = {0, 20000000};
+    while (nanosleep(&left, &left) != 0 && errno == EINTR)
+        ;
 }
 
 // Lets queued work finish, in a way that tells the program nothing.

@@ -3,7 +3,7 @@
 #include <Zydis/Zydis.h>
 #include <dlfcn.h>
 #include <errno.h>
-#include <string.h>
+#include <link.h>
 
 #include "util/macros.h"
 
@@ -294,6 +294,24 @@ static bool is_unbound(uintptr_t address)
            instruction.operands[0].type == ZYDIS_OPERAND_TYPE_IMMEDIATE;
 }
 
+static int has_read_only(struct dl_phdr_info *binary, size_t size, void *address)
+{
+    (void)size;
+    for (const ElfW(Phdr) *segment = binary->dlpi_phdr; segment < binary->dlpi_phdr + binary->dlpi_phnum; segment++)
+        if (segment->p_type == PT_LOAD && !(segment->p_flags & PF_W) &&
+            (uintptr_t)address - binary->dlpi_addr - segment->p_vaddr < segment->p_memsz)
+            return 1;
+    return 0;
+}
+
+static bool is_constant(const struct instruction *instruction, const ZydisDecodedOperand *operand)
+{
+    ZyanU64 address = 0;
+
+    return ZYAN_SUCCESS(ZydisCalcAbsoluteAddress(&instruction->decoded, operand, instruction->address, &address)) &&
+           dl_iterate_phdr(has_read_only, (void *)address);
+}
+
 static bool reads_shared_memory(const struct instruction *instruction, unsigned state)
 {
     for (size_t i = 0; i < instruction->decoded.operand_count_visible; i++) {
@@ -305,7 +323,7 @@ static bool reads_shared_memory(const struct instruction *instruction, unsigned 
         bool own = base == ZYDIS_REGISTER_RSP || operand->mem.segment == ZYDIS_REGISTER_FS ||
                    (base == ZYDIS_REGISTER_RBP && (state & HAS_FRAME_POINTER)) ||
                    (base == ZYDIS_REGISTER_RAX && (state & HAS_ERRNO_ADDRESS));
-        if (!own)
+        if (!own && !is_constant(instruction, operand))
             return instruction->decoded.mnemonic != ZYDIS_MNEMONIC_NOP;
     }
     return false;
@@ -341,6 +359,8 @@ bool x86_may_wait(uintptr_t function)
         branches |= category == ZYDIS_CATEGORY_COND_BR;
         if (category == ZYDIS_CATEGORY_CALL) {
             uintptr_t callee = final_target(target_of(&instruction));
+            if (is_unbound(callee))
+                continue;
             walk_to(&walk, callee, 0);
             walk_to(&walk, next_address(&instruction),
                     (state & HAS_FRAME_POINTER) | (callee == (uintptr_t)__errno_location ? HAS_ERRNO_ADDRESS : 0));
