@@ -61,6 +61,15 @@ void *next_definition(void **cache, const char *name);
         (__typeof__(function) *)next_definition(&cache, #function);                                                    \
     }))
 
+/* For tsearch(), of structs that start with a handle. */
+static inline int compare_handles(const void *first, const void *second)
+{
+    uintptr_t a = *(const uintptr_t *)first;
+    uintptr_t b = *(const uintptr_t *)second;
+
+    return (a > b) - (a < b);
+}
+
 static inline uint64_t smaller(uint64_t a, uint64_t b)
 {
     return a < b ? a : b;

@@ -28,14 +28,6 @@ struct graph_launch {
 
 static void *executables;
 
-static int compare_handles(const void *first, const void *second)
-{
-    uintptr_t a = *(const uintptr_t *)first;
-    uintptr_t b = *(const uintptr_t *)second;
-
-    return (a > b) - (a < b);
-}
-
 static struct executable *hold_executable(const void *handle)
 {
     struct executable **found = (struct executable **)tfind((const void *)&handle, &executables, compare_handles);

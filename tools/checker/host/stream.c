@@ -34,14 +34,6 @@ static struct device devices[MAX_DEVICES];
 static int device_count;
 static pthread_key_t per_thread_key;
 
-static int compare_handles(const void *first, const void *second)
-{
-    uintptr_t a = *(const uintptr_t *)first;
-    uintptr_t b = *(const uintptr_t *)second;
-
-    return (a > b) - (a < b);
-}
-
 static void *find(void **tree, const void *handle)
 {
     void **node = (void **)tfind((const void *)&handle, tree, compare_handles);
