@@ -6,6 +6,14 @@
 #include "hsa_backend/executable.h"
 #include "util/log.h"
 
+enum blit_kernel {
+    COPY,
+    FILL,
+    COPY_BOX,
+    FILL_BOX,
+    WORD,
+    KERNEL_COUNT
+};
 enum {
     BLOCKS_PER_UNIT = 8
 };
@@ -14,7 +22,7 @@ _Static_assert(sizeof(struct blit_box) < HB_KERNARG_ALIGN, "the arguments of a b
 
 struct hb_blit {
     struct hb_executable *executable;
-    uint64_t kernels[HB_BLIT_KERNELS];
+    uint64_t kernels[KERNEL_COUNT];
     uint64_t max_blocks; /* enough to fill the GPU; the kernels loop over the rest */
 };
 
@@ -33,7 +41,7 @@ static enum hb_status load(struct hb_agent *agent, struct hb_blit *blit)
     if (status != HB_OK && status != HB_NO_CODE)
         log_error("cannot load the copy and fill kernels: %s", error.text);
 
-    for (size_t i = 0; i < HB_BLIT_KERNELS && status == HB_OK; i++) {
+    for (size_t i = 0; i < KERNEL_COUNT && status == HB_OK; i++) {
         const struct co_kernel *kernel = co_object_find_kernel(blit->executable->object, names[i]);
         /* We pass no hidden arguments and ask for no scratch, so a compiler that wants either cannot be served. */
         if (!kernel || kernel->kernarg_size > HB_KERNARG_ALIGN || kernel->private_size || kernel->hidden_mask)
@@ -67,7 +75,7 @@ enum hb_status hb_blit_load(struct hb_agent *agent)
 bool hb_blit_has_kernel(const struct hb_agent *agent, uint64_t kernel_object)
 {
     const struct hb_blit *blit = agent->blit;
-    for (size_t i = 0; blit && i < HB_BLIT_KERNELS; i++)
+    for (size_t i = 0; blit && i < KERNEL_COUNT; i++)
         if (blit->kernels[i] == kernel_object)
             return true;
     return false;
@@ -83,14 +91,14 @@ bool hb_blit_describe(const struct hb_agent *agent, const struct aql_dispatch *p
     const struct blit_box *box = packet->kernarg;
     const struct blit_word *word = packet->kernarg;
 
-    if (kernel == kernels[HB_BLIT_COPY])
+    if (kernel == kernels[COPY])
         *job = (struct hb_blit_job){TIMELINE_COPY, range->to, range->from, range->size};
-    else if (kernel == kernels[HB_BLIT_FILL])
+    else if (kernel == kernels[FILL])
         *job = (struct hb_blit_job){TIMELINE_FILL, range->to, 0, range->size};
-    else if (kernel == kernels[HB_BLIT_COPY_BOX])
+    else if (kernel == kernels[COPY_BOX])
         *job = (struct hb_blit_job){TIMELINE_COPY, box->to.address, box->from.address,
                                     box->width * box->height * box->depth};
-    else if (kernel == kernels[HB_BLIT_FILL_BOX])
+    else if (kernel == kernels[FILL_BOX])
         *job = (struct hb_blit_job){TIMELINE_FILL, box->to.address, 0, box->width * box->height * box->depth};
     else if (word->action == BLIT_START_GRID_BARRIER)
         *job = (struct hb_blit_job){.action = TIMELINE_PREPARE_GRID};
@@ -112,8 +120,7 @@ static ALWAYS_INLINE void dispatch_shape(struct hb_queue *queue, const struct hb
     hb_queue_publish_dispatch(queue, packet);
 }
 
-static void dispatch(struct hb_queue *queue, enum hb_blit_kernel kernel, uint64_t blocks, uint64_t slices,
-                     void *kernarg)
+static void dispatch(struct hb_queue *queue, enum blit_kernel kernel, uint64_t blocks, uint64_t slices, void *kernarg)
 {
     struct hb_dispatch shape = {
         .kernel_object = blit_of(queue)->kernels[kernel],
@@ -123,8 +130,9 @@ static void dispatch(struct hb_queue *queue, enum hb_blit_kernel kernel, uint64_
     dispatch_shape(queue, &shape, kernarg);
 }
 
-enum hb_status hb_blit_range(struct hb_queue *queue, enum hb_blit_kernel kernel, void *to, uintptr_t from,
-                             const void *inline_data, size_t size)
+/* `inline_data`, if given, is put behind the arguments and becomes the source. */
+static enum hb_status run_range(struct hb_queue *queue, enum blit_kernel kernel, void *to, uintptr_t from,
+                                const void *inline_data, size_t size)
 {
     size_t kernarg_size = HB_KERNARG_ALIGN + (inline_data ? hb_kernarg_size(queue->agent, size) : 0);
     char *kernarg = hb_queue_kernarg(queue, kernarg_size);
@@ -139,8 +147,23 @@ enum hb_status hb_blit_range(struct hb_queue *queue, enum hb_blit_kernel kernel,
     return HB_OK;
 }
 
-enum hb_status hb_blit_box(struct hb_queue *queue, enum hb_blit_kernel kernel, struct hb_pitched to,
-                           struct hb_pitched from, struct hb_extent extent)
+enum hb_status hb_blit_copy(struct hb_queue *queue, void *to, const void *from, size_t size)
+{
+    return run_range(queue, COPY, to, (uintptr_t)from, NULL, size);
+}
+
+enum hb_status hb_blit_copy_inline(struct hb_queue *queue, void *to, const void *host, size_t size)
+{
+    return run_range(queue, COPY, to, 0, host, size);
+}
+
+enum hb_status hb_blit_fill(struct hb_queue *queue, void *to, uint32_t pattern, size_t size)
+{
+    return run_range(queue, FILL, to, pattern, NULL, size);
+}
+
+static enum hb_status run_box(struct hb_queue *queue, enum blit_kernel kernel, struct hb_pitched to,
+                              struct blit_side from, struct hb_extent extent)
 {
     struct blit_box *box = hb_queue_kernarg(queue, HB_KERNARG_ALIGN);
     if (!box)
@@ -156,7 +179,7 @@ enum hb_status hb_blit_box(struct hb_queue *queue, enum hb_blit_kernel kernel, s
 
     *box = (struct blit_box){
         .to = {(uintptr_t)to.address, to.pitch, to.slice},
-        .from = {(uintptr_t)from.address, from.pitch, from.slice},
+        .from = from,
         .width = extent.width,
         .height = extent.height,
         .depth = extent.depth,
@@ -168,13 +191,23 @@ enum hb_status hb_blit_box(struct hb_queue *queue, enum hb_blit_kernel kernel, s
     return HB_OK;
 }
 
+enum hb_status hb_blit_copy_box(struct hb_queue *queue, struct hb_pitched to, struct hb_pitched from,
+                                struct hb_extent extent)
+{
+    return run_box(queue, COPY_BOX, to, (struct blit_side){(uintptr_t)from.address, from.pitch, from.slice}, extent);
+}
+
+enum hb_status hb_blit_fill_box(struct hb_queue *queue, struct hb_pitched to, uint32_t pattern, struct hb_extent extent)
+{
+    return run_box(queue, FILL_BOX, to, (struct blit_side){.address = pattern}, extent);
+}
+
 enum hb_status hb_blit_word(struct hb_queue *queue, const struct blit_word *word)
 {
     struct blit_word *kernarg = hb_queue_kernarg(queue, HB_KERNARG_ALIGN);
     if (!kernarg)
         return HB_NO_MEMORY;
     *kernarg = *word;
-    dispatch_shape(queue, &(struct hb_dispatch){blit_of(queue)->kernels[HB_BLIT_WORD], {1, 1, 1}, {1, 1, 1}, 0, 0},
-                   kernarg);
+    dispatch_shape(queue, &(struct hb_dispatch){blit_of(queue)->kernels[WORD], {1, 1, 1}, {1, 1, 1}, 0, 0}, kernarg);
     return HB_OK;
 }

@@ -11,15 +11,6 @@ enum {
     HB_BLIT_INLINE_MAX = 4096
 };
 
-enum hb_blit_kernel {
-    HB_BLIT_COPY,
-    HB_BLIT_FILL,
-    HB_BLIT_COPY_BOX,
-    HB_BLIT_FILL_BOX,
-    HB_BLIT_WORD,
-    HB_BLIT_KERNELS
-};
-
 enum hb_status hb_blit_load(struct hb_agent *agent);
 
 /*
@@ -42,14 +33,14 @@ struct hb_blit_job {
 /* What a packet that is not yet published is to do. False unless its kernel is one of these. */
 bool hb_blit_describe(const struct hb_agent *agent, const struct aql_dispatch *packet, struct hb_blit_job *job);
 
-/*
- * Addresses are the GPU's, and no size is 0. For a fill, the address `from` is instead four bytes that repeat from the
- * start of each row. `inline_data`, unless it is NULL, travels behind the arguments and is the source of a copy.
- */
-enum hb_status hb_blit_range(struct hb_queue *queue, enum hb_blit_kernel kernel, void *to, uintptr_t from,
-                             const void *inline_data, size_t size);
-enum hb_status hb_blit_box(struct hb_queue *queue, enum hb_blit_kernel kernel, struct hb_pitched to,
-                           struct hb_pitched from, struct hb_extent extent);
+/* Addresses are the GPU's, and no size is 0. A pattern is four bytes that repeat from the start of each row. */
+enum hb_status hb_blit_copy(struct hb_queue *queue, void *to, const void *from, size_t size);
+enum hb_status hb_blit_copy_inline(struct hb_queue *queue, void *to, const void *host, size_t size);
+enum hb_status hb_blit_fill(struct hb_queue *queue, void *to, uint32_t pattern, size_t size);
+enum hb_status hb_blit_copy_box(struct hb_queue *queue, struct hb_pitched to, struct hb_pitched from,
+                                struct hb_extent extent);
+enum hb_status hb_blit_fill_box(struct hb_queue *queue, struct hb_pitched to, uint32_t pattern,
+                                struct hb_extent extent);
 
 /* A kernel of one lane that waits for a word, writes one, or sets up the barrier of a cooperative grid. */
 enum hb_status hb_blit_word(struct hb_queue *queue, const struct blit_word *word);

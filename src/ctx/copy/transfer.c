@@ -31,13 +31,14 @@ struct blit {
 static ALWAYS_INLINE enum hb_status write_blit(struct hb_queue *queue, const struct blit *blit)
 {
     struct hb_pitched to = blit->to->gpu;
-    struct hb_pitched from =
-        blit->from ? blit->from->gpu : (struct hb_pitched){.address = (void *)(uintptr_t)blit->pattern};
-    bool copies = blit->from || blit->host;
-    if (extent_is_row(*blit->extent))
-        return hb_blit_range(queue, copies ? HB_BLIT_COPY : HB_BLIT_FILL, to.address, (uintptr_t)from.address,
-                             blit->host, blit->extent->width);
-    return hb_blit_box(queue, copies ? HB_BLIT_COPY_BOX : HB_BLIT_FILL_BOX, to, from, *blit->extent);
+    struct hb_extent extent = *blit->extent;
+    if (blit->host)
+        return hb_blit_copy_inline(queue, to.address, blit->host, extent.width);
+    if (extent_is_row(extent))
+        return blit->from ? hb_blit_copy(queue, to.address, blit->from->gpu.address, extent.width)
+                          : hb_blit_fill(queue, to.address, blit->pattern, extent.width);
+    return blit->from ? hb_blit_copy_box(queue, to, blit->from->gpu, extent)
+                      : hb_blit_fill_box(queue, to, blit->pattern, extent);
 }
 
 static ALWAYS_INLINE hipError_t blit_here(struct stream *stream, const struct blit *blit)
