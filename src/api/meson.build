@@ -35,7 +35,6 @@ api_sources = files(
   'register.c',
   'rtc.c',
   'stream.c',
-  'stream_value.c',
   'texture.c',
   'texture_reference.c',
   'trace.c',

@@ -143,11 +143,14 @@ hipError_t api_hipUnbindTexture(const textureReference *reference)
  */
 static const struct texture *bound_to(const void *output, const textureReference *reference, unsigned types)
 {
-    const struct texture *texture = reference_texture(reference);
+    bool bound = reference && reference->textureObject;
+    const struct texture *texture = bound ? texture_from_handle(reference->textureObject) : NULL;
     if (texture && output && (types & 1U << texture->resource.resType))
         return texture;
     if (texture)
         error_log("that texture reference is bound to another kind of memory, or the place for the answer is NULL");
+    else if (!bound)
+        error_log("that texture reference is NULL, or is not bound");
     return NULL;
 }
 

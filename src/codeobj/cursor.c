@@ -72,34 +72,32 @@ static msgpack_object next(struct co_cursor *cursor)
     return value;
 }
 
-uint32_t co_cursor_map(struct co_cursor *cursor)
+/* The next value. If that is not of `type`, the cursor fails, and each member of the result is zero. */
+static msgpack_object_union expect(struct co_cursor *cursor, msgpack_object_type type, const char *fault)
 {
+    static const msgpack_object_union zeros;
     msgpack_object value = next(cursor);
 
-    if (value.type == MSGPACK_OBJECT_MAP)
-        return value.via.map.size;
-    co_cursor_fail(cursor, "a map was expected");
-    return 0;
+    if (value.type != type)
+        co_cursor_fail(cursor, fault);
+    return value.type == type ? value.via : zeros;
+}
+
+uint32_t co_cursor_map(struct co_cursor *cursor)
+{
+    return expect(cursor, MSGPACK_OBJECT_MAP, "a map was expected").map.size;
 }
 
 uint32_t co_cursor_array(struct co_cursor *cursor)
 {
-    msgpack_object value = next(cursor);
-
-    if (value.type == MSGPACK_OBJECT_ARRAY)
-        return value.via.array.size;
-    co_cursor_fail(cursor, "a list was expected");
-    return 0;
+    return expect(cursor, MSGPACK_OBJECT_ARRAY, "a list was expected").array.size;
 }
 
 struct co_text co_cursor_text(struct co_cursor *cursor)
 {
-    msgpack_object value = next(cursor);
+    msgpack_object_str text = expect(cursor, MSGPACK_OBJECT_STR, "a string was expected").str;
 
-    if (value.type == MSGPACK_OBJECT_STR)
-        return (struct co_text){value.via.str.size ? value.via.str.ptr : "", value.via.str.size};
-    co_cursor_fail(cursor, "a string was expected");
-    return (struct co_text){"", 0};
+    return (struct co_text){text.size ? text.ptr : "", text.size};
 }
 
 const char *co_cursor_string(struct co_cursor *cursor, char **room)
@@ -130,12 +128,7 @@ uint32_t co_cursor_number(struct co_cursor *cursor)
 
 uint64_t co_cursor_wide_number(struct co_cursor *cursor)
 {
-    msgpack_object value = next(cursor);
-
-    if (value.type == MSGPACK_OBJECT_POSITIVE_INTEGER)
-        return value.via.u64;
-    co_cursor_fail(cursor, "a number was expected");
-    return 0;
+    return expect(cursor, MSGPACK_OBJECT_POSITIVE_INTEGER, "a number was expected").u64;
 }
 
 void co_cursor_skip(struct co_cursor *cursor)

@@ -30,7 +30,6 @@ ctx_sources = files(
   'launch/function.c',
   'launch/heap.c',
   'launch/hostcall.c',
-  'launch/kpack.c',
   'launch/launch.c',
   'launch/managed_variable.c',
   'launch/module.c',

@@ -21,9 +21,6 @@ struct managed_variable {
 
 struct walk {
     struct managed_variable **list;
-    struct device *device;
-    const struct hb_executable *executable;
-    const struct symbol *symbols;
     hipError_t error;
 };
 
@@ -38,23 +35,23 @@ static hipError_t copy_now(struct device *device, void *to, const void *from, si
     return error;
 }
 
-static hipError_t bind_one(struct walk *walk, struct managed_variable *variable)
+static hipError_t bind_one(struct managed_variable *variable, struct device *device,
+                           const struct hb_executable *executable, const struct symbol *symbols)
 {
     void *pointer = NULL;
     size_t pointer_size = 0;
-    if (hb_executable_variable(walk->executable, variable->name, &pointer, &pointer_size) != HB_OK ||
+    if (hb_executable_variable(executable, variable->name, &pointer, &pointer_size) != HB_OK ||
         pointer_size != sizeof(void *))
         return hipSuccess;
 
-    for (const struct symbol *symbol = walk->symbols; symbol; symbol = symbol->next)
+    for (const struct symbol *symbol = symbols; symbol; symbol = symbol->next)
         if (symbol->managed_size && strcmp(symbol->name, variable->name) == 0)
-            return copy_now(walk->device, pointer, (const void *)&symbol->key, pointer_size);
+            return copy_now(device, pointer, (const void *)&symbol->key, pointer_size);
 
-    hipError_t error =
-        managed_allocate(walk->device, ALLOCATION_MANAGED_VARIABLE, variable->size, 0, &variable->memory);
+    hipError_t error = managed_allocate(device, ALLOCATION_MANAGED_VARIABLE, variable->size, 0, &variable->memory);
     if (error == hipSuccess)
-        error = copy_now(walk->device, variable->memory, variable->initial, variable->size);
-    return error == hipSuccess ? copy_now(walk->device, pointer, (void *)&variable->memory, pointer_size) : error;
+        error = copy_now(device, variable->memory, variable->initial, variable->size);
+    return error == hipSuccess ? copy_now(device, pointer, (void *)&variable->memory, pointer_size) : error;
 }
 
 static bool visit(const char *name, void *address, size_t size, void *data)
@@ -81,10 +78,10 @@ hipError_t managed_variables_bind(struct managed_variable **list, struct device 
                                   const struct hb_executable *executable, const struct symbol *symbols)
 {
     /* ROCr holds the executable's lock during the walk, so the rest comes after it. */
-    struct walk walk = {list, device, executable, symbols, hipSuccess};
+    struct walk walk = {list, hipSuccess};
     hb_executable_each_variable(executable, visit, &walk);
     for (struct managed_variable *variable = *list; variable && walk.error == hipSuccess; variable = variable->next)
-        walk.error = bind_one(&walk, variable);
+        walk.error = bind_one(variable, device, executable, symbols);
     return walk.error;
 }
 

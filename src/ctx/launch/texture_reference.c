@@ -54,11 +54,3 @@ hipError_t reference_bind(textureReference *reference, const hipResourceDesc *re
     reference->textureObject = bound.textureObject;
     return last != bound.textureObject && texture_is_of(last, device) ? texture_destroy(last) : hipSuccess;
 }
-
-struct texture *reference_texture(const textureReference *reference)
-{
-    if (reference && reference->textureObject)
-        return texture_from_handle(reference->textureObject);
-    error_log("that texture reference is NULL, or is not bound");
-    return NULL;
-}

@@ -5,5 +5,3 @@
 
 /* Makes a texture of `resource` as the reference says to sample, or none if that is NULL, and frees the one before. */
 hipError_t reference_bind(textureReference *reference, const hipResourceDesc *resource, size_t offset);
-/* The texture that a reference is bound to. NULL, with a message, if there is none. */
-struct texture *reference_texture(const textureReference *reference);
