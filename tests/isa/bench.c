@@ -73,7 +73,8 @@ static struct isa_launch describe_launch(const struct bench *bench, uint32_t lds
 
 static bool run_group(struct isa_group *group, struct bench *bench)
 {
-    const struct isa_host host = {bench, translate, .control_cache = control_cache, .read_clock = read_clock};
+    const struct isa_host host = {
+        .context = bench, .translate = translate, .control_cache = control_cache, .read_clock = read_clock};
     struct isa_executor *executor = isa_executor_create(&host);
     struct wave *first = group->waves;
     struct isa_fault fault = {.message = "the waves never ended"};

@@ -26,6 +26,7 @@ INTEGERS = """
     ds_bpermute_b32 v4, v4, v5 offset:8; ds_swizzle_b32 v4, v4 offset:0x1c13; ds_swizzle_b32 v8, v4 offset:0x80b1
 """
 FLOATS = """
+    v_fma_f32 v8, -v4, |v5|, -|s8|
     v_add_f32 v8, s8, v4; v_fma_f32 v4, v4, v5, v6; v_cmp_nlt_f32 {mask}, v4, v5; v_div_fixup_f32 v8, v4, -v5, v6
     v_div_scale_f32 v8, {vcc}, v5, v5, v6; v_div_scale_f32 v8, {vcc}, v6, v5, v6; v_div_fmas_f32 v8, v4, v5, v6
 """
@@ -36,7 +37,8 @@ PACKED_FLOATS = """
 HALVES = """
     v_pk_add_f16 v8, v4, v5 op_sel:[1,0] neg_hi:[0,1]; v_pk_mul_f16 v4, v4, 0.5 op_sel_hi:[1,0]
     v_pk_fma_f16 v8, v4, v5, v6; v_pk_fma_f16 v6, v4, s8, v6 op_sel_hi:[0,1,1] neg_lo:[0,0,1]
-    v_dot2_f32_f16 v8, v4, v5, 1.0
+    v_dot2_f32_f16 v8, v4, v5, 1.0; v_cvt_f32_f16 v4, v4; v_cvt_f32_f16 v8, -|v4|
+    v_fma_mix_f32 v4, -v4, |v5|, 2.0 op_sel:[1,0,0] op_sel_hi:[1,1,0]
 """
 
 

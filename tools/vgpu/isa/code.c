@@ -1,5 +1,7 @@
 #include "code.h"
+#include "control.h"
 #include "decode.h"
+#include "waits.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -172,6 +174,7 @@ struct instruction *isa_code_find(struct wave *wave, uint64_t pc)
     struct instruction partner;
     unsigned fetched = pc % sizeof(uint32_t) ? 0 : fetch_words(wave->executor->host, pc, decoded.words);
     isa_decode(cache->decoder, &decoded, &partner);
+    decoded.is_idle = decoded.run == isa_run_nothing || decoded.run == isa_run_wait;
     if (decoded.length > fetched) {
         isa_fault_access(wave, ISA_FAULT_MEMORY, ISA_ACCESS_FETCH, 0, pc + fetched);
         return NULL;

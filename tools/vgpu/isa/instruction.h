@@ -319,12 +319,16 @@ struct instruction {
     /* Filled on first use. Stored with release, loaded with acquire, so that the instruction is seen whole. */
     _Atomic(struct instruction *) next;
     _Atomic(struct instruction *) target;
+    _Atomic(struct instruction *)
+        next_work; /* The first from `next` on that is not idle. It lies `next_work_distance` on. */
     lane_kernel *kernel;
     const struct opcode *opcode;
     const struct instruction *partner; /* The second operation of a dual instruction. */
     uint32_t mode_bits;                /* The bits of MODE that it depends on. */
     int32_t immediate;
     uint16_t max_lead;
+    _Atomic uint8_t next_work_distance;
+    bool is_idle;   /* It does nothing unless waits are checked: s_waitcnt, s_nop and the like. */
     uint8_t length; /* In bytes. */
     uint8_t encoding;
     uint8_t source_count;

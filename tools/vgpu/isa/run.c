@@ -68,6 +68,36 @@ ISA_INLINE instruction_handler *careful_handler(const struct wave *wave)
     return wave->waits ? isa_run_checking_waits : NULL;
 }
 
+/* Links an instruction to the next one that does any work, once all up to that have been decoded. */
+static void link_next_work(struct instruction *instruction)
+{
+    struct instruction *next = instruction;
+    uint8_t distance = 0;
+
+    do {
+        next = atomic_load_explicit(&next->next, memory_order_acquire);
+        distance++;
+    } while (next && next->is_idle && distance < UINT8_MAX);
+    if (!next)
+        return;
+    /* The release publishes the distance too, to the acquire in skip_to_work(). */
+    atomic_store_explicit(&instruction->next_work_distance, distance, memory_order_relaxed);
+    atomic_store_explicit(&instruction->next_work, next, memory_order_release);
+}
+
+/* As successor(), but passes over idle instructions, which are up to a quarter of a kernel. `*lead` counts them. */
+ISA_INLINE struct instruction *skip_to_work(struct wave *wave, struct instruction *instruction, uint64_t *lead)
+{
+    struct instruction *next = atomic_load_explicit(&instruction->next_work, memory_order_acquire);
+
+    if (__builtin_expect(next != NULL, 1)) {
+        *lead += atomic_load_explicit(&instruction->next_work_distance, memory_order_relaxed) - 1U;
+        return next;
+    }
+    link_next_work(instruction);
+    return successor(wave, instruction);
+}
+
 /* Runs until an event, or until the wave is as far ahead of the slowest as it may get. Returns how many it ran. */
 ISA_INLINE uint64_t run_wave(struct wave *wave, uint64_t slowest, bool is_plain)
 {
@@ -82,7 +112,7 @@ ISA_INLINE uint64_t run_wave(struct wave *wave, uint64_t slowest, bool is_plain)
         (is_plain ? instruction->run : careful_handler(wave))(wave, instruction);
         lead++;
         if (__builtin_expect(wave->event == WAVE_RUNNING, 1)) {
-            instruction = successor(wave, instruction);
+            instruction = is_plain ? skip_to_work(wave, instruction, &lead) : successor(wave, instruction);
         } else if (wave->event == WAVE_JUMPED) {
             wave->event = WAVE_RUNNING;
             instruction = follow(wave, &instruction->target, wave->jump_target);

@@ -391,7 +391,10 @@ static void choose_quick(struct instruction *instruction)
         quick = PER_BACKEND(isa_quick_packed)(instruction);
     } else if (instruction->kernel) {
         PER_BACKEND(isa_choose_quick_kernel)(instruction);
-        quick = instruction->run == run_plain ? PER_BACKEND(isa_quick_plain)(instruction) : NULL;
+        if (instruction->run == run_plain)
+            quick = PER_BACKEND(isa_quick_plain)(instruction);
+        else if (instruction->run == PER_BACKEND(isa_run_modified))
+            quick = PER_BACKEND(isa_quick_modified)(instruction);
     } else if (instruction->encoding >= ENCODING_DS || instruction->encoding == ENCODING_SMEM) {
         quick = PER_BACKEND(isa_quick_permutation)(instruction);
         quick = quick ? quick : PER_BACKEND(isa_quick_access)(instruction);

@@ -18,6 +18,13 @@ ISA_INLINE chunk chunk_of_halves(chunk words)
 #endif
 }
 
+/* The same, but a signalling NaN stays one, for minimum and maximum to see. */
+ISA_INLINE chunk exact_chunk_of_halves(chunk words)
+{
+    chunk signalling = (chunk)((words & 0x7e00) == HALF_INFINITY);
+    return chunk_of_halves(words) & ~(signalling & 0x400000);
+}
+
 ISA_INLINE chunk halves_of_chunk(chunk floats)
 {
 #if defined(__AVX512F__)
@@ -29,16 +36,13 @@ ISA_INLINE chunk halves_of_chunk(chunk floats)
 
 #endif
 
-/* From the low 16 bits of each lane to a float's bits. A signalling NaN stays one, for minimum and maximum to see. */
+/* From the low 16 bits of each lane to a float's bits, exactly. */
 ISA_INLINE void widen_halves(uint32_t *to, const uint32_t *from, unsigned halves)
 {
 #if defined(__F16C__)
     for (size_t half = 0; half < halves; half++, to += 32, from += 32) {
-        for_each_chunk(32) {
-            chunk words = READ_CHUNK(from + first);
-            chunk signalling = (chunk)((words & 0x7e00) == HALF_INFINITY);
-            CHUNK_AT(to + first) = chunk_of_halves(words) & ~(signalling & 0x400000);
-        }
+        for_each_chunk(32)
+            CHUNK_AT(to + first) = exact_chunk_of_halves(READ_CHUNK(from + first));
     }
 #else
     for_each_lane(halves)

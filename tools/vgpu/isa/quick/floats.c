@@ -163,6 +163,85 @@ instruction_handler *PER_BACKEND(isa_quick_packed)(const struct instruction *ins
     return NULL;
 }
 
+/* ---- One float, from sources with modifiers ---- */
+
+/* How a source of floats, or of halves in one part of their register, becomes the floats that the operation takes. */
+struct float_source {
+    const uint32_t *words;
+    bool is_half;
+    uint32_t shift;
+    uint32_t kept;
+    uint32_t flipped;
+};
+
+ISA_INLINE struct float_source describe_source(const struct wave *wave, const struct operand *source, plane *spare)
+{
+    return (struct float_source){
+        .words = fetch_as(wave, source, false, false, spare, 2),
+        .is_half = source->type == TYPE_F16,
+        .shift = source->select == SELECT_WORD_1 ? 16 : 0,
+        .kept = source->modifiers & MODIFIER_ABSOLUTE ? ~SIGN_BIT : UINT32_MAX,
+        .flipped = source->modifiers & MODIFIER_NEGATE ? SIGN_BIT : 0,
+    };
+}
+
+ISA_INLINE float_chunk read_floats(struct float_source source, size_t first)
+{
+    chunk words = READ_CHUNK(source.words + first);
+
+    if (source.is_half)
+        words = exact_chunk_of_halves(words >> source.shift);
+    return (float_chunk)((words & source.kept) ^ source.flipped);
+}
+
+/* `count` is 1 for a conversion, and 3 for a fused multiply-add. */
+ISA_INLINE void run_mixed(struct wave *wave, const struct instruction *instruction, unsigned count)
+{
+    plane spare[3] PLANE_ALIGNED;
+    struct float_source a = describe_source(wave, &instruction->sources[0], &spare[0]);
+    struct float_source b = count > 1 ? describe_source(wave, &instruction->sources[1], &spare[1]) : a;
+    struct float_source c = count > 1 ? describe_source(wave, &instruction->sources[2], &spare[2]) : a;
+    uint32_t *result = wave->vgprs[instruction->result.index];
+    uint64_t lanes = active_lanes(wave);
+
+    for (size_t first = 0; lanes; first += CHUNK_LANES, lanes >>= CHUNK_LANES) {
+        float_chunk value = read_floats(a, first);
+        if (count > 1)
+            value = chunk_fma(value, read_floats(b, first), read_floats(c, first));
+        CHUNK_AT(result + first) = chunk_select((uint32_t)lanes, (chunk)value, CHUNK_AT(result + first));
+    }
+}
+
+static void convert_half(struct wave *wave, const struct instruction *instruction)
+{
+    if (has_usual_mode(wave, instruction))
+        run_mixed(wave, instruction, 1);
+    else
+        PER_BACKEND(isa_run_modified)(wave, instruction);
+}
+
+static void multiply_add_mixed(struct wave *wave, const struct instruction *instruction)
+{
+    if (has_usual_mode(wave, instruction))
+        run_mixed(wave, instruction, 3);
+    else
+        PER_BACKEND(isa_run_modified)(wave, instruction);
+}
+
+instruction_handler *PER_BACKEND(isa_quick_modified)(const struct instruction *instruction)
+{
+    bool fits = instruction->result.type == TYPE_F32 && instruction->result.select == SELECT_DWORD &&
+                !instruction->clamp && !instruction->output_scale && instruction->dpp.kind == DPP_NONE;
+
+    for (unsigned i = 0; i < instruction->source_count; i++) {
+        const struct operand *source = &instruction->sources[i];
+        fits &= source->select == SELECT_DWORD || (source->type == TYPE_F16 && source->select >= SELECT_WORD_0);
+    }
+    if (fits && computes(instruction, "v_fma_f32"))
+        return multiply_add_mixed;
+    return fits && computes(instruction, "v_cvt_f16_f32") ? convert_half : NULL;
+}
+
 /* ---- Kernels ---- */
 
 #define for_each_chunk_of(operands)                                                                                    \

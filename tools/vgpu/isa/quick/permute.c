@@ -66,13 +66,34 @@ uint64_t PER_BACKEND(isa_quick_dpp)(const struct wave *wave, const struct dpp *d
     return (dpp->zero_invalid ? UINT64_MAX : valid) & dpp_enabled_lanes(dpp) & active_lanes(wave);
 }
 
-static void pull_into_result(struct wave *wave, const struct instruction *instruction, enum memory_operand data,
-                             const uint32_t *sources, bool reads_inactive)
+/* For when every lane is active and every source exists. `to` and `from` may be the same. */
+ISA_INLINE void pull_for_all(uint32_t *to, const uint32_t *from, const uint32_t *sources, unsigned lane_count)
 {
+    chunk values[LANES / CHUNK_LANES];
+
+    for_each_chunk(lane_count)
+        values[first / CHUNK_LANES] = pull_chunk(from, READ_CHUNK(sources + first), lane_count);
+    for_each_chunk(lane_count)
+        CHUNK_AT(to + first) = values[first / CHUNK_LANES];
+}
+
+ISA_INLINE void pull_into_result(struct wave *wave, const struct instruction *instruction, enum memory_operand data,
+                                 const uint32_t *sources, bool reads_inactive)
+{
+    const uint32_t *from = wave->vgprs[instruction->sources[data].index];
+    uint32_t *result = wave->vgprs[instruction->result.index];
     plane values PLANE_ALIGNED;
 
-    pull(wave, values, wave->vgprs[instruction->sources[data].index], sources, reads_inactive);
-    merge_lanes(wave->vgprs[instruction->result.index], values, active_lanes(wave), wave->lane_count / 32);
+    if (active_lanes(wave) == UINT64_MAX) {
+        pull_for_all(result, from, sources, LANES);
+        return;
+    }
+    if (active_lanes(wave) == wave->all_lanes) {
+        pull_for_all(result, from, sources, 32);
+        return;
+    }
+    pull(wave, values, from, sources, reads_inactive);
+    merge_lanes(result, values, active_lanes(wave), wave->lane_count / 32);
 }
 
 static void run_pull_permute(struct wave *wave, const struct instruction *instruction)
@@ -82,7 +103,7 @@ static void run_pull_permute(struct wave *wave, const struct instruction *instru
     uint32_t offset = instruction->immediate;
     plane sources PLANE_ALIGNED;
 
-    for_each_lane(wave->lane_count / 32)
+    for_each_lane(2)
         sources[lane] = ((uint32_t)lane & ~reach) | ((addresses[lane] + offset) / 4 & reach);
     pull_into_result(wave, instruction, MEMORY_DATA, sources, instruction->opcode->parameter);
 }

@@ -12,6 +12,7 @@
 instruction_handler *PER_BACKEND(isa_quick_access)(const struct instruction *instruction);
 instruction_handler *PER_BACKEND(isa_quick_permutation)(const struct instruction *instruction);
 instruction_handler *PER_BACKEND(isa_quick_packed)(const struct instruction *instruction);
+instruction_handler *PER_BACKEND(isa_quick_modified)(const struct instruction *instruction);
 instruction_handler *PER_BACKEND(isa_quick_plain)(const struct instruction *instruction);
 
 /* Replaces the kernel of a vector instruction, if there is a quicker one. */
