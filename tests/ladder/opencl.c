@@ -1,4 +1,4 @@
-/* The kernel of tiled.hip in OpenCL. PoCL compiles it for the host, which is the most that a virtual GPU could reach.
+/* The kernel of tiled.hip in OpenCL. PoCL compiles it for the host, where the virtual GPU interprets.
  */
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>

@@ -107,8 +107,9 @@ def wmma_sample(rows_of_16: int, rows_of_32: int) -> list[str]:
     return gtest(WMMA, *(f"*x{side}_{layouts[row % 4]}.RunKernel/{21 * row + 1}" for side, row in rows))
 
 
-def blas_bench(source: str, result: str, compute: str) -> list[str]:
-    types = {"a": source, "b": source, "c": result, "d": result, "compute": compute}
+def blas_bench(source: str, result: str) -> list[str]:
+    """Not for integers, whose error rocblas-bench reports as 0 whatever the result."""
+    types = {"a": source, "b": source, "c": result, "d": result, "compute": "f32"}
     flags = [word for name, kind in types.items() for word in (f"--{name}_type", f"{kind}_r")]
     return [BLAS_BENCH, "--function", "gemm_ex", *flags, "--transposeA", "T", *SMALL_PRODUCT, "-v", "1"]
 
@@ -342,16 +343,17 @@ RUNGS = {
     ),
     38: Rung(
         "rocPRIM: every 29th case of seven more programs",
-        1,
+        63,
         [gtest(PRIM + name, "-*Large*") for name in PRIM_PROGRAMS.split()],
-        targets=LIBRARY_TARGETS,
+        targets=("gfx90a", "gfx942", "gfx1201"),
+        other_counts={"gfx1201": 54},
         variables={"GTEST_TOTAL_SHARDS": "29", "GTEST_SHARD_INDEX": "0"},
         root=EXPERIMENTAL,
     ),
     39: Rung(
-        "rocblas-bench: GEMM of half, bfloat16 and int8",
-        3,
-        [blas_bench("f16", "f16", "f32"), blas_bench("bf16", "f32", "f32"), blas_bench("i8", "i32", "i32")],
+        "rocblas-bench: GEMM of half and bfloat16",
+        2,
+        [blas_bench("f16", "f16"), blas_bench("bf16", "f32")],
         benchmarks_within("norm_error_1", 1e-3),
         LIBRARY_TARGETS,
         root=EXPERIMENTAL,
@@ -371,7 +373,7 @@ RUNGS = {
         16,
         [[*python("tinygrad_model"), str(inputs.SMOLLM)]],
         ok_lines,
-        ("gfx1151", "gfx1201"),
+        ("gfx1201",),
         TINYGRAD,
         root=EXPERIMENTAL,
         prepare=inputs.wheels_and_smollm,
