@@ -93,6 +93,7 @@ BUG(write_after_release)
         if (Fixed)
             out[64] = 7;
         STORE_RELEASE(out, 1, DEVICE);
+        __threadfence(); // Without it, some targets give the two stores one source line.
         if (!Fixed)
             out[64] = 7; // released_write
     } else {

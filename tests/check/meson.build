@@ -54,3 +54,5 @@ foreach level : ['O3', 'O0']
 endforeach
 
 test('table-needs-effects', find_program('python3'), args: files('test_effects.py'), suite: 'unit')
+
+executable('workloads', hip_objects.process('workloads.hip'), dependencies: example_dep, build_by_default: false)

@@ -51,6 +51,7 @@ void cells_forget(struct cell_table *table, uint64_t address, uint64_t size)
     for (uint64_t end = round_up(address + size, WORD_BYTES), stop = 0; address < end; address = stop) {
         struct cells *cells = cells_of_page(table, &cache, address);
         stop = smaller(end, round_up(address + 1, PAGE_BYTES));
+        cells->well_read_lines = 0;
         for (enum plane plane = 0; plane < PLANE_COUNT; plane++) {
             uint64_t *stamps = plane == PLANE_VALUES ? NULL : cells_plane(cells, plane);
             if (stamps)

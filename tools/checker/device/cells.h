@@ -6,6 +6,7 @@
 
 #include "checker/device/stamp.h"
 
+#define LINE_BYTES (PAGE_BYTES / 32)
 #define PAGE_WORDS (PAGE_BYTES / WORD_BYTES)
 
 /* Each plane has an entry for each word. */
@@ -20,6 +21,8 @@ enum plane {
 /* A page of global memory, or all of a block's shared memory. */
 struct cells {
     _Atomic(void *) planes[PLANE_COUNT];
+    /* In a page: a bit for each LINE_BYTES whose words have readers of two blocks, so that more add nothing. */
+    _Atomic uint32_t well_read_lines;
 };
 
 struct cell_table {

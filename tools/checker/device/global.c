@@ -270,14 +270,10 @@ void global_finish_poll(struct block *block, struct wave_state *wave, const stru
     const struct pending_poll *poll = &wave->poll;
 
     for (uint64_t lanes = poll->lanes; lanes;) {
-        uint64_t start = poll->addresses[first_lane(lanes)];
-        uint64_t end = start;
-        for (; lanes && poll->addresses[first_lane(lanes)] - start <= end - start; lanes &= lanes - 1)
-            end = larger(end, poll->addresses[first_lane(lanes)] + poll->size);
-
-        const struct window *window = window_at(block, start, host);
+        struct lane_run run = take_run(&lanes, poll->addresses, poll->size);
+        const struct window *window = window_at(block, run.start, host);
         if (window)
-            foreign_acquire(block, wave, window, poll->action, start, end - start);
+            foreign_acquire(block, wave, window, poll->action, run.start, run.end - run.start);
     }
     race_finish_poll(block, wave);
 }

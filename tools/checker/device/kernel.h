@@ -240,6 +240,24 @@ static inline uint32_t lane_word(const uint32_t *registers, unsigned lane, unsig
     return registers[(word * ISA_MAX_LANES) + lane];
 }
 
+/* Addresses [start, end) that neighbouring lanes use without a gap. */
+struct lane_run {
+    uint64_t lanes;
+    uint64_t start;
+    uint64_t end;
+};
+
+/* Takes the first run out of `*lanes`, which is not empty. */
+static inline struct lane_run take_run(uint64_t *lanes, const uint64_t *addresses, uint32_t size)
+{
+    struct lane_run run = {*lanes, addresses[first_lane(*lanes)], addresses[first_lane(*lanes)]};
+
+    for (; *lanes && addresses[first_lane(*lanes)] - run.start <= run.end - run.start; *lanes &= *lanes - 1)
+        run.end = larger(run.end, addresses[first_lane(*lanes)] + size);
+    run.lanes &= ~*lanes;
+    return run;
+}
+
 /* Fills in the span of `visit->lanes`. */
 void visit_measure(struct visit *visit);
 /* "read", "write" or "atomic update". */

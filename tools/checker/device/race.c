@@ -26,7 +26,8 @@ static void compare_lanes(struct scan *scan)
     const struct visit *visit = scan->visit;
     const struct isa_access *access = visit->access;
     uint8_t table[2 * ISA_MAX_LANES] = {0}; /* By a hash of the address: a lane plus 1. */
-    bool is_update = action_updates_what_it_loaded(visit);
+    /* Lanes that advance one pointer or size together, as RCCL's do, mean it to happen once. Counters are narrower. */
+    bool is_update = access->size <= WORD_BYTES && action_updates_what_it_loaded(visit);
 
     for_each_lane_of(lane, visit->lanes & ~(access->stored ? access->stored->lanes : 0)) {
         size_t slot = (access->addresses[lane] * 0x9e3779b97f4a7c15U) >> 57;

@@ -350,18 +350,40 @@ ALWAYS_INLINE void fill_row(const struct scan *scan, const struct row *row, enum
         stamps[word] = stamp | (word >> shift << STAMP_LANE);
 }
 
+/* The lines that [start, end) touches, within one page. */
+static inline uint32_t lines_of(uint64_t start, uint64_t end)
+{
+    return (UINT32_MAX << (start % PAGE_BYTES / LINE_BYTES)) &
+           (UINT32_MAX >> (31 - ((end - 1) % PAGE_BYTES / LINE_BYTES)));
+}
+
+/* Data that all blocks read, and none writes, is the commonest. Earlier readers may be ordered once flags are in use.
+ */
+static inline bool is_well_read(const struct scan *scan)
+{
+    const struct visit *visit = scan->visit;
+    size_t index = 0;
+
+    if (scan->space == ISA_SPACE_LDS || visit->wave->past.seen || (visit->start ^ (visit->end - 1)) >= PAGE_BYTES)
+        return false;
+    struct cells *cells = scan_cells(visit->block, scan->space, visit->start, &index);
+    return !cells_plane(cells, PLANE_WRITES) &&
+           !(lines_of(visit->start, visit->end) & ~atomic_load_explicit(&cells->well_read_lines, memory_order_relaxed));
+}
+
 /* These two do what the loops over words would, in the usual cases. They give false, and do nothing, in the others. */
 
 ALWAYS_INLINE bool load_row(struct scan *scan, const struct row *row)
 {
     const uint64_t *firsts = row_in(row, PLANE_READS);
-    const uint64_t *seconds = row_in(row, PLANE_OTHER_READS);
+    const struct visit *visit = scan->visit;
 
     if (!row_is_past(scan, row, row_in(row, PLANE_WRITES)))
         return false;
     if (row_is_of_other_blocks(scan, row, firsts)) {
-        if (scan->visit->wave->past.seen || !row_is_of_other_blocks(scan, row, seconds))
-            fill_row(scan, row, PLANE_OTHER_READS);
+        fill_row(scan, row, PLANE_OTHER_READS);
+        if (round_up(visit->start, LINE_BYTES) + LINE_BYTES <= visit->end)
+            row->cells->well_read_lines |= lines_of(round_up(visit->start, LINE_BYTES), visit->end & -LINE_BYTES);
         return true;
     }
     if (!row_is_past(scan, row, firsts))
@@ -395,6 +417,8 @@ VECTORIZED void scan_load(struct scan *scan)
 {
     struct row row;
 
+    if (is_well_read(scan))
+        return;
     if (!scan->visit->has_whole_words)
         load_any_bytes(scan);
     else if (find_row(scan, &row) && load_row(scan, &row))

@@ -153,8 +153,12 @@ static void load(const struct visit *visit, const struct target *target)
 
     if ((visit->is_dense || span <= SHORT_SPAN) && written_all(target->written, visit->start - target->base, span))
         return;
-    for_each_lane_of(lane, visit->lanes)
-        load_lane(visit, target, lane);
+    for (uint64_t lanes = visit->lanes; lanes;) {
+        struct lane_run run = take_run(&lanes, visit->access->addresses, visit->size);
+        if (!written_all(target->written, run.start - target->base, run.end - run.start))
+            for_each_lane_of(lane, run.lanes)
+                load_lane(visit, target, lane);
+    }
 }
 
 /* ---- Stores ---- */

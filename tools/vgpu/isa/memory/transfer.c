@@ -1,6 +1,8 @@
 /* Translation, range checks, and moving the lanes' data. */
 #include "memory.h"
 
+#include "../watch/watch.h"
+
 /* Tensile's kernels aim a lane at this offset in order to drop its write. */
 #define LDS_DISCARD_START 0xf00000
 #define LDS_DISCARD_END 0x1000000
@@ -247,6 +249,8 @@ bool isa_transfer(struct wave *wave, const struct transfer *transfer)
         return true;
     if (!isa_observe(wave, transfer))
         return false;
+    if (wave->watch && wave->watch->only_shows)
+        return true;
     return transfer->space == ISA_SPACE_LDS ? transfer_lds(wave, transfer) : transfer_global(wave, transfer);
 }
 

@@ -161,6 +161,31 @@ static void show_effects(struct wave *wave, const struct instruction *instructio
     }
 }
 
+/* Whether it has a quick handler, and its general one changes nothing but through isa_transfer(). */
+static bool can_move_quickly(const struct wave *wave, const struct instruction *instruction)
+{
+    return instruction->run != instruction->opcode->run && instruction->opcode->size >= 4 && !wave->waits &&
+           (instruction->encoding == ENCODING_DS || instruction->encoding == ENCODING_GLOBAL) &&
+           !wave->executor->host->resolve;
+}
+
+static void show_and_move_quickly(struct wave *wave, const struct instruction *instruction)
+{
+    struct isa_executor *executor = wave->executor;
+    const struct isa_host *host = executor->host;
+    struct isa_host unobserved = *host;
+
+    wave->watch->only_shows = true;
+    instruction->opcode->run(wave, instruction);
+    wave->watch->only_shows = false;
+    if (wave->event == WAVE_FAULTED)
+        return;
+    unobserved.observe_access = NULL;
+    executor->host = &unobserved;
+    instruction->run(wave, instruction);
+    executor->host = host;
+}
+
 static void run_impure(struct wave *wave, const struct instruction *instruction, enum role role)
 {
     struct undefined *undefined = &wave->watch->undefined;
@@ -169,7 +194,10 @@ static void run_impure(struct wave *wave, const struct instruction *instruction,
         isa_undefined_check_operands(wave, instruction, role);
     if (role == ROLE_GRID_SYNC)
         show(wave, ISA_EVENT_GRID_ARRIVE);
-    run_instruction(wave, instruction);
+    if (role == ROLE_MEMORY && can_move_quickly(wave, instruction))
+        show_and_move_quickly(wave, instruction);
+    else
+        run_instruction(wave, instruction);
     if (wave->event == WAVE_FAULTED) {
         if (wave->executor->fault->kind == ISA_FAULT_TRAP)
             show(wave, ISA_EVENT_TRAP);

@@ -53,6 +53,7 @@ struct watch {
     bool has_announcement; /* An event to report before the wave's next instruction. */
     enum isa_event_kind announcement;
     bool has_stores_in_flight;
+    bool only_shows;               /* A transfer is shown to the observer, and a quick handler then moves its bytes. */
     uint64_t callers[MAX_CALLERS]; /* Filled from the end. */
     unsigned unlisted_calls;       /* Those deeper than MAX_CALLERS. */
     struct undefined undefined;
