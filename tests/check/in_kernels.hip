@@ -462,6 +462,12 @@ KERNEL(lanes_in_step)
         tile[threadIdx.x] = sum;
         __syncwarp();
     }
+    // The lanes agree on what they store, and only the first has just loaded that word.
+    __syncthreads();
+    int sum = tile[threadIdx.x];
+    __syncwarp();
+    tile[threadIdx.x & ~31] = sum + 1;
+    __syncthreads();
     out[threadIdx.x] = tile[threadIdx.x];
 }
 

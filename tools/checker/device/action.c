@@ -51,7 +51,12 @@ static enum action classify_load(const struct visit *visit)
         return ACTION_POLL;
 
     wave->recent_loads[wave->next_load++ % RECENT_ACCESSES] = (struct recent_load){
-        access->location->pc, first_address(visit), access->flags & ISA_ACCESS_SCALAR ? UINT64_MAX : access->lanes};
+        .pc = access->location->pc,
+        .start = visit->start,
+        .end = visit->end,
+        .lanes = access->flags & ISA_ACCESS_SCALAR ? 0 : access->lanes,
+        .barriers = wave->barriers,
+    };
     return ACTION_LOAD;
 }
 
@@ -118,8 +123,8 @@ bool action_updates_what_it_loaded(const struct visit *visit)
 
     for (unsigned i = 0; i < RECENT_ACCESSES; i++) {
         const struct recent_load *load = &visit->wave->recent_loads[i];
-        if (load->address == first_address(visit) && access->location->pc - load->pc <= MAX_UPDATE_LENGTH &&
-            (load->lanes == access->lanes || load->lanes == UINT64_MAX))
+        if (load->start == visit->start && load->end == visit->end && load->barriers == visit->wave->barriers &&
+            access->location->pc - load->pc <= MAX_UPDATE_LENGTH && (load->lanes == access->lanes || !load->lanes))
             return true;
     }
     return false;

@@ -91,8 +91,10 @@ struct saved_location {
 
 struct recent_load {
     uint64_t pc;
-    uint64_t address;
-    uint64_t lanes;
+    uint64_t start;
+    uint64_t end;
+    uint64_t lanes; /* 0 for a scalar load, which serves all. */
+    unsigned barriers;
 };
 
 struct wave_state {
