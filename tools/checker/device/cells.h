@@ -31,12 +31,14 @@ struct cell_table {
     _Atomic uint64_t bytes;
 };
 
+#define CACHED_SPANS 32
+
 /* What one block remembers of its last look-ups. It starts as zeros. */
 struct cell_cache {
     struct {
         uint64_t span; /* Which 2 MiB, plus 1. */
         struct cells *pages;
-    } entries[8];
+    } entries[CACHED_SPANS];
 };
 
 #define SPAN_PAGES 512
@@ -47,7 +49,7 @@ struct cells *cells_of_span(struct cell_table *table, uint64_t address);
 static inline struct cells *cells_of_page(struct cell_table *table, struct cell_cache *cache, uint64_t address)
 {
     uint64_t span = address / SPAN_BYTES;
-    __auto_type entry = &cache->entries[span % 8];
+    __auto_type entry = &cache->entries[span % CACHED_SPANS];
 
     if (entry->span != span + 1) {
         entry->span = span + 1;

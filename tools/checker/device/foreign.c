@@ -78,9 +78,9 @@ void foreign_check(struct visit *visit, const struct window *window)
     if (!mark.operation || action == ACTION_POLL || action == ACTION_PEEK ||
         ((action == ACTION_SWAP || action == ACTION_COMPARE_AND_SWAP) && !changes_memory(visit)))
         return;
-    if (visit->is_dense
-            ? !trail_record(allocation, &mark, visit->start - window->base, visit->end - visit->start)
-            : !trail_record_lanes(allocation, &mark, visit->access->addresses, visit->lanes, window->base, visit->size))
+    if (visit->is_dense ? !trail_record(allocation, &mark, visit->start - window->base, visit->end - visit->start)
+                        : !trail_record_lanes(allocation, &mark, visit->access->addresses,
+                                              visit->lanes & ~visit->repeating_lanes, window->base, visit->size))
         return;
     if (action_turns_out_to_poll(visit))
         return;

@@ -110,7 +110,7 @@ static void check_contents(struct visit *visit, const struct window *window)
     struct race race = race_check(visit);
     enum action action = visit->action;
 
-    if (!visit->is_repeat)
+    if (visit->lanes & ~visit->repeating_lanes)
         foreign_check(visit, window);
     if (visit->action != action)
         race = race_check(visit); /* The load has turned out to poll. */
@@ -257,7 +257,7 @@ void global_access(struct visit *visit)
         for_each_lane_of(lane, visit->access->lanes) {
             visit->lanes = UINT64_C(1) << lane;
             visit->size = visit->access->size;
-            visit->is_repeat = false;
+            visit->repeating_lanes = 0;
             visit_measure(visit);
             if (!check_lane(visit, &is_classified))
                 return;

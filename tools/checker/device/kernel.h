@@ -215,7 +215,7 @@ struct visit {
     bool is_dense;     /* The lanes use every byte from start to end. */
     bool is_ascending; /* Each lane's bytes lie above those of the lane before. */
     bool has_whole_words;
-    bool is_repeat; /* It is a load of bytes that the launch is known to have loaded before. */
+    uint64_t repeating_lanes; /* They load bytes that the launch is known to have loaded already. */
 };
 
 static inline unsigned first_lane(uint64_t lanes)
@@ -230,6 +230,12 @@ static inline unsigned first_lane(uint64_t lanes)
 static inline bool visit_is_uniform(const struct visit *visit)
 {
     return visit->end - visit->start == visit->size;
+}
+
+/* Whether the lanes lie so far apart that each one's shadow is likely to miss the processor's caches. */
+static inline bool visit_is_scattered(const struct visit *visit)
+{
+    return visit->end - visit->start > (uint64_t)ISA_MAX_LANES * PAGE_BYTES;
 }
 
 static inline bool visit_is_shared(const struct visit *visit)

@@ -208,7 +208,7 @@ struct race race_check(struct visit *visit)
         scan_write(&scan);
     } else if (visit->action == ACTION_LOAD && !(visit_is_shared(visit) && log_load(&scan))) {
         scan_load(&scan);
-        visit->is_repeat = !stamp_bytes(scan.new_bytes);
+        visit->repeating_lanes = visit->lanes & ~scan.new_lanes;
     }
 
     if (scan.race.kind != RACE_NONE && action_turns_out_to_poll(visit))

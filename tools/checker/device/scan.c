@@ -94,7 +94,7 @@ ALWAYS_INLINE void load_word(struct scan *scan, struct cells *cells, const uint6
         meet_write_in_load(scan, stamp, write);
 
     uint64_t first = stamp_get(&reads[index]);
-    scan->new_bytes |= stamp & ~first;
+    scan->new_lanes |= (uint64_t)(stamp_bytes(stamp & ~first) != 0) << stamp_lane(stamp);
     if (!first || is_ordered_in_block(scan, first))
         stamp_put(&reads[index], merged(stamp, first));
     else
@@ -388,7 +388,7 @@ ALWAYS_INLINE bool load_row(struct scan *scan, const struct row *row)
     }
     if (!row_is_past(scan, row, firsts))
         return false;
-    scan->new_bytes = WHOLE_WORD;
+    scan->new_lanes = visit->lanes;
     fill_row(scan, row, PLANE_READS);
     return true;
 }
@@ -413,12 +413,27 @@ ALWAYS_INLINE bool store_row(struct scan *scan, const struct row *row)
     return true;
 }
 
+static void prefetch_stamps(const struct scan *scan)
+{
+    for_each_lane_of(lane, scan->visit->lanes) {
+        size_t index = 0;
+        struct cells *cells = scan_cells(scan->visit->block, scan->space, scan->visit->access->addresses[lane], &index);
+        for (enum plane plane = 0; plane < PLANE_COUNT; plane++) {
+            const uint64_t *stamps = plane == PLANE_VALUES ? NULL : cells_plane(cells, plane);
+            if (stamps)
+                __builtin_prefetch(&stamps[index], 1);
+        }
+    }
+}
+
 VECTORIZED void scan_load(struct scan *scan)
 {
     struct row row;
 
     if (is_well_read(scan))
         return;
+    if (visit_is_scattered(scan->visit))
+        prefetch_stamps(scan);
     if (!scan->visit->has_whole_words)
         load_any_bytes(scan);
     else if (find_row(scan, &row) && load_row(scan, &row))
@@ -433,6 +448,8 @@ VECTORIZED void scan_write(struct scan *scan)
 {
     struct row row;
 
+    if (visit_is_scattered(scan->visit))
+        prefetch_stamps(scan);
     if (!action_is_store(scan->visit->action) || !find_row(scan, &row) || !store_row(scan, &row))
         write_each_word(scan);
 }

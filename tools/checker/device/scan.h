@@ -25,7 +25,7 @@ struct scan {
     const struct time_map *others;
 
     struct race race;   /* The first. */
-    uint64_t new_bytes; /* Its stamp_bytes() are 0 if a load has found earlier reads of all its bytes. */
+    uint64_t new_lanes; /* Of a load: those that have bytes of which it has found no earlier read. */
 };
 
 struct scan scan_start(const struct visit *visit);

@@ -179,6 +179,8 @@ static void store(const struct visit *visit, const struct target *target)
 
 static void pass(const struct visit *visit, const struct target *target)
 {
+    for_each_lane_of(lane, visit_is_scattered(visit) ? visit->lanes : 0)
+        written_prefetch(target->written, visit->access->addresses[lane] - target->base);
     if (visit->access->kind != ISA_ACCESS_WRITE)
         load(visit, target);
     if (visit->access->kind != ISA_ACCESS_READ)

@@ -110,6 +110,11 @@ static uint64_t skip(const struct written *written, uint64_t offset, uint64_t en
     return end;
 }
 
+void written_prefetch(const struct written *written, uint64_t offset)
+{
+    __builtin_prefetch(&written->states[offset / WORD_BYTES]);
+}
+
 bool written_all(const struct written *written, uint64_t offset, uint64_t size)
 {
     return skip(written, offset, offset + size, true) == offset + size;

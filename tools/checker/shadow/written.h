@@ -24,6 +24,8 @@ void written_clear(struct written *written, uint64_t offset, uint64_t size, uint
 void written_copy(struct written *to, uint64_t to_offset, const struct written *from, uint64_t from_offset,
                   uint64_t size);
 
+/* Starts to bring the state of a byte into the processor's cache. */
+void written_prefetch(const struct written *written, uint64_t offset);
 bool written_all(const struct written *written, uint64_t offset, uint64_t size);
 /* Bit B is set if byte `offset + B` holds no value. `size` is at most 64. */
 uint64_t written_missing(const struct written *written, uint64_t offset, unsigned size);
