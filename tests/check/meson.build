@@ -41,6 +41,10 @@ endforeach
 foreach level : ['O3', 'O0']
   objects = hip_objects.process('in_kernels.hip', extra_args: ['-g', example_flags, '-' + level])
   program = executable('in-kernels-' + level, objects, dependencies: example_dep, build_by_default: level == 'O3')
+  # For every-target.
+  newer = ['--offload-arch=gfx942', '--offload-arch=gfx1100', '--offload-arch=gfx1151', '--offload-arch=gfx1201']
+  objects = hip_objects.process('in_kernels.hip', extra_args: ['-g', newer, '-' + level])
+  executable('in-kernels-newer-' + level, objects, dependencies: example_dep, build_by_default: false)
   foreach target : ['gfx90a', 'gfx1030']
     test(
       'check-in-kernels-@0@-@1@'.format(level, target),

@@ -203,6 +203,9 @@ struct race race_check(struct visit *visit)
         return scan.race;
 
     if (action_writes(visit->action)) {
+        /* The release comes first: once this stamp has replaced the wave's own last store, only the channel tells of
+         * it. */
+        sync_release(visit);
         if (visit_is_shared(visit))
             prepare_shared_write(visit);
         scan_write(&scan);
@@ -213,7 +216,6 @@ struct race race_check(struct visit *visit)
 
     if (scan.race.kind != RACE_NONE && action_turns_out_to_poll(visit))
         scan.race.kind = RACE_NONE;
-    sync_after_access(visit);
     if (sync_may_acquire(visit))
         start_poll(visit);
     return scan.race;

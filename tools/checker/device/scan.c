@@ -215,7 +215,7 @@ static void load_any_bytes(struct scan *scan)
     }
 }
 
-ALWAYS_INLINE void load_whole_words(struct scan *scan, enum isa_space space)
+ALWAYS_INLINE void load_whole_words(struct scan *scan, enum isa_space space, uint64_t lanes)
 {
     const struct visit *visit = scan->visit;
     const uint64_t *addresses = visit->access->addresses;
@@ -226,7 +226,7 @@ ALWAYS_INLINE void load_whole_words(struct scan *scan, enum isa_space space)
     const uint64_t *writes = NULL;
     uint64_t *reads = NULL;
 
-    for_each_lane_of(lane, visit_is_uniform(visit) ? visit->lanes & -visit->lanes : visit->lanes) {
+    for_each_lane_of(lane, visit_is_uniform(visit) ? lanes & -lanes : lanes) {
         uint64_t address = addresses[lane];
         uint64_t stamp = scan->stamp | lane << STAMP_LANE | WHOLE_WORD;
         if (address == previous)
@@ -413,6 +413,34 @@ ALWAYS_INLINE bool store_row(struct scan *scan, const struct row *row)
     return true;
 }
 
+/* Leaves out runs of lanes, such as the rows of a tile, whose words other blocks have read twice and none has written.
+ */
+ALWAYS_INLINE uint64_t lanes_to_stamp(const struct scan *scan)
+{
+    const struct visit *visit = scan->visit;
+    uint64_t wanted = visit->lanes;
+
+    if (visit->wave->past.seen || visit_is_uniform(visit))
+        return wanted;
+    for (uint64_t lanes = visit->lanes; lanes;) {
+        struct lane_run run = take_run(&lanes, visit->access->addresses, visit->size);
+        size_t index = 0;
+        struct cells *cells = scan_cells(visit->block, ISA_SPACE_GLOBAL, run.start, &index);
+        const uint64_t *firsts = cells_plane(cells, PLANE_READS);
+        const uint64_t *seconds = cells_plane(cells, PLANE_OTHER_READS);
+        size_t end = index + ((run.end - run.start) / WORD_BYTES);
+        uint32_t others = 1;
+
+        if (!firsts || !seconds || cells_plane(cells, PLANE_WRITES) || end > PAGE_WORDS || end - index < 4)
+            break;
+        for (; index < end; index++)
+            others &= (stamp_bytes(firsts[index] & seconds[index]) == WHOLE_WORD) & !is_of_block(scan, firsts[index]) &
+                      !is_of_block(scan, seconds[index]);
+        wanted &= others ? ~run.lanes : UINT64_MAX;
+    }
+    return wanted;
+}
+
 static void prefetch_stamps(const struct scan *scan)
 {
     for_each_lane_of(lane, scan->visit->lanes) {
@@ -439,9 +467,9 @@ VECTORIZED void scan_load(struct scan *scan)
     else if (find_row(scan, &row) && load_row(scan, &row))
         return;
     else if (scan->space == ISA_SPACE_LDS)
-        load_whole_words(scan, ISA_SPACE_LDS);
+        load_whole_words(scan, ISA_SPACE_LDS, scan->visit->lanes);
     else
-        load_whole_words(scan, ISA_SPACE_GLOBAL);
+        load_whole_words(scan, ISA_SPACE_GLOBAL, lanes_to_stamp(scan));
 }
 
 VECTORIZED void scan_write(struct scan *scan)

@@ -317,7 +317,7 @@ void sync_before_access(const struct visit *visit)
         before_global_store(visit);
 }
 
-void sync_after_access(const struct visit *visit)
+void sync_release(const struct visit *visit)
 {
     struct block *block = visit->block;
     struct wave_state *wave = visit->wave;

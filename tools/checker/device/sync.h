@@ -42,9 +42,10 @@ void sync_invalidate(struct block *block, struct wave_state *wave);
 
 /* ---- Accesses ---- */
 
-/* Before and after an access leaves its stamps. */
+/* Before an access takes its time. */
 void sync_before_access(const struct visit *visit);
-void sync_after_access(const struct visit *visit);
+/* For a write that has taken its time, and has left no stamp yet. */
+void sync_release(const struct visit *visit);
 /* Whether the wave gets a value that may tell it of others. */
 bool sync_may_acquire(const struct visit *visit);
 /* The wave has read a word with that action. `stamp` is that of the word's last write. */
