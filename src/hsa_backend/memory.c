@@ -4,11 +4,22 @@
 #include <string.h>
 
 #include "hsa_backend/rocr.h"
+#include "util/list.h"
 
 _Static_assert(sizeof(struct hb_ipc_handle) == sizeof(hsa_amd_ipc_memory_t), "an IPC handle is ROCr's");
 
 /* ROCr keeps this address with an allocation, for hb_memory_mark_ours(). */
 static char our_mark;
+
+struct hb_stale_pin {
+    struct list link; /* in `stale_pins` until the pages are unpinned */
+    char *host;
+    size_t size;
+};
+
+static struct lock stale_pins_lock; /* guards the list; its length is also read without it */
+static struct list stale_pins = LIST_INITIALIZER(stale_pins);
+static atomic_size_t stale_pin_count;
 
 static uint32_t list_agents(hb_agent_set set, hsa_agent_t *agents)
 {
@@ -39,6 +50,53 @@ struct rocr_source rocr_source_of(const struct hb_agent *agent, enum hb_memory_k
     return source;
 }
 
+struct hb_stale_pin *hb_stale_pin_create(void *host, size_t size)
+{
+    struct hb_stale_pin *pin = malloc(sizeof(*pin));
+    if (!pin)
+        return NULL;
+    *pin = (struct hb_stale_pin){.host = host, .size = size};
+    lock_acquire(&stale_pins_lock);
+    list_append(&stale_pins, &pin->link);
+    stale_pin_count++;
+    lock_release(&stale_pins_lock);
+    return pin;
+}
+
+/* The caller holds the lock. */
+static void end_stale_pin(struct hb_stale_pin *pin)
+{
+    hb_memory_unpin(pin->host);
+    list_remove(&pin->link);
+    pin->host = NULL;
+    stale_pin_count--;
+}
+
+void hb_stale_pin_destroy(struct hb_stale_pin *pin)
+{
+    lock_acquire(&stale_pins_lock);
+    if (pin->host)
+        end_stale_pin(pin);
+    lock_release(&stale_pins_lock);
+    free(pin);
+}
+
+static hsa_status_t allocate(struct rocr_source source, size_t size, void **memory)
+{
+    hsa_status_t status = hsa_amd_memory_pool_allocate(source.pool, size, source.flags, memory);
+    if (likely(!stale_pin_count) || status != HSA_STATUS_SUCCESS)
+        return status;
+    lock_acquire(&stale_pins_lock);
+    for (struct list *link = stale_pins.next; link != &stale_pins;) {
+        struct hb_stale_pin *pin = container_of(link, struct hb_stale_pin, link);
+        link = link->next;
+        if (pin->host < (char *)*memory + size && (char *)*memory < pin->host + pin->size)
+            end_stale_pin(pin);
+    }
+    lock_release(&stale_pins_lock);
+    return status;
+}
+
 enum hb_status hb_memory_share(void *memory, hb_agent_set users)
 {
     hsa_agent_t agents[HB_MAX_AGENTS];
@@ -53,7 +111,7 @@ enum hb_status hb_memory_allocate(struct hb_agent *agent, enum hb_memory_kind ki
     if (size > SIZE_MAX / 2)
         return HB_NO_MEMORY;
     struct rocr_source source = rocr_source_of(agent, kind);
-    hsa_status_t result = hsa_amd_memory_pool_allocate(source.pool, size, source.flags, memory);
+    hsa_status_t result = allocate(source, size, memory);
     /* To the driver contiguity is only a wish, and one before version 1.16 refuses it. */
     if (unlikely(result != HSA_STATUS_SUCCESS && kind == HB_MEMORY_DEVICE_CONTIGUOUS))
         return hb_memory_allocate(agent, HB_MEMORY_DEVICE_UNCACHED, size, users, memory);
@@ -78,7 +136,7 @@ enum hb_status hb_memory_allocate_kernarg(struct hb_agent *agent, size_t size, v
 {
     /* Newer firmware fetches arguments as it does code. A ROCr that refuses the flag maps all memory so. */
     enum hb_memory_kind kind = agent->quirks.kernarg_kind;
-    if (hsa_amd_memory_pool_allocate(rocr_source_of(agent, kind).pool, size, ROCR_ALLOCATE_EXECUTABLE, memory) !=
+    if (allocate((struct rocr_source){rocr_source_of(agent, kind).pool, ROCR_ALLOCATE_EXECUTABLE}, size, memory) !=
         HSA_STATUS_SUCCESS)
         return hb_memory_allocate(agent, kind, size, 0, memory);
     enum hb_status status = hb_memory_is_host(kind) ? hb_memory_share(*memory, hb_agent_bit(agent)) : HB_OK;

@@ -37,6 +37,15 @@ enum hb_status hb_memory_pin(struct hb_agent *agent, enum hb_memory_kind kind, v
                              hb_agent_set users, void **address);
 void hb_memory_unpin(void *host);
 
+/*
+ * A pin that outlives the program's registration, because a GPU may still use it. The program may unmap those pages,
+ * and ROCr may then allocate at their addresses, which it would take for the pin's. Such an allocation ends the pin.
+ * hb_stale_pin_create() gives NULL for want of memory.
+ */
+struct hb_stale_pin *hb_stale_pin_create(void *host, size_t size);
+/* Unpins the pages, unless an allocation has done so. */
+void hb_stale_pin_destroy(struct hb_stale_pin *pin);
+
 /* An allocation that another user of ROCr has made. */
 struct hb_foreign_memory {
     char *gpu, *host; /* its start, as each sees it */

@@ -1,6 +1,7 @@
 /* Calls that must return, and work that must end, while a kernel elsewhere waits for the calling thread. */
 #include <dirent.h>
 #include <stdatomic.h>
+#include <sys/mman.h>
 
 #include "kernels.h"
 #include "suite.h"
@@ -116,6 +117,32 @@ CASE(unregistered_and_pooled_memory_outlast_the_work_of_another_gpu, "hipHostUnr
     gate_open(gate);
     OK(hipStreamSynchronize(peer));
     CHECK_BYTES(seen, ((const uint32_t[]){41, 42}), 2 * sizeof(uint32_t));
+}
+
+/* Linux gives the addresses of the unmapped pages to the next allocations. */
+CASE(allocation_at_the_address_of_unregistered_pages_is_mapped, "hipHostUnregister hipHostMalloc",
+     TWO_GPUS | ALONE | LIBHIP_ONLY)
+{
+    const size_t size = 64 * MIB;
+    hipStream_t peer = stream_of_peer();
+    OK(launch_fill(NULL, device_buffer(sizeof(uint32_t)), 0, 1));
+    void *pages = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    REQUIRE(pages != MAP_FAILED);
+    OK(hipHostRegister(pages, size, hipHostRegisterPortable));
+    OK(hipSetDevice(1));
+    struct gate *gate = gate_shut(peer);
+    OK(hipSetDevice(0));
+    OK(hipHostUnregister(pages));
+    REQUIRE(munmap(pages, size) == 0);
+
+    for (uint32_t i = 1; i <= 4; i++) {
+        uint32_t *word = pinned_buffer(size / 4);
+        OK(launch_fill(NULL, word, i, 1));
+        OK(hipStreamSynchronize(NULL));
+        CHECK_EQUAL(*word, i);
+    }
+    gate_open(gate);
+    OK(hipStreamSynchronize(peer));
 }
 
 CHILD(allocate_most_twice)

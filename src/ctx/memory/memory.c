@@ -93,7 +93,9 @@ static void dispose(void *payload)
 {
     const struct allocation *allocation = payload;
     void *pointer = (void *)allocation->range.start;
-    if (allocation->kind == ALLOCATION_REGISTERED) {
+    if (allocation->kind == ALLOCATION_REGISTERED && allocation->object) {
+        hb_stale_pin_destroy(allocation->object);
+    } else if (allocation->kind == ALLOCATION_REGISTERED) {
         hb_memory_unpin(pointer);
     } else if (allocation->kind == ALLOCATION_IMPORTED) {
         hb_memory_close_import(pointer);
@@ -163,14 +165,17 @@ hipError_t memory_release(void *pointer, unsigned kinds)
      * The program may read, unmap or register its own pages again at once, so other GPUs are waited for. Only if they
      * stay busy does the pin outlive the call.
      */
-    hipError_t error = allocation.kind == ALLOCATION_REGISTERED
-                           ? memory_wait_for_users(&allocation, clock_now() + DEFERRED_GRACE)
-                           : device_wait(allocation.device, HB_FOREVER);
+    bool registered = allocation.kind == ALLOCATION_REGISTERED;
+    uint64_t deadline = registered ? clock_now() + DEFERRED_GRACE : 0;
+    hipError_t error =
+        registered ? memory_wait_for_users(&allocation, deadline) : device_wait(allocation.device, HB_FOREVER);
     if (error != hipSuccess)
         return error;
     if (!withdraw(kinds, &allocation))
         return hipErrorNotFound;
-    if (other_users(&allocation)) {
+    if (other_users(&allocation) && (!registered || clock_now() >= deadline)) {
+        if (registered)
+            allocation.object = hb_stale_pin_create(pointer, allocation.range.size);
         bool on_device = !allocation.host && allocation.kind != ALLOCATION_IMPORTED;
         hb_memory_mark_ours(allocation.gpu);
         deferred_release(&(struct deferral){allocation.device, other_users(&allocation), dispose,
