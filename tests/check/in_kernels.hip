@@ -182,7 +182,7 @@ BUG(waves_in_global)
 
 BUG(waves_share_bytes)
 {
-    __shared__ char tile[128];
+    __shared__ unsigned char tile[128];
     tile[threadIdx.x] = threadIdx.x; // bytes_write
     if (Fixed)
         __syncthreads();
