@@ -96,10 +96,10 @@ struct stage_control {
     uint64_t frame_word; /* The address of the word that names the current frame. */
 
     /* Set by the script. */
-    uint64_t stopped;   /* gdb has given control to the user. */
-    uint64_t skip_wave; /* The wave's other threads pass the breakpoint. */
+    uint64_t stopped;     /* gdb has given control to the user. */
+    uint64_t skip_wave;   /* The wave's other threads pass the breakpoint. */
     uint64_t keeps_focus; /* The command is about this thread, although it runs to a breakpoint. */
-    uint64_t halt;      /* Stop at the next instruction. */
+    uint64_t halt;        /* Stop at the next instruction. */
     uint64_t only_block[3];
     uint64_t only_thread[3];
 

@@ -17,7 +17,7 @@ struct source {
     Elf *elf;
     Dwarf *dwarf; /* NULL without debug information */
     Elf_Data *symbols;
-    size_t symbol_names; /* the index of their section of strings */
+    size_t symbol_names;     /* the index of their section of strings */
     Dwarf_Die last_function; /* spares a search of the whole unit, as addresses often come from one function */
     bool has_last_function;
 };

@@ -76,7 +76,8 @@ static void show(struct wave *wave, unsigned lane, enum arrival arrival)
     focus.has_jumped = false;
     focus.turns = 0;
     /* A step into a function goes on with breakpoints instead of steps, and lasts until gdb stops. */
-    bool follows = focus.steps || control->keeps_focus || (control->stopped ? gdb_waits_for_return(chosen) : focus.wave != NULL);
+    bool follows =
+        focus.steps || control->keeps_focus || (control->stopped ? gdb_waits_for_return(chosen) : focus.wave != NULL);
     focus.wave = follows ? chosen : NULL;
     if (follows)
         chosen->shown_lanes = UINT64_MAX;
