@@ -149,7 +149,7 @@ class Layer:
 
     def source(self) -> str:
         built = {row.name for row in self.rows if row.built}
-        includes = "abi/abi5 abi/abi6 abi/dropin entry entry_lookup profiler rtc shims".split()
+        includes = ["abi/abi5", "abi/abi6", "abi/dropin", "entry", "entry_lookup", "profiler", "rtc", "shims"]
         entries, twins = [BANNER + "".join(f'#include "api/{name}.h"\n' for name in includes)], []
         entries.append(core_declarations(self.all_rows, self.headers))
         for row in self.rows:
