@@ -44,6 +44,15 @@ rocm_links = [
   ['lib', 'libamdhip64.so', '../../libamdhip64.so.' + hip_version_parts[0]],
   ['lib', 'libhiprtc.so', '../../libhip.so.1'],
 ]
+# Makefiles call LLVM's other tools by their place in a ROCm. These are the ones that belong to our clang, if installed.
+llvm_tools = ['amdgpu-arch', 'clang-offload-bundler', 'ld.lld', 'llc', 'opt', 'llvm-ar', 'llvm-as', 'llvm-dis', 'llvm-link']
+llvm_tools += ['llvm-mc', 'llvm-nm', 'llvm-objcopy', 'llvm-objdump', 'llvm-ranlib', 'llvm-readelf', 'llvm-strip']
+foreach tool : llvm_tools
+  found = run_command(hipcxx, '-print-prog-name=' + tool, check: true).stdout().strip()
+  if found.startswith('/')
+    rocm_links += [['llvm/bin', tool, found]]
+  endif
+endforeach
 # With ROCM_PATH set, clang looks for the device libraries there.
 if found_device_libs != ''
   rocm_links += [['amdgcn', 'bitcode', found_device_libs]]

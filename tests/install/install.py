@@ -77,6 +77,8 @@ def as_rocm(work, installed):
     for program in "relocatable", "runtime_compiled":
         if output_of(*run, "--", project / program) != "result 42\n":
             sys.exit(f"{program} gave a wrong result")
+    if "gfx90a" not in (project / "targets.txt").read_text():
+        sys.exit("the bundler of the ROCm folder does not list the object's GPU")
 
     output_of(*shell, "cmake", "-S", project, "-B", work / "module")
     output_of(*shell, "cmake", "--build", work / "module")
