@@ -94,7 +94,7 @@ def alone(work: Path) -> None:
         source.write_text(line)
         output_of(*with_ours(), "--cuda-device-only", "-fsyntax-only", "-MD", "-MF", work / "one.d", source)
         strangers = [name for name in (work / "one.d").read_text().split() if "/include/hip/" in name]
-        if strangers := [name for name in strangers if not name.startswith(str(OURS))]:
+        if strangers := [name for name in strangers if not Path(name).resolve().is_relative_to(OURS)]:
             sys.exit(f"{line.strip()} takes {strangers}")
 
 
