@@ -359,6 +359,8 @@ CASE(event_without_a_fence_still_orders_the_streams_of_a_device, "hipStreamWaitE
     hipEvent_t written = new_event(hipEventDisableSystemFence);
 
     for (uint32_t value = 1; value <= 4; value++) {
+        /* A stream's first kernel after a wait may release to the system anyway, so a second one writes the value. */
+        OK(launch_fill(writer, words, 0, COUNT));
         OK(launch_fill(writer, words, value, COUNT));
         OK(hipEventRecord(written, writer));
         if (value % 2)
