@@ -78,8 +78,8 @@ def collectives(gpus: int, where: str, command: list[str], transport: str) -> Ru
             "NCCL_DEBUG": "INFO",
             # Without this, RCCL refuses a gfx942 whose firmware is as old as the virtual GPU's.
             "HSA_NO_SCRATCH_RECLAIM": "1",
-            # On some Intel hosts RCCL would otherwise pass data between GPUs through the host's memory.
-            "NCCL_P2P_LEVEL": "SYS",
+            # On an Intel host RCCL passes data between PCIe GPUs through host memory, whatever NCCL_P2P_LEVEL says.
+            "NCCL_TOPO_FILE": str(HERE / "amd_host.xml"),
             "NCCL_P2P_DISABLE": str(int(transport.startswith("SHM"))),
         },
         root=EXPERIMENTAL,
