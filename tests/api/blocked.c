@@ -241,7 +241,7 @@ static void count_call(void *counter)
     ++*(atomic_int *)counter;
 }
 
-CASE(callbacks_of_many_blocked_streams_take_few_threads, "hipLaunchHostFunc", ALONE | LIBHIP_ONLY)
+CASE(callbacks_of_many_blocked_streams_take_few_threads, "hipLaunchHostFunc", ALONE | LIBHIP_ONLY | CONCURRENT)
 {
     enum {
         STREAMS = 400

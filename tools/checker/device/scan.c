@@ -336,7 +336,7 @@ ALWAYS_INLINE bool row_is_of_other_blocks(const struct scan *scan, const struct 
     uint32_t others = stamps ? 1 : 0;
 
     for (size_t word = 0, length = stamps ? row_length(row) : 0; word < length; word++)
-        others &= (stamp_bytes(stamps[word]) == WHOLE_WORD) & !is_of_block(scan, stamps[word]);
+        others &= (uint32_t)(stamp_bytes(stamps[word]) == WHOLE_WORD) & !is_of_block(scan, stamps[word]);
     return others;
 }
 
@@ -434,8 +434,8 @@ ALWAYS_INLINE uint64_t lanes_to_stamp(const struct scan *scan)
         if (!firsts || !seconds || cells_plane(cells, PLANE_WRITES) || end > PAGE_WORDS || end - index < 4)
             break;
         for (; index < end; index++)
-            others &= (stamp_bytes(firsts[index] & seconds[index]) == WHOLE_WORD) & !is_of_block(scan, firsts[index]) &
-                      !is_of_block(scan, seconds[index]);
+            others &= (uint32_t)(stamp_bytes(firsts[index] & seconds[index]) == WHOLE_WORD) &
+                      !is_of_block(scan, firsts[index]) & !is_of_block(scan, seconds[index]);
         wanted &= others ? ~run.lanes : UINT64_MAX;
     }
     return wanted;
