@@ -327,6 +327,32 @@ CASE(finished_kernel_stays_finished_for_a_late_copy, "hipMemcpyAsync hipEventRec
     CHECK_DEVICE_BYTES(device + MIB, pinned, MIB);
 }
 
+/* The same where long copies of another stream keep the engine from looking. */
+CASE(finished_kernel_stays_finished_for_a_copy_behind_long_ones, "hipMemcpyAsync hipEventRecord", CONCURRENT)
+{
+    const size_t size = 16 * MIB;
+    hipStream_t busy = new_stream(hipStreamNonBlocking);
+    hipStream_t late = new_stream(hipStreamNonBlocking);
+    hipEvent_t event = new_event(hipEventDefault);
+    char *device = device_buffer(size + MIB);
+    char *pinned = memcpy(pinned_buffer(size), pattern_buffer(MIB, 1), MIB);
+    uint32_t *word = device_buffer(sizeof(*word));
+    struct gate *gate = gate_shut(late);
+    OK(hipEventRecord(event, late));
+    for (int i = 0; i < 16; i++)
+        OK(hipMemcpyAsync(device, pinned, size, hipMemcpyHostToDevice, busy));
+    OK(hipMemcpyAsync(device + size, pinned, MIB, hipMemcpyHostToDevice, late));
+    gate_open(gate);
+    OK(hipEventSynchronize(event));
+    for (uint32_t i = 0; i < 4; i++) {
+        OK(launch_fill(late, word, i, 1));
+        OK(hipEventRecord(event, late));
+        OK(hipMemcpyAsync(device + size, pinned, MIB, hipMemcpyHostToDevice, late));
+    }
+    OK(hipDeviceSynchronize());
+    CHECK_DEVICE_BYTES(device + size, pinned, MIB);
+}
+
 CASE(more_events_than_the_driver_has_interrupts, "hipEventRecord hipEventSynchronize", LIBHIP_ONLY)
 {
     enum {

@@ -1,6 +1,8 @@
 /* Which compute units kernels are kept to, as the virtual GPU's packet log shows. No call of HIP's tells. */
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "graphs.h"
@@ -78,20 +80,47 @@ CASE(destroyed_stream_keeps_its_mask_until_its_work_ends, "hipExtStreamCreateWit
     check_kernels(log, "4copy", 4, false);
 }
 
+static pthread_barrier_t in_step;
+
+/* Each round, this takes the first idle queue and launches on it again, while the other thread wants it for a mask. */
+static void launch_plainly(uint32_t *word)
+{
+    hipStream_t stream = NULL;
+    OK(hipStreamCreateWithFlags(&stream, hipStreamNonBlocking));
+    OK(launch_warp_size(stream, word));
+    OK(hipStreamSynchronize(stream));
+    pthread_barrier_wait(&in_step);
+    nanosleep(&(struct timespec){.tv_nsec = 100000}, NULL);
+    OK(launch_warp_size(stream, word));
+    pthread_barrier_wait(&in_step);
+    OK(launch_warp_size(stream, word));
+    OK(hipStreamSynchronize(stream));
+    OK(hipStreamDestroy(stream));
+    pthread_barrier_wait(&in_step);
+}
+
+static void launch_masked(uint32_t *word)
+{
+    pthread_barrier_wait(&in_step);
+    hipStream_t stream = masked_stream();
+    pthread_barrier_wait(&in_step);
+    pthread_barrier_wait(&in_step);
+    OK(launch_fill(stream, word, 1, 1));
+    OK(hipStreamSynchronize(stream));
+    OK(hipStreamDestroy(stream));
+}
+
 static void launch_or_mask(int index, void *words)
 {
-    hipStream_t plain = new_stream(hipStreamNonBlocking);
     for (int i = 0; i < RACES; i++) {
-        hipStream_t stream = index ? masked_stream() : plain;
-        OK(index ? launch_fill(stream, words, 1, 1) : launch_warp_size(stream, (uint32_t *)words + 1));
-        OK(hipStreamSynchronize(stream));
-        if (index)
-            OK(hipStreamDestroy(stream));
+        (index ? launch_masked : launch_plainly)((uint32_t *)words + index);
+        pthread_barrier_wait(&in_step);
     }
 }
 
 CHILD(race_for_an_idle_queue)
 {
+    pthread_barrier_init(&in_step, NULL, 2);
     run_threads(launch_or_mask, 2, device_buffer(2 * sizeof(uint32_t)));
 }
 
@@ -99,7 +128,7 @@ CASE(masked_stream_never_shares_its_queue, "hipExtStreamCreateWithCUMask", LIBHI
 {
     const char *log = log_of("race_for_an_idle_queue", NULL);
     check_kernels(log, "4fill", RACES, true);
-    check_kernels(log, "warp_size", RACES, false);
+    check_kernels(log, "warp_size", 3 * RACES, false);
 }
 
 CHILD(fill_once)
