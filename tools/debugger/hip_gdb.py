@@ -130,7 +130,7 @@ class Symbols:
         offset = self.next_offset
         self.next_offset += (max(s.address + s.size for s in sections.values()) // CODE_ALIGNMENT + 1) * CODE_ALIGNMENT
         if self.next_offset > AREA_END:
-            raise gdb.GdbError("hip-debug: the code objects of this session take more than 1 TiB")
+            raise gdb.GdbError("hip-debug: the code objects loaded so far take more than 1 TiB")
 
         slots = elf[text.offset : text.offset + text.size]
         file = SymbolFile(hashlib.sha256(elf).digest(), offset, offset + text.address, slots, program)
