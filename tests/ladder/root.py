@@ -96,6 +96,7 @@ BUILD = Path(os.environ.get(GIVEN_BUILD, WORK / "build"))
 HIP_RUN = BUILD / "tools/hip-run/hip-run"
 AUDITOR = BUILD / "tools/hip-run/libhip-audit.so"
 VIRTUAL_GPU = BUILD / "tools/vgpu/libhip-vgpu.so"
+CHECKER = BUILD / "tools/checker/libhip-check.so"
 CORE = BUILD / "src/api/libhip-core.so"
 SONAME = f"libamdhip64.so.{(CURRENT or SID).abi}"
 LIBRARIES = {"libhip": BUILD / "src/api" / SONAME, "stock": SYSTEM_LIBRARIES / SONAME}
@@ -125,9 +126,10 @@ def output_of(*command: str | Path) -> str:
     return result.stdout
 
 
-def lend_msgpack(build: Path, folder: Path) -> None:
-    """Copies the build's msgpack into a root, where the library has had another soname since Debian 13."""
-    for library in re.findall(r"=> (/.*/libmsgpack\S*)", output_of("ldd", build / CORE.relative_to(BUILD))):
+def lend_libraries(build: Path, folder: Path) -> None:
+    """Copies the build's msgpack and Zydis into a root, where they have other sonames than in older releases."""
+    needed = output_of("ldd", *(build / part.relative_to(BUILD) for part in (CORE, CHECKER)))
+    for library in set(re.findall(r"=> (/.*/lib(?:msgpack|Zy)\S*)", needed)):
         # install(1) makes a new file. Writing over the old one would crash a program that has it mapped.
         must("install", "--compare", library, folder / "usr/local/lib")
     must("chroot", folder, "ldconfig")
@@ -143,7 +145,7 @@ def run_in(root: Root, build: Path | None = None) -> int:
     inside: list[str | Path] = [tool, "run", folder, "--share", SOURCE, "--share", "/etc/ssl/certs"]
     variables = [f"{INSIDE}={folder}"]
     if build:
-        lend_msgpack(build, folder)
+        lend_libraries(build, folder)
         inside += ["--share", build]
         variables.append(f"{GIVEN_BUILD}={build}")
     else:
