@@ -31,6 +31,8 @@ launch = find_program(
       'GPU': get_option('test_gpu'),
       'STOCK5_LIBDIR': stock5_libdir,
       'ROCM6_PREFIX': rocm6_prefix == '' ? '/nonexistent' : rocm6_prefix,
+      'HIP7_LIBDIR': hip7_libdir,
+      'COMPILES_GFX950': compiles_gfx950.to_string(),
       'REQUIRE_ALL': get_option('test_require_all').to_string(),
     },
   ),

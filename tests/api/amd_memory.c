@@ -1,5 +1,6 @@
 /* Memory as ROCr sees it: the kinds that HIP asks it for, and what others have allocated through it. */
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 
 #include "kernels.h"
@@ -195,7 +196,10 @@ CHILD(use_plain_memory_as_device_memory)
 CASE(plain_memory_is_device_memory_with_xnack_only, "hipMemcpy hipMemset", LIBHIP_ONLY)
 {
     child_finish(child_start("use_plain_memory_as_device_memory", NULL));
-    const char *output = child_finish(child_start("use_plain_memory_as_device_memory", "HSA_XNACK=1",
-                                                  "VGPU_PROFILE=xnack", "VGPU_ARCH=gfx90a", NULL));
+    /* Only Instinct cards have XNACK. */
+    const char *target = getenv("VGPU_ARCH");
+    const char *instinct = target && strncmp(target, "gfx9", 4) == 0 ? NULL : "VGPU_ARCH=gfx90a";
+    const char *output = child_finish(
+        child_start("use_plain_memory_as_device_memory", "HSA_XNACK=1", "VGPU_PROFILE=xnack", instinct, NULL));
     CHECK(!on_virtual_gpu() || strstr(output, "reached"));
 }

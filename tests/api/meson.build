@@ -68,11 +68,7 @@ if nvidia
 else
   # AMD's 5.2.3 launches nothing newer.
   conformance_kernel_flags = ['-mcode-object-version=4']
-  conformance_more_flags = example_flags
-  foreach target : ['gfx942', 'gfx1100', 'gfx1151', 'gfx1201']
-    conformance_more_flags += target in gpu_targets ? [] : ['--offload-arch=' + target]
-  endforeach
-  conformance_targets = gpu_target_flags + conformance_more_flags
+  conformance_targets = gpu_target_flags + virtual_target_flags
   image_command = [hipcxx, hipcxx_flags, conformance_kernel_flags, '--cuda-device-only']
   image_flags = {'module.bundle': conformance_targets, 'features.bundle': conformance_targets, 'foreign.bundle': ['--offload-arch=gfx700']}
 endif
@@ -108,7 +104,7 @@ conformance_lib = shared_library(
   conformance_support,
   conformance_cases,
   conformance_amd_cases,
-  hip_objects.process(conformance_kernels, extra_args: conformance_kernel_flags + conformance_more_flags),
+  hip_objects.process(conformance_kernels, extra_args: conformance_kernel_flags + virtual_target_flags),
   c_args: conformance_args,
   link_args: '-Wl,-z,lazy',
   include_directories: hip_include,
@@ -121,7 +117,7 @@ endif
 
 # The run path is DT_RUNPATH, so LD_LIBRARY_PATH can put AMD's library in the place of ours.
 conformance_programs = {}
-foreach layer, suffix : {'libhip': '', '5': '-5', '6': '-6'}
+foreach layer, suffix : {'libhip': '', '5': '-5', '6': '-6', '7': '-7'}
   conformance_programs += {
     layer: executable(
       'hip-conformance' + suffix,
@@ -135,7 +131,10 @@ foreach layer, suffix : {'libhip': '', '5': '-5', '6': '-6'}
     ),
   }
 endforeach
-conformance_depends = [conformance_programs['libhip'], conformance_programs['5'], conformance_programs['6']]
+conformance_depends = []
+foreach layer, program : conformance_programs
+  conformance_depends += program
+endforeach
 conformance_depends += conformance_images + launch_depends
 alias_target('conformance', conformance_depends)
 alias_target('conformance-alone', conformance_programs['libhip'], conformance_images)
@@ -149,17 +148,17 @@ conformance_runs = {
   'conformance-abi6': [['--gpus', '2'], '6', ['--expect', 'libhip6'], ['virtual', 'conformance']],
   'conformance-stock5': [['--gpus', '2', '--stock', '5'], '5', ['--expect', 'stock5'], ['virtual', 'long']],
   'conformance-stock6': [['--gpus', '2', '--stock', '6'], '6', ['--expect', 'stock6'], ['virtual', 'long']],
+  'conformance-rocr7': [['--virtual', '--gpus', '2', '--rocr', '7'], 'libhip', ['--expect', 'libhip'], ['virtual', 'long']],
 }
-new_families = ['gfx1100', 'gfx1201']
-foreach target : new_families
+foreach target : ['gfx1100', 'gfx1201']
+  images = ['--target', target, '--no-execute']
   conformance_runs += {
-    'conformance-images-' + target: [['--rocr', '6', '--arch', target, '--no-execute'], 'libhip', ['volumes_and_layers_*'], ['virtual']],
+    'conformance-images-' + target: [images, 'libhip', ['volumes_and_layers_*'], ['virtual']],
+    'conformance-rocr7-images-' + target: [[images, '--rocr', '7'], 'libhip', ['volumes_and_layers_*'], ['virtual', 'long']],
   }
 endforeach
-foreach target : ['gfx942', 'gfx1100', 'gfx1151', 'gfx1201']
-  conformance_runs += {
-    'conformance-' + target: [['--rocr', '6', '--arch', target], 'libhip', ['--expect', 'libhip'], ['virtual', 'long']],
-  }
+foreach target : ['gfx942', 'gfx950', 'gfx1100', 'gfx1151', 'gfx1201']
+  conformance_runs += {'conformance-' + target: [['--target', target], 'libhip', ['--expect', 'libhip'], ['virtual', 'long']]}
 endforeach
 foreach name, run : conformance_runs
   test(
@@ -181,47 +180,3 @@ test(
   suite: ['virtual', 'long'],
   timeout: 300,
 )
-
-# ROCr 7 needs a newer C library. The suite starts itself again for its children, so it names that one's loader.
-rocr7_loader = hip7_libdir / 'ld-linux-x86-64.so.2'
-if fs.exists(rocr7_loader)
-  on_rocr7 = executable(
-    'hip-conformance-rocr7',
-    'support/start.c',
-    include_directories: hip_include,
-    link_with: [conformance_lib, layer_libs['libhip']],
-    link_args: ['-Wl,--allow-shlib-undefined', '-Wl,--dynamic-linker=' + rocr7_loader],
-    dependencies: dl_dep,
-    override_options: 'b_asneeded=false',
-  )
-  test(
-    'conformance-rocr7',
-    launch,
-    args: ['--virtual', '--gpus', '2', '--', 'env', 'LD_LIBRARY_PATH=' + hip7_libdir, on_rocr7, '--expect', 'libhip'],
-    depends: conformance_depends,
-    env: {'VGPU_VRAM': '5G'},
-    suite: ['virtual', 'long'],
-    timeout: 200,
-  )
-  # Only ROCr 7 knows gfx950, and clang from 20 on. Configure with -Dtest_targets=gfx950.
-  if 'gfx950' in gpu_targets
-    test(
-      'conformance-gfx950',
-      launch,
-      args: ['--virtual', '--arch', 'gfx950', '--', 'env', 'LD_LIBRARY_PATH=' + hip7_libdir, on_rocr7, '--expect', 'libhip'],
-      depends: conformance_depends,
-      env: {'VGPU_VRAM': '5G'},
-      suite: ['virtual', 'long'],
-      timeout: 200,
-    )
-  endif
-  foreach target : new_families
-    test(
-      'conformance-rocr7-images-' + target,
-      launch,
-      args: ['--virtual', '--arch', target, '--no-execute', '--', 'env', 'LD_LIBRARY_PATH=' + hip7_libdir, on_rocr7, 'volumes_and_layers_*'],
-      depends: conformance_depends,
-      suite: ['virtual', 'long'],
-    )
-  endforeach
-endif

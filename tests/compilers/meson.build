@@ -13,6 +13,16 @@ foreach target : gpu_targets
   gpu_target_flags += '--offload-arch=' + target
 endforeach
 
+# Every target of the virtual GPU, and the flags that add code for them all. Run such a program with `launch --target`.
+virtual_targets = ['gfx90a', 'gfx942', 'gfx950', 'gfx1030', 'gfx1100', 'gfx1151', 'gfx1201']
+compiles_gfx950 = hipcxx.version().version_compare('>= 20')
+virtual_target_flags = []
+foreach target : virtual_targets
+  if target not in gpu_targets and (compiles_gfx950 or target != 'gfx950')
+    virtual_target_flags += '--offload-arch=' + target
+  endif
+endforeach
+
 hip_common_flags = ['-std=c++17', '-O2', '-fPIC', '-Wall', '-Wextra'] + (get_option('werror') ? ['-Werror'] : [])
 hip_file_flags = ['@EXTRA_ARGS@', '-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@']
 cxx_runtime_dep = declare_dependency(link_args: '-lstdc++', dependencies: m_dep)

@@ -282,6 +282,22 @@ class Waits(unittest.TestCase):
                 with self.assertRaisesRegex(AssertionError, "v_xor_b32 .*reads [sv]4, and the wave has not waited"):
                     bench.run(f"{loads}{too_little}\nv_xor_b32 v6, s4, v4")
 
+    def test_a_write_back_needs_the_wait_for_its_stores(self) -> None:
+        """Each has a write-back, a wait that is just enough, and one that is not."""
+        store = "global_store_dword v0, v1, s[0:1]\n"
+        for target, write_back, enough, too_little in (
+            ("gfx90a", "buffer_wbl2", "s_waitcnt vmcnt(0)", "s_waitcnt lgkmcnt(0)"),
+            ("gfx942", "buffer_wbl2 sc1", "s_waitcnt vmcnt(0)", "s_waitcnt vmcnt(2)"),
+            ("gfx1201", "global_wb scope:SCOPE_SYS", "s_wait_storecnt 0", "s_wait_loadcnt 0"),
+            ("gfx1201", "global_wb scope:SCOPE_SYS", "s_wait_storecnt_dscnt 0", "s_wait_storecnt_dscnt 0x200"),
+        ):
+            with self.subTest(target=target, wait=enough):
+                bench = with_addresses(target, 4)
+                bench.checks_waits = True
+                bench.run(f"{store}{write_back}\n{enough}\n{store}")
+                with self.assertRaisesRegex(AssertionError, "global_store_.*has not waited for the stores"):
+                    bench.run(f"{store}{write_back}\n{too_little}\n{store}")
+
 
 class SplitBarrier(unittest.TestCase):
     def run_two_waves(self, first: str, second: str) -> Bench:

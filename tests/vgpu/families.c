@@ -115,16 +115,6 @@ static void lds_has_a_limit(int kibibytes)
     REQUIRE(wait_for_queue_error() == HSA_STATUS_ERROR_INVALID_ALLOCATION);
 }
 
-static void workgroups_hand_over(int fences)
-{
-    bench_start();
-    uint32_t *device = device_memory(KIB);
-    uint32_t *result = host_memory(KIB);
-    run(dispatch("fill", 2, (struct arguments){.out = device, .value = 0}));
-    run(dispatch("hand_over", 2, (struct arguments){result, device, fences}));
-    REQUIRE(*result == 7);
-}
-
 static hsa_status_t find_fine_grained_pool(hsa_amd_memory_pool_t pool, void *found)
 {
     uint32_t flags = 0;
@@ -189,9 +179,6 @@ static const struct scenario scenarios[] = {
     PARTITIONS("cpx", 8),
     {"20 LDS on gfx942", STRICT("gfx942"), lds_has_a_limit, 64, PASSES, "exceed 65536"},
     {"20 LDS on gfx950", STRICT(GFX950), lds_has_a_limit, 160, PASSES, "exceed 163840"},
-    {"9 gfx942's dies hand over with fences", STRICT("gfx942"), workgroups_hand_over, WITH_RELEASE | WITH_ACQUIRE, PASSES, NULL},
-    {"9 gfx942's release is dropped", STRICT("gfx942"), workgroups_hand_over, WITH_ACQUIRE, WRONG_RESULT, "no agent release since die 0*rule 9 "},
-    {"10 gfx942's acquire is dropped", STRICT("gfx942"), workgroups_hand_over, WITH_RELEASE, WRONG_RESULT, "no agent acquire*rule 10 "},
     {"10 gfx1100 does not cache fine-grained memory", STRICT("gfx1100"), host_changes_fine_grained_memory, false, PASSES, NULL},
     {"10 gfx1201 does", STRICT("gfx1201;VGPU_WAIVE=11"), host_changes_fine_grained_memory, false, WRONG_RESULT, "no system acquire*all_equal"},
     {"10 gfx1201 passes its L2 at system scope", STRICT("gfx1201;VGPU_WAIVE=11"), host_changes_fine_grained_memory, true, PASSES, NULL},

@@ -50,33 +50,6 @@ KERNEL arrive_and_wait(KERNEL_PARAMETERS)
     wait_until(in, value);
 }
 
-// Workgroup 1 reads a word, workgroup 0 then writes it, and workgroup 1 gives what it reads afterwards.
-KERNEL hand_over(KERNEL_PARAMETERS)
-{
-    unsigned *stage = in + GROUP_SIZE;
-    unsigned *word = in + __builtin_amdgcn_workitem_id_x();
-
-    if (!leads())
-        return;
-    // The compiler may not know that one lane is left, or it would use scalar loads.
-    asm volatile("" : "+v"(word));
-    if (group() == 0) {
-        wait_until(stage, 1);
-        *word = 7;
-        asm volatile("" : : : "memory");
-        if (value & WITH_RELEASE)
-            __builtin_amdgcn_fence(__ATOMIC_RELEASE, "agent");
-        __atomic_store_n(stage, 2, __ATOMIC_RELAXED);
-    } else {
-        __atomic_store_n(stage, *word + 1, __ATOMIC_RELAXED);
-        wait_until(stage, 2);
-        asm volatile("" : : : "memory");
-        if (value & WITH_ACQUIRE)
-            __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "agent");
-        *out = *word;
-    }
-}
-
 KERNEL copy_for_system(KERNEL_PARAMETERS)
 {
     out[item()] = __atomic_load_n(&in[item()], __ATOMIC_RELAXED);

@@ -15,6 +15,25 @@ foreach target : ['gfx90a', 'gfx1030', 'gfx942', 'gfx1100', 'gfx1151', 'gfx1201'
   )
 endforeach
 
+# These go through assembly, from which waits and fences are removed where a kernel has asked for that.
+foreach name, flags : {
+  'gfx90a': [],
+  'gfx942': [],
+  'gfx1030': [],
+  'gfx1100': [],
+  'gfx1100-cumode': ['-mcumode'],
+  'gfx1151': [],
+  'gfx1201': [],
+}
+  vgpu_test_kernels += custom_target(
+    input: 'fences.hip',
+    output: f'fences-@name@.co',
+    command: [files('remove-fences'), '@INPUT@', '@OUTPUT@', name.split('-')[0], hipcxx, flags],
+    depend_files: 'kernels.h',
+    build_by_default: true,
+  )
+endforeach
+
 vgpu_scenario_lib = static_library('scenario', 'scenario.c', dependencies: harness_dep)
 vgpu_bench_lib = static_library(
   'bench',
@@ -66,20 +85,18 @@ foreach name : ['queues', 'memory', 'faults', 'rules']
   endforeach
 endforeach
 
-# Only ROCr 7 knows every target. It needs a newer C library, and so its loader.
-families = executable('families', 'families.c', link_with: [vgpu_bench_lib, vgpu_scenario_lib], dependencies: [hsa_dep, dl_dep])
-if fs.exists(hip7_libdir / 'ld-linux-x86-64.so.2')
+# Only ROCr 7 knows every target.
+foreach name : ['families', 'fences']
+  program = executable(name, name + '.c', link_with: [vgpu_bench_lib, vgpu_scenario_lib], dependencies: [hsa_dep, dl_dep])
   test(
-    'vgpu-families',
+    'vgpu-' + name,
     launch,
-    args: ['--virtual', '--no-hip', '--', hip7_libdir / 'ld-linux-x86-64.so.2', '--library-path', hip7_libdir, families],
+    args: ['--virtual', '--no-hip', '--rocr', '7', '--', program],
     depends: launch_depends + vgpu_test_kernels,
     suite: 'virtual',
     timeout: 120,
   )
-elif get_option('test_require_all')
-  error('test_require_all: HIP 7 is missing (see tools/deps)')
-endif
+endforeach
 
 valgrind = find_program('valgrind', required: false)
 if valgrind.found()

@@ -1,23 +1,18 @@
 # What libhip sends each family, against the virtual GPU's rules and against AMD's runtime (docs/virtual-gpu.md).
-wire_targets = ['gfx90a', 'gfx1030', 'gfx942', 'gfx1100', 'gfx1151', 'gfx1201']
-wire_flags = []
-foreach target : wire_targets
-  wire_flags += '--offload-arch=' + target
-endforeach
-wire_program = executable('wire', hip_objects.process('program.hip', extra_args: wire_flags), dependencies: example_dep)
+wire_program = executable('wire', hip_objects.process('program.hip', extra_args: virtual_target_flags), dependencies: example_dep)
 
-foreach target : wire_targets
+foreach target : virtual_targets
   test(
     'wire-rules-' + target,
     launch,
-    args: ['--rocr', '6', '--strict', '--arch', target, '--', wire_program],
+    args: ['--rocr', '6', '--strict', '--target', target, '--', wire_program],
     depends: launch_depends,
     suite: 'virtual',
   )
   test(
     'wire-diff-' + target,
     find_program('diff.py'),
-    args: [launch.full_path(), wire_program, '--arch', target],
+    args: [launch.full_path(), wire_program, '--target', target],
     depends: launch_depends,
     suite: ['virtual', 'long'],
   )

@@ -1,4 +1,5 @@
 /* New processes for a case: the same program, started with --child. */
+#include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <spawn.h>
@@ -14,6 +15,8 @@
 
 enum {
     MAX_BODIES = 128,
+    MAX_LOADER_WORDS = 8,
+    LONGEST_COMMAND = 16384,
     MAX_EXTRA_VARIABLES = 8
 };
 
@@ -74,6 +77,25 @@ static char **environment_with(va_list extras)
     return environment;
 }
 
+/* Copies the command line up to the program's name, and returns the count. A loader and its flags may come first. */
+static size_t own_command(const char **words)
+{
+    size_t count = 0;
+    int descriptor = open("/proc/self/cmdline", O_RDONLY | O_CLOEXEC);
+    REQUIRE(descriptor >= 0);
+    char *line = host_buffer(LONGEST_COMMAND + 1);
+    ssize_t size = read(descriptor, line, LONGEST_COMMAND);
+    close(descriptor);
+    REQUIRE(size > 0);
+    line[size] = '\0';
+
+    for (size_t at = 0; line[at] && count < MAX_LOADER_WORDS && strcmp(line + at, program_invocation_name) != 0;
+         at += strlen(line + at) + 1)
+        words[count++] = line + at;
+    words[count] = program_invocation_name;
+    return count + 1;
+}
+
 struct child *child_start(const char *name, ...)
 {
     va_list extras;
@@ -89,9 +111,9 @@ struct child *child_start(const char *name, ...)
     REQUIRE(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0);
     child->channel = ends[0];
 
-    const char *arguments[] = {
-        "hip-conformance", "--differences", differences_folder, "--child", name, case_current()->name, NULL,
-    };
+    const char *own[] = {"--differences", differences_folder, "--child", name, case_current()->name, NULL};
+    const char *arguments[MAX_LOADER_WORDS + 1 + COUNT_OF(own)];
+    memcpy((void *)(arguments + own_command(arguments)), (const void *)own, sizeof(own));
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, ends[1], STDIN_FILENO);

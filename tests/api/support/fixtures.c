@@ -1,8 +1,11 @@
 /* Memory, streams, events, files and gates that last as long as one case. */
+#include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -181,13 +184,12 @@ int device_attribute(hipDeviceAttribute_t attribute)
 
 const char *built_file_path(const char *name)
 {
-    enum {
-        PATH_BYTES = 4096
-    };
-    char program[PATH_BYTES / 2] = "";
-    REQUIRE(readlink("/proc/self/exe", program, sizeof(program) - 1) > 0);
-    char *path = host_buffer(PATH_BYTES);
-    snprintf(path, PATH_BYTES, "%.*s/%s", (int)(strrchr(program, '/') - program), program, name);
+    char program[PATH_MAX];
+    /* AT_BASE is 0 when the loader was run as a command, and /proc/self/exe is then the loader. */
+    REQUIRE(realpath(getauxval(AT_BASE) ? "/proc/self/exe" : program_invocation_name, program));
+    size_t size = strlen(program) + strlen(name) + 1;
+    char *path = host_buffer(size);
+    snprintf(path, size, "%.*s/%s", (int)(strrchr(program, '/') - program), program, name);
     return path;
 }
 

@@ -11,7 +11,7 @@ static struct {
 } flags = {.seed = "1"};
 
 static const struct suite_option options[] = {
-    {"expect", "RUNTIME", "fail unless this answers: libhip, libhip5, libhip6, stock5, stock6 or cuda",
+    {"expect", "RUNTIME", "fail unless this answers: libhip, libhip5 to libhip7, stock5 to stock7, or cuda",
      &flags.expected_runtime},
     {"no-concurrent", NULL, "skip the cases that need two kernels to run at once", &flags.no_concurrent},
     {"two-gpus", NULL, "run only the cases that need two GPUs", &flags.two_gpus},

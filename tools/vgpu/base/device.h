@@ -40,6 +40,7 @@ struct gpu {
     void *page_table;
     struct buffer *doorbells;
     struct caches *caches;
+    struct in_flight *in_flight;
     struct isa_code *code;
     uint32_t resident_groups;
     uint64_t slices_without_end;

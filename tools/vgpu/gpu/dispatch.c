@@ -4,6 +4,7 @@
 #include "gpu/engine.h"
 #include "gpu/queue_error.h"
 #include "gpu/scratch.h"
+#include "memory/view.h"
 #include "memory/vm.h"
 
 #include <inttypes.h>
@@ -176,6 +177,7 @@ struct packet *dispatch_destroy(struct dispatch *dispatch)
         observers_end_dispatch(dispatch->observed);
     if (dispatch->program)
         isa_dispatch_destroy(dispatch->program);
+    in_flight_land(packet->queue->gpu);
     packet->queue->running &= ~(1U << dispatch->packet_copy);
     free(dispatch);
     return packet;
@@ -252,6 +254,7 @@ bool dispatch_start_group(struct dispatch *dispatch, struct workgroup *group)
     group->id[2] = number / count[0] / count[1];
     group->dispatch = dispatch;
     group->has_run = false;
+    group->view = view_open(dispatch->packet->queue->gpu, group->die, dispatch->shape);
     group->observed = dispatch->observed ? observers_begin_group(dispatch->observed) : NULL;
     occupy(group, 1);
     return true;
@@ -300,5 +303,6 @@ void dispatch_end_group(struct workgroup *group)
     gpu->reserve_units = 0;
     if (group->observed)
         observers_end_group(group->observed);
+    view_close(group->view);
     occupy(group, -1);
 }

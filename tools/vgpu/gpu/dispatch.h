@@ -32,6 +32,7 @@ struct workgroup {
     uint32_t unit;
     uint32_t die;
     uint32_t scratch_slot;
+    struct view *view;            /* NULL unless the caches are modelled. */
     struct observation *observed; /* NULL when no observer watches it. */
 };
 

@@ -4,7 +4,7 @@
 #include "gpu/gws.h"
 #include "gpu/interrupt.h"
 #include "isa/spin/proof.h"
-#include "memory/cache.h"
+#include "memory/view.h"
 #include "memory/vm.h"
 
 /* A slice is kept well below a millisecond, since an ioctl that changes a page table waits for it to end. */
@@ -36,16 +36,14 @@ static void *resolve(void *context, uint64_t address, uint32_t size, enum isa_ac
 {
     struct slice_runner *runner = context;
     const struct mapping *mapping = find_mapping(runner, address, kind);
-    return mapping ? cache_resolve(runner->gpu, runner->group->die, mapping, address, size, kind, flags) : NULL;
+    return mapping ? view_resolve(runner->group->view, mapping, address, size, kind, flags) : NULL;
 }
 
 static void control_cache(void *context, enum isa_cache_operation operation)
 {
     const struct slice_runner *runner = context;
-    if (operation == ISA_CACHE_INVALIDATE_L2)
-        cache_acquire(runner->gpu, runner->group->die, AQL_SCOPE_SYSTEM);
-    else if (operation == ISA_CACHE_WRITE_BACK_L2)
-        cache_release(runner->gpu, runner->group->die, AQL_SCOPE_SYSTEM);
+    if (runner->group->view)
+        view_control(runner->group->view, operation);
 }
 
 static void send_message(void *context, uint32_t message, uint32_t m0)
@@ -110,7 +108,8 @@ static struct isa_executor *prepare(struct slice_runner *runner, struct workgrou
     runner->host = (struct isa_host){
         .context = runner,
         .translate = translate,
-        .resolve = cache_is_modelled() ? resolve : NULL,
+        .resolve = group->view ? resolve : NULL,
+        .stores = group->view ? view_stores(group->view) : NULL,
         .proof = vgpu.proof,
         .observe_access = observed || vgpu.proof ? observe_access : NULL,
         .observe_event = observe_event,

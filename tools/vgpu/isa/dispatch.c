@@ -22,6 +22,9 @@ enum descriptor_offset {
 };
 
 #define PROPERTY_WAVE32 10
+/* With these, the waves of a group may run on different compute units: WGP_MODE and TG_SPLIT. */
+#define RESOURCE_1_PAIR_OF_UNITS 29
+#define RESOURCE_3_SPLIT_GROUP 16
 #define MAX_GROUP_THREADS 1024
 /* A kernel with preloaded arguments starts with code for firmware that cannot preload. Other firmware skips it. */
 #define PRELOAD_FALLBACK_BYTES 256
@@ -74,6 +77,9 @@ static const char *read_descriptor(struct isa_dispatch *dispatch)
     dispatch->mode = mode_on(target, dispatch->mode);
     dispatch->shape.wave_size = wave32 ? 32 : 64;
     dispatch->shape.release_writes_back = target->has_scope_bits;
+    dispatch->shape.keeps_stores_in_order =
+        target->has_wave32 ? !bit(resources, RESOURCE_1_PAIR_OF_UNITS)
+                           : !bit(read_bytes(descriptor + DESCRIPTOR_RESOURCES_3, 4), RESOURCE_3_SPLIT_GROUP);
     dispatch->shape.vgprs = (field(resources, 5, 0) + 1) * (target->has_wave32 && !wave32 ? 4 : 8);
 
     uint32_t ordinary = AGPR_BASE;

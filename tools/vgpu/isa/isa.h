@@ -62,10 +62,28 @@ enum isa_gws_result {
     ISA_GWS_REFUSED, /* The queue has no GWS: an ISA_FAULT_ILLEGAL_INSTRUCTION. */
 };
 
+#define ISA_MAX_GROUP_WAVES 32
+
+/* A wave's stores to global memory have rising numbers. An atomic that returns nothing counts as one. */
+struct isa_wave_stores {
+    uint32_t done;      /* Up to this one they have arrived, since the wave has waited for them. */
+    uint32_t overtaken; /* Up to this one, a later write or barrier of the wave may have been seen first. */
+};
+
+/* Which stores of a workgroup a chip could still have on their way. The caller zeroes it when the group starts. */
+struct isa_stores {
+    struct isa_wave_stores waves[ISA_MAX_GROUP_WAVES];
+    /* The instruction that runs now: its count within the group, its wave, and its number as a store or else 0. */
+    uint64_t instructions;
+    uint32_t wave;
+    uint32_t number;
+};
+
 /* Callbacks run on the thread that is in isa_group_run(). All but `translate` may be NULL. */
 struct isa_host {
     void *context;
-    struct isa_proof *proof; /* NULL unless one is being tried: see spin/proof.h. */
+    struct isa_proof *proof;   /* NULL unless one is being tried: see spin/proof.h. */
+    struct isa_stores *stores; /* NULL, or the running group's. A launch that checks waits keeps it up to date. */
 
     /* False is a memory fault. The answer is kept until isa_executor_flush_tlb(), apart for reads and writes. */
     bool (*translate)(void *context, uint64_t address, enum isa_access_kind kind, struct isa_mapping *mapping);
@@ -124,7 +142,7 @@ struct isa_launch {
     bool drops_lds_overruns;        /* As the chip does. Otherwise a write past the group's LDS is a fault. */
     uint32_t gpu_index;             /* These two are only for observers. */
     const char *chip_name;          /* Static. */
-    bool checks_waits; /* Reading a register without having waited for its load is an illegal instruction. */
+    bool checks_waits; /* An instruction that comes before the wait that it needs is illegal: see waits.h. */
 };
 
 struct isa_dispatch_shape {
@@ -133,7 +151,9 @@ struct isa_dispatch_shape {
     uint32_t waves_per_group;
     uint32_t vgprs; /* For each lane, accumulation registers included. */
     uint32_t lds_bytes;
-    bool release_writes_back; /* Other workgroups see an ordinary store only after a write-back of the cache. */
+    bool
+        keeps_stores_in_order; /* A group's waves share their nearest cache, and so see each other's stores in order. */
+    bool release_writes_back;  /* Other workgroups see an ordinary store only after a write-back of the cache. */
 };
 
 /* NULL when out of memory or when the descriptor is impossible; `*error` then says which, as a static string. */

@@ -47,6 +47,7 @@ enum isa_access_flag {
     ISA_ACCESS_AGENT_SCOPE = 32, /* At most one of the two, and only from gfx942, gfx950 and gfx12. */
     ISA_ACCESS_SYSTEM_SCOPE = 64,
     ISA_ACCESS_NO_CHANGE = 128, /* An atomic that only reads, such as an addition of 0. */
+    ISA_ACCESS_SCRATCH = 1024,  /* Only for the host's `resolve`: no other wave uses these bytes. */
     ISA_ACCESS_AWAITED =
         256, /* In a watched group: a store whose next instruction waits for it, as a volatile one's does. */
 };

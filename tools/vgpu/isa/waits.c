@@ -1,5 +1,7 @@
 #include "waits.h"
 
+#include "memory/memory.h"
+
 #include <stdio.h>
 
 /* In bytes. A larger one is a block, of which M0 chooses the registers. */
@@ -23,8 +25,8 @@ void isa_run_wait(struct wave *wave, const struct instruction *instruction)
 
     if (counter < COUNTER_COUNT) {
         wait_for(waits, counter, field(counts, 5, 0));
-    } else if (counter == COUNTERS_LOAD_AND_LDS) {
-        wait_for(waits, COUNTER_LOAD, field(counts, 13, 8));
+    } else if (counter == COUNTERS_LOAD_AND_LDS || counter == COUNTERS_STORE_AND_LDS) {
+        wait_for(waits, counter == COUNTERS_LOAD_AND_LDS ? COUNTER_LOAD : COUNTER_STORE, field(counts, 13, 8));
         wait_for(waits, COUNTER_LDS, field(counts, 5, 0));
     } else if (counter == COUNTERS_ALL || generation >= 12) {
         memcpy(waits->completed, waits->issued, sizeof(waits->issued));
@@ -81,26 +83,41 @@ static bool sources_have_arrived(struct wave *wave, const struct instruction *in
     return true;
 }
 
-/* COUNTER_COUNT if it counts in none that a register depends on. From gfx10 on, stores have a counter of their own. */
-static enum counter counter_of(const struct instruction *instruction, unsigned generation)
+static enum counter store_counter(const struct wave *wave)
+{
+    return wave->target->generation >= 10 ? COUNTER_STORE : COUNTER_LOAD;
+}
+
+static bool writes_back(const struct instruction *instruction)
+{
+    return instruction->opcode->run == isa_run_cache_control && (instruction->opcode->parameter & CACHE_WRITE_BACK_L2);
+}
+
+static bool only_writes(const struct instruction *instruction)
 {
     enum form form = instruction->opcode->form;
+    return form == FORM_STORE || (form == FORM_ATOMIC && instruction->result.file == FILE_NONE);
+}
 
+/* COUNTER_COUNT if it counts in none. */
+static enum counter counter_of(const struct wave *wave, const struct instruction *instruction)
+{
     if (instruction->encoding == ENCODING_SMEM)
-        return generation >= 12 ? COUNTER_SCALAR : COUNTER_LDS;
+        return wave->target->generation >= 12 ? COUNTER_SCALAR : COUNTER_LDS;
     if (instruction->encoding == ENCODING_DS)
         return COUNTER_LDS;
     if (instruction->encoding == ENCODING_SAMPLE)
         return COUNTER_SAMPLE;
-    bool only_writes = form == FORM_STORE || (form == FORM_ATOMIC && instruction->result.file == FILE_NONE);
-    return instruction->encoding < ENCODING_FLAT || (only_writes && generation >= 10) ? COUNTER_COUNT : COUNTER_LOAD;
+    if (instruction->encoding < ENCODING_FLAT)
+        return COUNTER_COUNT;
+    return only_writes(instruction) || writes_back(instruction) ? store_counter(wave) : COUNTER_LOAD;
 }
 
 static void note_result(struct wave *wave, const struct instruction *instruction)
 {
     struct waits *waits = wave->waits;
     const struct opcode *opcode = instruction->opcode;
-    enum counter counter = counter_of(instruction, wave->target->generation);
+    enum counter counter = counter_of(wave, instruction);
     struct pending_load *loads = loads_into(waits, &instruction->result);
     struct pending_load load = {0};
 
@@ -114,13 +131,103 @@ static void note_result(struct wave *wave, const struct instruction *instruction
         loads[word] = load;
 }
 
+/* ---- Stores ---- */
+
+/* Who can learn from an instruction that its wave has got this far. */
+enum audience {
+    AUDIENCE_NONE,
+    AUDIENCE_GROUP,
+    AUDIENCE_ALL,
+};
+
+static enum audience audience_of(const struct instruction *instruction)
+{
+    enum form form = instruction->opcode->form;
+
+    if (instruction->opcode->run == isa_run_global_wave_sync)
+        return AUDIENCE_ALL;
+    if ((form != FORM_STORE && form != FORM_ATOMIC && form != FORM_ATOMIC_RETURN) ||
+        instruction->encoding == ENCODING_SCRATCH)
+        return AUDIENCE_NONE;
+    return instruction->encoding == ENCODING_DS ? AUDIENCE_GROUP : AUDIENCE_ALL;
+}
+
+/* A release writes the cache back and then waits, before the write that tells others. */
+static bool write_back_has_ended(struct wave *wave, const struct instruction *instruction)
+{
+    if (audience_of(instruction) != AUDIENCE_ALL ||
+        wave->waits->written_back <= wave->waits->completed[store_counter(wave)])
+        return true;
+    isa_fault_illegal(wave, instruction,
+                      "it writes after a release, and the wave has not waited for the stores that this writes back");
+    return false;
+}
+
+static void complete_stores(struct isa_wave_stores *stores, uint32_t number)
+{
+    if (stores->done < number)
+        stores->done = number;
+}
+
+/* A wave that has not waited for its stores can still be sure of them through another wave of its group. */
+static void complete_others(struct isa_stores *stores, const struct wave *wave, enum audience audience)
+{
+    const struct isa_group *group = wave->group;
+    bool passes_on = audience == AUDIENCE_ALL && group->dispatch->shape.keeps_stores_in_order;
+
+    for (uint32_t i = 0; (passes_on || wave->waits->was_at_barrier) && i < group->wave_count; i++) {
+        bool has_left_barrier = wave->waits->was_at_barrier && group->waves[i].event == WAVE_ENDED;
+        if (i != wave->number && (passes_on || has_left_barrier))
+            complete_stores(&stores->waves[i], stores->waves[i].overtaken);
+    }
+}
+
+/* Call it after note_result(), which has numbered the instruction. */
+static void note_stores(struct wave *wave, const struct instruction *instruction)
+{
+    struct waits *waits = wave->waits;
+    struct isa_stores *stores = wave->executor->host->stores;
+    enum audience audience = audience_of(instruction);
+    bool is_posted = audience == AUDIENCE_ALL && instruction->encoding >= ENCODING_FLAT && only_writes(instruction);
+    uint32_t number = is_posted ? waits->issued[store_counter(wave)] : 0;
+
+    if (stores) {
+        stores->instructions++;
+        stores->wave = wave->number;
+        stores->number = number;
+        if (audience != AUDIENCE_NONE)
+            stores->waves[wave->number].overtaken = waits->last_store;
+        complete_others(stores, wave, audience);
+    }
+    if (is_posted)
+        waits->last_store = number;
+    if (writes_back(instruction))
+        waits->written_back = waits->last_store;
+}
+
+/* After an instruction, which may have been a wait or a barrier. */
+static void note_progress(struct wave *wave)
+{
+    struct isa_stores *stores = wave->executor->host->stores;
+
+    wave->waits->was_at_barrier = wave->event == WAVE_AT_BARRIER;
+    if (!stores)
+        return;
+    complete_stores(&stores->waves[wave->number], wave->waits->completed[store_counter(wave)]);
+    if (wave->signalled_barrier)
+        stores->waves[wave->number].overtaken = wave->waits->last_store;
+}
+
 void isa_run_checking_waits(struct wave *wave, const struct instruction *instruction)
 {
     if (instruction->opcode) {
         if (!sources_have_arrived(wave, instruction) ||
-            (instruction->partner && !sources_have_arrived(wave, instruction->partner)))
+            (instruction->partner && !sources_have_arrived(wave, instruction->partner)) ||
+            !write_back_has_ended(wave, instruction))
             return;
         note_result(wave, instruction);
+        note_stores(wave, instruction);
     }
     instruction->run(wave, instruction);
+    note_progress(wave);
 }

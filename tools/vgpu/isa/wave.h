@@ -101,7 +101,7 @@ struct isa_dispatch {
     } preload; /* The kernel arguments that a wave starts with. */
 };
 
-#define MAX_GROUP_WAVES 32
+#define MAX_GROUP_WAVES ISA_MAX_GROUP_WAVES
 
 struct isa_group {
     const struct isa_dispatch *dispatch;

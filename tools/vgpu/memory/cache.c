@@ -1,12 +1,10 @@
 #include "memory/cache.h"
 
-#include "base/rules.h"
-
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#define LINE_BYTES 128U
 #define BUCKETS 4096U
 #define MAX_PAGES 16384U
 #define FINE_GRAINED (KFD_MEMORY_COHERENT | KFD_MEMORY_EXTENDED_COHERENT)
@@ -31,7 +29,6 @@ struct cache {
 
 struct caches {
     struct cache shared;
-    bool noted_stale;
     bool noted_dirty;
     uint32_t die_count; /* 0 on a GPU of one die. */
     struct cache dies[];
@@ -252,24 +249,21 @@ static bool holds_dirty_bytes(struct cache *cache, const uint8_t *host, uint64_t
     return false;
 }
 
-/* Says once for each rule why a kernel has read old bytes. */
-static void explain_read(const struct gpu *gpu, struct cache *cache, uint8_t *host, size_t size, uint64_t address)
+static void explain_read(const struct gpu *gpu, struct cache *cache, uint8_t *host, size_t size, struct old_bytes *why)
 {
     struct caches *caches = gpu->caches;
-    const struct cache *stale = caches->noted_stale ? NULL : find_stale(cache, host, size);
+    const struct cache *stale = find_stale(cache, host, size);
 
     if (stale) {
-        caches->noted_stale = true;
-        rule_note(RULE_STALE_L2, "GPU %u: a kernel reads old bytes at %#" PRIx64 ": no %s acquire since they changed",
-                  gpu->index, address, stale->behind ? "agent" : "system");
+        why->rule = RULE_STALE_L2;
+        snprintf(why->cause, sizeof(why->cause), "no %s acquire since they changed",
+                 stale->behind ? "agent" : "system");
     }
-    for (uint32_t die = 0; die < caches->die_count && !caches->noted_dirty; die++) {
+    for (uint32_t die = 0; die < caches->die_count; die++) {
         if (&caches->dies[die] == cache || !holds_dirty_bytes(&caches->dies[die], host, size))
             continue;
-        caches->noted_dirty = true;
-        rule_note(RULE_WRITE_BACK_L2,
-                  "GPU %u: a kernel reads old bytes at %#" PRIx64 ": no agent release since die %u wrote them",
-                  gpu->index, address, die);
+        why->rule = RULE_WRITE_BACK_L2;
+        snprintf(why->cause, sizeof(why->cause), "no agent release since die %u wrote them", die);
     }
 }
 
@@ -285,7 +279,7 @@ static struct caches *create_caches(const struct gpu *gpu)
 }
 
 void *cache_resolve(struct gpu *gpu, uint32_t die, const struct mapping *mapping, uint64_t address, uint32_t size,
-                    enum isa_access_kind kind, unsigned flags)
+                    enum isa_access_kind kind, unsigned flags, struct old_bytes *why)
 {
     if (!gpu->caches)
         gpu->caches = create_caches(gpu);
@@ -302,9 +296,32 @@ void *cache_resolve(struct gpu *gpu, uint32_t die, const struct mapping *mapping
     /* Scalar loads get no note about old bytes, since compilers widen them past what the kernel uses. */
     if (cache && kind != ISA_ACCESS_WRITE && !(flags & ISA_ACCESS_SCALAR)) {
         access_bytes(cache, host, size, ISA_ACCESS_READ);
-        explain_read(gpu, cache, host, size, address);
+        explain_read(gpu, cache, host, size, why);
     }
     return access_bytes(cache, host, size, kind);
+}
+
+bool cache_is_coarse(const struct mapping *mapping)
+{
+    return !(mapping->flags & (KFD_MEMORY_UNCACHED | FINE_GRAINED));
+}
+
+static void add_dirty_bytes(struct cache *cache, const uint8_t *host, size_t size, uint8_t *bytes)
+{
+    const struct page *page = cache->has_dirty ? find_page(cache, host) : NULL;
+    size_t offset = (uintptr_t)host % PAGE_BYTES;
+
+    for (size_t i = 0; page && i < size; i++)
+        bytes[i] = page->dirty[offset + i] ? page->bytes[offset + i] : bytes[i];
+}
+
+void cache_peek(struct gpu *gpu, uint32_t die, const uint8_t *host, size_t size, uint8_t *bytes)
+{
+    memcpy(bytes, host, size);
+    if (gpu->caches)
+        add_dirty_bytes(&gpu->caches->shared, host, size, bytes);
+    if (gpu->caches && gpu->caches->die_count)
+        add_dirty_bytes(&gpu->caches->dies[die], host, size, bytes);
 }
 
 void cache_note_outside_read(const uint8_t *host, uint64_t size, uint64_t address, const char *engine)

@@ -18,7 +18,8 @@ ISA_INLINE uint8_t *locate(struct wave *wave, const struct transfer *transfer, u
     uint8_t *bytes = NULL;
 
     if (host->resolve) {
-        bytes = host->resolve(host->context, address, *size < room ? *size : room, transfer->kind, transfer->flags);
+        unsigned flags = transfer->flags | (transfer->space == ISA_SPACE_SCRATCH ? ISA_ACCESS_SCRATCH : 0);
+        bytes = host->resolve(host->context, address, *size < room ? *size : room, transfer->kind, flags);
     } else {
         const struct isa_mapping *mapping =
             find_mapping(wave->executor, address / ISA_PAGE_SIZE, address, transfer->kind);
