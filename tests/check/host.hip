@@ -1,68 +1,9 @@
-// Bugs of the host's side for `hip-run --check` to find, and correct programs that it must pass. `host NAME` has the
-// bug, and `host NAME fixed` is its correct twin. test_host.py finds the line that a report must name by its comment.
-#include <hip/hip_runtime.h>
-
-#include <atomic>
-#include <cerrno>
-#include <csignal>
-#include <cstdio>
-#include <cstdlib>
-#include <cstring>
-#include <fcntl.h>
-#include <pthread.h>
-#include <sys/uio.h>
-#include <unistd.h>
-
-#define OK(call) ((call) == hipSuccess ? (void)0 : fail(#call))
-#define TRUE(condition) ((condition) ? (void)0 : fail(#condition))
-
-static bool fixed;
-static int size_argument;
-static hipStream_t first, second;
-
-[[noreturn]] static void fail(const char *what)
-{
-    fprintf(stderr, "failed: %s\n", what);
-    exit(3);
-}
-
-struct Case {
-    const char *name;
-    void (*run)();
-    Case *next;
-    static inline Case *all;
-
-    Case(const char *name, void (*run)()) : name(name), run(run), next(all)
-    {
-        all = this;
-    }
-};
-
-#define CASE(name)                                                                                                     \
-    static void name();                                                                                                \
-    static Case case_##name(#name, name);                                                                              \
-    static void name()
-
-constexpr int count = 64;
-constexpr size_t bytes = count * sizeof(int);
+// Bugs of the host's side for `hip-run --check` to find. `host NAME` has the bug, and `host NAME fixed` is its correct
+// twin. test_host.py finds the line that a report must name by its comment.
+#include "host.h"
 
 __managed__ int managed_total[count];
 __device__ int table[count];
-
-__global__ void put(int *out, int value)
-{
-    out[threadIdx.x] = value; // put
-}
-
-__global__ void get(int *out, const int *in)
-{
-    out[threadIdx.x] = in[threadIdx.x]; // get
-}
-
-__global__ void bump(int *words)
-{
-    words[threadIdx.x]++;
-}
 
 __global__ void count_threads(int *counter)
 {
@@ -79,79 +20,9 @@ __global__ void put_through(int *const *pointer)
     (*pointer)[threadIdx.x] = 7;
 }
 
-__global__ void put_and_tell(int *out, volatile int *flag)
+__global__ void put_far(int *out, size_t offset)
 {
-    for (int i = 0; i < count; i++)
-        out[i] = 7;
-    __threadfence_system();
-    *flag = 1;
-}
-
-__global__ void get_when_told(int *out, const int *in, volatile int *flag)
-{
-    while (!*flag)
-#ifdef __HIP_PLATFORM_NVIDIA__
-        __nanosleep(500);
-#else
-        __builtin_amdgcn_s_sleep(8);
-#endif
-    __threadfence_system();
-    out[threadIdx.x] = in[threadIdx.x];
-}
-
-static int *fresh(size_t size = bytes)
-{
-    int *memory;
-    OK(hipMalloc(&memory, size)); // fresh
-    return memory;
-}
-
-static int *zeros(size_t size = bytes)
-{
-    int *memory = fresh(size);
-    OK(hipMemset(memory, 0, size));
-    OK(hipDeviceSynchronize());
-    return memory;
-}
-
-static int *pinned(size_t size = bytes)
-{
-    int *memory;
-    OK(hipHostMalloc(&memory, size));
-    return (int *)memset(memory, 0, size);
-}
-
-static int *managed(size_t size = bytes)
-{
-    int *memory;
-    OK(hipMallocManaged((void **)&memory, size));
-    return (int *)memset(memory, 0, size);
-}
-
-static hipEvent_t new_event()
-{
-    hipEvent_t event;
-    OK(hipEventCreate(&event));
-    return event;
-}
-
-[[gnu::noinline]] static void show(int value)
-{
-    printf("%d\n", value);
-}
-
-// It has a loop, as std::this_thread::sleep_for() does.
-static void nap(void *)
-{
-    timespec left = {0, 20000000};
-    while (nanosleep(&left, &left) != 0 && errno == EINTR)
-        ;
-}
-
-// Lets queued work finish, in a way that tells the program nothing.
-static void linger()
-{
-    usleep(20000);
+    out[offset + threadIdx.x] = 7;
 }
 
 // ---- Graphs ----
@@ -274,6 +145,16 @@ CASE(two_graphs_on_two_streams)
         graph.launch(second);
 }
 
+CASE(graph_copies_twice_to_pageable_memory)
+{
+    static int host[count];
+    Graph graph;
+    hipGraphNode_t one, other;
+    OK(hipGraphAddMemcpyNode1D(&one, graph.graph, nullptr, 0, host, zeros(), bytes, hipMemcpyDeviceToHost));
+    OK(hipGraphAddMemcpyNode1D(&other, graph.graph, &one, fixed, host, zeros(), bytes, hipMemcpyDeviceToHost));
+    graph.launch(first);
+}
+
 // ---- Streams ----
 
 CASE(null_stream_skips_non_blocking)
@@ -308,6 +189,18 @@ CASE(race_behind_a_nap)
     OK(hipLaunchHostFunc(first, nap, nullptr));
     bump<<<1, count, 0, first>>>(data);
     OK(hipStreamSynchronize(second));
+}
+
+CASE(race_after_a_host_function)
+{
+    static std::atomic<bool> has_run;
+    int *data = zeros();
+    put<<<1, count, 0, first>>>(data, 7);
+    OK(hipLaunchHostFunc(first, [](void *) { has_run = true; }, nullptr));
+    linger();
+    while (fixed && !has_run)
+        usleep(100);
+    bump<<<1, count, 0, second>>>(data);
 }
 
 CASE(value_written_too_early)
@@ -359,6 +252,42 @@ CASE(symbol_copy_beside_fill)
     OK(hipGetSymbolAddress((void **)&address, HIP_SYMBOL(table)));
     OK(hipMemset2DAsync(address, 32, 1, 16, 4, first));
     OK(hipMemcpyToSymbolAsync(HIP_SYMBOL(table), data, 16, fixed ? 48 : 32, hipMemcpyDeviceToDevice, second));
+}
+
+// ---- Host threads ----
+
+// The twin's only order is an atomic's plain store and load, which leave no trace.
+CASE(thread_relies_on_anothers_wait)
+{
+    std::atomic<bool> is_done{false};
+    int *data = zeros();
+    std::thread other([&] {
+        linger();
+        while (fixed && !is_done.load(std::memory_order_acquire))
+            ;
+        bump<<<1, count, 0, second>>>(data);
+    });
+    put<<<1, count, 0, first>>>(data, 7);
+    OK(hipStreamSynchronize(first));
+    is_done.store(true, std::memory_order_release);
+    other.join();
+}
+
+CASE(threads_share_a_buffer)
+{
+    int *data = zeros();
+    auto work = [data](bool is_late) {
+        if (is_late)
+            linger();
+        bump<<<1, count, 0, hipStreamPerThread>>>(data);
+        OK(hipStreamSynchronize(hipStreamPerThread));
+    };
+    std::thread one(work, false);
+    if (fixed)
+        one.join();
+    std::thread(work, true).join();
+    if (!fixed)
+        one.join();
 }
 
 // ---- The host's own accesses ----
@@ -437,6 +366,28 @@ CASE(host_writes_through_managed_pointer)
     OK(hipLaunchHostFunc(first, nap, nullptr));
     put_through<<<1, count, 0, first>>>(pointer);
     data[fixed ? count : 0] = 1; // through_write
+}
+
+CASE(host_reads_far_from_kernel_argument)
+{
+    constexpr size_t far = 6 << 20;
+    int *data;
+    OK(hipMallocManaged((void **)&data, (far + count) * sizeof(int)));
+    put_far<<<1, count, 0, first>>>(data, far);
+    if (fixed)
+        OK(hipStreamSynchronize(first));
+    show(data[far + 1]); // far_read
+}
+
+// The two parts meet within a page, and the host comes there last.
+CASE(host_fills_its_part_and_one_word_more)
+{
+    constexpr int own = 20000;
+    volatile int *data = managed((own + count) * sizeof(int));
+    OK(hipLaunchHostFunc(first, nap, nullptr));
+    put_far<<<1, count, 0, first>>>((int *)data, own);
+    for (int i = 0; i < own + !fixed; i++)
+        data[i] = i; // one_more
 }
 
 CASE(host_reads_file_into_upload)
@@ -522,216 +473,4 @@ CASE(allocation_error_unread)
         TRUE(hipMalloc(&data, size_t(1) << 50) != hipSuccess);
     else
         ignore_results(true);
-}
-
-// ---- Correct programs ----
-
-static void use_on_second_stream(int *data)
-{
-    int host[count];
-    OK(hipMemcpyAsync(host, data, bytes, hipMemcpyDeviceToHost, second));
-    TRUE(host[count - 1] == 7);
-}
-
-CASE(host_polls_kernel)
-{
-    for (int late = 0; late < 2; late++) {
-        int *data = zeros(), *result = pinned(), *flag = pinned();
-        put<<<1, count, 0, first>>>(data, 7);
-        put_and_tell<<<1, 1, 0, first>>>(result, flag);
-        if (late)
-            linger();
-        while (!*(volatile int *)flag)
-            usleep(50);
-        TRUE(result[count - 1] == 7);
-        use_on_second_stream(data);
-    }
-}
-
-CASE(host_polls_stream)
-{
-    for (int way = 0; way < 6; way++) {
-        int *data = zeros(), *flag = pinned();
-        put<<<1, count, 0, first>>>(data, 7);
-        if (way % 3 == 0)
-            OK(hipStreamWriteValue32(first, flag, 1, 0));
-        else if (way % 3 == 1)
-            OK(hipMemsetAsync(flag, 1, 4, first));
-        else
-            OK(hipMemcpyAsync(flag, data, 4, hipMemcpyDeviceToHost, first));
-        if (way >= 3)
-            linger();
-        while (!((std::atomic<int> *)flag)->load(std::memory_order_acquire))
-            ;
-        use_on_second_stream(data);
-    }
-}
-
-CASE(host_polls_registered_word)
-{
-    static int flag;
-    int *data = zeros(), *result = zeros(), *device_flag;
-    OK(hipHostRegister(&flag, sizeof(flag), 0));
-    OK(hipHostGetDevicePointer((void **)&device_flag, &flag, 0));
-    put<<<1, count, 0, first>>>(data, 7);
-    put_and_tell<<<1, 1, 0, first>>>(result, device_flag);
-    while (!*(volatile int *)&flag)
-        usleep(50);
-    use_on_second_stream(data);
-}
-
-CASE(kernel_polls_host)
-{
-    int *data = zeros(), *input = pinned(), *flag = pinned(), *out = zeros();
-    get_when_told<<<1, count, 0, first>>>(out, input, flag);
-    get<<<1, count, 0, first>>>(out, data);
-    put<<<1, count, 0, second>>>(data, 7);
-    OK(hipStreamSynchronize(second));
-    input[0] = 1;
-    *(volatile int *)flag = 1;
-}
-
-CASE(host_opens_gates)
-{
-    static std::atomic<bool> ready;
-    int *host = pinned(2 * bytes), *flag = pinned(), *data = fresh();
-    OK(hipLaunchHostFunc(
-        first,
-        [](void *) {
-            while (!ready)
-                usleep(100);
-        },
-        nullptr));
-    OK(hipMemcpyAsync(data, host, bytes, hipMemcpyHostToDevice, first));
-    OK(hipStreamWaitValue32(first, flag, 1, hipStreamWaitValueEq, ~0U));
-    OK(hipMemcpyAsync(data, host + count, bytes, hipMemcpyHostToDevice, first));
-    host[0] = 1;
-    ready = true;
-    linger();
-    host[count] = 1;
-    *(volatile int *)flag = 1;
-}
-
-CASE(host_functions_use_the_buffer)
-{
-    int *host = pinned(), *data = zeros();
-    for (int round = 0; round < 8; round++) {
-        OK(hipMemcpyAsync(host, data, bytes, hipMemcpyDeviceToHost, first));
-        OK(hipLaunchHostFunc(first, [](void *words) { ++*(int *)words; }, host));
-        OK(hipMemcpyAsync(data, host, bytes, hipMemcpyHostToDevice, first));
-    }
-    OK(hipStreamSynchronize(first));
-    TRUE(host[0] == 8);
-}
-
-CASE(streams_take_turns_by_value)
-{
-    int *data = zeros(), *turn = zeros();
-    for (int round = 0; round < 8; round++) {
-        hipStream_t stream = round < 4 ? first : second;
-        int own = 2 * (round % 4) + round / 4;
-        OK(hipStreamWaitValue32(stream, turn, own, hipStreamWaitValueEq, ~0U));
-        OK(hipMemsetAsync(data, round, bytes, stream));
-        OK(hipStreamWriteValue32(stream, turn, own + 1, 0));
-    }
-}
-
-CASE(system_calls_beside_queued_work)
-{
-    constexpr size_t half = 3 << 12;
-    char *host = (char *)managed(2 * half + 100), *own = host + half + 100;
-    int zero = open("/dev/zero", O_RDWR);
-    FILE *file = fdopen(zero, "r+");
-    iovec part = {own, half};
-    for (int way = 0; way < 6; way++) {
-        put<<<1, count, 0, first>>>((int *)host, 7);
-        TRUE(way != 0 || read(zero, own, half) == half);
-        TRUE(way != 1 || pwrite(zero, own, half, 0) == half);
-        TRUE(way != 2 || readv(zero, &part, 1) == half);
-        TRUE(way != 3 || fread(own, 1, half, file) == half);
-        TRUE(way != 4 || fwrite(own, 1, half, file) == half);
-        TRUE(way != 5 || syscall(0 /* read */, zero, own, half) == half);
-    }
-}
-
-// The program's own handler, on a small stack, and a thread that blocks every signal.
-CASE(program_handles_signals)
-{
-    static char stack[16384];
-    static volatile sig_atomic_t raised;
-    int *host = pinned(2 * bytes);
-    stack_t alternate = {stack, 0, sizeof(stack)};
-    struct sigaction action = {}, old;
-    sigset_t all;
-    action.sa_handler = [](int) { raised = 1; };
-    action.sa_flags = SA_ONSTACK;
-    TRUE(sigaltstack(&alternate, nullptr) == 0 && sigaction(SIGSEGV, &action, &old) == 0 && old.sa_handler == SIG_DFL);
-    put<<<1, count, 0, first>>>(host, 7);
-    host[count] = 1;
-    TRUE(!raised && raise(SIGSEGV) == 0 && raised);
-    TRUE(sigfillset(&all) == 0 && pthread_sigmask(SIG_BLOCK, &all, nullptr) == 0);
-    show(host[count]);
-}
-
-// Each thread's calls can reach the checker and the runtime in different orders.
-CASE(threads_share_the_null_stream)
-{
-    static int *shared = zeros();
-    pthread_t threads[4];
-    for (pthread_t &thread : threads) {
-        auto work = [](void *) -> void * {
-            for (int round = 0; round < 25; round++) {
-                int *data = fresh(), host[count];
-                put<<<1, count>>>(data, 7);
-                bump<<<1, count>>>(shared);
-                OK(hipMemcpy(host, data, bytes, hipMemcpyDeviceToHost));
-                OK(hipFree(data));
-            }
-            return nullptr;
-        };
-        TRUE(pthread_create(&thread, nullptr, work, nullptr) == 0);
-    }
-    for (pthread_t thread : threads)
-        TRUE(pthread_join(thread, nullptr) == 0);
-}
-
-CASE(rows_copied_with_their_gaps)
-{
-    int *data;
-    size_t pitch;
-    OK(hipMallocPitch(&data, &pitch, 100, 1));
-    OK(hipMemset2D(data, pitch, 0, 100, 1));
-    OK(hipMemcpy(malloc(pitch), data, pitch, hipMemcpyDeviceToHost));
-}
-
-// `host many_streams COUNT`: each stream reads one buffer and writes its own words of another, twice, with a wait of
-// all for all in between.
-CASE(many_streams)
-{
-    int *in = zeros(), *out = zeros(size_argument * bytes);
-    hipStream_t *streams = new hipStream_t[size_argument];
-    for (int round = 0; round < 2; round++) {
-        for (int i = 0; i < size_argument; i++) {
-            if (round == 0)
-                OK(hipStreamCreate(&streams[i]));
-            get<<<1, 1, 0, streams[i]>>>(out + i * count, in);
-        }
-        bump<<<1, count>>>(in);
-    }
-}
-
-int main(int argc, char **argv)
-{
-    fixed = argc > 2;
-    size_argument = fixed ? (int)strtol(argv[2], nullptr, 10) : 0;
-    for (Case *known = Case::all; known; known = known->next) {
-        if (argc < 2 || strcmp(known->name, argv[1]) != 0)
-            continue;
-        OK(hipStreamCreateWithFlags(&first, hipStreamNonBlocking));
-        OK(hipStreamCreateWithFlags(&second, hipStreamNonBlocking));
-        known->run();
-        OK(hipDeviceSynchronize());
-        return 0;
-    }
-    return 2;
 }

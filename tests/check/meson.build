@@ -26,12 +26,20 @@ foreach name, command : example_commands + kernel_commands
 endforeach
 
 foreach level, run : {'O3': [[], []], 'O0': [['--arch', 'gfx1030'], ['long']]}
-  objects = hip_objects.process('host.hip', extra_args: ['-g', example_flags, '-' + level])
-  program = executable('host-' + level, objects, dependencies: [example_dep, threads_dep], build_by_default: level == 'O3')
+  programs = []
+  foreach name, source : {'host': 'host.hip', 'host-correct': 'host_correct.hip'}
+    objects = hip_objects.process(source, extra_args: ['-g', example_flags, '-' + level])
+    programs += executable(
+      name + '-' + level,
+      objects,
+      dependencies: [example_dep, threads_dep, cc.find_library('rt')],
+      build_by_default: level == 'O3',
+    )
+  endforeach
   test(
     'check-host-' + level,
     find_program('python3'),
-    args: [files('test_host.py'), program, launch.full_path(), '--virtual', run[0]],
+    args: [files('test_host.py'), programs, launch.full_path(), '--virtual', run[0]],
     depends: launch_depends,
     suite: ['virtual', run[1]],
     timeout: 120,

@@ -1,4 +1,4 @@
-"""Usage: test_host.py PROGRAM LAUNCHER... Each bug of host.hip must be found and described, and the rest must pass."""
+"""Usage: test_host.py PLANTED CORRECT LAUNCHER... Each planted bug must be described, and the rest must pass."""
 
 import fnmatch
 import re
@@ -7,13 +7,18 @@ import sys
 import unittest
 from pathlib import Path
 
-PROGRAM, *LAUNCHER = sys.argv[1:]
-SOURCE = (Path(__file__).parent / "host.hip").read_text()
+PLANTED, CORRECT, *LAUNCHER = sys.argv[1:]
+SOURCES = {name: (Path(__file__).parent / name).read_text() for name in ("host.h", "host.hip", "host_correct.hip")}
 
 
-def at(mark):
-    (number,) = (index + 1 for index, line in enumerate(SOURCE.splitlines()) if line.endswith("// " + mark))
-    return f"host.hip:{number}[!0-9]"
+def at(mark: str) -> str:
+    ((name, number),) = (
+        (name, index + 1)
+        for name, source in SOURCES.items()
+        for index, line in enumerate(source.splitlines())
+        if line.endswith("// " + mark)
+    )
+    return f"{name}:{number}[!0-9]"
 
 
 STREAMS, HOST = "error: race between streams: ", "error: race with the host: the host "
@@ -29,14 +34,18 @@ BUGS = {
     "graph_allocation_used_after_free": ["error: use after free: write", at("put"), "node 4 of a graph"],
     "graph_records_event_too_early": [STREAMS, at("put"), at("get")],
     "two_graphs_on_two_streams": [STREAMS + "write", "stream 1", "stream 2"],
+    "graph_copies_twice_to_pageable_memory": [STREAMS + "write of 256", "node 1 of", "node 2 of", "of pageable memory"],
     "null_stream_skips_non_blocking": [STREAMS, "stream 3", "null stream"],
     "elapsed_time_of_earlier_event": [STREAMS, at("put"), "bump("],
     "race_behind_a_nap": [STREAMS, at("put"), "bump("],
+    "race_after_a_host_function": [STREAMS, at("put"), "bump("],
     "value_written_too_early": [STREAMS, at("put"), at("get")],
     "value_written_over_a_reader": [STREAMS, at("write_value"), at("get"), "offset 20 of"],
     "described_copy_beside_kernel": [STREAMS, at("described_copy"), at("put")],
     "two_copies_to_an_array": [STREAMS + "write of 256", "offset 0 of an array"],
     "symbol_copy_beside_fill": [STREAMS + "write of 16", "hipMemset2DAsync", "offset 32 of the device variable table"],
+    "thread_relies_on_anothers_wait": [STREAMS, at("put"), "bump("],
+    "threads_share_a_buffer": [STREAMS, "bump(*per-thread stream*bump(*per-thread stream"],
     "host_reads_before_download": [HOST + "reads", at("early_read"), at("download"), "offset 12 of a pinned"],
     "host_reads_after_unawaited_download": [HOST + "reads", at("late_read"), "offset 252 of"],
     "host_overwrites_upload": [HOST + "writes memory that queued work reads", at("overwrite"), "offset 4 of"],
@@ -45,6 +54,8 @@ BUGS = {
     "host_tests_counter_once": [HOST + "reads", at("counter_test"), "count_threads("],
     "host_reads_managed_variable": [HOST + "reads", at("variable_read"), "offset 36 of a managed variable"],
     "host_writes_through_managed_pointer": [HOST + "writes", at("through_write"), "put_through("],
+    "host_reads_far_from_kernel_argument": [HOST + "reads", at("far_read"), "offset 25165828 of"],
+    "host_fills_its_part_and_one_word_more": [HOST + "writes", at("one_more"), "offset 80000 of"],
     "host_reads_file_into_upload": [HOST + "writes", "in read", at("file_read")],
     "host_reads_device_memory": [DEVICE + "read", at("device_read"), "offset 8 of a device allocation", at("fresh")],
     "host_reads_file_into_device_memory": [DEVICE + "write by a system call", at("device_file_read")],
@@ -55,30 +66,37 @@ BUGS = {
     "call_error_unread": [UNREAD + "hipSetDevice failed with hipErrorInvalidDevice", at("bad_device")],
     "allocation_error_unread": [UNREAD + "hipMalloc failed with hipErrorOutOfMemory", at("bad_allocation")],
 }
-CASES = re.findall(r"^CASE\((\w+)\)", SOURCE, re.M)
+# The correct programs that may meet a limit, and a word of the note.
+LIMITS = {"ring_beside_queued_work": "io_uring"}
 
 
-def check(*arguments):
-    command = [*LAUNCHER, "--check", "--", PROGRAM, *arguments]
+def cases(source: str) -> list[str]:
+    return re.findall(r"^CASE\((\w+)\)", SOURCES[source], re.M)
+
+
+def check(*arguments: str) -> subprocess.CompletedProcess[str]:
+    command = [*LAUNCHER, "--check", "--", *arguments]
     return subprocess.run(command, capture_output=True, text=True, check=False, timeout=60)
 
 
 class Host(unittest.TestCase):
-    def test_bugs_are_described_and_fail_the_run(self):
+    def test_bugs_are_described_and_fail_the_run(self) -> None:
         for name, patterns in BUGS.items():
             with self.subTest(name):
-                result = check(name)
+                result = check(PLANTED, name)
                 self.assertEqual(result.returncode, 1, result.stderr)
                 for pattern in patterns:
                     self.assertTrue(fnmatch.fnmatchcase(result.stderr, f"*{pattern}*"), f"{pattern}\n{result.stderr}")
 
-    def test_twins_and_correct_programs_pass(self):
-        self.assertLess(BUGS.keys(), set(CASES))
-        for name in CASES:
-            with self.subTest(name):
-                result = check(name, "300")
-                self.assertEqual(result.returncode, 0, result.stderr)
-                self.assertNotRegex(result.stderr, "hip-check: (error|note)")
+    def test_twins_and_correct_programs_pass(self) -> None:
+        self.assertEqual(BUGS.keys(), set(cases("host.hip")))
+        for program, source in ((PLANTED, "host.hip"), (CORRECT, "host_correct.hip")):
+            for name in cases(source):
+                with self.subTest(name):
+                    result = check(program, name, "300")
+                    self.assertEqual(result.returncode, 0, result.stderr)
+                    for line in re.findall("hip-check: (?:error|note).*", result.stderr):
+                        self.assertIn(LIMITS.get(name, "no line"), line)
 
 
 unittest.main(argv=sys.argv[:1])

@@ -10,9 +10,14 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <atomic>
+#include <chrono>
+#include <condition_variable>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <mutex>
+#include <thread>
 
 // Longer than the checker takes to call a hang.
 #define DELAY_MILLISECONDS 2000
@@ -154,6 +159,21 @@ __global__ void counts_in_memory(int *count, int limit)
         __builtin_amdgcn_s_sleep(8);
 }
 
+__global__ void looks_under_lock(int *lock, volatile int *flag, volatile int *tries, int setter)
+{
+    for (bool is_set = false; threadIdx.x % warpSize == 0 && !is_set;) {
+        while (atomicCAS(lock, 0, 1) != 0) {
+        }
+        __threadfence();
+        *tries = *tries + 1;
+        if ((int)blockIdx.x == setter && *tries >= MANY_TURNS / 10)
+            *flag = 1;
+        is_set = *flag;
+        __threadfence();
+        atomicExch(lock, 0);
+    }
+}
+
 // ---- What hosts do ----
 
 static void delay()
@@ -253,6 +273,11 @@ static void endless()
         usleep(1000);
 }
 
+static void livelock()
+{
+    looks_under_lock<<<3, 128>>>(words, words + 1, words + 2, fixed ? 2 : -1);
+}
+
 static void crossed_streams()
 {
     hipStream_t streams[] = {new_stream(), new_stream()};
@@ -297,6 +322,58 @@ static void full_queue()
     waits<<<1, 1>>>(words);
     for (int i = 0; i < 20000; i++)
         OK(hipMemsetAsync(words + 4, 0, 4));
+}
+
+// The twin gives up when it has counted enough tries, and then lets the kernel go.
+static void endless_query()
+{
+    hipStream_t streams[] = {new_stream(), new_stream(), new_stream()};
+    const int limit = fixed ? DELAY_MILLISECONDS : 0;
+    int tries = 0;
+    waits<<<1, 1, 0, streams[1]>>>(host_flag);
+    for (bool is_busy = true; is_busy; usleep(1000)) {
+        is_busy = false;
+        for (hipStream_t stream : streams)
+            is_busy |= hipStreamQuery(stream) == hipErrorNotReady; // queries
+        tries++;
+        if (limit && *(volatile int *)&tries == limit)
+            set_host_flag();
+    }
+    if (tries < limit)
+        exit(3);
+}
+
+// The twin has a deadline.
+static void busy_query()
+{
+    auto deadline = std::chrono::steady_clock::now() + std::chrono::milliseconds(DELAY_MILLISECONDS);
+    hipEvent_t event;
+    OK(hipEventCreate(&event));
+    waits<<<1, 1>>>(host_flag);
+    OK(hipEventRecord(event));
+    while (hipEventQuery(event) == hipErrorNotReady) {
+        if (fixed && std::chrono::steady_clock::now() > deadline)
+            set_host_flag();
+    }
+}
+
+// In the twin, one thread acts on the beats that another counts.
+static void waking_threads()
+{
+    static std::atomic<int> beats;
+    waits<<<1, 1>>>(host_flag);
+    std::thread([] {
+        for (;; beats++)
+            std::this_thread::sleep_for(std::chrono::milliseconds(10)); // naps
+    }).detach();
+    std::thread([] {
+        std::mutex mutex;
+        std::condition_variable never;
+        std::unique_lock<std::mutex> lock(mutex);
+        while (!fixed || beats < DELAY_MILLISECONDS / 10)
+            never.wait_for(lock, std::chrono::milliseconds(5));
+        set_host_flag();
+    }).detach();
 }
 
 // ---- Waits that end ----
@@ -431,6 +508,10 @@ static const struct {
     CASE(too_many_blocks),
     CASE(grid_barrier),
     CASE(endless),
+    CASE(livelock),
+    CASE(endless_query),
+    CASE(busy_query),
+    CASE(waking_threads),
     CASE(crossed_streams),
     CASE(flag_after_wait),
     CASE(host_function),

@@ -83,13 +83,17 @@ CHECKS = {
             waves("", "waits_before_grid_sync", "grid"),
         ),
         *hang("endless", waves("1 wave loops for ever", "never_leaves", "loops")),
+        *hang("livelock", r"(6|12) waves spin on address.* in kernel looks_under_lock"),
     ],
     "hosts": [
         *hang(
             "crossed_streams", *(f"a stream waits for a value .* on stream {n}.* {at('wait-value')}" for n in (1, 2))
         ),
-        *hang("flag_after_wait", waves("1 wave spins", "waits", "waits"), f"{HOST_WAITS}\n +{HOST_WAITS}"),
+        *hang("flag_after_wait", waves("1 wave spins", "waits", "waits"), rf"({HOST_WAITS} at .*\n( +#.*\n)* *){{2}}"),
         *hang("host_function", "no stream can make progress", "a stream's host function waits"),
+        *hang("endless_query", "a host thread polls for ever in hipStreamQuery " + at("queries")),
+        *hang("busy_query", "a host thread polls for ever in hipEventQuery"),
+        *hang("waking_threads", HOST_WAITS, r"(?s)(a host thread naps for ever .*){2}", at("naps")),
         *map(passes, ["sleeping_thread", "timed_wait", "polling_host", "slow_host_function", "alarm_signal"]),
         *map(passes, ["shared_mapping", "exported_memory", "told_to_end", "other_gpu"]),
         interrupt(["interrupted"], -signal.SIGINT),

@@ -6,10 +6,12 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "util/array.h"
 
+#define ALLOWANCE_SHARE 20
 #define LEAST_MAPPED_BYTES ((size_t)64 << 20)
 
 pthread_mutex_t checker_mutex = PTHREAD_MUTEX_INITIALIZER;
@@ -50,6 +52,26 @@ void *with_room(void *array, size_t count, size_t *capacity, size_t size)
     return or_exit(array_reserve((void *)&array, capacity, count + 1, size) ? array : NULL);
 }
 
+uint64_t microseconds_now(void)
+{
+    struct timespec time;
+
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return ((uint64_t)time.tv_sec * 1000000) + (time.tv_nsec / 1000);
+}
+
+bool allowance_take(struct allowance *allowance, uint64_t microseconds)
+{
+    uint64_t earned = (microseconds_now() - allowance->updated) / ALLOWANCE_SHARE;
+
+    allowance->updated += earned * ALLOWANCE_SHARE;
+    allowance->spent -= smaller(allowance->spent, earned);
+    if (allowance->spent >= allowance->microseconds)
+        return false;
+    allowance->spent += microseconds;
+    return true;
+}
+
 static int compare_text(const void *first, const void *second)
 {
     return strcmp(first, second);
@@ -76,6 +98,8 @@ void *next_definition(void **cache, const char *name)
     void *rocr = definition ? NULL : dlopen("libhsa-runtime64.so.1", RTLD_LAZY | RTLD_NOLOAD);
     if (rocr)
         definition = dlsym(rocr, name);
+    if (!definition)
+        dlerror(); /* the program must not take this failure for its own */
     __atomic_store_n(cache, definition, __ATOMIC_RELAXED);
     return definition;
 }

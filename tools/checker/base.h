@@ -50,6 +50,18 @@ void free_sparse(void *memory, size_t size);
 /* Room for one more element in an array that grows only through here. */
 void *with_room(void *array, size_t count, size_t *capacity, size_t size);
 
+uint64_t microseconds_now(void);
+
+/* Time that a costly check may take: `microseconds` at first, and then a twentieth of the time that passes. */
+struct allowance {
+    uint64_t microseconds;
+    uint64_t spent;
+    uint64_t updated;
+};
+
+/* Gives whether any is left, and if so takes `microseconds`, which may run it into debt. */
+bool allowance_take(struct allowance *allowance, uint64_t microseconds);
+
 /* A copy that lasts for ever. Equal strings give the same pointer. */
 const char *intern(const char *text);
 

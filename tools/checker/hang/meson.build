@@ -1,1 +1,11 @@
-hang_sources = files('interrupt.c', 'monitor.c', 'picture.c', 'threads.c')
+hang_sources = files(
+  'circle.c',
+  'contact.c',
+  'interrupt.c',
+  'monitor.c',
+  'picture.c',
+  'taint.c',
+  'task.c',
+  'threads.c',
+  'whereabouts.c',
+)

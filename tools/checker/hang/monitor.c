@@ -3,18 +3,20 @@
  *
  * 1. While work makes no progress, the virtual GPU tries from time to time to prove that it cannot.
  * 2. If that holds, no other process must be able to write what the GPU waits for.
- * 3. Every host thread must be waiting. The proof is then made again, from the memory that those threads left, and they
- *    must still be in the same waits when it holds.
+ * 3. Every host thread must be waiting, or going round in a circle. The proof is then made again, from the memory that
+ *    those threads left, and they must still be in the same waits when it holds.
  */
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "base/observer.h"
+#include "checker/base.h"
+#include "checker/hang/contact.h"
 #include "checker/hang/interrupt.h"
 #include "checker/hang/picture.h"
+#include "checker/hang/task.h"
 #include "checker/report/report.h"
 #include "debugger/stop.h"
 
@@ -44,10 +46,7 @@ struct search {
 
 static uint64_t now(void)
 {
-    struct timespec time;
-
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return ((uint64_t)time.tv_sec * 1000) + (time.tv_nsec / 1000000);
+    return microseconds_now() / 1000;
 }
 
 static void begin_proof(struct search *search)
@@ -61,6 +60,7 @@ static void begin_proof(struct search *search)
 
 static void end_proof(struct search *search)
 {
+    circle_withdraw_all();
     vgpu_proof_end();
     search->is_proving = false;
     search->next_proof = now() + (search->holds_since ? 0 : PAUSE_FACTOR * (now() - search->proof_start));
@@ -84,15 +84,18 @@ static bool other_process_can_help(const struct vgpu_picture *picture)
 /*
  * A server may keep a kernel running until it is told to end. Its handler then sets a flag in host memory, or wakes a
  * thread. Interpreters always have such handlers, so one does not count while a thread waits for a kernel that reads
- * only the card's memory.
+ * only the card's memory. A thread in a circle may be looking at the handler's flag.
  */
 static bool request_can_help(const struct vgpu_picture *picture, const struct host_watch *host)
 {
     bool is_waited_for = false;
+    bool has_circle = false;
 
-    for (size_t i = 0; i < host->count; i++)
-        is_waited_for |= host->threads[i].call != NULL;
-    return (picture->polls_host_memory || !is_waited_for) && interrupt_is_handled();
+    for (size_t i = 0; i < host->count; i++) {
+        is_waited_for |= host->threads[i].where.call != NULL;
+        has_circle |= host->threads[i].circle.proof != 0;
+    }
+    return (picture->polls_host_memory || has_circle || !is_waited_for) && interrupt_is_handled();
 }
 
 static void end_run(struct search *search, const struct vgpu_picture *picture)
@@ -120,7 +123,7 @@ static void judge(struct search *search, uint64_t round)
     bool is_note_due =
         picture.wave_count && !search->has_noted && now() - search->holds_since >= NOTE_AFTER_MILLISECONDS;
     if (!host_can_help(&picture) ||
-        (host_waits && !other_process_can_help(&picture) && !request_can_help(&picture, &search->host))) {
+        (host_waits && !other_process_can_help(&picture) && !request_can_help(&picture, &search->host) && !circles_have_contact(&search->host, &picture))) {
         end_run(search, &picture);
     } else if (is_note_due) {
         picture_describe(&picture, "the GPU has stood still for a minute. The run goes on, because a host thread, a "

@@ -193,11 +193,16 @@ static void add_host(struct drawing *drawing, const struct host_watch *host)
 {
     for (size_t i = 0; host && i < host->count && drawing->count < MAX_PLACES; i++) {
         const struct host_thread *thread = &host->threads[i];
-        if (thread->call || thread->is_in_host_function) {
-            const char *who = thread->is_in_host_function ? "a stream's host function" : "a host thread";
-            drawing->places[drawing->count++] =
-                (struct report_place){.role = report_format("%s waits", who), .call = thread->call};
-        }
+        const struct whereabouts *where = &thread->where;
+        const char *who = where->is_in_host_function ? "a stream's host function" : "a host thread";
+        if (thread->circle.polls)
+            drawing->places[drawing->count++] = (struct report_place){
+                .role = report_format("%s polls for ever", who), .call = where->last_call, .site = where->site};
+        else if (thread->circle.proof)
+            drawing->places[drawing->count++] = (struct report_place){.role = report_format("%s naps for ever", who), .site = thread->circle.nap};
+        else if (where->call || where->is_in_host_function)
+            drawing->places[drawing->count++] = (struct report_place){
+                .role = report_format("%s waits", who), .call = where->call, .site = {where->call ? where->site.id : 0}};
     }
 }
 

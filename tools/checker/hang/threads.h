@@ -1,33 +1,22 @@
 /*
  * Finds out whether any thread of the process can still act. A thread cannot if it is blocked on a futex of this
- * process with no timeout, or if it waits inside the HIP runtime. Every other thread, even one that only sleeps, may
- * yet set a flag or launch a kernel.
+ * process with no timeout, if it waits inside the HIP runtime, or if it is proved to go round in a circle. Every other
+ * thread, even one that only sleeps, may yet set a flag or launch a kernel.
+ *
+ * This is for the one thread that looks for hangs.
  */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-
-struct effect;
-
-/* The checker's observer of calls says with these where the calling thread is. They take no lock. */
-void hang_call_begins(const char *name, const struct effect *effect);
-void hang_call_ends(void);
-/* Around a function that the program gave to a stream or a graph. */
-void hang_host_function(bool is_running);
-
-/* The rest is for the one thread that looks for hangs. */
+#include "checker/hang/circle.h"
+#include "checker/hang/whereabouts.h"
 
 struct host_thread {
     int id;
-    const char *call; /* The HIP call that it is in, or NULL. */
+    struct whereabouts where;
     bool is_in_runtime;
-    bool is_in_host_function;
-    bool may_spin;     /* The call has little work of its own, so it is waiting if it keeps a processor busy. */
-    uint64_t calls;    /* Changes whenever it enters or leaves the runtime. */
-    uint64_t switches; /* How often it has left a processor. */
-    uint64_t ticks;    /* Of processor time. */
+    struct circle_state circle;
+    uint64_t switches;     /* How often it has left a processor. */
+    uint64_t milliseconds; /* Of processor time. */
     bool is_blocked;
     unsigned naps; /* How often it was found in a sleep with a timeout. */
     bool is_settled;
@@ -47,9 +36,5 @@ enum host_state {
     HOST_WAITS,   /* Every thread has waited ever since the first look. */
 };
 
-bool host_function_is_running(void);
 enum host_state host_watch_look(struct host_watch *watch);
 void host_watch_reset(struct host_watch *watch);
-
-/* Whether the address lies in a mapping that another process may write. True if that cannot be found out. */
-bool host_may_share(uint64_t address);

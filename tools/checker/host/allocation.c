@@ -10,6 +10,7 @@
 #include "util/macros.h"
 
 #define REMEMBERED_FREES 4096
+#define PAGEABLE_PART_BYTES ((uint64_t)4 << 30)
 #define NEAR_BYTES ((uint64_t)16 << 20)
 
 /* The key of a search, in which the comparison leaves the nearest entries that it has passed. */
@@ -233,6 +234,23 @@ struct allocation *allocation_nearest(uint64_t address)
     return view && smaller(from_below, to_above) <= NEAR_BYTES ? view->allocation : NULL;
 }
 
+struct allocation *allocation_for_pageable(uint64_t address, bool makes)
+{
+    static struct list parts = LIST_INITIALIZER(parts);
+    uint64_t base = address - (address % PAGEABLE_PART_BYTES);
+
+    for (struct list *link = parts.next; link != &parts; link = link->next)
+        if (container_of(link, struct allocation, link)->base == base)
+            return container_of(link, struct allocation, link);
+    if (!makes)
+        return NULL;
+
+    struct allocation *part = new_zeroed(1, sizeof(*part));
+    *part = (struct allocation){.base = base, .size = PAGEABLE_PART_BYTES, .kind = ALLOCATION_PAGEABLE, .listed = true};
+    list_append(&parts, &part->link);
+    return part;
+}
+
 static void visit_node(const void *node, VISIT order, void *visit)
 {
     const struct location *view = *(const struct location *const *)node;
@@ -301,7 +319,9 @@ void allocation_memory(const struct allocation *allocation, struct report_memory
 void allocation_memory_at(const struct allocation *allocation, uint64_t address, uint64_t size,
                           struct report_memory *memory)
 {
-    if (allocation) {
+    if (allocation && allocation->kind == ALLOCATION_PAGEABLE) {
+        *memory = (struct report_memory){.what = "pageable memory", .base = address, .size = size};
+    } else if (allocation) {
         allocation_memory(allocation, memory);
         if (address - (allocation->host_base - PAGE_BYTES) < allocation->size + (2 * (uint64_t)PAGE_BYTES) &&
             address - allocation->base >= allocation->size)

@@ -25,6 +25,7 @@ enum allocation_kind {
     ALLOCATION_MAPPED, /* of another process or API, or of hipMemMap */
     ALLOCATION_ARRAY,
     ALLOCATION_SIGNAL,
+    ALLOCATION_PAGEABLE,
 };
 
 struct allocation;
@@ -97,6 +98,11 @@ bool allocation_locate(uint64_t address, uint64_t serial, struct location *locat
 struct allocation *allocation_find(uint64_t address);
 /* The one that an unmapped address most likely ran off, or NULL. */
 struct allocation *allocation_nearest(uint64_t address);
+/*
+ * Stands for all the pageable memory in a large, aligned part of the address space. It is in no table, and lasts for
+ * ever. NULL if it has not been made yet, unless `makes`.
+ */
+struct allocation *allocation_for_pageable(uint64_t address, bool makes);
 /* `visit` may not change the table. */
 void allocations_visit(void (*visit)(struct allocation *allocation));
 

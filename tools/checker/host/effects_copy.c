@@ -125,6 +125,19 @@ static bool is_regular(const struct side *side, const struct shape *shape)
                               (shape->depth == 1 || side->region.slice / shape->height >= shape->width));
 }
 
+/*
+ * Only a graph uses pageable memory behind the host's back. Any other copy is done with it when its call returns, and
+ * one that has staged it by then does so at a time that its operation does not tell.
+ */
+static void follow_pageable(const struct call *call, struct side *side, bool waits)
+{
+    if (side->memory != PAGEABLE_MEMORY || !(call->node || waits))
+        return;
+    side->region.allocation = allocation_for_pageable(side->address, call->node != NULL);
+    if (side->region.allocation)
+        side->region.offset = side->address - side->region.allocation->base;
+}
+
 static void add_transfer(struct call *call, const struct effect *effect, enum transfer_kind kind, struct side to,
                          struct side from, struct shape shape)
 {
@@ -134,6 +147,8 @@ static void add_transfer(struct call *call, const struct effect *effect, enum tr
     resolve(call, operation, &from, &shape, USE_READ);
     resolve(call, operation, &to, &shape, USE_WRITE);
     bool waits = !call->node && host_waits(effect, &to, &from, stream->device);
+    follow_pageable(call, &from, waits);
+    follow_pageable(call, &to, waits);
     transfer_attach(operation,
                     &(struct transfer){kind, to.region, from.region, shape, to.memory != DEVICE_MEMORY, waits});
     if (waits)

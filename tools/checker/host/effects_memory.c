@@ -5,6 +5,8 @@
 #include "checker/host/effects.h"
 #include "checker/host/fault.h"
 #include "checker/host/host_access.h"
+#include "checker/host/pace.h"
+#include "checker/host/raw_calls.h"
 #include "checker/host/transfer.h"
 #include "checker/host/watch.h"
 #include "checker/shadow/written.h"
@@ -78,10 +80,12 @@ static struct allocation *insert(const struct call *call, const struct allocatio
 
     if (!guards || (call->runtime && !call->runtime->tells_parts) || !fault_prepare())
         return allocation;
-    if (allocation->host_visible)
+    if (allocation->host_visible) {
+        raw_calls_prepare();
         watch_start(allocation);
-    else
+    } else {
         fault_hide_from_host(allocation);
+    }
     return allocation;
 }
 
@@ -372,6 +376,7 @@ static void add_in_order(struct call *call, void *pointer, uint64_t size, uint64
         call->runtime->fill(pointer, (int)POISON, (call->node ? size : round_up(size, 4)) / 4, stream) == hipSuccess)
         model.written = written_create(model.size);
 
+    turn_begin();
     checker_lock();
     /* A graph that frees on launch takes back what its last launch left. */
     struct allocation *left = allocation_find(model.base);

@@ -1,6 +1,7 @@
 /* Streams, events, waits, host functions and launches. */
-#include "checker/hang/threads.h"
+#include "checker/hang/whereabouts.h"
 #include "checker/host/effects.h"
+#include "checker/host/pace.h"
 #include "checker/host/thread.h"
 #include "checker/host/x86.h"
 
@@ -106,24 +107,25 @@ void begin_sync_device(struct call *call, const struct effect *effect)
 static void run_callback(hipStream_t stream, hipError_t status, void *context)
 {
     struct host_function *function = context;
+    uintptr_t code = function->plain ? (uintptr_t)function->plain : (uintptr_t)function->with_status;
 
+    delay_news(code, false);
     checker_lock();
     host_saw_start(function->operation);
     checker_unlock();
 
     thread_state.in_host_function = true;
     thread_state.used_watched_page = false;
-    hang_host_function(true);
+    whereabouts_set_host_function(true);
     if (function->plain)
         function->plain(function->data);
     else
         function->with_status(stream, status, function->data);
-    hang_host_function(false);
+    whereabouts_set_host_function(false);
     thread_state.in_host_function = false;
 
     /* Programs mostly use one function again and again, and the walk through its code is the dearest step here. */
     static _Thread_local uintptr_t last_that_may_wait;
-    uintptr_t code = function->plain ? (uintptr_t)function->plain : (uintptr_t)function->with_status;
     if (code != last_that_may_wait && x86_may_wait(code))
         last_that_may_wait = code;
 

@@ -1,20 +1,21 @@
 #include "checker/host/fault.h"
 
-#include <errno.h>
 #include <fcntl.h>
-#include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "checker/hang/circle.h"
 #include "checker/host/host_access.h"
+#include "checker/host/own_code.h"
+#include "checker/host/raw_calls.h"
+#include "checker/host/signals.h"
 #include "checker/host/thread.h"
 #include "checker/host/watch.h"
 #include "checker/host/x86.h"
 
-#define TRAP_FLAG 0x100
 #define FAULT_WAS_WRITE 2
 #define MAX_STEPPED_PAGES 4
 #define REPORT_STACK_BYTES ((size_t)1 << 20)
@@ -28,21 +29,7 @@ struct step {
 static _Thread_local struct {
     struct step steps[MAX_STEPPED_PAGES];
     size_t count;
-    bool has_stepped;
 } stepping __attribute__((tls_model("initial-exec")));
-
-static atomic_bool installed;
-static struct sigaction program_fault_action, program_trap_action;
-
-static struct sigaction *program_action(int number)
-{
-    return number == SIGSEGV ? &program_fault_action : &program_trap_action;
-}
-
-static int library_sigaction(int number, const struct sigaction *action, struct sigaction *old)
-{
-    return NEXT(sigaction)(number, action, old);
-}
 
 /* ---- Faults ---- */
 
@@ -52,6 +39,7 @@ struct fault {
     struct host_site site;
     bool from_checker; /* the thread had the lock already */
     bool handled;
+    bool waits; /* and then faults again */
 };
 
 enum thread_kind {
@@ -77,12 +65,26 @@ static bool was_write(const struct fault *fault)
     return fault->context->uc_mcontext.gregs[REG_ERR] & FAULT_WAS_WRITE;
 }
 
-static void let_program_through(const struct fault *fault, struct allocation *allocation, uint64_t offset)
+/*
+ * One function of the C library that has another measure a string, as printf() does, may hand it to the kernel next.
+ * Those that measure have no frame, so their return address is on top of the stack.
+ */
+static bool may_lead_to_system_call(const struct fault *fault)
+{
+    const greg_t *registers = fault->context->uc_mcontext.gregs;
+
+    return !was_write(fault) && is_in_c_library(registers[REG_RIP]) &&
+           is_in_c_library(*(const uintptr_t *)registers[REG_RSP]);
+}
+
+static void let_program_through(struct fault *fault, struct allocation *allocation, uint64_t offset)
 {
     struct instruction_facts facts = x86_describe(fault->context);
+    /* An access that comes from the page before faults at the start of this one, and not at its own. */
+    uint64_t stored_bytes = was_write(fault) && fault->address % PAGE_BYTES != 0 ? facts.stored_bytes : 0;
     struct host_access access = {
         .offset = offset,
-        .size = larger(1, smaller(facts.string_bytes, allocation->extent - offset)),
+        .size = larger(1, smaller(larger(facts.string_bytes, stored_bytes), allocation->extent - offset)),
         .writes = was_write(fault),
         .may_poll = facts.may_poll,
         .pc = fault->context->uc_mcontext.gregs[REG_RIP],
@@ -95,16 +97,22 @@ static void let_program_through(const struct fault *fault, struct allocation *al
         watch_page_at(allocation, offset)->polled = true;
         watch_open(allocation, 0, allocation->size);
         watch_stop(allocation);
-    } else if (!facts.string_bytes && stepping.count < MAX_STEPPED_PAGES && host_access_can_step(allocation)) {
+        return;
+    }
+
+    bool can_step = !facts.string_bytes && stepping.count < MAX_STEPPED_PAGES && !may_lead_to_system_call(fault);
+    enum passage passage = can_step ? host_access_choose_passage(allocation, offset) : PASSAGE_OPEN;
+    if (passage == PASSAGE_STEP) {
         allocation_hold(allocation);
         stepping.steps[stepping.count++] = (struct step){allocation, access};
-        stepping.has_stepped = true;
+        thread_state.has_stepped = true;
         watch_step(allocation, offset, 1);
         fault->context->uc_mcontext.gregs[REG_EFL] |= TRAP_FLAG;
-    } else {
+    } else if (passage == PASSAGE_OPEN) {
         host_access_note(allocation, access);
         watch_open(allocation, offset, access.size);
     }
+    fault->waits = passage == PASSAGE_WAIT;
 }
 
 static void protect_pages(const struct allocation *allocation, int protection)
@@ -216,30 +224,6 @@ static void run_locked(void (*function)(void *argument), void *argument)
         checker_unlock();
 }
 
-static void pass_to_program(int number, siginfo_t *information, void *context)
-{
-    struct sigaction action = *program_action(number);
-    bool was_sent = information->si_code <= 0;
-
-    if (action.sa_flags & SA_RESETHAND)
-        *program_action(number) = (struct sigaction){.sa_handler = SIG_DFL};
-    if (action.sa_handler == SIG_IGN && was_sent)
-        return;
-    if (action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN) {
-        /* A fault comes again when the handler returns. */
-        library_sigaction(number, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
-        if (was_sent || number != SIGSEGV)
-            raise(number);
-        return;
-    }
-
-    pthread_sigmask(SIG_BLOCK, &action.sa_mask, NULL);
-    if (action.sa_flags & SA_SIGINFO)
-        action.sa_sigaction(number, information, context);
-    else
-        action.sa_handler(number);
-}
-
 static bool is_known(uint64_t address)
 {
     bool took_lock = checker_lock_unless_held();
@@ -250,9 +234,8 @@ static bool is_known(uint64_t address)
     return known;
 }
 
-static void on_fault(int number, siginfo_t *information, void *context)
+static bool on_fault(const siginfo_t *information, ucontext_t *context)
 {
-    int saved_errno = errno;
     struct fault fault = {(uintptr_t)information->si_addr, context, .from_checker = checker_lock_is_held};
 
     if (information->si_code > 0 && is_known(fault.address)) {
@@ -260,34 +243,23 @@ static void on_fault(int number, siginfo_t *information, void *context)
             host_site_capture_fault(&fault.site, fault.context->uc_mcontext.gregs[REG_RIP]);
         run_locked(handle_fault, &fault);
     }
-    errno = saved_errno;
-    if (!fault.handled)
-        pass_to_program(number, information, context);
+    if (fault.waits)
+        usleep(WAIT_MICROSECONDS);
+    return fault.handled;
 }
 
-static void on_trap(int number, siginfo_t *information, void *context)
+/* Another signal's handler may have stepped in between and ended this step with its own, so a trap may find no work. */
+static bool on_trap(const siginfo_t *information, ucontext_t *context)
 {
-    /* Another signal's handler may have stepped in between, and ended this step with its own. */
-    if (information->si_code != TRAP_TRACE || !stepping.has_stepped) {
-        pass_to_program(number, information, context);
-        return;
-    }
+    if (information->si_code != TRAP_TRACE || !thread_state.has_stepped)
+        return false;
 
-    int saved_errno = errno;
-    ((ucontext_t *)context)->uc_mcontext.gregs[REG_EFL] &= ~(greg_t)TRAP_FLAG;
-    run_locked(end_step, NULL);
-    errno = saved_errno;
-}
-
-/* The checker's handler runs on the stack that the program's asks for. */
-static int put_in_front(int number)
-{
-    struct sigaction action = {
-        .sa_sigaction = number == SIGSEGV ? on_fault : on_trap,
-        .sa_flags = SA_SIGINFO | SA_NODEFER | SA_RESTART | (program_action(number)->sa_flags & SA_ONSTACK),
-    };
-
-    return library_sigaction(number, &action, NULL);
+    if (stepping.count > 0)
+        run_locked(end_step, NULL);
+    raw_call_ends();
+    if (!circle_step(context))
+        context->uc_mcontext.gregs[REG_EFL] &= ~(greg_t)TRAP_FLAG;
+    return true;
 }
 
 /* A debugger would stop at each fault and keep each trap for itself. Valgrind has no trap flag. */
@@ -309,6 +281,7 @@ static bool is_debugged(void)
 bool fault_prepare(void)
 {
     static bool tried;
+    static bool installed;
 
     if (tried)
         return installed;
@@ -317,70 +290,9 @@ bool fault_prepare(void)
         report_limit("the host's own loads and stores are not checked under a debugger or Valgrind");
         return false;
     }
-    library_sigaction(SIGSEGV, NULL, &program_fault_action);
-    library_sigaction(SIGTRAP, NULL, &program_trap_action);
-    return installed = put_in_front(SIGSEGV) == 0 && put_in_front(SIGTRAP) == 0;
-}
-
-/* ---- The C library's functions ---- */
-
-static const sigset_t *without_ours(const sigset_t *set, sigset_t *copy)
-{
-    if (!set)
-        return NULL;
-    *copy = *set;
-    sigdelset(copy, SIGSEGV);
-    sigdelset(copy, SIGTRAP);
-    return copy;
-}
-
-EXPORT int pthread_sigmask(int how, const sigset_t *newmask, sigset_t *oldmask)
-{
-    sigset_t copy;
-
-    return NEXT(pthread_sigmask)(how, how == SIG_UNBLOCK ? newmask : without_ours(newmask, &copy), oldmask);
-}
-
-EXPORT int sigprocmask(int how, const sigset_t *set, sigset_t *oset)
-{
-    sigset_t copy;
-
-    return NEXT(sigprocmask)(how, how == SIG_UNBLOCK ? set : without_ours(set, &copy), oset);
-}
-
-static bool is_intercepted(int number)
-{
-    return installed && (number == SIGSEGV || number == SIGTRAP);
-}
-
-EXPORT int sigaction(int sig, const struct sigaction *act, struct sigaction *oact)
-{
-    struct sigaction wanted = act ? *act : (struct sigaction){0};
-
-    without_ours(&wanted.sa_mask, &wanted.sa_mask);
-    if (!is_intercepted(sig))
-        return library_sigaction(sig, act ? &wanted : NULL, oact);
-    if (oact)
-        *oact = *program_action(sig);
-    if (!act)
-        return 0;
-    *program_action(sig) = wanted;
-    return put_in_front(sig);
-}
-
-EXPORT sighandler_t signal(int sig, sighandler_t handler)
-{
-    struct sigaction old;
-
-    if (!is_intercepted(sig))
-        return NEXT(signal)(sig, handler);
-    return sigaction(sig, &(struct sigaction){.sa_handler = handler}, &old) == 0 ? old.sa_handler : SIG_ERR;
-}
-
-/* A look-up takes the loader's lock, which must not happen for the first time under the checker's or in a handler. */
-__attribute__((constructor)) static void find_library_functions(void)
-{
-    sigaction(SIGSEGV, NULL, NULL);
-    pthread_sigmask(SIG_BLOCK, NULL, NULL);
-    sigprocmask(SIG_BLOCK, NULL, NULL);
+    own_code_find();
+    installed = signals_take(SIGSEGV, on_fault) && signals_take(SIGTRAP, on_trap);
+    if (installed)
+        circle_enable();
+    return installed;
 }

@@ -1,9 +1,6 @@
 /*
  * Catches the host's accesses to protected pages. The access is let through, with the processor's trap flag set, and
  * the page is protected again after that one instruction.
- *
- * The checker's handlers of SIGSEGV and SIGTRAP must stay in front of the program's, and neither signal may be blocked.
- * So it takes the place of the C library's functions that could change that.
  */
 #pragma once
 

@@ -5,14 +5,16 @@
 #include "checker/host/watch.h"
 #include "util/macros.h"
 
-#define KEPT_ACCESSES 256
+#define KEPT_ACCESSES 4096
 #define MAX_SUSPECTS 32
 #define POLL_DISTANCE 16 /* other accesses that may lie between two loads of a poll */
-/* Each step costs two signals. An allocation starts with this many, and each operation on it adds a few. */
-#define MOST_STEPS 2048
+/* Each step costs two signals. An allocation starts with this many free ones, and each operation on it adds a few. */
+#define FREE_STEPS 2048
 #define STEPS_PER_OPERATION 16
-/* Protecting a page costs time, so a kernel's launch does it for this much of a large allocation. */
+#define STEP_MICROSECONDS 20
+/* A launch protects this much of an allocation in any case. The rest costs time for each page, and needs an allowance. */
 #define KERNEL_WINDOW_BYTES (UINT64_C(16) << 20)
+#define PAGES_PER_MICROSECOND 32
 /* Each protected range may be a mapping of its own, and Linux allows a process about 65,000. */
 #define MAX_EXPECTATIONS 16384
 
@@ -30,6 +32,8 @@ struct host_accesses {
     struct suspect *suspects;
     size_t suspect_count, suspect_capacity;
     unsigned steps_used;
+    unsigned unfinished; /* among the operations that may use it */
+    bool has_race;
     uint64_t last_operation_serial; /* when an operation on it was last queued */
     uint64_t kernel_serial, kernel_start, kernel_end;
     bool several_threads;
@@ -51,6 +55,9 @@ struct judgement {
 };
 
 static size_t expectation_count;
+static struct allowance for_steps = {.microseconds = 2000000};
+static struct allowance for_waits = {.microseconds = 1000000};
+static struct allowance for_large_allocations = {.microseconds = 500000};
 
 static struct host_accesses *accesses_of(struct allocation *allocation)
 {
@@ -90,6 +97,7 @@ static void accuse(const struct judgement *judgement, const struct conflict *con
     struct host_accesses *accesses = accesses_of(judgement->allocation);
     struct suspect suspect = {*judgement->access, *conflict, moment_label(conflict->moment)};
 
+    accesses->has_race = true;
     if (suspect.access.writes || suspect.access.function) {
         report_race(judgement->allocation, &suspect);
     } else if (accesses->suspect_count < MAX_SUSPECTS) {
@@ -153,6 +161,7 @@ static void judge_operation(struct duty *duty, struct operation *operation)
             trail_find(allocation, NULL, uses_against(access), start, end - start, judge_later_use,
                        &(struct judgement){allocation, access, operation});
     }
+    accesses_of(allocation)->unfinished -= !expectation->judged;
     expectation->judged = true;
 }
 
@@ -184,6 +193,7 @@ void host_access_expect(struct operation *operation, struct allocation *allocati
         (struct expectation){{NULL, judge_operation, end_expectation}, allocation, offset, size, writes, false};
     expectation_count++;
     allocation_hold(allocation);
+    accesses->unfinished++;
     accesses->steps_used -= smaller(accesses->steps_used, STEPS_PER_OPERATION);
     accesses->last_operation_serial = larger(accesses->last_operation_serial, operation->serial);
     operation_add_duty(operation, &expectation->duty);
@@ -193,11 +203,16 @@ void host_access_expect(struct operation *operation, struct allocation *allocati
 void host_access_expect_kernel(struct operation *operation, struct allocation *allocation, uint64_t offset)
 {
     struct host_accesses *accesses = accesses_of(allocation);
-    uint64_t start = allocation->size <= KERNEL_WINDOW_BYTES ? 0 : smaller(offset, allocation->size - 1);
+    uint64_t start = smaller(offset, allocation->size - 1);
     uint64_t end = smaller(start + KERNEL_WINDOW_BYTES, allocation->size);
 
     if (accesses->kernel_serial == operation->serial && accesses->kernel_start <= start && start < accesses->kernel_end)
         return;
+    if (allocation->size <= KERNEL_WINDOW_BYTES ||
+        allowance_take(&for_large_allocations, allocation->size / PAGE_BYTES / PAGES_PER_MICROSECOND)) {
+        start = 0;
+        end = allocation->size;
+    }
     accesses->kernel_serial = operation->serial;
     accesses->kernel_start = start;
     accesses->kernel_end = end;
@@ -210,6 +225,7 @@ void host_access_cancel(struct operation *operation)
         struct expectation *expectation = container_of(duty, struct expectation, duty);
         if (duty->waited_for != end_expectation)
             continue;
+        watch_count(expectation->allocation, 0, 0, expectation->writes, 1); /* for the empty range that is left */
         watch_count(expectation->allocation, expectation->offset, expectation->size, expectation->writes, -1);
         expectation->offset = expectation->size = 0;
     }
@@ -285,14 +301,30 @@ void host_access_note(struct allocation *allocation, struct host_access access)
     accesses->kept[accesses->count++ % KEPT_ACCESSES] = access;
 }
 
-bool host_access_can_step(struct allocation *allocation)
+static bool is_known_to_host(const struct conflict *conflict, void *unused)
+{
+    (void)unused;
+    return host_knows(conflict->moment);
+}
+
+/*
+ * Once the work has run, its trail tells the pages in which an access could race, and only those need steps. A thread
+ * that polls, or has a race already, would use up the allowances for nothing.
+ */
+enum passage host_access_choose_passage(struct allocation *allocation, uint64_t offset)
 {
     struct host_accesses *accesses = accesses_of(allocation);
+    uint64_t page_start = offset - ((allocation->host_base + offset) % PAGE_BYTES);
 
-    if (accesses->steps_used == MOST_STEPS)
-        return false;
-    accesses->steps_used++;
-    return true;
+    if (accesses->steps_used < FREE_STEPS) {
+        accesses->steps_used++;
+        return PASSAGE_STEP;
+    }
+    if (accesses->has_race || watch_page_at(allocation, offset)->polled)
+        return PASSAGE_OPEN;
+    if (!trail_find(allocation, NULL, EVERY_USE, page_start, PAGE_BYTES, is_known_to_host, NULL))
+        return allowance_take(&for_steps, STEP_MICROSECONDS) ? PASSAGE_STEP : PASSAGE_OPEN;
+    return accesses->unfinished > 0 && allowance_take(&for_waits, WAIT_MICROSECONDS) ? PASSAGE_WAIT : PASSAGE_OPEN;
 }
 
 void host_access_finish(struct allocation *allocation)

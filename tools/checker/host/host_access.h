@@ -35,8 +35,17 @@ void host_access_cancel(struct operation *operation);
 
 /* Judges an access that has been made. */
 void host_access_note(struct allocation *allocation, struct host_access access);
-/* Whether the allocation's pages are still worth a fault for each access. It counts one more. */
-bool host_access_can_step(struct allocation *allocation);
+
+/* How an access to a protected page goes through. */
+enum passage {
+    PASSAGE_STEP, /* alone, so that the next one faults too */
+    PASSAGE_OPEN, /* with all that follow it in that page */
+    PASSAGE_WAIT, /* not yet: it is tried again after WAIT_MICROSECONDS */
+};
+
+#define WAIT_MICROSECONDS 1000
+
+enum passage host_access_choose_passage(struct allocation *allocation, uint64_t offset);
 
 /* Reports the loads that were left to turn out to be polls, and frees what is kept. */
 void host_access_finish(struct allocation *allocation);

@@ -1,8 +1,10 @@
 /* The checker's observer of the HIP runtime, and what it does as the process starts, forks and exits. */
-#include "checker/hang/threads.h"
+#include "checker/hang/circle.h"
+#include "checker/hang/whereabouts.h"
 #include "checker/host/dispatch.h"
 #include "checker/host/effects.h"
 #include "checker/host/host_access.h"
+#include "checker/host/pace.h"
 #include "checker/host/thread.h"
 #include "checker/host/unread.h"
 #include "checker/host/watch.h"
@@ -12,12 +14,14 @@ enum {
     ON_STREAM = 1, /* it is not followed while its stream is capturing */
     NAMED = 2,     /* a report may name the call, so its backtrace is kept */
     QUEUES = ON_STREAM | NAMED,
+    ASKS = 4, /* it changes nothing, and its answer changes only when the GPU moves on */
 };
 
 static const struct handling {
     effect_handler *begin, *end;
     unsigned flags;
 } handlings[] = {
+    [EFFECT_READ_ERROR] = {NULL, NULL, ASKS},
     [EFFECT_CREATE_STREAM] = {NULL, end_create_stream, 0},
     [EFFECT_DESTROY_STREAM] = {begin_destroy_stream, NULL, 0},
     [EFFECT_IMPORT_EVENT] = {NULL, end_import_event, 0},
@@ -25,9 +29,9 @@ static const struct handling {
     [EFFECT_RECORD] = {begin_record, NULL, 0},
     [EFFECT_WAIT_EVENT] = {begin_wait_event, NULL, ON_STREAM},
     [EFFECT_WAIT_OUTSIDE] = {begin_wait_outside, NULL, ON_STREAM},
-    [EFFECT_SYNC_STREAM] = {begin_sync_stream, NULL, ON_STREAM},
-    [EFFECT_SYNC_EVENTS] = {begin_sync_events, NULL, 0},
-    [EFFECT_SYNC_DEVICE] = {begin_sync_device, NULL, 0},
+    [EFFECT_SYNC_STREAM] = {begin_sync_stream, NULL, ON_STREAM | NAMED | ASKS},
+    [EFFECT_SYNC_EVENTS] = {begin_sync_events, NULL, NAMED | ASKS},
+    [EFFECT_SYNC_DEVICE] = {begin_sync_device, NULL, NAMED},
     [EFFECT_RESET] = {begin_reset, end_reset, 0},
     [EFFECT_HOST_FUNCTION] = {begin_host_function, NULL, ON_STREAM},
     [EFFECT_WAIT_VALUE] = {begin_wait_value, NULL, QUEUES},
@@ -64,6 +68,21 @@ static _Thread_local struct call *current_call;
 static uint64_t first_own_serial;
 static atomic_uint calling_threads; /* that have ever made a call which is followed */
 
+/* The checker sees the end of some work, and must know its true place. Other work is done as soon as it can start. */
+static bool must_keep_turn(const struct call *call)
+{
+    return call->graph || (call->work_count > 0 && (call->kind == EFFECT_BATCH_VALUES ||
+                                                    call->work[call->work_count - 1]->ending == ENDS_WHEN_TOLD));
+}
+
+static void handle(effect_handler *handler, struct call *call, const struct effect *effect)
+{
+    turn_begin();
+    handler(call, effect);
+    if (!must_keep_turn(call))
+        turn_end();
+}
+
 static uintptr_t enter(const struct observed_call *observed)
 {
     const struct effect *effect = &observed->effect;
@@ -73,14 +92,16 @@ static uintptr_t enter(const struct observed_call *observed)
     *call =
         (struct call){current_call, observed->name, observed->runtime, .kind = effect->kind, .handle = effect->stream};
     thread_state.calls++;
-    hang_call_begins(observed->name, effect);
+    whereabouts_enter_call(observed->name, effect);
     if (call->runtime && (handling->begin || handling->end)) {
         if (call->runtime->get_device(&call->device) != hipSuccess || !is_device(call->device))
             call->device = 0;
         call->followed = !(handling->flags & ON_STREAM) || call_runs_on(call, call->handle);
     }
-    if (call->followed && (handling->flags & NAMED))
+    if (call->followed && (handling->flags & NAMED)) {
         host_site_capture(&call->site);
+        whereabouts_set_site(call->site);
+    }
     if (call->followed) {
         static _Thread_local bool is_counted;
         calling_threads += !is_counted;
@@ -88,7 +109,7 @@ static uintptr_t enter(const struct observed_call *observed)
         order_call_begins();
     }
     if (call->followed && handling->begin)
-        handling->begin(call, effect);
+        handle(handling->begin, call, effect);
 
     /* Packets that the checker's own use of the runtime has queued so far are not the call's. */
     current_call = call;
@@ -108,7 +129,7 @@ static void part(const struct effect *effect)
         host_site_capture(&own.site);
         begin(&own, effect);
     } else if (begin && call && call->followed && (call->graph || call->kind == EFFECT_TRANSFER_IN_PARTS)) {
-        begin(call, effect);
+        handle(begin, call, effect);
     }
     current_call = call;
 }
@@ -183,7 +204,16 @@ static void end_call(struct call *call, bool succeeded)
 
 static void end_wait(struct call *call, bool succeeded)
 {
+    /* Memory that a call has given back may be another thread's by now, so the checker must hear of that at once. */
+    bool can_stay = call->kind == EFFECT_SYNC_STREAM || call->kind == EFFECT_SYNC_EVENTS || call->kind == EFFECT_SYNC_DEVICE ||
+                    call->kind == EFFECT_TRANSFER || call->kind == EFFECT_TRANSFER_IN_PARTS;
+
     checker_lock();
+    if (succeeded && can_stay && is_news_to_host(call->waited)) {
+        checker_unlock();
+        delay_news(call->site.id, true);
+        checker_lock();
+    }
     if (succeeded)
         host_waited_for(call->waited);
     else
@@ -208,16 +238,20 @@ static void leave(const struct observed_call *observed, uintptr_t entered)
         end_call(call, result == hipSuccess);
         checker_unlock();
     }
+    turn_end();
 
     if (call->kind == EFFECT_READ_ERROR)
         unread_note_answer(result);
     else if (result != hipSuccess && call->kind != EFFECT_QUERY && call->runtime)
         unread_note_failure(call->name, result, call->runtime->error_name(result));
-    hang_call_ends();
+    whereabouts_leave_call();
     thread_state.calls--;
     current_call = call->outer;
+    bool asks = handlings[call->kind].flags & ASKS;
     free((void *)call->work);
     free(call);
+    if (thread_state.calls == 0)
+        circle_after_call(asks);
 }
 
 const struct observer hip_observer = {enter, leave, part, dispatch};

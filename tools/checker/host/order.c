@@ -119,16 +119,21 @@ static void operation_learn(struct operation *operation, const struct knowledge 
         operation_store(&relays[relay_count++ % MAX_RELAYS], operation);
 }
 
+static bool adds_to(struct clock *added, struct clock *clock)
+{
+    struct clock *both = clock_hold(clock);
+
+    clock_join(&both, added);
+    bool adds = both != clock;
+    clock_release(both);
+    return adds;
+}
+
 /* An unknown order ends where the host has waited for all of it. Markers have no moment, so their clocks are compared.
  */
 static bool host_had_waited_for(const struct operation *operation, const struct operation *earlier)
 {
-    struct clock *both = clock_hold(operation->host_at_call);
-
-    clock_join(&both, earlier->knowledge->work);
-    bool covered = earlier->finished && both == operation->host_at_call;
-    clock_release(both);
-    return covered;
+    return earlier->finished && !adds_to(earlier->knowledge->work, operation->host_at_call);
 }
 
 static void inherit(struct operation *operation, const struct operation *earlier)
@@ -518,6 +523,12 @@ static void host_learn(struct clock *clock)
     clock_join(&host_clock, clock);
     next_serial();
     announce();
+}
+
+bool is_news_to_host(struct operation *marker)
+{
+    operation_finish(marker);
+    return adds_to(marker->knowledge->work, host_clock);
 }
 
 void host_waited_for(struct operation *marker)

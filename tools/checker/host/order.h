@@ -8,7 +8,7 @@
  * Order can also come through memory: an operation that reads a flag *hears* the one that wrote it.
  *
  * Host threads share one clock. They order themselves by atomics and locks that the checker cannot see, so what one
- * has waited for counts for all.
+ * has waited for counts for all, from the moment that its call returns. pace.h puts that moment off.
  */
 #pragma once
 
@@ -119,6 +119,8 @@ void operation_hears_host(struct operation *listener);
  */
 bool operation_follows_by_relay(struct operation *operation, struct moment moment);
 
+/* Finishes a marker that has been seen to end, and gives whether the host has yet to learn of any work before it. */
+bool is_news_to_host(struct operation *marker);
 /* The host has seen a marker end, or an operation start. */
 void host_waited_for(struct operation *marker);
 void host_saw_start(struct operation *operation);

@@ -11,7 +11,9 @@
 
 static _Atomic(_Atomic uint64_t *) page_map[ADDRESS_END / PAGE_BYTES / BLOCK_PAGES];
 static struct list suspended = LIST_INITIALIZER(suspended);
-
+static struct list busy = LIST_INITIALIZER(busy);
+static unsigned holds_on_all;
+static const char *why_given_up;
 static atomic_bool has_watched;
 
 bool watch_any(void)
@@ -54,10 +56,12 @@ void watch_start(struct allocation *allocation)
         return;
 
     struct watch *watch = allocation->watch = new_zeroed(1, sizeof(*watch));
+    watch->allocation = allocation;
     watch->start = start;
     watch->page_count = (end - start) / PAGE_BYTES;
     watch->pages = new_sparse(watch->page_count * sizeof(*watch->pages));
     list_init(&watch->link);
+    list_init(&watch->busy_link);
     mark_in_map(watch, true);
     has_watched = true;
 }
@@ -92,7 +96,7 @@ static unsigned wanted_closed(const struct watch *watch, const struct watch_page
 
     unsigned closed = page->writers > 0 ? READ_AND_WRITE : page->readers > 0 ? PROT_WRITE : 0;
     /* A system call fails on a protected page, where an instruction would fault. */
-    return watch->system_calls > 0 ? closed & page->closed : closed;
+    return watch->system_calls > 0 || holds_on_all > 0 ? closed & page->closed : closed;
 }
 
 static bool protect(struct watch *watch, struct pages pages, unsigned closed)
@@ -144,6 +148,7 @@ void watch_free(struct allocation *allocation)
         return;
 
     watch_stop(allocation);
+    list_remove(&watch->busy_link);
     free_sparse(watch->pages, watch->page_count * sizeof(*watch->pages));
     free(watch);
     allocation->watch = NULL;
@@ -154,6 +159,11 @@ void watch_count(struct allocation *allocation, uint64_t offset, uint64_t size, 
     struct watch *watch = allocation->watch;
     struct pages pages = pages_of(allocation, offset, size);
 
+    if (why_given_up)
+        report_limit(why_given_up);
+    list_remove(&watch->busy_link);
+    if ((watch->operations += change) > 0)
+        list_append(&busy, &watch->busy_link);
     for (size_t i = pages.first; i < pages.end; i++) {
         *(writes ? &watch->pages[i].writers : &watch->pages[i].readers) += change;
         watch->pages[i].opened &= change < 0;
@@ -199,6 +209,43 @@ void watch_step(struct allocation *allocation, uint64_t offset, int change)
 {
     watch_page_at(allocation, offset)->steppers += change;
     refresh(allocation->watch, pages_of(allocation, offset, 1));
+}
+
+static struct watch *move_first(struct list *from, struct list *to)
+{
+    struct list *link = from->next;
+
+    list_move(to, link);
+    return container_of(link, struct watch, busy_link);
+}
+
+void watch_hold_all_open(void)
+{
+    struct list left = LIST_INITIALIZER(left);
+
+    /* What the host hears in a page may end operations anywhere, and so take any watch out of either list. */
+    holds_on_all++;
+    while (!list_empty(&busy))
+        move_first(&busy, &left);
+    while (!list_empty(&left)) {
+        struct allocation *allocation = move_first(&left, &busy)->allocation;
+        allocation_hold(allocation);
+        watch_open(allocation, 0, allocation->extent);
+        allocation_release(allocation);
+    }
+}
+
+void watch_release_all(void)
+{
+    holds_on_all--;
+}
+
+void watch_give_up(const char *limit)
+{
+    if (why_given_up)
+        return;
+    why_given_up = limit;
+    watch_hold_all_open();
 }
 
 void watch_suspend(struct allocation *allocation)

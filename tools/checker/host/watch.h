@@ -20,10 +20,13 @@ struct watch_page {
 struct host_accesses;
 
 struct watch {
+    struct allocation *allocation;
     uint64_t start; /* the host's address of the first page. Pages that hold other data too are left out */
     size_t page_count;
     struct watch_page *pages;
     unsigned system_calls; /* that are using it now */
+    unsigned operations;   /* that watch_count() has counted */
+    struct list busy_link; /* among those that have any */
     bool stopped;
     struct list link;               /* among those that the GPU has faulted on */
     struct host_accesses *accesses; /* host_access.c keeps it */
@@ -47,6 +50,12 @@ void watch_count(struct allocation *allocation, uint64_t offset, uint64_t size, 
 void watch_open(struct allocation *allocation, uint64_t offset, uint64_t size);
 /* `change` is 1 before one instruction runs on the page, and -1 after. */
 void watch_step(struct allocation *allocation, uint64_t offset, int change);
+
+/* Opens every page, and protects none until the release. */
+void watch_hold_all_open(void);
+void watch_release_all(void);
+/* The same for good. `limit` is said once it makes a difference. */
+void watch_give_up(const char *limit);
 
 /* The GPU has faulted on the allocation. It is unprotected until watch_resume(). */
 void watch_suspend(struct allocation *allocation);

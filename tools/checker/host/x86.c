@@ -4,6 +4,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <link.h>
+#include <string.h>
 
 #include "util/macros.h"
 
@@ -162,6 +163,18 @@ static bool may_poll(uintptr_t load)
     return false;
 }
 
+static uint64_t stored_bytes(const struct instruction *instruction)
+{
+    const ZydisDecodedOperand *operand = &instruction->operands[0];
+    ZydisRegister mask = instruction->decoded.avx.mask.reg;
+    bool is_masked = (mask != ZYDIS_REGISTER_NONE && mask != ZYDIS_REGISTER_K0) ||
+                     strstr(ZydisMnemonicGetString(instruction->decoded.mnemonic), "maskmov");
+
+    return !is_masked && operand->type == ZYDIS_OPERAND_TYPE_MEMORY && (operand->actions & ZYDIS_OPERAND_ACTION_WRITE)
+               ? operand->size / 8
+               : 0;
+}
+
 struct instruction_facts x86_describe(const ucontext_t *context)
 {
     static struct {
@@ -184,6 +197,7 @@ struct instruction_facts x86_describe(const ucontext_t *context)
         .is_atomic = (decoded->attributes & ZYDIS_ATTRIB_HAS_LOCK) || decoded->mnemonic == ZYDIS_MNEMONIC_XCHG,
         .may_poll = known[place].may_poll,
         .string_bytes = repeats ? (uint64_t)registers[REG_RCX] * (decoded->operand_width / 8) : 0,
+        .stored_bytes = stored_bytes(&instruction),
     };
 }
 

@@ -9,6 +9,7 @@ struct instruction_facts {
     bool is_atomic;        /* it reads and writes in one step */
     bool may_poll;         /* the code around it is like that of a loop that waits for a flag */
     uint64_t string_bytes; /* that a repeated string instruction has yet to move, or 0 */
+    uint64_t stored_bytes; /* 0 unless it stores to all of its operand */
 };
 
 /* Describes the instruction at which a thread has faulted. It alone needs the lock. */

@@ -67,6 +67,17 @@ uint64_t vgpu_proof_renew(void)
     return round;
 }
 
+bool vgpu_proof_changes_any(const uint64_t *addresses, size_t count)
+{
+    bool changes = false;
+
+    pause_device();
+    for (size_t i = 0; i < count && !changes; i++)
+        changes = isa_proof_varies(vgpu.proof, addresses[i]);
+    resume_device();
+    return changes;
+}
+
 /* The words that the first packet of a queue may be waiting for. Returns how many. */
 static size_t awaited_words(const struct queue *queue, uint64_t words[AQL_DEPENDENCIES])
 {

@@ -27,6 +27,8 @@ VGPU_EXPORT void vgpu_proof_begin(uint32_t effort);
 VGPU_EXPORT enum vgpu_proof vgpu_proof_check(uint64_t *round);
 /* Makes the proof start again, from what memory holds now. Returns the new round. */
 VGPU_EXPORT uint64_t vgpu_proof_renew(void);
+/* Whether waves keep changing any of these bytes. */
+VGPU_EXPORT bool vgpu_proof_changes_any(const uint64_t *addresses, size_t count);
 VGPU_EXPORT void vgpu_proof_end(void);
 
 struct vgpu_running_kernel {

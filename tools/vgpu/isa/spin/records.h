@@ -11,6 +11,7 @@
 #define MAX_PAGES 1024
 #define MAX_STORED_WORDS (LANES * 32)
 #define MAX_CHANGING_STORES 8
+#define MAX_EXCURSION_WORDS 8
 
 /*
  * A set of the places in which a wave has state, as a mask of lanes for each: scalar registers, vector registers, and
@@ -46,6 +47,14 @@ struct attempt {
     struct isa_wave_state telling;
     uint64_t changing_stores[MAX_CHANGING_STORES]; /* The instructions that have changed shared state once. */
     unsigned changing_store_count;
+
+    uint64_t excursion_at_anchor; /* isa_excursion_hash() */
+    struct lock_use {
+        size_t slot;
+        bool has_taken;
+    } locks[MAX_EXCURSION_WORDS]; /* The words of excursions that it has used in this circle. */
+    unsigned lock_count;
+    unsigned rest; /* The turns that it leaves to others. */
 };
 
 /* A word that waves share. `group` is NULL in global memory. */
@@ -64,11 +73,25 @@ struct isa_proof {
 
     struct varying_slot {
         bool is_used;
+        bool is_lock; /* It changes only in excursions, and does not count as varying. */
         struct word word;
     } varying[VARYING_SLOTS];
     size_t varying_count;
     uint64_t pages[MAX_PAGES];
     size_t page_count; /* MAX_PAGES means that there were more. */
+
+    struct excursion {
+        struct wave *wave; /* NULL while there is none. */
+        struct changed_word {
+            struct word word;
+            uint32_t before, now;
+            uint64_t pc;
+        } words[MAX_EXCURSION_WORDS];
+        unsigned count;
+        uint32_t steps;
+        bool skips_next; /* The next change is to stay, since a wave has found a lock taken between excursions. */
+        unsigned failures;
+    } excursion;
 
     /* The instruction that runs now. */
     struct wave *wave;
@@ -89,6 +112,12 @@ void isa_flow_after(struct isa_proof *proof, const struct instruction *instructi
 
 /* words.c follows them through memory, and notices what changes there. */
 void isa_words_compare(struct isa_proof *proof, const struct instruction *instruction);
+/* Tells the memory within an excursion from that outside, which has 0. */
+uint64_t isa_excursion_hash(const struct isa_proof *proof);
+/* After each instruction of the wave that is on one. Takes its changes to be lasting if it cannot go on. */
+void isa_excursion_step(struct isa_proof *proof);
+/* At the end of a circle. False, and a new round, if the wave has only waited for a lock that others take. */
+bool isa_excursion_was_fair(struct isa_proof *proof, const struct attempt *attempt);
 /* As the wave would read them, but unobserved. False where that would fault. */
 bool isa_words_read(const struct wave *wave, uint64_t address, unsigned flags, void *bytes, uint32_t size);
 

@@ -61,6 +61,8 @@ bool isa_proof_holds_for(const struct isa_proof *proof, const struct isa_group *
     bool some_wait = false;
     bool one_stays_away = false;
 
+    if (proof->excursion.wave)
+        return false;
     for (const struct wave *wave = group->waves; wave < group->waves + group->wave_count; wave++) {
         const struct attempt *attempt = proved_attempt(proof, wave);
         if (attempt)
@@ -134,6 +136,7 @@ static void start_circle(struct attempt *attempt)
     attempt->is_refuted = false;
     attempt->shortfall_count = NO_SHORTFALL;
     attempt->steps = 0;
+    attempt->lock_count = 0;
 }
 
 static void save_state(struct attempt *attempt, const struct wave *wave)
@@ -142,6 +145,7 @@ static void save_state(struct attempt *attempt, const struct wave *wave)
 
     attempt->anchor = wave->instruction->pc;
     attempt->mode = wave->mode;
+    attempt->excursion_at_anchor = isa_excursion_hash(wave->executor->host->proof);
     memcpy(attempt->sgprs, wave->sgprs, sizeof(attempt->sgprs));
     for (size_t number = 0; number < plane_count(wave); number++)
         memcpy(attempt->planes[number], read_plane(wave, place_of_plane(wave, number), row), 4ULL * wave->lane_count);
@@ -218,10 +222,11 @@ static bool search(struct isa_proof *proof, struct attempt *attempt, const struc
         start_afresh(attempt, wave);
     } else if (attempt->is_refuted || attempt->steps > 2 * attempt->budget) {
         give_up_anchor(proof, attempt, wave);
-    } else if (wave->instruction->pc == attempt->anchor && attempt->steps > 0) {
+    } else if (wave->instruction->pc == attempt->anchor && attempt->steps > 0 &&
+               isa_excursion_hash(proof) == attempt->excursion_at_anchor) {
         size_t count = find_shortfall(attempt, wave);
         if (count == 0) {
-            attempt->is_proved = true;
+            attempt->is_proved = isa_excursion_was_fair(proof, attempt);
             start_circle(attempt);
             return true;
         }
@@ -264,7 +269,9 @@ static void run_step(struct isa_proof *proof, struct wave *wave, const struct in
     struct attempt *attempt = wave->attempt;
     uint64_t lanes = active_lanes(wave);
 
-    if (search(proof, attempt, wave)) {
+    bool must_stand = proof->excursion.wave ? proof->excursion.wave != wave : attempt->rest > 0;
+    if (must_stand || (search(proof, attempt, wave) && !proof->excursion.wave)) {
+        attempt->rest -= attempt->rest > 0;
         wave->event = WAVE_RETRYING;
         return;
     }
@@ -281,6 +288,8 @@ static void run_step(struct isa_proof *proof, struct wave *wave, const struct in
         isa_flow_after(proof, instruction, lanes);
         isa_words_compare(proof, instruction);
         note_control(proof, wave, instruction, lanes);
+        if (proof->excursion.wave)
+            isa_excursion_step(proof);
     }
     proof->wave = NULL;
 }

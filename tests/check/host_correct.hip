@@ -1,0 +1,302 @@
+// Correct programs that `hip-run --check` must pass, and whose results it must leave as they are.
+#include "host.h"
+
+#include <aio.h>
+#include <linux/io_uring.h>
+#include <net/if.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+
+__global__ void put_and_tell(int *out, volatile int *flag)
+{
+    for (int i = 0; i < count; i++)
+        out[i] = 7;
+    __threadfence_system();
+    *flag = 1;
+}
+
+__global__ void get_when_told(int *out, const int *in, volatile int *flag)
+{
+    while (!*flag)
+#ifdef __HIP_PLATFORM_NVIDIA__
+        __nanosleep(500);
+#else
+        __builtin_amdgcn_s_sleep(8);
+#endif
+    __threadfence_system();
+    out[threadIdx.x] = in[threadIdx.x];
+}
+
+static void use_on_second_stream(int *data)
+{
+    int host[count];
+    OK(hipMemcpyAsync(host, data, bytes, hipMemcpyDeviceToHost, second));
+    TRUE(host[count - 1] == 7);
+}
+
+CASE(host_polls_kernel)
+{
+    for (int late = 0; late < 2; late++) {
+        int *data = zeros(), *result = pinned(), *flag = pinned();
+        put<<<1, count, 0, first>>>(data, 7);
+        put_and_tell<<<1, 1, 0, first>>>(result, flag);
+        if (late)
+            linger();
+        while (!*(volatile int *)flag)
+            usleep(50);
+        TRUE(result[count - 1] == 7);
+        use_on_second_stream(data);
+    }
+}
+
+CASE(host_polls_stream)
+{
+    for (int way = 0; way < 6; way++) {
+        int *data = zeros(), *flag = pinned();
+        put<<<1, count, 0, first>>>(data, 7);
+        if (way % 3 == 0)
+            OK(hipStreamWriteValue32(first, flag, 1, 0));
+        else if (way % 3 == 1)
+            OK(hipMemsetAsync(flag, 1, 4, first));
+        else
+            OK(hipMemcpyAsync(flag, data, 4, hipMemcpyDeviceToHost, first));
+        if (way >= 3)
+            linger();
+        while (!((std::atomic<int> *)flag)->load(std::memory_order_acquire))
+            ;
+        use_on_second_stream(data);
+    }
+}
+
+CASE(host_polls_registered_word)
+{
+    static int flag;
+    int *data = zeros(), *result = zeros(), *device_flag;
+    OK(hipHostRegister(&flag, sizeof(flag), 0));
+    OK(hipHostGetDevicePointer((void **)&device_flag, &flag, 0));
+    put<<<1, count, 0, first>>>(data, 7);
+    put_and_tell<<<1, 1, 0, first>>>(result, device_flag);
+    while (!*(volatile int *)&flag)
+        usleep(50);
+    use_on_second_stream(data);
+}
+
+CASE(kernel_polls_host)
+{
+    int *data = zeros(), *input = pinned(), *flag = pinned(), *out = zeros();
+    get_when_told<<<1, count, 0, first>>>(out, input, flag);
+    get<<<1, count, 0, first>>>(out, data);
+    put<<<1, count, 0, second>>>(data, 7);
+    OK(hipStreamSynchronize(second));
+    input[0] = 1;
+    *(volatile int *)flag = 1;
+}
+
+CASE(host_opens_gates)
+{
+    static std::atomic<bool> ready;
+    int *host = pinned(2 * bytes), *flag = pinned(), *data = fresh();
+    OK(hipLaunchHostFunc(
+        first,
+        [](void *) {
+            while (!ready)
+                usleep(100);
+        },
+        nullptr));
+    OK(hipMemcpyAsync(data, host, bytes, hipMemcpyHostToDevice, first));
+    OK(hipStreamWaitValue32(first, flag, 1, hipStreamWaitValueEq, ~0U));
+    OK(hipMemcpyAsync(data, host + count, bytes, hipMemcpyHostToDevice, first));
+    host[0] = 1;
+    ready = true;
+    linger();
+    host[count] = 1;
+    *(volatile int *)flag = 1;
+}
+
+CASE(host_functions_use_the_buffer)
+{
+    int *host = pinned(), *data = zeros();
+    for (int round = 0; round < 8; round++) {
+        OK(hipMemcpyAsync(host, data, bytes, hipMemcpyDeviceToHost, first));
+        OK(hipLaunchHostFunc(first, [](void *words) { ++*(int *)words; }, host));
+        OK(hipMemcpyAsync(data, host, bytes, hipMemcpyHostToDevice, first));
+    }
+    OK(hipStreamSynchronize(first));
+    TRUE(host[0] == 8);
+}
+
+CASE(streams_take_turns_by_value)
+{
+    int *data = zeros(), *turn = zeros();
+    for (int round = 0; round < 8; round++) {
+        hipStream_t stream = round < 4 ? first : second;
+        int own = 2 * (round % 4) + round / 4;
+        OK(hipStreamWaitValue32(stream, turn, own, hipStreamWaitValueEq, ~0U));
+        OK(hipMemsetAsync(data, round, bytes, stream));
+        OK(hipStreamWriteValue32(stream, turn, own + 1, 0));
+    }
+}
+
+CASE(system_calls_beside_queued_work)
+{
+    constexpr size_t half = 3 << 12;
+    char *host = (char *)managed(2 * half + 100), *own = host + half + 100;
+    int zero = open("/dev/zero", O_RDWR);
+    FILE *file = fdopen(zero, "r+");
+    iovec part = {own, half};
+    for (int way = 0; way < 6; way++) {
+        put<<<1, count, 0, first>>>((int *)host, 7);
+        TRUE(way != 0 || read(zero, own, half) == half);
+        TRUE(way != 1 || pwrite(zero, own, half, 0) == half);
+        TRUE(way != 2 || readv(zero, &part, 1) == half);
+        TRUE(way != 3 || fread(own, 1, half, file) == half);
+        TRUE(way != 4 || fwrite(own, 1, half, file) == half);
+        TRUE(way != 5 || syscall(0 /* read */, zero, own, half) == half);
+    }
+}
+
+// The kernel uses the start of this memory, and the host the rest.
+static char *beside_queued_work(size_t size = 4096)
+{
+    char *host = (char *)pinned(bytes + size);
+    put<<<1, count, 0, first>>>((int *)host, 7);
+    return host + bytes;
+}
+
+// As liburing makes them.
+static long raw_call(long number, long a, long b, long c = 0, long d = 0)
+{
+    register long fourth asm("r10") = d, fifth asm("r8") = 0;
+    asm volatile("syscall" : "+a"(number) : "D"(a), "S"(b), "d"(c), "r"(fourth), "r"(fifth) : "rcx", "r11", "memory");
+    return number;
+}
+
+CASE(other_system_calls_beside_queued_work)
+{
+    int ends[2], zero = open("/dev/zero", O_RDWR);
+    TRUE(socketpair(AF_UNIX, SOCK_DGRAM, 0, ends) == 0);
+    iovec part = {beside_queued_work(), 100};
+    mmsghdr message = {};
+    message.msg_hdr.msg_iov = &part;
+    message.msg_hdr.msg_iovlen = 1;
+    TRUE(sendmmsg(ends[0], &message, 1, 0) == 1 && message.msg_len == 100);
+    int *waiting = (int *)beside_queued_work();
+    TRUE(ioctl(ends[1], FIONREAD, waiting) == 0 && *waiting == 100);
+    TRUE(fstat(zero, (struct stat *)beside_queued_work()) == 0);
+    TRUE(getcwd(beside_queued_work(), 4096) != nullptr);
+    TRUE(mlock(beside_queued_work(), 100) == 0 || errno == EPERM);
+
+    // The request's argument holds a pointer.
+    ifconf interfaces = {4096, {beside_queued_work()}};
+    TRUE(ioctl(ends[0], SIOCGIFCONF, &interfaces) == 0);
+
+    aiocb request = {};
+    const aiocb *requests[] = {&request};
+    request.aio_fildes = zero;
+    request.aio_buf = beside_queued_work();
+    request.aio_nbytes = 100;
+    TRUE(aio_read(&request) == 0 && aio_suspend(requests, 1, nullptr) == 0 && aio_return(&request) == 100);
+
+    char *text = (char *)pinned(bytes + 20000);
+    memset(text + bytes, 'x', 19999);
+    put<<<1, count, 0, first>>>((int *)text, 7);
+    FILE *file = fdopen(zero, "w");
+    TRUE(fprintf(file, "[%s]", text + bytes) == 20001 && fflush(file) == 0);
+
+    for (int round = 0; round < 2; round++) {
+        TRUE(raw_call(SYS_read, zero, (long)beside_queued_work(), 100) == 100);
+        std::thread([=] { TRUE(raw_call(SYS_fstat, zero, (long)beside_queued_work()) == 0); }).join();
+    }
+}
+
+// Where a sandbox allows no ring, there is nothing to try.
+CASE(ring_beside_queued_work)
+{
+    char *buffer = beside_queued_work();
+    io_uring_params shape = {};
+    int ring = raw_call(SYS_io_uring_setup, 1, (long)&shape);
+    if (ring < 0)
+        return;
+    auto map = [=](off_t part) { return (char *)mmap(nullptr, 4096, PROT_READ | PROT_WRITE, MAP_SHARED, ring, part); };
+    char *submissions = map(IORING_OFF_SQ_RING), *completions = map(IORING_OFF_CQ_RING);
+    io_uring_sqe *request = (io_uring_sqe *)map(IORING_OFF_SQES);
+    request->opcode = IORING_OP_READ;
+    request->fd = open("/dev/zero", O_RDONLY);
+    request->len = 100;
+    for (unsigned round = 0; round < 2; round++, buffer = beside_queued_work()) {
+        request->addr = (uintptr_t)buffer;
+        *(unsigned *)(submissions + shape.sq_off.tail) = round + 1;
+        TRUE(raw_call(SYS_io_uring_enter, ring, 1, round + 1, IORING_ENTER_GETEVENTS) == 1);
+        TRUE(((io_uring_cqe *)(completions + shape.cq_off.cqes))[round].res == 100);
+    }
+}
+
+// The program's own handler, on a small stack, and a thread that blocks every signal.
+CASE(program_handles_signals)
+{
+    static char stack[16384];
+    static volatile sig_atomic_t raised;
+    int *host = pinned(2 * bytes);
+    stack_t alternate = {stack, 0, sizeof(stack)};
+    struct sigaction action = {}, old;
+    sigset_t all;
+    action.sa_handler = [](int) { raised = 1; };
+    action.sa_flags = SA_ONSTACK;
+    TRUE(sigaltstack(&alternate, nullptr) == 0 && sigaction(SIGSEGV, &action, &old) == 0 && old.sa_handler == SIG_DFL);
+    put<<<1, count, 0, first>>>(host, 7);
+    host[count] = 1;
+    TRUE(!raised && raise(SIGSEGV) == 0 && raised);
+    TRUE(sigfillset(&all) == 0 && pthread_sigmask(SIG_BLOCK, &all, nullptr) == 0);
+    show(host[count]);
+}
+
+// Each thread's calls can reach the checker and the runtime in different orders.
+CASE(threads_share_the_null_stream)
+{
+    static int *shared = zeros();
+    pthread_t threads[4];
+    for (pthread_t &thread : threads) {
+        auto work = [](void *) -> void * {
+            for (int round = 0; round < 25; round++) {
+                int *data = fresh(), host[count];
+                put<<<1, count>>>(data, 7);
+                bump<<<1, count>>>(shared);
+                OK(hipMemcpy(host, data, bytes, hipMemcpyDeviceToHost));
+                OK(hipFree(data));
+            }
+            return nullptr;
+        };
+        TRUE(pthread_create(&thread, nullptr, work, nullptr) == 0);
+    }
+    for (pthread_t thread : threads)
+        TRUE(pthread_join(thread, nullptr) == 0);
+}
+
+CASE(rows_copied_with_their_gaps)
+{
+    int *data;
+    size_t pitch;
+    OK(hipMallocPitch(&data, &pitch, 100, 1));
+    OK(hipMemset2D(data, pitch, 0, 100, 1));
+    OK(hipMemcpy(malloc(pitch), data, pitch, hipMemcpyDeviceToHost));
+}
+
+// `host-correct many_streams COUNT`: each stream reads one buffer and writes its own words of another, twice, with a wait of
+// all for all in between.
+CASE(many_streams)
+{
+    int *in = zeros(), *out = zeros(size_argument * bytes);
+    hipStream_t *streams = new hipStream_t[size_argument];
+    for (int round = 0; round < 2; round++) {
+        for (int i = 0; i < size_argument; i++) {
+            if (round == 0)
+                OK(hipStreamCreate(&streams[i]));
+            get<<<1, 1, 0, streams[i]>>>(out + i * count, in);
+        }
+        bump<<<1, count>>>(in);
+    }
+}

@@ -1,0 +1,46 @@
+/*
+ * Proves that a host thread goes round in a circle, as one does that polls hipStreamQuery() or naps until a flag is set.
+ * It is the proof of isa/spin/proof.h for x86: the thread comes back to the same registers and memory, but for values
+ * that decide no branch and no address. So a loop that counts its tries or has a deadline is never proved.
+ *
+ * The thread makes the proof itself, one instruction at a time under the trap flag. It starts after a nap or a query,
+ * and only when asked, which is while the GPU is proved to stand still. No signal is sent to it, since that would cut a
+ * sleep short.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <ucontext.h>
+
+#include "checker/report/host_site.h"
+
+struct taint;
+
+/* For the thread itself. They take no lock, but to keep a backtrace as a proof begins. */
+
+/* `caller` is the return address of the function that has napped. */
+void circle_after_nap(uintptr_t caller);
+/* The last thing in an outermost HIP call. A query is a call whose answer stays the same while the GPU stands still. */
+void circle_after_call(bool was_query);
+/* For the handler of SIGTRAP. Gives whether the trap flag is to stay set. */
+bool circle_step(const ucontext_t *context);
+
+/* For the thread that looks for hangs. */
+
+struct circle_state {
+    uint64_t proof; /* A number that no other proof has, or 0 if none holds. */
+    uint64_t laps;
+    bool polls; /* The circle has a query in it. */
+    struct host_site nap; /* After which the proof began. */
+};
+
+/* Until this is called, when the handler of SIGTRAP is there, no thread is asked. */
+void circle_enable(void);
+void circle_ask(int thread);
+void circle_withdraw_all(void);
+struct circle_state circle_of(int thread);
+
+/* What a proved thread uses, or NULL. */
+const struct taint *circle_memory(int thread);
