@@ -330,6 +330,33 @@ CASE(host_overwrites_registered_upload)
     host[fixed ? count : 1] = 5; // overwrite_registered
 }
 
+// It is large enough for a copy engine.
+CASE(host_reads_registered_download)
+{
+    constexpr size_t size = 1 << 16;
+    int *host = (int *)aligned_alloc(4096, size);
+    OK(hipHostRegister(memset(host, 0, size), size, 0));
+    OK(hipMemcpyAsync(host, zeros(size), size, hipMemcpyDeviceToHost, first));
+    if (fixed)
+        OK(hipStreamSynchronize(first));
+    usleep(100000);
+    show(host[5000]); // registered_read
+}
+
+CASE(host_reads_result_after_using_an_atomic)
+{
+    int *counter = managed(8192), *data = counter + 1024;
+    for (int round = 0; round < 2; round++) {
+        OK(hipStreamSynchronize(first));
+        put<<<1, count, 0, first>>>(data, 7);
+        if (round == 0)
+            __atomic_fetch_add(counter, 1, __ATOMIC_RELAXED);
+    }
+    if (fixed)
+        OK(hipStreamSynchronize(first));
+    show(data[1]); // read_after_atomic
+}
+
 CASE(host_reads_managed_result)
 {
     int *data = managed();
@@ -445,6 +472,14 @@ CASE(launch_error_unread)
     put<<<1, 2048>>>(zeros(), 7); // bad_launch
     if (fixed)
         TRUE(hipGetLastError() != hipSuccess);
+}
+
+CASE(launch_error_unread_at_sudden_exit)
+{
+    put<<<1, 2048>>>(zeros(), 7); // last_launch
+    if (fixed)
+        TRUE(hipGetLastError() != hipSuccess);
+    _exit(0);
 }
 
 // A compiler would merge a checked and an unchecked call that stood in one function.

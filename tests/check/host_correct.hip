@@ -285,8 +285,8 @@ CASE(rows_copied_with_their_gaps)
     OK(hipMemcpy(malloc(pitch), data, pitch, hipMemcpyDeviceToHost));
 }
 
-// `host-correct many_streams COUNT`: each stream reads one buffer and writes its own words of another, twice, with a wait of
-// all for all in between.
+// `host-correct many_streams COUNT`: each stream reads one buffer and writes its own words of another, twice, with a
+// wait of all for all in between.
 CASE(many_streams)
 {
     int *in = zeros(), *out = zeros(size_argument * bytes);

@@ -50,6 +50,8 @@ BUGS = {
     "host_reads_after_unawaited_download": [HOST + "reads", at("late_read"), "offset 252 of"],
     "host_overwrites_upload": [HOST + "writes memory that queued work reads", at("overwrite"), "offset 4 of"],
     "host_overwrites_registered_upload": [HOST + "writes", at("overwrite_registered"), "offset 4 of registered"],
+    "host_reads_registered_download": [HOST + "reads", at("registered_read"), "offset 20000 of registered"],
+    "host_reads_result_after_using_an_atomic": [HOST + "reads", at("read_after_atomic"), "offset 4100 of"],
     "host_reads_managed_result": [HOST + "reads", at("managed_read"), at("put"), at("managed_launch"), "offset 36 of"],
     "host_tests_counter_once": [HOST + "reads", at("counter_test"), "count_threads("],
     "host_reads_managed_variable": [HOST + "reads", at("variable_read"), "offset 36 of a managed variable"],
@@ -63,6 +65,7 @@ BUGS = {
     "kernel_leaves_registered_range": [OUTSIDE + "write", "thread (63,0,0)", "0 bytes past the end of registered"],
     "half_written_buffer_reaches_host": [UNWRITTEN + "128 bytes", at("fetch"), "offset 128 of"],
     "launch_error_unread": [UNREAD + "hipLaunchKernel failed with hipErrorInvalid", at("bad_launch")],
+    "launch_error_unread_at_sudden_exit": [UNREAD + "hipLaunchKernel failed", at("last_launch")],
     "call_error_unread": [UNREAD + "hipSetDevice failed with hipErrorInvalidDevice", at("bad_device")],
     "allocation_error_unread": [UNREAD + "hipMalloc failed with hipErrorOutOfMemory", at("bad_allocation")],
 }

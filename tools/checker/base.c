@@ -12,6 +12,7 @@
 #include "util/array.h"
 
 #define ALLOWANCE_SHARE 20
+#define LARGEST_CACHED_BYTES 1024
 #define LEAST_MAPPED_BYTES ((size_t)64 << 20)
 
 pthread_mutex_t checker_mutex = PTHREAD_MUTEX_INITIALIZER;
@@ -28,6 +29,12 @@ static void *or_exit(void *memory)
 
 void *new_zeroed(size_t count, size_t size)
 {
+    /* glibc's calloc() passes over the thread's cache of small blocks. Compilers would turn memset() back into it. */
+    if (count == 1 && size <= LARGEST_CACHED_BYTES) {
+        void *memory = or_exit(malloc(size));
+        explicit_bzero(memory, size);
+        return memory;
+    }
     return or_exit(calloc(count ? count : 1, size));
 }
 

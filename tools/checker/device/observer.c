@@ -214,6 +214,7 @@ __attribute__((constructor)) static void start_observing(void)
         .end_group = end_group,
         .access = observe_access,
         .event = observe_event,
+        .end_copy_packet = dispatch_end_copy,
     };
 
     vgpu_observe(&observer);

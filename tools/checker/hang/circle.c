@@ -136,8 +136,7 @@ static void start_if_asked(void)
 
 void circle_after_nap(uintptr_t caller)
 {
-    if ((any_asked || own) && !(own && own->phase == PHASE_IN_KNOWN) && thread_state.calls == 0 &&
-        !is_own_code(caller))
+    if ((any_asked || own) && !(own && own->phase == PHASE_IN_KNOWN) && thread_state.calls == 0 && !is_own_code(caller))
         start_if_asked();
 }
 
@@ -315,7 +314,8 @@ struct circle_state circle_of(int thread)
     const struct circle *circle = find_circle(thread);
     uint64_t proof = circle && circle->is_asked ? circle->proof : 0;
 
-    return proof ? (struct circle_state){proof, circle->laps, circle->polls, {circle->nap_site}} : (struct circle_state){0};
+    return proof ? (struct circle_state){proof, circle->laps, circle->polls, {circle->nap_site}}
+                 : (struct circle_state){0};
 }
 
 const struct taint *circle_memory(int thread)

@@ -1,7 +1,7 @@
 /*
- * Proves that a host thread goes round in a circle, as one does that polls hipStreamQuery() or naps until a flag is set.
- * It is the proof of isa/spin/proof.h for x86: the thread comes back to the same registers and memory, but for values
- * that decide no branch and no address. So a loop that counts its tries or has a deadline is never proved.
+ * Proves that a host thread goes round in a circle, as one does that polls hipStreamQuery() or naps until a flag is
+ * set. It is the proof of isa/spin/proof.h for x86: the thread comes back to the same registers and memory, but for
+ * values that decide no branch and no address. So a loop that counts its tries or has a deadline is never proved.
  *
  * The thread makes the proof itself, one instruction at a time under the trap flag. It starts after a nap or a query,
  * and only when asked, which is while the GPU is proved to stand still. No signal is sent to it, since that would cut a
@@ -32,7 +32,7 @@ bool circle_step(const ucontext_t *context);
 struct circle_state {
     uint64_t proof; /* A number that no other proof has, or 0 if none holds. */
     uint64_t laps;
-    bool polls; /* The circle has a query in it. */
+    bool polls;           /* The circle has a query in it. */
     struct host_site nap; /* After which the proof began. */
 };
 

@@ -17,10 +17,11 @@ static struct reach reach_of(uint64_t address)
     checker_lock();
     const struct allocation *allocation = allocation_find(address);
     if (allocation) {
-        reach.device_address += address - allocation->base < allocation->extent ? 0 : allocation->base - allocation->host_base;
+        reach.device_address +=
+            address - allocation->base < allocation->extent ? 0 : allocation->base - allocation->host_base;
         reach.is_allocation = true;
-        reach.is_own = !allocation->exported && allocation->kind != ALLOCATION_REGISTERED &&
-                       allocation->kind != ALLOCATION_MAPPED;
+        reach.is_own =
+            !allocation->exported && allocation->kind != ALLOCATION_REGISTERED && allocation->kind != ALLOCATION_MAPPED;
     }
     checker_unlock();
     return reach;

@@ -1,4 +1,5 @@
-/* Each circle of a host thread is proved alone. This finds out whether something else may change the memory that it uses. */
+/* Each circle of a host thread is proved alone. This finds out whether something else may change the memory that it
+ * uses. */
 #pragma once
 
 #include "checker/hang/threads.h"

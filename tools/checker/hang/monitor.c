@@ -123,7 +123,8 @@ static void judge(struct search *search, uint64_t round)
     bool is_note_due =
         picture.wave_count && !search->has_noted && now() - search->holds_since >= NOTE_AFTER_MILLISECONDS;
     if (!host_can_help(&picture) ||
-        (host_waits && !other_process_can_help(&picture) && !request_can_help(&picture, &search->host) && !circles_have_contact(&search->host, &picture))) {
+        (host_waits && !other_process_can_help(&picture) && !request_can_help(&picture, &search->host) &&
+         !circles_have_contact(&search->host, &picture))) {
         end_run(search, &picture);
     } else if (is_note_due) {
         picture_describe(&picture, "the GPU has stood still for a minute. The run goes on, because a host thread, a "

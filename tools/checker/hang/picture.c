@@ -199,10 +199,12 @@ static void add_host(struct drawing *drawing, const struct host_watch *host)
             drawing->places[drawing->count++] = (struct report_place){
                 .role = report_format("%s polls for ever", who), .call = where->last_call, .site = where->site};
         else if (thread->circle.proof)
-            drawing->places[drawing->count++] = (struct report_place){.role = report_format("%s naps for ever", who), .site = thread->circle.nap};
+            drawing->places[drawing->count++] =
+                (struct report_place){.role = report_format("%s naps for ever", who), .site = thread->circle.nap};
         else if (where->call || where->is_in_host_function)
-            drawing->places[drawing->count++] = (struct report_place){
-                .role = report_format("%s waits", who), .call = where->call, .site = {where->call ? where->site.id : 0}};
+            drawing->places[drawing->count++] = (struct report_place){.role = report_format("%s waits", who),
+                                                                      .call = where->call,
+                                                                      .site = {where->call ? where->site.id : 0}};
     }
 }
 

@@ -13,7 +13,12 @@
 #define DEAD_STACK_BYTES 8192
 
 /* The general registers, as the processor numbers them. */
-enum { RDI = 7, GENERAL_REGISTERS = 16, FIRST_VECTOR = 16, FIRST_MASK = 48 };
+enum {
+    RDI = 7,
+    GENERAL_REGISTERS = 16,
+    FIRST_VECTOR = 16,
+    FIRST_MASK = 48
+};
 #define KEPT_BY_CALLEE 0xf028U /* rbx, rbp and r12 to r15 */
 
 static const int place_in_context[GENERAL_REGISTERS] = {
@@ -158,7 +163,8 @@ bool taint_end_lap(struct taint *taint, const ucontext_t *context, bool *has_gro
     uint16_t known = taint->varying_registers;
 
     for (size_t i = 0; i < GENERAL_REGISTERS; i++)
-        if (taint->registers[i] || taint->low_bytes[i] || registers[place_in_context[i]] != taint->registers_before[place_in_context[i]])
+        if (taint->registers[i] || taint->low_bytes[i] ||
+            registers[place_in_context[i]] != taint->registers_before[place_in_context[i]])
             taint->varying_registers |= KEPT_BY_CALLEE & (1U << i);
     *has_grown = taint->has_grown || taint->varying_registers != known;
 
@@ -334,7 +340,8 @@ bool taint_follow(struct taint *taint, const ucontext_t *context)
 
     /* A shift by zero leaves the flags as they are. */
     const ZydisAccessedFlags *flags = decoded->cpu_flags;
-    bool may_keep_flags = decoded->meta.category == ZYDIS_CATEGORY_SHIFT || decoded->meta.category == ZYDIS_CATEGORY_ROTATE;
+    bool may_keep_flags =
+        decoded->meta.category == ZYDIS_CATEGORY_SHIFT || decoded->meta.category == ZYDIS_CATEGORY_ROTATE;
     for (size_t i = 0; flags && i < TAINT_FLAGS; i++)
         value |= flags->tested & (1U << i) ? taint->flags[i] : 0;
 

@@ -14,7 +14,7 @@ enum task_owner {
 enum task_state {
     TASK_UNKNOWN, /* It has ended, or a sandbox hides it. */
     TASK_RUNS,
-    TASK_SLEEPS,          /* for a time */
+    TASK_SLEEPS,           /* for a time */
     TASK_WAITS_FOR_A_TIME, /* on a futex, as does the next */
     TASK_WAITS,
     TASK_IN_OTHER_CALL,

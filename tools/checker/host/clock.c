@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+static uint64_t last_id;
+
 struct clock *clock_hold(struct clock *clock)
 {
     if (clock)
@@ -21,7 +23,6 @@ void clock_release(struct clock *clock)
 /* Takes over the references to the model's branches. */
 static struct clock *new_node(const struct clock *model)
 {
-    static uint64_t last_id;
     struct clock *node = new_zeroed(1, sizeof(*node));
 
     *node = *model;
@@ -63,6 +64,32 @@ void clock_set(struct clock **clock, struct moment moment)
     clock_release(*clock);
     *clock = with_tick(old, shift, moment);
     clock_release(old);
+}
+
+/* False if the node is missing or shared. A node that grows gets a new id, since others may have covered the old. */
+static bool raise_in_place(struct clock *node, struct moment moment)
+{
+    if (!node || node->references > 1)
+        return false;
+
+    unsigned place = (moment.slot >> node->shift) % CLOCK_WIDTH;
+    if (!node->shift) {
+        node->ticks[place] = moment.tick;
+    } else if (!raise_in_place(node->branches[place], moment)) {
+        struct clock *old = node->branches[place];
+        node->branches[place] = with_tick(old, node->shift - CLOCK_BITS, moment);
+        clock_release(old);
+    }
+    node->id = ++last_id;
+    return true;
+}
+
+void clock_add(struct clock **clock, struct moment moment)
+{
+    bool fits = *clock && moment.slot >> (*clock)->shift < CLOCK_WIDTH;
+
+    if (!clock_has(*clock, moment) && !(fits && raise_in_place(*clock, moment)))
+        clock_set(clock, moment);
 }
 
 static bool has_contents(const struct clock *node, const struct clock *model)

@@ -2,8 +2,9 @@
  * Vector clocks. A slot is a sequence of operations that follow each other, such as those of one stream, and it numbers
  * them from 1. A clock holds, for each slot, the last operation that is known to come before.
  *
- * A clock is a tree that never changes, and clocks share the branches in which they agree. So 10,000 streams that each
- * know of all the others do not need 10,000 whole vectors. NULL is the empty clock. clock_get() needs no lock.
+ * A clock is a tree that changes only while it has one owner, and clocks share the branches in which they agree. So
+ * 10,000 streams that each know of all the others do not need 10,000 whole vectors. NULL is the empty clock.
+ * clock_get() needs no lock.
  */
 #pragma once
 
@@ -48,6 +49,7 @@ void clock_release(struct clock *clock);
 
 /* Each of these puts a new clock in the place of `*clock`, whose reference it takes over. */
 void clock_set(struct clock **clock, struct moment moment);
+void clock_add(struct clock **clock, struct moment moment); /* only if it is later */
 void clock_join(struct clock **clock, struct clock *other);
 
 /* Visits each slot in which `later`, which was made from `earlier` by joins, has a higher tick. */

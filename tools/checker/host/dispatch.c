@@ -96,6 +96,13 @@ void dispatch_end(struct operation *operation)
     watch_resume();
 }
 
+void dispatch_end_copy(void)
+{
+    checker_lock();
+    watch_resume();
+    checker_unlock();
+}
+
 void dispatch_uses(struct operation *operation, const struct location *location, uint64_t address)
 {
     if (operation && location->allocation->watch)

@@ -16,6 +16,8 @@ struct operation *dispatch_begin(uint64_t queue_address, uint64_t index, const c
 const struct operation *dispatch_find(uint64_t queue_address, uint64_t index);
 /* Takes over the reference. `operation` may be NULL. */
 void dispatch_end(struct operation *operation);
+/* A copy engine has done a packet. It takes the lock itself. */
+void dispatch_end_copy(void);
 
 /* A kernel has come to an allocation, at `address`. Once for each allocation is enough. */
 void dispatch_uses(struct operation *operation, const struct location *location, uint64_t address);

@@ -18,8 +18,6 @@
 #define GRAPH_ALIGNMENT 256 /* HIP promises this much, so the bytes up to the next multiple are nobody's */
 /* Poison makes the host pay for every page, and some programs reserve most of a card's memory at once. */
 #define MOST_POISONED_BYTES (UINT64_C(4) << 30)
-/* A kernel's argument may point to a struct of pointers, which is looked through this far. */
-#define FOLLOWED_BYTES 256
 
 struct pending_free {
     struct duty duty;
@@ -418,6 +416,7 @@ void begin_free_async(struct call *call, const struct effect *effect)
 /* ---- What a kernel may use ---- */
 
 /* The host is most likely to touch a kernel's memory just after the launch, before the kernel has shown what it uses.
+ * An argument may point to a struct of pointers, which is looked through to the end of its page.
  */
 static void expect_pointers(struct operation *operation, const void *bytes, size_t size, bool follows)
 {
@@ -425,7 +424,8 @@ static void expect_pointers(struct operation *operation, const void *bytes, size
         uint64_t address;
         struct location location;
         memcpy(&address, (const char *)bytes + at, sizeof(address));
-        if (address < PAGE_BYTES || !allocation_locate(address, UINT64_MAX, &location) || !location.allocation->watch)
+        if (address < PAGE_BYTES || (!follows && !watch_first_address(address, 1)) ||
+            !allocation_locate(address, UINT64_MAX, &location) || !location.allocation->watch)
             continue;
 
         struct allocation *allocation = location.allocation;
@@ -434,10 +434,10 @@ static void expect_pointers(struct operation *operation, const void *bytes, size
             continue;
         const struct watch_page *page = watch_page_at(allocation, offset);
         if (follows && page && !page->closed && offset % sizeof(address) == 0)
-            expect_pointers(operation, (const void *)(allocation->host_base + offset),
-                            smaller(smaller(FOLLOWED_BYTES, allocation->size - offset),
-                                    PAGE_BYTES - ((allocation->host_base + offset) % PAGE_BYTES)),
-                            false);
+            expect_pointers(
+                operation, (const void *)(allocation->host_base + offset),
+                smaller(allocation->size - offset, PAGE_BYTES - ((allocation->host_base + offset) % PAGE_BYTES)),
+                false);
         host_access_expect_kernel(operation, allocation, offset);
     }
 }

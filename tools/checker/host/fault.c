@@ -94,9 +94,8 @@ static void let_program_through(struct fault *fault, struct allocation *allocati
     thread_state.used_watched_page = true;
     if (facts.is_atomic) {
         /* The program shares this memory on purpose. It may also hold a mutex, whose system calls must not fail. */
-        watch_page_at(allocation, offset)->polled = true;
+        watch_page_at(allocation, offset)->polled = watch_page_at(allocation, offset)->shared = true;
         watch_open(allocation, 0, allocation->size);
-        watch_stop(allocation);
         return;
     }
 

@@ -12,7 +12,8 @@
 #define FREE_STEPS 2048
 #define STEPS_PER_OPERATION 16
 #define STEP_MICROSECONDS 20
-/* A launch protects this much of an allocation in any case. The rest costs time for each page, and needs an allowance. */
+/* A launch protects this much of an allocation in any case. The rest costs time for each page, and needs an allowance.
+ */
 #define KERNEL_WINDOW_BYTES (UINT64_C(16) << 20)
 #define PAGES_PER_MICROSECOND 32
 /* Each protected range may be a mapping of its own, and Linux allows a process about 65,000. */

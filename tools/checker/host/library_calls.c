@@ -43,7 +43,8 @@ static long run(struct system_call *call, void **cache, const long arguments[7],
     EXPORT library_function checked_##function __asm__(#function);                                                     \
     long checked_##function(long a, long b, long c, long d, long e, long f, long g)                                    \
     {                                                                                                                  \
-        struct system_call *call = &(struct system_call){.name = #function, .caller = (uintptr_t)__builtin_return_address(0)};                                           \
+        struct system_call *call =                                                                                     \
+            &(struct system_call){.name = #function, .caller = (uintptr_t)__builtin_return_address(0)};                \
         int errno_before = errno;                                                                                      \
         before;                                                                                                        \
         long result = run(call, &next_##function, (const long[]){a, b, c, d, e, f, g}, errno_before);                  \

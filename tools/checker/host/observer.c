@@ -8,6 +8,7 @@
 #include "checker/host/thread.h"
 #include "checker/host/unread.h"
 #include "checker/host/watch.h"
+#include "checker/report/status.h"
 #include "checker/shadow/written.h"
 
 enum {
@@ -205,8 +206,9 @@ static void end_call(struct call *call, bool succeeded)
 static void end_wait(struct call *call, bool succeeded)
 {
     /* Memory that a call has given back may be another thread's by now, so the checker must hear of that at once. */
-    bool can_stay = call->kind == EFFECT_SYNC_STREAM || call->kind == EFFECT_SYNC_EVENTS || call->kind == EFFECT_SYNC_DEVICE ||
-                    call->kind == EFFECT_TRANSFER || call->kind == EFFECT_TRANSFER_IN_PARTS;
+    bool can_stay = call->kind == EFFECT_SYNC_STREAM || call->kind == EFFECT_SYNC_EVENTS ||
+                    call->kind == EFFECT_SYNC_DEVICE || call->kind == EFFECT_TRANSFER ||
+                    call->kind == EFFECT_TRANSFER_IN_PARTS;
 
     checker_lock();
     if (succeeded && can_stay && is_news_to_host(call->waited)) {
@@ -288,6 +290,12 @@ static void at_exit(void)
     checker_unlock();
 }
 
+static void at_sudden_exit(void)
+{
+    if (!checker_lock_is_held && thread_state.calls == 0)
+        unread_report_all();
+}
+
 /* A child owns none of its parent's allocations or failures. */
 static void after_fork_in_child(void)
 {
@@ -301,5 +309,6 @@ __attribute__((constructor)) static void start(void)
     allocation_set_hooks(&(struct allocation_hooks){watch_stop, discard_shadows});
     trail_on_visible_write(watch_note_write);
     report_on_exit(at_exit);
+    status_on_sudden_exit(at_sudden_exit);
     pthread_atfork(checker_lock, checker_unlock, after_fork_in_child);
 }

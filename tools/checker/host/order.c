@@ -133,12 +133,21 @@ static bool adds_to(struct clock *added, struct clock *clock)
  */
 static bool host_had_waited_for(const struct operation *operation, const struct operation *earlier)
 {
-    return earlier->finished && !adds_to(earlier->knowledge->work, operation->host_at_call);
+    return earlier->finished && clock_has(operation->host_at_call, earlier->moment) &&
+           !adds_to(earlier->knowledge->work, operation->host_at_call);
 }
 
 static void inherit(struct operation *operation, const struct operation *earlier)
 {
     operation_learn(operation, earlier->knowledge);
+    if (operation->started) {
+        struct clock *itself = NULL;
+        clock_add(&itself, earlier->moment);
+        operation_learn(operation, &(struct knowledge){.work = itself});
+        clock_release(itself);
+    } else {
+        clock_add(&operation->knowledge->work, earlier->moment);
+    }
     if (earlier->order_unknown && !host_had_waited_for(operation, earlier))
         operation->order_unknown = true;
 }
@@ -164,7 +173,6 @@ static void give_moment(struct operation *operation)
         operation->moment =
             lane_advance(operation->lane, known->work, known->host, &operation->label,
                          operation->serial == oldest_unfinished_serial ? operation->host_at_call : NULL);
-        clock_set(&known->work, operation->moment);
         if (operation->moment.slot == slot_count) {
             slots = with_room(slots, slot_count, &slot_capacity, sizeof(*slots));
             slots[slot_count++] = (struct slot_work){0};
@@ -444,8 +452,7 @@ static struct knowledge knowledge_at(struct moment moment)
 
     latest->was_heard = true;
     clock_hold(knowledge.work);
-    if (moment.tick < latest->moment.tick)
-        clock_set(&knowledge.work, moment);
+    clock_set(&knowledge.work, moment);
     return knowledge;
 }
 
@@ -540,6 +547,7 @@ void host_waited_for(struct operation *marker)
 void host_saw_start(struct operation *operation)
 {
     operation_start(operation);
+    clock_add(&host_clock, operation->moment);
     host_learn(operation->knowledge->work);
 }
 

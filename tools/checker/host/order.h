@@ -19,7 +19,7 @@
 
 /* What comes before an operation. It changes only until the operation starts, and is replaced after that. */
 struct knowledge {
-    struct clock *work;      /* by edges and through memory */
+    struct clock *work;      /* by edges and through memory. Its own moment is left out, so that many share a clock */
     struct clock *host;      /* all that the host had waited for at `host_serial` */
     uint64_t host_serial;    /* whatever the host did before this comes before */
     struct knowledge *older; /* which a device thread may still be reading */

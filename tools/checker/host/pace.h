@@ -14,9 +14,9 @@ void turn_begin(void);
 void turn_end(void);
 
 /*
- * Threads order themselves by locks and atomics that the checker cannot see, so what one has learned counts for all. But
- * it can have told nobody while it is still in the call. So it stays there for as long as other threads are about to
- * act, and their work is judged without its news. That is done once for each `place` in each thread.
+ * Threads order themselves by locks and atomics that the checker cannot see, so what one has learned counts for all.
+ * But it can have told nobody while it is still in the call. So it stays there for as long as other threads are about
+ * to act, and their work is judged without its news. That is done once for each `place` in each thread.
  *
  * With `waiters_count` false, it does not stay for a thread that is itself waiting in the runtime.
  */

@@ -1,7 +1,7 @@
 /*
  * System calls that do not go through the C library, such as liburing's. Linux's "syscall user dispatch" turns each
- * into a SIGSYS. The handler prepares the memory, and lets the instruction run again in its own place, with the dispatch
- * off and the trap flag set. Before Linux 5.11 these calls are not seen.
+ * into a SIGSYS. The handler prepares the memory, and lets the instruction run again in its own place, with the
+ * dispatch off and the trap flag set. Before Linux 5.11 these calls are not seen.
  */
 #pragma once
 

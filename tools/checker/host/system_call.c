@@ -16,7 +16,8 @@
 #include "checker/host/watch.h"
 
 /* The kernel's threads work through a ring at any time, with no system call to show for it. */
-#define RING_LIMIT "the host's use of pinned, managed and registered memory is not checked in a process with an io_uring"
+#define RING_LIMIT                                                                                                     \
+    "the host's use of pinned, managed and registered memory is not checked in a process with an io_uring"
 
 static void use_allocation(struct system_call *call, struct allocation *allocation, struct host_access access,
                            enum direction direction)

@@ -91,7 +91,7 @@ static struct pages pages_of(const struct allocation *allocation, uint64_t offse
 
 static unsigned wanted_closed(const struct watch *watch, const struct watch_page *page)
 {
-    if (watch->stopped || !list_empty(&watch->link) || page->opened || page->steppers > 0)
+    if (watch->stopped || !list_empty(&watch->link) || page->opened || page->shared || page->steppers > 0)
         return 0;
 
     unsigned closed = page->writers > 0 ? READ_AND_WRITE : page->readers > 0 ? PROT_WRITE : 0;

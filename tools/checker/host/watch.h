@@ -14,6 +14,7 @@ struct watch_page {
     uint16_t steppers;         /* threads that are running one instruction on it */
     uint8_t closed;            /* the kinds of access that fault: PROT_READ and PROT_WRITE */
     bool opened;               /* it stays unprotected until more work uses it */
+    bool shared;               /* the host has used an atomic there, so it is never protected again */
     bool polled;               /* the host has been seen to poll there */
 };
 

@@ -247,7 +247,7 @@ static void finish(void)
 void report_end_process(void)
 {
     finish();
-    _exit(status_final(EXIT_SUCCESS) != EXIT_SUCCESS ? status_final(EXIT_SUCCESS) : EXIT_FAILURE);
+    status_end_process(status_final(EXIT_SUCCESS) != EXIT_SUCCESS ? status_final(EXIT_SUCCESS) : EXIT_FAILURE);
 }
 
 static void at_exit(int status, void *unused)
@@ -259,7 +259,7 @@ static void at_exit(int status, void *unused)
 
     if (status_final(status) != status) {
         fflush(NULL);
-        _exit(status);
+        status_end_process(status);
     }
 }
 

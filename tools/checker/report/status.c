@@ -21,6 +21,7 @@ static int error_status = EXIT_FAILURE;
 /* These hold a process id rather than a flag, so that they are not true of a child of fork() or vfork(). */
 static _Atomic pid_t seen_process;
 static _Atomic pid_t failed_process;
+static void (*sudden_exit_hook)(void);
 
 __attribute__((constructor(101))) static void start(void)
 {
@@ -69,11 +70,23 @@ int status_final(int status)
     return failed_process == getpid() && (status & 0xff) == 0 ? error_status : status;
 }
 
-/* Programs such as Python's worker processes end through these two, which run no exit handler. */
-EXPORT void _exit(int status)
+void status_end_process(int status)
 {
     for (status = status_final(status);;)
         syscall(SYS_exit_group, status);
+}
+
+void status_on_sudden_exit(void (*hook)(void))
+{
+    sudden_exit_hook = hook;
+}
+
+/* Programs such as Python's worker processes end through these two, which run no exit handler. */
+EXPORT void _exit(int status)
+{
+    if (sudden_exit_hook && status_was_seen())
+        sudden_exit_hook();
+    status_end_process(status);
 }
 
 EXPORT void _Exit(int status)

@@ -14,3 +14,8 @@ void status_record_error(void);
 
 /* The status with which the process ends when the program asks for `status`. Safe in a signal handler. */
 int status_final(int status);
+/* With that status, and at once. */
+_Noreturn void status_end_process(int status);
+
+/* `hook` is called when the program calls _exit(), which may be in a signal handler. */
+void status_on_sudden_exit(void (*hook)(void));

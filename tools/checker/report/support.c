@@ -10,6 +10,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "checker/report/status.h"
+
 struct map_entry {
     uint64_t hash;
     void *value;
@@ -38,7 +40,7 @@ void *report_need(void *memory)
 {
     if (!memory) {
         dprintf(STDERR_FILENO, "hip-run: out of host memory; the command cannot be watched any further\n");
-        _exit(EXIT_FAILURE);
+        status_end_process(EXIT_FAILURE);
     }
     return memory;
 }

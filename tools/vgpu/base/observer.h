@@ -30,6 +30,8 @@ struct vgpu_observer {
 
     /* Under the device's lock, before any begin_dispatch(). */
     void (*adjust_launch)(struct isa_launch *launch);
+    /* Under the device's lock, after each packet of a copy engine. */
+    void (*end_copy_packet)(void);
 };
 
 /* What the virtual GPU exports for observers. */

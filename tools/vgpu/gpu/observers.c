@@ -45,6 +45,14 @@ void observers_adjust_launch(struct isa_launch *launch)
     }
 }
 
+void observers_end_copy_packet(void)
+{
+    for_each_watcher(watcher, &all) {
+        if (watcher->observer->end_copy_packet)
+            watcher->observer->end_copy_packet();
+    }
+}
+
 /* An observer that gave no context is left out. */
 static void add_watcher(struct observation *observation, const struct vgpu_observer *observer, void *context)
 {

@@ -7,6 +7,7 @@
 struct observation;
 
 void observers_adjust_launch(struct isa_launch *launch);
+void observers_end_copy_packet(void);
 /* The two that begin give NULL when no observer watches. */
 struct observation *observers_begin_dispatch(const struct isa_launch *launch, const struct isa_dispatch_shape *shape);
 void observers_end_dispatch(struct observation *dispatch);

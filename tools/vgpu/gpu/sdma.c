@@ -4,6 +4,7 @@
 #include "base/rules.h"
 #include "gpu/engine.h"
 #include "gpu/interrupt.h"
+#include "gpu/observers.h"
 #include "gpu/queue.h"
 #include "gpu/signals.h"
 #include "memory/vm.h"
@@ -277,6 +278,7 @@ bool sdma_advance(struct queue *queue)
         enum step step = find_operation(queue->first->body.words[0])->run(queue->first);
         if (step != STEP_DONE)
             return count > 0 || step == STEP_PARTLY_DONE;
+        observers_end_copy_packet();
         packet_destroy(queue_pop(queue));
         queue->launched = queue->first ? queue->first->index : queue->seen;
         /* Pairs with the producer's acquire of the read pointer. */

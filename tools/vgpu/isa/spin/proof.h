@@ -4,9 +4,9 @@
  * long as no branch and no address depends on them. Once that holds for every wave, only a store from outside can make
  * any of them end. A loop that ends by its count or by a clock is therefore never proved, however long it is.
  *
- * A wave may also change memory and change it back, as one does that takes a lock, looks at a flag and releases the lock.
- * That is an excursion, and the other waves stand still while it lasts. Each wave that reads such a word must itself
- * make an excursion with it in its circle, so none is proved only because it never got the lock.
+ * A wave may also change memory and change it back, as one does that takes a lock, looks at a flag and releases the
+ * lock. That is an excursion, and the other waves stand still while it lasts. Each wave that reads such a word must
+ * itself make an excursion with it in its circle, so none is proved only because it never got the lock.
  *
  * While an isa_host names a proof, instructions run one at a time under the proof's lock, and a wave that is proved
  * sleeps after each circle. Use the functions below only while no group runs.

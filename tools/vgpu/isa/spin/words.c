@@ -220,7 +220,8 @@ uint64_t isa_excursion_hash(const struct isa_proof *proof)
     uint64_t hash = 0;
 
     for (unsigned i = 0; i < proof->excursion.count; i++)
-        hash += ((proof->excursion.words[i].word.address << 32) + proof->excursion.words[i].now + 1) * 0x9e3779b97f4a7c15;
+        hash +=
+            ((proof->excursion.words[i].word.address << 32) + proof->excursion.words[i].now + 1) * 0x9e3779b97f4a7c15;
     return hash;
 }
 
@@ -334,8 +335,9 @@ void isa_words_compare(struct isa_proof *proof, const struct instruction *instru
     for (size_t i = 0; i < proof->stored_count; i++) {
         const struct stored_word *stored = &proof->stored[i];
         uint32_t now = read_word(proof->wave, stored->word, stored->flags);
-        if (!stored->varies && (now == stored->before || is_listed_earlier(proof, stored) ||
-                                change_again(proof, stored->word, now) || change_for_now(proof, stored, now, instruction->pc)))
+        if (!stored->varies &&
+            (now == stored->before || is_listed_earlier(proof, stored) || change_again(proof, stored->word, now) ||
+             change_for_now(proof, stored, now, instruction->pc)))
             continue;
         has_lasting_change = true;
         if (is_repeat)
