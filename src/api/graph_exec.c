@@ -63,7 +63,7 @@ hipError_t api_hipGraphExecDestroy(hipGraphExec_t handle)
     return exec ? graph_exec_destroy(exec) : hipErrorInvalidValue;
 }
 
-static hipError_t capture_graph(struct graph_exec *exec, struct stream *stream)
+NEVER_INLINE static hipError_t capture_graph(struct graph_exec *exec, struct stream *stream)
 {
     struct graph *graph = NULL;
     hipError_t error = graph_exec_to_graph(exec, &graph);
@@ -75,7 +75,7 @@ static hipError_t capture_graph(struct graph_exec *exec, struct stream *stream)
     return error;
 }
 
-hipError_t api_hipGraphLaunch(hipGraphExec_t handle, hipStream_t stream_handle)
+FLATTEN hipError_t api_hipGraphLaunch(hipGraphExec_t handle, hipStream_t stream_handle)
 {
     struct graph_exec *exec = graph_exec_from_handle(handle);
     struct stream *stream = stream_from_handle(stream_handle);

@@ -97,6 +97,7 @@ struct co_kernel {
     const struct co_argument *arguments; /* the explicit ones, in order */
     uint32_t argument_count;
     uint32_t explicit_size;                  /* where the last explicit argument ends */
+    uint32_t arguments_end;                  /* where the last argument of any kind ends */
     uint32_t hidden_mask;                    /* bit N: the kernel has enum co_hidden N */
     uint32_t hidden_offset[CO_HIDDEN_COUNT]; /* from the start of the kernel arguments */
     uint32_t kernarg_size;

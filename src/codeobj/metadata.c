@@ -192,6 +192,7 @@ static void read_kernel(struct reader *reader)
     reader->arguments_end = 0;
     for (uint32_t left = co_cursor_map(cursor); left > 0 && !cursor->fault; left--)
         read_kernel_field(reader, &kernel);
+    kernel.arguments_end = (uint32_t)reader->arguments_end;
     if (cursor->fault)
         return;
 

@@ -16,7 +16,9 @@ enum aql_scope {
 
 /* Every packet of ours has the barrier bit: it starts when all earlier ones of its queue have ended. */
 #define AQL_BARRIER_BIT (1U << 8)
+#define AQL_HEADER_ACQUIRE (3U << 9)
 #define AQL_HEADER(type, acquire, release) ((type) | AQL_BARRIER_BIT | (acquire) << 9 | (release) << 11)
+#define AQL_WITH_SYSTEM_ACQUIRE(header) (((header) & ~AQL_HEADER_ACQUIRE) | AQL_SCOPE_SYSTEM << 9)
 
 #define AQL_DISPATCH_SYSTEM AQL_HEADER(AQL_DISPATCH, AQL_SCOPE_SYSTEM, AQL_SCOPE_SYSTEM)
 #define AQL_MARKER AQL_HEADER(AQL_BARRIER_AND, AQL_SCOPE_SYSTEM, AQL_SCOPE_SYSTEM)

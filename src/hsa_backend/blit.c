@@ -113,37 +113,40 @@ static const struct hb_blit *blit_of(const struct hb_queue *queue)
     return atomic_load_explicit(&queue->agent->blit, memory_order_relaxed);
 }
 
-static ALWAYS_INLINE void dispatch_shape(struct hb_queue *queue, const struct hb_dispatch *shape, void *kernarg)
+/* `size` bytes are written at `kernarg`. */
+static ALWAYS_INLINE void dispatch_shape(struct hb_queue *queue, const struct hb_dispatch *shape, void *kernarg,
+                                         size_t size)
 {
     struct aql_dispatch *packet = hb_queue_take_dispatch(queue, shape->kernel_object);
     hb_dispatch_write(packet, shape, kernarg);
-    hb_queue_publish_dispatch(queue, packet);
+    hb_queue_publish_dispatch(queue, packet, (char *)kernarg + size);
 }
 
-static void dispatch(struct hb_queue *queue, enum blit_kernel kernel, uint64_t blocks, uint64_t slices, void *kernarg)
+static void dispatch(struct hb_queue *queue, enum blit_kernel kernel, uint64_t blocks, uint64_t slices, void *kernarg,
+                     size_t size)
 {
     struct hb_dispatch shape = {
         .kernel_object = blit_of(queue)->kernels[kernel],
         .grid = {(uint32_t)(blocks * BLIT_BLOCK), (uint32_t)slices, 1},
         .block = {BLIT_BLOCK, 1, 1},
     };
-    dispatch_shape(queue, &shape, kernarg);
+    dispatch_shape(queue, &shape, kernarg, size);
 }
 
 /* `inline_data`, if given, is put behind the arguments and becomes the source. */
 static enum hb_status run_range(struct hb_queue *queue, enum blit_kernel kernel, void *to, uintptr_t from,
                                 const void *inline_data, size_t size)
 {
-    size_t kernarg_size = HB_KERNARG_ALIGN + (inline_data ? hb_kernarg_size(queue->agent, size) : 0);
-    char *kernarg = hb_queue_kernarg(queue, kernarg_size);
+    size_t written = sizeof(struct blit_range) + (inline_data ? size : 0);
+    char *kernarg = hb_queue_kernarg(queue, inline_data ? hb_kernarg_size(queue->agent, written) : HB_KERNARG_ALIGN);
     if (!kernarg)
         return HB_NO_MEMORY;
     if (inline_data)
-        from = (uintptr_t)memcpy(kernarg + HB_KERNARG_ALIGN, inline_data, size);
+        from = (uintptr_t)memcpy(kernarg + sizeof(struct blit_range), inline_data, size);
 
     uint64_t blocks = min_u64(div_round_up(size, (uint64_t)BLIT_BLOCK * BLIT_LANE_BYTES), blit_of(queue)->max_blocks);
     *(struct blit_range *)kernarg = (struct blit_range){(uintptr_t)to, from, size, blocks * BLIT_BLOCK};
-    dispatch(queue, kernel, blocks, 1, kernarg);
+    dispatch(queue, kernel, blocks, 1, kernarg, written);
     return HB_OK;
 }
 
@@ -187,7 +190,7 @@ static enum hb_status run_box(struct hb_queue *queue, enum blit_kernel kernel, s
         .row_step = blocks * BLIT_BLOCK / lanes,
         .slice_step = slices,
     };
-    dispatch(queue, kernel, blocks, slices, box);
+    dispatch(queue, kernel, blocks, slices, box, sizeof(*box));
     return HB_OK;
 }
 
@@ -208,6 +211,7 @@ enum hb_status hb_blit_word(struct hb_queue *queue, const struct blit_word *word
     if (!kernarg)
         return HB_NO_MEMORY;
     *kernarg = *word;
-    dispatch_shape(queue, &(struct hb_dispatch){blit_of(queue)->kernels[WORD], {1, 1, 1}, {1, 1, 1}, 0, 0}, kernarg);
+    dispatch_shape(queue, &(struct hb_dispatch){blit_of(queue)->kernels[WORD], {1, 1, 1}, {1, 1, 1}, 0, 0}, kernarg,
+                   sizeof(*word));
     return HB_OK;
 }

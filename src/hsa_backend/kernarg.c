@@ -69,9 +69,8 @@ void *hb_queue_kernarg_refill(struct hb_queue *queue, size_t size)
  * Writes through a BAR are posted, and could arrive after the packet that names them. PCIe keeps a read behind earlier
  * writes, so this read returns once the arguments have arrived. The sequence is that of AMD's runtime.
  */
-void hb_kernarg_flush(char *end)
+void hb_kernarg_flush(volatile char *spare_byte)
 {
-    volatile char *spare_byte = end - 1;
     store_fence();
     *spare_byte = 0;
 #ifdef __x86_64__

@@ -76,6 +76,7 @@ enum hb_status hb_queue_create(struct hb_agent *agent, enum hb_priority priority
     *queue = (struct hb_queue){
         .header = AQL_DISPATCH_SYSTEM | AQL_SETUP,
         .usual_header = agent->quirks.dispatch_header | AQL_SETUP,
+        .acquiring_header = AQL_WITH_SYSTEM_ACQUIRE(agent->quirks.dispatch_header) | AQL_SETUP,
         .kernarg_read_back = agent->quirks.kernarg_read_back,
         .foreign_writers = cooperative,
         .agent = agent,
@@ -158,12 +159,17 @@ static ALWAYS_INLINE void ring_doorbell(const struct hb_queue *queue, uint64_t l
 }
 
 /* The command processor may run a packet as soon as its header is valid, so the header goes last, in one store. */
-static ALWAYS_INLINE void publish(struct hb_queue *queue, union aql_packet *packet, uint32_t header)
+static ALWAYS_INLINE void write_header(const struct hb_queue *queue, union aql_packet *packet, uint32_t header)
 {
     /* Stores to a ring in device memory are combined, and the header could arrive before the rest. */
     if (unlikely(!queue->plain_ring))
         store_fence();
     atomic_store_explicit(&packet->header, header, memory_order_release);
+}
+
+static ALWAYS_INLINE void publish(struct hb_queue *queue, union aql_packet *packet, uint32_t header)
+{
+    write_header(queue, packet, header);
     ring_doorbell(queue, queue->next - 1);
 }
 
@@ -172,54 +178,45 @@ struct aql_dispatch *hb_queue_take_dispatch(struct hb_queue *queue, uint64_t ker
     return &take_slot(queue, kernel_object)->dispatch;
 }
 
-static ALWAYS_INLINE uint32_t take_header(struct hb_queue *queue)
+/* Shows the finished packet to an observer, and gives its header. */
+static ALWAYS_INLINE uint32_t take_header(struct hb_queue *queue, struct aql_dispatch *packet)
 {
+    if (unlikely(!queue->plain_ring) && hb_queue_observer)
+        hb_queue_observer(queue, packet);
     uint32_t header = queue->header;
     queue->header = queue->usual_header;
     return header;
 }
 
-static ALWAYS_INLINE void publish_kernel(struct hb_queue *queue, struct aql_dispatch *packet)
-{
-    if (unlikely(!queue->plain_ring) && hb_queue_observer)
-        hb_queue_observer(queue, packet);
-    publish(queue, (union aql_packet *)packet, take_header(queue));
-}
-
-void hb_queue_publish_dispatch(struct hb_queue *queue, struct aql_dispatch *packet)
+void hb_queue_publish_dispatch(struct hb_queue *queue, struct aql_dispatch *packet, char *spare_byte)
 {
     if (unlikely(queue->kernarg_read_back))
-        hb_kernarg_flush(queue->kernarg_next);
-    publish_kernel(queue, packet);
+        hb_kernarg_flush(spare_byte);
+    publish(queue, (union aql_packet *)packet, take_header(queue, packet));
 }
 
-/* The model's header is AQL_INVALID, as the slot's is, so the packet can be copied whole. */
-static ALWAYS_INLINE void copy_dispatch(struct aql_dispatch *packet, const struct aql_dispatch *model, uintptr_t base)
+void hb_queue_dispatch_chain(struct hb_queue *queue, struct hb_chain chain)
 {
-    memcpy(packet, model, sizeof(*packet));
-    packet->kernarg = (void *)(base + (uintptr_t)model->kernarg);
-}
+    const size_t body = sizeof(chain.packets->header);
+    struct aql_dispatch *first = hb_queue_take_dispatch(queue, *chain.kernel_objects);
+    memcpy((char *)first + body, (const char *)chain.packets + body, sizeof(*first) - body);
 
-void hb_queue_dispatch_chain(struct hb_queue *queue, const struct aql_dispatch *packets, uint64_t count, uintptr_t base)
-{
-    /* The first packet goes out alone, so that the GPU starts while the others are written. */
-    struct aql_dispatch *packet = hb_queue_take_dispatch(queue, packets->kernel_object);
-    copy_dispatch(packet, packets, base);
-    publish_kernel(queue, packet);
-    if (count == 1)
-        return;
-
-    uint32_t header = queue->agent->quirks.chained_header | AQL_SETUP;
-    uint64_t *written = &queue->written[queue->next & queue->mask];
-    queue->next += count - 1;
-    atomic_store_explicit(queue->write_index, queue->next, memory_order_relaxed);
-#pragma GCC unroll 4
-    for (const struct aql_dispatch *end = packets + count; ++packets != end;) {
-        *written++ = packets->kernel_object;
-        copy_dispatch(++packet, packets, base);
-        atomic_store_explicit(&packet->header, header, memory_order_release);
+    /* The command processor stops at the first header until that is valid, so the later packets are copied whole. */
+    uint64_t others = chain.count - 1;
+    if (others) {
+        memcpy(first + 1, chain.packets + 1, others * sizeof(*first));
+        memcpy(&queue->written[queue->next & queue->mask], chain.kernel_objects + 1, others * sizeof(uint64_t));
     }
-    ring_doorbell(queue, queue->next - 1);
+    for (uint64_t i = 0; unlikely(chain.shift) && i < chain.count; i++)
+        first[i].kernarg = (void *)((uintptr_t)chain.packets[i].kernarg + chain.shift);
+    if (others) {
+        queue->next += others;
+        /* Nor can the command processor read ahead into a packet that is half written. */
+        atomic_store_explicit(queue->write_index, queue->next, memory_order_release);
+    }
+    write_header(queue, (union aql_packet *)first, take_header(queue, first));
+    if (!chain.ends_run)
+        ring_doorbell(queue, queue->next - 1);
 }
 
 static ALWAYS_INLINE void write_barrier(struct hb_queue *queue, uint16_t header, struct hb_signal *const *signals,
@@ -272,6 +269,8 @@ enum hb_status hb_queue_wait(struct hb_queue *queue, struct hb_signal *const *si
 
     hb_queue_need_acquire(queue);
     for (unsigned i = 0; i < count; i++) {
+        if (!signals[i]->pool->queue)
+            hb_queue_need_acquire_and_release(queue);
         /* The barrier bit already orders us behind this queue's own markers. */
         if (signals[i]->pool->queue != queue && !hb_signal_done(signals[i])) {
             needed[needed_count++] = signals[i];

@@ -38,7 +38,7 @@ struct hb_kernarg_chunk;
 
 struct hb_queue {
     _Alignas(CACHE_LINE) struct lock lock;
-    uint32_t header;       /* of the next dispatch: the family's usual one, or system scope after something foreign */
+    uint32_t header;       /* of the next dispatch: the family's usual one, or more after something foreign */
     struct hb_run *writer; /* the open run, whose work no release covers yet; or NULL */
     uint64_t next;         /* the index of the next packet, unless a program writes packets itself */
     uint64_t limit;        /* the first index that was not free when we last looked */
@@ -49,7 +49,8 @@ struct hb_queue {
     uint64_t mask;
     _Atomic uint64_t *write_index; /* the ring's own */
     uint64_t doorbell;
-    uint32_t usual_header; /* these two are copies of the agent's quirks */
+    uint32_t usual_header; /* these three follow from the agent's quirks */
+    uint32_t acquiring_header;
     bool kernarg_read_back;
     bool foreign_writers; /* others than we put packets in the ring */
     bool plain_ring;      /* it is in host memory, no profiler keeps its write index, and nobody observes */
@@ -132,15 +133,24 @@ static inline bool hb_queue_has_room(struct hb_queue *queue)
 /* Makes the next dispatch see what the host, SDMA or another GPU has written. */
 static inline void hb_queue_need_acquire(struct hb_queue *queue)
 {
+    /* A stronger header is a greater number. */
+    queue->header = (uint32_t)max_u64(queue->header, queue->acquiring_header);
+}
+
+/* The same, and its own writes leave the GPU's caches when it ends. AMD's runtime does so after another engine's work.
+ */
+static inline void hb_queue_need_acquire_and_release(struct hb_queue *queue)
+{
     queue->header = AQL_DISPATCH_SYSTEM | AQL_SETUP;
 }
 
 /*
  * A dispatch in three steps: take its slot, which cannot fail; write its arguments, and its packet but for the header;
- * and publish it, which rings the doorbell. The arguments lie in the latest block from hb_queue_kernarg().
+ * and publish it, which rings the doorbell. The arguments lie in the latest block from hb_queue_kernarg(), as does
+ * `spare_byte`: see hb_kernarg_flush().
  */
 struct aql_dispatch *hb_queue_take_dispatch(struct hb_queue *queue, uint64_t kernel_object);
-void hb_queue_publish_dispatch(struct hb_queue *queue, struct aql_dispatch *packet);
+void hb_queue_publish_dispatch(struct hb_queue *queue, struct aql_dispatch *packet, char *spare_byte);
 
 /* How many packets hb_queue_dispatch_chain() may be given now. At least the one that hb_queue_has_room() promises. */
 static inline uint64_t hb_queue_chain_room(const struct hb_queue *queue)
@@ -149,12 +159,21 @@ static inline uint64_t hb_queue_chain_room(const struct hb_queue *queue)
     return many ? min_u64(queue->room_limit - queue->next, queue->mask + 1 - (queue->next & queue->mask)) : 1;
 }
 
-/*
- * Dispatches copies of `count` packets, between which the program has not run. The header of each is AQL_INVALID,
- * and its `kernarg` is an offset from `base`, where the arguments have arrived.
- */
-void hb_queue_dispatch_chain(struct hb_queue *queue, const struct aql_dispatch *packets, uint64_t count,
-                             uintptr_t base);
+/* Dispatches between which the program does not run, ready to be copied into a ring. */
+struct hb_chain {
+    const struct aql_dispatch *packets; /* each with the header that hb_chain_header() gives */
+    const uint64_t *kernel_objects;     /* those of the packets */
+    uint64_t count;
+    uintptr_t shift; /* from each packet's `kernarg` to where its arguments have arrived */
+    bool ends_run;   /* hb_queue_close_run() follows at once, and its doorbell serves for both */
+};
+
+static inline uint32_t hb_chain_header(const struct hb_agent *agent)
+{
+    return agent->quirks.chained_header | AQL_SETUP;
+}
+
+void hb_queue_dispatch_chain(struct hb_queue *queue, struct hb_chain chain);
 
 /*
  * Call it after a kernel that waits for something outside the queue's order. Other streams keep off the queue until
@@ -193,14 +212,17 @@ bool hb_queue_kernels_in_flight(struct hb_queue *queue, uint64_t *kernels, unsig
 /* The high word of the addresses of shared or of private memory, which some kernels take as a hidden argument. */
 uint32_t hb_queue_aperture(const struct hb_queue *queue, bool shared);
 
-/* The size of a block for so many bytes of arguments. Its last byte is left over where hb_kernarg_flush() needs it. */
+/* The size of a block for so many bytes of arguments. A byte is left over where hb_kernarg_flush() needs it. */
 static inline size_t hb_kernarg_size(const struct hb_agent *agent, size_t bytes)
 {
     return align_up(max_u64(bytes + agent->quirks.kernarg_read_back, 1), HB_KERNARG_ALIGN);
 }
 
-/* Follows the last write to a block of arguments that ends at `end`, if the GPU's quirks ask for a read back. */
-void hb_kernarg_flush(char *end);
+/*
+ * Follows the last write to a block of arguments, if the GPU's quirks ask for a read back. It overwrites `spare_byte`,
+ * a byte of the block that no argument uses. One next to the arguments costs no further write over the bus.
+ */
+void hb_kernarg_flush(volatile char *spare_byte);
 
 /* Goes on to the next chunk of arguments, which may take a packet. */
 COLD void *hb_queue_kernarg_refill(struct hb_queue *queue, size_t size);

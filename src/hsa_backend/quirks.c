@@ -74,9 +74,8 @@ void hb_quirks_choose(const struct hb_agent_info *info, struct hb_quirks *quirks
 {
     quirks->chained_header = dispatch_header(info);
     /* Through a large BAR the CPU stores to device memory with no call of ours, behind the back of the GPU's L2. */
-    bool acquires = info->large_bar && options.bar_stores && quirks->chained_header != AQL_DISPATCH_SYSTEM;
-    quirks->dispatch_header =
-        acquires ? AQL_HEADER(AQL_DISPATCH, AQL_SCOPE_SYSTEM, AQL_SCOPE_AGENT) : quirks->chained_header;
+    bool acquires = info->large_bar && options.bar_stores;
+    quirks->dispatch_header = acquires ? AQL_WITH_SYSTEM_ACQUIRE(quirks->chained_header) : quirks->chained_header;
     quirks->kernarg_kind = kernarg_kind(info);
     quirks->kernarg_read_back = quirks->kernarg_kind == HB_MEMORY_DEVICE;
     /* PopulateImageSrd() of each of ROCr's image managers, and its address library. */

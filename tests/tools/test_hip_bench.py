@@ -84,6 +84,14 @@ class Guards(ToolTest):
             self.assertEqual(bus[counter], round(513 / 512, 3), counter)
         self.assertEqual([bus["barriers"], bus["bar_reads"], bus["bar_writes"]], [0, 0, 0])
 
+    def test_a_launch_crosses_the_bus_as_seldom_as_on_amds_runtime(self):
+        """AMD's 6.3.3 and 7.2 write two lines of arguments for this kernel, read one byte back and ring once."""
+        bench = [HIP_BENCH, "--bus", "--no-counts", "--rounds=1", "--libhip-only", "chevron-pointers"]
+        report = self.json_of("env", "LIBHIP_KERNARG=device", HIP_RUN, "--gpu=virtual", *bench)
+        bus = results_of(report, "libhip")["chevron-pointers"]["bus"]
+        for counter, count in {"bar_writes": 2, "bar_reads": 1, "doorbells": 1, "system_releases": 0}.items():
+            self.assertAlmostEqual(bus[counter], count, delta=0.02, msg=counter)
+
     def test_report(self):
         report = [HIP_BENCH, "--report", "--libhip-only", "--rounds=1", "chevron-struct"]
         text = self.output_of(HIP_RUN, "--gpu=virtual", *report)

@@ -22,7 +22,7 @@ hipError_t abi6_get_last_error(void)
 {
     hipError_t error = entry_errors.last_result;
 
-    entry_errors.last_result = entry_errors.last_failure = hipSuccess;
+    api_hipGetLastError();
     return error;
 }
 

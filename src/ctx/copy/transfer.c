@@ -44,9 +44,7 @@ static ALWAYS_INLINE enum hb_status write_blit(struct hb_queue *queue, const str
 static ALWAYS_INLINE hipError_t blit_here(struct stream *stream, const struct blit *blit)
 {
     struct hb_queue *queue = NULL;
-    hipError_t error = error_from_status(hb_blit_prepare(stream->device->agent));
-    if (error == hipSuccess)
-        error = stream_begin(stream, &queue);
+    hipError_t error = stream_begin_blit(stream, &queue);
     if (error != hipSuccess)
         return error;
     /* The host or a peer may have written there with no call of ours in between. */

@@ -5,24 +5,33 @@
 
 #include "ctx/stream/deferred.h"
 
+/* So many packets of a long graph go out first, and the GPU starts on them while the others are written. */
+enum {
+    FIRST_PACKETS = 128
+};
+
 /* One for each step, and one more for the end. */
 struct step_layout {
     size_t offset;  /* of its arguments in the image */
     uint32_t chain; /* how many packets from this one on can go out together; 0 if the step has none */
+    uint32_t used;  /* the bytes from `offset` on that hold arguments; the next is spare */
+    bool stale;     /* they have changed since the GPU's copy was written */
 };
 
 struct baked {
     bool laid_out;
-    struct aql_dispatch *packets; /* by step; each `kernarg` is an offset into the image */
+    struct aql_dispatch *packets; /* by step; each `kernarg` points into `resident`, even while that is NULL */
+    uint64_t *kernel_objects;     /* by step */
     struct step_layout *layouts;
     char *image;
     size_t size;
+    uint32_t step_count;
 
     /* The GPU's copy of the image. Kernels of other devices take their arguments through the ring. */
     struct device *device;
     char *resident;
     size_t resident_size;
-    size_t stale_start, stale_end; /* what has changed since it was written */
+    uint32_t stale_start, stale_end; /* the steps that are stale lie between these */
     struct hb_signal *last_use;
     bool current; /* it is up to date, and this launch uses it */
     bool fresh;   /* no launch has followed its last change, so the GPU may have older bytes in its caches */
@@ -40,20 +49,26 @@ static const struct function *function_of(const struct step *step)
 FLATTEN static void write_step(struct plan *plan, uint32_t step)
 {
     struct baked *baked = plan->baked;
-    size_t offset = baked->layouts[step].offset;
-    launch_write(&plan->steps[step].work.kernel.launch, NULL, baked->image + offset, &baked->packets[step]);
-    baked->packets[step].kernarg = (void *)offset;
-    atomic_init(&baked->packets[step].header, AQL_INVALID);
-    baked->stale_start = min_u64(baked->stale_start, offset);
-    baked->stale_end = max_u64(baked->stale_end, baked->layouts[step + 1].offset);
+    const struct launch *launch = &plan->steps[step].work.kernel.launch;
+    struct step_layout *layout = &baked->layouts[step];
+    struct aql_dispatch *packet = &baked->packets[step];
+    launch_write(launch, NULL, baked->image + layout->offset, packet);
+    packet->kernarg = (void *)((uintptr_t)baked->resident + layout->offset);
+    atomic_init(&packet->header, hb_chain_header(launch->function->device->agent));
+    baked->kernel_objects[step] = packet->kernel_object;
+    layout->used = (uint32_t)launch->function->spare_offset;
+    layout->stale = true;
+    baked->stale_start = (uint32_t)min_u64(baked->stale_start, step);
+    baked->stale_end = (uint32_t)max_u64(baked->stale_end, step + 1);
 }
 
 static void lay_out(const struct plan *plan, struct baked *baked)
 {
     baked->size = 0;
+    baked->step_count = plan->step_count;
     for (uint32_t i = 0; i <= plan->step_count; i++) {
         const struct function *function = i < plan->step_count ? function_of(&plan->steps[i]) : NULL;
-        baked->layouts[i] = (struct step_layout){baked->size, function != NULL};
+        baked->layouts[i] = (struct step_layout){.offset = baked->size, .chain = function != NULL};
         baked->size += function ? function->kernarg_size : 0;
         if (function && !baked->device)
             baked->device = function->device;
@@ -63,19 +78,18 @@ static void lay_out(const struct plan *plan, struct baked *baked)
             baked->layouts[i - 1].chain += baked->layouts[i].chain;
 }
 
-hipError_t baked_prepare(struct plan *plan)
+NEVER_INLINE static hipError_t bake(struct plan *plan)
 {
     if (!plan->baked)
         plan->baked = calloc(1, sizeof(*plan->baked));
     struct baked *baked = plan->baked;
-    if (likely(baked && baked->laid_out))
-        return hipSuccess;
-
     if (baked && !baked->packets)
         baked->packets = calloc(plan->step_count + 1, sizeof(*baked->packets));
     if (baked && !baked->layouts)
         baked->layouts = calloc(plan->step_count + 1, sizeof(*baked->layouts));
-    if (baked && baked->packets && baked->layouts) {
+    if (baked && !baked->kernel_objects)
+        baked->kernel_objects = calloc(plan->step_count + 1, sizeof(*baked->kernel_objects));
+    if (baked && baked->packets && baked->layouts && baked->kernel_objects) {
         lay_out(plan, baked);
         free(baked->image);
         baked->image = calloc(1, baked->size + 1);
@@ -89,6 +103,11 @@ hipError_t baked_prepare(struct plan *plan)
         if (baked->layouts[i].chain)
             write_step(plan, i);
     return hipSuccess;
+}
+
+hipError_t baked_prepare(struct plan *plan)
+{
+    return likely(plan->baked && plan->baked->laid_out) ? hipSuccess : bake(plan);
 }
 
 void baked_note_change(struct plan *plan, uint32_t step)
@@ -127,27 +146,40 @@ void baked_destroy(struct baked *baked)
     hb_signal_release(baked->last_use);
     free(baked->image);
     free(baked->layouts);
+    free(baked->kernel_objects);
     free(baked->packets);
     free(baked);
 }
 
-/* Writes what is stale. False if the memory cannot be had, which costs only speed. */
-static bool upload(struct baked *baked)
+/* Only a new layout, in which every step is stale, can have outgrown the GPU's copy. */
+static bool make_room_on_gpu(struct baked *baked)
 {
-    struct hb_agent *agent = baked->device->agent;
-    if (baked->resident_size < baked->size) {
-        void *memory = NULL;
-        if (hb_memory_allocate_kernarg(agent, baked->size, &memory) != HB_OK)
-            return false;
-        hb_memory_free(baked->resident);
-        baked->resident = memory;
-        baked->resident_size = baked->size;
+    void *memory = NULL;
+    if (hb_memory_allocate_kernarg(baked->device->agent, baked->size, &memory) != HB_OK)
+        return false;
+    hb_memory_free(baked->resident);
+    baked->resident = memory;
+    baked->resident_size = baked->size;
+    for (uint32_t i = 0; i < baked->step_count; i++)
+        baked->packets[i].kernarg = baked->resident + baked->layouts[i].offset;
+    return true;
+}
+
+/* Writes what is stale. False if the memory cannot be had, which costs only speed. */
+NEVER_INLINE static bool upload(struct baked *baked)
+{
+    if (baked->resident_size < baked->size && !make_room_on_gpu(baked))
+        return false;
+    char *spare_byte = NULL;
+    for (uint32_t i = baked->stale_start; i < baked->stale_end; i++) {
+        struct step_layout *layout = &baked->layouts[i];
+        if (layout->stale)
+            spare_byte = mempcpy(baked->resident + layout->offset, baked->image + layout->offset, layout->used);
+        layout->stale = false;
     }
-    memcpy(baked->resident + baked->stale_start, baked->image + baked->stale_start,
-           baked->stale_end - baked->stale_start);
-    if (agent->quirks.kernarg_read_back)
-        hb_kernarg_flush(baked->resident + baked->stale_end);
-    baked->stale_start = SIZE_MAX;
+    if (baked->device->agent->quirks.kernarg_read_back && spare_byte)
+        hb_kernarg_flush(spare_byte);
+    baked->stale_start = UINT32_MAX;
     baked->stale_end = 0;
     return true;
 }
@@ -169,22 +201,25 @@ void baked_end_launch(struct baked *baked, struct hb_signal *done)
 }
 
 /* Copies the arguments of the first of `*count` steps into the ring, and those of as many more as fit. */
-static char *copy_to_ring(const struct baked *baked, struct hb_queue *queue, const struct step_layout *first,
-                          uint64_t *count)
+NEVER_INLINE static char *copy_to_ring(const struct baked *baked, struct hb_queue *queue,
+                                       const struct step_layout *first, uint64_t *count)
 {
     while (*count > 1 && first[*count].offset - first->offset > HB_KERNARG_MAX)
         *count /= 2;
-    size_t size = first[*count].offset - first->offset;
-    char *kernarg = hb_queue_kernarg(queue, size);
+    char *kernarg = hb_queue_kernarg(queue, first[*count].offset - first->offset);
     if (!kernarg)
         return NULL;
-    memcpy(kernarg, baked->image + first->offset, size);
+    /* A new chunk of the ring has taken a packet. */
+    *count = min_u64(*count, hb_queue_chain_room(queue));
+    char *spare_byte = NULL;
+    for (const struct step_layout *layout = first; layout != first + *count; layout++)
+        spare_byte = mempcpy(kernarg + (layout->offset - first->offset), baked->image + layout->offset, layout->used);
     if (queue->kernarg_read_back)
-        hb_kernarg_flush(kernarg + size);
+        hb_kernarg_flush(spare_byte);
     return kernarg;
 }
 
-hipError_t baked_submit(const struct plan *plan, struct stream *stream, uint32_t *next)
+hipError_t baked_submit(const struct plan *plan, struct stream *stream, uint32_t *next, struct hb_signal **done)
 {
     const struct baked *baked = plan->baked;
     const struct step_layout *first = &baked->layouts[*next];
@@ -197,15 +232,18 @@ hipError_t baked_submit(const struct plan *plan, struct stream *stream, uint32_t
     hipError_t error = stream_begin(stream, &queue);
     if (error != hipSuccess)
         return error;
-    uint64_t count = min_u64(first->chain, hb_queue_chain_room(queue));
+    uint64_t count = min_u64(*next ? first->chain : min_u64(first->chain, FIRST_PACKETS), hb_queue_chain_room(queue));
     bool resident = baked->current && stream->device == baked->device;
     char *kernarg = resident ? baked->resident + first->offset : copy_to_ring(baked, queue, first, &count);
     if (kernarg) {
         if (resident && baked->fresh)
             hb_queue_need_acquire(queue);
-        /* A new chunk of the ring has taken a packet. */
-        count = min_u64(count, hb_queue_chain_room(queue));
-        hb_queue_dispatch_chain(queue, &baked->packets[*next], count, (uintptr_t)kernarg - first->offset);
+        bool ends_run = done && *next + count == plan->step_count && !queue->foreign_writers;
+        const struct aql_dispatch *packets = &baked->packets[*next];
+        hb_queue_dispatch_chain(queue, (struct hb_chain){packets, &baked->kernel_objects[*next], count,
+                                                         (uintptr_t)kernarg - (uintptr_t)packets->kernarg, ends_run});
+        if (ends_run)
+            *done = stream_mark_locked(stream, queue);
         *next += (uint32_t)count;
     }
     stream_end(queue);

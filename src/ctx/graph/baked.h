@@ -22,5 +22,8 @@ void baked_begin_launch(struct baked *baked, bool repeated);
 /* `done`, which may be NULL, stands for the launch. */
 void baked_end_launch(struct baked *baked, struct hb_signal *done);
 
-/* Queues the step `*next` and the kernels that are chained to it, as far as they fit, and moves `*next` past them. */
-hipError_t baked_submit(const struct plan *plan, struct stream *stream, uint32_t *next);
+/*
+ * Queues the step `*next` and the kernels that are chained to it, as far as they fit, and moves `*next` past them. If
+ * the plan ends with them and `done` is not NULL, it may also set that, as stream_mark() would.
+ */
+hipError_t baked_submit(const struct plan *plan, struct stream *stream, uint32_t *next, struct hb_signal **done);

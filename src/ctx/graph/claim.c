@@ -131,7 +131,7 @@ static size_t list_waits(const struct claim *claim, struct hb_signal **signals, 
     return count;
 }
 
-hipError_t claim_for_launch(struct claim *claim)
+NEVER_INLINE hipError_t claim_for_launch(struct claim *claim)
 {
     hipError_t error = acquire(claim, true);
     if (error != hipSuccess)
@@ -155,7 +155,7 @@ hipError_t claim_for_launch(struct claim *claim)
     return error;
 }
 
-void claim_cancel(struct claim *claim)
+NEVER_INLINE void claim_cancel(struct claim *claim)
 {
     if (!claim->arenas)
         return;
@@ -174,7 +174,7 @@ static void free_live_allocations(const struct plan *plan)
     }
 }
 
-void claim_settle(struct claim *claim, struct hb_signal *done)
+NEVER_INLINE void claim_settle(struct claim *claim, struct hb_signal *done)
 {
     lock_acquire(&arena_lock);
     if (claim->auto_free)

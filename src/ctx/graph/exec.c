@@ -97,7 +97,7 @@ static void dispose(struct leftovers *left)
     plan_clear(&left->plan);
 }
 
-static void unlock_and_destroy(struct graph_exec *exec)
+NEVER_INLINE static void unlock_and_destroy(struct graph_exec *exec)
 {
     struct leftovers left = leave_behind(exec, exec->plan);
     for (unsigned track = 0; track < exec->plan->track_count; track++) {

@@ -349,7 +349,7 @@ hipError_t graph_sort(struct graph *graph, struct node ***sorted)
     return hipSuccess;
 }
 
-hipError_t graph_pause(struct graph_patience *patience)
+NEVER_INLINE hipError_t graph_pause(struct graph_patience *patience)
 {
     if (thread_self.in_callback && !patience->deadline)
         patience->deadline = clock_now() + SECOND;

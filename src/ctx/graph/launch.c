@@ -49,7 +49,14 @@ COLD static hipError_t step_submit_observed(const struct plan *plan, uint32_t in
     return step->disabled ? hipSuccess : work_submit(track, work);
 }
 
-static hipError_t submit_steps(struct plan *plan, struct stream *const *tracks)
+/* Out of line, like the other steps that most launches do not take. */
+NEVER_INLINE static hipError_t mark(struct stream *stream, struct hb_signal **signal)
+{
+    return stream_mark(stream, false, signal);
+}
+
+/* `done` is as for baked_submit(). */
+static hipError_t submit_steps(struct plan *plan, struct stream *const *tracks, struct hb_signal **done)
 {
     hipError_t error = hipSuccess;
     for (uint32_t next = 0; next < plan->step_count && error == hipSuccess;) {
@@ -58,10 +65,10 @@ static hipError_t submit_steps(struct plan *plan, struct stream *const *tracks)
         for (uint32_t i = 0; i < step->waits.count && error == hipSuccess; i++)
             error = stream_wait_signal(track, plan->steps[plan->indices[step->waits.first + i]].signal);
         if (error == hipSuccess)
-            error =
-                observers_want_parts() ? step_submit_observed(plan, next++, track) : baked_submit(plan, track, &next);
+            error = observers_want_parts() ? step_submit_observed(plan, next++, track)
+                                           : baked_submit(plan, track, &next, done);
         if (error == hipSuccess && plan->steps[next - 1].marked)
-            error = stream_mark(track, false, &plan->steps[next - 1].signal);
+            error = mark(track, &plan->steps[next - 1].signal);
     }
     for (uint32_t i = 0; plan->track_count > 1 && i < plan->step_count; i++) {
         hb_signal_release(plan->steps[i].signal);
@@ -71,7 +78,7 @@ static hipError_t submit_steps(struct plan *plan, struct stream *const *tracks)
 }
 
 /* A stream of the graph's own, with the priority of the one that launches it. */
-static hipError_t side_stream(hipStream_t *kept, struct device *device, int priority, struct stream **out)
+NEVER_INLINE static hipError_t side_stream(hipStream_t *kept, struct device *device, int priority, struct stream **out)
 {
     *out = handle_find(&stream_table, *kept);
     if (likely(*out && (*out)->priority == priority && (*out)->device == device))
@@ -114,12 +121,16 @@ static hipError_t check_kernels(struct plan *plan)
     return hipSuccess;
 }
 
+/* Whether the plan needs other tracks than the launching stream. */
+static bool forks(const struct plan *plan, const struct stream *stream)
+{
+    return plan->track_count > 1 || (plan->track_devices[0] != stream->device && plan->track_devices[0]);
+}
+
 static hipError_t fork_tracks(const struct plan *plan, struct stream *stream, struct stream *const *tracks)
 {
-    if (plan->track_count == 0 || (plan->track_count == 1 && tracks[0] == stream))
-        return hipSuccess;
     struct hb_signal *start = NULL;
-    hipError_t error = stream_mark(stream, false, &start);
+    hipError_t error = mark(stream, &start);
     for (unsigned track = 0; track < plan->track_count && error == hipSuccess; track++)
         if (tracks[track] != stream)
             error = stream_wait_signal(tracks[track], start);
@@ -142,20 +153,21 @@ static hipError_t join_tracks(const struct plan *plan, struct stream *stream, st
 }
 
 /* What comes before the first step. */
-static hipError_t set_out(struct graph_exec *exec, struct claim *claim, struct stream **tracks)
+static hipError_t set_out(struct graph_exec *exec, struct claim *claim, bool forked, struct stream **tracks)
 {
     struct plan *plan = exec->launching;
     struct stream *stream = claim->stream;
     hipError_t error = check_kernels(plan);
     if (error == hipSuccess)
         error = baked_prepare(plan);
-    if (error == hipSuccess)
+    tracks[0] = stream;
+    if (error == hipSuccess && forked)
         error = find_tracks(exec, stream, tracks);
     if (error == hipSuccess && plan->memory_steps)
         error = claim_for_launch(claim);
     if (error == hipSuccess && exec->last_stream != stream->id)
         error = stream_wait_signal(stream, exec->last_launch);
-    return error == hipSuccess ? fork_tracks(plan, stream, tracks) : error;
+    return error == hipSuccess && forked ? fork_tracks(plan, stream, tracks) : error;
 }
 
 hipError_t graph_exec_launch(struct graph_exec *exec, struct stream *stream)
@@ -169,7 +181,8 @@ hipError_t graph_exec_launch(struct graph_exec *exec, struct stream *stream)
     struct plan *plan = exec->launching;
     struct stream *tracks[PLAN_MAX_TRACKS];
     struct claim claim = {plan, stream, exec->flags & hipGraphInstantiateFlagAutoFreeOnLaunch, NULL};
-    error = set_out(exec, &claim, tracks);
+    bool forked = forks(plan, stream);
+    error = set_out(exec, &claim, forked, tracks);
     if (error != hipSuccess) {
         claim_cancel(&claim);
         graph_exec_end_launch(exec, NULL, NULL);
@@ -178,8 +191,10 @@ hipError_t graph_exec_launch(struct graph_exec *exec, struct stream *stream)
 
     struct hb_signal *done = NULL;
     baked_begin_launch(plan->baked, exec->last_device != NULL);
-    error = join_tracks(plan, stream, tracks, submit_steps(plan, tracks));
-    hipError_t marked = stream_mark(stream, false, &done);
+    error = submit_steps(plan, tracks, forked ? NULL : &done);
+    if (forked)
+        error = join_tracks(plan, stream, tracks, error);
+    hipError_t marked = done ? hipSuccess : mark(stream, &done);
     baked_end_launch(plan->baked, done);
     if (plan->memory_steps)
         claim_settle(&claim, done);

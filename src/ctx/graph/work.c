@@ -232,7 +232,7 @@ bool work_overwrite(struct work *work, const struct work *other)
     return true;
 }
 
-hipError_t work_check_loaded(const struct work *work)
+NEVER_INLINE hipError_t work_check_loaded(const struct work *work)
 {
     if (work->type != hipGraphNodeTypeKernel || handle_find(&function_table, work->kernel.function))
         return hipSuccess;
@@ -261,7 +261,7 @@ static hipError_t submit_event(struct stream *stream, const struct work *work)
     return work->type == hipGraphNodeTypeEventRecord ? event_record(event, stream) : event_hold_stream(event, stream);
 }
 
-hipError_t work_submit(struct stream *stream, const struct work *work)
+NEVER_INLINE hipError_t work_submit(struct stream *stream, const struct work *work)
 {
     switch (work->type) {
     case hipGraphNodeTypeKernel:

@@ -78,9 +78,7 @@ static hipError_t barrier_of_grids(struct device *device, uint32_t **out)
 static hipError_t prepare_hardware_barrier(struct stream *stream, uint32_t blocks)
 {
     struct hb_queue *queue = NULL;
-    hipError_t error = error_from_status(hb_blit_prepare(stream->device->agent));
-    if (error == hipSuccess)
-        error = stream_begin(stream, &queue);
+    hipError_t error = stream_begin_blit(stream, &queue);
     if (error != hipSuccess)
         return error;
     enum hb_status status =
@@ -102,13 +100,13 @@ static hipError_t dispatch(struct stream *stream, const struct launch *launch, c
     if (kernarg) {
         void *copy = memcpy(kernarg + size, sync, sizeof(*sync));
         /* The kernel writes to that structure, so no stale copy of it may outlive the dispatch. */
-        hb_queue_need_acquire(queue);
+        hb_queue_need_acquire_and_release(queue);
         struct aql_dispatch *packet = hb_queue_take_dispatch(queue, function->kernel_object);
         launch_write(launch, queue, kernarg, packet);
         if (function->kernel->hidden_mask & 1U << CO_HIDDEN_MULTIGRID_SYNC)
             memcpy((char *)packet->kernarg + function->kernel->hidden_offset[CO_HIDDEN_MULTIGRID_SYNC], (void *)&copy,
                    sizeof(copy));
-        hb_queue_publish_dispatch(queue, packet);
+        hb_queue_publish_dispatch(queue, packet, kernarg + size + sizeof(*sync));
     }
     stream_end(queue);
     return kernarg ? hipSuccess : hipErrorOutOfMemory;

@@ -34,9 +34,13 @@ static void choose_layout(struct function *function)
     /* Only cooperative.c gives the grid's barrier a value. */
     function->other_hidden = kernel->hidden_mask & ~(1U << CO_HIDDEN_MULTIGRID_SYNC);
     function->hidden_start = function->hidden_end = start;
+    function->spare_offset = kernel->explicit_size;
 
     if (has_v5_geometry(kernel, start)) {
-        function->hidden_layout = HIDDEN_V5;
+        size_t shape_end = start + offsetof(struct hidden_v5, others);
+        bool shape_only = kernel->arguments_end <= shape_end;
+        function->hidden_layout = shape_only ? HIDDEN_V5_SHAPE : HIDDEN_V5;
+        function->spare_offset = shape_only ? shape_end : start + offsetof(struct hidden_v5, rest) - 1;
         function->hidden_end += sizeof(struct hidden_v5);
         function->other_hidden &= ~GEOMETRY_MASK;
         memcpy(function->constants, &(uint16_t){AQL_DIMENSIONS}, sizeof(uint16_t));
@@ -48,6 +52,7 @@ static void choose_layout(struct function *function)
     } else if (kernel->kernarg_size > start) {
         function->hidden_layout = HIDDEN_SHORT;
         function->hidden_end += sizeof(function->constants);
+        function->spare_offset = function->hidden_end - (kernel->kernarg_size < function->hidden_end);
     }
 }
 
@@ -124,6 +129,8 @@ hipError_t function_plan(struct function *function)
         error = plan_service(function, CO_HIDDEN_HEAP, heap_address, &function->heap);
     function->has_rare_needs = function->other_hidden || kernel->kernarg_size > function->hidden_end ||
                                function->misalignment || kernel->dynamic_stack;
+    if (function->has_rare_needs)
+        function->spare_offset = function->kernarg_size - 1;
     function->waits = function_buffers_printf(function) || options.serialize_kernel;
     return error;
 }

@@ -46,6 +46,7 @@ struct function {
     size_t max_shared_bytes; /* that a launch may add to `group_size` */
 
     size_t kernarg_size; /* of a block for all arguments: a multiple of HB_KERNARG_ALIGN, and not 0 */
+    size_t spare_offset; /* of a byte for hb_kernarg_flush(), which follows all that a launch writes */
     size_t misalignment; /* the bits of an address that must be 0 beyond those of HB_KERNARG_ALIGN */
 
     /* Grouped by size, so that a launch tests none: first those of 8 bytes, then those of 4, then the others. */
@@ -57,6 +58,7 @@ struct function {
         HIDDEN_NONE,
         HIDDEN_SHORT, /* as before version 5: `constants` covers them */
         HIDDEN_V5,
+        HIDDEN_V5_SHAPE, /* the same, for a kernel that declares none after `dimensions`, as most do */
     } hidden_layout;
     size_t hidden_start, hidden_end; /* what that layout covers */
     char constants[64];              /* those that are the same for every launch, and zeros between them */

@@ -152,6 +152,10 @@ static ALWAYS_INLINE void write_hidden_v5(const struct launch *launch, struct hi
     hidden->remainder[1] = (uint16_t)launch->remainder.y;
     hidden->remainder[2] = (uint16_t)launch->remainder.z;
     memset(hidden->zeros, 0, sizeof(hidden->zeros));
+    if (likely(function->hidden_layout == HIDDEN_V5_SHAPE)) {
+        memcpy(&hidden->dimensions, function->constants, sizeof(hidden->dimensions));
+        return;
+    }
     memcpy(hidden->constants, function->constants, sizeof(hidden->constants));
     hidden->shared_bytes = (uint32_t)launch->shared_bytes & function->shared_bytes_mask;
 }
@@ -247,7 +251,7 @@ void launch_write(const struct launch *launch, const struct hb_queue *queue, cha
     };
     hb_dispatch_write(packet, &dispatch, kernarg);
 
-    if (function->hidden_layout == HIDDEN_V5)
+    if (function->hidden_layout >= HIDDEN_V5)
         write_hidden_v5(launch, (struct hidden_v5 *)(kernarg + function->hidden_start));
     else if (function->hidden_layout == HIDDEN_SHORT)
         memcpy(kernarg + function->hidden_start, function->constants, sizeof(function->constants));
@@ -267,7 +271,7 @@ static ALWAYS_INLINE hipError_t enqueue(struct stream *stream, const struct laun
     if (likely(kernarg)) {
         struct aql_dispatch *packet = hb_queue_take_dispatch(queue, launch->function->kernel_object);
         launch_write(launch, queue, kernarg, packet);
-        hb_queue_publish_dispatch(queue, packet);
+        hb_queue_publish_dispatch(queue, packet, kernarg + launch->function->spare_offset);
     }
     stream_end(queue);
     return kernarg ? hipSuccess : hipErrorOutOfMemory;

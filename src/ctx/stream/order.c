@@ -433,7 +433,7 @@ NEVER_INLINE hipError_t stream_wait_signal(struct stream *stream, struct hb_sign
     return error == hipSuccess ? depend(stream, signal) : error;
 }
 
-hipError_t stream_wait_stream(struct stream *stream, struct stream *other)
+NEVER_INLINE hipError_t stream_wait_stream(struct stream *stream, struct stream *other)
 {
     struct hb_signal *signal = NULL;
     hipError_t error = stream_mark(other, false, &signal);

@@ -5,7 +5,7 @@
  *
  *  - A release is needed exactly while a run is open, and the marker that closes it is that release.
  *  - An acquire is needed at the start of a run, after a wait, and when host_epoch.h says so. The next dispatch on the
- *    queue then has system scope.
+ *    queue then acquires at system scope.
  *  - A launch into an open run takes the queue's lock and no other.
  *
  * Locks are taken in the order: one stream's, one queue's, the device's `streams_lock`. None is held across a wait.
@@ -14,6 +14,7 @@
 
 #include "ctx/stream/list.h"
 #include "ctx/stream/stream.h"
+#include "hsa_backend/blit.h"
 
 static inline bool stream_must_join(const struct stream *stream)
 {
@@ -49,10 +50,17 @@ static ALWAYS_INLINE hipError_t stream_begin(struct stream *stream, struct hb_qu
     uint64_t epoch = atomic_load_explicit(&host_epoch, memory_order_relaxed);
     if (unlikely(queue->epoch != epoch)) {
         queue->epoch = epoch;
-        hb_queue_need_acquire(queue);
+        hb_queue_need_acquire_and_release(queue);
     }
     *out = queue;
     return hipSuccess;
+}
+
+/* The same for one of the library's own kernels, which are loaded on first use. */
+static ALWAYS_INLINE hipError_t stream_begin_blit(struct stream *stream, struct hb_queue **out)
+{
+    hipError_t error = error_from_status(hb_blit_prepare(stream->device->agent));
+    return error == hipSuccess ? stream_begin(stream, out) : error;
 }
 
 static inline void stream_end(struct hb_queue *queue)
@@ -76,6 +84,13 @@ hipError_t stream_wait_signal(struct stream *stream, struct hb_signal *signal);
  * that carries the time of this point.
  */
 hipError_t stream_mark(struct stream *stream, bool timed, struct hb_signal **signal);
+
+/* The same between stream_begin() and stream_end(), for a queue that has no foreign writers. It cannot fail. */
+static inline struct hb_signal *stream_mark_locked(struct stream *stream, struct hb_queue *queue)
+{
+    hb_queue_close_run(queue);
+    return hb_signal_retain(stream->run.marker);
+}
 
 /* Ends the open run, if there is one. That never waits. */
 void stream_close_run(struct stream *stream);

@@ -92,7 +92,7 @@ FLATTEN NEVER_INLINE static hipError_t wait_for_busy_stream(struct stream *strea
     return error;
 }
 
-hipError_t stream_wait(struct stream *stream, uint64_t deadline)
+NEVER_INLINE hipError_t stream_wait(struct stream *stream, uint64_t deadline)
 {
     struct device *device = stream->device;
     if (stream_is_capturing(stream))
