@@ -119,6 +119,42 @@ CASE(unregistered_and_pooled_memory_outlast_the_work_of_another_gpu, "hipHostUnr
     CHECK_BYTES(seen, ((const uint32_t[]){41, 42}), 2 * sizeof(uint32_t));
 }
 
+CASE(memory_of_a_graph_outlasts_the_work_of_another_gpu, "hipFree", TWO_GPUS | ALONE | LIBHIP_ONLY)
+{
+    hipStream_t peer = stream_of_peer();
+    uint32_t *seen = pinned_buffer(sizeof(uint32_t));
+    hipMemAllocNodeParams wanted = {
+        .poolProps = {.allocType = hipMemAllocationTypePinned, .location = {hipMemLocationTypeDevice, 0}},
+        .accessDescs = &(hipMemAccessDesc){{hipMemLocationTypeDevice, 1}, hipMemAccessFlagsProtReadWrite},
+        .accessDescCount = 1,
+        .bytesize = 4 * KIB};
+    hipGraph_t graph = NULL;
+    hipGraphExec_t executable = NULL;
+    OK(hipGraphCreate(&graph, 0));
+    OK(hipGraphAddMemAllocNode(&(hipGraphNode_t){0}, graph, NULL, 0, &wanted));
+    OK(hipGraphInstantiateWithFlags(&executable, graph, 0));
+    OK(hipGraphLaunch(executable, NULL));
+    OK(launch_fill(NULL, wanted.dptr, 41, 1));
+    OK(hipDeviceSynchronize());
+
+    OK(hipSetDevice(1));
+    struct gate *gate = gate_shut(peer);
+    OK(launch_copy(peer, seen, wanted.dptr, 1));
+    OK(hipSetDevice(0));
+    OK(hipFree(wanted.dptr));
+    REFUSED(hipFree(wanted.dptr));
+    OK(hipDeviceGraphMemTrim(0));
+    OK(hipGraphLaunch(executable, NULL));
+    OK(launch_fill(NULL, wanted.dptr, 99, 1));
+    FAILS(hipStreamQuery(peer), hipErrorNotReady);
+    gate_open(gate);
+    OK(hipStreamSynchronize(peer));
+    CHECK_EQUAL(*seen, 41);
+    OK(hipFree(wanted.dptr));
+    OK(hipGraphExecDestroy(executable));
+    OK(hipGraphDestroy(graph));
+}
+
 /* Linux gives the addresses of the unmapped pages to the next allocations. */
 CASE(allocation_at_the_address_of_unregistered_pages_is_mapped, "hipHostUnregister hipHostMalloc",
      TWO_GPUS | ALONE | LIBHIP_ONLY)

@@ -7,6 +7,7 @@
 #include "ctx/memory/managed.h"
 #include "ctx/memory/pool.h"
 #include "ctx/stream/deferred.h"
+#include "ctx/stream/order.h"
 #include "ctx/stream/wait.h"
 
 /* Pools and graphs keep freed memory for their next use. Gives whether they had any to give back. */
@@ -146,16 +147,37 @@ static hipError_t release_pool_block(struct allocation *block)
     return hipSuccess;
 }
 
+/*
+ * A synchronous free of a graph's allocation. It takes effect in a stream that follows the other GPUs' work. That
+ * stream is on one of them, so that a wait for the owner is no wait for them.
+ */
+static hipError_t release_graph_allocation(void *pointer, const struct allocation *allocation)
+{
+    struct stream *follower = NULL;
+    hipError_t error = device_wait(allocation->device, HB_FOREVER);
+    for (struct device *other = devices; other < devices + device_count && error == hipSuccess; other++) {
+        if (!(other_users(allocation) & hb_agent_bit(other->agent)) || device_wait(other, 0) != hipErrorNotReady)
+            continue;
+        if (!follower)
+            error = stream_create(other, hipStreamNonBlocking, 0, &follower);
+        if (error == hipSuccess)
+            error = stream_wait_device(follower, other);
+    }
+    if (error == hipSuccess)
+        error = arena_free(pointer, follower);
+    if (follower)
+        stream_destroy(follower);
+    return error;
+}
+
 hipError_t memory_release(void *pointer, unsigned kinds)
 {
     struct allocation allocation;
     if (!pointer_map_find(pointer, &allocation) || !(kinds & ALLOCATION_BIT(allocation.kind)))
         return hipErrorNotFound;
     /* One entry of the pointer map may hold several allocations of a graph. */
-    if (allocation.kind == ALLOCATION_GRAPH) {
-        hipError_t error = memory_wait_for_users(&allocation, HB_FOREVER);
-        return error == hipSuccess ? arena_free(pointer, NULL) : error;
-    }
+    if (allocation.kind == ALLOCATION_GRAPH)
+        return release_graph_allocation(pointer, &allocation);
     if (allocation_offset(&allocation, pointer))
         return hipErrorNotFound;
     if (allocation.kind == ALLOCATION_POOL)
