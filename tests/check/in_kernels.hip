@@ -1,5 +1,5 @@
 // Bugs inside kernels, for `hip-run --check` to find. `in_kernels NAME` has the bug, and `in_kernels NAME fixed` is its
-// correct twin. The kernels at the end have no bug: they are idioms that a checker could take for one.
+// correct twin.
 // test_in_kernels.py finds the lines that a report must name by the comments on them. It also builds with nvcc.
 #include <hip/hip_cooperative_groups.h>
 #include <hip/hip_runtime.h>
@@ -8,26 +8,16 @@
 #include <cstdlib>
 #include <cstring>
 
+// Some checks depend on what else a source file holds, so these kernels have files of their own.
+#include "kernels/atomics.h"
+#include "kernels/common.h"
+#include "kernels/idioms.h"
+#include "kernels/no_fences.h"
+#include "kernels/release_fence.h"
+
 #define OK(call) ((call) == hipSuccess ? (void)0 : (fprintf(stderr, "failed: %s\n", #call), exit(3)))
 
-// `out` is zeroed, and is copied to the host afterwards. Nothing has been written to `fresh`.
-#define KERNEL(name) __global__ void name([[maybe_unused]] int *out, [[maybe_unused]] int *fresh)
-#define BUG(name) template <bool Fixed> KERNEL(name)
-
 constexpr int words = 2048;
-
-#ifdef __HIP_PLATFORM_NVIDIA__
-#define LOAD_ACQUIRE(flag, scope) __nv_atomic_load_n(flag, __NV_ATOMIC_ACQUIRE, __NV_THREAD_SCOPE_##scope)
-#define STORE_RELEASE(flag, value, scope)                                                                              \
-    __nv_atomic_store_n(flag, value, __NV_ATOMIC_RELEASE, __NV_THREAD_SCOPE_##scope)
-#else
-enum {
-    scope_BLOCK = __HIP_MEMORY_SCOPE_WORKGROUP,
-    scope_DEVICE = __HIP_MEMORY_SCOPE_AGENT
-};
-#define LOAD_ACQUIRE(flag, scope) __hip_atomic_load(flag, __ATOMIC_ACQUIRE, scope_##scope)
-#define STORE_RELEASE(flag, value, scope) __hip_atomic_store(flag, value, __ATOMIC_RELEASE, scope_##scope)
-#endif
 
 // ---- Races between blocks ----
 
@@ -53,6 +43,17 @@ BUG(counter_cleared_late)
     if (!Fixed && blockIdx.x == 3)
         *out = 0;      // late_clear
     atomicAdd(out, 1); // late_add
+}
+
+// The first block is likely to run first, and its own addition then lies between its store and the others' additions.
+BUG(counter_cleared_early)
+{
+    if (blockIdx.x == 0)
+        out[Fixed] = 0; // early_clear
+    for (unsigned i = 0; i < blockIdx.x * 2000; i++)
+        atomicMax(&out[128], static_cast<int>(i));
+    __syncthreads();
+    atomicAdd(out, 1); // after_clear
 }
 
 BUG(tickets_order_nothing)
@@ -313,7 +314,59 @@ BUG(unwritten_travels)
         atomicAdd(&out[1024], 1);
 }
 
+BUG(unwritten_heap)
+{
+    volatile int *block = static_cast<int *>(malloc(16)); // heap_fresh
+    for (int i = 0; i < (Fixed ? 4 : 3); i++)
+        block[i] = i;
+    if (block[3] == 3) // heap_unwritten
+        atomicAdd(out, 1);
+    free(const_cast<int *>(block));
+}
+
+// The host copies the whole list. That is right if the count says where its items end.
+BUG(list_with_gap)
+{
+    if (threadIdx.x % 3 == 0) {
+        int place = atomicAdd(out, 1);
+        if (Fixed || place < 20)
+            fresh[place] = threadIdx.x;
+    }
+}
+
 // ---- Barriers and shuffles ----
+
+// The other threads have no work, but have not returned.
+BUG(barrier_in_guard)
+{
+    __shared__ int tile[128];
+    if (threadIdx.x < (Fixed ? 128 : 100)) {
+        tile[threadIdx.x] = 1;
+        __syncthreads(); // in_guard
+        out[threadIdx.x] = tile[threadIdx.x ^ 1];
+    }
+}
+
+BUG(barriers_in_both_branches)
+{
+    if (threadIdx.x < 64) {
+        out[threadIdx.x] = 1;
+        if (!Fixed)
+            __syncthreads(); // then_barrier
+        atomicAdd(&out[200], 1);
+    } else {
+        atomicMax(&out[201], 2);
+        if (!Fixed)
+            __syncthreads(); // else_barrier
+        out[threadIdx.x] = 2;
+    }
+}
+
+BUG(shuffle_stores_absent_lane)
+{
+    if (threadIdx.x < 16)
+        out[threadIdx.x] = __shfl_xor_sync(0xffff, threadIdx.x, Fixed ? 8 : 16); // absent_stored
+}
 
 BUG(barrier_in_branch)
 {
@@ -398,132 +451,24 @@ BUG(variable_shifted)
     first_table[index] = second_table[index] = third_table[index] = 1; // variable_shifted
 }
 
-// ---- No bugs ----
-
-KERNEL(idle_values)
-{
-    struct Padded {
-        char tag;
-        double value;
-    };
-    __shared__ Padded tile[64];
-    tile[threadIdx.x].tag = 1;
-    tile[threadIdx.x].value = 2;
-    __syncthreads();
-    reinterpret_cast<Padded *>(out)[threadIdx.x] = tile[63 - threadIdx.x];
-
-    // What the other lanes load, and all bits but one here, make no difference.
-    if (threadIdx.x < 10)
-        fresh[threadIdx.x] = 1;
-    int loaded = static_cast<volatile int *>(fresh)[threadIdx.x];
-    int bits = static_cast<volatile int *>(fresh)[64 + threadIdx.x] | 1;
-    if ((threadIdx.x < 10) & (loaded * 3 == 3) & bits)
-        fresh[128 + threadIdx.x] = loaded;
-}
-
-KERNEL(shuffle_with_guard)
-{
-    if (threadIdx.x >= 20)
-        return;
-    int sum = 1;
-    for (unsigned distance = 16; distance > 0; distance /= 2) {
-        int other = __shfl_down_sync(__activemask(), sum, distance, 32);
-        sum += threadIdx.x + distance < 20 ? other : 0;
-    }
-    out[threadIdx.x] = sum;
-}
-
-KERNEL(same_value_everywhere)
-{
-    __shared__ int size;
-    size = blockDim.x;
-    out[0] = 1;
-    reinterpret_cast<char *>(out)[64 + threadIdx.x * gridDim.x + blockIdx.x] = size;
-}
-
-KERNEL(atomics_of_all_kinds)
-{
-    atomicAdd(reinterpret_cast<float *>(out) + threadIdx.x % 4, 1.0F);
-    atomicMax(&out[8], static_cast<int>(threadIdx.x));
-    for (int old = out[9], expected = old - 1; old != expected;) {
-        expected = old;
-        old = atomicCAS(&out[9], expected, expected * 3 + 1);
-    }
-}
-
-KERNEL(lanes_in_step)
-{
-    __shared__ volatile int tile[128];
-    tile[threadIdx.x] = 1;
-    __syncthreads();
-    for (unsigned distance = 16; distance > 0; distance /= 2) {
-        int sum = tile[threadIdx.x] + tile[threadIdx.x ^ distance];
-        __syncwarp();
-        tile[threadIdx.x] = sum;
-        __syncwarp();
-    }
-    // The lanes agree on what they store, and only the first has just loaded that word.
-    __syncthreads();
-    int sum = tile[threadIdx.x];
-    __syncwarp();
-    tile[threadIdx.x & ~31] = sum + 1;
-    __syncthreads();
-    out[threadIdx.x] = tile[threadIdx.x];
-}
-
-// Each block waits for the one before, and reads what a wave of every earlier block has written.
-KERNEL(chain_of_blocks)
-{
-    __shared__ int number;
-    if (threadIdx.x == 0) {
-        number = atomicAdd(out, 1);
-        while (number > 0 && LOAD_ACQUIRE(&out[number], DEVICE) == 0) {
-        }
-    }
-    __syncthreads();
-    if (static_cast<int>(threadIdx.x) < number)
-        out[1024 + threadIdx.x] += out[512 + threadIdx.x];
-    if (threadIdx.x == 100)
-        out[512 + number] = 1;
-    __syncthreads();
-    if (threadIdx.x == 0)
-        STORE_RELEASE(&out[number + 1], 1, DEVICE);
-}
-
-KERNEL(whole_grid_waits)
-{
-    unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
-    for (unsigned round = 0; round < 3; round++) {
-        out[round % 2 * 1024 + i] = out[(round + 1) % 2 * 1024 + (i ^ 192)] + 1;
-        cooperative_groups::this_grid().sync();
-    }
-}
-
-KERNEL(heap_reused)
-{
-    for (int round = 0; round < 3; round++) {
-        volatile int *block = static_cast<int *>(malloc(24));
-        block[5] = threadIdx.x + round;
-        out[blockIdx.x * blockDim.x + threadIdx.x] = block[5];
-        free(const_cast<int *>(block));
-    }
-}
-
 struct Case {
     const char *name;
     void (*kernels[2])(int *, int *);
     unsigned blocks, threads;
     bool has_two_streams = false;
+    bool copies_fresh = false;
 };
 
 #define PAIR(name, blocks, threads) {#name, {name<false>, name<true>}, blocks, threads}
 #define ON_TWO_STREAMS(name) {#name, {name<false>, name<true>}, 1, 1, true}
+#define WITH_LIST(name) {#name, {name<false>, name<true>}, 1, 64, false, true}
 #define CORRECT(name, blocks, threads) {#name, {name, name}, blocks, threads}
 
 static const Case cases[] = {
     PAIR(blocks_add, 4, 1),
     PAIR(blocks_read_neighbour, 4, 64),
     PAIR(counter_cleared_late, 4, 1),
+    PAIR(counter_cleared_early, 3, 1),
     PAIR(tickets_order_nothing, 4, 1),
     PAIR(flag_without_fences, 2, 1),
     PAIR(flag_with_block_fences, 2, 1),
@@ -553,6 +498,31 @@ static const Case cases[] = {
     PAIR(heap_use_after_free, 1, 4),
     PAIR(variable_overflow, 1, 64),
     PAIR(variable_shifted, 1, 64),
+    PAIR(unwritten_heap, 1, 4),
+    WITH_LIST(list_with_gap),
+    PAIR(barrier_in_guard, 1, 128),
+    PAIR(barriers_in_both_branches, 1, 128),
+    PAIR(shuffle_stores_absent_lane, 1, 32),
+    PAIR(narrow_addition, 4, 64),
+    PAIR(narrow_lock, 4, 1),
+    PAIR(narrow_flag, 2, 1),
+    PAIR(writer_without_fence, 2, 1),
+    PAIR(volatile_writer_without_fence, 2, 1),
+    PAIR(last_block_without_fence, 4, 128),
+    PAIR(volatile_counter, 4, 1),
+    PAIR(volatile_neighbour, 4, 64),
+    PAIR(volatile_partial_sums, 40, 1),
+    PAIR(one_store_is_plain, 1, 128),
+    PAIR(statistics_order_nothing, 2, 1),
+    PAIR(lanes_lose_wide_counts, 1, 32),
+    PAIR(shared_ticket_orders_nothing, 1, 128),
+    {"relaxed_stores_of_streams", {relaxed_stores, relaxed_stores}, 2, 128, true},
+    CORRECT(relaxed_loads, 2, 256),
+    CORRECT(volatile_early_exit, 8, 128),
+    CORRECT(ring_in_shared, 1, 128),
+    CORRECT(look_back, 12, 128),
+    CORRECT(flags_polled_by_block, 2, 128),
+    CORRECT(fence_that_only_releases, 2, 128),
     CORRECT(idle_values, 1, 64),
     CORRECT(shuffle_with_guard, 1, 32),
     CORRECT(same_value_everywhere, 4, 128),
@@ -587,6 +557,8 @@ static void run(const Case &each, bool fixed)
     if (error != hipSuccess && !fixed)
         return; // An overflow may fault. The status is left to the checker.
     OK(error);
+    if (each.copies_fresh)
+        OK(hipMemcpy(results, fresh, sizeof(results), hipMemcpyDeviceToHost)); // copy_list
     OK(hipFree(out));
     OK(hipFree(fresh));
 }

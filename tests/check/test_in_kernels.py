@@ -6,17 +6,19 @@ import unittest
 from pathlib import Path
 
 PROGRAM, *LAUNCHER = sys.argv[1:]
-SOURCE = (Path(__file__).parent / "in_kernels.hip").read_text().splitlines()
+HERE = Path(__file__).parent
+SOURCES = {path.name: path.read_text().splitlines() for path in [HERE / "in_kernels.hip", *HERE.glob("kernels/*.h")]}
 
 GLOBAL, SHARED = "error: race in global memory", "error: race in shared memory"
 UNWRITTEN, BARRIER = "error: uninitialized memory", "error: divergent barrier"
-OUTSIDE = "error: out-of-bounds access"
+OUTSIDE, NARROW = "error: out-of-bounds access", "an atomic whose scope is one block"
 
 # What one report must say, and the comments on the lines that it must name.
 BUGS = {
     "blocks_add": ([GLOBAL, "of another block"], ["blocks_add"]),
     "blocks_read_neighbour": ([GLOBAL, "of another block"], ["neighbour_write", "neighbour_read"]),
     "counter_cleared_late": ([GLOBAL, "block (3,0,0)", "atomic update"], ["late_clear", "late_add"]),
+    "counter_cleared_early": ([GLOBAL, "block (0,0,0)", "atomic update"], ["early_clear", "after_clear"]),
     "tickets_order_nothing": ([GLOBAL, "offset 4 of"], ["tickets"]),
     "flag_without_fences": ([GLOBAL, "offset 256 of"], ["message_write", "message_read"]),
     "flag_with_block_fences": ([GLOBAL, "offset 256 of"], ["message_write", "message_read"]),
@@ -46,12 +48,31 @@ BUGS = {
     "heap_use_after_free": (["error: use after free", "heap of 40 bytes"], ["heap_stale", "heap_freed"]),
     "variable_overflow": ([OUTSIDE, "0 bytes past the end", "_table of 256 bytes"], ["variable_overflow"]),
     "variable_shifted": ([OUTSIDE, "thread (63,0,0)", "_table of 256 bytes"], ["variable_shifted"]),
+    "unwritten_heap": ([UNWRITTEN, "decides a branch", "offset 12 of", "heap of 16"], ["heap_unwritten", "heap_fresh"]),
+    "list_with_gap": ([UNWRITTEN, "reach the host", "offset 80 of"], ["copy_list"]),
+    "barrier_in_guard": ([BARRIER, "thread (100,0,0)"], ["in_guard"]),
+    "barriers_in_both_branches": ([BARRIER, "different barriers"], ["then_barrier", "else_barrier"]),
+    "shuffle_stores_absent_lane": (["error: read of an inactive lane", "lane 16"], ["absent_stored"]),
+    "narrow_addition": ([GLOBAL, NARROW], ["narrow_add"]),
+    "narrow_lock": ([GLOBAL, NARROW], ["narrow_take"]),
+    "narrow_flag": ([GLOBAL, NARROW], ["wide_store", "narrow_load"]),
+    "writer_without_fence": ([GLOBAL, "offset 256 of"], ["unfenced_write", "unfenced_read"]),
+    "volatile_writer_without_fence": ([GLOBAL, "offset 256 of"], ["volatile_write", "volatile_read"]),
+    "last_block_without_fence": ([GLOBAL, "of another block"], ["barrier_only_write", "barrier_only_read"]),
+    "volatile_counter": ([GLOBAL, "of another block"], ["volatile_count"]),
+    "volatile_neighbour": ([GLOBAL, "of another block"], ["volatile_own", "volatile_other"]),
+    "volatile_partial_sums": ([GLOBAL, "of another block"], ["partial_write", "partial_read"]),
+    "one_store_is_plain": ([SHARED, "of another wave"], ["atomic_winner", "plain_winner"]),
+    "statistics_order_nothing": ([GLOBAL, "offset 256 of"], ["statistics_write", "statistics_read"]),
+    "lanes_lose_wide_counts": ([GLOBAL, "update is lost", "of 8 bytes"], ["wide_count"]),
+    "shared_ticket_orders_nothing": ([SHARED, "of another wave"], ["ticket_write", "ticket_read"]),
 }
 
 
 def at(mark):
-    (number,) = (index + 1 for index, line in enumerate(SOURCE) if line.endswith("// " + mark))
-    return f"in_kernels.hip:{number}\n"
+    lines = ((f"{name}:{index + 1}\n", line) for name, text in SOURCES.items() for index, line in enumerate(text))
+    (place,) = (place for place, line in lines if line.endswith("// " + mark))
+    return place
 
 
 def check(*arguments):

@@ -9,7 +9,7 @@ check_lib = shared_module(
   hang_sources,
   host_sources,
   report_sources,
-  files('base.c', 'debugger.c', 'rocr.c', 'shadow/origin.c', 'shadow/written.c'),
+  files('base.c', 'debugger.c', 'rocr.c', 'shadow/origin.c', 'shadow/tally.c', 'shadow/written.c'),
   # The loops over lanes and words need more than the cheapest kind of vectorizing.
   c_args: cc.get_supported_arguments('-ftree-vectorize', '-fvect-cost-model=dynamic'),
   include_directories: [include_directories('..', '../vgpu'), hip_include, src_include],

@@ -1,6 +1,7 @@
 #include "checker/device/action.h"
 
 #include "base/observer.h"
+#include "checker/device/spelling.h"
 
 /* In bytes of code. Unoptimized code needs about a third of it. */
 #define MAX_UPDATE_LENGTH 256
@@ -27,17 +28,54 @@ static struct site *site_of(const struct visit *visit)
     return &visit->block->kernel->sites->entries[visit->site];
 }
 
+unsigned action_spelling(const struct visit *visit)
+{
+    return spelling_of(visit->block->kernel->sites, visit->site, visit->access->location->pc);
+}
+
+/*
+ * Programs use volatile for flags, which they only test, and may then load at any time. One that computes with the
+ * value or passes it on uses it as data. A flag may also be handed to the rest of the block, in shared memory.
+ */
+static enum purpose purpose_of_poll(const struct visit *visit)
+{
+    unsigned spelling = visit_is_shared(visit) ? 0 : action_spelling(visit);
+
+    if (spelling & SPELLING_BLOCK_SCOPE)
+        return PURPOSE_CHECKED_POLL;
+    if (!(spelling & SPELLING_PLAIN) || !is_coherent(visit->access))
+        return PURPOSE_POLL;
+
+    enum isa_load_purpose found = vgpu_probe_load(visit->access, ISA_PROBE_FLOW);
+    return found == ISA_LOAD_FOR_GLOBAL || (found == ISA_LOAD_FOR_LDS && !visit_is_uniform(visit))
+               ? PURPOSE_CHECKED_POLL
+               : PURPOSE_POLL;
+}
+
+/* Only a flat instruction shows that shared memory is volatile. */
+static bool tests_shared_flag(const struct visit *visit)
+{
+    return visit_is_shared(visit) && (visit->access->flags & ISA_ACCESS_GLC) && visit_is_uniform(visit) &&
+           vgpu_probe_load(visit->access, ISA_PROBE_FLOW) == ISA_LOAD_TESTED;
+}
+
+/* The source is asked only at the second look, since most loads never need one. */
 static enum purpose probe(const struct visit *visit, enum purpose if_data)
 {
-    enum isa_load_purpose found = vgpu_probe_load(visit->access);
-    enum purpose purpose = found == ISA_LOAD_POLL ? PURPOSE_POLL : found == ISA_LOAD_UPDATE ? PURPOSE_UPDATE : if_data;
+    enum isa_load_purpose found = vgpu_probe_load(visit->access, ISA_PROBE_LOOP);
+    enum purpose purpose = if_data;
 
+    if (found == ISA_LOAD_UPDATE)
+        purpose = PURPOSE_UPDATE;
+    else if (found == ISA_LOAD_POLL || is_coherent(visit->access) || tests_shared_flag(visit) ||
+             (if_data == PURPOSE_DATA && (action_spelling(visit) & SPELLING_ATOMIC)))
+        purpose = purpose_of_poll(visit);
     if (visit->site != UNKNOWN_SITE)
         atomic_store_explicit(&site_of(visit)->purpose, purpose, memory_order_relaxed);
     return purpose;
 }
 
-static enum action classify_load(const struct visit *visit)
+static enum action classify_load(struct visit *visit)
 {
     struct wave_state *wave = visit->wave;
     const struct isa_access *access = visit->access;
@@ -47,7 +85,8 @@ static enum action classify_load(const struct visit *visit)
         purpose = probe(visit, PURPOSE_PROBABLY_DATA);
     if (purpose == PURPOSE_UPDATE)
         return ACTION_PEEK;
-    if (purpose == PURPOSE_POLL || is_coherent(access))
+    visit->is_checked_poll = purpose == PURPOSE_CHECKED_POLL;
+    if (!visit->is_checked_poll && (purpose == PURPOSE_POLL || is_coherent(access)))
         return ACTION_POLL;
 
     wave->recent_loads[wave->next_load++ % RECENT_ACCESSES] = (struct recent_load){
@@ -57,7 +96,7 @@ static enum action classify_load(const struct visit *visit)
         .lanes = access->flags & ISA_ACCESS_SCALAR ? 0 : access->lanes,
         .barriers = wave->barriers,
     };
-    return ACTION_LOAD;
+    return visit->is_checked_poll ? ACTION_POLL : ACTION_LOAD;
 }
 
 static bool had_atomic(const struct wave_state *wave, uint64_t address)
@@ -68,11 +107,20 @@ static bool had_atomic(const struct wave_state *wave, uint64_t address)
     return false;
 }
 
-static enum action classify_atomic(const struct visit *visit)
+/* A wave that stores where it has just had an atomic gives a lock back, or starts a counter again. */
+static enum action classify_store(const struct visit *visit)
+{
+    bool is_atomic = is_coherent(visit->access) && !(action_spelling(visit) & SPELLING_PLAIN);
+
+    return is_atomic || had_atomic(visit->wave, first_address(visit)) ? ACTION_FLAG_STORE : ACTION_STORE;
+}
+
+static enum action classify_atomic(struct visit *visit)
 {
     struct wave_state *wave = visit->wave;
     const struct isa_access *access = visit->access;
 
+    visit->is_checked_poll = !visit_is_shared(visit) && (action_spelling(visit) & SPELLING_BLOCK_SCOPE);
     /* Compilers build the atomics that a chip lacks, such as a float's addition, from a load and this loop. */
     if (access->compared && (wave->has_peeked || wave->update_pc == access->location->pc)) {
         wave->update_pc = access->location->pc;
@@ -97,12 +145,7 @@ void action_classify(struct visit *visit)
     if (access->kind == ISA_ACCESS_ATOMIC) {
         visit->action = classify_atomic(visit);
     } else {
-        /* A wave that stores where it has just had an atomic gives a lock back, or starts a counter again. */
-        if (access->kind == ISA_ACCESS_WRITE)
-            visit->action =
-                is_coherent(access) || had_atomic(wave, first_address(visit)) ? ACTION_FLAG_STORE : ACTION_STORE;
-        else
-            visit->action = classify_load(visit);
+        visit->action = access->kind == ISA_ACCESS_WRITE ? classify_store(visit) : classify_load(visit);
         wave->update_pc = 0;
     }
     wave->has_peeked = visit->action == ACTION_PEEK;

@@ -9,6 +9,9 @@
 /* Sets the visit's site and action. */
 void action_classify(struct visit *visit);
 
+/* See spelling.h. */
+unsigned action_spelling(const struct visit *visit);
+
 /* Takes a second look at an ordinary load that is about to be reported. If it polls, that becomes its action. */
 bool action_turns_out_to_poll(struct visit *visit);
 

@@ -1,5 +1,6 @@
 #include "checker/device/barrier.h"
 
+#include "checker/device/spelling.h"
 #include "checker/device/sync.h"
 
 /* A barrier in a function that is not inlined is a different one for each caller. */
@@ -118,6 +119,24 @@ void barrier_note_store(struct block *block, struct wave_state *wave, uint64_t l
         convict(block, &wave->missed_barrier.location, wave, lanes & wave->absent_lanes);
 }
 
+/* Threads that have returned no longer count for a barrier, on any GPU. Those that go round it still do. */
+static enum report_kind judge_absence(const struct wave_state *wave)
+{
+    struct barrier_spelling barrier = spelling_of_barrier(&wave->missed_barrier.location);
+
+    return barrier.is_whole_block && !barrier.follows_return ? REPORT_DIVERGENT_BARRIER : REPORT_PARTIAL_BARRIER;
+}
+
+/* Only the compiler's own barrier lets waves meet from different places. */
+static enum report_kind judge_difference(const struct block *block)
+{
+    struct barrier_spelling first = spelling_of_barrier(&block->differing_barriers[0].location);
+    struct barrier_spelling second = spelling_of_barrier(&block->differing_barriers[1].location);
+
+    return first.is_whole_block && second.is_whole_block && first.identity != second.identity ? REPORT_DIVERGENT_BARRIER
+                                                                                              : REPORT_PARTIAL_BARRIER;
+}
+
 void barrier_end_wave(struct block *block, struct wave_state *wave)
 {
     const struct wave_state *absent = NULL;
@@ -129,7 +148,7 @@ void barrier_end_wave(struct block *block, struct wave_state *wave)
         absent = block->waves[i].absent_lanes ? &block->waves[i] : absent;
     }
     if (absent && is_first_verdict(block))
-        report_absence(block, REPORT_PARTIAL_BARRIER, &absent->missed_barrier.location, absent, absent->absent_lanes);
+        report_absence(block, judge_absence(absent), &absent->missed_barrier.location, absent, absent->absent_lanes);
     else if (block->barriers_differ && is_first_verdict(block))
-        report_difference(block, REPORT_PARTIAL_BARRIER);
+        report_difference(block, judge_difference(block));
 }

@@ -2,8 +2,8 @@
  * Barriers that only part of a block reaches. The chip counts waves, so it lets a wave through with some of its lanes,
  * goes on without a wave that has ended, and takes two different barriers for one. Much working code relies on that, by
  * returning early or by giving its waves different jobs. So it is an error where the missing threads take part in the
- * work: they store before or after the barrier, come to a later one, or came to this one in an earlier round. It is a
- * warning otherwise.
+ * work: they store before or after the barrier, come to a later one, or came to this one in an earlier round. It is one
+ * too where the source shows a __syncthreads() in a branch, and a warning otherwise.
  */
 #pragma once
 

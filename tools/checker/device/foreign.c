@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "checker/device/action.h"
+#include "checker/device/spelling.h"
 #include "checker/host/trail.h"
 
 #define RUNTIME_COUNTS 64
@@ -22,10 +23,25 @@ static struct {
 
 /* ---- Races ---- */
 
+/* Whether the source shows that what look like ordinary accesses are atomic ones. */
+static bool is_atomic_after_all(const struct search *search, const struct conflict *conflict)
+{
+    struct sites *sites = search->visit->block->kernel->sites;
+    bool is_atomic =
+        conflict->use == USE_ATOMIC ||
+        (conflict->pc && (spelling_of(sites, sites_find(sites, conflict->pc), conflict->pc) & SPELLING_ATOMIC));
+
+    return is_atomic && (conflict->use == USE_READ || search->mark->use == USE_ATOMIC ||
+                         (action_spelling(search->visit) & SPELLING_ATOMIC));
+}
+
 static bool report_conflict(const struct conflict *conflict, void *context)
 {
     const struct search *search = context;
     const struct visit *visit = search->visit;
+    if (is_atomic_after_all(search, conflict))
+        return true;
+
     struct report_place place = kernel_place(visit->block->kernel, visit->access->location, search->lane);
 
     trail_report(search->allocation, search->mark, &place, conflict, visit->access->size);

@@ -3,6 +3,8 @@
 #include <search.h>
 #include <string.h>
 
+#include "checker/device/values.h"
+
 /* A block follows a header, whose second half holds the power of two to which the two together are rounded up. */
 #define HEADER_BYTES 16
 #define HALF_HEADER 8
@@ -18,11 +20,12 @@ struct heap_block {
     uint64_t end;
     uint64_t size;
     bool is_freed;
+    struct written *written;
     struct heap_place made;
     struct heap_place freed;
 };
 
-/* It guards the tree and its blocks. Only the lock of the reports is taken under it. */
+/* It guards the tree and its blocks. Only the locks of the reports and the origins are taken under it. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static void *blocks;
 static atomic_bool is_in_use;
@@ -53,6 +56,7 @@ static struct heap_block *find(uint64_t start, uint64_t end)
 static void drop(struct heap_block *block)
 {
     tdelete(block, &blocks, compare_ranges);
+    written_destroy(block->written);
     free(block);
 }
 
@@ -119,6 +123,7 @@ static void add_block(const struct kernel *kernel, const struct isa_location *ca
     block->end = block->start +
                  (power <= LARGEST_SMALL_POWER ? UINT64_C(1) << power : round_up(size + HEADER_BYTES, PAGE_BYTES));
     block->size = size;
+    block->written = written_create(size);
     save_place(&block->made, kernel, call, lane);
     for (struct heap_block *old; (old = find(block->start, block->end));)
         drop(old);
@@ -206,6 +211,7 @@ static enum heap_verdict check_locked(const struct visit *visit, unsigned lane, 
     if (!block->is_freed && address >= address_of(block) &&
         address + access->size <=
             address_of(block) + (access->flags & ISA_ACCESS_SCALAR ? block->end - block->start : block->size)) {
+        values_in_heap(visit, block->written, memory);
         memory->made = (struct report_place){0}; /* It points into the block, which another thread may drop. */
         return HEAP_WITHIN;
     }

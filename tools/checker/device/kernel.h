@@ -17,6 +17,7 @@
 #define RECENT_ACCESSES 4
 #define SAVED_CALLERS 8
 #define LOGGED_LOADS 512
+#define KERNEL_TALLIES 16
 
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 /* For a function whose loops over lanes or words are worth the widest vectors that the processor has. */
@@ -28,6 +29,18 @@
 
 struct allocation;
 struct operation;
+
+/* What a block shows to one that has read its store. */
+struct block_times {
+    _Atomic uint32_t barrier;  /* Of its last barrier before its last global store. */
+    _Atomic uint32_t unfenced; /* Of its first global store since a fence of the device's scope, or 0. */
+};
+
+/* A word that may end up with the number of items that the kernel has made. See shadow/tally.h. */
+struct tally_word {
+    _Atomic uint64_t address; /* 0 for a free entry. */
+    _Atomic uint32_t value;
+};
 
 struct kernel {
     uint64_t serial;
@@ -42,7 +55,8 @@ struct kernel {
 
     unsigned time_bits; /* Of a stamp's moment in global memory. 0 when the grid is too large to leave any. */
     struct cell_table cells;
-    _Atomic uint32_t *barrier_times; /* For each block: that of its last barrier before its last global store. */
+    struct block_times *block_times; /* For each block. */
+    struct tally_word tallies[KERNEL_TALLIES];
 
     pthread_mutex_t lock; /* Guards the channels, and every change to any time map of the kernel. */
     unsigned map_depth;
@@ -79,6 +93,7 @@ struct past {
 struct pending_poll {
     uint64_t lanes;
     enum action action;
+    bool orders_block; /* False for a counter that no fence goes with. */
     uint32_t size;
     uint64_t addresses[ISA_MAX_LANES];
 };
@@ -108,7 +123,8 @@ struct wave_state {
     uint32_t unwaited_since; /* The time of its oldest global store that it has not waited for, or 0. */
     unsigned barriers;       /* How many it has arrived at. */
     bool is_at_barrier;
-    bool has_news; /* It has learned something since its last global store. */
+    uint32_t tallies; /* A bit for each of the kernel's that it has written. */
+    bool has_news;    /* It has learned something since its last global store. */
     struct past past;
 
     /* For telling what an access is for. */
@@ -207,6 +223,7 @@ struct visit {
     const struct isa_access *access;
     const struct isa_host *host;
     enum action action;
+    bool is_checked_poll; /* It is stamped and checked like a load. */
     unsigned site;
     uint64_t lanes;
     uint32_t size;  /* For each lane. It is less than the access's where a widened load passes the end. */

@@ -12,6 +12,8 @@ device_sources = files(
   'scan.c',
   'shared.c',
   'sites.c',
+  'source_text.c',
+  'spelling.c',
   'sync.c',
   'time_map.c',
   'values.c',

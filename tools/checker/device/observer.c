@@ -14,6 +14,9 @@
 #include "checker/device/values.h"
 #include "checker/host/dispatch.h"
 
+/* Where a kernel's descriptor has the distance to its code. */
+#define DESCRIPTOR_ENTRY_OFFSET 16
+
 /* The device's lock guards these two. */
 static struct block *idle_blocks;
 static uint64_t launch_count;
@@ -22,8 +25,10 @@ static uint64_t launch_count;
 static void *begin_dispatch(const struct isa_launch *launch, const struct isa_dispatch_shape *shape)
 {
     hsa_kernel_dispatch_packet_t packet;
+    int64_t entry_offset = 0;
 
     memcpy(&packet, launch->packet, sizeof(packet));
+    memcpy(&entry_offset, launch->descriptor + DESCRIPTOR_ENTRY_OFFSET, sizeof(entry_offset));
     checker_lock();
     const char *name = code_program_kernel(packet.kernel_object);
     struct operation *operation = dispatch_begin(launch->queue_address, launch->dispatch_id, name);
@@ -34,7 +39,7 @@ static void *begin_dispatch(const struct isa_launch *launch, const struct isa_di
         if (operation)
             operation_place(operation, &kernel->place);
         kernel->place.kernel = name;
-        kernel->sites = sites_of(packet.kernel_object, name);
+        kernel->sites = sites_of(packet.kernel_object, packet.kernel_object + entry_offset, name);
         code_find_allocator(packet.kernel_object, &kernel->heap_allocate, &kernel->heap_release);
     }
     checker_unlock();
@@ -52,6 +57,7 @@ static void end_dispatch(void *dispatch)
     struct kernel *kernel = dispatch;
 
     checker_lock();
+    values_end_kernel(kernel);
     global_end_kernel(kernel);
     dispatch_end(kernel->operation);
     checker_unlock();
@@ -158,6 +164,7 @@ static void observe_event(void *group, struct isa_event *event, const struct isa
         break;
     case ISA_EVENT_END:
         barrier_end_wave(block, wave);
+        values_end_wave(block->kernel, wave, host);
         break;
     case ISA_EVENT_TRAP:
         report_trap(block, event);

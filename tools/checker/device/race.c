@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "checker/device/action.h"
+#include "checker/device/spelling.h"
 #include "checker/device/sync.h"
 
 /* The stamps of one launch take up to seven times the memory that it uses. */
@@ -26,8 +27,7 @@ static void compare_lanes(struct scan *scan)
     const struct visit *visit = scan->visit;
     const struct isa_access *access = visit->access;
     uint8_t table[2 * ISA_MAX_LANES] = {0}; /* By a hash of the address: a lane plus 1. */
-    /* Lanes that advance one pointer or size together, as RCCL's do, mean it to happen once. Counters are narrower. */
-    bool is_update = access->size <= WORD_BYTES && action_updates_what_it_loaded(visit);
+    bool is_update = action_updates_what_it_loaded(visit);
 
     for_each_lane_of(lane, visit->lanes & ~(access->stored ? access->stored->lanes : 0)) {
         size_t slot = (access->addresses[lane] * 0x9e3779b97f4a7c15U) >> 57;
@@ -39,7 +39,8 @@ static void compare_lanes(struct scan *scan)
         }
         unsigned other = table[slot] - 1;
         bool differs = !store_same_value(access, other, lane);
-        if (differs || is_update) {
+        /* Tuned code lets all lanes advance one pointer or size, and means it to happen once. */
+        if (differs || (is_update && (access->size <= WORD_BYTES || (action_spelling(visit) & SPELLING_PLAIN)))) {
             scan->race = (struct race){differs ? RACE_DIFFERENT_VALUES : RACE_LOST_UPDATE, lane,
                                        scan->stamp | (uint64_t)other << STAMP_LANE};
             return;
@@ -49,18 +50,18 @@ static void compare_lanes(struct scan *scan)
 
 /* ---- Polls ---- */
 
-static void acquire_word(struct block *block, struct wave_state *wave, enum isa_space space, enum action action,
-                         uint64_t address)
+static void acquire_word(struct block *block, struct wave_state *wave, enum isa_space space,
+                         const struct pending_poll *poll, uint64_t address)
 {
     size_t index = 0;
     uint64_t *writes = cells_plane(scan_cells(block, space, address, &index), PLANE_WRITES);
     uint64_t write = writes ? stamp_get(&writes[index]) : 0;
-    bool is_ordinary = stamp_action(write) == ACTION_STORE || stamp_action(write) == ACTION_AGREED_STORE;
+    bool is_ordinary = action_is_ordinary_store(stamp_action(write));
 
     /* Volatile data is the commonest poll, and has nothing new to tell. */
     if (is_ordinary && stamp_bytes(write) == WHOLE_WORD && sync_is_ordered(block, wave, wave->past.seen, space, write))
         return;
-    sync_acquire(block, wave, space, action, address, write);
+    sync_acquire(block, wave, space, poll, address, write);
     /* The store has turned out to be a flag, so the wave may go on to clear it. */
     if (is_ordinary && !sync_is_ordered(block, wave, wave->past.seen, space, write))
         __atomic_compare_exchange_n(&writes[index], &write, stamp_with_action(write, ACTION_FLAG_STORE), false,
@@ -75,7 +76,7 @@ static void acquire_lanes(struct block *block, struct wave_state *wave, enum isa
     for_each_lane_of(lane, poll->lanes) {
         uint64_t start = poll->addresses[lane];
         for (uint64_t address = start; start != previous && address < start + poll->size; address = next_word(address))
-            acquire_word(block, wave, space, poll->action, address);
+            acquire_word(block, wave, space, poll, address);
         previous = start;
     }
 }
@@ -97,6 +98,7 @@ static void start_poll(const struct visit *visit)
     shared.lanes = 0;
     poll->lanes |= visit->lanes;
     poll->action = visit->action;
+    poll->orders_block = visit->action != ACTION_COUNT || !(action_spelling(visit) & SPELLING_NO_FENCES);
     poll->size = visit->size;
     for_each_lane_of(lane, visit->lanes)
         poll->addresses[lane] = visit->access->addresses[lane];
@@ -192,6 +194,49 @@ static bool can_stamp(const struct visit *visit)
     return false;
 }
 
+/* One side of a race. */
+struct side {
+    unsigned spelling;
+    bool writes;
+    bool is_update;
+    bool is_careful; /* It is atomic, or a volatile load. */
+};
+
+static struct side side_of(const struct visit *visit, enum action action, unsigned site)
+{
+    unsigned spelling = spelling_of_site(visit->block->kernel->sites, site);
+
+    return (struct side){spelling, action_writes(action), action_is_update(action),
+                         action >= ACTION_FLAG_STORE || (spelling & SPELLING_ATOMIC)};
+}
+
+/* An atomic load races with nothing, and an atomic store with no write that may be atomic too. */
+static bool excuses(struct side side, struct side other)
+{
+    if (side.is_update || !spelling_may_be_atomic(side.spelling, side.writes))
+        return false;
+    if (!side.writes || !other.writes)
+        return !side.writes;
+    return side.spelling & SPELLING_ATOMIC ? !(other.spelling & SPELLING_PLAIN)
+                                           : spelling_may_be_atomic(other.spelling, true);
+}
+
+/* What is left of a race once the source has had its say. */
+static enum race_kind judge(struct visit *visit, struct race race)
+{
+    const struct block *block = visit->block;
+    struct side own = side_of(visit, visit->action, visit->site);
+    struct side rival = side_of(visit, stamp_action(race.rival), stamp_site(race.rival));
+    bool is_own_block = sync_block_time(block, visit->access->space, race.rival).block == block->number;
+    bool polls = action_turns_out_to_poll(visit);
+
+    if (!is_own_block && own.is_careful && rival.is_careful && ((own.spelling | rival.spelling) & SPELLING_BLOCK_SCOPE))
+        return RACE_NARROW_SCOPE;
+    if (polls || (own.is_careful && rival.is_careful) || excuses(own, rival) || excuses(rival, own))
+        return RACE_NONE;
+    return race.kind;
+}
+
 struct race race_check(struct visit *visit)
 {
     sync_before_access(visit);
@@ -199,6 +244,8 @@ struct race race_check(struct visit *visit)
     struct scan scan = scan_start(visit);
     if (visit->action == ACTION_STORE && !visit->is_ascending && visit->access->data)
         compare_lanes(&scan);
+    if (scan.race.kind != RACE_NONE && spelling_may_be_atomic(action_spelling(visit), true))
+        scan.race.kind = RACE_NONE;
     if (!can_stamp(visit))
         return scan.race;
 
@@ -212,10 +259,12 @@ struct race race_check(struct visit *visit)
     } else if (visit->action == ACTION_LOAD && !(visit_is_shared(visit) && log_load(&scan))) {
         scan_load(&scan);
         visit->repeating_lanes = visit->lanes & ~scan.new_lanes;
+    } else if (visit->action == ACTION_POLL && visit->is_checked_poll && !visit_is_shared(visit)) {
+        scan_load(&scan);
     }
 
-    if (scan.race.kind != RACE_NONE && action_turns_out_to_poll(visit))
-        scan.race.kind = RACE_NONE;
+    if (scan.race.kind == RACE_UNORDERED)
+        scan.race.kind = judge(visit, scan.race);
     if (sync_may_acquire(visit))
         start_poll(visit);
     return scan.race;
@@ -244,7 +293,7 @@ static struct report_place rival_place(const struct visit *visit, uint64_t rival
 static struct note describe_rival(const struct visit *visit, struct race race)
 {
     enum action action = stamp_action(race.rival);
-    const char *name = action == ACTION_LOAD ? "read" : action_is_store(action) ? "write" : "atomic update";
+    const char *name = !action_writes(action) ? "read" : action_is_store(action) ? "write" : "atomic update";
     const struct block *block = visit->block;
     const char *reason = "no lock, or flag with fences, orders it with";
     bool is_own_block = sync_block_time(block, visit->access->space, race.rival).block == block->number;
@@ -254,7 +303,9 @@ static struct note describe_rival(const struct visit *visit, struct race race)
         return (struct note){"another lane of the wave stores a different value there at the same time"};
     if (race.kind == RACE_LOST_UPDATE)
         return (struct note){"one update is lost, since another lane of the wave makes its own at the same time"};
-    if (is_own_block)
+    if (race.kind == RACE_NARROW_SCOPE)
+        reason = "an atomic whose scope is one block is not atomic with";
+    else if (is_own_block)
         reason = "no barrier orders it with";
     else if (sync_is_ordered(block, visit->wave, visit->wave->past.seen, visit->access->space, race.rival))
         reason = "no __threadfence() or acquire follows the flag that it has seen, so it may miss";

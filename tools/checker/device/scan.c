@@ -6,6 +6,7 @@
 
 #include <string.h>
 
+#include "checker/device/spelling.h"
 #include "checker/device/sync.h"
 
 /* One word, as one lane uses it. */
@@ -56,6 +57,16 @@ static void note_race(struct scan *scan, uint64_t stamp, uint64_t rival)
 {
     if (scan->race.kind == RACE_NONE)
         scan->race = (struct race){RACE_UNORDERED, stamp_lane(stamp), rival};
+}
+
+/* Atomic updates are looked up when they first run, so this looks nothing up. */
+static bool has_narrow_scope(const struct scan *scan, uint64_t rival)
+{
+    const struct sites *sites = scan->visit->block->kernel->sites;
+
+    return atomic_load_explicit(&sites->has_block_scope, memory_order_relaxed) && !is_of_block(scan, rival) &&
+           ((sites->entries[stamp_site(rival)].spelling | sites->entries[stamp_site(scan->stamp)].spelling) &
+            SPELLING_BLOCK_SCOPE);
 }
 
 /* ---- Loads ---- */
@@ -121,11 +132,8 @@ static bool stores_what_is_there(const struct word *word, uint64_t write)
  * it. */
 static bool writes_conflict(enum action first, enum action second)
 {
-    bool first_is_ordinary = first == ACTION_STORE || first == ACTION_AGREED_STORE;
-    bool second_is_ordinary = second == ACTION_STORE || second == ACTION_AGREED_STORE;
-
-    return (first_is_ordinary && (second_is_ordinary || second == ACTION_COUNT)) ||
-           (second_is_ordinary && first == ACTION_COUNT);
+    return (action_is_ordinary_store(first) && (action_is_ordinary_store(second) || second == ACTION_COUNT)) ||
+           (action_is_ordinary_store(second) && first == ACTION_COUNT);
 }
 
 /* Returns the stamp to leave. Many programs let every thread store the same flag or size, which is no race. */
@@ -139,7 +147,7 @@ static uint64_t meet_unordered_write(struct scan *scan, const struct word *word,
         return word->stamp;
     if (stores_what_is_there(word, write))
         return visit->action == ACTION_STORE ? stamp_with_action(word->stamp, ACTION_AGREED_STORE) : word->stamp;
-    if (writes_conflict(stamp_action(write), visit->action))
+    if (writes_conflict(stamp_action(write), visit->action) || has_narrow_scope(scan, write))
         note_race(scan, word->stamp, write);
     return word->stamp;
 }
@@ -151,14 +159,19 @@ static void meet_read(struct scan *scan, const struct word *word, uint64_t *cell
 
     if (!stamp_bytes(read & word->stamp))
         return;
-    if (!is_ordered(scan, read)) {
+    if (!is_ordered(scan, read) && (!action_is_store(stamp_action(read)) || visit->action == ACTION_COUNT)) {
         enum purpose purpose = visit->block->kernel->sites->entries[stamp_site(read)].purpose;
         bool is_recent = write && (!is_ordered(scan, write) || is_same_step(write, word->stamp) ||
                                    stamp_action(write) == ACTION_AGREED_STORE);
-        if (purpose == PURPOSE_POLL || purpose == PURPOSE_UPDATE || visit->action == ACTION_COMPARE_AND_SWAP ||
+        bool reads_flag = stamp_action(read) == ACTION_POLL && stamp_action(write) == ACTION_FLAG_STORE &&
+                          !has_narrow_scope(scan, read);
+        if (purpose == PURPOSE_POLL || purpose == PURPOSE_UPDATE || reads_flag ||
+            visit->action == ACTION_COMPARE_AND_SWAP ||
             (is_recent && stamp_bytes(write & word->stamp) && stores_what_is_there(word, write)))
             return;
         note_race(scan, word->stamp, read);
+    } else if (action_is_update(visit->action)) {
+        return; /* An atomic does not stand for the accesses before it, since other atomics do not race with it. */
     }
     read &= ~(uint64_t)stamp_bytes(word->stamp);
     stamp_put(cell, stamp_bytes(read) ? read : 0);
@@ -184,6 +197,9 @@ ALWAYS_INLINE void write_word(struct scan *scan, const struct word *word, bool m
         if (reads && stamp_get(&reads[word->index]))
             meet_read(scan, word, &reads[word->index], write);
     }
+    /* The store that cleared a counter is kept among the reads, for the atomics that are still to come. */
+    if (scan->visit->action == ACTION_COUNT && action_is_ordinary_store(stamp_action(write)))
+        stamp_put((uint64_t *)need_plane(scan, word->cells, PLANE_READS) + word->index, write);
     /* The stamp of a flag must not be lost to another thread's, so it is exchanged. */
     for (;;) {
         uint64_t stamp = write && !is_ordered(scan, write) ? meet_unordered_write(scan, word, write) : word->stamp;

@@ -7,6 +7,7 @@ struct race {
     enum race_kind {
         RACE_NONE,
         RACE_UNORDERED,
+        RACE_NARROW_SCOPE,     /* Atomics of two blocks, of which one has the scope of its own block. */
         RACE_DIFFERENT_VALUES, /* Two lanes of one instruction store them to one address. */
         RACE_LOST_UPDATE,      /* Two lanes have each loaded one address, and store what they made of it. */
     } kind;

@@ -14,10 +14,10 @@ static int compare_functions(const void *first, const void *second)
     return ((uintptr_t)a->name > (uintptr_t)b->name) - ((uintptr_t)a->name < (uintptr_t)b->name);
 }
 
-struct sites *sites_of(uint64_t descriptor_address, const char *name)
+struct sites *sites_of(uint64_t descriptor_address, uint64_t entry, const char *name)
 {
     static void *functions;
-    struct sites key = {descriptor_address, name, NULL};
+    struct sites key = {.descriptor_address = descriptor_address, .name = name, .entry = entry};
     struct sites **found = tfind(&key, &functions, compare_functions);
     if (found)
         return *found;

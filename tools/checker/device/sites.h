@@ -19,23 +19,27 @@ enum purpose {
     PURPOSE_PROBABLY_DATA, /* It is probed once more before a race is reported. */
     PURPOSE_DATA,
     PURPOSE_POLL,
+    PURPOSE_CHECKED_POLL, /* A volatile load of data, or an atomic one of the block's scope. It can race. */
     PURPOSE_UPDATE,
 };
 
 struct site {
     _Atomic uint32_t pc; /* Its low half, plus 1 so that 0 means a free entry. */
     _Atomic uint8_t purpose;
+    _Atomic uint16_t spelling; /* See spelling.h. 0 until it is looked up. */
     _Atomic uint16_t origins[CAUSE_COUNT];
 };
 
 struct sites {
     uint64_t descriptor_address;
     const char *name;
-    struct site *entries; /* SITE_COUNT */
+    uint64_t entry;              /* The address of its first instruction. */
+    struct site *entries;        /* SITE_COUNT */
+    atomic_bool has_block_scope; /* One of its atomics is known to have the scope of a block. */
 };
 
 /* `name` is interned. */
-struct sites *sites_of(uint64_t descriptor_address, const char *name);
+struct sites *sites_of(uint64_t descriptor_address, uint64_t entry, const char *name);
 
 unsigned sites_add(struct sites *sites, uint64_t pc);
 

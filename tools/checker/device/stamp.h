@@ -17,9 +17,8 @@ enum action {
     ACTION_COUNT,        /* An atomic whose new value is computed from the old one. */
     ACTION_SWAP,
     ACTION_COMPARE_AND_SWAP,
-    /* The last two leave no stamp. */
-    ACTION_POLL, /* An atomic or volatile load, or an atomic that changes nothing. */
-    ACTION_PEEK, /* The load with which a loop around a compare-and-swap starts. */
+    ACTION_POLL, /* An atomic or volatile load, or an atomic that changes nothing. Most leave no stamp. */
+    ACTION_PEEK, /* The load with which a loop around a compare-and-swap starts. It leaves none. */
 };
 
 enum stamp_shift {
@@ -79,6 +78,11 @@ static inline uint32_t stamp_moment(uint64_t stamp)
 static inline bool action_is_store(enum action action)
 {
     return action >= ACTION_STORE && action <= ACTION_FLAG_STORE;
+}
+
+static inline bool action_is_ordinary_store(enum action action)
+{
+    return action == ACTION_STORE || action == ACTION_AGREED_STORE;
 }
 
 static inline bool action_is_update(enum action action)

@@ -2,6 +2,9 @@
 
 #include <string.h>
 
+#include "checker/device/action.h"
+#include "checker/device/spelling.h"
+
 #define MIN_TIME_BITS 8
 /* An update whose lanes use several addresses goes to the last channel, which every acquiring wave reads. */
 #define KERNEL_CROWD KERNEL_CHANNELS
@@ -21,7 +24,7 @@ void sync_begin_kernel(struct kernel *kernel, uint64_t block_count)
         return;
     kernel->time_bits = 32 - block_bits;
     kernel->map_depth = time_map_depth(block_count * (kernel->shape.waves_per_group + 1));
-    kernel->barrier_times = new_zeroed(block_count, sizeof(*kernel->barrier_times));
+    kernel->block_times = new_zeroed(block_count, sizeof(*kernel->block_times));
 }
 
 void sync_end_kernel(struct kernel *kernel)
@@ -32,7 +35,7 @@ void sync_end_kernel(struct kernel *kernel)
     for (unsigned i = 0; i < KERNEL_CHANNELS; i++)
         if (kernel->store_channels[i])
             time_map_clear(&kernel->store_channels[i], kernel->map_depth);
-    free(kernel->barrier_times);
+    free(kernel->block_times);
     pthread_mutex_destroy(&kernel->lock);
 }
 
@@ -185,12 +188,21 @@ static void release_news(const struct block *block, const struct wave_state *wav
                            smaller(wave->past.times[i], limit));
 }
 
-static void release_to_grid(const struct block *block, const struct wave_state *wave, unsigned index)
+/* The time before which a write from that site can release a block's accesses. Few writes need a look at the source. */
+static uint32_t release_limit(struct kernel *kernel, uint32_t block, unsigned site, uint32_t time)
+{
+    uint32_t unfenced = atomic_load(&kernel->block_times[block].unfenced);
+
+    return unfenced && unfenced < time && (spelling_of_site(kernel->sites, site) & SPELLING_NO_RELEASE) ? unfenced
+                                                                                                        : time;
+}
+
+static void release_to_grid(const struct block *block, const struct wave_state *wave, unsigned index, uint32_t limit)
 {
     struct kernel *kernel = block->kernel;
     struct time_map **channel = &kernel->channels[index];
-    uint32_t limit = block->dirty_since ? block->dirty_since : ALWAYS;
 
+    limit = smaller(limit, block->dirty_since ? block->dirty_since : ALWAYS);
     release_news(block, wave, channel, limit);
     time_map_raise(channel, kernel->map_depth, block_key(kernel, block->number), smaller(wave->barrier_time, limit));
     time_map_raise(channel, kernel->map_depth, wave_key(kernel, block->number, wave->number),
@@ -198,13 +210,14 @@ static void release_to_grid(const struct block *block, const struct wave_state *
 }
 
 /* What came before another block's store. All the stores that a wave makes without waiting have one time. */
-static void learn_from_store(struct kernel *kernel, struct time_map **map, struct block_time moment, unsigned wave)
+static void learn_from_store(struct kernel *kernel, struct time_map **map, struct block_time moment, uint64_t stamp)
 {
-    uint32_t barrier_time = atomic_load(&kernel->barrier_times[moment.block]);
+    uint32_t barrier_time = atomic_load(&kernel->block_times[moment.block].barrier);
+    uint32_t limit = release_limit(kernel, moment.block, stamp_site(stamp), moment.time);
 
     time_map_join(map, kernel->map_depth, kernel->store_channels[moment.block % KERNEL_CHANNELS]);
-    time_map_raise(map, kernel->map_depth, wave_key(kernel, moment.block, wave), moment.time);
-    time_map_raise(map, kernel->map_depth, block_key(kernel, moment.block), smaller(barrier_time, moment.time));
+    time_map_raise(map, kernel->map_depth, wave_key(kernel, moment.block, stamp_wave(stamp)), limit);
+    time_map_raise(map, kernel->map_depth, block_key(kernel, moment.block), smaller(barrier_time, limit));
 }
 
 static void learn_from_channel(struct kernel *kernel, struct wave_state *wave, unsigned index)
@@ -229,8 +242,15 @@ void sync_stores_done(struct wave_state *wave)
     wave->unwaited_since = 0;
 }
 
+static void fence_stores(const struct block *block)
+{
+    if (block->kernel->time_bits)
+        atomic_store(&block->kernel->block_times[block->number].unfenced, 0);
+}
+
 void sync_write_back(struct block *block, struct wave_state *wave)
 {
+    fence_stores(block);
     block->dirty_since = 0;
     wave->past.has_fenced = true;
 }
@@ -240,6 +260,7 @@ void sync_invalidate(struct block *block, struct wave_state *wave)
     struct kernel *kernel = block->kernel;
     struct past *past = &wave->past;
 
+    fence_stores(block);
     past->has_clean_cache = past->has_fenced = true;
     if (!past->has_counters && past->acquired == past->seen)
         return;
@@ -259,7 +280,7 @@ void sync_arrive_in_grid(struct block *block, struct wave_state *wave)
         return;
     tick(block, wave);
     pthread_mutex_lock(&block->kernel->lock);
-    release_to_grid(block, wave, channel_of(GRID_ADDRESS, KERNEL_CHANNELS));
+    release_to_grid(block, wave, channel_of(GRID_ADDRESS, KERNEL_CHANNELS), ALWAYS);
     pthread_mutex_unlock(&block->kernel->lock);
 }
 
@@ -287,6 +308,7 @@ static void before_global_store(const struct visit *visit)
     struct wave_state *wave = visit->wave;
     struct kernel *kernel = block->kernel;
     bool is_cached = !(visit->access->flags & (ISA_ACCESS_AGENT_SCOPE | ISA_ACCESS_SYSTEM_SCOPE));
+    uint32_t next_time = block->clock + 1;
 
     if (!wave->unwaited_since)
         wave->unwaited_since = tick(block, wave);
@@ -297,8 +319,11 @@ static void before_global_store(const struct visit *visit)
     if (!kernel->time_bits)
         return;
 
-    if (atomic_load_explicit(&kernel->barrier_times[block->number], memory_order_relaxed) < wave->barrier_time)
-        atomic_store(&kernel->barrier_times[block->number], wave->barrier_time);
+    struct block_times *times = &kernel->block_times[block->number];
+    if (atomic_load_explicit(&times->barrier, memory_order_relaxed) < wave->barrier_time)
+        atomic_store(&times->barrier, wave->barrier_time);
+    if (!atomic_load_explicit(&times->unfenced, memory_order_relaxed))
+        atomic_store(&times->unfenced, next_time);
     if (wave->has_news) {
         wave->has_news = false;
         pthread_mutex_lock(&kernel->lock);
@@ -333,7 +358,8 @@ void sync_release(const struct visit *visit)
     pass_on(block, channel, wave, tick(block, wave));
     if (!visit_is_shared(visit) && block->kernel->time_bits) {
         pthread_mutex_lock(&block->kernel->lock);
-        release_to_grid(block, wave, is_uniform ? channel_of(visit->start, KERNEL_CHANNELS) : KERNEL_CROWD);
+        release_to_grid(block, wave, is_uniform ? channel_of(visit->start, KERNEL_CHANNELS) : KERNEL_CROWD,
+                        release_limit(block->kernel, block->number, visit->site, ALWAYS));
         pthread_mutex_unlock(&block->kernel->lock);
     }
 }
@@ -342,7 +368,9 @@ bool sync_may_acquire(const struct visit *visit)
 {
     bool returns = visit->access->kind == ISA_ACCESS_READ || (visit->access->flags & ISA_ACCESS_GLC);
 
-    return returns && (visit->action == ACTION_POLL || action_is_update(visit->action));
+    if (action_is_update(visit->action))
+        return returns && !(action_spelling(visit) & SPELLING_DROPS_RESULT);
+    return returns && visit->action == ACTION_POLL;
 }
 
 void sync_preserve(const struct visit *visit, uint64_t address, uint64_t stamp)
@@ -356,7 +384,7 @@ void sync_preserve(const struct visit *visit, uint64_t address, uint64_t stamp)
                 moment.time + 1);
     if (!visit_is_shared(visit)) {
         pthread_mutex_lock(&kernel->lock);
-        learn_from_store(kernel, &kernel->channels[channel_of(address, KERNEL_CHANNELS)], moment, stamp_wave(stamp));
+        learn_from_store(kernel, &kernel->channels[channel_of(address, KERNEL_CHANNELS)], moment, stamp);
         pthread_mutex_unlock(&kernel->lock);
     }
 }
@@ -369,7 +397,7 @@ static void acquire_in_block(struct block *block, struct wave_state *wave, uint6
         wave->has_news |= join(block, &wave->past, &block->channels[index]);
 }
 
-void sync_acquire(struct block *block, struct wave_state *wave, enum isa_space space, enum action action,
+void sync_acquire(struct block *block, struct wave_state *wave, enum isa_space space, const struct pending_poll *poll,
                   uint64_t address, uint64_t stamp)
 {
     struct kernel *kernel = block->kernel;
@@ -381,20 +409,21 @@ void sync_acquire(struct block *block, struct wave_state *wave, enum isa_space s
     /* A word that has not been written tells nothing, whatever else has gone through its channel. */
     if (!stamp)
         return;
-    if (is_store && moment.block == block->number && stamp_wave(stamp) != wave->number)
+    if (poll->orders_block && is_store && moment.block == block->number && stamp_wave(stamp) != wave->number)
         wave->has_news |= pass_on(block, past, &block->waves[stamp_wave(stamp)], moment.time + 1);
-    acquire_in_block(block, wave, address);
+    if (poll->orders_block)
+        acquire_in_block(block, wave, address);
     if (space == ISA_SPACE_LDS)
         return;
 
-    if (action == ACTION_COUNT && !past->has_clean_cache) {
+    if (poll->action == ACTION_COUNT && !past->has_clean_cache) {
         past->has_counters = true;
         past->counters.bits[index / 64] |= UINT64_C(1) << (index % 64);
         return;
     }
     pthread_mutex_lock(&kernel->lock);
     if (is_store && moment.block != block->number)
-        learn_from_store(kernel, &past->seen, moment, stamp_wave(stamp));
+        learn_from_store(kernel, &past->seen, moment, stamp);
     learn_from_channel(kernel, wave, index);
     if (past->has_clean_cache)
         make_visible(kernel, past);

@@ -13,6 +13,9 @@
  * chip requires them. A release passes on only the stores that the wave has waited for, and on some targets written
  * back. An ordinary load is ordered only once its cache has been invalidated. A counter, whose value says little about
  * who came before, orders nothing without a fence.
+ *
+ * The source can show more (see spelling.h). A flag that is no release passes on only what came before a fence, an
+ * atomic whose result is dropped acquires nothing, and within a block a counter orders nothing if there are no fences.
  */
 #pragma once
 
@@ -48,8 +51,8 @@ void sync_before_access(const struct visit *visit);
 void sync_release(const struct visit *visit);
 /* Whether the wave gets a value that may tell it of others. */
 bool sync_may_acquire(const struct visit *visit);
-/* The wave has read a word with that action. `stamp` is that of the word's last write. */
-void sync_acquire(struct block *block, struct wave_state *wave, enum isa_space space, enum action action,
+/* The wave has read one of the poll's words. `stamp` is that of the word's last write. */
+void sync_acquire(struct block *block, struct wave_state *wave, enum isa_space space, const struct pending_poll *poll,
                   uint64_t address, uint64_t stamp);
 /* The stamp of a store is about to be replaced, while a poll may still need it. */
 void sync_preserve(const struct visit *visit, uint64_t address, uint64_t stamp);

@@ -3,17 +3,24 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "checker/device/action.h"
+#include "checker/device/spelling.h"
 #include "checker/host/allocation.h"
+#include "checker/host/order.h"
 #include "checker/shadow/origin.h"
+#include "checker/shadow/tally.h"
 
 /* Checking a span of this size as a whole is quicker than checking its lanes. */
 #define SHORT_SPAN 2048
+/* A number of items that is stored, and not counted up by atomics, has an allocation of about its own size. */
+#define LARGEST_TALLY_ALLOCATION 64
 
 /* The memory that a visit uses. */
 struct target {
     struct written *written;
     uint64_t base;
-    const struct allocation *allocation; /* NULL for shared memory. */
+    const struct allocation *allocation; /* Both are NULL for shared memory. */
+    const struct report_memory *heap_block;
 };
 
 static uint32_t device_origin(uint16_t origin)
@@ -38,8 +45,7 @@ static _Atomic uint16_t *origin_slot(const struct kernel *kernel, uint64_t pc, e
     return &kernel->sites->entries[sites_find(kernel->sites, pc)].origins[cause];
 }
 
-static uint16_t origin_of_load(const struct visit *visit, unsigned lane, enum cause cause,
-                               const struct allocation *allocation)
+static uint16_t origin_of_load(const struct visit *visit, unsigned lane, enum cause cause, const struct target *target)
 {
     const struct kernel *kernel = visit->block->kernel;
     const struct isa_access *access = visit->access;
@@ -51,10 +57,12 @@ static uint16_t origin_of_load(const struct visit *visit, unsigned lane, enum ca
         .cause = cause, .launch = kernel->serial, .place = kernel_place(kernel, access->location, lane)};
     snprintf(origin.text, sizeof(origin.text), "%s of %u byte%s", access_name(access), access->size,
              plural(access->size));
-    if (allocation) {
+    if (target->allocation) {
         checker_lock();
-        allocation_memory_at(allocation, access->addresses[lane], access->size, &origin.memory);
+        allocation_memory_at(target->allocation, access->addresses[lane], access->size, &origin.memory);
         checker_unlock();
+    } else if (target->heap_block) {
+        origin.memory = *target->heap_block;
     } else {
         snprintf(origin.note, sizeof(origin.note), "%s", kernel_shared_note(kernel, access->addresses[lane]).text);
     }
@@ -74,7 +82,7 @@ static void mark_loaded(const struct visit *visit, unsigned lane, uint64_t bytes
 void values_read_outside_shared(const struct visit *visit, uint64_t lanes)
 {
     uint64_t limit = visit->block->kernel->shape.lds_bytes;
-    uint16_t origin = origin_of_load(visit, first_lane(lanes), CAUSE_OUTSIDE_SHARED, NULL);
+    uint16_t origin = origin_of_load(visit, first_lane(lanes), CAUSE_OUTSIDE_SHARED, &(struct target){0});
 
     for_each_lane_of(lane, lanes) {
         uint64_t inside = limit - smaller(visit->access->addresses[lane], limit);
@@ -141,9 +149,9 @@ static void load_lane(const struct visit *visit, const struct target *target, un
 
     uint16_t origin = written_origin(target->written, offset + first_lane(missing));
     if (!origin)
-        origin = origin_of_load(visit, lane, CAUSE_UNWRITTEN, target->allocation);
+        origin = origin_of_load(visit, lane, CAUSE_UNWRITTEN, target);
     mark_loaded(visit, lane, missing, origin);
-    if (visit->access->kind == ISA_ACCESS_ATOMIC && visit->action != ACTION_POLL)
+    if (visit->access->kind == ISA_ACCESS_ATOMIC && !(visit->access->flags & ISA_ACCESS_NO_CHANGE))
         clear_bytes(target, offset, missing, origin | ORIGIN_COMPUTED);
 }
 
@@ -219,16 +227,93 @@ void values_in_shared(const struct visit *visit)
     pass(visit, &(struct target){.written = visit->block->shared_written});
 }
 
+void values_in_heap(const struct visit *visit, struct written *written, const struct report_memory *block)
+{
+    struct visit within = *visit;
+
+    within.end = smaller(visit->end, block->base + block->size); /* A scalar load may have been widened. */
+    within.size = within.end - within.start;
+    if (within.start < within.end)
+        pass(&within, &(struct target){.written = written, .base = block->base, .heap_block = block});
+}
+
+static void note_tally(const struct visit *visit)
+{
+    struct tally_word *tallies = visit->block->kernel->tallies;
+
+    for (struct tally_word *word = tallies; word < tallies + KERNEL_TALLIES; word++) {
+        uint64_t found = atomic_load_explicit(&word->address, memory_order_relaxed);
+        if (found == visit->start || (!found && (atomic_compare_exchange_strong(&word->address, &found, visit->start) ||
+                                                 found == visit->start))) {
+            visit->wave->tallies |= 1U << (word - tallies);
+            return;
+        }
+    }
+}
+
+void values_end_wave(struct kernel *kernel, const struct wave_state *wave, const struct isa_host *host)
+{
+    for_each_lane_of(index, wave->tallies) {
+        struct tally_word *word = &kernel->tallies[index];
+        struct isa_mapping mapping;
+        if (!host->translate(host->context, word->address, ISA_ACCESS_READ, &mapping))
+            continue;
+        /* The loop keeps a thread that is late from leaving an older value. */
+        const uint32_t *memory = (const uint32_t *)((const char *)mapping.host + (word->address - mapping.base));
+        for (uint32_t value; (value = __atomic_load_n(memory, __ATOMIC_SEQ_CST)) != word->value;)
+            word->value = value;
+    }
+}
+
+void values_end_kernel(const struct kernel *kernel)
+{
+    for (const struct tally_word *word = kernel->tallies; word < kernel->tallies + KERNEL_TALLIES; word++)
+        if (word->address && kernel->operation)
+            tally_add((struct tally){word->address, word->value, kernel->operation->serial});
+}
+
+/* Prebuilt code may store what every lane got from a shuffle, for a caller that knows which of them count. */
+static bool only_moves_inactive_lane(const struct visit *visit)
+{
+    uint16_t origin = own_origin(visit->access->stored->origin);
+
+    return origin_cause(origin) == CAUSE_INACTIVE_LANE && !(origin & ORIGIN_COMPUTED) &&
+           !(action_spelling(visit) & SPELLING_HAS_SOURCE);
+}
+
+static void store_inactive_lane(const struct visit *visit, const struct target *target)
+{
+    struct isa_access defined = *visit->access;
+    struct visit copy = *visit;
+    struct report_place place =
+        kernel_place(visit->block->kernel, defined.location, first_lane(undefined_lanes(visit)));
+
+    origin_report_move(own_origin(defined.stored->origin), &place);
+    defined.stored = NULL;
+    copy.access = &defined;
+    if (target->written)
+        pass(&copy, target);
+}
+
 void values_in_global(const struct visit *visit, const struct window *window)
 {
     const struct allocation *allocation = window->allocation;
+    struct target target = {.written = allocation->written, .base = window->base, .allocation = allocation};
 
+    if (visit_is_uniform(visit) && visit->has_whole_words && visit->size <= sizeof(uint64_t) &&
+        (visit->action == ACTION_COUNT ||
+         (action_is_store(visit->action) && allocation->size <= LARGEST_TALLY_ALLOCATION)))
+        note_tally(visit);
+    if (undefined_lanes(visit) && only_moves_inactive_lane(visit)) {
+        store_inactive_lane(visit, &target);
+        return;
+    }
     if (undefined_lanes(visit) && origin_cause(own_origin(visit->access->stored->origin)) != CAUSE_UNWRITTEN)
         report_store(visit, first_lane(undefined_lanes(visit)), "is stored to global memory");
     else if (undefined_lanes(visit) && allocation->host_visible && lanes_with_undefined_results(visit))
         report_store(visit, first_lane(lanes_with_undefined_results(visit)), "is stored to memory that the host reads");
     if (allocation->written)
-        pass(visit, &(struct target){allocation->written, window->base, allocation});
+        pass(visit, &target);
 }
 
 /* An argument of printf() starts its 8 bytes. The last piece of a string may have an undefined tail. */

@@ -5,6 +5,7 @@
 #include "checker/host/host_access.h"
 #include "checker/host/watch.h"
 #include "checker/shadow/origin.h"
+#include "checker/shadow/tally.h"
 #include "checker/shadow/written.h"
 #include "util/macros.h"
 
@@ -83,8 +84,10 @@ static bool tracks_writes(const struct region *region)
 static bool find_unwritten(const struct allocation *allocation, uint64_t offset, uint64_t size,
                            struct unwritten_run *run)
 {
-    if (!allocation->pitch)
+    if (!allocation->pitch) {
+        size = tally_used_bytes(allocation->written, allocation->base, offset, size, allocation->serial);
         return written_find_mistake(allocation->written, offset, size, run);
+    }
     for (uint64_t row = offset - (offset % allocation->pitch); row < offset + size; row += allocation->pitch) {
         uint64_t start = larger(row, offset);
         uint64_t end = smaller(row + allocation->row_bytes, offset + size);

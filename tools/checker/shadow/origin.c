@@ -9,12 +9,18 @@
 /* All origins past the limit get this number, and the description of the latest. */
 #define LAST_ORIGIN (ORIGIN_COMPUTED - 1)
 
+/* Of the instruction, and of the malloc() that made its memory. */
+struct callers {
+    uint64_t of_place[MAX_CALLERS];
+    uint64_t of_memory[MAX_CALLERS];
+};
+
 struct entry {
     struct origin origin;
-    uint64_t callers[MAX_CALLERS];
+    struct callers callers;
     _Atomic uint64_t launch;
     _Atomic uint8_t cause;
-    bool is_reported;
+    atomic_bool is_reported;
 };
 
 /* It guards the entries, but for their atomics. No other lock is taken under it. */
@@ -27,6 +33,24 @@ bool origin_is_current(uint16_t number, uint64_t launch)
     return number && entries[number]->launch == launch;
 }
 
+static void move_callers(struct report_place *place, uint64_t to[MAX_CALLERS])
+{
+    place->caller_count = smaller(place->caller_count, MAX_CALLERS);
+    for (size_t i = 0; i < place->caller_count; i++)
+        to[i] = place->callers[i];
+    place->callers = to;
+}
+
+/* The copy points into `callers`. */
+static struct origin copy_of(const struct origin *origin, struct callers *callers)
+{
+    struct origin copy = *origin;
+
+    move_callers(&copy.place, callers->of_place);
+    move_callers(&copy.memory.made, callers->of_memory);
+    return copy;
+}
+
 uint16_t origin_describe(uint16_t number, const struct origin *origin)
 {
     pthread_mutex_lock(&lock);
@@ -35,10 +59,7 @@ uint16_t origin_describe(uint16_t number, const struct origin *origin)
     number = number ? number : count;
 
     struct entry *entry = entries[number];
-    entry->origin = *origin;
-    entry->origin.place.caller_count = smaller(origin->place.caller_count, MAX_CALLERS);
-    for (size_t i = 0; i < entry->origin.place.caller_count; i++)
-        entry->callers[i] = origin->place.callers[i];
+    entry->origin = copy_of(origin, &entry->callers);
     entry->launch = origin->launch;
     entry->cause = origin->cause;
     pthread_mutex_unlock(&lock);
@@ -66,16 +87,16 @@ static void report_unwritten(struct origin *origin, const struct report *use, co
 }
 
 /* Here the origin is itself the mistake, and the use only shows that it matters. */
-static void report_bad_read(const struct origin *origin, const struct report *use, const char *what)
+static void report_bad_read(enum report_kind kind, const struct origin *origin, struct report_place place,
+                            const char *what)
 {
-    struct report_place place = use->at;
     char role[200] = "the value ";
 
     strncat(role, what, sizeof(role) - strlen(role) - 1);
     place.role = role;
     report_file(
         &(struct report){
-            .kind = origin->cause == CAUSE_INACTIVE_LANE ? REPORT_INACTIVE_LANE : REPORT_SHARED_OUT_OF_BOUNDS,
+            .kind = kind,
             .at = origin->place,
             .others = &place,
             .other_count = 1,
@@ -84,20 +105,32 @@ static void report_bad_read(const struct origin *origin, const struct report *us
         "%s", origin->text);
 }
 
+static struct origin origin_in(const struct entry *entry, struct callers *callers)
+{
+    pthread_mutex_lock(&lock);
+    struct origin origin = copy_of(&entry->origin, callers);
+    pthread_mutex_unlock(&lock);
+    return origin;
+}
+
+void origin_report_move(uint16_t number, const struct report_place *place)
+{
+    struct callers callers;
+    struct origin origin = origin_in(entries[number & ~ORIGIN_COMPUTED], &callers);
+
+    report_bad_read(REPORT_INACTIVE_LANE_COPY, &origin, *place, "is stored to global memory as it came");
+}
+
 void origin_report_use(uint16_t number, const struct report *use, const char *what)
 {
     struct entry *entry = entries[number & ~ORIGIN_COMPUTED];
-    uint64_t callers[MAX_CALLERS];
-
-    pthread_mutex_lock(&lock);
-    struct origin origin = entry->origin;
-    bool was_reported = entry->is_reported;
-    origin.place.callers = memcpy(callers, entry->callers, sizeof(callers));
-    entry->is_reported = true;
-    pthread_mutex_unlock(&lock);
+    struct callers callers;
+    struct origin origin = origin_in(entry, &callers);
+    bool was_reported = atomic_exchange(&entry->is_reported, true);
 
     if (origin.cause == CAUSE_UNWRITTEN)
         report_unwritten(&origin, use, what);
     else if (!was_reported)
-        report_bad_read(&origin, use, what);
+        report_bad_read(origin.cause == CAUSE_INACTIVE_LANE ? REPORT_INACTIVE_LANE : REPORT_SHARED_OUT_OF_BOUNDS,
+                        &origin, use->at, what);
 }

@@ -38,3 +38,5 @@ enum cause origin_cause(uint16_t number);
  * as "decides a branch".
  */
 void origin_report_use(uint16_t number, const struct report *use, const char *what);
+/* Files the warning for a value from an inactive lane that is stored at `place` as it came. */
+void origin_report_move(uint16_t number, const struct report_place *place);

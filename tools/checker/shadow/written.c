@@ -130,6 +130,17 @@ uint64_t written_missing(const struct written *written, uint64_t offset, unsigne
     return missing;
 }
 
+uint64_t written_end(const struct written *written, uint64_t offset, uint64_t size)
+{
+    uint64_t end = offset + size;
+
+    while (end > offset && !state_of(written, (end - 1) / WORD_BYTES))
+        end = larger(offset, (end - 1) / WORD_BYTES * WORD_BYTES);
+    while (end > offset && !is_written(written, end - 1) && !written_origin(written, end - 1))
+        end--;
+    return end;
+}
+
 uint16_t written_origin(const struct written *written, uint64_t offset)
 {
     uint64_t word = offset / WORD_BYTES;

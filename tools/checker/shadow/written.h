@@ -29,6 +29,8 @@ void written_prefetch(const struct written *written, uint64_t offset);
 bool written_all(const struct written *written, uint64_t offset, uint64_t size);
 /* Bit B is set if byte `offset + B` holds no value. `size` is at most 64. */
 uint64_t written_missing(const struct written *written, uint64_t offset, unsigned size);
+/* Where the last bytes of a range start that have never been written, not even with an undefined value. */
+uint64_t written_end(const struct written *written, uint64_t offset, uint64_t size);
 /* Of a byte that holds no value. */
 uint16_t written_origin(const struct written *written, uint64_t offset);
 

@@ -40,7 +40,8 @@ struct vgpu_observer {
 __attribute__((visibility("default"))) void vgpu_observe(const struct vgpu_observer *observer);
 
 /* isa_probe_load(), for an observer's `access`. */
-__attribute__((visibility("default"))) enum isa_load_purpose vgpu_probe_load(const struct isa_access *access);
+__attribute__((visibility("default"))) enum isa_load_purpose vgpu_probe_load(const struct isa_access *access,
+                                                                             enum isa_probe_kind kind);
 
 /* isa_view_wave(), for the thread that runs the group, or any thread while no other runs it. */
 __attribute__((visibility("default"))) void vgpu_view_wave(struct isa_group *group, uint32_t number,

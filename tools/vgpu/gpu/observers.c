@@ -27,9 +27,9 @@ void vgpu_observe(const struct vgpu_observer *observer)
     all.watchers[all.count++].observer = observer;
 }
 
-enum isa_load_purpose vgpu_probe_load(const struct isa_access *access)
+enum isa_load_purpose vgpu_probe_load(const struct isa_access *access, enum isa_probe_kind kind)
 {
-    return isa_probe_load(access);
+    return isa_probe_load(access, kind);
 }
 
 void vgpu_view_wave(struct isa_group *group, uint32_t number, struct isa_wave_view *view)

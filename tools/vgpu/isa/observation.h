@@ -87,15 +87,23 @@ struct isa_access {
 /* What a load is for, which its instruction does not show. */
 enum isa_load_purpose {
     ISA_LOAD_DATA,
-    ISA_LOAD_POLL,   /* For some values, the wave does nothing but load the same bytes again. */
-    ISA_LOAD_UPDATE, /* The value is what a compare-and-swap of the same bytes goes on to expect. */
+    ISA_LOAD_POLL,       /* For some values, the wave does nothing but load the same bytes again. */
+    ISA_LOAD_UPDATE,     /* The value is what a compare-and-swap of the same bytes goes on to expect. */
+    ISA_LOAD_FOR_GLOBAL, /* Whatever the value, the wave's next store is the same one, of something made from it. */
+    ISA_LOAD_FOR_LDS,
+    ISA_LOAD_TESTED, /* The value decides where the wave goes. */
+};
+
+enum isa_probe_kind {
+    ISA_PROBE_LOOP, /* Looks for ISA_LOAD_POLL and ISA_LOAD_UPDATE. */
+    ISA_PROBE_FLOW, /* Looks for the last three, which takes longer. */
 };
 
 /*
  * Finds out by running a copy of the wave with other values in place of the loaded ones. It leaves no trace, and may be
  * called only while `access` is being observed.
  */
-enum isa_load_purpose isa_probe_load(const struct isa_access *access);
+enum isa_load_purpose isa_probe_load(const struct isa_access *access, enum isa_probe_kind kind);
 
 /* ---- Events ---- */
 
