@@ -48,7 +48,7 @@ def rocblas_sample() -> None:
 
     The file holds records of one size, the first between two marks. Each starts with three texts of 64 bytes.
     """
-    whole = Path("/usr/share/librocblas5-tests/data/rocblas_gtest.data")
+    (whole,) = Path("/usr/share").glob("librocblas*-tests/data/rocblas_gtest.data")
     changed = max(path.stat().st_ctime for path in (whole, Path(__file__)))
     if ROCBLAS_SAMPLE.exists() and ROCBLAS_SAMPLE.stat().st_mtime > changed:
         return

@@ -109,6 +109,11 @@ def wmma_sample(rows_of_16: int, rows_of_32: int) -> list[str]:
     return gtest(WMMA, *(f"*x{side}_{layouts[row % 4]}.RunKernel/{21 * row + 1}" for side, row in rows))
 
 
+def blas_cases(title: str, cases: int, patterns: list[str]) -> Rung:
+    command = [*gtest(BLAS, *patterns), "--data", str(inputs.ROCBLAS_SAMPLE)]
+    return Rung(title, cases, [command], variables=SHOW_PASSES, prepare=inputs.rocblas_sample)
+
+
 def blas_bench(source: str, result: str) -> list[str]:
     """Not for integers, whose error rocblas-bench reports as 0 whatever the result."""
     types = {"a": source, "b": source, "c": result, "d": result, "compute": "f32"}
@@ -168,8 +173,8 @@ RUNGS = {
         targets=SID_TARGETS,
     ),
     8: Rung("rocPRIM: textures", 7, [[PRIM + "texture_cache_iterator"]]),
-    9: Rung("rocBLAS: axpy, dot, nrm2, gemv", 654, [gtest(BLAS, *BLAS_VECTORS)], variables=SHOW_PASSES),
-    10: Rung("rocBLAS: GEMM", 504, [gtest(BLAS, *BLAS_PRODUCTS)], variables=SHOW_PASSES),
+    9: blas_cases("rocBLAS: axpy, dot, nrm2, gemv", 654, BLAS_VECTORS),
+    10: blas_cases("rocBLAS: GEMM", 504, BLAS_PRODUCTS),
     11: Rung(
         "ggml: element-wise, norms",
         652,
