@@ -1,6 +1,7 @@
 #include "gpu/blit.h"
 
 #include "gpu/engine.h"
+#include "gpu/observers.h"
 #include "gpu/queue_error.h"
 #include "memory/vm.h"
 
@@ -40,24 +41,51 @@ static bool phases_agree(const uint64_t (*ranges)[2], size_t count)
     return true;
 }
 
+enum blit_kind {
+    BLIT_UNKNOWN,
+    BLIT_ALIGNED_COPY,
+    BLIT_MISALIGNED_COPY,
+    BLIT_FILL,
+};
+
 /* The three kernels are told apart by where their arguments repeat the size of the grid. */
+static enum blit_kind kind_of(const struct packet *packet, const union blit_arguments *arguments)
+{
+    uint32_t grid = packet->body.dispatch.grid[0];
+
+    if (arguments->aligned.work_items == grid && phases_agree(arguments->aligned.ranges, 5))
+        return BLIT_ALIGNED_COPY;
+    if (arguments->misaligned.work_items == grid && phases_agree(arguments->misaligned.ranges, 3))
+        return BLIT_MISALIGNED_COPY;
+    return arguments->fill.work_items == grid ? BLIT_FILL : BLIT_UNKNOWN;
+}
+
+bool blit_is_left_to_host(const struct packet *packet)
+{
+    if (!packet->from_rocr || vgpu.settings.strict || observers_exist())
+        return false;
+
+    const union blit_arguments *arguments =
+        vm_translate(packet->queue->gpu, packet->body.dispatch.kernargs, sizeof(*arguments), ISA_ACCESS_READ);
+    return arguments && kind_of(packet, arguments) != BLIT_UNKNOWN;
+}
+
 void blit_run_on_host(const struct packet *packet)
 {
     struct gpu *gpu = packet->queue->gpu;
-    uint32_t grid = packet->body.dispatch.grid[0];
     const union blit_arguments *arguments =
         engine_translate(gpu, packet->body.dispatch.kernargs, sizeof(*arguments), ISA_ACCESS_READ, ENGINE);
     if (!arguments)
         return;
 
     const uint64_t(*ranges)[2] = arguments->aligned.ranges;
-    if (arguments->aligned.work_items == grid && phases_agree(ranges, 5))
-        engine_copy(gpu, ranges[0][1], ranges[0][0], ranges[4][0] - ranges[0][0], ENGINE);
-    else if (arguments->misaligned.work_items == grid && phases_agree(ranges, 3))
-        engine_copy(gpu, ranges[0][1], ranges[0][0], ranges[2][0] - ranges[0][0], ENGINE);
-    else if (arguments->fill.work_items == grid)
+    enum blit_kind kind = kind_of(packet, arguments);
+    if (kind == BLIT_UNKNOWN)
+        fault_packet(packet, QUEUE_ERROR_CODE, "this kernel of ROCr's is unknown, and kernels do not run");
+    else if (kind == BLIT_FILL)
         engine_fill(gpu, arguments->fill.start, arguments->fill.value, arguments->fill.end - arguments->fill.start,
                     ENGINE);
     else
-        fault_packet(packet, QUEUE_ERROR_CODE, "this kernel of ROCr's is unknown, and kernels do not run");
+        engine_copy(gpu, ranges[0][1], ranges[0][0], ranges[kind == BLIT_ALIGNED_COPY ? 4 : 2][0] - ranges[0][0],
+                    ENGINE);
 }

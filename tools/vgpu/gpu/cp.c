@@ -224,7 +224,7 @@ static bool advance_dispatch(struct queue *queue, dispatch_starter *start)
     }
 
     launch_head(queue);
-    if (vgpu.settings.execute) {
+    if (vgpu.settings.execute && !blit_is_left_to_host(packet)) {
         struct dispatch *dispatch = dispatch_create(packet);
         if (dispatch) {
             start(dispatch);

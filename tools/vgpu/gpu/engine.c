@@ -1,10 +1,13 @@
 #include "gpu/engine.h"
 
 #include "gpu/fault.h"
+#include "memory/buffer.h"
 #include "memory/cache.h"
 #include "memory/vm.h"
 
 #include <string.h>
+
+#define LEAST_BYTES_TO_WRITE (64 * PAGE_BYTES)
 
 void *engine_translate(struct gpu *gpu, uint64_t address, uint64_t size, enum isa_access_kind kind, const char *engine)
 {
@@ -12,6 +15,18 @@ void *engine_translate(struct gpu *gpu, uint64_t address, uint64_t size, enum is
     if (!host)
         fault_memory(gpu, address, kind, engine);
     return host;
+}
+
+/* A large copy mostly fills fresh pages. A write to the buffer's file spares each of them a fault, and its clearing. */
+static void copy_into(const struct mapping *mapping, uint8_t *to, const uint8_t *from, uint64_t size)
+{
+    const struct extent *extent = mapping && mapping->buffer ? &mapping->buffer->extent : NULL;
+    bool overlaps = (uintptr_t)to - (uintptr_t)from < size || (uintptr_t)from - (uintptr_t)to < size;
+    uint64_t written = 0;
+
+    if (size >= LEAST_BYTES_TO_WRITE && extent && extent->arena && !overlaps)
+        written = arena_write(extent, to - extent->host, from, size);
+    memmove(to + written, from + written, size - written);
 }
 
 bool engine_copy(struct gpu *gpu, uint64_t destination, uint64_t source, uint64_t size, const char *engine)
@@ -25,7 +40,7 @@ bool engine_copy(struct gpu *gpu, uint64_t destination, uint64_t source, uint64_
             return false;
         }
         cache_note_outside_read(from, part, source + done, engine);
-        memmove(to, from, part);
+        copy_into(vm_find(gpu, destination + done), to, from, part);
         done += part;
     }
     return true;

@@ -70,6 +70,11 @@ static struct observation *copy_of(const struct observation *observation)
     return copy;
 }
 
+bool observers_exist(void)
+{
+    return all.count > 0;
+}
+
 struct observation *observers_begin_dispatch(const struct isa_launch *launch, const struct isa_dispatch_shape *shape)
 {
     struct observation dispatch = {0};

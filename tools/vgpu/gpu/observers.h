@@ -6,6 +6,8 @@
 /* The observers' own pointers for one dispatch or one workgroup. */
 struct observation;
 
+bool observers_exist(void);
+
 void observers_adjust_launch(struct isa_launch *launch);
 void observers_end_copy_packet(void);
 /* The two that begin give NULL when no observer watches. */

@@ -232,6 +232,17 @@ void *arena_map(const struct extent *extent, void *address, size_t size, int pro
     return mapped != MAP_FAILED && mprotect(mapped, size, protection) == 0 ? mapped : MAP_FAILED;
 }
 
+uint64_t arena_write(const struct extent *extent, uint64_t offset, const void *bytes, uint64_t size)
+{
+    struct rlimit limit;
+
+    /* A write past the limit on the size of files, which the program may have lowered, would raise SIGXFSZ. */
+    if (getrlimit(RLIMIT_FSIZE, &limit) != 0 || limit.rlim_cur < extent->offset + offset + size)
+        return 0;
+    ssize_t written = pwrite(descriptor_of(&extent->arena->file), bytes, size, (off_t)(extent->offset + offset));
+    return written > 0 ? written : 0;
+}
+
 bool arena_holds(const struct extent *extent, int descriptor)
 {
     struct stat status;

@@ -46,6 +46,8 @@ bool arena_import(int descriptor, struct extent *extent);
 void arena_release(struct extent *extent);
 /* As mmap(), from `offset` within the extent. */
 void *arena_map(const struct extent *extent, void *address, size_t size, int protection, int flags, uint64_t offset);
+/* Returns how many of the bytes it wrote. The caller stores the rest through the mapping. */
+uint64_t arena_write(const struct extent *extent, uint64_t offset, const void *bytes, uint64_t size);
 bool arena_holds(const struct extent *extent, int descriptor);
 
 /* Writing the label makes the extent shared. The functions from here to arena_export() need a shared extent. */
