@@ -96,10 +96,22 @@ static bool run_group(struct isa_group *group, struct bench *bench)
     return done;
 }
 
+static struct isa_code *empty_code(enum isa_target target, enum isa_host_vectors vectors)
+{
+    static struct isa_code *codes[ISA_GFX1201 + 1][ISA_HOST_AVX512 + 1];
+    struct isa_code **code = &codes[target][vectors];
+
+    if (*code)
+        isa_code_drop(*code);
+    else
+        *code = isa_code_create(target, vectors);
+    return *code;
+}
+
 bool bench_run(const char *target, struct bench *bench)
 {
     static struct isa_group *group;
-    struct isa_code *code = isa_code_create(find_target(target), bench->host_vectors);
+    struct isa_code *code = empty_code(find_target(target), bench->host_vectors);
     struct isa_launch launch = describe_launch(bench, isa_describe_target(find_target(target))->lds_bytes);
     const char *error = NULL;
     struct isa_dispatch *dispatch = code ? isa_dispatch_create(code, &launch, &error) : NULL;
@@ -107,7 +119,6 @@ bool bench_run(const char *target, struct bench *bench)
     group = group ? group : isa_group_create();
     bool done = group && dispatch && isa_group_start(group, dispatch, (uint32_t[3]){0}, 0) && run_group(group, bench);
     isa_dispatch_destroy(dispatch);
-    isa_code_destroy(code);
     return done;
 }
 

@@ -75,19 +75,24 @@ def assemble(target: str, text: str) -> bytes:
     return elf[offset : offset + size]
 
 
-@functools.cache
-def opcodes(target: str) -> dict[str, int]:
-    """Each vector opcode's number in the long encodings. decoder.py checks them against llvm-mc."""
+def opcode_rows(target: str) -> list[tuple[str, str, int]]:
+    """Each opcode's name, encoding and number. decoder.py checks them against llvm-mc."""
     text = ctypes.create_string_buffer(1 << 16)
     MODULE.bench_list_opcodes(target.encode(), text, ctypes.c_size_t(len(text)))
+    rows = map(str.split, text.value.decode().splitlines())
+    return [(name, encoding, int(number)) for name, encoding, number in rows]
+
+
+@functools.cache
+def opcodes(target: str) -> dict[str, int]:
+    """Each vector opcode's number in the long encodings."""
     gfx9 = target.startswith("gfx9")
     bases = {
         "VOP1": 0xD140 if gfx9 else 0xD580,
         "VOP3": 0xD000 if gfx9 else 0xD400,
         "VOP3P": 0xD380 if gfx9 else 0xCC00,
     }
-    rows = map(str.split, text.value.decode().splitlines())
-    return {name: bases[encoding] + int(number) for name, encoding, number in rows if encoding in bases}
+    return {name: bases[encoding] + number for name, encoding, number in opcode_rows(target) if encoding in bases}
 
 
 def named(target: str, pattern: str) -> Iterable[re.Match[str]]:

@@ -30,6 +30,7 @@ endforeach
 if llvm_mc.found()
   isa_quick_env = {'ISA_BENCH': isa_bench.full_path(), 'LLVM_MC': llvm_mc.full_path(), 'PYTHONDONTWRITEBYTECODE': '1'}
   test('isa-quick', find_program('test_quick.py'), env: isa_quick_env, depends: isa_bench, suite: ['unit', 'long'], timeout: 60)
+  test('isa-passages', find_program('test_passages.py'), env: isa_quick_env, depends: isa_bench, suite: 'unit', timeout: 60)
 endif
 
 isa_families = executable(

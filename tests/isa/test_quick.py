@@ -25,6 +25,20 @@ INTEGERS = """
     v_mbcnt_lo_u32_b32 v8, -1, v4; v_mbcnt_hi_u32_b32 v4, -1, v4
     ds_bpermute_b32 v4, v4, v5 offset:8; ds_swizzle_b32 v4, v4 offset:0x1c13; ds_swizzle_b32 v8, v4 offset:0x80b1
 """
+# A passage leaves out carries that nothing reads. Here each is overwritten, but only after something has read it.
+CARRIES = [
+    f"v_add_co_u32 v8, {{mask}}, v4, v5\n{reader}\nv_cmp_eq_u32 {{mask}}, v4, v6"
+    for reader in ("v_cndmask_b32 v9, 0, 1, {mask}", "s_mov_b64 s[12:13], s[10:11]", "v_mov_b32 v9, s10", "s_nop 0")
+]
+# The first round fills the TLB and links the branch, so that micro-operations do the second. It has other data.
+TWICE = """
+    v_mov_b32 v12, v0\n v_mov_b32 v13, v1\n v_mov_b32 v14, v2\n v_mov_b32 v15, v3\n s_mov_b32 s24, 0
+    again{n}:
+    v_mov_b32 v0, v12\n v_mov_b32 v1, v13\n v_mov_b32 v2, v14\n v_mov_b32 v3, v15\n v_not_b32 v4, v4\n v_not_b32 v8, v8
+    {text}
+    s_xor_b32 s24, s24, 1
+    s_cbranch_scc1 again{n}
+"""
 FLOATS = """
     v_fma_f32 v8, -v4, |v5|, -|s8|
     v_add_f32 v8, s8, v4; v_fma_f32 v4, v4, v5, v6; v_cmp_nlt_f32 {mask}, v4, v5; v_div_fixup_f32 v8, v4, -v5, v6
@@ -61,6 +75,10 @@ def accesses() -> Iterator[tuple[str, int]]:
     for size in 4, 8:
         yield f"ds_read2st64_b{8 * size} {registers(0, 2 * size)}, v0 offset0:1 offset1:3", size
         yield f"ds_write2_b{8 * size} v0, {registers(4, size)}, {registers(6, size)} offset1:1", size
+    yield "ds_read2_b32 v[0:1], v0 offset0:2 offset1:1", 4
+    yield "global_load_dword v8, v0, s[0:1] offset:-8", 4
+    yield "global_store_dwordx2 v[2:3], v[4:5], off offset:8", 8
+    yield "s_load_dword s8, s[0:1], s4", 4
     yield "flat_load_dwordx2 v[8:9], v[2:3]", 8
     yield "s_load_dwordx8 s[8:15], s[0:1], 0x24", 4
     yield "scratch_store_dwordx3 v1, v[4:6], off offset:8\nscratch_load_dwordx2 v[8:9], off, s4 offset:4", 4
@@ -137,7 +155,8 @@ class Quick(unittest.TestCase):
             controls = DPP + (["row_bcast:15", "row_bcast:31", "wave_shr:1"] if lanes == 64 else ["row_xmask:5 "])
             endings = ["row_mask:0xa bank_mask:0x7", "row_mask:0xd bank_mask:0xe bound_ctrl:1"]
             dpp = [f"v_xor_b32_dpp v4, v4, v5 {control} {ending}" for control in controls for ending in endings]
-            self.check_values(target, lines(INTEGERS, lanes) + dpp, any_word)
+            carries = [text.format(mask="s[10:11]" if lanes == 64 else "s10") for text in CARRIES]
+            self.check_values(target, lines(INTEGERS, lanes) + dpp + carries, any_word)
             self.check_values(target, lines(FLOATS + PACKED_FLOATS * (lanes == 64), lanes), any_float)
             self.check_values(target, lines(HALVES, lanes), any_halves)
 
@@ -160,7 +179,7 @@ class Quick(unittest.TestCase):
                 records = rng.choice([16384, first + 20 * size + 2, 4096])
                 bench.s[0:5] = [ADDRESS, 0, records, 0x30020000, 8]
 
-            self.check(target, list(texts), prepare)
+            self.check(target, [TWICE.format(text=text, n=n) for n, text in enumerate(texts)], prepare)
 
 
 if __name__ == "__main__":

@@ -87,6 +87,7 @@ static void describe_launch(const struct dispatch *dispatch, struct isa_launch *
         .scratch_aperture_high = queue->record->scratch_aperture_high,
         .scratch_wave_bytes = scratch_wave_bytes(queue),
         .seed = vgpu.settings.seed,
+        .poisons_every_wave = rule_is_strict(RULE_POISON),
         .drops_lds_overruns = !rule_is_strict(RULE_REAL_LIMITS),
         .gpu_index = queue->gpu->index,
         .chip_name = queue->gpu->chip->name,

@@ -1,25 +1,25 @@
 #include "code.h"
-#include "control.h"
 #include "decode.h"
-#include "waits.h"
 
 #include <pthread.h>
 #include <stdlib.h>
 
 #define BUCKETS 32768
-#define CHUNK_INSTRUCTIONS 256
+#define CHUNK_BYTES 65536
+#define LINE_BYTES 64
 
 struct chunk {
     struct chunk *previous;
     size_t used;
-    struct instruction instructions[CHUNK_INSTRUCTIONS];
+    _Alignas(LINE_BYTES) uint8_t bytes[CHUNK_BYTES];
 };
 
 struct code_cache {
     atomic_uint references;
     const struct decoder *decoder;
-    pthread_mutex_t lock; /* Guards `chunk`, and serializes the writers of `buckets`. */
-    struct chunk *chunk;
+    pthread_mutex_t lock; /* Guards the chunks, and serializes the writers of `buckets` and of translations. */
+    struct chunk *instructions;
+    struct chunk *ops;
     _Atomic(struct instruction *) buckets[BUCKETS];
 };
 
@@ -63,9 +63,9 @@ void isa_code_destroy(struct isa_code *code)
     free(code);
 }
 
-const struct target *isa_code_target(const struct isa_code *code)
+const struct decoder *isa_code_decoder(const struct isa_code *code)
 {
-    return code->decoder->target;
+    return code->decoder;
 }
 
 static struct code_cache *cache_create(const struct decoder *decoder)
@@ -91,15 +91,21 @@ struct code_cache *isa_code_acquire(struct isa_code *code)
     return cache;
 }
 
+static void free_chunks(struct chunk *last)
+{
+    while (last) {
+        struct chunk *chunk = last;
+        last = chunk->previous;
+        free(chunk);
+    }
+}
+
 void isa_code_release(struct code_cache *cache)
 {
     if (!cache || atomic_fetch_sub(&cache->references, 1) != 1)
         return;
-    while (cache->chunk) {
-        struct chunk *chunk = cache->chunk;
-        cache->chunk = chunk->previous;
-        free(chunk);
-    }
+    free_chunks(cache->instructions);
+    free_chunks(cache->ops);
     pthread_mutex_destroy(&cache->lock);
     free(cache);
 }
@@ -118,18 +124,24 @@ static struct instruction *cache_find(struct code_cache *cache, uint64_t pc)
     return instruction;
 }
 
-/* Copies an instruction into the cache's storage. The caller holds the lock. */
-static struct instruction *cache_store(struct code_cache *cache, const struct instruction *decoded)
+/* Copies bytes into the last of some chunks. The caller holds the lock. */
+static void *store(struct chunk **last, const void *bytes, size_t size)
 {
-    if (!cache->chunk || cache->chunk->used == CHUNK_INSTRUCTIONS) {
-        struct chunk *chunk = malloc(sizeof(*chunk));
+    if (!*last || (*last)->used + size > CHUNK_BYTES) {
+        struct chunk *chunk = aligned_alloc(LINE_BYTES, sizeof(*chunk));
         if (!chunk)
             return NULL;
-        chunk->previous = cache->chunk;
+        chunk->previous = *last;
         chunk->used = 0;
-        cache->chunk = chunk;
+        *last = chunk;
     }
-    return memcpy(&cache->chunk->instructions[cache->chunk->used++], decoded, sizeof(*decoded));
+    (*last)->used += size;
+    return memcpy((*last)->bytes + (*last)->used - size, bytes, size);
+}
+
+static struct instruction *cache_store(struct code_cache *cache, const struct instruction *decoded)
+{
+    return store(&cache->instructions, decoded, sizeof(*decoded));
 }
 
 /* The caller holds the lock. */
@@ -150,20 +162,23 @@ static struct instruction *cache_insert(struct code_cache *cache, const struct i
 }
 
 /* Returns how many bytes there were: the longest instruction need not fit before the end of the code. */
-static unsigned fetch_words(const struct isa_host *host, uint64_t pc, uint32_t words[MAX_INSTRUCTION_WORDS])
+static unsigned fetch_words(struct isa_executor *executor, uint64_t pc, uint32_t words[MAX_INSTRUCTION_WORDS])
 {
-    struct isa_mapping mapping = {0};
+    const struct isa_host *host = executor->host;
+    struct isa_mapping *mapping = &executor->code_mapping;
     unsigned fetched = 0;
 
     for (; fetched < MAX_INSTRUCTION_WORDS; fetched++, pc += sizeof(uint32_t)) {
-        if (pc - mapping.base >= mapping.size && !host->translate(host->context, pc, ISA_ACCESS_FETCH, &mapping))
+        if (pc - mapping->base >= mapping->size && !host->translate(host->context, pc, ISA_ACCESS_FETCH, mapping)) {
+            mapping->size = 0;
             break;
-        memcpy(&words[fetched], (const uint8_t *)mapping.host + (pc - mapping.base), sizeof(uint32_t));
+        }
+        memcpy(&words[fetched], (const uint8_t *)mapping->host + (pc - mapping->base), sizeof(uint32_t));
     }
     return fetched * sizeof(uint32_t);
 }
 
-struct instruction *isa_code_find(struct wave *wave, uint64_t pc)
+static struct instruction *find(struct wave *wave, uint64_t pc, bool may_fault)
 {
     struct code_cache *cache = wave->group->dispatch->code;
     struct instruction *instruction = cache_find(cache, pc);
@@ -172,18 +187,46 @@ struct instruction *isa_code_find(struct wave *wave, uint64_t pc)
 
     struct instruction decoded = {.pc = pc};
     struct instruction partner;
-    unsigned fetched = pc % sizeof(uint32_t) ? 0 : fetch_words(wave->executor->host, pc, decoded.words);
+    unsigned fetched = pc % sizeof(uint32_t) ? 0 : fetch_words(wave->executor, pc, decoded.words);
     isa_decode(cache->decoder, &decoded, &partner);
-    decoded.is_idle = decoded.run == isa_run_nothing || decoded.run == isa_run_wait;
     if (decoded.length > fetched) {
-        isa_fault_access(wave, ISA_FAULT_MEMORY, ISA_ACCESS_FETCH, 0, pc + fetched);
+        if (may_fault)
+            isa_fault_access(wave, ISA_FAULT_MEMORY, ISA_ACCESS_FETCH, 0, pc + fetched);
         return NULL;
     }
 
     pthread_mutex_lock(&cache->lock);
     instruction = cache_insert(cache, &decoded);
     pthread_mutex_unlock(&cache->lock);
-    if (!instruction)
+    if (!instruction && may_fault)
         isa_fault_plain(wave, ISA_FAULT_HOST_MEMORY, "out of host memory while decoding");
     return instruction;
+}
+
+struct instruction *isa_code_find(struct wave *wave, uint64_t pc)
+{
+    return find(wave, pc, true);
+}
+
+struct instruction *isa_code_look_ahead(struct wave *wave, struct instruction *instruction)
+{
+    return find(wave, instruction->pc + instruction->length, false);
+}
+
+void isa_code_publish(struct wave *wave, const struct micro_op *ops, size_t op_count, const struct entrance *entrances,
+                      size_t entrance_count)
+{
+    struct code_cache *cache = wave->group->dispatch->code;
+
+    pthread_mutex_lock(&cache->lock);
+    const struct micro_op *stored = store(&cache->ops, ops, op_count * sizeof(*ops));
+    for (size_t i = 0; stored && i < entrance_count; i++) {
+        struct translated *translated = entrances[i].translated;
+        if (atomic_load_explicit(&translated->first, memory_order_relaxed))
+            continue;
+        translated->setting = setting_of(wave);
+        translated->position = i;
+        atomic_store_explicit(&translated->first, stored + entrances[i].first_op, memory_order_release);
+    }
+    pthread_mutex_unlock(&cache->lock);
 }

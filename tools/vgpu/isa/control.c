@@ -21,7 +21,7 @@ static void jump(struct wave *wave, uint64_t target)
     wave->event = WAVE_JUMPED;
 }
 
-static void branch(struct wave *wave, const struct instruction *instruction)
+void isa_take_branch(struct wave *wave, const struct instruction *instruction)
 {
     jump(wave, instruction->pc + instruction->length + (uint64_t)instruction->immediate * sizeof(uint32_t));
 }
@@ -29,19 +29,19 @@ static void branch(struct wave *wave, const struct instruction *instruction)
 static void branch_if_scc(struct wave *wave, const struct instruction *instruction)
 {
     if (wave->sgprs[SGPR_SCC] == instruction->opcode->parameter)
-        branch(wave, instruction);
+        isa_take_branch(wave, instruction);
 }
 
 static void branch_if_no_lanes(struct wave *wave, const struct instruction *instruction)
 {
     if (!read_lane_mask(wave, instruction->opcode->parameter))
-        branch(wave, instruction);
+        isa_take_branch(wave, instruction);
 }
 
 static void branch_if_any_lane(struct wave *wave, const struct instruction *instruction)
 {
     if (read_lane_mask(wave, instruction->opcode->parameter))
-        branch(wave, instruction);
+        isa_take_branch(wave, instruction);
 }
 
 static void get_pc(struct wave *wave, const struct instruction *instruction)
@@ -62,7 +62,7 @@ static void swap_pc(struct wave *wave, const struct instruction *instruction)
 
 static void call(struct wave *wave, const struct instruction *instruction)
 {
-    branch(wave, instruction);
+    isa_take_branch(wave, instruction);
     get_pc(wave, instruction);
 }
 
@@ -254,6 +254,29 @@ static void stop_indexing(struct wave *wave, const struct instruction *instructi
 {
     (void)instruction;
     wave->mode &= ~MODE_INDEXING;
+}
+
+/* ---- For the translation into micro-operations ---- */
+
+bool isa_is_branch(const struct instruction *instruction, struct condition *condition)
+{
+    if (instruction->run == isa_take_branch)
+        *condition = (struct condition){SGPR_ZERO, true};
+    else if (instruction->run == branch_if_scc)
+        *condition = (struct condition){SGPR_SCC, !instruction->parameter};
+    else if (instruction->run == branch_if_no_lanes || instruction->run == branch_if_any_lane)
+        *condition = (struct condition){instruction->parameter, instruction->run == branch_if_no_lanes};
+    else
+        return false;
+    return true;
+}
+
+bool isa_steers_wave(const struct instruction *instruction)
+{
+    instruction_handler *run = instruction->run;
+    return isa_is_branch(instruction, &(struct condition){0}) || run == set_pc || run == swap_pc || run == call ||
+           run == end_program || run == trap || run == set_register || run == set_float_mode || run == start_indexing ||
+           run == stop_indexing;
 }
 
 static const struct opcode rows[] = {

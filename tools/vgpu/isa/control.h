@@ -24,4 +24,16 @@ ISA_INLINE uint64_t relative_index(const struct wave *wave, const struct operand
 
 instruction_handler isa_run_nothing;
 
+/* When a branch to a fixed address is taken. */
+struct condition {
+    uint8_t index; /* The scalar register that it tests, which may be a lane mask. */
+    bool is_taken_if_zero;
+};
+
+/* Whether the next instruction to run may be another than the next in memory, or may run in another mode. */
+bool isa_steers_wave(const struct instruction *instruction);
+bool isa_is_branch(const struct instruction *instruction, struct condition *condition);
+/* For a branch whose condition holds. */
+instruction_handler isa_take_branch;
+
 #endif

@@ -4,6 +4,12 @@
 
 #include "target.h"
 
+enum passage_end {
+    PASSAGE_NONE,                /* Nothing ran: the instruction has no translation for the wave's size and mode. */
+    PASSAGE_REACHED_INSTRUCTION, /* The wave is too far ahead to run its instruction. */
+    PASSAGE_RAN_INSTRUCTION,     /* Its instruction was the last to run, and may have set its event. */
+};
+
 /* The part of the interpreter that is compiled once for each kind of host processor. */
 struct lane_backend {
     const struct meaning_table *vector_meanings;
@@ -16,6 +22,8 @@ struct lane_backend {
     instruction_handler *run_on_scalars;
     /* May replace a decoded instruction's handler and kernel with those of quick/. NULL in the portable back end. */
     void (*choose_quick_handler)(struct instruction *instruction);
+    /* NULL there too. Runs on from an instruction, adds to the wave's `lead`, and sets the wave's `instruction`. */
+    enum passage_end (*run_passages)(struct wave *wave, struct instruction *instruction);
 };
 
 extern const struct lane_backend isa_backend_portable;

@@ -1,5 +1,6 @@
 /* Reads a packet and a kernel descriptor into what every wave of the launch starts from. */
 #include "code.h"
+#include "decode.h"
 
 #include <stdlib.h>
 
@@ -147,6 +148,7 @@ static void fill_user_sgprs(struct isa_dispatch *dispatch)
 struct isa_dispatch *isa_dispatch_create(struct isa_code *code, const struct isa_launch *launch, const char **error)
 {
     static const char out_of_memory[] = "out of host memory";
+    static _Atomic uint64_t last_serial;
     struct isa_dispatch *dispatch = calloc(1, sizeof(*dispatch));
     if (!dispatch) {
         *error = out_of_memory;
@@ -154,7 +156,9 @@ struct isa_dispatch *isa_dispatch_create(struct isa_code *code, const struct isa
     }
 
     dispatch->launch = *launch;
-    dispatch->target = isa_code_target(code);
+    dispatch->serial = atomic_fetch_add_explicit(&last_serial, 1, memory_order_relaxed) + 1;
+    dispatch->backend = isa_code_decoder(code)->backend;
+    dispatch->target = isa_code_decoder(code)->target;
     dispatch->code = isa_code_acquire(code);
     const char *problem = dispatch->code ? read_descriptor(dispatch) : out_of_memory;
     if (!problem)

@@ -2,6 +2,7 @@
 #include "waits.h"
 
 #include <pthread.h>
+#include <stddef.h>
 #include <stdlib.h>
 
 /* An odd count of registers between waves keeps their v0 out of one cache set. */
@@ -67,9 +68,12 @@ static bool reserve_storage(struct isa_group *group, uint32_t waves, uint32_t ld
     if (waves > group->wave_capacity) {
         free(group->waves);
         free(group->vgprs);
+        free(group->thread_ids);
         group->waves = calloc(waves, sizeof(struct wave));
         group->vgprs = aligned_alloc(64, (size_t)waves * WAVE_STRIDE * sizeof(plane));
-        group->wave_capacity = group->waves && group->vgprs ? waves : 0;
+        group->thread_ids = aligned_alloc(64, (size_t)waves * 3 * sizeof(plane));
+        group->wave_capacity = group->waves && group->vgprs && group->thread_ids ? waves : 0;
+        group->last_dispatch = 0;
     }
     return group->lds && group->wave_capacity >= waves;
 }
@@ -114,7 +118,7 @@ static void set_scalar_registers(struct wave *wave, uint32_t scratch_offset)
 }
 
 /* Packed, each of the three coordinates has 10 bits of v0. Otherwise each has a register. */
-static void set_thread_ids(struct wave *wave, uint32_t threads)
+static void make_thread_ids(const struct wave *wave, uint32_t threads, plane *ids)
 {
     const uint32_t *size = wave->group->size;
     uint32_t axes = field(wave->group->dispatch->system_enables, 12, 11) + 1;
@@ -123,15 +127,16 @@ static void set_thread_ids(struct wave *wave, uint32_t threads)
     uint32_t y = first / size[0] % size[1];
     uint32_t z = first / size[0] / size[1];
 
+    memcpy(ids, wave->vgprs, 3 * sizeof(plane));
     for (uint32_t lane = 0; lane < threads; x = 0) {
         uint32_t run = size[0] - x < threads - lane ? size[0] - x : threads - lane;
         uint32_t packed = wave->target->packs_thread_ids ? (y << 10 | z << 20) & (uint32_t)low_mask(10 * axes) : 0;
 
         for (uint32_t i = 0; i < run; i++)
-            wave->vgprs[0][lane + i] = packed | (x + i);
-        for (uint32_t axis = 1; !wave->target->packs_thread_ids && axis < axes; axis++) {
+            ids[0][lane + i] = packed | (x + i);
+        for (uint32_t axis = 1; !wave->target->packs_thread_ids && axis < axes && axis < 3; axis++) {
             for (uint32_t i = 0; i < run; i++)
-                wave->vgprs[axis][lane + i] = axis == 1 ? y : z;
+                ids[axis][lane + i] = axis == 1 ? y : z;
         }
         lane += run;
         if (++y == size[1]) {
@@ -141,7 +146,23 @@ static void set_thread_ids(struct wave *wave, uint32_t threads)
     }
 }
 
-static void start_wave(struct isa_group *group, uint32_t number, uint32_t scratch_slot, uint64_t *random)
+static void set_thread_ids(struct wave *wave, const plane *ids)
+{
+    uint32_t axes = wave->target->packs_thread_ids ? 1 : field(wave->group->dispatch->system_enables, 12, 11) + 1;
+    memcpy(wave->vgprs, ids, (axes < 3 ? axes : 3) * sizeof(plane));
+}
+
+static void poison_registers(struct wave *wave, uint64_t *random)
+{
+    const struct isa_dispatch *dispatch = wave->group->dispatch;
+
+    fill_with_noise(wave->sgprs, SGPR_EXEC * sizeof(uint32_t), random);
+    fill_registers(wave->vgprs, dispatch->shape.vgprs - dispatch->accumulation_vgprs, wave->lane_count, random);
+    fill_with_noise(wave->vgprs + AGPR_BASE, dispatch->accumulation_vgprs * sizeof(plane), random);
+}
+
+/* Unless `is_first`, the wave takes over from one of the same dispatch, in a group of the same size. */
+static void start_wave(struct isa_group *group, uint32_t number, uint32_t scratch_slot, bool is_first, uint64_t *random)
 {
     const struct isa_dispatch *dispatch = group->dispatch;
     const uint32_t *scratch = dispatch->launch.scratch_descriptor;
@@ -150,25 +171,26 @@ static void start_wave(struct isa_group *group, uint32_t number, uint32_t scratc
     uint32_t threads_left = group->size[0] * group->size[1] * group->size[2] - number * wave_size;
     uint32_t threads = threads_left < wave_size ? threads_left : wave_size;
     uint32_t scratch_offset = (scratch_slot + number) * dispatch->launch.scratch_wave_bytes;
+    plane *ids = group->thread_ids + (size_t)number * 3;
 
-    *wave = (struct wave){
-        .vgprs = group->vgprs + (size_t)number * WAVE_STRIDE,
-        .all_lanes = low_mask(wave_size),
-        .lane_count = wave_size,
-        .mode = dispatch->mode,
-        .target = dispatch->target,
-        .group = group,
-        .number = number,
-        .scratch_base = join_words(scratch[0], scratch[1] & 0xffff) + scratch_offset,
-    };
+    memset(wave, 0, offsetof(struct wave, sgprs));
+    wave->vgprs = group->vgprs + (size_t)number * WAVE_STRIDE;
+    wave->all_lanes = low_mask(wave_size);
+    wave->lane_count = wave_size;
+    wave->mode = dispatch->mode;
+    wave->target = dispatch->target;
+    wave->group = group;
+    wave->number = number;
+    wave->scratch_base = join_words(scratch[0], scratch[1] & 0xffff) + scratch_offset;
     if (dispatch->launch.checks_waits)
         wave->waits = memset(&group->waits[number], 0, sizeof(*wave->waits));
-    fill_with_noise(wave->sgprs, SGPR_EXEC * sizeof(uint32_t), random);
-    fill_registers(wave->vgprs, dispatch->shape.vgprs - dispatch->accumulation_vgprs, wave_size, random);
-    fill_with_noise(wave->vgprs + AGPR_BASE, dispatch->accumulation_vgprs * sizeof(plane), random);
+    if (is_first || dispatch->launch.poisons_every_wave)
+        poison_registers(wave, random);
+    if (is_first)
+        make_thread_ids(wave, threads, ids);
     set_scalar_registers(wave, scratch_offset);
     write_sgpr_pair(wave, SGPR_EXEC, low_mask(threads));
-    set_thread_ids(wave, threads);
+    set_thread_ids(wave, (const plane *)ids);
 }
 
 static void shuffle_waves(struct isa_group *group, uint64_t random)
@@ -192,14 +214,18 @@ bool isa_group_start(struct isa_group *group, const struct isa_dispatch *dispatc
     uint64_t random = dispatch->launch.seed;
     uint32_t granule = dispatch->target->lds_granule;
     uint32_t threads = 1;
+    bool is_first = group->last_dispatch != dispatch->serial;
     for (unsigned axis = 0; axis < 3; axis++) {
         uint32_t left = dispatch->grid_size[axis] - id[axis] * dispatch->group_size[axis];
+        uint32_t size = left < dispatch->group_size[axis] ? left : dispatch->group_size[axis];
+        is_first |= size != group->size[axis];
         group->id[axis] = id[axis];
-        group->size[axis] = left < dispatch->group_size[axis] ? left : dispatch->group_size[axis];
+        group->size[axis] = size;
         threads *= group->size[axis];
         random = next_random(&random) + id[axis];
     }
     group->dispatch = dispatch;
+    group->last_dispatch = dispatch->serial;
     group->wave_count = (threads + dispatch->shape.wave_size - 1) / dispatch->shape.wave_size;
     group->live_waves = group->wave_count;
     group->barrier_signals = 0;
@@ -211,6 +237,6 @@ bool isa_group_start(struct isa_group *group, const struct isa_dispatch *dispatc
     random += dispatch->launch.dispatch_id;
     fill_with_noise(group->lds, group->lds_bytes, &random);
     for (uint32_t number = 0; number < group->wave_count; number++)
-        start_wave(group, number, scratch_slot, &random);
+        start_wave(group, number, scratch_slot, is_first, &random);
     return true;
 }

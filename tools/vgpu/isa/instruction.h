@@ -142,9 +142,12 @@ enum atomic_operation {
 
 struct instruction;
 struct lane_operands;
+struct micro_op;
 struct wave;
 
 typedef void instruction_handler(struct wave *wave, const struct instruction *instruction);
+/* Returns the operation to run next, or NULL to leave the passage. `registers` are the wave's vector ones. */
+typedef const struct micro_op *micro_handler(struct wave *wave, const struct micro_op *op, uint8_t *registers);
 typedef void lane_kernel(const struct lane_operands *operands);
 
 enum product_kind {
@@ -192,7 +195,8 @@ struct opcode {
     instruction_handler *run; /* With neither this nor `kernel`, the opcode is known by name only. */
     lane_kernel *kernel;
     lane_kernel *saturating_kernel;
-    const char *kernel_name; /* The meaning that `kernel` computes, which several opcodes may share. */
+    micro_handler *micro;   /* Does what `run` does, for an opcode of the scalar ALU. */
+    uint16_t kernel_number; /* The meaning that `kernel` computes, which several opcodes may share. */
 };
 
 struct meaning_table {
@@ -211,6 +215,8 @@ enum scalar_register {
     SGPR_APERTURES = 144, /* Four pairs: base and limit of LDS, then of scratch. The gap takes overlong writes. */
     SGPR_SCC = 152,
     SGPR_DISCARD = 154,
+    SGPR_SAVED_EXEC = 156, /* Between the micro-operations of one instruction. */
+    SGPR_ZERO = 170,       /* A pair that nothing writes. */
     SGPR_COUNT = 172,
 };
 
@@ -314,24 +320,28 @@ enum max_lead {
     LEAD_OF_OTHERS = 512,
 };
 
+/* Where an instruction's micro-operations are. The store of `first`, with release, publishes the other fields too. */
+struct translated {
+    _Atomic(const struct micro_op *) first;
+    uint32_t setting; /* The wave size and mode that they are for. */
+    uint32_t position;
+};
+
 struct instruction {
     instruction_handler *run;
     /* Filled on first use. Stored with release, loaded with acquire, so that the instruction is seen whole. */
     _Atomic(struct instruction *) next;
     _Atomic(struct instruction *) target;
-    _Atomic(struct instruction *)
-        next_work; /* The first from `next` on that is not idle. It lies `next_work_distance` on. */
+    struct translated in_passage;
+    uint16_t max_lead;
+    uint8_t length; /* In bytes. */
+    uint8_t encoding;
+    uint8_t source_count;
     lane_kernel *kernel;
     const struct opcode *opcode;
     const struct instruction *partner; /* The second operation of a dual instruction. */
     uint32_t mode_bits;                /* The bits of MODE that it depends on. */
     int32_t immediate;
-    uint16_t max_lead;
-    _Atomic uint8_t next_work_distance;
-    bool is_idle;   /* It does nothing unless waits are checked: s_waitcnt, s_nop and the like. */
-    uint8_t length; /* In bytes. */
-    uint8_t encoding;
-    uint8_t source_count;
     uint8_t output_scale;
     uint8_t parameter; /* For the kernel: the row's, unless the form takes it from the instruction. */
     bool clamp;
@@ -344,6 +354,9 @@ struct instruction {
         struct memory_fields memory;
         struct matrix_fields matrix;
     };
+    /* Of a vector instruction whose `run` uses the micro-operations in `alone`: the handler that needs none. */
+    instruction_handler *run_general;
+    struct translated alone;
     instruction_handler *run_first; /* Of a dual instruction: runs its first operation alone. */
     uint64_t pc;
     uint32_t words[MAX_INSTRUCTION_WORDS];
@@ -363,6 +376,21 @@ ISA_INLINE unsigned select_width(enum select select)
 ISA_INLINE unsigned select_shift(enum select select)
 {
     return select < SELECT_WORD_0 ? 8 * select : 16 * (select - SELECT_WORD_0);
+}
+
+/* A packed operand, as the ordinary operand that one half of the operation sees. */
+ISA_INLINE struct operand half_of(const struct operand *packed, bool high)
+{
+    struct operand half = *packed;
+
+    half.words = 1;
+    half.select = high ? packed->select_high : packed->select;
+    half.modifiers = packed->modifiers & (high ? MODIFIER_NEGATE_HIGH : MODIFIER_NEGATE) ? MODIFIER_NEGATE : 0;
+    if (half.select == SELECT_NEXT_DWORD) {
+        half.index++;
+        half.constant >>= 32;
+    }
+    return half;
 }
 
 ISA_INLINE bool type_is_pair(enum operand_type type)

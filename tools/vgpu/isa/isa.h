@@ -139,6 +139,7 @@ struct isa_launch {
     uint32_t scratch_descriptor[4]; /* Byte 144. */
     uint32_t scratch_wave_bytes;    /* The size per wave in compute_tmpring_size, in bytes. */
     uint64_t seed;                  /* For the order of waves, and the noise in fresh registers and LDS. */
+    bool poisons_every_wave;        /* Otherwise a wave's registers may hold what an earlier wave of the launch left. */
     bool drops_lds_overruns;        /* As the chip does. Otherwise a write past the group's LDS is a fault. */
     uint32_t gpu_index;             /* These two are only for observers. */
     const char *chip_name;          /* Static. */

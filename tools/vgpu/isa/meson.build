@@ -2,6 +2,8 @@
 # lanes vectorize. Full debug information would double the time that the generated loops take to compile.
 isa_args = ['-ffp-contract=off', '-fno-math-errno', '-fno-trapping-math', '-ftree-vectorize']
 isa_args += cc.get_supported_arguments('-fvect-cost-model=dynamic', '-Wno-pass-failed')
+# gcc would copy and clear small blocks with the processor's string instructions, which are slow to start.
+isa_args += cc.get_supported_arguments('-mstringop-strategy=libcall')
 isa_lane_args = isa_args + (get_option('debug') ? ['-g1'] : [])
 
 isa_lane_args += cc.get_supported_arguments('-fpeel-loops')
@@ -16,14 +18,26 @@ endif
 isa_lane_objects = []
 foreach backend, flags : isa_backends
   is_quick = backend != 'portable'
-  isa_lane_objects += static_library(
-    'vgpu_isa_' + backend,
-    files('lanes/alu.c', 'lanes/kernels.c', 'lanes/matrix.c', 'lanes/products.c'),
-    is_quick ? files('quick/access.c', 'quick/floats.c', 'quick/permute.c', 'quick/plain.c') : [],
-    c_args: [isa_lane_args, flags, '-DLANES_BACKEND=' + backend, '-DHAS_QUICK_HANDLERS=@0@'.format(is_quick.to_int())],
-    gnu_symbol_visibility: 'hidden',
-    pic: true,
-  ).extract_all_objects(recursive: false)
+  parts = {'lanes': [files('lanes/alu.c', 'lanes/kernels.c', 'lanes/matrix.c', 'lanes/products.c'), []]}
+  if is_quick
+    parts += {
+      'handlers': [files('quick/access.c', 'quick/halves.c'), []],
+      # quick/passage.c says why these leave the vector registers as they are.
+      'passages': [
+        files('quick/formulas.c', 'quick/move.c', 'quick/passage.c', 'quick/permute.c', 'quick/transfer.c', 'quick/vector.c'),
+        ['-mno-vzeroupper'],
+      ],
+    }
+  endif
+  foreach name, part : parts
+    isa_lane_objects += static_library(
+      f'vgpu_isa_@name@_@backend@',
+      part[0],
+      c_args: [isa_lane_args, flags, part[1], '-DLANES_BACKEND=' + backend, '-DHAS_QUICK_HANDLERS=@0@'.format(is_quick.to_int())],
+      gnu_symbol_visibility: 'hidden',
+      pic: true,
+    ).extract_all_objects(recursive: false)
+  endforeach
 endforeach
 
 vgpu_isa_library = static_library(

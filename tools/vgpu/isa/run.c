@@ -6,6 +6,7 @@
  * the slowest wave. Only memory accesses have a short lead, as nothing else shows one wave's progress to another.
  */
 #include "code.h"
+#include "decode.h"
 #include "memory/memory.h"
 #include "spin/step.h"
 #include "waits.h"
@@ -31,6 +32,7 @@ void isa_executor_flush_tlb(struct isa_executor *executor)
     if (executor->tlb_in_use)
         memset(executor->tlb, 0, sizeof(executor->tlb));
     executor->tlb_in_use = false;
+    executor->code_mapping.size = 0;
 }
 
 uint64_t isa_executor_wave_instructions(const struct isa_executor *executor)
@@ -68,59 +70,54 @@ ISA_INLINE instruction_handler *careful_handler(const struct wave *wave)
     return wave->waits ? isa_run_checking_waits : NULL;
 }
 
-/* Links an instruction to the next one that does any work, once all up to that have been decoded. */
-static void link_next_work(struct instruction *instruction)
+/* Where a wave goes on after it has run an instruction, even if it must first wait. */
+ISA_INLINE struct instruction *go_past(struct wave *wave, struct instruction *instruction)
 {
-    struct instruction *next = instruction;
-    uint8_t distance = 0;
-
-    do {
-        next = atomic_load_explicit(&next->next, memory_order_acquire);
-        distance++;
-    } while (next && next->is_idle && distance < UINT8_MAX);
-    if (!next)
-        return;
-    /* The release publishes the distance too, to the acquire in skip_to_work(). */
-    atomic_store_explicit(&instruction->next_work_distance, distance, memory_order_relaxed);
-    atomic_store_explicit(&instruction->next_work, next, memory_order_release);
+    if (__builtin_expect(wave->event == WAVE_JUMPED, 0)) {
+        wave->event = WAVE_RUNNING;
+        return follow(wave, &instruction->target, wave->jump_target);
+    }
+    bool goes_on = wave->event == WAVE_RUNNING || wave->event == WAVE_SLEEPING || wave->event == WAVE_AT_BARRIER;
+    return goes_on ? successor(wave, instruction) : instruction;
 }
 
-/* As successor(), but passes over idle instructions, which are up to a quarter of a kernel. `*lead` counts them. */
-ISA_INLINE struct instruction *skip_to_work(struct wave *wave, struct instruction *instruction, uint64_t *lead)
+/* Passages show nothing to a checker or to the model of the caches. */
+static bool can_run_passages(const struct wave *wave)
 {
-    struct instruction *next = atomic_load_explicit(&instruction->next_work, memory_order_acquire);
-
-    if (__builtin_expect(next != NULL, 1)) {
-        *lead += atomic_load_explicit(&instruction->next_work_distance, memory_order_relaxed) - 1U;
-        return next;
-    }
-    link_next_work(instruction);
-    return successor(wave, instruction);
+    const struct isa_host *host = wave->executor->host;
+    return !careful_handler(wave) && !host->resolve && !host->observe_access &&
+           wave->group->dispatch->backend->run_passages;
 }
 
 /* Runs until an event, or until the wave is as far ahead of the slowest as it may get. Returns how many it ran. */
-ISA_INLINE uint64_t run_wave(struct wave *wave, uint64_t slowest, bool is_plain)
+ISA_INLINE uint64_t run_wave(struct wave *wave, uint64_t slowest, bool in_passages)
 {
     struct instruction *instruction = wave->instruction;
-    uint64_t start = wave->clock - slowest;
-    uint64_t lead = start;
+    int32_t start = (int32_t)(wave->clock - slowest);
+    int32_t lead = start;
 
     if (!instruction && isa_preload_arguments(wave))
         instruction = isa_code_find(wave, wave->group->dispatch->entry);
     while (instruction && lead <= instruction->max_lead) {
+        enum passage_end end = PASSAGE_NONE;
+
         wave->instruction = instruction;
-        (is_plain ? instruction->run : careful_handler(wave))(wave, instruction);
-        lead++;
-        if (__builtin_expect(wave->event == WAVE_RUNNING, 1)) {
-            instruction = is_plain ? skip_to_work(wave, instruction, &lead) : successor(wave, instruction);
-        } else if (wave->event == WAVE_JUMPED) {
-            wave->event = WAVE_RUNNING;
-            instruction = follow(wave, &instruction->target, wave->jump_target);
-        } else {
-            if (wave->event == WAVE_SLEEPING || wave->event == WAVE_AT_BARRIER)
-                instruction = successor(wave, instruction);
-            break;
+        if (in_passages) {
+            wave->lead = lead;
+            end = wave->group->dispatch->backend->run_passages(wave, instruction);
+            lead = wave->lead;
+            instruction = wave->instruction;
         }
+        if (end == PASSAGE_REACHED_INSTRUCTION)
+            break;
+        if (end == PASSAGE_NONE) {
+            instruction_handler *careful = careful_handler(wave);
+            (careful ? careful : instruction->run)(wave, instruction);
+            lead++;
+        }
+        instruction = go_past(wave, instruction);
+        if (wave->event != WAVE_RUNNING)
+            break;
     }
     wave->instruction = instruction;
     wave->clock = slowest + lead;
@@ -134,9 +131,10 @@ static void wake(struct wave *wave)
     wave->clock = wave->group->clock;
 }
 
-static void wake_sleepers(struct isa_group *group)
+static void resume_waves(struct isa_group *group, struct isa_executor *executor)
 {
     for (uint32_t i = 0; i < group->wave_count; i++) {
+        group->waves[i].executor = executor;
         if (group->waves[i].event == WAVE_SLEEPING || group->waves[i].event == WAVE_RETRYING)
             wake(&group->waves[i]);
     }
@@ -187,19 +185,19 @@ static bool start_round(struct isa_group *group)
 }
 
 /* Gives each wave a turn. False when one faults. */
-static bool run_round(struct isa_group *group, struct isa_executor *executor)
+static bool run_round(struct isa_group *group, struct isa_executor *executor, bool in_passages)
 {
     for (uint32_t turn = 0; turn < group->wave_count; turn++) {
         struct wave *wave = &group->waves[group->order[turn]];
         if (wave->event != WAVE_RUNNING)
             continue;
 
-        wave->executor = executor;
         executor->wave_instructions +=
-            careful_handler(wave) ? run_wave(wave, group->clock, false) : run_wave(wave, group->clock, true);
+            in_passages ? run_wave(wave, group->clock, true) : run_wave(wave, group->clock, false);
         if (wave->event == WAVE_FAULTED)
             return false;
-        settle_barrier(wave);
+        if (wave->event != WAVE_RUNNING || group->barrier_signals > 0)
+            settle_barrier(wave);
     }
     return true;
 }
@@ -221,11 +219,13 @@ enum isa_status isa_group_run(struct isa_group *group, struct isa_executor *exec
 
     reset_float_environment();
     executor->fault = fault;
-    wake_sleepers(group);
+    resume_waves(group, executor);
+
+    bool in_passages = can_run_passages(&group->waves[0]);
     while (group->live_waves > 0) {
         if (!start_round(group))
             return ISA_SLEEPING;
-        if (!run_round(group, executor))
+        if (!run_round(group, executor, in_passages))
             return ISA_FAULTED;
         if (group->live_waves > 0 && executor->wave_instructions - start >= budget)
             return ISA_PREEMPTED;

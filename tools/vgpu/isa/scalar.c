@@ -1,6 +1,6 @@
-/* The scalar ALU: one handler for each row of meanings/scalar.def. */
+/* The scalar ALU: a handler and a micro-operation for each row of meanings/scalar.def. */
 #include "decode.h"
-#include "wave.h"
+#include "micro.h"
 
 #include <stdlib.h>
 
@@ -52,6 +52,11 @@ static uint64_t replicate_bits(uint64_t value, unsigned copies)
     return result;
 }
 
+ISA_INLINE uint64_t read_register(const struct wave *wave, unsigned index, enum operand_type type)
+{
+    return type_words(type) == 2 ? read_sgpr_pair(wave, index) : wave->sgprs[index];
+}
+
 ISA_INLINE void write_scalar(struct wave *wave, unsigned index, enum operand_type type, uint64_t value)
 {
     if (type_words(type) == 2)
@@ -63,7 +68,7 @@ ISA_INLINE void write_scalar(struct wave *wave, unsigned index, enum operand_typ
 ISA_INLINE void commit(struct wave *wave, unsigned index, enum operand_type type, enum scalar_effect effect,
                        uint64_t result)
 {
-    write_scalar(wave, index, type, effect == EFFECT_SAVE_EXEC ? read_sgpr_pair(wave, SGPR_EXEC) : result);
+    write_scalar(wave, index, type, effect == EFFECT_SAVE_EXEC ? read_register(wave, SGPR_EXEC, type) : result);
     if (effect >= EFFECT_SAVE_EXEC)
         write_scalar(wave, SGPR_EXEC, type, result);
     if (effect != EFFECT_KEEP)
@@ -72,22 +77,38 @@ ISA_INLINE void commit(struct wave *wave, unsigned index, enum operand_type type
 
 #define UNUSED __attribute__((unused))
 #define SCALAR(name, D, A, B, effect, meaning)                                                                         \
-    static void name(struct wave *wave, const struct instruction *instruction)                                         \
+    ISA_INLINE void compute_##name(struct wave *wave, unsigned result, uint64_t first, uint64_t second)                \
     {                                                                                                                  \
         UNUSED uint32_t *scc = &wave->sgprs[SGPR_SCC];                                                                 \
-        UNUSED scalar_##D d = (scalar_##D)read_sgpr_pair(wave, instruction->result.index);                             \
-        UNUSED scalar_##A a = (scalar_##A)read_scalar(wave, &instruction->sources[0]);                                 \
+        UNUSED scalar_##D d;                                                                                           \
+        UNUSED scalar_##A a = (scalar_##A)first;                                                                       \
         UNUSED __auto_type b =                                                                                         \
-            __builtin_choose_expr(EFFECT_##effect >= EFFECT_SAVE_EXEC, (scalar_##A)read_sgpr_pair(wave, SGPR_EXEC),    \
-                                  (scalar_##B)read_scalar(wave, &instruction->sources[1]));                            \
-        commit(wave, instruction->result.index, TYPE_##D, EFFECT_##effect, (scalar_##D)(meaning));                     \
+            __builtin_choose_expr(EFFECT_##effect >= EFFECT_SAVE_EXEC,                                                 \
+                                  (scalar_##A)read_register(wave, SGPR_EXEC, TYPE_##A), (scalar_##B)second);           \
+        memcpy(&d, &wave->sgprs[result], sizeof(d));                                                                   \
+        commit(wave, result, TYPE_##D, EFFECT_##effect, (scalar_##D)(meaning));                                        \
+    }                                                                                                                  \
+    static void name(struct wave *wave, const struct instruction *instruction)                                         \
+    {                                                                                                                  \
+        compute_##name(wave, instruction->result.index, read_scalar(wave, &instruction->sources[0]),                   \
+                       read_scalar(wave, &instruction->sources[1]));                                                   \
+    }                                                                                                                  \
+    static const struct micro_op *micro_##name(struct wave *wave, const struct micro_op *op, uint8_t *registers)       \
+    {                                                                                                                  \
+        compute_##name(wave, op->result, read_register(wave, op->sources[0], TYPE_##A) | op->constants[0],             \
+                       read_register(wave, op->sources[1], TYPE_##B) | op->constants[1]);                              \
+        return go_to(wave, op + 1, registers);                                                                         \
     }
 #include "meanings/scalar.def"
 #undef SCALAR
 
 static const struct opcode rows[] = {
 #define SCALAR(mnemonic, D, A, B, effect, meaning)                                                                     \
-    {.name = #mnemonic, .result_type = TYPE_##D, .source_types = {TYPE_##A, TYPE_##B}, .run = (mnemonic)},
+    {.name = #mnemonic,                                                                                                \
+     .result_type = TYPE_##D,                                                                                          \
+     .source_types = {TYPE_##A, TYPE_##B},                                                                             \
+     .run = (mnemonic),                                                                                                \
+     .micro = micro_##mnemonic},
 #include "meanings/scalar.def"
 };
 

@@ -13,6 +13,9 @@ typedef uint32_t plane[LANES];
 
 /* Every register that an instruction can name, and room for the widest operand at the last: no access needs a check. */
 #define VGPR_STORAGE (2 * AGPR_BASE + 32)
+/* Micro-operations keep their values between steps in the end of that room. */
+#define FIRST_TEMPORARY_VGPR (2 * AGPR_BASE + 16)
+#define LAST_TEMPORARY_VGPR (VGPR_STORAGE - 1)
 
 enum mode_bit {
     MODE_ROUND_F32 = 0x3,
@@ -56,8 +59,9 @@ struct wave {
     uint32_t mode;
     enum wave_event event;
     const struct target *target;
-    uint32_t sgprs[SGPR_COUNT];
     uint64_t clock; /* In instructions. Never behind the group's while the wave can run. */
+    int32_t lead;   /* Over the slowest wave, while it runs passages. */
+    uint8_t passage_end;
     uint64_t jump_target;
     struct instruction *instruction; /* The one that runs now or next; NULL before the first. */
     struct isa_group *group;
@@ -73,10 +77,13 @@ struct wave {
     bool signalled_barrier; /* It counts in the group's `barrier_signals`. */
     bool barrier_completed; /* Since it last waited for that. */
     bool has_matrix_scales;
+    /* The fields from here on are not cleared when a wave starts. */
+    _Alignas(16) uint32_t sgprs[SGPR_COUNT];
     uint8_t matrix_scales[2][LANES]; /* For the next scaled product's A and B. */
 };
 
 struct code_cache;
+struct lane_backend;
 
 #define MAX_USER_SGPRS 32
 
@@ -84,7 +91,9 @@ struct isa_dispatch {
     struct isa_launch launch;
     struct isa_dispatch_shape shape;
     struct code_cache *code; /* A counted reference. */
+    const struct lane_backend *backend;
     const struct target *target;
+    uint64_t serial; /* No other dispatch has the same, and none has 0. */
     uint64_t entry;
     uint32_t grid_size[3];
     uint32_t group_size[3];
@@ -111,6 +120,8 @@ struct isa_group {
     struct waits *waits;   /* Room for MAX_GROUP_WAVES, once a launch has needed it. */
     struct watch *watches; /* Likewise. */
     plane *vgprs;
+    plane *thread_ids;      /* Three registers for each wave, kept while the dispatch and the size stay the same. */
+    uint64_t last_dispatch; /* The serial of the dispatch whose group it held before. */
     uint32_t wave_count;
     uint32_t wave_capacity;
     uint32_t live_waves;
@@ -129,12 +140,16 @@ struct isa_executor {
     uint64_t wave_instructions;
     struct isa_fault *fault; /* The caller's, during a run. */
     bool tlb_in_use;
+    struct isa_mapping code_mapping; /* The last that instructions were fetched from. It is flushed with the TLB. */
     struct isa_mapping tlb[ISA_ACCESS_FETCH][TLB_ENTRIES]; /* By kind of access, then page. */
 };
 
+/* In two loads, since the host stalls on one that spans two recent stores. */
 ISA_INLINE uint64_t read_sgpr_pair(const struct wave *wave, unsigned index)
 {
-    return join_words(wave->sgprs[index], wave->sgprs[index + 1]);
+    const volatile uint32_t *words = &wave->sgprs[index];
+    uint32_t low = words[0];
+    return join_words(low, words[1]);
 }
 
 ISA_INLINE void write_sgpr_pair(struct wave *wave, unsigned index, uint64_t value)

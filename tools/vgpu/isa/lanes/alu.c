@@ -193,7 +193,6 @@ ISA_INLINE struct lane_operands start_operands(const struct wave *wave, const st
         .parameter = instruction->parameter,
         .mode = wave->mode,
         .lanes = active_lanes(wave),
-        .general = instruction->opcode->kernel,
     };
 }
 
@@ -224,16 +223,6 @@ ISA_INLINE const struct operand *indexed(const struct wave *wave, const struct o
     return moved;
 }
 
-ISA_INLINE uint64_t permute_source(const struct wave *wave, const struct dpp *dpp, unsigned words, const uint32_t *from,
-                                   plane *to)
-{
-#if HAS_QUICK_HANDLERS
-    if (dpp->kind == DPP_16 && words == 1)
-        return PER_BACKEND(isa_quick_dpp)(wave, dpp, from, to[0]);
-#endif
-    return isa_permute_source(wave, dpp, words, from, to);
-}
-
 ISA_INLINE void run_with_modifiers(struct wave *wave, const struct instruction *instruction, bool is_usual)
 {
     struct workspace space;
@@ -245,7 +234,7 @@ ISA_INLINE void run_with_modifiers(struct wave *wave, const struct instruction *
             is_usual ? &instruction->sources[i] : indexed(wave, &instruction->sources[i], i, &moved);
         const uint32_t *values = fetch(wave, source, space.sources[i]);
         if (i == 0 && instruction->dpp.kind != DPP_NONE) {
-            operands.lanes = permute_source(wave, &instruction->dpp, source->words, values, space.sources[0]);
+            operands.lanes = isa_permute_source(wave, &instruction->dpp, source->words, values, space.sources[0]);
             values = space.sources[0][0];
         }
         operands.sources[i] = apply_modifiers(wave, source, values, space.sources[i][0], is_usual);
@@ -286,14 +275,6 @@ static void run_plain(struct wave *wave, const struct instruction *instruction)
     if (lanes != wave->all_lanes)
         store_result(wave, &instruction->result, space.result, lanes);
     store_flags(wave, instruction, space.flags, lanes);
-}
-
-ISA_INLINE bool reads_result(const struct instruction *reader, const struct instruction *writer)
-{
-    bool reads = false;
-    for (unsigned i = 0; i < 3; i++)
-        reads |= reader->sources[i].file == FILE_VECTOR && reader->sources[i].index == writer->result.index;
-    return reads;
 }
 
 /* Both operations read their sources before either writes. Their destinations always differ. */
@@ -337,21 +318,6 @@ static void run_on_scalars(struct wave *wave, const struct instruction *instruct
         wave->sgprs[instruction->result.index] = space.result[0][0];
 }
 
-/* A packed operand, as the ordinary operand that one half of the operation sees. */
-ISA_INLINE struct operand half_of(const struct operand *packed, bool high)
-{
-    struct operand half = *packed;
-
-    half.words = 1;
-    half.select = high ? packed->select_high : packed->select;
-    half.modifiers = packed->modifiers & (high ? MODIFIER_NEGATE_HIGH : MODIFIER_NEGATE) ? MODIFIER_NEGATE : 0;
-    if (half.select == SELECT_NEXT_DWORD) {
-        half.index++;
-        half.constant >>= 32;
-    }
-    return half;
-}
-
 ISA_INLINE void run_both_halves(struct wave *wave, const struct instruction *instruction, bool is_usual)
 {
     struct workspace space;
@@ -391,15 +357,15 @@ static void choose_quick(struct instruction *instruction)
         quick = PER_BACKEND(isa_quick_packed)(instruction);
     } else if (instruction->kernel) {
         PER_BACKEND(isa_choose_quick_kernel)(instruction);
-        if (instruction->run == run_plain)
-            quick = PER_BACKEND(isa_quick_plain)(instruction);
-        else if (instruction->run == PER_BACKEND(isa_run_modified))
-            quick = PER_BACKEND(isa_quick_modified)(instruction);
     } else if (instruction->encoding >= ENCODING_DS || instruction->encoding == ENCODING_SMEM) {
         quick = PER_BACKEND(isa_quick_permutation)(instruction);
         quick = quick ? quick : PER_BACKEND(isa_quick_access)(instruction);
     }
     instruction->run = quick ? quick : instruction->run;
+    if (instruction->kernel) {
+        instruction->run_general = instruction->run;
+        instruction->run = PER_BACKEND(isa_run_alone);
+    }
 }
 #endif
 
@@ -414,5 +380,6 @@ const struct lane_backend PER_BACKEND(isa_backend) = {
     .run_on_scalars = run_on_scalars,
 #if HAS_QUICK_HANDLERS
     .choose_quick_handler = choose_quick,
+    .run_passages = PER_BACKEND(isa_run_passages),
 #endif
 };

@@ -1,5 +1,6 @@
 /* Makes a loop over the lanes, and a meaning, from each row of meanings/vector.def. */
 #include "kernel.h"
+#include "numbers.h"
 
 #define KERNEL_SPECIFIERS static
 #define VECTOR(name, form, D, A, B, C, meaning) KERNEL(name, FORM_##form, __auto_type, D, A, B, C, meaning)
@@ -30,7 +31,7 @@
      .result_type = TYPE_##D,                                                                                          \
      .source_types = {TYPE_##A, TYPE_##B, TYPE_##C},                                                                   \
      __VA_ARGS__},
-#define USES(function) .kernel = (function), .kernel_name = #function
+#define USES(function) .kernel = (function), .kernel_number = KERNEL_##function
 #define VECTOR(name, form, D, A, B, C, meaning) ROW(name, form, D, A, B, C, USES(name))
 #define CLAMPS(name, form, D, A, B, C, meaning)                                                                        \
     ROW(name, form, D, A, B, C, USES(name), .saturating_kernel = name##_clamp)

@@ -32,8 +32,7 @@ struct lane_operands {
     uint32_t halves;
     uint32_t parameter; /* The instruction's; for a packed operation, whether this is the high half. */
     uint32_t mode;
-    uint64_t lanes;       /* The active ones. A quick kernel need not be right for the others. */
-    lane_kernel *general; /* What a quick kernel calls for the cases that it leaves out. */
+    uint64_t lanes; /* Those whose results will be stored. */
 };
 
 extern const struct meaning_table PER_BACKEND(isa_vector_meanings);

@@ -21,7 +21,7 @@ struct result_place {
 };
 
 /* Gives each k of a run a plane of its own, as floats or 32-bit integers. */
-static void unpack_narrow(plane *to, plane *from, enum element element, unsigned run, bool flushes)
+ISA_INLINE void unpack_narrow(plane *to, plane *from, enum element element, unsigned run, bool flushes)
 {
     for (unsigned k = 0; k < run; k++) {
         const uint32_t *words = from[k / 2];
@@ -117,31 +117,38 @@ static void negate_doubles(plane *registers, unsigned count)
     }
 }
 
-/* Copies C to D unless they are the same registers, and applies the field BLGP. */
-static void adjust_inputs(struct wave *wave, const struct instruction *instruction, struct factors *factors,
-                          unsigned run)
+static bool negates(const struct wave *wave, const struct instruction *instruction)
 {
-    const struct matrix_shape *shape = &instruction->opcode->matrix;
+    return instruction->opcode->matrix.elements[0] == ELEMENT_F64 && wave->target->matrix_negates_doubles;
+}
+
+/* Applies the field BLGP. */
+static void adjust_factors(const struct wave *wave, const struct instruction *instruction, struct factors *factors,
+                           unsigned run)
+{
+    for (unsigned k = 0; k < run && instruction->opcode->matrix.elements[0] != ELEMENT_F64; k++)
+        PER_BACKEND(isa_apply_lane_pattern)(factors->b[k], instruction->matrix.lane_pattern);
+    if (negates(wave, instruction)) {
+        negate_doubles(factors->a, bit(instruction->matrix.lane_pattern, 0));
+        negate_doubles(factors->b, bit(instruction->matrix.lane_pattern, 1));
+    }
+}
+
+/* Copies C to D, unless they are the same registers. */
+static void start_sums(struct wave *wave, const struct instruction *instruction)
+{
     const struct operand *addend = &instruction->sources[2];
+    bool is_wide = instruction->opcode->matrix.elements[0] == ELEMENT_F64;
     plane *result = &wave->vgprs[instruction->result.index];
 
-    for (unsigned k = 0; k < run && instruction->matrix.lane_pattern && shape->elements[0] != ELEMENT_F64; k++)
-        PER_BACKEND(isa_apply_lane_pattern)(factors->b[k], instruction->matrix.lane_pattern);
-
     if (addend->file == FILE_CONSTANT) {
-        for (unsigned word = 0; word < addend->words; word++) {
-            uint32_t value = addend->constant >> (shape->elements[0] == ELEMENT_F64 ? 32 * (word % 2) : 0);
-            for_each_lane(2)
-                result[word][lane] = value;
-        }
+        for (unsigned word = 0; word < addend->words; word++)
+            fill_lanes(result[word], addend->constant >> (is_wide ? 32 * (word % 2) : 0), 2);
     } else if (addend->index != instruction->result.index) {
         memmove(result, wave->vgprs[addend->index], addend->words * sizeof(plane));
     }
-    if (shape->elements[0] == ELEMENT_F64 && wave->target->matrix_negates_doubles) {
-        negate_doubles(factors->a, bit(instruction->matrix.lane_pattern, 0));
-        negate_doubles(factors->b, bit(instruction->matrix.lane_pattern, 1));
-        negate_doubles(result, bit(instruction->matrix.lane_pattern, 2) ? addend->words / 2 : 0);
-    }
+    if (negates(wave, instruction) && bit(instruction->matrix.lane_pattern, 2))
+        negate_doubles(result, addend->words / 2);
 }
 
 /* Matrix instructions ignore EXEC. */
@@ -158,8 +165,14 @@ ISA_INLINE void multiply(struct wave *wave, const struct instruction *instructio
 
     unpack(factors.a, &wave->vgprs[instruction->sources[0].index], shape.elements[0], run, flushes);
     unpack(factors.b, &wave->vgprs[instruction->sources[1].index], shape.elements[0], run, flushes);
+    if (instruction->matrix.lane_pattern) {
+        /* While no other function has seen `factors`, the compiler may keep B in registers. */
+        struct factors adjusted = factors;
+        adjust_factors(wave, instruction, &adjusted, run);
+        factors = adjusted;
+    }
     if (instruction->matrix.lane_pattern || addend->file != FILE_VECTOR || addend->index != instruction->result.index)
-        adjust_inputs(wave, instruction, &factors, run);
+        start_sums(wave, instruction);
     for (unsigned item = 0; item < items; item++) {
         uint32_t *sums = wave->vgprs[instruction->result.index + item * item_words];
         for (unsigned group = 0; group < LANES / shape.side; group++, sums += shape.side) {

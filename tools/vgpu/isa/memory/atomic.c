@@ -95,6 +95,19 @@ static uint64_t combine(enum atomic_operation operation, unsigned size, uint64_t
     }
 }
 
+uint64_t isa_apply_atomic_in_lds(void *memory, enum atomic_operation operation, unsigned size, uint64_t data,
+                                 uint64_t second)
+{
+    uint32_t *words = memory;
+    uint64_t old = join_words(words[0], size == 8 ? words[1] : 0);
+    uint64_t combined = combine(operation, size, old, data, second);
+
+    words[0] = (uint32_t)combined;
+    if (size == 8)
+        words[1] = combined >> 32;
+    return old;
+}
+
 uint64_t isa_apply_atomic(void *memory, enum atomic_operation operation, unsigned size, uint64_t data, uint64_t second)
 {
     if (size == 8) {
@@ -106,6 +119,9 @@ uint64_t isa_apply_atomic(void *memory, enum atomic_operation operation, unsigne
     }
 
     _Atomic uint32_t *word = memory;
+    if (operation == ATOMIC_ADD)
+        return atomic_fetch_add(word, (uint32_t)data);
+
     uint32_t old = atomic_load(word);
     while (!atomic_compare_exchange_weak(word, &old, (uint32_t)combine(operation, size, old, data, second)))
         continue;

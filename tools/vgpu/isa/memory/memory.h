@@ -144,6 +144,9 @@ void isa_finish_load(struct wave *wave, const struct instruction *instruction, p
 
 /* atomic.c. Returns the old value. */
 uint64_t isa_apply_atomic(void *memory, enum atomic_operation operation, unsigned size, uint64_t data, uint64_t second);
+/* The same without the cost of the host's atomics: only one thread at a time touches a group's LDS. */
+uint64_t isa_apply_atomic_in_lds(void *memory, enum atomic_operation operation, unsigned size, uint64_t data,
+                                 uint64_t second);
 
 /* Each lane's address in a flat, global or scratch instruction, and in an LDS instruction with that offset. */
 void isa_flat_addresses(const struct wave *wave, const struct instruction *instruction, uint64_t *restrict addresses);

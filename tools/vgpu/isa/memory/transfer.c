@@ -132,16 +132,16 @@ static uint64_t lane_value(plane *words, unsigned lane, unsigned size)
 
 static void apply_atomic(const struct transfer *transfer, unsigned lane, void *memory)
 {
-    uint64_t old =
-        isa_apply_atomic(memory, transfer->atomic, transfer->size, lane_value(transfer->data, lane, transfer->size),
-                         lane_value(transfer->second_data, lane, transfer->size));
+    uint64_t old = (transfer->space == ISA_SPACE_LDS ? isa_apply_atomic_in_lds : isa_apply_atomic)(
+        memory, transfer->atomic, transfer->size, lane_value(transfer->data, lane, transfer->size),
+        lane_value(transfer->second_data, lane, transfer->size));
     for (unsigned word = 0; transfer->result && word < transfer->size / 4; word++)
         transfer->result[word][lane] = (uint32_t)(old >> 32 * word);
 }
 
 static bool check_atomic_alignment(struct wave *wave, const struct transfer *transfer, unsigned lane)
 {
-    if (transfer->addresses[lane] % transfer->size == 0)
+    if ((transfer->addresses[lane] & (transfer->size - 1)) == 0)
         return true;
     isa_fault_misaligned(wave, lane, transfer->addresses[lane]);
     return false;

@@ -4,7 +4,7 @@
  * faults.
  */
 #include "../memory/buffer.h"
-#include "move.h"
+#include "quick.h"
 
 /* A stretch of one mapping that 32-bit offsets can span. */
 struct window {
@@ -13,32 +13,21 @@ struct window {
     uint32_t last; /* The largest offset at which the access fits. */
 };
 
-typedef void mover(plane *registers, uint8_t *host, const uint32_t *offsets, uint64_t lanes);
-
-#define MOVERS(size)                                                                                                   \
-    static void load_##size(plane *registers, uint8_t *host, const uint32_t *offsets, uint64_t lanes)                  \
-    {                                                                                                                  \
-        move_rows(registers, host, offsets, lanes, size, true);                                                        \
-    }                                                                                                                  \
-    static void store_##size(plane *registers, uint8_t *host, const uint32_t *offsets, uint64_t lanes)                 \
-    {                                                                                                                  \
-        move_rows(registers, host, offsets, lanes, size, false);                                                       \
-    }
-MOVERS(1)
-MOVERS(2)
-MOVERS(4)
-MOVERS(8)
-MOVERS(12)
-MOVERS(16)
-
-static mover *const loaders[] = {
-    [1] = load_1, [2] = load_2, [4] = load_4, [8] = load_8, [12] = load_12, [16] = load_16};
-static mover *const storers[] = {
-    [1] = store_1, [2] = store_2, [4] = store_4, [8] = store_8, [12] = store_12, [16] = store_16};
-
 static const plane zeros PLANE_ALIGNED;
 
 /* ---- What all spaces share ---- */
+
+ISA_INLINE void call_loader(unsigned size, plane *registers, uint8_t *host, const uint32_t *offsets, uint64_t lanes)
+{
+    PER_BACKEND(isa_loaders)[size](registers, host, offsets, lanes);
+    _mm256_zeroupper();
+}
+
+ISA_INLINE void call_storer(unsigned size, plane *registers, uint8_t *host, const uint32_t *offsets, uint64_t lanes)
+{
+    PER_BACKEND(isa_storers)[size](registers, host, offsets, lanes);
+    _mm256_zeroupper();
+}
 
 /* A checker and the cache model need to see each access, which only the general handlers show them. */
 ISA_INLINE bool is_unwatched(const struct wave *wave)
@@ -51,14 +40,12 @@ ISA_INLINE enum isa_access_kind kind_of(const struct instruction *instruction)
     return instruction->opcode->form == FORM_LOAD ? ISA_ACCESS_READ : ISA_ACCESS_WRITE;
 }
 
-/* An instruction mostly stays with one buffer while it moves from page to page, so its address picks the TLB's entry.
- */
 ISA_INLINE bool find_window(struct wave *wave, const struct instruction *instruction, uint64_t address, uint64_t size,
                             struct window *window)
 {
     const uint64_t reach = UINT64_C(1) << 31;
     const struct isa_mapping *mapping =
-        find_mapping(wave->executor, instruction->pc / 4, address, kind_of(instruction));
+        find_mapping(wave->executor, tlb_key(instruction), address, kind_of(instruction));
     if (!mapping)
         return false;
 
@@ -129,7 +116,7 @@ ISA_INLINE void move(struct wave *wave, const struct instruction *instruction, u
         plane *result = is_small ? &spare : &wave->vgprs[instruction->result.index];
         if (is_small)
             fill_lanes(spare, 0, 2);
-        loaders[opcode->size](result, host, offsets, lanes);
+        call_loader(opcode->size, result, host, offsets, lanes);
         for (unsigned word = 0; zeroed && word < instruction->result.words; word++)
             merge_lanes(result[word], zeros, zeroed, wave->lane_count / 32);
         if (is_small)
@@ -142,7 +129,7 @@ ISA_INLINE void move(struct wave *wave, const struct instruction *instruction, u
             spare[lane] = data[0][lane] >> 16;
         data = &spare;
     }
-    storers[opcode->size](data, host, offsets, lanes);
+    call_storer(opcode->size, data, host, offsets, lanes);
 }
 
 ISA_INLINE bool find_lds(const struct wave *wave, unsigned size, uint64_t base, struct window *window)
@@ -235,12 +222,12 @@ static void move_by_word(struct wave *wave, const struct instruction *instructio
         lanes[word] = active_lanes(wave) & lanes_that_fit(wave, words, 4 * word + 4, room);
     for (size_t word = 0; word < count; word++) {
         if (instruction->opcode->form == FORM_STORE) {
-            store_4(&wave->vgprs[instruction->sources[MEMORY_DATA].index + word], host + 4 * word, offsets,
-                    lanes[word]);
+            call_storer(4, &wave->vgprs[instruction->sources[MEMORY_DATA].index + word], host + 4 * word, offsets,
+                        lanes[word]);
             continue;
         }
         plane *result = &wave->vgprs[instruction->result.index + word];
-        load_4(result, host + 4 * word, offsets, lanes[word]);
+        call_loader(4, result, host + 4 * word, offsets, lanes[word]);
         merge_lanes(*result, zeros, active_lanes(wave) & ~lanes[word], wave->lane_count / 32);
     }
 }
@@ -305,11 +292,11 @@ ISA_INLINE bool try_two_in_lds(struct wave *wave, const struct instruction *inst
             return false;
     }
     if (instruction->opcode->form == FORM_LOAD) {
-        loaders[size](&wave->vgprs[instruction->result.index], window.host, offsets[0], lanes);
-        loaders[size](&wave->vgprs[instruction->result.index + size / 4], window.host, offsets[1], lanes);
+        call_loader(size, &wave->vgprs[instruction->result.index], window.host, offsets[0], lanes);
+        call_loader(size, &wave->vgprs[instruction->result.index + size / 4], window.host, offsets[1], lanes);
     } else {
-        storers[size](&wave->vgprs[instruction->sources[MEMORY_DATA].index], window.host, offsets[0], lanes);
-        storers[size](&wave->vgprs[instruction->sources[MEMORY_SECOND_DATA].index], window.host, offsets[1], lanes);
+        call_storer(size, &wave->vgprs[instruction->sources[MEMORY_DATA].index], window.host, offsets[0], lanes);
+        call_storer(size, &wave->vgprs[instruction->sources[MEMORY_SECOND_DATA].index], window.host, offsets[1], lanes);
     }
     return true;
 }

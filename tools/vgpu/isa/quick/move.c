@@ -3,9 +3,6 @@
  * a 32-bit offset that the caller has checked. Another thread may be watching the bytes, so each lane's move in one
  * piece.
  */
-#ifndef VGPU_ISA_QUICK_MOVE_H
-#define VGPU_ISA_QUICK_MOVE_H
-
 #include "../memory/memory.h"
 #include "quick.h"
 
@@ -25,7 +22,7 @@ ISA_INLINE bool row_has_step(const uint32_t *offsets, unsigned step)
         chunk expected = offsets[0] + (chunk_lane_numbers() + (uint32_t)first) * step;
         agreeing |= bits_where_equal(READ_CHUNK(offsets + first), expected) << first;
     }
-    return agreeing == WHOLE_ROW;
+    return agreeing == WHOLE_ROW && offsets[0] <= offsets[ROW_LANES - 1];
 }
 
 /* Exchanges rows and columns within each half of four vectors. */
@@ -83,6 +80,14 @@ ISA_INLINE void load_eight_pairs(uint32_t *to, const uint8_t *host, const uint32
 
 ISA_INLINE void load_consecutive(uint32_t *to, const uint8_t *from, unsigned size)
 {
+#if defined(__AVX512F__)
+    /* Compilers widen these in several narrow pieces. */
+    if (size < 4) {
+        CHUNK_AT(to) = (chunk)(size == 2 ? _mm512_cvtepu16_epi32(_mm256_loadu_si256((const __m256i *)from))
+                                         : _mm512_cvtepu8_epi32(_mm_loadu_si128((const __m128i *)from)));
+        return;
+    }
+#endif
     INDEPENDENT_LANES
     for (size_t lane = 0; lane < ROW_LANES; lane++) {
         if (size == 8) {
@@ -138,6 +143,7 @@ ISA_INLINE void load_row(plane *registers, size_t first, const uint8_t *host, co
         load_eight_pairs(to, host, offsets);
         load_eight_pairs(to + 8, host, offsets + 8);
     } else {
+#pragma GCC unroll 16
         for (size_t lane = 0; lane < ROW_LANES; lane++)
             load_lane(registers, first + lane, host + offsets[lane], size);
     }
@@ -153,14 +159,46 @@ ISA_INLINE void store_row(plane *registers, size_t first, uint8_t *host, const u
         store_eight_quads(from, host, offsets);
         store_eight_quads(from + 8, host, offsets + 8);
     } else {
+#pragma GCC unroll 16
         for (size_t lane = 0; lane < ROW_LANES; lane++)
             store_lane(registers, first + lane, host + offsets[lane], size);
     }
 }
 
+/* Whether each offset of a wave lies `step` bytes after the one before it. */
+ISA_INLINE bool wave_has_step(const uint32_t *offsets, unsigned step, size_t lane_count)
+{
+    chunk differences = {0};
+
+    for_each_chunk(lane_count)
+        differences |= (READ_CHUNK(offsets + first) - (chunk_lane_numbers() + (uint32_t)first) * step) ^ offsets[0];
+    return !bits_where_above(differences, (chunk){0}) && offsets[0] <= offsets[lane_count - 1];
+}
+
+/* The commonest case: every lane is active, and their bytes lie one after the other. */
+ISA_INLINE bool move_consecutive(plane *registers, uint8_t *host, const uint32_t *offsets, size_t lane_count,
+                                 unsigned size, bool loads)
+{
+    if (size > 8 || !wave_has_step(offsets, size, lane_count))
+        return false;
+
+    uint8_t *bytes = host + offsets[0];
+#pragma GCC unroll 4
+    for (size_t first = 0; first < lane_count; first += ROW_LANES) {
+        if (loads)
+            load_consecutive(registers[0] + first, bytes + first * size, size);
+        else
+            store_consecutive(registers[0] + first, bytes + first * size, size);
+    }
+    return true;
+}
+
 ISA_INLINE void move_rows(plane *registers, uint8_t *host, const uint32_t *offsets, uint64_t lanes, unsigned size,
                           bool loads)
 {
+    if ((lanes == UINT64_MAX && move_consecutive(registers, host, offsets, LANES, size, loads)) ||
+        (lanes == UINT32_MAX && move_consecutive(registers, host, offsets, 32, size, loads)))
+        return;
     for (size_t first = 0; lanes; first += ROW_LANES, lanes >>= ROW_LANES) {
         uint64_t row = lanes & WHOLE_ROW;
 
@@ -181,4 +219,23 @@ ISA_INLINE void move_rows(plane *registers, uint8_t *host, const uint32_t *offse
     }
 }
 
-#endif
+#define MOVERS(size)                                                                                                   \
+    static void load_##size(plane *registers, uint8_t *host, const uint32_t *offsets, uint64_t lanes)                  \
+    {                                                                                                                  \
+        move_rows(registers, host, offsets, lanes, size, true);                                                        \
+    }                                                                                                                  \
+    static void store_##size(plane *registers, uint8_t *host, const uint32_t *offsets, uint64_t lanes)                 \
+    {                                                                                                                  \
+        move_rows(registers, host, offsets, lanes, size, false);                                                       \
+    }
+MOVERS(1)
+MOVERS(2)
+MOVERS(4)
+MOVERS(8)
+MOVERS(12)
+MOVERS(16)
+
+mover *const PER_BACKEND(isa_loaders)[] = {
+    [1] = load_1, [2] = load_2, [4] = load_4, [8] = load_8, [12] = load_12, [16] = load_16};
+mover *const PER_BACKEND(isa_storers)[] = {
+    [1] = store_1, [2] = store_2, [4] = store_4, [8] = store_8, [12] = store_12, [16] = store_16};
