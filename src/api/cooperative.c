@@ -1,7 +1,5 @@
 /* Cooperative launches, and launches on several devices at once. */
 
-#include <string.h>
-
 #include "api/check.h"
 #include "api/launch.h"
 #include "api/shims.h"
@@ -65,9 +63,8 @@ static hipError_t check_list(const void *launches, long long count, unsigned fla
     return check_flags("a launch on several devices", flags, SYNC_FLAGS);
 }
 
-static hipError_t check_group(const struct group *group, bool cooperative)
+static hipError_t check_group(const struct group *group)
 {
-    const struct launch *first = &group->launches[0];
     hb_agent_set seen = 0;
     for (unsigned i = 0; i < group->count; i++) {
         const struct launch *launch = &group->launches[i];
@@ -77,10 +74,6 @@ static hipError_t check_group(const struct group *group, bool cooperative)
         if (seen & hb_agent_bit(device->agent))
             return error_report(hipErrorInvalidDevice, "device %d is in the list of launches twice", device->ordinal);
         seen |= hb_agent_bit(device->agent);
-        if (cooperative &&
-            (memcmp(&launch->blocks, &first->blocks, sizeof(dim3)) != 0 ||
-             memcmp(&launch->block, &first->block, sizeof(dim3)) != 0 || launch->shared_bytes != first->shared_bytes))
-            return error_report(hipErrorInvalidValue, "cooperating grids must all have the same shape");
         hipError_t error = launch_check(launch);
         if (error != hipSuccess)
             return error;
@@ -101,7 +94,7 @@ static hipError_t align_streams(const struct group *group)
 
 static hipError_t launch_group(const struct group *group, unsigned flags, bool cooperative)
 {
-    hipError_t error = check_group(group, cooperative);
+    hipError_t error = check_group(group);
     if (error == hipSuccess && !(flags & hipCooperativeLaunchMultiDeviceNoPreSync))
         error = align_streams(group);
     if (error == hipSuccess && cooperative)

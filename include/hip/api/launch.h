@@ -48,8 +48,8 @@ hipError_t hipModuleLaunchCooperativeKernel(hipFunction_t function, unsigned gri
                                             unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
                                             hipStream_t stream, void **arguments);
 
-/* Launch one such grid on each of `count` different devices. The streams wait for each other before and after, unless
- * `flags` says not to. */
+/* Launch one such grid, of any shape, on each of `count` different devices. The streams wait for each other before and
+ * after, unless `flags` says not to. */
 hipError_t hipLaunchCooperativeKernelMultiDevice(hipLaunchParams *launches, int count, unsigned flags);
 hipError_t hipModuleLaunchCooperativeKernelMultiDevice(hipFunctionLaunchParams *launches, unsigned count,
                                                        unsigned flags);

@@ -85,7 +85,8 @@ TEST_CASE(multi_grid_sync)
     int count = 0;
     CHECK(hipGetDeviceCount(&count));
     count = count < 2 ? count : 2;
-    unsigned threads = 140 * count, *values = nullptr;
+    // The grids need not have the same shape: the first has 140 threads, and the second 150.
+    unsigned threads = count == 2 ? 290 : 140, *values = nullptr;
     CHECK(hipHostMalloc(&values, threads * sizeof(unsigned), hipHostMallocPortable | hipHostMallocCoherent));
     HostArray<unsigned> expected(threads);
     for (unsigned i = 0; i < threads; i++) {
@@ -96,7 +97,12 @@ TEST_CASE(multi_grid_sync)
     hipLaunchParams launches[2];
     for (int device = count - 1; device >= 0; device--) {
         CHECK(hipSetDevice(device));
-        launches[device] = {reinterpret_cast<void *>(rotate_through_grids), dim3(2), dim3(70), arguments, 0, nullptr};
+        launches[device] = {reinterpret_cast<void *>(rotate_through_grids),
+                            dim3(2 + device),
+                            dim3(device ? 50 : 70),
+                            arguments,
+                            0,
+                            nullptr};
         CHECK(hipStreamCreate(&launches[device].stream));
     }
     CHECK(hipLaunchCooperativeKernelMultiDevice(launches, count, 0));
