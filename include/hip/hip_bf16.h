@@ -44,6 +44,12 @@ typedef libhip::Bfloat16Core::NativePair __bf16_2;
 #define LIBHIP_NAME(before, after) before##bfloat16##after
 #define LIBHIP_TYPE(after) __hip_bfloat16##after
 #define LIBHIP_CORE libhip::Bfloat16Core
+#define LIBHIP_CODE_OF(raw) raw.x
+#define LIBHIP_RAW_OF(code)                                                                                            \
+    __hip_bfloat16_raw                                                                                                 \
+    {                                                                                                                  \
+        code                                                                                                           \
+    }
 #define LIBHIP_CONVERTS 1
 #define LIBHIP_HAS_OPERATORS 1
 #define LIBHIP_PAIR_HAS_OPERATORS 1

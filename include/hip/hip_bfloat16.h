@@ -3,6 +3,10 @@
 
 #include "api/host_defines.h"
 
+#if defined(__HIP__) && defined(__HIP_PLATFORM_AMD__)
+#include "hip_runtime.h"
+#endif
+
 #include <stdint.h>
 
 #ifndef __cplusplus

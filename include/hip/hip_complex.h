@@ -4,6 +4,10 @@
 #include "hip_vector_types.h"
 
 #include <math.h>
+/* AMD's headers give every kernel source std::complex. It is slow to parse, so here it comes with this header only. */
+#ifdef __HIP__
+#include <complex>
+#endif
 
 #ifdef __HIP_PLATFORM_NVIDIA__
 #include <cuComplex.h>
@@ -19,7 +23,10 @@ typedef hipFloatComplex hipComplex;
         return __VA_ARGS__;                                                                                            \
     }
 
-/* Division scales its operands first, and the magnitude comes from hypot(), so that no square overflows on the way. */
+/*
+ * Division scales its operands first, and the magnitude comes from hypot(), so that no square overflows on the way. The
+ * scale is a power of two, which leaves the result of the textbook formula unchanged.
+ */
 #define LIBHIP_COMPLEX_FUNCTIONS(Complex, Real, f)                                                                     \
     LIBHIP_COMPLEX(Complex, make_##Complex, (Real real, Real imaginary), make_##Real##2(real, imaginary))              \
     LIBHIP_COMPLEX(Real, hipCreal##f, (Complex a), a.x)                                                                \
@@ -35,9 +42,11 @@ typedef hipFloatComplex hipComplex;
                    make_##Complex(((a.x * b.x) + c.x) - (a.y * b.y), ((a.y * b.x) + c.y) + (a.x * b.y)))               \
     __host__ __device__ static inline Complex hipCdiv##f(Complex a, Complex b)                                         \
     {                                                                                                                  \
-        Real scale = fmax##f(fabs##f(b.x), fabs##f(b.y));                                                              \
-        Complex divisor = make_##Complex(b.x / scale, b.y / scale);                                                    \
-        Complex product = hipCmul##f(make_##Complex(a.x / scale, a.y / scale), hipConj##f(divisor));                   \
+        int scale;                                                                                                     \
+        (void)frexp##f(fmax##f(fabs##f(b.x), fabs##f(b.y)), &scale);                                                   \
+        Complex divisor = make_##Complex(ldexp##f(b.x, -scale), ldexp##f(b.y, -scale));                                \
+        Complex dividend = make_##Complex(ldexp##f(a.x, -scale), ldexp##f(a.y, -scale));                               \
+        Complex product = hipCmul##f(dividend, hipConj##f(divisor));                                                   \
         return make_##Complex(product.x / hipCsqabs##f(divisor), product.y / hipCsqabs##f(divisor));                   \
     }
 

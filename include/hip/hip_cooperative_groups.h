@@ -30,6 +30,23 @@ template <class Group> LIBHIP_DEVICE bool is_valid(const Group &group)
 {
     return group.is_valid();
 }
+
+/* One thread of the group calls `function`. Nothing is synchronized. */
+template <class Group, class Function, class... Arguments>
+LIBHIP_DEVICE void invoke_one(const Group &group, Function &&function, Arguments &&...arguments)
+{
+    if (group.thread_rank() == 0)
+        function(std::forward<Arguments>(arguments)...);
+}
+
+/* The same within a warp, where each thread of the group gets the result. */
+template <class Group, class Function, class... Arguments>
+LIBHIP_DEVICE auto invoke_one_broadcast(const Group &group, Function &&function, Arguments &&...arguments) ->
+    typename std::decay<decltype(function(std::forward<Arguments>(arguments)...))>::type
+{
+    typedef typename std::decay<decltype(function(std::forward<Arguments>(arguments)...))>::type Result;
+    return group.shfl(group.thread_rank() == 0 ? function(std::forward<Arguments>(arguments)...) : Result(), 0);
+}
 } // namespace cooperative_groups
 
 #endif

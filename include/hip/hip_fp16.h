@@ -16,7 +16,10 @@
 #include <cuda_fp16.h>
 #else
 
-/* The bits of a half, as a plain struct. Where kernels are compiled, `data` is the same as the compiler's own type. */
+/*
+ * The bits of a half, as a plain struct. Where kernels are compiled, `data` is the same as the compiler's own type. It
+ * comes first, as in AMD's headers, so __half_raw{1} is the number 1 there.
+ */
 #ifdef __HIP__
 typedef _Float16 _Float16_2 __attribute__((ext_vector_type(2)));
 
@@ -25,8 +28,8 @@ typedef _Float16 _Float16_2 __attribute__((ext_vector_type(2)));
 #pragma clang diagnostic ignored "-Wnested-anon-types"
 struct __half_raw {
     union {
-        unsigned short x;
         _Float16 data;
+        unsigned short x;
     };
 };
 
@@ -70,13 +73,23 @@ typedef struct __align__(4) __half2_raw {
 #else
 #define LIBHIP_PAIR_HAS_OPERATORS 1
 #endif
-/* In AMD's headers a plain number converts to a pair that has it twice, so programs write `pair *= 2`. */
-#define LIBHIP_PAIR_MEMBERS                                                                                            \
-    template <class Number, libhip::If<libhip::IsNumber<Number>::value> = 0>                                           \
-    LIBHIP_ANYWHERE LIBHIP_CONSTEXPR __half2(Number both)                                                              \
-        : x(__half_raw{libhip::code_of<libhip::HalfCore>(both)}), y(x)                                                 \
+#ifdef __HIP__
+/* A constant expression may read only the member of the union that was set. */
+#define LIBHIP_CODE_OF(raw) (__builtin_constant_p(raw.x) ? raw.x : libhip::bit_cast<unsigned short>(raw.data))
+#define LIBHIP_RAW_OF(code)                                                                                            \
+    __half_raw                                                                                                         \
     {                                                                                                                  \
+        libhip::bit_cast<_Float16, unsigned short>(+code)                                                              \
     }
+#else
+#define LIBHIP_CODE_OF(raw) raw.x
+#define LIBHIP_RAW_OF(code)                                                                                            \
+    __half_raw                                                                                                         \
+    {                                                                                                                  \
+        code                                                                                                           \
+    }
+#endif
+#define LIBHIP_PAIR_MEMBERS LIBHIP_VECTOR_DATA(_Float16_2, _Float16)
 #if LIBHIP_GPU_HAS(global_atomic_fadd_v2f16) && !defined(__gfx908__)
 #define LIBHIP_PAIR_ADD_INSTRUCTION(address, addend)                                                                   \
     __builtin_amdgcn_global_atomic_fadd_v2f16((__attribute__((address_space(1))) _Float16_2 *)address,                 \

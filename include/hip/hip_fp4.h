@@ -5,7 +5,6 @@
 #pragma once
 
 #include "hip_fp8.h"
-#include "numbers/round_mode.h"
 
 #ifdef __HIP_PLATFORM_NVIDIA__
 #include <cuda_fp4.h>
@@ -28,7 +27,7 @@ typedef unsigned short __hip_fp4x4_storage_t;
 #ifdef __cplusplus
 LIBHIP_TINY_FUNCTIONS(fp4, (__hip_fp4_interpretation_t interpretation, hipRoundMode rounding),
                       ((void)interpretation, libhip::e2m1()), static_cast<libhip::Rounding>(rounding))
-LIBHIP_TINY_TYPES(fp4, e2m1, explicit, )
+LIBHIP_TINY_TYPES(fp4, e2m1, explicit, _raw, )
 #endif
 
 #endif

@@ -5,7 +5,6 @@
 #pragma once
 
 #include "hip_fp8.h"
-#include "numbers/round_mode.h"
 
 #ifdef __HIP_PLATFORM_NVIDIA__
 #include <cuda_fp6.h>
@@ -32,8 +31,8 @@ typedef unsigned __hip_fp6x4_storage_t;
 LIBHIP_TINY_FUNCTIONS(fp6, (__hip_fp6_interpretation_t interpretation, hipRoundMode rounding),
                       (interpretation == __HIP_E3M2 ? libhip::e3m2() : libhip::e2m3()),
                       static_cast<libhip::Rounding>(rounding))
-LIBHIP_TINY_TYPES(fp6, e3m2, explicit, )
-LIBHIP_TINY_TYPES(fp6, e2m3, explicit, )
+LIBHIP_TINY_TYPES(fp6, e3m2, explicit, _raw, )
+LIBHIP_TINY_TYPES(fp6, e2m3, explicit, _raw, )
 #endif
 
 #endif

@@ -17,14 +17,15 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* AMD's header includes these standard headers, and programs have come to rely on that. */
-#if defined(__cplusplus) && defined(__HIP__)
-#include <array>
-#include <climits>
-#include <cstdint>
+/*
+ * AMD's header includes these standard headers, and programs have come to rely on that. It also includes <complex> and
+ * <functional>, which would make this one the slower to parse.
+ */
+#if defined(__cplusplus) && defined(__HIP_PLATFORM_AMD__)
+#include <cmath>
 #include <limits>
 #include <thread>
-#include <utility>
+#include <tuple>
 #endif
 
 #include "device/features.h"

@@ -18,6 +18,19 @@
 #include "nvidia/runtime_api.h"
 #else
 #include "api/functions.h"
+
+/* AMD's header brings these in too, and programs have come to rely on that. */
+#include "device/features.h"
+#include "hip_vector_types.h"
+#include <limits.h>
+#include <stdlib.h>
+#ifdef __cplusplus
+#include <array>
+#include <climits>
+#include <cstdint>
+#include <cstdlib>
+#include <utility>
+#endif
 #endif
 
 #ifdef __cplusplus

@@ -54,3 +54,43 @@ __device__ half2 assign_to_temporary(half value, float &sum)
     sum += value;
     return half2{value, value} *= half2{1, 2};
 }
+
+// A raw half is made from a number, or from its bits by name. Both are constant expressions.
+static_assert(__half(__half_raw{1}).__x == 0x3c00 && __half(__half_raw{{.x = 0x4000}}).__x == 0x4000);
+
+// Halves mix with the compiler's own types, which its builtins take.
+__device__ _Float16_2 to_native(half2 pair, half value)
+{
+    pair.data[1] = value;
+    return pair.data + _Float16_2{value, pair.data.x};
+}
+
+// The last steps of a reduction in shared memory go through a volatile pointer.
+template <class T> __device__ T through_volatile(volatile T *shared, T value)
+{
+    shared[0] = value;
+    shared[1] = shared[0];
+    value = shared[1];
+    return value;
+}
+static_assert(std::is_assignable_v<half, volatile __half_raw &&> && std::is_trivially_assignable_v<half &, half &>);
+template __device__ half through_volatile(volatile half *, half);
+template __device__ __hip_bfloat16 through_volatile(volatile __hip_bfloat16 *, __hip_bfloat16);
+
+// A library's own half may convert through float, or have a conversion of its own, which then takes precedence.
+struct OnlyFloat {
+    __device__ operator float() const;
+};
+struct AlsoHalf : OnlyFloat {
+    constexpr operator half() const
+    {
+        return __half_raw{2};
+    }
+};
+static_assert(std::is_constructible_v<__hip_bfloat16, OnlyFloat> && half(AlsoHalf()).__x == 0x4000);
+
+// std::min needs two arguments of one type.
+__device__ unsigned at_most_four(unsigned bits)
+{
+    return std::min(__popc(bits), 4U);
+}

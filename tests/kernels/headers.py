@@ -1,6 +1,7 @@
 """headers.py CHECK AMD_INCLUDE HIPCXX [HIPFLAG]...: checks the public headers as a whole.
 
 names  Each file and each name of AMD's headers is in ours, or missing-names.txt gives a reason.
+calls  Each plain function of AMD's takes the same arguments here, with the same defaults, and gives the same type.
 hosts  They compile together as C and as C++ under gcc and clang, and gcc's halves have the right bits.
 alone  Each compiles by itself in a kernel source, and takes nothing from AMD's.
 speed  Prints the CPU time that including hip_runtime.h takes, for ours and for AMD's. It is no test.
@@ -28,7 +29,8 @@ def output_of(*command: object) -> str:
 
 
 def includes(folder: Path) -> list[str]:
-    return [f"#include <hip/{path.name}>\n" for path in sorted(folder.glob("hip/*.h"))]
+    paths = [*folder.glob("hip/*.h"), *folder.glob("hip/cooperative_groups/*.h")]
+    return [f"#include <{path.relative_to(folder)}>\n" for path in sorted(paths)]
 
 
 def with_ours() -> list[str]:
@@ -45,6 +47,16 @@ def with_amd() -> list[str]:
     return [*KERNELS, *flags, "-D__HIP_PLATFORM_AMD__", f"-I{AMD}"]
 
 
+def excuses(*files: str) -> re.Pattern[str]:
+    lines = [line for file in files for line in (HERE / file).read_text().splitlines() if not line.startswith("#")]
+    return re.compile("|".join(word for line in lines for word in line.split()))
+
+
+def amd_words() -> set[str]:
+    files = [path for path in AMD.glob("hip/**/*") if path.is_file()]
+    return set(re.findall(r"\w+", "".join(path.read_text(errors="replace") for path in files)))
+
+
 def visible_names(work: Path, compiler: list[str], lines: list[str], scope: str) -> set[str]:
     """What clang would offer to complete in a kernel. Errors are ignored: AMD's fp4 and fp6 headers clash."""
     source = work / "names.hip"
@@ -58,25 +70,66 @@ def visible_names(work: Path, compiler: list[str], lines: list[str], scope: str)
 def names(work: Path) -> None:
     amd_compiler = with_amd()
     files = [path for path in AMD.glob("hip/**/*") if path.is_file()]
-    words = set(re.findall(r"\w+", "".join(path.read_text(errors="replace") for path in files)))
+    words = amd_words()
     missing = {str(path.relative_to(AMD)) for path in files if not (OURS / path.relative_to(AMD)).exists()}
     # AMD's headers bring in more of the C library, whose names are not HIP's.
     ours = [*includes(OURS), "#include <pthread.h>\n"]
     theirs = [line for line in includes(AMD) if "gl_interop" not in line]
-    count = 0
-    for scope in ("", "cooperative_groups::"):
-        wanted = {name for name in visible_names(work, amd_compiler, theirs, scope) if name[len(scope) :] in words}
-        missing |= wanted - visible_names(work, with_ours(), ours, scope)
-        count += len(wanted)
-        if not wanted & {"__shfl_xor", "cooperative_groups::this_grid"}:
+    compared: set[str] = set()
+    views = [(amd_compiler, theirs, with_ours(), ours, scope) for scope in ("", "cooperative_groups::")]
+    # Plain C and C++ get no less from one header than they get from AMD's of that name.
+    for language, header in ("c", "hip_runtime_api.h"), ("c++", "hip_runtime_api.h"), ("c++", "hip_runtime.h"):
+        host, lines = [HIPCXX, "-x", language, "-D__HIP_PLATFORM_AMD__"], [f"#include <hip/{header}>\n"]
+        views.append(([*host, f"-I{AMD}"], lines, [*host, f"-I{OURS}"], lines, ""))
+    for their_compiler, their_lines, our_compiler, our_lines, scope in views:
+        offered = visible_names(work, their_compiler, their_lines, scope)
+        wanted = {name for name in offered if name[len(scope) :] in words}
+        missing |= wanted - visible_names(work, our_compiler, our_lines, scope)
+        compared |= wanted
+        if not wanted & {"hipMalloc", "cooperative_groups::this_grid"}:
             sys.exit("clang listed none of AMD's names")
 
-    lines = (HERE / "missing-names.txt").read_text().splitlines()
-    excused = re.compile("|".join(word for line in lines if not line.startswith("#") for word in line.split()))
+    excused = excuses("missing-names.txt")
     unexplained = sorted(name for name in missing if not excused.fullmatch(name))
-    print(f"{len(files)} files and {count} names of AMD's; {len(missing) - len(unexplained)} are missing for a reason")
+    explained = len(missing) - len(unexplained)
+    print(f"{len(files)} files and {len(compared)} names of AMD's; {explained} are missing for a reason")
     if unexplained:
         sys.exit("missing with no reason: " + " ".join(unexplained))
+
+
+def calls(work: Path) -> None:
+    source = work / "calls.hip"
+    headers = "".join(f"#include <hip/hip{name}.h>\n" for name in ("_runtime", "_fp4", "_complex", "_ext", "rtc"))
+    source.write_text(headers)
+    host_only = ["--cuda-host-only", "-fsyntax-only", "-w", source]
+    tree = output_of(*with_amd(), *host_only, "-Xclang", "-ast-dump", "-fno-color-diagnostics")
+    # The functions of extern "C" blocks lie one level deeper than the others.
+    declarations = [
+        function
+        for top in re.split(r"\n[|`]-", tree)
+        for function in (re.split(r"\n[| ] [|`]-", top) if top.startswith("LinkageSpecDecl") else [top])
+        if function.startswith("FunctionDecl")
+    ]
+    words, excused = amd_words(), excuses("missing-names.txt", "other-signatures.txt")
+    bodies = set()
+    for declaration in declarations:
+        # The names of this pattern are HIP's own, and not those of the C library or the compiler.
+        head = re.match(r".* (\w*[aA]tomic\w+|(?:__(?!builtin)|h|make_|amd_)\w+) '(.*?) ?\(", declaration)
+        if not head or head[1] not in words or " implicit " in head[0] or excused.fullmatch(head[1]):
+            continue
+        indent = declaration.partition("\n")[2].find("-")
+        children = "\n".join(re.findall(rf"^.{{{indent}}}-(\w.*)", declaration, re.MULTILINE))
+        parameters = re.findall(r"^ParmVarDecl .*?'(.*?)'.*?( cinit)?$", children, re.MULTILINE)
+        side = "__device__" if "CUDADeviceAttr" in children and "CUDAHostAttr" not in children else "__host__"
+        for passed in parameters, [parameter for parameter in parameters if not parameter[1]]:
+            call = f"{head[1]}({', '.join(f'some<{parameter[0]}>()' for parameter in passed)})"
+            bodies.add((side, f"static_assert(__is_same(decltype({call}), {head[2]})); {call};"))
+    if len(bodies) < 1000:
+        sys.exit(f"clang listed only {len(bodies)} of AMD's functions")
+    functions = [f"{side} void call_{index}() {{ {body} }}\n" for index, (side, body) in enumerate(sorted(bodies))]
+    source.write_text(headers + "template <class T> __host__ __device__ T &some();\n" + "".join(functions))
+    output_of(*with_ours(), *host_only)
+    print(f"{len(bodies)} calls")
 
 
 def hosts(work: Path) -> None:
@@ -112,4 +165,4 @@ def speed(work: Path) -> None:
 
 
 with tempfile.TemporaryDirectory() as folder:
-    {"names": names, "hosts": hosts, "alone": alone, "speed": speed}[CHECK](Path(folder))
+    {"names": names, "calls": calls, "hosts": hosts, "alone": alone, "speed": speed}[CHECK](Path(folder))

@@ -19,7 +19,21 @@ int main(void)
     EXPECT(half2(1, 2) * 3 == half2(3, 6));
     EXPECT(__bfloat16_as_ushort(__hip_bfloat16(0.1)) == 0x3dcd && hip_bfloat16(0.1F).data == 0x3dcd);
     EXPECT(__hip_fp8_e4m3(1000).__x == 0x7e && __hip_fp4x2_e2m1(float2(0.5F, -6)).__x == 0xf1);
-    EXPECT(int2(1, 2) * 2 + int2(1) == make_int2(3, 5));
+    enum {
+        three = 3
+    };
+    volatile __half shared;
+    __half copy;
+    __hip_bfloat16 other;
+    shared = __half(three);
+    copy = shared;
+    other = hip_bfloat16(copy);
+    EXPECT(__half_as_ushort(copy) == 0x4200 && __bfloat16_as_ushort(other) == 0x4040);
+    copy = __hip_cvt_fp8_to_halfraw(__hip_fp8_e4m3(hip_bfloat16(0.5F)).__x, __HIP_E4M3);
+    EXPECT(__half_as_ushort(copy) == 0x3800 && static_cast<__half_raw>(__hip_fp4_e2m1(6)).x == 0x4600);
+    EXPECT(__hip_bfloat162(1, 2) * 3 == __hip_bfloat162(3, 6));
+    EXPECT(int2(1, 2) * 2 + int2(1) == make_int2(3, 4));
+    EXPECT(++float3{1} == make_float3(2, 1, 1) && (make_vector_type<int, 4>(7).w == 7));
 #endif
     return failures != 0;
 }

@@ -91,11 +91,11 @@ hipError_t hipMemsetD2D8(hipDeviceptr_t destination, size_t pitch, unsigned char
 hipError_t hipMemsetD2D16(hipDeviceptr_t destination, size_t pitch, unsigned short value, size_t width, size_t height);
 hipError_t hipMemsetD2D32(hipDeviceptr_t destination, size_t pitch, unsigned value, size_t width, size_t height);
 hipError_t hipMemsetD2D8Async(hipDeviceptr_t destination, size_t pitch, unsigned char value, size_t width,
-                              size_t height, hipStream_t stream);
+                              size_t height, hipStream_t stream LIBHIP_DEFAULT(nullptr));
 hipError_t hipMemsetD2D16Async(hipDeviceptr_t destination, size_t pitch, unsigned short value, size_t width,
-                               size_t height, hipStream_t stream);
+                               size_t height, hipStream_t stream LIBHIP_DEFAULT(nullptr));
 hipError_t hipMemsetD2D32Async(hipDeviceptr_t destination, size_t pitch, unsigned value, size_t width, size_t height,
-                               hipStream_t stream);
+                               hipStream_t stream LIBHIP_DEFAULT(nullptr));
 
 /*
  * Queue copies that may run in any order. `failed` gets the index of the copy that was refused, or SIZE_MAX. If one
@@ -103,12 +103,12 @@ hipError_t hipMemsetD2D32Async(hipDeviceptr_t destination, size_t pitch, unsigne
  */
 hipError_t hipMemcpyBatchAsync(void **destinations, void **sources, size_t *sizes, size_t count,
                                hipMemcpyAttributes *attributes, size_t *attribute_starts, size_t attribute_count,
-                               size_t *failed, hipStream_t stream);
+                               size_t *failed, hipStream_t stream LIBHIP_DEFAULT(nullptr));
 hipError_t hipMemcpy3DBatchAsync(size_t count, hipMemcpy3DBatchOp *copies, size_t *failed, unsigned long long flags,
-                                 hipStream_t stream);
+                                 hipStream_t stream LIBHIP_DEFAULT(nullptr));
 
 /* Copy a box between devices. */
 hipError_t hipMemcpy3DPeer(hipMemcpy3DPeerParms *parameters);
-hipError_t hipMemcpy3DPeerAsync(hipMemcpy3DPeerParms *parameters, hipStream_t stream);
+hipError_t hipMemcpy3DPeerAsync(hipMemcpy3DPeerParms *parameters, hipStream_t stream LIBHIP_DEFAULT(nullptr));
 
 LIBHIP_END_DECLS

@@ -3,6 +3,8 @@
 
 #include "../hip_common.h"
 
+#include <stdint.h>
+
 #ifdef __HIP_PLATFORM_NVIDIA__
 #include <cuda_runtime_api.h>
 #elif defined(__HIP__)
@@ -52,6 +54,16 @@
 #endif
 
 #endif
+
+/* The names that AMD's documentation has in its prototypes. */
+typedef int8_t __hip_int8_t;
+typedef uint8_t __hip_uint8_t;
+typedef int16_t __hip_int16_t;
+typedef uint16_t __hip_uint16_t;
+typedef int32_t __hip_int32_t;
+typedef uint32_t __hip_uint32_t;
+typedef int64_t __hip_int64_t;
+typedef uint64_t __hip_uint64_t;
 
 #ifndef __forceinline__
 #define __forceinline__ inline __attribute__((always_inline))

@@ -31,7 +31,7 @@ hipError_t hipStreamAttachMemAsync(hipStream_t stream, void *pointer, size_t siz
  * host.
  */
 hipError_t hipMemPrefetchAsync_v2(const void *pointer, size_t size, hipMemLocation location, unsigned flags,
-                                  hipStream_t stream);
+                                  hipStream_t stream LIBHIP_DEFAULT(nullptr));
 hipError_t hipMemAdvise_v2(const void *pointer, size_t size, hipMemoryAdvise advice, hipMemLocation location);
 
 /* Prefetches `count` ranges. locations[i] is for the ranges from location_starts[i] on; those start at 0 and rise.

@@ -7,10 +7,23 @@
 
 #include "base.h"
 
+/*
+ * Since release 21, clang takes an atomic's memory to be the device's own unless it is told otherwise, and then chooses
+ * instructions that do nothing to the host's memory or another GPU's.
+ */
+#if __has_extension(clang_atomic_attributes)
+#define LIBHIP_ON_ANY_MEMORY [[clang::atomic(fine_grained_memory, remote_memory)]]
+#else
+#define LIBHIP_ON_ANY_MEMORY
+#endif
+
 #define LIBHIP_ATOMIC(name, T, operation, scope)                                                                       \
     LIBHIP_YIELDING LIBHIP_DEVICE T name(T *address, T value)                                                          \
     {                                                                                                                  \
-        return __hip_atomic_##operation(address, value, __ATOMIC_RELAXED, scope);                                      \
+        LIBHIP_ON_ANY_MEMORY                                                                                           \
+        {                                                                                                              \
+            return __hip_atomic_##operation(address, value, __ATOMIC_RELAXED, scope);                                  \
+        }                                                                                                              \
     }
 
 #define LIBHIP_ATOMIC_CAS(name, T, scope)                                                                              \
@@ -108,3 +121,4 @@ LIBHIP_SYSTEM_ATOMIC(atomicDec, unsigned, old == 0 || old > value ? value : old 
 #undef LIBHIP_NUMBER_ATOMICS
 #undef LIBHIP_ATOMIC_CAS
 #undef LIBHIP_ATOMIC
+#undef LIBHIP_ON_ANY_MEMORY

@@ -37,16 +37,6 @@
 #define LIBHIP_GPU_HAS(builtin) 0
 #endif
 
-/* The names that AMD's documentation has in its prototypes. */
-typedef int8_t __hip_int8_t;
-typedef uint8_t __hip_uint8_t;
-typedef int16_t __hip_int16_t;
-typedef uint16_t __hip_uint16_t;
-typedef int32_t __hip_int32_t;
-typedef uint32_t __hip_uint32_t;
-typedef int64_t __hip_int64_t;
-typedef uint64_t __hip_uint64_t;
-
 namespace libhip
 {
 /* As a parameter's type, it takes no part in deduction, so that the argument converts. */

@@ -9,8 +9,9 @@
         return __VA_ARGS__;                                                                                            \
     }
 
-LIBHIP_INTRINSIC(int, __popc, (unsigned x), __builtin_popcount(x))
-LIBHIP_INTRINSIC(int, __popcll, (unsigned long long x), __builtin_popcountll(x))
+/* The counts are unsigned, as in AMD's headers. CUDA's are int. */
+LIBHIP_INTRINSIC(unsigned, __popc, (unsigned x), __builtin_popcount(x))
+LIBHIP_INTRINSIC(unsigned, __popcll, (unsigned long long x), __builtin_popcountll(x))
 LIBHIP_INTRINSIC(int, __clz, (unsigned x), x ? __builtin_clz(x) : 32)
 LIBHIP_INTRINSIC(int, __clzll, (unsigned long long x), x ? __builtin_clzll(x) : 64)
 LIBHIP_INTRINSIC(int, __ffs, (unsigned x), x ? __builtin_ctz(x) + 1 : 0)
@@ -42,11 +43,11 @@ LIBHIP_DEVICE int __fns64(uint64_t mask, unsigned base, int count)
         return mask >> base & 1 ? static_cast<int>(base) : -1;
     uint64_t ahead = count > 0 ? mask >> base : __brevll(mask) >> (63 - base);
     unsigned skipped = (count > 0 ? count : 0U - count) - 1;
-    if (skipped >= static_cast<unsigned>(__popcll(ahead)))
+    if (skipped >= __popcll(ahead))
         return -1;
     int distance = 0;
     for (int step = 32; step > 0; step /= 2) {
-        if (static_cast<unsigned>(__popcll(ahead & ((uint64_t{1} << (distance + step)) - 1))) <= skipped)
+        if (__popcll(ahead & ((uint64_t{1} << (distance + step)) - 1)) <= skipped)
             distance += step;
     }
     return static_cast<int>(base) + (count > 0 ? distance : -distance);

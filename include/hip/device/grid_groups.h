@@ -24,12 +24,18 @@ LIBHIP_DEVICE GridSyncBlock *grid_sync_block()
  * Each block adds a share to the counter, and all shares add up to its top bit. So the last block to arrive flips that
  * bit, which releases the others, and leaves the lower bits at 0 for the next barrier.
  */
-LIBHIP_DEVICE void wait_for_blocks(uint32_t *arrivals, bool is_first, uint32_t count)
+constexpr uint32_t barrier_phase = 1U << 31;
+
+LIBHIP_DEVICE uint32_t arrive_among_blocks(uint32_t *arrivals, bool is_first, uint32_t count)
 {
-    constexpr uint32_t phase = 1U << 31;
-    uint32_t share = is_first ? phase - (count - 1) : 1;
-    uint32_t before = __hip_atomic_fetch_add(arrivals, share, __ATOMIC_RELEASE, __HIP_MEMORY_SCOPE_SYSTEM);
-    while (((__hip_atomic_load(arrivals, __ATOMIC_ACQUIRE, __HIP_MEMORY_SCOPE_SYSTEM) ^ before) & phase) == 0)
+    uint32_t share = is_first ? barrier_phase - (count - 1) : 1;
+    return __hip_atomic_fetch_add(arrivals, share, __ATOMIC_RELEASE, __HIP_MEMORY_SCOPE_SYSTEM);
+}
+
+/* `before` is what arrive_among_blocks() gave. */
+LIBHIP_DEVICE void wait_for_blocks(uint32_t *arrivals, uint32_t before)
+{
+    while (((__hip_atomic_load(arrivals, __ATOMIC_ACQUIRE, __HIP_MEMORY_SCOPE_SYSTEM) ^ before) & barrier_phase) == 0)
         __builtin_amdgcn_s_sleep(1);
 }
 
@@ -99,6 +105,21 @@ class thread_block : public thread_group
     {
         __syncthreads();
     }
+    /* The two halves of sync(). The block has one barrier in hardware, so the second half does all the work. */
+    struct arrival_token {
+    };
+    static LIBHIP_DEVICE arrival_token barrier_arrive()
+    {
+        return {};
+    }
+    static LIBHIP_DEVICE void barrier_wait(arrival_token && = {})
+    {
+        sync();
+    }
+    static LIBHIP_DEVICE unsigned block_rank()
+    {
+        return (((blockIdx.z * gridDim.y) + blockIdx.y) * gridDim.x) + blockIdx.x;
+    }
     static LIBHIP_DEVICE unsigned thread_rank()
     {
         return (((threadIdx.z * blockDim.y) + threadIdx.y) * blockDim.x) + threadIdx.x;
@@ -130,6 +151,39 @@ class thread_block : public thread_group
     static LIBHIP_DEVICE dim3 dim_threads()
     {
         return blockDim;
+    }
+};
+
+/* The GPUs that libhip knows cannot launch clusters of blocks, so each block is a cluster by itself. */
+class cluster_group : public thread_block
+{
+  public:
+    static LIBHIP_DEVICE unsigned num_blocks()
+    {
+        return 1;
+    }
+    static LIBHIP_DEVICE dim3 dim_blocks()
+    {
+        return {1, 1, 1};
+    }
+    static LIBHIP_DEVICE unsigned block_rank()
+    {
+        return 0;
+    }
+    static LIBHIP_DEVICE dim3 block_index()
+    {
+        return {0, 0, 0};
+    }
+    static LIBHIP_DEVICE unsigned query_shared_rank(const void * /* address */)
+    {
+        return 0;
+    }
+    /* Asking for another block's shared memory stops the kernel. */
+    template <class T> static LIBHIP_DEVICE T *map_shared_rank(T *address, int rank)
+    {
+        if (rank != 0)
+            __builtin_trap();
+        return address;
     }
 };
 
@@ -177,20 +231,33 @@ class grid_group : public thread_group
         return blockIdx;
     }
 
+    struct arrival_token {
+        uint32_t before;
+    };
     /*
-     * In a launch that was not cooperative sync() stops the kernel, since blocks that are not resident could make it
-     * wait for ever.
+     * In a launch that was not cooperative this stops the kernel, since blocks that are not resident could make
+     * barrier_wait() wait for ever.
      */
-    static LIBHIP_DEVICE void sync()
+    static LIBHIP_DEVICE arrival_token barrier_arrive()
     {
         if (!is_valid())
             __builtin_trap();
         __threadfence();
         __syncthreads();
+        if (thread_block::thread_rank() != 0)
+            return {};
+        return {libhip::arrive_among_blocks(&libhip::grid_sync_block()->arrivals, block_rank() == 0, num_blocks())};
+    }
+    static LIBHIP_DEVICE void barrier_wait(arrival_token &&token)
+    {
         if (thread_block::thread_rank() == 0)
-            libhip::wait_for_blocks(&libhip::grid_sync_block()->arrivals, block_rank() == 0, num_blocks());
+            libhip::wait_for_blocks(&libhip::grid_sync_block()->arrivals, token.before);
         __syncthreads();
         __threadfence();
+    }
+    static LIBHIP_DEVICE void sync()
+    {
+        barrier_wait(barrier_arrive());
     }
 };
 
@@ -269,6 +336,11 @@ LIBHIP_DEVICE multi_grid_group this_multi_grid()
 }
 
 LIBHIP_DEVICE grid_group this_grid()
+{
+    return {};
+}
+
+LIBHIP_DEVICE cluster_group this_cluster()
 {
     return {};
 }

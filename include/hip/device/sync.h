@@ -61,7 +61,7 @@ LIBHIP_DEVICE long long clock64()
     return static_cast<long long>(__builtin_readcyclecounter());
 }
 
-LIBHIP_DEVICE long clock()
+LIBHIP_DEVICE long long clock()
 {
     return clock64();
 }

@@ -27,6 +27,20 @@ template <class T, class... Values> struct AllConvert : std::true_type {
 template <class T, class First, class... Rest> struct AllConvert<T, First, Rest...>
     : std::integral_constant<bool, std::is_convertible<First, T>::value && AllConvert<T, Rest...>::value> {
 };
+
+/* Constructs a vector from the values given and `Count` more copies of the first. */
+template <unsigned Count> struct Repeat {
+    template <class Vector, class T, class... Rest> static LIBHIP_ANYWHERE constexpr Vector into(T first, Rest... rest)
+    {
+        return Repeat<Count - 1>::template into<Vector>(first, first, rest...);
+    }
+};
+template <> struct Repeat<0> {
+    template <class Vector, class... Values> static LIBHIP_ANYWHERE constexpr Vector into(Values... values)
+    {
+        return Vector(values...);
+    }
+};
 } // namespace libhip
 
 /*
@@ -35,37 +49,39 @@ template <class T, class First, class... Rest> struct AllConvert<T, First, Rest.
  * the getter and the setter.
  */
 #ifdef __HIP__
-#define LIBHIP_VECTOR_DATA                                                                                             \
-    __declspec(property(get = native, put = set_native)) Native_vec_ data;                                             \
-    LIBHIP_ANYWHERE Native_vec_ &native()                                                                              \
+#define LIBHIP_VECTOR_DATA(Vector, Element)                                                                            \
+    __declspec(property(get = native, put = set_native)) Vector data;                                                  \
+    LIBHIP_ANYWHERE Vector &native()                                                                                   \
     {                                                                                                                  \
-        return *reinterpret_cast<Native_vec_ *>(this);                                                                 \
+        return *reinterpret_cast<Vector *>(this);                                                                      \
     }                                                                                                                  \
-    LIBHIP_ANYWHERE const Native_vec_ &native() const                                                                  \
+    LIBHIP_ANYWHERE const Vector &native() const                                                                       \
     {                                                                                                                  \
-        return *reinterpret_cast<const Native_vec_ *>(this);                                                           \
+        return *reinterpret_cast<const Vector *>(this);                                                                \
     }                                                                                                                  \
-    LIBHIP_ANYWHERE T native(size_t index) const                                                                       \
+    LIBHIP_ANYWHERE Element native(size_t index) const                                                                 \
     {                                                                                                                  \
-        return reinterpret_cast<const T *>(this)[index];                                                               \
+        typedef Element __attribute__((may_alias)) Aliasing;                                                           \
+        return reinterpret_cast<const Aliasing *>(this)[index];                                                        \
     }                                                                                                                  \
-    LIBHIP_ANYWHERE void set_native(size_t index, T element)                                                           \
+    LIBHIP_ANYWHERE void set_native(size_t index, Element element)                                                     \
     {                                                                                                                  \
-        reinterpret_cast<T *>(this)[index] = element;                                                                  \
+        typedef Element __attribute__((may_alias)) Aliasing;                                                           \
+        reinterpret_cast<Aliasing *>(this)[index] = element;                                                           \
     }                                                                                                                  \
-    LIBHIP_ANYWHERE void set_native(const Native_vec_ &elements)                                                       \
+    LIBHIP_ANYWHERE void set_native(const Vector &elements)                                                            \
     {                                                                                                                  \
         __builtin_memcpy(static_cast<void *>(this), &elements, sizeof(elements));                                      \
     }
 #else
-#define LIBHIP_VECTOR_DATA
+#define LIBHIP_VECTOR_DATA(Vector, Element)
 #endif
 
 #define LIBHIP_VECTOR_BASE(size, alignment, ...)                                                                       \
     template <class T> struct alignas(alignment * sizeof(T)) HIP_vector_base<T, size> {                                \
         typedef T value_type;                                                                                          \
         typedef typename libhip::Native<T, size>::type Native_vec_;                                                    \
-        LIBHIP_VECTOR_DATA                                                                                             \
+        LIBHIP_VECTOR_DATA(Native_vec_, T)                                                                             \
         HIP_vector_base() = default;                                                                                   \
         __VA_ARGS__                                                                                                    \
     };
@@ -73,32 +89,27 @@ template <class T, class First, class... Rest> struct AllConvert<T, First, Rest.
 
 /* clang-format off */
 LIBHIP_VECTOR_BASE(1, 1, T x;
-    explicit LIBHIP_CONSTRUCTOR(T all) : x(all) {})
+    explicit LIBHIP_CONSTRUCTOR(T a) : x(a) {})
 LIBHIP_VECTOR_BASE(2, 2, T x, y;
-    explicit LIBHIP_CONSTRUCTOR(T all) : x(all), y(all) {}
-    LIBHIP_CONSTRUCTOR(T a, T b) : x(a), y(b) {})
+    LIBHIP_CONSTRUCTOR(T a, T b = T()) : x(a), y(b) {})
 LIBHIP_VECTOR_BASE(3, 1, T x, y, z;
-    explicit LIBHIP_CONSTRUCTOR(T all) : x(all), y(all), z(all) {}
-    LIBHIP_CONSTRUCTOR(T a, T b, T c = T()) : x(a), y(b), z(c) {})
+    LIBHIP_CONSTRUCTOR(T a, T b = T(), T c = T()) : x(a), y(b), z(c) {})
 LIBHIP_VECTOR_BASE(4, 4, T x, y, z, w;
-    explicit LIBHIP_CONSTRUCTOR(T all) : x(all), y(all), z(all), w(all) {}
-    LIBHIP_CONSTRUCTOR(T a, T b, T c = T(), T d = T()) : x(a), y(b), z(c), w(d) {})
+    LIBHIP_CONSTRUCTOR(T a, T b = T(), T c = T(), T d = T()) : x(a), y(b), z(c), w(d) {})
 /* clang-format on */
 
 #undef LIBHIP_CONSTRUCTOR
 #undef LIBHIP_VECTOR_BASE
-#undef LIBHIP_VECTOR_DATA
 
 template <class T, unsigned Size> struct HIP_vector_type : HIP_vector_base<T, Size> {
     HIP_vector_type() = default;
 
-    /* One value fills every element. */
+    /* Elements that are left out are 0, as in HIP 7 and CUDA. In HIP 6 a single value filled them all. */
     template <class Value, libhip::If<(Size > 1) && std::is_convertible<Value, T>::value> = 0>
-    LIBHIP_ANYWHERE constexpr explicit HIP_vector_type(Value all) noexcept
-        : HIP_vector_base<T, Size>(static_cast<T>(all))
+    LIBHIP_ANYWHERE constexpr explicit HIP_vector_type(Value first) noexcept
+        : HIP_vector_base<T, Size>(static_cast<T>(first))
     {
     }
-    /* Elements that are left out are 0. */
     template <class... Values, libhip::If<(sizeof...(Values) > (Size > 1)) && sizeof...(Values) <= Size &&
                                           libhip::AllConvert<T, Values...>::value> = 0>
     LIBHIP_ANYWHERE constexpr HIP_vector_type(Values... values) noexcept
@@ -116,11 +127,11 @@ template <class T, unsigned Size> struct HIP_vector_type : HIP_vector_base<T, Si
     }
     __host__ __device__ HIP_vector_type &operator++() noexcept
     {
-        return *this += HIP_vector_type(1);
+        return *this += T(1);
     }
     __host__ __device__ HIP_vector_type &operator--() noexcept
     {
-        return *this -= HIP_vector_type(1);
+        return *this -= T(1);
     }
 };
 
@@ -138,5 +149,5 @@ get_native_vector(const HIP_vector_base<T, Size> &vector)
 
 template <class T, unsigned Size> LIBHIP_ANYWHERE constexpr HIP_vector_type<T, Size> make_vector_type(T all)
 {
-    return HIP_vector_type<T, Size>(all);
+    return libhip::Repeat<Size - 1>::template into<HIP_vector_type<T, Size>>(all);
 }

@@ -11,11 +11,11 @@
 #define LIBHIP_WITH_SCALARS(Result, symbol)                                                                            \
     LIBHIP_OPERATOR Result operator symbol(const LIBHIP_VECTOR &left, LIBHIP_SCALAR right)                             \
     {                                                                                                                  \
-        return left symbol LIBHIP_VECTOR(right);                                                                       \
+        return left symbol make_vector_type<T, Size>(right);                                                           \
     }                                                                                                                  \
     LIBHIP_OPERATOR Result operator symbol(LIBHIP_SCALAR left, const LIBHIP_VECTOR &right)                             \
     {                                                                                                                  \
-        return LIBHIP_VECTOR(left) symbol right;                                                                       \
+        return make_vector_type<T, Size>(left) symbol right;                                                           \
     }
 
 #define LIBHIP_BINARY(symbol, assignment)                                                                              \

@@ -8,10 +8,14 @@
 #include "format.h"
 
 #include <math.h>
+#include <utility>
 
 namespace libhip
 {
-template <class T> struct IsNumber : IsBuiltinNumber<T> {
+template <class T> struct IsNumber
+    : std::integral_constant<bool, IsBuiltinNumber<T>::value ||
+                                       std::conditional<std::is_enum<T>::value, std::is_convertible<T, int>,
+                                                        std::false_type>::type::value> {
 };
 #if defined(__FLT16_MANT_DIG__) || defined(__HIP__)
 template <> struct IsNumber<_Float16> : std::true_type {
@@ -25,6 +29,25 @@ template <class T> struct IsInteger
     : std::integral_constant<bool, std::is_integral<T>::value && !std::is_same<T, bool>::value> {
 };
 
+template <class T, class First, class Second> struct IsEither
+    : std::integral_constant<bool, std::is_same<Plain<T>, First>::value || std::is_same<Plain<T>, Second>::value> {
+};
+
+template <class T, class Target, class = int> struct HasConversion : std::is_base_of<Target, T> {
+};
+template <class T, class Target>
+struct HasConversion<T, Target, decltype(void(std::declval<const T &>().operator Target()), 0)> : std::true_type {
+};
+
+/* Whether T is a class of numbers, such as hip_bfloat16, that converts to float and not to either Target. */
+template <class T, class Target, class OtherTarget = Target, bool = std::is_class<T>::value> struct GoesThroughFloat
+    : std::false_type {
+};
+template <class T, class Target, class OtherTarget> struct GoesThroughFloat<T, Target, OtherTarget, true>
+    : std::conditional<HasConversion<T, Target>::value || HasConversion<T, OtherTarget>::value, std::false_type,
+                       std::is_convertible<const T &, float>>::type {
+};
+
 /* The nearest code to a number of any type. Each is rounded once. */
 template <class Core, class Number, If<std::is_integral<Number>::value> = 0>
 LIBHIP_ANYWHERE LIBHIP_CONSTEXPR uint16_t code_of(Number number)
@@ -34,7 +57,13 @@ LIBHIP_ANYWHERE LIBHIP_CONSTEXPR uint16_t code_of(Number number)
                           : static_cast<uint16_t>(encode(number, Core::format()));
 }
 
-template <class Core, class Number, If<!std::is_integral<Number>::value> = 0>
+template <class Core, class Number, If<std::is_enum<Number>::value> = 0>
+LIBHIP_ANYWHERE LIBHIP_CONSTEXPR uint16_t code_of(Number number)
+{
+    return code_of<Core>(+number);
+}
+
+template <class Core, class Number, If<!std::is_integral<Number>::value && !std::is_enum<Number>::value> = 0>
 LIBHIP_ANYWHERE LIBHIP_CONSTEXPR uint16_t code_of(Number number)
 {
     return sizeof(Number) <= 4 ? Core::code(static_cast<float>(number))
@@ -124,6 +153,7 @@ template <class Core> struct InFloats {
 struct HalfCore : InFloats<HalfCore> {
     static constexpr uint16_t one = 0x3c00, infinity = 0x7c00;
 #ifdef __HIP__
+    typedef _Float16 Native;
     typedef _Float16 NativePair __attribute__((ext_vector_type(2)));
 #endif
 
@@ -172,6 +202,7 @@ struct HalfCore : InFloats<HalfCore> {
 struct Bfloat16Core : InFloats<Bfloat16Core> {
     static constexpr uint16_t one = 0x3f80, infinity = 0x7f80;
 #ifdef __HIP__
+    typedef __bf16 Native;
     typedef __bf16 NativePair __attribute__((ext_vector_type(2)));
 #endif
 

@@ -33,6 +33,7 @@ enum class Specials {
     nan_at_top,    /* All ones is NaN. There is no infinity. */
     nan_at_minus0, /* The code of -0 is NaN. There is no infinity. */
     none,
+    scale, /* All ones is NaN. There is no sign, no zero and no infinity: each number is a power of two. */
 };
 
 struct Format {
@@ -71,6 +72,7 @@ LIBHIP_FORMAT(e4m3_fnuz, 4, 3, 8, nan_at_minus0)
 LIBHIP_FORMAT(e3m2, 3, 2, 3, none)
 LIBHIP_FORMAT(e2m3, 2, 3, 1, none)
 LIBHIP_FORMAT(e2m1, 2, 1, 1, none)
+LIBHIP_FORMAT(e8m0, 8, 0, 127, scale)
 #undef LIBHIP_FORMAT
 
 /* How a number that the format cannot represent is rounded and clamped. */

@@ -1,4 +1,4 @@
-/* The rounding that a conversion to 6 or 4 bits takes. */
+/* The rounding that a conversion to 6 or 4 bits, or to E8M0, takes. */
 #pragma once
 
 #include "../hip_common.h"

@@ -5,9 +5,10 @@
  *   LIBHIP_NAME(before, after)   a name with `half` or `bfloat16` in its middle
  *   LIBHIP_TYPE(after)           the type's name with a suffix: none, 2, _raw or 2_raw
  *   LIBHIP_CORE                  a struct that converts between codes and the type that arithmetic is done in
+ *   LIBHIP_CODE_OF(raw)          the code in a raw struct; LIBHIP_RAW_OF(code) is the reverse
  *   LIBHIP_CONVERTS              whether the type converts to and from C++'s numbers by itself
  *   LIBHIP_HAS_OPERATORS         whether it has operators; LIBHIP_PAIR_HAS_OPERATORS says that of the pair
- *   LIBHIP_PAIR_MEMBERS          optional: more members for the pair
+ *   LIBHIP_PAIR_MEMBERS          more members for the pair
  *   LIBHIP_PAIR_ADD_INSTRUCTION  optional: the GPU's atomic addition of a pair in global memory
  *
  * In a pair, x is the low half and y the high one.
@@ -17,28 +18,44 @@
 #define LIBHIP_PAIR LIBHIP_TYPE(2)
 #define LIBHIP_RAW LIBHIP_TYPE(_raw)
 #define LIBHIP_RAW_PAIR LIBHIP_TYPE(2_raw)
+#define LIBHIP_FROM_CODE(...) libhip::bit_cast<LIBHIP_REAL>(static_cast<unsigned short>(__VA_ARGS__))
 
 struct LIBHIP_REAL {
     unsigned short __x;
 
     LIBHIP_REAL() = default;
-    LIBHIP_ANYWHERE constexpr LIBHIP_REAL(const LIBHIP_RAW &raw) : __x(raw.x)
+    LIBHIP_ANYWHERE constexpr LIBHIP_REAL(const LIBHIP_RAW &raw) : __x(LIBHIP_CODE_OF(raw))
     {
     }
     LIBHIP_ANYWHERE constexpr operator LIBHIP_RAW() const
     {
-        return LIBHIP_RAW{__x};
+        return LIBHIP_RAW_OF(__x);
     }
     LIBHIP_ANYWHERE operator LIBHIP_RAW() const volatile
     {
-        return LIBHIP_RAW{__x};
+        return LIBHIP_RAW_OF(__x);
     }
-    /* This is a template, so that `= {}` and a plain assignment still choose the implicit assignment operator. */
-    template <class Raw, libhip::If<std::is_same<libhip::Plain<Raw>, LIBHIP_RAW>::value> = 0>
-    LIBHIP_ANYWHERE volatile LIBHIP_REAL &operator=(const Raw &raw) volatile
+    /*
+     * Assignments from the raw type, and to and from what is volatile. They are templates, so that `= {}` and a plain
+     * assignment still choose the implicit assignment operator.
+     */
+    template <class Source, libhip::If<libhip::IsEither<Source, LIBHIP_REAL, LIBHIP_RAW>::value> = 0>
+    LIBHIP_ANYWHERE LIBHIP_REAL &operator=(const Source &source)
     {
-        __x = raw.x;
+        __x = static_cast<unsigned short>(code_in(source));
         return *this;
+    }
+    template <class Source, libhip::If<libhip::IsEither<Source, LIBHIP_REAL, LIBHIP_RAW>::value> = 0>
+    LIBHIP_ANYWHERE LIBHIP_REAL operator=(const Source &source) volatile
+    {
+        LIBHIP_REAL value;
+        __x = value.__x = static_cast<unsigned short>(code_in(source));
+        return value;
+    }
+    template <class Source, libhip::If<std::is_same<Source, volatile LIBHIP_RAW>::value> = 0>
+    LIBHIP_ANYWHERE LIBHIP_REAL &operator=(Source &&temporary)
+    {
+        return *this = temporary;
     }
 
 #if LIBHIP_CONVERTS
@@ -46,6 +63,22 @@ struct LIBHIP_REAL {
     LIBHIP_ANYWHERE LIBHIP_CONSTEXPR LIBHIP_REAL(Number number) : __x(libhip::code_of<LIBHIP_CORE>(number))
     {
     }
+    template <class Other, libhip::If<libhip::GoesThroughFloat<Other, LIBHIP_REAL, LIBHIP_RAW>::value> = 0>
+    LIBHIP_ANYWHERE explicit LIBHIP_REAL(const Other &other) : __x(LIBHIP_CORE::code(other))
+    {
+    }
+    template <class Other, libhip::If<libhip::GoesThroughFloat<Other, LIBHIP_REAL, LIBHIP_RAW>::value> = 0>
+    LIBHIP_ANYWHERE LIBHIP_REAL &operator=(const Other &other)
+    {
+        return *this = LIBHIP_REAL(other);
+    }
+#ifdef __HIP__
+    template <class Native, libhip::If<std::is_same<Native, LIBHIP_CORE::Native>::value> = 0>
+    LIBHIP_ANYWHERE constexpr operator Native() const
+    {
+        return libhip::bit_cast<Native>(__x);
+    }
+#endif
     LIBHIP_ANYWHERE LIBHIP_CONSTEXPR operator float() const
     {
         return static_cast<float>(LIBHIP_CORE::value(__x));
@@ -56,6 +89,16 @@ struct LIBHIP_REAL {
         return libhip::saturate<Integer>(__builtin_truncf(*this));
     }
 #endif
+
+  private:
+    template <class Source> static LIBHIP_ANYWHERE auto code_in(const Source &real) -> decltype(+real.__x)
+    {
+        return real.__x;
+    }
+    template <class Source> static LIBHIP_ANYWHERE auto code_in(const Source &raw) -> decltype(+raw.x)
+    {
+        return raw.x;
+    }
 };
 
 struct alignas(4) LIBHIP_PAIR {
@@ -63,6 +106,12 @@ struct alignas(4) LIBHIP_PAIR {
 
     LIBHIP_PAIR() = default;
     LIBHIP_ANYWHERE constexpr LIBHIP_PAIR(const LIBHIP_REAL &low, const LIBHIP_REAL &high) : x(low), y(high)
+    {
+    }
+    /* In AMD's headers a plain number converts to a pair that has it twice, so programs write `pair *= 2`. */
+    template <class Number, libhip::If<libhip::IsNumber<Number>::value> = 0>
+    LIBHIP_ANYWHERE LIBHIP_CONSTEXPR LIBHIP_PAIR(Number both)
+        : x(LIBHIP_FROM_CODE(libhip::code_of<LIBHIP_CORE>(both))), y(x)
     {
     }
     LIBHIP_ANYWHERE LIBHIP_PAIR(const LIBHIP_RAW_PAIR &raw) : LIBHIP_PAIR(libhip::bit_cast<LIBHIP_PAIR>(raw))
@@ -84,9 +133,7 @@ struct alignas(4) LIBHIP_PAIR {
         return libhip::bit_cast<Vector>(*this);
     }
 #endif
-#ifdef LIBHIP_PAIR_MEMBERS
     LIBHIP_PAIR_MEMBERS
-#endif
 };
 
 #define LIBHIP_DEFINE(Result, name, parameters, ...)                                                                   \
@@ -94,7 +141,6 @@ struct alignas(4) LIBHIP_PAIR {
     {                                                                                                                  \
         return __VA_ARGS__;                                                                                            \
     }
-#define LIBHIP_FROM_CODE(...) LIBHIP_REAL(LIBHIP_RAW{static_cast<unsigned short>(__VA_ARGS__)})
 #define LIBHIP_ROUND(...) LIBHIP_FROM_CODE(libhip::code_of<LIBHIP_CORE>(__VA_ARGS__))
 #define LIBHIP_VALUE(a) LIBHIP_CORE::value((a).__x)
 #define LIBHIP_FLOAT(a) static_cast<float>(LIBHIP_VALUE(a))
@@ -366,6 +412,7 @@ LIBHIP_DEVICE LIBHIP_PAIR unsafeAtomicAdd(LIBHIP_PAIR *address, LIBHIP_PAIR adde
 #undef LIBHIP_ASSIGNING
 #undef LIBHIP_ATOMIC_ADD
 #undef LIBHIP_BINARY
+#undef LIBHIP_CODE_OF
 #undef LIBHIP_COMPARISON
 #undef LIBHIP_CONVERTS
 #undef LIBHIP_CORE
@@ -389,6 +436,7 @@ LIBHIP_DEVICE LIBHIP_PAIR unsafeAtomicAdd(LIBHIP_PAIR *address, LIBHIP_PAIR adde
 #undef LIBHIP_PAIR_HAS_OPERATORS
 #undef LIBHIP_PAIR_MEMBERS
 #undef LIBHIP_RAW
+#undef LIBHIP_RAW_OF
 #undef LIBHIP_RAW_PAIR
 #undef LIBHIP_REAL
 #undef LIBHIP_REDUCTION

@@ -18,8 +18,26 @@ LIBHIP_DEVICE constexpr bool gpu_converts(Format format)
 }
 #endif
 
+/* The E8M0 code of a magnitude. It is rounded up, as in CUDA's constructors, unless `fit` says toward zero. */
+LIBHIP_ANYWHERE uint32_t scale_code(double value, Fit fit)
+{
+    uint64_t magnitude = bit_cast<uint64_t>(value) & (binary64().sign() - 1);
+    if (magnitude > binary64().largest())
+        return magnitude == binary64().largest() + 1 && fit.saturates ? 0xfe : 0xff;
+    bool is_upward = fit.rounding != Rounding::to_zero;
+    int code = static_cast<int>((magnitude + (is_upward ? (uint64_t{1} << 52) - 1 : 0)) >> 52) - 1023 + 127;
+    return code < 0 ? 0 : code < 0xff ? code : is_upward && !fit.saturates ? 0xff : 0xfe;
+}
+
+LIBHIP_ANYWHERE float scale_value(uint32_t code)
+{
+    return bit_cast<float>(code == 0xff ? 0x7fffffff : code == 0 ? 0x400000 : code << 23);
+}
+
 LIBHIP_ANYWHERE float tiny_value(uint32_t code, Format format)
 {
+    if (format.specials == Specials::scale)
+        return scale_value(code & 0xff);
 #if LIBHIP_GPU_HAS(cvt_pk_fp8_f32)
     if (gpu_converts(format))
         return format.exponent_bits == 4 ? __builtin_amdgcn_cvt_f32_fp8(code, 0)
@@ -30,6 +48,8 @@ LIBHIP_ANYWHERE float tiny_value(uint32_t code, Format format)
 
 LIBHIP_ANYWHERE uint32_t tiny_code(float value, Format format, Fit fit)
 {
+    if (format.specials == Specials::scale)
+        return scale_code(value, fit);
 #if LIBHIP_GPU_HAS(cvt_pk_fp8_f32)
     /*
      * What the instruction does beyond the format's range depends on a mode of the wave, so it is not used for such
@@ -46,13 +66,23 @@ LIBHIP_ANYWHERE uint32_t tiny_code(float value, Format format, Fit fit)
 
 LIBHIP_ANYWHERE uint32_t tiny_code(double value, Format format, Fit fit)
 {
-    return static_cast<uint32_t>(encode(value, format, fit));
+    return format.specials == Specials::scale ? scale_code(value, fit)
+                                              : static_cast<uint32_t>(encode(value, format, fit));
 }
 
-/* A float holds each half, each bfloat16, and each integer that is not far beyond these formats' range. */
-template <class T> LIBHIP_ANYWHERE float widened(T value)
+/* A float holds each integer that is not far beyond a format's range, except for E8M0's. */
+template <class Integer, If<std::is_integral<Integer>::value> = 0>
+LIBHIP_ANYWHERE uint32_t tiny_code(Integer value, Format format, Fit fit)
 {
-    return static_cast<float>(value);
+    if (format.specials != Specials::scale)
+        return tiny_code(static_cast<float>(value), format, fit);
+    return scale_code(bit_cast<double>(encode(value, binary64(), value > 0 ? Rounding::up : Rounding::down)), fit);
+}
+
+/* A number as one of the types that tiny_code() takes, with the same value. */
+template <class T> LIBHIP_ANYWHERE typename std::conditional<IsInteger<T>::value, T, float>::type widened(T value)
+{
+    return static_cast<typename std::conditional<IsInteger<T>::value, T, float>::type>(value);
 }
 LIBHIP_ANYWHERE double widened(double value)
 {
@@ -121,7 +151,7 @@ LIBHIP_ANYWHERE float2 tiny_values(uint32_t codes, Format format)
 
 /*
  * The structs of one, two and four numbers of a format. They round to the nearest and saturate. `constants` opens each,
- * and `explicitness` stands before its constructors.
+ * and `explicitness` stands before its constructors. They convert to the 16-bit types whose names end in `suffix`.
  */
 #define LIBHIP_TINY_NEAREST libhip::Fit(libhip::Rounding::nearest, true)
 #define LIBHIP_TINY_CONVERSION(Result, ...)                                                                            \
@@ -141,7 +171,7 @@ LIBHIP_ANYWHERE float2 tiny_values(uint32_t codes, Format format)
                                                         << 2 * libhip::tiny_stride(libhip::name())))                   \
     {                                                                                                                  \
     }
-#define LIBHIP_TINY_TYPES(fp, name, explicitness, constants)                                                           \
+#define LIBHIP_TINY_TYPES(fp, name, explicitness, suffix, constants)                                                   \
     struct __hip_##fp##_##name {                                                                                       \
         constants __hip_##fp##_storage_t __x;                                                                          \
         __hip_##fp##_##name() = default;                                                                               \
@@ -151,9 +181,15 @@ LIBHIP_ANYWHERE float2 tiny_values(uint32_t codes, Format format)
                   libhip::tiny_code(libhip::widened(number), libhip::name(), LIBHIP_TINY_NEAREST)))                    \
         {                                                                                                              \
         }                                                                                                              \
+        template <class Other, libhip::If<!libhip::IsScalar<Other>::value &&                                           \
+                                          libhip::GoesThroughFloat<Other, __hip_##fp##_##name>::value> = 0>            \
+        LIBHIP_ANYWHERE explicit __hip_##fp##_##name(const Other &other)                                               \
+            : __hip_##fp##_##name(static_cast<float>(other))                                                           \
+        {                                                                                                              \
+        }                                                                                                              \
         LIBHIP_TINY_CONVERSION(float, libhip::tiny_value(__x, libhip::name()))                                         \
-        LIBHIP_TINY_CONVERSION(__half, __float2half(*this))                                                            \
-        LIBHIP_TINY_CONVERSION(__hip_bfloat16, __float2bfloat16(*this))                                                \
+        LIBHIP_TINY_CONVERSION(__half##suffix, __float2half(*this))                                                    \
+        LIBHIP_TINY_CONVERSION(__hip_bfloat16##suffix, __float2bfloat16(*this))                                        \
         template <class Integer, libhip::If<libhip::IsInteger<Integer>::value> = 0>                                    \
         LIBHIP_TINY_CONVERSION(Integer, libhip::saturate<Integer>(__builtin_truncf(*this)))                            \
     };                                                                                                                 \
@@ -166,8 +202,8 @@ LIBHIP_ANYWHERE float2 tiny_values(uint32_t codes, Format format)
         LIBHIP_TINY_FROM_PAIR(fp, name, explicitness, __hip_bfloat162)                                                 \
         LIBHIP_TINY_CONVERSION(float2, libhip::tiny_values(__x, libhip::name()))                                       \
         LIBHIP_TINY_CONVERSION(double2, {operator float2().x, operator float2().y})                                    \
-        LIBHIP_TINY_CONVERSION(__half2, __float22half2_rn(operator float2()))                                          \
-        LIBHIP_TINY_CONVERSION(__hip_bfloat162, __float22bfloat162_rn(operator float2()))                              \
+        LIBHIP_TINY_CONVERSION(__half2##suffix, __float22half2_rn(operator float2()))                                  \
+        LIBHIP_TINY_CONVERSION(__hip_bfloat162##suffix, __float22bfloat162_rn(operator float2()))                      \
     };                                                                                                                 \
     struct __hip_##fp##x4_##name {                                                                                     \
         constants __hip_##fp##x4_storage_t __x;                                                                        \

@@ -13,8 +13,10 @@ __global__ void rotate_through_grid(unsigned *values, unsigned rounds)
     groups::grid_group grid = groups::this_grid();
     for (unsigned round = 0; round < rounds; round++) {
         unsigned value = values[(grid.thread_rank() + 71) % grid.size()];
-        grid.sync();
-        values[grid.thread_rank()] = value + grid.is_valid();
+        groups::grid_group::arrival_token arrival = grid.barrier_arrive();
+        value += grid.is_valid();
+        grid.barrier_wait(std::move(arrival));
+        values[grid.thread_rank()] = value;
         groups::sync(grid);
     }
 }

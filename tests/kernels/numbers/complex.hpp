@@ -38,3 +38,9 @@ template <class Complex> __host__ __device__ long long parts(Complex number)
     X(HIP_MIN_DENORM_F, ldexp(1, -149))                                                                                \
     X(HIP_NAN_F, NAN)
 TABLE_CASE(complex_numbers, COMPLEX_ROWS, COMPLEX_OPERANDS, COMPLEX_PARTS, true)
+
+// Where the products are exact, a quotient is rounded once. CUDA's is not.
+#ifdef __HIP_PLATFORM_AMD__
+#define QUOTIENT_ROWS(X) X(hipCdiv(make_hipDoubleComplex(in.a, in.b), {7, 3}).x, ((7 * in.a) + (3 * in.b)) / 58.0)
+TABLE_CASE(complex_quotients, QUOTIENT_ROWS, , , true)
+#endif

@@ -62,3 +62,38 @@ template <class Tiny, class Code> __host__ __device__ Tiny with_code(Code code)
     SMALLER_ROWS(X, fp6, e2m3, __HIP_E2M3)                                                                             \
     SMALLER_ROWS(X, fp4, e2m1, __HIP_E2M1)
 TABLE_CASE(tiny_formats, TINY_ROWS, , , true)
+
+// E8M0 has the powers of two from 2^-127 to 2^127, and NaN.
+inline Exact scale_of(Exact value, ToWhole to_whole, bool saturates)
+{
+    constexpr Model powers = {8, 1, -127, 0x1p127L, true};
+    Exact power = fmaxl(powers.round(fabsl(value), to_whole), 0x1p-127L);
+    return isnan(value) || (isinf(power) && !saturates) ? NAN : fminl(power, powers.largest);
+}
+
+inline Exact scale_with_code(unsigned code)
+{
+    return code % 256 == 255 ? NAN : ldexpl(1, static_cast<int>(code % 256) - 127);
+}
+
+#define SCALE_ROUNDING(X, saturation, mode, to_whole)                                                                  \
+    X(with_code<__hip_fp8_e8m0>(__hip_cvt_float_to_e8m0(in.f, saturation, mode)),                                      \
+      scale_of(in.f, to_whole, saturation == __HIP_SATFINITE))                                                         \
+    X(with_code<__hip_fp8_e8m0>(__hip_cvt_double2_to_e8m0x2(make_double2(1, in.x), saturation, mode) >> 8),            \
+      scale_of(in.x, to_whole, saturation == __HIP_SATFINITE))                                                         \
+    X(with_code<__hip_fp8_e8m0>(__hip_cvt_bfloat16raw_to_e8m0(__ushort_as_bfloat16(in.a), saturation, mode)),          \
+      scale_of(bfloat16_model.value(in.a), to_whole, saturation == __HIP_SATFINITE))
+#define SCALE_ROWS(X)                                                                                                  \
+    SCALE_ROUNDING(X, __HIP_NOSAT, hipRoundZero, truncl)                                                               \
+    SCALE_ROUNDING(X, __HIP_NOSAT, hipRoundPosInf, ceill)                                                              \
+    SCALE_ROUNDING(X, __HIP_SATFINITE, hipRoundZero, truncl)                                                           \
+    SCALE_ROUNDING(X, __HIP_SATFINITE, hipRoundPosInf, ceill)                                                          \
+    X(__hip_bfloat16(__hip_cvt_e8m0_to_bf16raw(in.a % 256)), scale_with_code(in.a))                                    \
+    X(__hip_bfloat162(__hip_cvt_e8m0x2_to_bf162raw(in.a)).y, scale_with_code(in.a >> 8))                               \
+    X(static_cast<__half>(with_code<__hip_fp8_e8m0>(in.a)), half_model.round(scale_with_code(in.a)))                   \
+    X(static_cast<int>(with_code<__hip_fp8_e8m0>(in.a)), clamped<int>(truncl(scale_with_code(in.a))))                  \
+    X(__hip_fp8_e8m0(in.x), scale_of(in.x, ceill, true))                                                               \
+    X(__hip_fp8_e8m0(in.n), scale_of(in.n, ceill, true))                                                               \
+    X(__hip_fp8_e8m0(__ushort_as_half(in.a)), scale_of(half_model.value(in.a), ceill, true))                           \
+    X(static_cast<float4>(__hip_fp8x4_e8m0(make_float4(1, 2, in.h, 3))).z, scale_of(in.h, ceill, true))
+TABLE_CASE(block_scales, SCALE_ROWS, , , true)
