@@ -72,7 +72,7 @@ __global__ void copy_together(const unsigned *values, unsigned long long *out)
     block.barrier_wait(block.barrier_arrive());
     groups::invoke_one(groups::tiled_partition<8>(block), [&] { atomicAdd(&calls, 1); });
     groups::memcpy_async(block, copies[0], values, sizeof(copies[0]));
-    groups::memcpy_async(block, copies[1], lane_threads, values + 1, 70);
+    groups::memcpy_async(block, copies[1], size_t{lane_threads}, values + 1, size_t{70});
     groups::memcpy_async(block, reinterpret_cast<char *>(copies[2]), reinterpret_cast<const char *>(values), 301);
     groups::wait(block);
     out += 4 * threadIdx.x;
