@@ -49,13 +49,20 @@ cmake_config = paths + {
 
 # CMake looks for hip-lang in lib/cmake alone, whatever the libdir is.
 foreach folder, names : {
-  'hip': ['hip-config.cmake', 'hip-config-version.cmake', 'hip-targets.cmake', 'hip-toolchain.cmake', 'FindHIP.cmake'],
+  'hip': ['hip-config.cmake', 'hip-targets.cmake', 'hip-toolchain.cmake', 'FindHIP.cmake'],
   'hip-lang': ['hip-lang-config.cmake'],
   'hiprtc': ['hiprtc-config.cmake'],
 }
   foreach name : names
     configure_file(input: 'cmake' / name + '.in', output: name, configuration: cmake_config, format: 'cmake@', install_dir: 'lib/cmake' / folder)
   endforeach
+  configure_file(
+    input: 'cmake/config-version.cmake.in',
+    output: folder + '-config-version.cmake',
+    configuration: cmake_config,
+    format: 'cmake@',
+    install_dir: 'lib/cmake' / folder,
+  )
 endforeach
 
 subdir('rocm')

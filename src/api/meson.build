@@ -83,7 +83,7 @@ core_lib = shared_library(
 # Meson wants a name of its own for each target, so the three files libamdhip64.so.N are spelled in three ways.
 drop_in = {'install_dir': private_libdir, 'install_rpath': '$ORIGIN'}
 layer_settings = {
-  'libhip': {'name': 'hip', 'target': {'soversion': '1', 'install_rpath': '$ORIGIN/libhip'}},
+  'libhip': {'name': 'hip', 'target': {'soversion': '1', 'install_rpath': '$ORIGIN/libhip:$ORIGIN'}},
   '5': {'name': 'amdhip64.so', 'target': drop_in + {'name_suffix': '5'}},
   '6': {'name': 'libamdhip64.so', 'target': drop_in + {'name_prefix': '', 'name_suffix': '6', 'sources': 'profiler.c'}},
   '7': {'name': 'amdhip64', 'target': drop_in + {'soversion': '7', 'sources': 'profiler.c'}},

@@ -74,8 +74,10 @@ def as_rocm(work, installed):
     project = shutil.copytree(ROOT / "tests/install/rocm_project", work)
     with_toolchain = [installed / "bin/hip-run", "--gpu", "virtual", "--toolchain"]
     output_of(*with_toolchain, "--", "make", "-C", project)
-    for program in "relocatable", "runtime_compiled":
-        if output_of(*run, "--", project / program) != "result 42\n":
+    # Each program finds its libraries by its own run path.
+    alone = [installed / "bin/hip-run", "--gpu", "virtual", "--runtime", "system"]
+    for program in "relocatable", "without_hipcc", "runtime_compiled":
+        if output_of(*alone, "--", project / program) != "result 42\n":
             sys.exit(f"{program} gave a wrong result")
     if "gfx90a" not in (project / "targets.txt").read_text():
         sys.exit("the bundler of the ROCm folder does not list the object's GPU")
@@ -84,10 +86,12 @@ def as_rocm(work, installed):
     output_of(*shell, "cmake", "--build", work / "module")
     output_of(*run, "--", "ctest", "--test-dir", work / "module", "--no-tests=error")
 
-    output_of(*shell, "cmake", "-GNinja", "-S", PROJECT, "-B", work / "language", "-DMORE_LANGUAGES=HIP")
+    options = ["-DMORE_LANGUAGES=HIP", "-DCMAKE_HIP_ARCHITECTURES=native"]
+    output_of(*shell, "cmake", "-GNinja", "-S", PROJECT, "-B", work / "language", *options)
     output_of(*shell, "cmake", "--build", work / "language", "--target", "kernel")
     check(installed / "bin/hip-run", work / "language/kernel", installed / "lib")
 
+    output_of(*shell, "hipconfig", "--check")
     verbose_hipcc = ["env", "HIPCC_VERBOSE=1", "hipcc", "-###", project / "main.cpp"]
     command = output_of(*with_toolchain, "--arch", "gfx1030", "--", *verbose_hipcc)
     if "--offload-arch=gfx1030" not in command:

@@ -1,6 +1,9 @@
 #include <hip/hip_runtime_api.h>
 #include <hip/hiprtc.h>
+#include <rocm-core/rocm_version.h>
 #include <stdio.h>
+
+_Static_assert(ROCM_VERSION_MAJOR == RELEASE && HIP_VERSION_MAJOR == RELEASE, "the versions differ");
 
 int main(void)
 {
