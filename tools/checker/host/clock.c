@@ -4,6 +4,14 @@
 
 static uint64_t last_id;
 
+/* The last copy that clock_add() made. Many streams add one moment to one clock when they all wait for the same work. */
+static struct {
+    uint64_t from_id;
+    struct moment moment;
+    struct clock *result; /* with no reference */
+    uint64_t result_id;
+} last_sum;
+
 struct clock *clock_hold(struct clock *clock)
 {
     if (clock)
@@ -17,6 +25,8 @@ void clock_release(struct clock *clock)
         return;
     for (unsigned i = 0; clock->shift && i < CLOCK_WIDTH; i++)
         clock_release(clock->branches[i]);
+    if (clock == last_sum.result)
+        last_sum.result = NULL;
     free(clock);
 }
 
@@ -87,9 +97,22 @@ static bool raise_in_place(struct clock *node, struct moment moment)
 void clock_add(struct clock **clock, struct moment moment)
 {
     bool fits = *clock && moment.slot >> (*clock)->shift < CLOCK_WIDTH;
+    uint64_t id = *clock ? (*clock)->id : 0;
 
-    if (!clock_has(*clock, moment) && !(fits && raise_in_place(*clock, moment)))
-        clock_set(clock, moment);
+    if (clock_has(*clock, moment) || (fits && raise_in_place(*clock, moment)))
+        return;
+    if (last_sum.result && last_sum.result->id == last_sum.result_id && last_sum.from_id == id &&
+        last_sum.moment.slot == moment.slot && last_sum.moment.tick == moment.tick) {
+        clock_hold(last_sum.result);
+        clock_release(*clock);
+        *clock = last_sum.result;
+        return;
+    }
+    clock_set(clock, moment);
+    last_sum.from_id = id;
+    last_sum.moment = moment;
+    last_sum.result = *clock;
+    last_sum.result_id = (*clock)->id;
 }
 
 static bool has_contents(const struct clock *node, const struct clock *model)
