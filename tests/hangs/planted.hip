@@ -357,6 +357,20 @@ static void busy_query()
     }
 }
 
+// The twin counts its turns, and gives up.
+static void spinning_on_both_sides()
+{
+    waits<<<1, 1>>>(host_flag);
+    sets<<<1, 1>>>(host_flag + 1);
+    if (fixed) {
+        for (long turns = 0; turns < 1000000000 && !__atomic_load_n(host_flag + 1, __ATOMIC_ACQUIRE); turns++)
+            ;
+        set_host_flag();
+    }
+    while (!__atomic_load_n(host_flag + 1, __ATOMIC_ACQUIRE)) // host-spins
+        ;
+}
+
 // In the twin, one thread acts on the beats that another counts.
 static void waking_threads()
 {
@@ -499,12 +513,37 @@ static const struct {
     const char *name;
     void (*run)();
 } cases[] = {
-    CASE(lock),          CASE(later_in_stream),    CASE(counter),         CASE(backoff),         CASE(shared_flag),
-    CASE(barriers),      CASE(too_many_blocks),    CASE(grid_barrier),    CASE(endless),         CASE(livelock),
-    CASE(endless_query), CASE(busy_query),         CASE(waking_threads),  CASE(crossed_streams), CASE(flag_after_wait),
-    CASE(host_function), CASE(spinning_host),      CASE(full_queue),      CASE(sleeping_thread), CASE(timed_wait),
-    CASE(polling_host),  CASE(slow_host_function), CASE(alarm_signal),    CASE(shared_mapping),  CASE(exported_memory),
-    CASE(other_gpu),     CASE(long_loop),          CASE(more_than_shown), CASE(interrupted),     CASE(told_to_end),
+    CASE(lock),
+    CASE(later_in_stream),
+    CASE(counter),
+    CASE(backoff),
+    CASE(shared_flag),
+    CASE(barriers),
+    CASE(too_many_blocks),
+    CASE(grid_barrier),
+    CASE(endless),
+    CASE(livelock),
+    CASE(endless_query),
+    CASE(busy_query),
+    CASE(spinning_on_both_sides),
+    CASE(waking_threads),
+    CASE(crossed_streams),
+    CASE(flag_after_wait),
+    CASE(host_function),
+    CASE(spinning_host),
+    CASE(full_queue),
+    CASE(sleeping_thread),
+    CASE(timed_wait),
+    CASE(polling_host),
+    CASE(slow_host_function),
+    CASE(alarm_signal),
+    CASE(shared_mapping),
+    CASE(exported_memory),
+    CASE(other_gpu),
+    CASE(long_loop),
+    CASE(more_than_shown),
+    CASE(interrupted),
+    CASE(told_to_end),
 };
 
 // The other process starts before this one uses HIP.

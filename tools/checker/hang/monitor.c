@@ -6,7 +6,10 @@
  * 3. Every host thread must be waiting, or going round in a circle. The proof is then made again, from the memory that
  *    those threads left, and they must still be in the same waits when it holds.
  */
+#include "checker/hang/monitor.h"
+
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -205,22 +208,25 @@ static void *monitor(void *unused)
     return unused;
 }
 
-/* The thread starts with a process's first kernel. It inherits the mask of a device's thread, which takes no signals.
- */
-static void *start_monitor(const struct isa_launch *launch, const struct isa_dispatch_shape *shape)
+/* The thread inherits the caller's mask, and the threads of the device and the runtime take no signals. */
+void monitor_start(void)
 {
-    static pid_t monitored;
+    static _Atomic pid_t monitored;
     pthread_t thread;
 
-    (void)launch;
-    (void)shape;
-    if (monitored == getpid())
-        return NULL;
-    monitored = getpid();
+    if (monitored == getpid() || atomic_exchange(&monitored, getpid()) == getpid())
+        return;
     if (pthread_create(&thread, NULL, monitor, NULL) == 0)
         pthread_detach(thread);
     else
         report_limit("a thread cannot be started, so hangs are not found");
+}
+
+static void *start_monitor(const struct isa_launch *launch, const struct isa_dispatch_shape *shape)
+{
+    (void)launch;
+    (void)shape;
+    monitor_start();
     return NULL;
 }
 

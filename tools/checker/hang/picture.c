@@ -200,7 +200,7 @@ static void add_host(struct drawing *drawing, const struct host_watch *host)
                 .role = report_format("%s polls for ever", who), .call = where->last_call, .site = where->site};
         else if (thread->circle.proof)
             drawing->places[drawing->count++] =
-                (struct report_place){.role = report_format("%s naps for ever", who), .site = thread->circle.nap};
+                (struct report_place){.role = report_format("%s loops for ever", who), .site = thread->circle.site};
         else if (where->call || where->is_in_host_function)
             drawing->places[drawing->count++] = (struct report_place){.role = report_format("%s waits", who),
                                                                       .call = where->call,

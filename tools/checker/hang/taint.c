@@ -7,8 +7,8 @@
 #include "util/macros.h"
 
 #define WIDEST_ACCESS 64
-/* Memory this near to the stack pointer is the thread's stack, and needs no system call to be read safely. */
-#define NEAR_STACK_BYTES 128
+/* A function may keep this much below the stack pointer. */
+#define RED_ZONE_BYTES 128
 /* At the end of a lap, what lies this far below the stack pointer is left from calls that have returned. */
 #define DEAD_STACK_BYTES 8192
 
@@ -127,7 +127,7 @@ static bool store(struct taint *taint, uint64_t address, const uint8_t *bytes, s
 
 static bool read_bytes(const greg_t *registers, uint64_t address, uint8_t *bytes, size_t size)
 {
-    if ((uint64_t)registers[REG_RSP] - address > NEAR_STACK_BYTES)
+    if ((uint64_t)registers[REG_RSP] - address > RED_ZONE_BYTES)
         return host_read(address, bytes, size);
     memcpy(bytes, (const void *)address, size);
     return true;
@@ -147,10 +147,16 @@ static void begin_lap(struct taint *taint, const ucontext_t *context)
     memcpy(taint->registers_before, context->uc_mcontext.gregs, sizeof(taint->registers_before));
     for (size_t i = 0; i < GENERAL_REGISTERS; i++)
         set_register(taint, i, taint->varying_registers & (1U << i) ? VARYING : 0);
+
+    /* These are not compared, so whatever they hold is taken to vary. */
+    memset(taint->flags, VARYING, sizeof(taint->flags));
+    for (size_t i = GENERAL_REGISTERS; i < TAINT_REGISTERS; i++)
+        set_register(taint, i, VARYING);
 }
 
-void taint_begin(struct taint *taint, const ucontext_t *context)
+void taint_begin(struct taint *taint, const ucontext_t *context, bool is_after_call)
 {
+    taint->begins_after_call = is_after_call;
     taint->count = 0;
     taint->varying_registers = 0;
     memset(taint->slots, 0, sizeof(taint->slots));
@@ -160,18 +166,18 @@ void taint_begin(struct taint *taint, const ucontext_t *context)
 bool taint_end_lap(struct taint *taint, const ucontext_t *context, bool *has_grown)
 {
     const greg_t *registers = context->uc_mcontext.gregs;
+    uint64_t live_stack = registers[REG_RSP] - (taint->begins_after_call ? 0 : RED_ZONE_BYTES);
     uint16_t known = taint->varying_registers;
 
     for (size_t i = 0; i < GENERAL_REGISTERS; i++)
         if (taint->registers[i] || taint->low_bytes[i] ||
             registers[place_in_context[i]] != taint->registers_before[place_in_context[i]])
-            taint->varying_registers |= KEPT_BY_CALLEE & (1U << i);
+            taint->varying_registers |= (taint->begins_after_call ? KEPT_BY_CALLEE : UINT16_MAX) & (1U << i);
     *has_grown = taint->has_grown || taint->varying_registers != known;
 
     for (struct taint_cell *cell = taint->cells; cell < taint->cells + taint->count; cell++) {
         uint8_t now;
-        if (cell->written_in != taint->lap || cell->varies ||
-            (uint64_t)registers[REG_RSP] - 1 - cell->address < DEAD_STACK_BYTES)
+        if (cell->written_in != taint->lap || cell->varies || live_stack - 1 - cell->address < DEAD_STACK_BYTES)
             continue;
         if (!host_read(cell->address, &now, 1))
             return false;
@@ -328,7 +334,8 @@ bool taint_follow(struct taint *taint, const ucontext_t *context)
     unsigned inputs[ZYDIS_MAX_OPERAND_COUNT] = {0};
     unsigned value = 0;
 
-    if (!decode(instruction.registers[REG_RIP], &instruction))
+    /* The registers of x87 are neither followed nor compared. */
+    if (!decode(instruction.registers[REG_RIP], &instruction) || decoded->meta.category == ZYDIS_CATEGORY_X87_ALU)
         return false;
     if (decoded->mnemonic == ZYDIS_MNEMONIC_NOP)
         return true;

@@ -34,6 +34,7 @@ struct taint {
     bool has_grown; /* more varies, or more memory is used, than when the lap began */
     uint8_t registers[TAINT_REGISTERS], low_bytes[TAINT_REGISTERS];
     uint8_t flags[TAINT_FLAGS];
+    bool begins_after_call;
     uint16_t varying_registers;
     gregset_t registers_before;
 
@@ -50,8 +51,8 @@ enum step {
 
 enum step taint_classify(uintptr_t instruction);
 
-/* Laps begin and end where a call has just returned, so only the registers that a callee keeps are compared. */
-void taint_begin(struct taint *taint, const ucontext_t *context);
+/* Where a call has just returned, only the registers that a callee keeps hold anything. */
+void taint_begin(struct taint *taint, const ucontext_t *context, bool is_after_call);
 /* Begins the next lap too. False if memory cannot be read. */
 bool taint_end_lap(struct taint *taint, const ucontext_t *context, bool *has_grown);
 

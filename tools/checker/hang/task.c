@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <linux/futex.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/syscall.h>
@@ -156,10 +157,14 @@ bool tasks_visit(bool (*visit)(const struct task *task, void *context), void *co
 
 bool process_has_timers(void)
 {
-    char timers[2];
+    char timers[8192];
+    const char *line = timers;
 
+    /* The checker's own send SIGTRAP. */
     read_text(getpid(), "../../timers", timers, sizeof(timers));
-    return timers[0] != '\0';
+    while ((line = strstr(line, "\nsignal: ")) && status_number(line, "\nsignal: ", 10) == SIGTRAP)
+        line++;
+    return line || strlen(timers) == sizeof(timers) - 1;
 }
 
 /* A look-up takes the loader's lock, which must not happen for the first time in a handler. */

@@ -4,6 +4,7 @@
 #include <sys/time.h>
 
 #include "checker/hang/task.h"
+#include "checker/host/fault.h"
 #include "checker/report/support.h"
 #include "util/array.h"
 
@@ -18,18 +19,21 @@ struct look {
     size_t count; /* Of the threads that matter. */
 };
 
+static bool has_timer(uint64_t caught, int number, int kind)
+{
+    struct itimerval timer;
+
+    return (caught & (1U << (number - 1))) && getitimer(kind, &timer) == 0 && timerisset(&timer.it_value);
+}
+
 /* A handler may do anything, so a signal that can come without the program's doing is a way out. */
 static bool expects_signal(uint64_t caught)
 {
     const uint64_t real_time = UINT64_MAX << (SIGRTMIN - 1);
     const uint64_t sent = (1U << (SIGUSR1 - 1)) | (1U << (SIGUSR2 - 1)) | (1U << (SIGIO - 1)) | real_time;
-    struct itimerval timer;
 
-    if (caught & sent)
-        return true;
-    if (caught & (1U << (SIGALRM - 1)) && getitimer(ITIMER_REAL, &timer) == 0 && timerisset(&timer.it_value))
-        return true;
-    return process_has_timers();
+    return (caught & sent) || has_timer(caught, SIGALRM, ITIMER_REAL) || has_timer(caught, SIGVTALRM, ITIMER_VIRTUAL) ||
+           has_timer(caught, SIGPROF, ITIMER_PROF) || process_has_timers();
 }
 
 /* Returns false if the thread has acted since `before`, or can. */
@@ -49,6 +53,15 @@ static bool compare(struct host_thread *before, const struct host_thread *now)
         before->is_blocked || before->naps >= NAPS_OF_A_WAIT ||
         (before->where.may_spin && now->milliseconds - before->milliseconds >= SPIN_MILLISECONDS_OF_A_WAIT);
     return now->where.calls == before->where.calls && (before->is_blocked || before->is_in_runtime);
+}
+
+static void ask_for_circle(int thread)
+{
+    checker_lock();
+    bool can_step = fault_prepare();
+    checker_unlock();
+    if (can_step)
+        circle_ask(thread);
 }
 
 static bool look_at_thread(const struct task *task, void *context)
@@ -80,7 +93,8 @@ static bool look_at_thread(const struct task *task, void *context)
     size_t index = look->count++;
     if (index < watch->count && watch->threads[index].id == task->id && compare(&watch->threads[index], &now))
         return true;
-    circle_ask(task->id);
+    if (!now.is_in_runtime || now.where.call)
+        ask_for_circle(task->id);
     return false;
 }
 

@@ -1,4 +1,5 @@
 /* Streams, events, waits, host functions and launches. */
+#include "checker/hang/monitor.h"
 #include "checker/hang/whereabouts.h"
 #include "checker/host/effects.h"
 #include "checker/host/pace.h"
@@ -109,6 +110,7 @@ static void run_callback(hipStream_t stream, hipError_t status, void *context)
     struct host_function *function = context;
     uintptr_t code = function->plain ? (uintptr_t)function->plain : (uintptr_t)function->with_status;
 
+    monitor_start();
     delay_news(code, false);
     checker_lock();
     host_saw_start(function->operation);

@@ -251,7 +251,7 @@ static bool on_fault(const siginfo_t *information, ucontext_t *context)
 static bool on_trap(const siginfo_t *information, ucontext_t *context)
 {
     if (information->si_code != TRAP_TRACE || !thread_state.has_stepped)
-        return false;
+        return circle_on_timer(information, context);
 
     if (stepping.count > 0)
         run_locked(end_step, NULL);
@@ -291,7 +291,5 @@ bool fault_prepare(void)
     }
     own_code_find();
     installed = signals_take(SIGSEGV, on_fault) && signals_take(SIGTRAP, on_trap);
-    if (installed)
-        circle_enable();
     return installed;
 }

@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "checker/base.h"
+#include "checker/host/thread.h"
 
 /* By the signal's number, of which SIGSYS has the highest. */
 static _Atomic(signal_handler *) handlers[SIGSYS + 1];
@@ -40,8 +41,10 @@ static void pass_to_program(int number, siginfo_t *information, void *context)
 static void on_signal(int number, siginfo_t *information, void *context)
 {
     int saved_errno = errno;
-    bool is_ours = handlers[number](information, context);
 
+    thread_state.signals++;
+    bool is_ours = handlers[number](information, context);
+    thread_state.signals--;
     errno = saved_errno;
     if (!is_ours)
         pass_to_program(number, information, context);

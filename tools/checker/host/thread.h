@@ -5,6 +5,7 @@
 
 struct thread_state {
     unsigned calls;         /* the HIP calls that it is in */
+    unsigned signals;       /* the checker's handlers that it is in */
     bool in_host_function;  /* it runs a function that the program gave to a stream or a graph */
     bool used_watched_page; /* in that function */
     bool has_stepped;       /* the checker has set its trap flag at some time */
