@@ -6,10 +6,12 @@
 #include <net/if.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
+#include <sys/wait.h>
 
 __global__ void put_and_tell(int *out, volatile int *flag)
 {
@@ -211,6 +213,35 @@ CASE(other_system_calls_beside_queued_work)
         TRUE(raw_call(SYS_read, zero, (long)beside_queued_work(), 100) == 100);
         std::thread([=] { TRUE(raw_call(SYS_fstat, zero, (long)beside_queued_work()) == 0); }).join();
     }
+}
+
+// As an MPI library does it. Where a sandbox allows no such copy, there is nothing to try.
+CASE(other_process_copies_beside_queued_work)
+{
+    char *theirs = beside_queued_work(20000);
+    int status = -1;
+    prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
+    if (fork() == 0) {
+        static char own[20000];
+        iovec local = {own, sizeof(own)}, remote = {theirs, sizeof(own)};
+        own[sizeof(own) - 1] = 5;
+        ssize_t copied = process_vm_writev(getppid(), &local, 1, &remote, 1, 0);
+        _exit(copied == sizeof(own) ? 0 : errno == EPERM ? 1 : 2);
+    }
+    TRUE(wait(&status) > 0 && WIFEXITED(status) && WEXITSTATUS(status) < 2);
+    TRUE(WEXITSTATUS(status) == 1 || theirs[19999] == 5);
+}
+
+CASE(child_writes_its_copy_of_an_upload)
+{
+    int *host = (int *)aligned_alloc(4096, 4096), status = -1;
+    OK(hipHostRegister(memset(host, 0, 4096), 4096, 0));
+    OK(hipMemcpyAsync(fresh(), host, bytes, hipMemcpyHostToDevice, first));
+    linger();
+    // A runtime may keep registered pages from a child.
+    if (fork() == 0)
+        _exit(msync(host, 4096, MS_ASYNC) == 0 && !memset(host, 1, 4));
+    TRUE(wait(&status) > 0 && status == 0);
 }
 
 // Where a sandbox allows no ring, there is nothing to try.

@@ -502,6 +502,8 @@ static void interrupted()
 {
     waits<<<2, 64>>>(host_flag);
     delay();
+    if (fixed)
+        signal(SIGINT, set_host_flag);
     puts("running");
     fflush(stdout);
     pthread_detach(start([](void *) { return sleep(1000), (void *)nullptr; }));
@@ -571,8 +573,6 @@ int main(int argc, char **argv)
         if (argc < 2 || strcmp(argv[1], one.name) != 0)
             continue;
         start_other_process(one.run);
-        if (one.run == interrupted && fixed)
-            signal(SIGINT, set_host_flag);
         int *pinned = nullptr;
         OK(hipHostMalloc(&pinned, 8, hipHostMallocCoherent | hipHostMallocPortable));
         pinned[0] = pinned[1] = 0;

@@ -120,7 +120,7 @@ static bool has_name(const char *status, const char *const *names)
 static bool read_task(struct task *task)
 {
     static const char *const of_runtime[] = {"hip-callback", "hip-hostcall", "hip-graph-mem", "libhip timing", NULL};
-    static const char *const of_tools[] = {"vgpu", "vgpu-doorbells", "hip-check-hangs", NULL};
+    static const char *const of_tools[] = {"vgpu", "vgpu-doorbells", "hip-check-hangs", "hip-check-pages", NULL};
     char status[8192];
 
     /* The switches are read last, so a thread that is found blocked twice with the same count never ran in between. */

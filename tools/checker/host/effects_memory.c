@@ -7,6 +7,7 @@
 #include "checker/host/host_access.h"
 #include "checker/host/pace.h"
 #include "checker/host/raw_calls.h"
+#include "checker/host/remote.h"
 #include "checker/host/transfer.h"
 #include "checker/host/watch.h"
 #include "checker/shadow/written.h"
@@ -80,6 +81,7 @@ static struct allocation *insert(const struct call *call, const struct allocatio
         return allocation;
     if (allocation->host_visible) {
         raw_calls_prepare();
+        remote_prepare();
         watch_start(allocation);
     } else {
         fault_hide_from_host(allocation);

@@ -8,6 +8,7 @@
 #include <stdio.h>
 
 #include "checker/hang/circle.h"
+#include "checker/host/remote.h"
 #include "checker/host/system_call.h"
 
 typedef long library_function(long, long, long, long, long, long, long);
@@ -73,6 +74,32 @@ static void use_requests(long list, int count)
             use_for_good((uintptr_t)requests[i]->aio_buf, requests[i]->aio_nbytes);
 }
 
+static size_t bytes_in(long vector, long count)
+{
+    size_t bytes = 0;
+
+    for (long i = 0; i < count; i++)
+        bytes += ((const struct iovec *)vector)[i].iov_len;
+    return bytes;
+}
+
+/* Such a copy stops short only at a page that it cannot use. To make it again does no harm. */
+static long finish_copy(library_function *copy, long result, const long arguments[6], int errno_before)
+{
+    for (unsigned tries = 0; (result < 0 ? errno == EFAULT : (size_t)result < bytes_in(arguments[1], arguments[2])) &&
+                             remote_ask_to_open((pid_t)arguments[0], (const struct iovec *)arguments[3], arguments[4],
+                                                result < 0 ? 0 : result, &tries);) {
+        errno = errno_before;
+        result = copy(arguments[0], arguments[1], arguments[2], arguments[3], arguments[4], arguments[5], 0);
+    }
+    return result;
+}
+
+#define BETWEEN_PROCESSES(function)                                                                                    \
+    DEFINE(function, use_vector(call, b, c, EITHER_WAY);                                                               \
+           USES(d), result = finish_copy((library_function *)next_##function, result,                                  \
+                                         (const long[]){a, b, c, d, e, f}, errno_before))
+
 /* ---- Data ---- */
 
 REPLACE(read, use_buffer(call, b, c, TO_BUFFER))
@@ -110,8 +137,8 @@ REPLACE(pwritev, use_vector(call, b, (int)c, FROM_BUFFER))
 REPLACE(pwritev64, use_vector(call, b, (int)c, FROM_BUFFER))
 REPLACE(pwritev2, use_vector(call, b, (int)c, FROM_BUFFER))
 REPLACE(pwritev64v2, use_vector(call, b, (int)c, FROM_BUFFER))
-REPLACE(process_vm_readv, use_vector(call, b, c, EITHER_WAY); use_vector(call, d, e, EITHER_WAY))
-REPLACE(process_vm_writev, use_vector(call, b, c, EITHER_WAY); use_vector(call, d, e, EITHER_WAY))
+BETWEEN_PROCESSES(process_vm_readv)
+BETWEEN_PROCESSES(process_vm_writev)
 REPLACE(recvmsg, use_message(call, b, TO_BUFFER))
 REPLACE(sendmsg, use_message(call, b, FROM_BUFFER))
 REPLACE(sendmmsg, use_everything(call))

@@ -15,6 +15,7 @@ host_sources = files(
   'own_code.c',
   'pace.c',
   'raw_calls.c',
+  'remote.c',
   'signals.c',
   'slot.c',
   'stream.c',

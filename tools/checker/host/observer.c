@@ -278,7 +278,7 @@ static void check_at_exit(struct allocation *allocation)
 
     host_access_finish(allocation);
     allocation_memory(allocation, &report.memory);
-    if (allocation->kind < ALLOCATION_VARIABLE && !allocation->freed_by)
+    if (allocation->kind < ALLOCATION_VARIABLE && !allocation->freed_by && !unread_saw_gpu_fault())
         report_file(&report, "%s", "");
 }
 
@@ -296,11 +296,12 @@ static void at_sudden_exit(void)
         unread_report_all();
 }
 
-/* A child owns none of its parent's allocations or failures. */
+/* A child owns none of its parent's allocations or failures, and no queued work uses its copy of any memory. */
 static void after_fork_in_child(void)
 {
     first_own_serial = next_serial();
     unread_forget_all();
+    allocations_visit(watch_stop);
     checker_unlock();
 }
 

@@ -50,7 +50,10 @@ static void on_signal(int number, siginfo_t *information, void *context)
         pass_to_program(number, information, context);
 }
 
-/* The checker's handler runs on the stack that the program's asks for. */
+/*
+ * The checker's handler runs on the stack that the program's asks for. That of SIGINT also takes its other flags, and
+ * stands aside while the signal is ignored, so that children inherit that.
+ */
 static int put_in_front(int number)
 {
     struct sigaction action = {
@@ -58,11 +61,17 @@ static int put_in_front(int number)
         .sa_flags = SA_SIGINFO | SA_NODEFER | SA_RESTART | (program_actions[number].sa_flags & SA_ONSTACK),
     };
 
+    if (number == SIGINT && program_actions[number].sa_handler == SIG_IGN)
+        action = program_actions[number];
+    else if (number == SIGINT && program_actions[number].sa_handler != SIG_DFL)
+        action.sa_flags = SA_SIGINFO | (program_actions[number].sa_flags & (SA_ONSTACK | SA_RESTART | SA_NODEFER));
     return library_sigaction(number, &action, NULL);
 }
 
 bool signals_take(int number, signal_handler *handler)
 {
+    if (handlers[number])
+        return true;
     library_sigaction(number, NULL, &program_actions[number]);
     handlers[number] = handler;
     return put_in_front(number) == 0;
@@ -132,7 +141,9 @@ EXPORT sighandler_t signal(int sig, sighandler_t handler)
 
     if (!is_intercepted(sig))
         return NEXT(signal)(sig, handler);
-    return sigaction(sig, &(struct sigaction){.sa_handler = handler}, &old) == 0 ? old.sa_handler : SIG_ERR;
+    return sigaction(sig, &(struct sigaction){.sa_handler = handler, .sa_flags = SA_RESTART}, &old) == 0
+               ? old.sa_handler
+               : SIG_ERR;
 }
 
 /* A look-up takes the loader's lock, which must not happen for the first time under the checker's or in a handler. */

@@ -1,6 +1,7 @@
 /*
  * The checker's handlers of SIGSEGV, SIGTRAP and SIGSYS must stay in front of the program's, and none of these signals
- * may be blocked. So it takes the place of the C library's functions that could change that.
+ * may be blocked. That of SIGINT stays in front too. So it takes the place of the C library's functions that could
+ * change that, and shows the program its own handlers.
  */
 #pragma once
 
@@ -14,7 +15,7 @@
 /* Gives whether the signal was the checker's. Any other goes on to the program. It may change errno. */
 typedef bool signal_handler(const siginfo_t *information, ucontext_t *context);
 
-/* For one of the three, once. False after a failure. */
+/* For one of the four. False after a failure. */
 bool signals_take(int number, signal_handler *handler);
 /* In a thread that may have started with them blocked. */
 void signals_unblock(void);

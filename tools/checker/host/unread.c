@@ -22,6 +22,7 @@ struct failure {
 
 static struct failure failures[MAX_FAILURES];
 static size_t failure_count;
+static hipError_t lasting_error;
 
 /* A pthread_t is used again after its thread has ended. */
 static uint64_t thread_number(void)
@@ -89,7 +90,6 @@ static void drop_failures(bool of_thread, hipError_t error)
 
 void unread_note_failure(const char *call, hipError_t error, const char *error_name)
 {
-    static hipError_t lasting_error;
     struct failure failure = {.call = call, .error = error, .error_name = error_name};
     if (is_harmless(error))
         return;
@@ -134,6 +134,11 @@ void unread_report_all(void)
             "%s failed with %s", failure->call, failure->error_name);
     failure_count = 0;
     checker_unlock();
+}
+
+bool unread_saw_gpu_fault(void)
+{
+    return lasting_error != hipSuccess;
 }
 
 void unread_forget_all(void)

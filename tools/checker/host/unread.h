@@ -4,6 +4,8 @@
  */
 #pragma once
 
+#include <stdbool.h>
+
 #include "hip/hip_runtime_api.h"
 
 /* The calling thread is about to get `error` from a call, which observers are being told of. */
@@ -13,3 +15,6 @@ void unread_note_answer(hipError_t error);
 
 void unread_report_all(void);
 void unread_forget_all(void);
+
+/* Whether a call has failed with the error of a GPU's fault, after which nothing can be freed. It needs the lock. */
+bool unread_saw_gpu_fault(void);

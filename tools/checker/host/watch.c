@@ -121,9 +121,10 @@ static void refresh(struct watch *watch, struct pages pages)
             end++;
         if (!protect(watch, (struct pages){first, end}, closed)) {
             /* The process has too many mappings. Making the whole one again needs no more. */
+            if (!watch->stopped)
+                report_limit("a page could not be protected, so the host's use of its allocation is not checked");
             watch->stopped = true;
             protect(watch, (struct pages){0, watch->page_count}, 0);
-            report_limit("a page could not be protected, so the host's use of its allocation is not checked");
             return;
         }
     }
