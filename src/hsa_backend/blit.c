@@ -38,7 +38,7 @@ static enum hb_status load(struct hb_agent *agent, struct hb_blit *blit)
 
     enum hb_status status =
         hb_executable_load(agent, hb_blit_bundle, hb_blit_bundle_size, false, &blit->executable, &error);
-    if (status != HB_OK && status != HB_NO_CODE)
+    if (status != HB_OK && status != HB_NO_CODE && status != HB_NO_MEMORY)
         log_error("cannot load the copy and fill kernels: %s", error.text);
 
     for (size_t i = 0; i < KERNEL_COUNT && status == HB_OK; i++) {

@@ -11,16 +11,16 @@ enum {
     HB_BLIT_INLINE_MAX = 4096
 };
 
+/*
+ * Loads the kernels, unless that is done; hold no queue lock. HB_NO_CODE means a GPU of a family newer than the
+ * compiler that built this library. Neither that nor HB_NO_MEMORY is logged.
+ */
 enum hb_status hb_blit_load(struct hb_agent *agent);
 
-/*
- * Loads the kernels on first use; hold no queue lock. HB_NO_CODE, which is not logged, means a GPU of a family newer
- * than the compiler that built this library.
- */
-static inline enum hb_status hb_blit_prepare(struct hb_agent *agent)
+static inline bool hb_blit_is_loaded(const struct hb_agent *agent)
 {
     /* Pairs with the store in hb_blit_load(). */
-    return likely(atomic_load_explicit(&agent->blit, memory_order_acquire)) ? HB_OK : hb_blit_load(agent);
+    return atomic_load_explicit(&agent->blit, memory_order_acquire) != NULL;
 }
 
 bool hb_blit_has_kernel(const struct hb_agent *agent, uint64_t kernel_object);

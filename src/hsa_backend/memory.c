@@ -132,16 +132,25 @@ enum hb_status hb_memory_allocate(struct hb_agent *agent, enum hb_memory_kind ki
     return status;
 }
 
-enum hb_status hb_memory_allocate_kernarg(struct hb_agent *agent, size_t size, void **memory)
+static enum hb_status allocate_kernarg(struct hb_agent *agent, enum hb_memory_kind kind, size_t size, void **memory)
 {
     /* Newer firmware fetches arguments as it does code. A ROCr that refuses the flag maps all memory so. */
-    enum hb_memory_kind kind = agent->quirks.kernarg_kind;
     if (allocate((struct rocr_source){rocr_source_of(agent, kind).pool, ROCR_ALLOCATE_EXECUTABLE}, size, memory) !=
         HSA_STATUS_SUCCESS)
         return hb_memory_allocate(agent, kind, size, 0, memory);
     enum hb_status status = hb_memory_is_host(kind) ? hb_memory_share(*memory, hb_agent_bit(agent)) : HB_OK;
     if (status != HB_OK)
         hb_memory_free(*memory);
+    return status;
+}
+
+enum hb_status hb_memory_allocate_kernarg(struct hb_agent *agent, size_t size, void **memory)
+{
+    enum hb_memory_kind kind = agent->quirks.kernarg_kind;
+    enum hb_status status = allocate_kernarg(agent, kind, size, memory);
+    /* A launch must not fail because the program has filled the device. Every GPU can read arguments from the host. */
+    if (status == HB_NO_MEMORY && !hb_memory_is_host(kind))
+        status = allocate_kernarg(agent, HB_MEMORY_HOST_COARSE, size, memory);
     return status;
 }
 

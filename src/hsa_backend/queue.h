@@ -137,8 +137,7 @@ static inline void hb_queue_need_acquire(struct hb_queue *queue)
     queue->header = (uint32_t)max_u64(queue->header, queue->acquiring_header);
 }
 
-/* The same, and its own writes leave the GPU's caches when it ends. AMD's runtime does so after another engine's work.
- */
+/* The same, and the dispatch releases at system scope too, as in AMD's runtime after another engine's work. */
 static inline void hb_queue_need_acquire_and_release(struct hb_queue *queue)
 {
     queue->header = AQL_DISPATCH_SYSTEM | AQL_SETUP;

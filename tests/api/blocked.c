@@ -3,10 +3,13 @@
 #include <stdatomic.h>
 #include <sys/mman.h>
 
+#include "arrays.h"
 #include "kernels.h"
 #include "suite.h"
 
 #define COPY_BYTES (2 * MIB) /* enough for a DMA engine, between GPUs too */
+
+static const hipMemAccessDesc for_device_1 = {{hipMemLocationTypeDevice, 1}, hipMemAccessFlagsProtReadWrite};
 
 /* A stream of device 1, which may reach device 0's memory. Leaves device 0 current. */
 static hipStream_t stream_of_peer(void)
@@ -93,8 +96,7 @@ CASE(unregistered_and_pooled_memory_outlast_the_work_of_another_gpu, "hipHostUnr
     void *too_much = NULL;
     hipMemPool_t pool = NULL;
     OK(hipDeviceGetDefaultMemPool(&pool, 0));
-    OK(hipMemPoolSetAccess(pool, &(hipMemAccessDesc){{hipMemLocationTypeDevice, 1}, hipMemAccessFlagsProtReadWrite},
-                           1));
+    OK(hipMemPoolSetAccess(pool, &for_device_1, 1));
     OK(hipMallocAsync((void **)&block, 4 * KIB, NULL));
     OK(launch_fill(NULL, block, 41, 1));
     OK(hipHostRegister(registered, 4 * KIB, hipHostRegisterPortable));
@@ -119,40 +121,159 @@ CASE(unregistered_and_pooled_memory_outlast_the_work_of_another_gpu, "hipHostUnr
     CHECK_BYTES(seen, ((const uint32_t[]){41, 42}), 2 * sizeof(uint32_t));
 }
 
+/* Launches a graph that allocates on device 0, for device 1 too. */
+static void *allocate_by_graph(size_t size, hipGraphExec_t *executable)
+{
+    hipMemAllocNodeParams wanted = {
+        .poolProps = {.allocType = hipMemAllocationTypePinned, .location = {hipMemLocationTypeDevice, 0}},
+        .accessDescs = &for_device_1,
+        .accessDescCount = 1,
+        .bytesize = size};
+    hipGraph_t graph = NULL;
+    OK(hipGraphCreate(&graph, 0));
+    OK(hipGraphAddMemAllocNode(&(hipGraphNode_t){0}, graph, NULL, 0, &wanted));
+    OK(hipGraphInstantiateWithFlags(executable, graph, 0));
+    OK(hipGraphDestroy(graph));
+    OK(hipGraphLaunch(*executable, NULL));
+    return wanted.dptr;
+}
+
 CASE(memory_of_a_graph_outlasts_the_work_of_another_gpu, "hipFree", TWO_GPUS | ALONE | LIBHIP_ONLY)
 {
     hipStream_t peer = stream_of_peer();
     uint32_t *seen = pinned_buffer(sizeof(uint32_t));
-    hipMemAllocNodeParams wanted = {
-        .poolProps = {.allocType = hipMemAllocationTypePinned, .location = {hipMemLocationTypeDevice, 0}},
-        .accessDescs = &(hipMemAccessDesc){{hipMemLocationTypeDevice, 1}, hipMemAccessFlagsProtReadWrite},
-        .accessDescCount = 1,
-        .bytesize = 4 * KIB};
-    hipGraph_t graph = NULL;
     hipGraphExec_t executable = NULL;
-    OK(hipGraphCreate(&graph, 0));
-    OK(hipGraphAddMemAllocNode(&(hipGraphNode_t){0}, graph, NULL, 0, &wanted));
-    OK(hipGraphInstantiateWithFlags(&executable, graph, 0));
-    OK(hipGraphLaunch(executable, NULL));
-    OK(launch_fill(NULL, wanted.dptr, 41, 1));
+    uint32_t *memory = allocate_by_graph(4 * KIB, &executable);
+    OK(launch_fill(NULL, memory, 41, 1));
     OK(hipDeviceSynchronize());
 
     OK(hipSetDevice(1));
     struct gate *gate = gate_shut(peer);
-    OK(launch_copy(peer, seen, wanted.dptr, 1));
+    OK(launch_copy(peer, seen, memory, 1));
     OK(hipSetDevice(0));
-    OK(hipFree(wanted.dptr));
-    REFUSED(hipFree(wanted.dptr));
+    OK(hipFree(memory));
+    REFUSED(hipFree(memory));
     OK(hipDeviceGraphMemTrim(0));
     OK(hipGraphLaunch(executable, NULL));
-    OK(launch_fill(NULL, wanted.dptr, 99, 1));
+    OK(launch_fill(NULL, memory, 99, 1));
     FAILS(hipStreamQuery(peer), hipErrorNotReady);
     gate_open(gate);
     OK(hipStreamSynchronize(peer));
     CHECK_EQUAL(*seen, 41);
-    OK(hipFree(wanted.dptr));
+    OK(hipFree(memory));
     OK(hipGraphExecDestroy(executable));
-    OK(hipGraphDestroy(graph));
+}
+
+CASE(array_outlasts_the_work_of_another_gpu, "hipFreeArray", TWO_GPUS | ALONE | LIBHIP_ONLY)
+{
+    const size_t row = 4 * KIB;
+    const hipChannelFormatDesc bytes = {8, 0, 0, 0, hipChannelFormatKindUnsigned};
+    need_images();
+    hipStream_t peer = stream_of_peer();
+    void *pattern = pattern_buffer(row, 1);
+    void *seen = pinned_buffer(row);
+    hipArray_t array = NULL;
+    OK(hipMallocArray(&array, &bytes, row, 4 * KIB, 0));
+    OK(hipMemcpy2DToArray(array, 0, 0, pattern, row, row, 1, hipMemcpyHostToDevice));
+
+    OK(hipSetDevice(1));
+    struct gate *gate = gate_shut(peer);
+    OK(hipMemcpy2DFromArrayAsync(seen, row, array, 0, 0, row, 1, hipMemcpyDeviceToHost, peer));
+    OK(hipSetDevice(0));
+    OK(hipFreeArray(array));
+    gate_open(gate);
+    OK(hipStreamSynchronize(peer));
+    CHECK_BYTES(seen, pattern, row);
+}
+
+CASE(reset_does_not_wait_for_a_peer, "hipDeviceReset", TWO_GPUS | ALONE | LIBHIP_ONLY)
+{
+    hipStream_t peer = stream_of_peer();
+    OK(hipDeviceEnablePeerAccess(1, 0));
+    OK(hipSetDevice(1));
+    struct gate *gate = gate_shut(peer);
+    OK(hipSetDevice(0));
+    OK(hipDeviceReset());
+    FAILS(hipDeviceDisablePeerAccess(1), hipErrorPeerAccessNotEnabled);
+    OK(hipSetDevice(1));
+    FAILS(hipDeviceDisablePeerAccess(0), hipErrorPeerAccessNotEnabled);
+    gate_open(gate);
+    OK(hipStreamSynchronize(peer));
+}
+
+/* A stream of device 1, which has no access to device 0's memory, copies some of that. */
+static void check_copy_outlasts_its_source(size_t size)
+{
+    void *pattern = pattern_buffer(size, 1);
+    void *seen = pinned_buffer(size);
+    void *source = NULL;
+    OK(hipMalloc(&source, 4 * MIB));
+    OK(hipMemcpy(source, pattern, size, hipMemcpyHostToDevice));
+
+    OK(hipSetDevice(1));
+    hipStream_t stranger = new_stream(hipStreamNonBlocking);
+    struct gate *gate = gate_shut(stranger);
+    OK(hipMemcpyAsync(seen, source, size, hipMemcpyDeviceToHost, stranger));
+    OK(hipSetDevice(0));
+    OK(hipDeviceSynchronize());
+    OK(hipFree(source));
+    gate_open(gate);
+    OK(hipStreamSynchronize(stranger));
+    CHECK_BYTES(seen, pattern, size);
+}
+
+CASE(large_copy_in_another_gpus_stream_outlasts_a_free, "hipMemcpyAsync", TWO_GPUS | ALONE | LIBHIP_ONLY | CONCURRENT)
+{
+    check_copy_outlasts_its_source(COPY_BYTES);
+}
+
+CASE(small_copy_in_another_gpus_stream_outlasts_a_free, "hipMemcpyAsync", TWO_GPUS | ALONE | LIBHIP_ONLY | CONCURRENT)
+{
+    check_copy_outlasts_its_source(KIB);
+}
+
+CASE(waiting_copies_of_another_gpus_stream_hold_up_no_kernel, "hipMemcpyAsync",
+     TWO_GPUS | ALONE | LIBHIP_ONLY | CONCURRENT)
+{
+    enum {
+        COPIES = 40 /* more than a GPU has hardware queues */
+    };
+    uint32_t *source = device_buffer(sizeof(uint32_t));
+    uint32_t *seen = pinned_buffer(COPIES * sizeof(uint32_t));
+    _Atomic uint32_t *flag = pinned_buffer(sizeof(*flag));
+    hipStream_t producer = new_stream(hipStreamNonBlocking);
+    OK(hipDeviceSynchronize());
+
+    OK(hipSetDevice(1));
+    hipStream_t consumer = new_stream(hipStreamNonBlocking);
+    OK(hipStreamWaitValue32(consumer, (void *)flag, 1, hipStreamWaitValueEq, UINT32_MAX));
+    for (int i = 0; i < COPIES; i++)
+        OK(hipMemcpyAsync(seen + i, source, sizeof(uint32_t), hipMemcpyDeviceToHost, consumer));
+    OK(hipSetDevice(0));
+    OK(launch_fill(producer, source, 41, 1));
+    OK(hipStreamSynchronize(producer));
+    *flag = 1;
+    OK(hipStreamSynchronize(consumer));
+    CHECK(seen[0] == 41 && seen[COPIES - 1] == 41);
+}
+
+/* Neither GPU maps the other's pool, so the copy goes through the host, piece by piece. */
+CASE(copy_between_pools_of_two_gpus_does_not_wait, "hipMemcpyAsync", TWO_GPUS | ALONE | LIBHIP_ONLY)
+{
+    const size_t size = 12 * MIB;
+    void *pattern = pattern_buffer(size, 1);
+    void *blocks[2];
+    for (int device = 1; device >= 0; device--) {
+        OK(hipSetDevice(device));
+        OK(hipMallocAsync(&blocks[device], size, NULL));
+    }
+    OK(hipMemcpy(blocks[0], pattern, size, hipMemcpyHostToDevice));
+    hipStream_t stream = new_stream(hipStreamNonBlocking);
+    struct gate *gate = gate_shut(stream);
+    OK(hipMemcpyAsync(blocks[1], blocks[0], size, hipMemcpyDeviceToDevice, stream));
+    gate_open(gate);
+    OK(hipStreamSynchronize(stream));
+    CHECK_DEVICE_BYTES(blocks[1], pattern, size);
 }
 
 /* Linux gives the addresses of the unmapped pages to the next allocations. */
@@ -200,6 +321,37 @@ CASE(freed_memory_can_be_had_while_another_gpu_is_blocked, "hipFree hipMalloc", 
 {
     stream_of_peer();
     child_finish(child_start("allocate_most_twice", "VGPU_VRAM=256M", NULL));
+}
+
+/* Frees a pool's block and a graph's allocation, and asks for their memory again, through a pool and without. */
+CHILD(allocate_after_pool_and_graph)
+{
+    hipStream_t peer = stream_of_peer();
+    size_t most = free_bytes() / 4 * 3;
+    hipMemPool_t pool = NULL;
+    OK(hipDeviceGetDefaultMemPool(&pool, 0));
+    OK(hipMemPoolSetAccess(pool, &for_device_1, 1));
+    for (int turn = 0; turn < 4; turn++) {
+        void *memory = NULL;
+        if (turn % 2)
+            memory = allocate_by_graph(most, &(hipGraphExec_t){0});
+        else
+            OK(hipMallocAsync(&memory, most, NULL));
+        OK(hipSetDevice(1));
+        struct gate *gate = gate_shut(peer);
+        OK(hipSetDevice(0));
+        OK(hipFree(memory));
+        gate_open_soon(gate);
+        OK(turn < 2 ? hipMalloc(&memory, most) : hipMallocAsync(&memory, most, NULL));
+        OK(hipStreamSynchronize(peer));
+        OK(hipFree(memory));
+    }
+}
+
+CASE(freed_memory_of_a_pool_or_graph_can_be_had_while_another_gpu_is_busy, "hipFree", TWO_GPUS | ALONE | LIBHIP_ONLY)
+{
+    stream_of_peer();
+    child_finish(child_start("allocate_after_pool_and_graph", "VGPU_VRAM=256M", NULL));
 }
 
 CASE(unload_does_not_wait_for_the_device, "hipModuleUnload", LIBHIP_ONLY)

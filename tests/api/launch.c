@@ -191,3 +191,26 @@ CASE(tall_grid_runs_whole_or_is_refused, "hipLaunchKernel", LIBHIP_ONLY | AMD_ON
     OK(hipDeviceSynchronize());
     CHECK_EQUAL(*counter, numbered ? 2 * 65537 : 0);
 }
+
+/* The arguments of so many launches outgrow the memory that their queue began with. */
+CHILD(launch_on_full_device)
+{
+    enum {
+        LAUNCHES = 2500
+    };
+    uint32_t *word = pinned_buffer(sizeof(*word));
+    OK(launch_fill(NULL, word, 0, 1));
+    for (size_t size = (size_t)1 << 40; size >= 64 * KIB; size /= 2)
+        while (hipMalloc(&(void *){0}, size) == hipSuccess)
+            ;
+    (void)hipGetLastError();
+    for (uint32_t i = 1; i <= LAUNCHES; i++)
+        OK(launch_fill(NULL, word, i, 1));
+    OK(hipDeviceSynchronize());
+    CHECK_EQUAL(*word, LAUNCHES);
+}
+
+CASE(launches_go_on_when_the_device_is_full, "hipLaunchKernel", LIBHIP_ONLY)
+{
+    child_finish(child_start("launch_on_full_device", "VGPU_VRAM=128M", "HIP_FORCE_DEV_KERNARG=1", NULL));
+}

@@ -222,3 +222,44 @@ CASE(growing_a_pool_does_not_block_a_waiting_thread, "hipMallocAsync", ALONE)
 {
     run_threads(grow_or_wait, 2, NULL);
 }
+
+/* Leaves all of the device's memory with its default pool, unused. */
+static void fill_default_pool(void)
+{
+    hipMemPool_t pool = NULL;
+    size_t total = 0;
+    size_t count = 0;
+    OK(hipDeviceGetDefaultMemPool(&pool, 0));
+    OK(hipMemPoolSetAttribute(pool, hipMemPoolAttrReleaseThreshold, &(uint64_t){UINT64_MAX}));
+    OK(hipMemGetInfo(&(size_t){0}, &total));
+    void **blocks = (void **)host_buffer((total / (2 * MIB) + 1) * sizeof(*blocks));
+    while (count <= total / (2 * MIB) && hipMallocAsync(&blocks[count], 2 * MIB, NULL) == hipSuccess)
+        count++;
+    while (count)
+        OK(hipFreeAsync(blocks[--count], NULL));
+}
+
+CHILD(load_after_pool)
+{
+    fill_default_pool();
+    OK(hipModuleLoad(&(hipModule_t){0}, built_file_path("module.bundle")));
+}
+
+/* The first fill of a process loads the library's own kernels. */
+CHILD(fill_after_pool)
+{
+    uint32_t *word = pinned_buffer(sizeof(*word));
+    fill_default_pool();
+    OK(hipMemset(word, 7, sizeof(*word)));
+    CHECK_EQUAL(*word, 0x07070707);
+}
+
+CASE(module_gets_the_memory_of_an_idle_pool, "hipMallocAsync", LIBHIP_ONLY)
+{
+    child_finish(child_start("load_after_pool", "VGPU_VRAM=128M", NULL));
+}
+
+CASE(first_fill_gets_the_memory_of_an_idle_pool, "hipMallocAsync", LIBHIP_ONLY)
+{
+    child_finish(child_start("fill_after_pool", "VGPU_VRAM=128M", NULL));
+}

@@ -40,6 +40,44 @@ static unsigned long long access_to(void *address)
     return flags;
 }
 
+CASE(mapping_that_only_another_gpu_may_use_takes_pageable_copies, "hipMemSetAccess", TWO_GPUS | ALONE | LIBHIP_ONLY)
+{
+    size_t size = granule() * (2 * MIB / granule() + 1);
+    int can = 0;
+    OK(hipDeviceCanAccessPeer(&can, 1, 0));
+    if (!can)
+        case_skip("the GPUs cannot reach each other");
+    char *range = reserve(size);
+    OK(hipMemMap(range, size, 0, create(size), 0));
+    OK(hipMemSetAccess(range, size, &(hipMemAccessDesc){{hipMemLocationTypeDevice, 1}, hipMemAccessFlagsProtReadWrite},
+                       1));
+    OK(hipSetDevice(1));
+    const void *pattern = pattern_buffer(size, 3);
+    OK(hipMemcpy(range, pattern, size, hipMemcpyHostToDevice));
+    CHECK_DEVICE_BYTES(range, pattern, size);
+}
+
+CHILD(create_after_pool)
+{
+    size_t available = 0;
+    void *block = NULL;
+    hipMemPool_t pool = NULL;
+    OK(hipDeviceGetDefaultMemPool(&pool, 0));
+    OK(hipMemPoolSetAttribute(pool, hipMemPoolAttrReleaseThreshold, &(uint64_t){UINT64_MAX}));
+    OK(hipMemGetInfo(&available, &(size_t){0}));
+    size_t most = available / 4 * 3 / granule() * granule();
+    OK(hipMallocAsync(&block, most, NULL));
+    OK(hipFreeAsync(block, NULL));
+    OK(hipDeviceSynchronize());
+    OK(hipMemRelease(create(most)));
+}
+
+CASE(physical_memory_is_taken_from_an_idle_pool, "hipMemCreate", LIBHIP_ONLY)
+{
+    granule();
+    child_finish(child_start("create_after_pool", "VGPU_VRAM=256M", NULL));
+}
+
 CASE(reserved_range_grows_by_blocks_of_any_size,
      "hipMemGetAllocationGranularity hipMemAddressReserve hipMemCreate hipMemMap hipMemSetAccess hipMemGetAccess "
      "hipMemRelease hipMemUnmap hipMemAddressFree",

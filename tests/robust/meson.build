@@ -88,3 +88,11 @@ plugin = shared_module(
 )
 reload = executable('reload', 'reload.c', dependencies: dl_dep)
 test('open-and-close', launch, args: ['--', reload, plugin], suite: 'gpu', kwargs: robust_test)
+slow_close = executable('slow-close', 'slow_close.c', dependencies: [hip_dep, dl_dep])
+test(
+  'exit-after-slow-close',
+  launch,
+  args: ['--virtual', '--gpus', '2', '--', slow_close, plugin],
+  suite: ['virtual', 'long'],
+  kwargs: robust_test,
+)

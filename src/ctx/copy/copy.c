@@ -122,7 +122,7 @@ COLD static hipError_t copy_between_strangers(struct stream *stream, struct plac
     else if (memory_map_for_copy(from.owner, from.gpu.address, to.owner))
         from.users |= hb_agent_bit(to.owner->agent);
     return to.users & from.users ? transfer_copy(stream, &to, &from, &extent)
-                                 : staging_upload(stream, &to, &from, extent);
+                                 : staging_copy_in_turn(stream, &to, &from, extent);
 }
 
 static ALWAYS_INLINE hipError_t route(struct stream *stream, const struct place *to, const struct place *from,

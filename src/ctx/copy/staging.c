@@ -355,7 +355,7 @@ hipError_t pinning_copy(struct stream *stream, const struct place *to, const str
         struct place source = place_at(from, *done, 0, 0);
         struct place *pageable = to->owner ? &source : &destination;
         struct hb_extent part = {min_u64(size - *done, PIN_SIZE - (uintptr_t)pageable->host % PAGE), 1, 1};
-        if (!pin_place(&parts[turn], pageable, part.width, to->owner ? to->owner : from->owner))
+        if (!pin_place(&parts[turn], pageable, part.width, place_device(to->owner ? to : from)))
             break;
         error = transfer_copy(stream, &destination, &source, &part);
         if (error == hipSuccess)

@@ -5,13 +5,16 @@
 
 #define STAGING_SIZE MIB
 
-/* From pageable memory, which is read before this returns, or between two GPUs that map nothing of each other. */
+/* From pageable memory, which is read before this returns. */
 hipError_t staging_upload(struct stream *stream, const struct place *to, const struct place *from,
                           struct hb_extent extent);
 /* To pageable memory, which is written before this returns. */
 hipError_t staging_download(struct stream *stream, const struct place *to, const struct place *from,
                             struct hb_extent extent);
-/* From or to pageable memory, which a callback reads or writes when the stream comes to it. */
+/*
+ * Between two GPUs that map nothing of each other; or from or to pageable memory, which a callback reads or writes when
+ * the stream comes to it. It does not wait for the stream.
+ */
 hipError_t staging_copy_in_turn(struct stream *stream, const struct place *to, const struct place *from,
                                 struct hb_extent extent);
 /* A fill by copies, for a GPU that has no fill kernel of ours. */

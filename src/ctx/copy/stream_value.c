@@ -1,8 +1,7 @@
 #include "ctx/copy/stream_value.h"
 
+#include "ctx/copy/transfer.h"
 #include "ctx/memory/foreign.h"
-#include "ctx/stream/order.h"
-#include "hsa_backend/blit.h"
 
 static hipError_t resolve(const struct device *device, const struct stream_value *operation, struct blit_word *word)
 {
@@ -46,7 +45,7 @@ hipError_t stream_value_submit(struct stream *stream, const struct stream_value 
     struct blit_word word;
     hipError_t error = resolve(stream->device, operation, &word);
     if (error == hipSuccess)
-        error = error_from_status(hb_blit_prepare(stream->device->agent));
+        error = transfer_prepare(stream->device);
     if (error == hipErrorNoBinaryForGpu)
         return error_report(hipErrorNotSupported,
                             "this build of libhip has no kernels for %s, which stream values need",

@@ -1,7 +1,7 @@
 #include "ctx/copy/transfer.h"
 
 #include "ctx/copy/timeline.h"
-#include "ctx/stream/order.h"
+#include "ctx/memory/memory.h"
 #include "hsa_backend/sdma.h"
 
 /* Up to these sizes a kernel is quicker than a DMA engine. They are those of AMD's runtime. */
@@ -17,6 +17,17 @@ struct place place_at(const struct place *place, size_t x, size_t y, size_t z)
     if (moved.host)
         moved.host += offset;
     return moved;
+}
+
+hipError_t transfer_load_kernels(struct device *device)
+{
+    enum hb_status status = HB_OK;
+    do
+        status = hb_blit_load(device->agent);
+    while (status == HB_NO_MEMORY && memory_make_room(device, 0));
+    if (status == HB_NO_MEMORY)
+        error_log("out of memory for the copy and fill kernels of device %d", device->ordinal);
+    return error_from_status(status);
 }
 
 /* What one of our kernels is to do. */
@@ -44,7 +55,7 @@ static ALWAYS_INLINE enum hb_status write_blit(struct hb_queue *queue, const str
 static ALWAYS_INLINE hipError_t blit_here(struct stream *stream, const struct blit *blit)
 {
     struct hb_queue *queue = NULL;
-    hipError_t error = stream_begin_blit(stream, &queue);
+    hipError_t error = transfer_begin(stream, &queue);
     if (error != hipSuccess)
         return error;
     /* The host or a peer may have written there with no call of ours in between. */
@@ -63,19 +74,60 @@ static struct device *first_device_of(hb_agent_set set)
     return device;
 }
 
-/* Borrows a stream on a device that reaches the memory. */
+struct device *place_device(const struct place *place)
+{
+    return place->users & hb_agent_bit(place->owner->agent) ? place->owner : first_device_of(place->users);
+}
+
+/*
+ * `worker` is to do a copy or a fill for a stream of another device. No wait for `worker` covers that, so calls that
+ * free the memory or end access to it must learn whose work to follow. `from` may be NULL.
+ */
+COLD static void note_client(const struct stream *stream, struct device *worker, const struct place *to,
+                             const struct place *from, struct hb_extent extent)
+{
+    hb_agent_set client = hb_agent_bit(stream->device->agent);
+    const struct place *sides[] = {to, from};
+    worker->clients |= client;
+    for (size_t i = 0; i < ARRAY_SIZE(sides); i++) {
+        if (!sides[i] || !sides[i]->owner || (sides[i]->users & client))
+            continue;
+        struct place last = place_at(sides[i], extent.width - 1, extent.height - 1, extent.depth - 1);
+        pointer_map_add_copier(sides[i]->gpu.address, last.gpu.address, client);
+    }
+}
+
+/* A stream keeps its helper. A new one for each copy of a blocked stream would block one more hardware queue. */
+static hipError_t take_helper(struct stream *stream, struct device *device, struct stream **out)
+{
+    *out = handle_search(&stream_table, atomic_exchange(&stream->helper, NULL));
+    if (*out && (*out)->device == device)
+        return hipSuccess;
+    if (*out)
+        stream_destroy(*out);
+    return stream_create_helper(device, stream, out);
+}
+
+static void keep_helper(struct stream *stream, struct stream *helper)
+{
+    if (!atomic_compare_exchange_strong(&stream->helper, &(hipStream_t){NULL}, handle_of(&helper->slot)))
+        stream_destroy(helper);
+}
+
+/* Runs the kernel on a device that reaches the memory, in the stream's order. */
 COLD static hipError_t blit_elsewhere(struct stream *stream, struct device *device, const struct blit *blit)
 {
     struct stream *helper = NULL;
-    hipError_t error = stream_create(device, hipStreamNonBlocking, stream->priority, &helper);
+    hipError_t error = take_helper(stream, device, &helper);
     if (error != hipSuccess)
         return error;
+    note_client(stream, device, blit->to, blit->from, *blit->extent);
     error = stream_wait_stream(helper, stream);
     if (error == hipSuccess)
         error = blit_here(helper, blit);
     if (error == hipSuccess)
         error = stream_wait_stream(stream, helper);
-    stream_destroy(helper);
+    keep_helper(stream, helper);
     return error;
 }
 
@@ -132,8 +184,11 @@ NEVER_INLINE static hipError_t copy_by_engine(struct stream *stream, struct hb_p
 COLD static hipError_t copy_by_rocr(struct stream *stream, const struct place *to, const struct place *from,
                                     struct hb_extent extent)
 {
-    struct hb_agent *agent = first_device_of(to->users & from->users)->agent;
+    struct device *device = first_device_of(to->users & from->users);
+    struct hb_agent *agent = device->agent;
     hipError_t error = hipSuccess;
+    if (device != stream->device)
+        note_client(stream, device, to, from, extent);
     for (size_t row = 0; row < extent.height * extent.depth && error == hipSuccess; row++) {
         struct place row_to = place_at(to, 0, row % extent.height, row / extent.height);
         struct place row_from = place_at(from, 0, row % extent.height, row / extent.height);
@@ -171,6 +226,9 @@ FLATTEN hipError_t transfer_copy(struct stream *stream, const struct place *to, 
 
     if (engine_is_quicker(to, from, row.width) &&
         (packed || hb_sdma_takes_box(engine_place(to), engine_place(from), *extent))) {
+        struct device *worker = from->owner ? from->owner : to->owner;
+        if (unlikely(worker != stream->device))
+            note_client(stream, worker, to, from, *extent);
         hipError_t error = copy_by_engine(stream, engine_place(to), engine_place(from), *extent, false);
         if (error != hipErrorNotReady)
             return error;

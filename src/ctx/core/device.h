@@ -47,6 +47,8 @@ struct device {
     _Atomic hb_agent_set peers; /* GPUs that have enabled access to this device's memory */
     _Atomic size_t allocated;
 
+    _Atomic hb_agent_set clients; /* other GPUs, whose streams have had this one do a copy or a fill */
+
     struct lock staging_lock; /* guards the list of buffers that no thread is working with */
     struct staging *staging;
     atomic_uint staging_count; /* of all */

@@ -28,11 +28,13 @@ struct registered *registry_take(struct registry *registry, const void *key)
     return unlock(registry, range_tree_find(&registry->tree, (uintptr_t)key), true);
 }
 
-struct registered *registry_take_any(struct registry *registry, const struct device *device)
+struct registered *registry_take_next(struct registry *registry, const struct device *device, uintptr_t *cursor)
 {
     lock_acquire(&registry->lock);
-    struct range *key = range_tree_next(&registry->tree, 0);
+    struct range *key = range_tree_next(&registry->tree, *cursor);
     while (key && container_of(key, struct registered, key)->device != device)
         key = range_tree_next(&registry->tree, key->start + 1);
+    if (key)
+        *cursor = key->start;
     return unlock(registry, key, true);
 }

@@ -19,4 +19,5 @@ void registry_add(struct registry *registry, struct registered *entry, const voi
 /* These give NULL if there is no such object. If several threads take the same one, one of them gets it. */
 struct registered *registry_find(struct registry *registry, const void *key);
 struct registered *registry_take(struct registry *registry, const void *key);
-struct registered *registry_take_any(struct registry *registry, const struct device *device);
+/* Takes the device's next object. `*cursor` starts at 0. */
+struct registered *registry_take_next(struct registry *registry, const struct device *device, uintptr_t *cursor);

@@ -1,4 +1,5 @@
 /* Launching an executable graph. */
+#include "ctx/copy/transfer.h"
 #include "ctx/graph/baked.h"
 #include "ctx/graph/claim.h"
 #include "ctx/graph/exec.h"
@@ -221,7 +222,7 @@ hipError_t graph_exec_prepare(struct graph_exec *exec, struct stream *stream)
     for (uint32_t i = 0; i < plan->step_count && error == hipSuccess; i++) {
         const struct work *work = &plan->steps[i].work;
         if ((work->type == hipGraphNodeTypeMemcpy || work->type == hipGraphNodeTypeMemset) &&
-            hb_blit_prepare(work->device->agent) == HB_NO_MEMORY)
+            transfer_prepare(work->device) == hipErrorOutOfMemory)
             error = hipErrorOutOfMemory;
     }
     graph_exec_end_launch(exec, NULL, NULL);

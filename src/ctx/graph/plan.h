@@ -46,7 +46,7 @@ struct plan {
 
 /* The steps get no tracks yet. On failure the plan is left empty. */
 hipError_t plan_make(struct plan *plan, struct graph *graph);
-/* The steps that a node with this child would have.  */
+/* The steps that a node with this child would have. */
 hipError_t plan_make_child(struct plan *plan, struct graph *child);
 /* Copies a plan, even while `original` is being launched. */
 hipError_t plan_duplicate(struct plan *plan, const struct plan *original);
@@ -54,6 +54,5 @@ void plan_clear(struct plan *plan);
 /* Whether the graph differs from the plan in nothing but parameters that work_overwrite() can take over. */
 bool plan_fits(const struct plan *plan, struct graph *graph);
 
-/* Gives each step its track and its waits. A chain keeps to one track, and a branch gets another while there are any.
- */
+/* Gives each step its track and its waits. A chain keeps to one track, and a branch gets another if one is left. */
 hipError_t plan_schedule(struct plan *plan);

@@ -3,9 +3,9 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "ctx/copy/transfer.h"
 #include "ctx/launch/occupancy.h"
 #include "ctx/stream/wait.h"
-#include "hsa_backend/blit.h"
 
 /* What the hidden argument points to, as AMD's device library reads it. */
 struct grid_sync {
@@ -78,7 +78,7 @@ static hipError_t barrier_of_grids(struct device *device, uint32_t **out)
 static hipError_t prepare_hardware_barrier(struct stream *stream, uint32_t blocks)
 {
     struct hb_queue *queue = NULL;
-    hipError_t error = stream_begin_blit(stream, &queue);
+    hipError_t error = transfer_begin(stream, &queue);
     if (error != hipSuccess)
         return error;
     enum hb_status status =
@@ -137,17 +137,26 @@ hipError_t cooperative_launch(struct stream *const *streams, const struct launch
         sync.all_threads += volume(launches[i].blocks) * volume(launches[i].block);
     }
 
+    void *printf_buffers[HB_MAX_AGENTS] = {0};
+    hipError_t error = hipSuccess;
+    for (unsigned i = 0; i < count && error == hipSuccess; i++)
+        error = launch_take_printf_buffer(launches[i].function, &printf_buffers[i]);
+
     lock_acquire(&launch_lock);
-    hipError_t error = barrier_of_grids(streams[0]->device, &sync.all_grids);
+    if (error == hipSuccess)
+        error = barrier_of_grids(streams[0]->device, &sync.all_grids);
     for (; sync.grid < count && error == hipSuccess; sync.grid++) {
-        const struct launch *launch = &launches[sync.grid];
-        sync.blocks = (uint32_t)volume(launch->blocks);
-        error = launch_one(streams[sync.grid], launch, &sync);
-        sync.threads_before += volume(launch->blocks) * volume(launch->block);
+        struct launch launch = launches[sync.grid];
+        launch.printf_buffer = printf_buffers[sync.grid];
+        sync.blocks = (uint32_t)volume(launch.blocks);
+        error = launch_one(streams[sync.grid], &launch, &sync);
+        sync.threads_before += volume(launch.blocks) * volume(launch.block);
     }
     lock_release(&launch_lock);
 
-    for (unsigned i = 0; i < count; i++)
-        error = stream_finish(streams[i], error, false);
+    for (unsigned i = 0; i < count; i++) {
+        error = stream_finish(streams[i], error, printf_buffers[i] != NULL);
+        launch_print_buffer(launches[i].function, printf_buffers[i]);
+    }
     return error;
 }

@@ -90,7 +90,7 @@ hipError_t launch_check(const struct launch *launch)
     return likely(flaw == FLAWLESS) ? hipSuccess : never_success(report_flaw(flaw, launch_copy(launch)));
 }
 
-/* Sixteen bytes at any address.  */
+/* Sixteen bytes at any address. */
 typedef uint64_t chunk __attribute__((vector_size(16), may_alias, aligned(1)));
 
 /* For the few bytes of an argument, a call of memcpy() would cost more than the copy. */
@@ -277,25 +277,41 @@ static ALWAYS_INLINE hipError_t enqueue(struct stream *stream, const struct laun
     return kernarg ? hipSuccess : hipErrorOutOfMemory;
 }
 
+/* Each GPU keeps the printf buffer of its last launch for the next. */
+static _Atomic(void *) spare_printf_buffers[HB_MAX_AGENTS];
+
+hipError_t launch_take_printf_buffer(const struct function *function, void **buffer)
+{
+    struct hb_agent *agent = function->device->agent;
+    *buffer = NULL;
+    if (!function_buffers_printf(function))
+        return hipSuccess;
+    void *memory = atomic_exchange(&spare_printf_buffers[agent->index], NULL);
+    if (!memory && hb_memory_allocate(agent, HB_MEMORY_HOST, PRINTF_BUFFER_SIZE, 0, &memory) != HB_OK)
+        return error_report(hipErrorOutOfMemory, "cannot allocate the printf buffer of %s", function->kernel->name);
+    printf_buffer_initialize(memory, PRINTF_BUFFER_SIZE);
+    *buffer = memory;
+    return hipSuccess;
+}
+
+void launch_print_buffer(const struct function *function, void *buffer)
+{
+    if (!buffer)
+        return;
+    printf_buffer_drain(buffer, PRINTF_BUFFER_SIZE, function->object);
+    hb_memory_free(atomic_exchange(&spare_printf_buffers[function->device->agent->index], buffer));
+}
+
 /* For AMD_SERIALIZE_KERNEL, and for a kernel built with -mprintf-kind=buffered, whose buffer is printed at its end. */
 COLD static hipError_t enqueue_and_wait(struct stream *stream, struct launch launch)
 {
-    /* Each device keeps the buffer of its last launch for the next. */
-    static _Atomic(void *) spares[HB_MAX_AGENTS];
-    const struct function *function = launch.function;
-    struct hb_agent *agent = function->device->agent;
     hipError_t error = stream_serialize(stream, options.serialize_kernel);
-    if (error != hipSuccess || !function_buffers_printf(function))
-        return error == hipSuccess ? stream_finish(stream, enqueue(stream, &launch), false) : error;
-
-    void *buffer = atomic_exchange(&spares[agent->index], NULL);
-    if (!buffer && hb_memory_allocate(agent, HB_MEMORY_HOST, PRINTF_BUFFER_SIZE, 0, &buffer) != HB_OK)
-        return error_report(hipErrorOutOfMemory, "cannot allocate the printf buffer of %s", function->kernel->name);
-    printf_buffer_initialize(buffer, PRINTF_BUFFER_SIZE);
-    launch.printf_buffer = buffer;
-    error = stream_finish(stream, enqueue(stream, &launch), true);
-    printf_buffer_drain(buffer, PRINTF_BUFFER_SIZE, function->object);
-    hb_memory_free(atomic_exchange(&spares[agent->index], buffer));
+    if (error == hipSuccess)
+        error = launch_take_printf_buffer(launch.function, &launch.printf_buffer);
+    if (error != hipSuccess)
+        return error;
+    error = stream_finish(stream, enqueue(stream, &launch), launch.printf_buffer != NULL);
+    launch_print_buffer(launch.function, launch.printf_buffer);
     return error;
 }
 

@@ -16,7 +16,7 @@ struct launch {
     void **arguments;   /* a pointer to each; or else */
     const void *packed; /* all of them, laid out as the kernel wants them */
     size_t packed_size;
-    void *printf_buffer; /* launch_submit() supplies it to a kernel that needs one */
+    void *printf_buffer; /* of a kernel built with -mprintf-kind=buffered; launch_submit() supplies it */
 };
 
 /*
@@ -55,3 +55,8 @@ void launch_write(const struct launch *launch, const struct hb_queue *queue, cha
 
 /* Lays out the explicit arguments alone, and leaves the padding between them as it is. */
 void launch_write_explicit(const struct launch *launch, char *kernarg);
+
+/* Gives an empty buffer for `printf_buffer` if the kernel needs one, or else NULL. */
+COLD hipError_t launch_take_printf_buffer(const struct function *function, void **buffer);
+/* Prints what the kernel, which has ended, left in the buffer, and takes that back. Accepts NULL. */
+COLD void launch_print_buffer(const struct function *function, void *buffer);

@@ -11,7 +11,7 @@
 #include "ctx/copy/timeline.h"
 #include "ctx/launch/launch.h"
 #include "ctx/launch/managed_variable.h"
-#include "ctx/memory/pointer_map.h"
+#include "ctx/memory/memory.h"
 #include "ctx/stream/deferred.h"
 #include "ctx/stream/wait.h"
 #include "ctx/texture/texture.h"
@@ -207,10 +207,11 @@ static hipError_t load(struct device *device, const void *image, size_t size, bo
     module->device = device;
 
     struct co_error cause;
-    struct variable_walk walk = {
-        .device = device,
-        .error = error_from_status(hb_executable_load(device->agent, image, size, copy, &module->executable, &cause)),
-    };
+    enum hb_status status = HB_OK;
+    do
+        status = hb_executable_load(device->agent, image, size, copy, &module->executable, &cause);
+    while (status == HB_NO_MEMORY && memory_make_room(device, 0));
+    struct variable_walk walk = {device, error_from_status(status)};
     if (walk.error == hipSuccess)
         hb_executable_each_variable(module->executable, add_variable, &walk);
     else

@@ -13,8 +13,8 @@ enum {
 };
 
 /*
- * The kernel's module cannot go away during this search: unloading waits for the kernel until the device is known to be
- * lost.
+ * The kernel's module cannot go away during this search: an unload is put off until the kernel has ended or the device
+ * is known to be lost.
  */
 static const char *kernel_name(const struct device *device, uint64_t kernel_object)
 {

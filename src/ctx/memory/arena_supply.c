@@ -112,7 +112,7 @@ static void destroy(struct handover *handover)
 {
     for (size_t i = 0; i < handover->signals.count; i++)
         hb_signal_release(handover->signals.items[i]);
-    /* A latch must be open before it goes back to its pool. */
+    /* Opening the latch lets the launch go on. */
     if (handover->latch)
         hb_signal_complete(handover->latch);
     hb_signal_release(handover->latch);

@@ -10,11 +10,10 @@
 #include "ctx/stream/order.h"
 #include "ctx/stream/wait.h"
 
-/* Pools and graphs keep freed memory for their next use. Gives whether they had any to give back. */
-static bool take_back_idle_memory(struct device *device)
+bool memory_make_room(struct device *device, size_t size)
 {
     bool from_pools = pool_trim_device(device, false);
-    return arena_trim(device) || from_pools;
+    return arena_trim(device) || from_pools || memory_reclaim(device, size);
 }
 
 static hipError_t allocate(struct device *device, enum hb_memory_kind kind, enum allocation_kind purpose, size_t size,
@@ -49,7 +48,7 @@ static hipError_t allocate(struct device *device, enum hb_memory_kind kind, enum
         hb_memory_free(memory);
     lock_release(&device->memory_lock);
 
-    if (status == HB_NO_MEMORY && !on_host && (take_back_idle_memory(device) || memory_reclaim(device, size)))
+    if (status == HB_NO_MEMORY && !on_host && memory_make_room(device, size))
         return allocate(device, kind, purpose, size, flags, pointer);
     if (error == hipSuccess)
         *pointer = memory;
@@ -75,9 +74,10 @@ hipError_t memory_allocate_array(struct device *device, size_t size, void **poin
     return error;
 }
 
+/* The GPUs besides its own whose streams may have work on an allocation. */
 static hb_agent_set other_users(const struct allocation *allocation)
 {
-    return allocation->users & ~hb_agent_bit(allocation->device->agent);
+    return (allocation->users | allocation->copiers) & ~hb_agent_bit(allocation->device->agent);
 }
 
 hipError_t memory_wait_for_users(const struct allocation *allocation, uint64_t deadline)
@@ -109,6 +109,16 @@ static void dispose(void *payload)
     }
 }
 
+/* The same, once the work that the other GPUs have now is done. */
+static void dispose_after_other_users(struct allocation *allocation)
+{
+    bool on_device = !allocation->host && allocation->kind != ALLOCATION_IMPORTED;
+    hb_memory_mark_ours(allocation->gpu);
+    deferred_release(&(struct deferral){allocation->device, other_users(allocation), dispose,
+                                        .device_bytes = on_device ? allocation->range.size : 0},
+                     allocation, sizeof(*allocation));
+}
+
 /* Takes an allocation out of the pointer map. False if another thread was quicker. */
 static bool withdraw(unsigned kinds, struct allocation *allocation)
 {
@@ -125,35 +135,37 @@ static bool withdraw(unsigned kinds, struct allocation *allocation)
 static void free_pool_block(void *payload)
 {
     const struct allocation *block = payload;
-    if (pool_free(block->gpu, NULL))
-        pool_after_wait(block->device, hipSuccess);
+    pool_free_block(block->object, NULL);
+    pool_after_wait(block->device, hipSuccess);
 }
 
-/*
- * A synchronous free of a pool's block. The block stays in the pointer map until other GPUs are done with it and its
- * pool has it back.
- */
+/* A synchronous free of a pool's block. Its pool has it back once other GPUs are done with it. */
 static hipError_t release_pool_block(struct allocation *block)
 {
     hipError_t error = device_wait(block->device, HB_FOREVER);
     if (error != hipSuccess)
         return error;
-    if (!other_users(block))
-        return pool_free(block->gpu, NULL) ? pool_after_wait(block->device, hipSuccess) : hipErrorNotFound;
-    if (deferred_holds(block->gpu))
+    if (!pointer_map_take(block->gpu, ALLOCATION_BIT(ALLOCATION_POOL), block))
         return hipErrorNotFound;
-    deferred_release(&(struct deferral){block->device, other_users(block), free_pool_block, .object = block->gpu},
-                     block, sizeof(*block));
+    deferred_release(
+        &(struct deferral){block->device, other_users(block), free_pool_block, .device_bytes = block->range.size},
+        block, sizeof(*block));
     return hipSuccess;
+}
+
+static void leave_with_graph(void *payload)
+{
+    (void)payload;
 }
 
 /*
  * A synchronous free of a graph's allocation. It takes effect in a stream that follows the other GPUs' work. That
  * stream is on one of them, so that a wait for the owner is no wait for them.
  */
-static hipError_t release_graph_allocation(void *pointer, const struct allocation *allocation)
+static hipError_t release_graph_allocation(void *pointer, struct allocation *allocation)
 {
     struct stream *follower = NULL;
+    arena_narrow(allocation, pointer);
     hipError_t error = device_wait(allocation->device, HB_FOREVER);
     for (struct device *other = devices; other < devices + device_count && error == hipSuccess; other++) {
         if (!(other_users(allocation) & hb_agent_bit(other->agent)) || device_wait(other, 0) != hipErrorNotReady)
@@ -165,6 +177,11 @@ static hipError_t release_graph_allocation(void *pointer, const struct allocatio
     }
     if (error == hipSuccess)
         error = arena_free(pointer, follower);
+    /* The deferral has nothing to release. It makes an allocation on a full device wait until the memory is idle. */
+    if (follower && error == hipSuccess)
+        deferred_release(&(struct deferral){allocation->device, other_users(allocation), leave_with_graph,
+                                            .device_bytes = allocation->range.size},
+                         allocation, 0);
     if (follower)
         stream_destroy(follower);
     return error;
@@ -198,11 +215,7 @@ hipError_t memory_release(void *pointer, unsigned kinds)
     if (other_users(&allocation) && (!registered || clock_now() >= deadline)) {
         if (registered)
             allocation.object = hb_stale_pin_create(pointer, allocation.range.size);
-        bool on_device = !allocation.host && allocation.kind != ALLOCATION_IMPORTED;
-        hb_memory_mark_ours(allocation.gpu);
-        deferred_release(&(struct deferral){allocation.device, other_users(&allocation), dispose,
-                                            .device_bytes = on_device ? allocation.range.size : 0},
-                         &allocation, sizeof(allocation));
+        dispose_after_other_users(&allocation);
     } else {
         dispose(&allocation);
     }
@@ -216,8 +229,12 @@ void memory_free_unused(void *pointer)
     struct allocation allocation;
     if (observers_want_parts())
         observers_part(&(struct effect){EFFECT_UNMAP, .address = pointer, .size = 1});
-    if (pointer_map_find(pointer, &allocation) && !allocation_offset(&allocation, pointer) &&
-        withdraw(kinds, &allocation))
+    if (!pointer_map_find(pointer, &allocation) || allocation_offset(&allocation, pointer) ||
+        !withdraw(kinds, &allocation))
+        return;
+    if (allocation.kind != ALLOCATION_DEVICE && other_users(&allocation))
+        dispose_after_other_users(&allocation);
+    else
         dispose(&allocation);
 }
 
@@ -330,21 +347,23 @@ hipError_t memory_enable_peer(struct device *device, struct device *owner)
     return error;
 }
 
-hipError_t memory_disable_peer(struct device *device, struct device *owner)
+static hipError_t drop_peer(struct device *owner, const struct device *peer)
 {
-    hb_agent_set bit = hb_agent_bit(device->agent);
-    if (!(owner->peers & bit))
-        return hipErrorPeerAccessNotEnabled;
-    /* Copies on the owner's streams may be running on this device's engines. */
-    hipError_t error = device_wait(device, HB_FOREVER);
-    if (error == hipSuccess)
-        error = device_wait(owner, HB_FOREVER);
-    if (error != hipSuccess)
-        return error;
+    hb_agent_set bit = hb_agent_bit(peer->agent);
     lock_acquire(&owner->memory_lock);
-    error = set_peers(owner, owner->peers & ~bit);
+    hipError_t error = owner->peers & bit ? set_peers(owner, owner->peers & ~bit) : hipSuccess;
     lock_release(&owner->memory_lock);
     return error;
+}
+
+hipError_t memory_disable_peer(struct device *device, struct device *owner)
+{
+    if (!(owner->peers & hb_agent_bit(device->agent)))
+        return hipErrorPeerAccessNotEnabled;
+    hipError_t error = device_wait_with_clients(device);
+    if (error == hipSuccess)
+        error = device_error(device);
+    return error == hipSuccess ? drop_peer(owner, device) : error;
 }
 
 void memory_free_device(struct device *device)
@@ -356,8 +375,9 @@ void memory_free_device(struct device *device)
         if (allocation.device == device)
             memory_release((void *)allocation.range.start, kinds);
     deferred_flush(device, 0);
+    /* This needs no wait: the device is idle, and has no memory left for a peer to use. */
     for (int i = 0; i < device_count; i++) {
-        memory_disable_peer(device, &devices[i]);
-        memory_disable_peer(&devices[i], device);
+        drop_peer(device, &devices[i]);
+        drop_peer(&devices[i], device);
     }
 }

@@ -12,7 +12,13 @@ hipError_t memory_allocate(struct device *device, enum hb_memory_kind kind, size
 
 hipError_t memory_allocate_array(struct device *device, size_t size, void **pointer);
 
-/* Waits for the allocation's GPU, and until `deadline` for the others that map it. Only the owner's fault fails it. */
+/*
+ * After `size` bytes could not be had: takes back what pools and graphs hold idle, or else freed memory that other GPUs
+ * still map. Gives whether another try is worthwhile.
+ */
+bool memory_make_room(struct device *device, size_t size);
+
+/* Waits for the allocation's GPU, and until `deadline` for the others that use it. Only the owner's fault fails it. */
 hipError_t memory_wait_for_users(const struct allocation *allocation, uint64_t deadline);
 
 /*
@@ -22,7 +28,10 @@ hipError_t memory_wait_for_users(const struct allocation *allocation, uint64_t d
  */
 hipError_t memory_release(void *pointer, unsigned kinds);
 
-/* Frees device memory, an array's or a managed variable's, with no wait. The caller knows that no work is using it. */
+/*
+ * Frees the library's own device memory, an array's or a managed variable's, with no wait. The caller knows that its
+ * device is not using it. Other GPUs keep the last two as for memory_release().
+ */
 void memory_free_unused(void *pointer);
 
 hipError_t memory_register(struct device *device, void *pointer, size_t size, unsigned flags);

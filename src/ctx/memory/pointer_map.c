@@ -157,6 +157,15 @@ void pointer_map_set_users(const void *pointer, hb_agent_set users)
     end_change();
 }
 
+void pointer_map_add_copier(const void *first, const void *last, hb_agent_set copier)
+{
+    begin_change();
+    for (struct range *range = range_tree_next(&map.tree, (uintptr_t)first); range && range->start <= (uintptr_t)last;
+         range = range_tree_next(&map.tree, range->start + range->size))
+        allocation_of(range)->copiers |= copier;
+    end_change();
+}
+
 bool pointer_map_set_synchronous(const void *pointer, bool synchronous)
 {
     begin_change();

@@ -28,7 +28,8 @@ struct allocation {
     char *gpu;  /* its start as kernels see it */
     char *host; /* its start as the CPU sees it; NULL for device memory */
     struct device *device;
-    hb_agent_set users; /* the GPUs that map it */
+    hb_agent_set users;   /* the GPUs that map it */
+    hb_agent_set copiers; /* other GPUs, whose streams have had one of `users` copy or fill it */
     void *object;
     uint64_t id;
     unsigned flags; /* as the program gave them */
@@ -64,6 +65,8 @@ static inline bool pointer_map_advance(struct allocation *allocation)
 bool pointer_map_take(const void *pointer, unsigned kinds, struct allocation *taken);
 
 void pointer_map_set_users(const void *pointer, hb_agent_set users);
+/* Adds to the `copiers` of each allocation that has a byte from `first` to `last`. */
+void pointer_map_add_copier(const void *first, const void *last, hb_agent_set copier);
 bool pointer_map_set_synchronous(const void *pointer, bool synchronous);
 
 /* A phrase that places an address for the user, such as "which is 16 bytes past the end of ...". */

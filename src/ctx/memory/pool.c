@@ -394,10 +394,11 @@ COLD static struct block *find_block_when_full(struct pool *pool, struct stream 
     for (unsigned round = 0; !block && (!round || (may_fit_later(pool, size) && clock_now() < deadline));) {
         lock_release(&pool->lock);
         backoff(&round);
-        pool_trim_device(pool->device, false);
-        arena_trim(pool->device);
         deferred_collect();
-        memory_reclaim(pool->device, size);
+        do {
+            pool_trim_device(pool->device, false);
+            arena_trim(pool->device);
+        } while (memory_reclaim(pool->device, size));
         lock_acquire(&pool->lock);
         block = find_block(pool, stream, size, SIZE_MAX);
         block = block ? block : add_chunk(pool, size);
@@ -434,12 +435,8 @@ FLATTEN hipError_t pool_allocate(struct pool *pool, struct stream *stream, size_
     return error;
 }
 
-FLATTEN bool pool_free(void *pointer, struct stream *stream)
+void pool_free_block(struct block *block, struct stream *stream)
 {
-    struct allocation allocation;
-    if (!pointer_map_take(pointer, ALLOCATION_BIT(ALLOCATION_POOL), &allocation))
-        return false;
-    struct block *block = allocation.object;
     struct pool *pool = block->chunk->pool;
 
     lock_acquire(&pool->lock);
@@ -454,6 +451,14 @@ FLATTEN bool pool_free(void *pointer, struct stream *stream)
     if (pool->attributes[RESERVED] > pool->attributes[hipMemPoolAttrReleaseThreshold])
         note_excess(pool);
     lock_release(&pool->lock);
+}
+
+FLATTEN bool pool_free(void *pointer, struct stream *stream)
+{
+    struct allocation allocation;
+    if (!pointer_map_take(pointer, ALLOCATION_BIT(ALLOCATION_POOL), &allocation))
+        return false;
+    pool_free_block(allocation.object, stream);
     return true;
 }
 
@@ -578,7 +583,7 @@ hipError_t pool_map_to(struct pool *pool, struct device *device, bool mapped)
     hb_agent_set bit = hb_agent_bit(device->agent);
     if (mapped == ((pool->users & bit) != 0))
         return hipSuccess;
-    hipError_t error = mapped ? hipSuccess : device_wait(device, HB_FOREVER);
+    hipError_t error = mapped ? hipSuccess : device_wait_with_clients(device);
     if (error != hipSuccess)
         return error;
     lock_acquire(&pool->lock);

@@ -51,11 +51,10 @@ hipError_t pool_current(struct device *device, struct pool **out);
 
 /* Gives a block that the stream's later work may use. `size` is not 0. */
 hipError_t pool_allocate(struct pool *pool, struct stream *stream, size_t size, void **pointer);
-/*
- * Frees a block after the work that `stream` has now, or at once if that is NULL. False unless a pool's block starts at
- * `pointer`.
- */
+/* Frees a block after the work that `stream` has now. False unless a pool's block starts at `pointer`. */
 bool pool_free(void *pointer, struct stream *stream);
+/* The same for the `object` of an entry that has left the pointer map. With no stream it is freed at once. */
+void pool_free_block(struct block *block, struct stream *stream);
 
 void pool_trim(struct pool *pool, size_t keep);
 /*

@@ -96,7 +96,7 @@ hipError_t physical_create(struct device *device, size_t size, const hipMemAlloc
     enum hb_status status =
         size > device->agent->info.memory_size ? HB_NO_MEMORY : hb_virtual_create(device->agent, kind, size, &memory);
     lock_release(&device->memory_lock);
-    if (status != HB_OK && memory_reclaim(device, size))
+    if (status != HB_OK && memory_make_room(device, size))
         return physical_create(device, size, properties, out);
     if (status != HB_OK)
         return error_report(hipErrorOutOfMemory, "cannot allocate %zu bytes on device %d, which has %zu free", size,
@@ -194,7 +194,7 @@ hipError_t virtual_map(void *address, size_t size, struct physical_memory *physi
     return error;
 }
 
-/* Sets the device of `whole` to that of the last mapping, and adds the GPUs that have access to any of them. */
+/* Sets the device of `whole` to that of the last mapping, and adds the users and copiers of them all. */
 static hipError_t check_whole_mappings(const char *address, size_t size, struct allocation *whole)
 {
     struct allocation allocation;
@@ -207,6 +207,7 @@ static hipError_t check_whole_mappings(const char *address, size_t size, struct 
                                 (const void *)address, (void *)allocation.gpu);
         whole->device = allocation.device;
         whole->users |= allocation.users;
+        whole->copiers |= allocation.copiers;
     }
     return hipSuccess;
 }
@@ -248,7 +249,7 @@ hipError_t virtual_set_access(void *address, size_t size, struct device *device,
     struct allocation allocation = {0};
     hipError_t error = check_whole_mappings(address, size, &allocation);
     if (error == hipSuccess && access != HB_ACCESS_READ_WRITE && (allocation.users & bit))
-        error = device_wait_as_user(device, HB_FOREVER);
+        error = device_wait_with_clients(device);
 
     lock_acquire(&lock);
     for (size_t done = 0; done < size && error == hipSuccess; done += allocation.range.size) {

@@ -128,16 +128,6 @@ void deferred_collect(void)
     finish_all(&taken, 0);
 }
 
-bool deferred_holds(const void *object)
-{
-    bool holds = false;
-    lock_acquire(&pending.lock);
-    list_for_each_item(const struct entry, entry, &pending.entries, link)
-        holds |= entry->deferral.object == object;
-    lock_release(&pending.lock);
-    return holds;
-}
-
 void deferred_flush(const struct device *owner, size_t least_bytes)
 {
     struct list taken = LIST_INITIALIZER(taken);

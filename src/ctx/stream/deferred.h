@@ -13,16 +13,12 @@ struct deferral {
     struct device *owner;
     hb_agent_set users;             /* the GPUs whose work so far may use the object */
     void (*release)(void *payload); /* is called with no lock held */
-    const void *object;             /* for deferred_holds() */
     size_t device_bytes;            /* of the owner's memory, that the release frees */
     bool runs_kernels;              /* the release waits for an idle owner, or its kernels might be blocked */
 };
 
 /* Calls `release` with a copy of `payload`: now if the users are idle, or else once their present work is done. */
 void deferred_release(const struct deferral *deferral, void *payload, size_t size);
-
-/* Whether a release of that object is still to come. */
-bool deferred_holds(const void *object);
 
 /* Makes the releases whose work is done. */
 void deferred_collect(void);

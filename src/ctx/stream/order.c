@@ -509,6 +509,9 @@ hipError_t stream_destroy(struct stream *stream)
     bool listed = stream->serial != 0;
     if (listed || stream->pinned)
         stream_leave_queue(stream);
+    struct stream *helper = unlikely(stream->helper) ? handle_search(&stream_table, stream->helper) : NULL;
+    if (helper)
+        stream_destroy(helper);
     struct device *device = stream->device;
     stream_release(stream);
     if (listed)

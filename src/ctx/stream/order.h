@@ -14,7 +14,6 @@
 
 #include "ctx/stream/list.h"
 #include "ctx/stream/stream.h"
-#include "hsa_backend/blit.h"
 
 static inline bool stream_must_join(const struct stream *stream)
 {
@@ -54,13 +53,6 @@ static ALWAYS_INLINE hipError_t stream_begin(struct stream *stream, struct hb_qu
     }
     *out = queue;
     return hipSuccess;
-}
-
-/* The same for one of the library's own kernels, which are loaded on first use. */
-static ALWAYS_INLINE hipError_t stream_begin_blit(struct stream *stream, struct hb_queue **out)
-{
-    hipError_t error = error_from_status(hb_blit_prepare(stream->device->agent));
-    return error == hipSuccess ? stream_begin(stream, out) : error;
 }
 
 static inline void stream_end(struct hb_queue *queue)
@@ -125,7 +117,7 @@ void stream_point_settle(const struct stream_point *point);
 /* Takes the point of each stream on one of the device's lists. Release the snapshot whether this fails or not. */
 hipError_t stream_snapshot_points(struct stream_snapshot *snapshot, struct device *device, enum stream_list list);
 
-/* Closes the stream's run for good, so that no queue points at the stream, and gives a reserved queue back. */
+/* Closes the stream's run, so that no queue points at the stream, and gives a reserved queue back. */
 void stream_leave_queue(struct stream *stream);
 
 /* Does not wait: queued work still finishes. A stream that may be capturing goes by capture_destroy_stream(). */

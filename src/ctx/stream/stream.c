@@ -33,6 +33,15 @@ hipError_t stream_create(struct device *device, unsigned flags, int priority, st
     return hipSuccess;
 }
 
+hipError_t stream_create_helper(struct device *device, const struct stream *client, struct stream **out)
+{
+    hipError_t error = stream_create(device, hipStreamNonBlocking, client->priority, out);
+    /* A stream that counts as listed is never added to the list. */
+    if (error == hipSuccess)
+        (*out)->listed[STREAMS_BUSY] = true;
+    return error;
+}
+
 hipError_t stream_create_null(struct device *device)
 {
     device->null_stream = allocate(device, hipStreamDefault, 0, &device->ahead_of_null);

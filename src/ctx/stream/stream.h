@@ -61,6 +61,7 @@ struct stream {
 
     struct list links[STREAM_LISTS]; /* guarded by the device's `streams_lock` */
 
+    _Atomic(hipStream_t) helper;    /* see stream_create_helper(); NULL while a call is using it */
     struct callback *last_callback; /* that has yet to return; guarded by the mutex of callback.c */
 };
 
@@ -68,6 +69,11 @@ extern struct handle_table stream_table;
 extern struct handle_chunks stream_table_chunks;
 
 hipError_t stream_create(struct device *device, unsigned flags, int priority, struct stream **out);
+/*
+ * A stream on another device, for work that `client` will wait for. A wait for that device does not wait for it, since
+ * it follows the client's work. stream_destroy() of the client destroys the one that is left in its `helper`.
+ */
+hipError_t stream_create_helper(struct device *device, const struct stream *client, struct stream **out);
 /* An internal stream, which has no handle and keeps to a reserved queue. */
 hipError_t stream_create_on(struct hb_queue *queue, struct device *device, struct stream **out);
 /* Gives a new stream a queue to itself, kept to some multiprocessors. Takes over `units`, from malloc(). */

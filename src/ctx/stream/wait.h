@@ -15,6 +15,9 @@ hipError_t device_wait(struct device *device, uint64_t deadline);
  */
 hipError_t device_wait_as_user(struct device *device, uint64_t deadline);
 
+/* Before a device loses access to some memory: waits for it, and for the GPUs that it may be copying for. */
+hipError_t device_wait_with_clients(struct device *device);
+
 static inline hipError_t stream_synchronize(struct stream *stream)
 {
     return stream_wait(stream, HB_FOREVER);
@@ -35,6 +38,6 @@ static inline hipError_t stream_finish(struct stream *stream, hipError_t error, 
 
 /*
  * Lets a device's work finish before code goes away, at exit or dlclose. That must not hang on work that can never
- * finish, so it gives up after a few seconds, and then gives false from there on.
+ * finish, so it gives up after a few seconds. From then until exit it only asks. Gives whether the device is idle.
  */
 bool device_drain(struct device *device);

@@ -175,7 +175,7 @@ hipError_t array_create(struct device *device, struct hb_format format, hipExten
     return hipSuccess;
 }
 
-/* Frees an array that has left the registry, and that no work uses. */
+/* Frees an array that has left the registry, and that its device is not using. */
 static void release(struct array *array)
 {
     memory_free_unused(array->image.address);
@@ -263,8 +263,10 @@ hipError_t mipmap_destroy(struct mipmap *mipmap)
 
 void array_destroy_device(struct device *device)
 {
-    for (struct registered *entry; (entry = registry_take_any(&mipmaps, device));)
+    uintptr_t cursor = 0;
+    for (struct registered *entry; (entry = registry_take_next(&mipmaps, device, &cursor));)
         release_mipmap(container_of(entry, struct mipmap, registered));
-    for (struct registered *entry; (entry = registry_take_any(&arrays, device));)
+    cursor = 0;
+    for (struct registered *entry; (entry = registry_take_next(&arrays, device, &cursor));)
         release(container_of(entry, struct array, registered));
 }

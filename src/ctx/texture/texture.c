@@ -223,7 +223,8 @@ hipError_t texture_destroy(const void *handle)
 
 void texture_destroy_device(struct device *device)
 {
-    for (struct registered *entry; (entry = registry_take_any(&textures, device));)
+    uintptr_t cursor = 0;
+    for (struct registered *entry; (entry = registry_take_next(&textures, device, &cursor));)
         release(entry);
 }
 
