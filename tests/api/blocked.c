@@ -232,6 +232,27 @@ CASE(small_copy_in_another_gpus_stream_outlasts_a_free, "hipMemcpyAsync", TWO_GP
     check_copy_outlasts_its_source(KIB);
 }
 
+CASE(copy_in_another_gpus_stream_outlasts_an_unload, "hipModuleUnload", TWO_GPUS | ALONE | LIBHIP_ONLY | CONCURRENT)
+{
+    const uint32_t expected[] = {7, 8, 9, 10};
+    void *seen = pinned_buffer(sizeof(expected));
+    hipModule_t module = NULL;
+    hipDeviceptr_t table = NULL;
+    OK(hipModuleLoad(&module, built_file_path("module.bundle")));
+    OK(hipModuleGetGlobal(&table, NULL, module, "module_table"));
+
+    OK(hipSetDevice(1));
+    hipStream_t stranger = new_stream(hipStreamNonBlocking);
+    struct gate *gate = gate_shut(stranger);
+    OK(hipMemcpyAsync(seen, table, sizeof(expected), hipMemcpyDeviceToHost, stranger));
+    OK(hipSetDevice(0));
+    OK(hipModuleUnload(module));
+    gate_open(gate);
+    OK(hipStreamSynchronize(stranger));
+    OK(hipDeviceSynchronize());
+    CHECK_BYTES(seen, expected, sizeof(expected));
+}
+
 CASE(waiting_copies_of_another_gpus_stream_hold_up_no_kernel, "hipMemcpyAsync",
      TWO_GPUS | ALONE | LIBHIP_ONLY | CONCURRENT)
 {

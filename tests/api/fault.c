@@ -241,6 +241,33 @@ CASE(other_device_goes_on_after_a_fault, "hipStreamWaitEvent hipMemcpyAsync", AL
     check_device_works(1);
 }
 
+/* A grid that had started would wait at its barrier for the missing one. */
+CASE(cooperative_launch_with_a_lost_device_starts_no_grid, "hipLaunchCooperativeKernelMultiDevice",
+     ALONE | LIBHIP_ONLY | TWO_GPUS)
+{
+    uint32_t *counter = pinned_buffer(sizeof(*counter));
+    void *arguments[] = {(void *)&counter};
+    hipLaunchParams grids[2];
+    for (int device = 0; device < 2; device++) {
+        OK(hipSetDevice(device));
+        if (!device_attribute(hipDeviceAttributeCooperativeMultiDeviceLaunch))
+            case_skip("the GPUs cannot run cooperative grids together");
+        grids[device] =
+            (hipLaunchParams){(void *)kernel_bounded, {1, 1, 1}, {1, 1, 1}, arguments, 0, new_stream(hipStreamDefault)};
+    }
+    OK(hipLaunchCooperativeKernelMultiDevice(grids, 2, 0));
+    OK(hipStreamSynchronize(grids[0].stream));
+    FAILS_EITHER(launch_trap(NULL), hipSuccess, hipErrorLaunchFailure);
+    FAILS(hipDeviceSynchronize(), hipErrorLaunchFailure);
+
+    *counter = 0;
+    OK(hipSetDevice(0));
+    FAILS(hipLaunchCooperativeKernelMultiDevice(grids, 2, hipCooperativeLaunchMultiDeviceNoPreSync),
+          hipErrorLaunchFailure);
+    OK(hipDeviceSynchronize());
+    CHECK_EQUAL(*counter, 0);
+}
+
 CASE(fault_on_a_second_device_is_reported_too, "hipDeviceSynchronize", ALONE | LIBHIP_ONLY | TWO_GPUS)
 {
     for (int device = 1; device >= 0; device--) {

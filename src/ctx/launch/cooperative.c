@@ -46,19 +46,6 @@ hipError_t cooperative_check(const struct launch *launch)
     return hipSuccess;
 }
 
-static hipError_t cooperative_stream(struct device *device, struct stream **out)
-{
-    struct hb_queue *queue = NULL;
-    hipError_t error = hipSuccess;
-    if (!device->cooperative_stream) {
-        error = error_from_status(hb_queue_cooperative(device->agent, &queue));
-        if (error == hipSuccess)
-            error = stream_create_on(queue, device, &device->cooperative_stream);
-    }
-    *out = device->cooperative_stream;
-    return error;
-}
-
 /*
  * The barrier between grids returns to its first state after each use. So each device keeps one, for the launches in
  * which it comes first.
@@ -112,12 +99,23 @@ static hipError_t dispatch(struct stream *stream, const struct launch *launch, c
     return kernarg ? hipSuccess : hipErrorOutOfMemory;
 }
 
+/* What may fail comes before any grid starts, since that would wait at its barrier for the others. */
+static hipError_t prepare_device(struct device *device)
+{
+    struct hb_queue *queue = NULL;
+    hipError_t error = device_error(device);
+    if (error == hipSuccess && device->agent->quirks.hardware_grid_barrier)
+        error = transfer_prepare(device);
+    if (error != hipSuccess || device->cooperative_stream)
+        return error;
+    error = error_from_status(hb_queue_cooperative(device->agent, &queue));
+    return error == hipSuccess ? stream_create_on(queue, device, &device->cooperative_stream) : error;
+}
+
 static hipError_t launch_one(struct stream *stream, const struct launch *launch, const struct grid_sync *sync)
 {
-    struct stream *cooperative = NULL;
-    hipError_t error = cooperative_stream(stream->device, &cooperative);
-    if (error == hipSuccess)
-        error = stream_wait_stream(cooperative, stream);
+    struct stream *cooperative = stream->device->cooperative_stream;
+    hipError_t error = stream_wait_stream(cooperative, stream);
     if (error == hipSuccess && stream->device->agent->quirks.hardware_grid_barrier)
         error = prepare_hardware_barrier(cooperative, sync->blocks);
     if (error == hipSuccess)
@@ -143,6 +141,8 @@ hipError_t cooperative_launch(struct stream *const *streams, const struct launch
         error = launch_take_printf_buffer(launches[i].function, &printf_buffers[i]);
 
     lock_acquire(&launch_lock);
+    for (unsigned i = 0; i < count && error == hipSuccess; i++)
+        error = prepare_device(streams[i]->device);
     if (error == hipSuccess)
         error = barrier_of_grids(streams[0]->device, &sync.all_grids);
     for (; sync.grid < count && error == hipSuccess; sync.grid++) {

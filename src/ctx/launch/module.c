@@ -307,7 +307,7 @@ hipError_t module_unload(struct module *module)
     pointer_table_each(&module->functions, revoke_function);
     module_unloads++;
     deferred_collect();
-    struct deferral deferral = {device, hb_agent_bit(device->agent), destroy_unloaded,
+    struct deferral deferral = {device, hb_agent_bit(device->agent) | device->clients, destroy_unloaded,
                                 .runs_kernels = has_destructors(module)};
     deferred_release(&deferral, (void *)&module, sizeof(struct module *));
     return hipSuccess;

@@ -126,13 +126,18 @@ hipError_t device_wait_as_user(struct device *device, uint64_t deadline)
     return hipSuccess;
 }
 
-hipError_t device_wait_with_clients(struct device *device)
+static hipError_t wait_with_clients(struct device *device, uint64_t deadline)
 {
-    hipError_t error = device_wait_as_user(device, HB_FOREVER);
+    hipError_t error = device_wait_as_user(device, deadline);
     for (int i = 0; i < device_count && error == hipSuccess; i++)
         if (device->clients & hb_agent_bit(devices[i].agent))
-            error = device_wait_as_user(&devices[i], HB_FOREVER);
+            error = device_wait_as_user(&devices[i], deadline);
     return error;
+}
+
+hipError_t device_wait_with_clients(struct device *device)
+{
+    return wait_with_clients(device, HB_FOREVER);
 }
 
 bool device_drain(struct device *device)
@@ -140,7 +145,10 @@ bool device_drain(struct device *device)
     static atomic_bool gave_up_at_dlclose;
     static atomic_bool gave_up_at_exit;
     atomic_bool *gave_up = runtime_exiting ? &gave_up_at_exit : &gave_up_at_dlclose;
-    hipError_t error = device_wait(device, *gave_up ? 0 : clock_now() + DRAIN_SECONDS * SECOND);
+    uint64_t deadline = *gave_up ? 0 : clock_now() + DRAIN_SECONDS * SECOND;
+    hipError_t error = device_wait(device, deadline);
+    if (error == hipSuccess)
+        error = wait_with_clients(device, deadline);
     if (error == hipErrorNotReady && !atomic_exchange(gave_up, true))
         error_log("device %d is still busy after %d s of waiting at exit or dlclose; going on without its results",
                   device->ordinal, DRAIN_SECONDS);
