@@ -1,4 +1,4 @@
-// Kernels for tests/check/cost. `workloads NAME SCALE` runs one on data that grows in proportion to SCALE.
+// Kernels for tests/check/cost. `workloads NAME SCALE [LAUNCHES]` runs one on data that grows in proportion to SCALE.
 // With no argument it lists them.
 #include <hip/hip_runtime.h>
 
@@ -84,6 +84,22 @@ __global__ void gather(float *out, const float *a, const float *)
     out[i] = a[(i * 2654435761U >> 4) % (gridDim.x * 256)];
 }
 
+__global__ void scatter(float *out, const float *a, const float *)
+{
+    size_t i = blockIdx.x * size_t{256} + threadIdx.x;
+    out[i * 2654435761U % (gridDim.x * 256)] = a[i];
+}
+
+__global__ void tiled_transpose(float *out, const float *a, const float *)
+{
+    __shared__ float values[tile][tile + 1];
+    unsigned x = threadIdx.x % tile, y = threadIdx.x / tile;
+    size_t row = blockIdx.x / (side / tile) * tile, column = blockIdx.x % (side / tile) * tile;
+    values[y][x] = a[(row + y) * side + column + x];
+    __syncthreads();
+    out[(column + y) * (gridDim.x * size_t{256} / side) + row + x] = values[x][y];
+}
+
 int main(int argc, char **argv)
 {
     // At scale 10, each runs for about a second without the checker.
@@ -99,6 +115,8 @@ int main(int argc, char **argv)
         {"reduce", reduce, 2048, 10},
         {"histogram", histogram, 2048, 8},
         {"gather", gather, 2048, 8},
+        {"scatter", scatter, 2048, 6},
+        {"tiled_transpose", tiled_transpose, 2048, 10},
     };
 
     for (const auto &workload : workloads) {
@@ -113,7 +131,8 @@ int main(int argc, char **argv)
             OK(hipMalloc(&array, bytes));
             OK(hipMemset(array, 0, bytes));
         }
-        for (unsigned launch = 0; launch < workload.launches; launch++)
+        unsigned launches = argc > 3 ? strtoul(argv[3], nullptr, 10) : workload.launches;
+        for (unsigned launch = 0; launch < launches; launch++)
             workload.kernel<<<blocks, 256>>>(arrays[0], arrays[1], arrays[2]);
         OK(hipDeviceSynchronize());
         for (float *array : arrays)

@@ -54,6 +54,26 @@ void free_sparse(void *memory, size_t size)
         syscall(SYS_munmap, memory, size); /* The virtual GPU's munmap() takes a lock that must come before ours. */
 }
 
+/* These go past the virtual GPU's functions too. */
+void *new_huge(size_t size)
+{
+    long mapped =
+        syscall(SYS_mmap, NULL, size + HUGE_PAGE_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    char *memory = or_exit(mapped == -1 ? NULL : (void *)mapped);
+    size_t head = round_up(mapped, HUGE_PAGE_BYTES) - mapped;
+
+    if (head > 0)
+        syscall(SYS_munmap, memory, head);
+    syscall(SYS_munmap, memory + head + size, HUGE_PAGE_BYTES - head);
+    syscall(SYS_madvise, memory + head, size, MADV_HUGEPAGE);
+    return memory + head;
+}
+
+void free_huge(void *memory, size_t size)
+{
+    syscall(SYS_munmap, memory, size);
+}
+
 void *with_room(void *array, size_t count, size_t *capacity, size_t size)
 {
     return or_exit(array_reserve((void *)&array, capacity, count + 1, size) ? array : NULL);

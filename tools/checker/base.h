@@ -15,6 +15,7 @@
 
 #define EXPORT __attribute__((visibility("default")))
 #define PAGE_BYTES 4096
+#define HUGE_PAGE_BYTES ((size_t)2 << 20)
 
 extern pthread_mutex_t checker_mutex;
 /* By the calling thread. It is set first and cleared last, since a signal handler may ask at any moment. */
@@ -47,6 +48,9 @@ void *new_zeroed(size_t count, size_t size);
 /* Zeroed too. It may be larger than the host's memory, if little of it is touched. */
 void *new_sparse(size_t size);
 void free_sparse(void *memory, size_t size);
+/* Zeroed, and in huge pages if the system has them, for what is used at random. `size` is a multiple of theirs. */
+void *new_huge(size_t size);
+void free_huge(void *memory, size_t size);
 /* Room for one more element in an array that grows only through here. */
 void *with_room(void *array, size_t count, size_t *capacity, size_t size);
 

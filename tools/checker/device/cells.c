@@ -6,26 +6,43 @@
 #define LEVEL_BITS 9
 #define LEVEL_LINKS (1U << LEVEL_BITS)
 
+#define CACHE_LINE_BYTES 64
+/* A launch that has needed this much goes on in huge pages. */
+#define SMALL_TABLE_BYTES ((size_t)4 << 20)
+
 struct chunk {
     struct chunk *next;
-    _Alignas(16) char bytes[];
+    size_t huge_size; /* 0 for one from the heap. */
+    char bytes[];
 };
+
+static void *take(struct cell_table *table, size_t size)
+{
+    table->bytes += size;
+    if (table->room < size) {
+        size_t huge_size = table->bytes > SMALL_TABLE_BYTES ? round_up(table->bytes / 4, HUGE_PAGE_BYTES) : 0;
+        struct chunk *chunk = huge_size ? new_huge(huge_size) : new_zeroed(1, sizeof(*chunk) + size);
+        chunk->next = table->chunks;
+        chunk->huge_size = huge_size;
+        table->chunks = chunk;
+        table->unused = huge_size ? (char *)chunk + CACHE_LINE_BYTES : chunk->bytes;
+        table->room = huge_size ? huge_size - CACHE_LINE_BYTES : size;
+    }
+    table->room -= size;
+    table->unused += size;
+    return table->unused - size;
+}
 
 /* What `*link` points to, which is made now if no thread has done so. */
 static void *follow(struct cell_table *table, _Atomic(void *) *link, size_t size)
 {
-    void *found = atomic_load(link);
-    if (found)
-        return found;
-
-    struct chunk *chunk = new_zeroed(1, sizeof(*chunk) + size);
-    if (!atomic_compare_exchange_strong(link, &found, chunk->bytes)) {
-        free(chunk);
-        return found;
+    if (!*link) {
+        pthread_mutex_lock(&table->lock);
+        if (!*link)
+            *link = take(table, size);
+        pthread_mutex_unlock(&table->lock);
     }
-    table->bytes += size;
-    chunk->next = atomic_exchange(&table->chunks, chunk);
-    return chunk->bytes;
+    return *link;
 }
 
 struct cells *cells_of_span(struct cell_table *table, uint64_t address)
@@ -41,7 +58,33 @@ struct cells *cells_of_span(struct cell_table *table, uint64_t address)
 
 void *cells_add_plane(struct cell_table *table, struct cells *cells, enum plane plane)
 {
-    return follow(table, &cells->planes[plane], PAGE_WORDS * (plane == PLANE_VALUES ? WORD_BYTES : sizeof(uint64_t)));
+    return follow(table, &cells->planes[plane], PAGE_WORDS * cell_bytes(plane));
+}
+
+/* In two passes, so that the misses of all the lanes overlap. */
+void cells_prefetch(struct cell_table *table, struct cell_cache *cache, const uint64_t *addresses, uint64_t lanes,
+                    bool with_values)
+{
+    const uint64_t covered = CACHE_LINE_BYTES / sizeof(uint64_t) * WORD_BYTES; /* By one line of stamps. */
+    struct cells *pages[64];
+    uint64_t wanted[64];
+    unsigned count = 0;
+
+    for (; lanes; lanes &= lanes - 1) {
+        uint64_t address = addresses[__builtin_ctzll(lanes)];
+        if (count > 0 && address / covered == wanted[count - 1] / covered)
+            continue;
+        wanted[count] = address;
+        pages[count] = cells_of_page(table, cache, address);
+        __builtin_prefetch(pages[count++]);
+    }
+    for (unsigned i = 0; i < count; i++) {
+        for (enum plane plane = 0; plane < PLANE_COUNT; plane++) {
+            const char *entries = cells_plane(pages[i], plane);
+            if (entries && (plane != PLANE_VALUES || with_values))
+                __builtin_prefetch(entries + (wanted[i] % PAGE_BYTES / WORD_BYTES * cell_bytes(plane)), 1, 2);
+        }
+    }
 }
 
 void cells_forget(struct cell_table *table, uint64_t address, uint64_t size)
@@ -61,10 +104,19 @@ void cells_forget(struct cell_table *table, uint64_t address, uint64_t size)
     }
 }
 
+void cells_init(struct cell_table *table)
+{
+    pthread_mutex_init(&table->lock, NULL);
+}
+
 void cells_free(struct cell_table *table)
 {
     for (struct chunk *chunk = table->chunks, *next; chunk; chunk = next) {
         next = chunk->next;
-        free(chunk);
+        if (chunk->huge_size)
+            free_huge(chunk, chunk->huge_size);
+        else
+            free(chunk);
     }
+    pthread_mutex_destroy(&table->lock);
 }

@@ -1,6 +1,6 @@
 /*
  * The stamps that one launch has left on global memory, a page at a time. Any of the device's threads may use them,
- * with no lock. They are made when first needed, and go when the launch ends.
+ * and need no lock. They are made when first needed, and go when the launch ends.
  */
 #pragma once
 
@@ -18,6 +18,11 @@ enum plane {
     PLANE_COUNT,
 };
 
+static inline size_t cell_bytes(enum plane plane)
+{
+    return plane == PLANE_VALUES ? WORD_BYTES : sizeof(uint64_t);
+}
+
 /* A page of global memory, or all of a block's shared memory. */
 struct cells {
     _Atomic(void *) planes[PLANE_COUNT];
@@ -27,8 +32,12 @@ struct cells {
 
 struct cell_table {
     _Atomic(void *) root;
-    _Atomic(struct chunk *) chunks; /* All that has been allocated. */
     _Atomic uint64_t bytes;
+
+    pthread_mutex_t lock; /* Guards the rest. */
+    struct chunk *chunks; /* All that has been allocated. */
+    char *unused;         /* In the latest. */
+    size_t room;
 };
 
 #define CACHED_SPANS 32
@@ -61,7 +70,7 @@ static inline struct cells *cells_of_page(struct cell_table *table, struct cell_
 /* NULL if nothing has been stamped there. */
 static inline void *cells_plane(struct cells *cells, enum plane plane)
 {
-    /* Pairs with the exchange that publishes a zeroed plane. */
+    /* Pairs with the store that publishes a zeroed plane. */
     return atomic_load_explicit(&cells->planes[plane], memory_order_acquire);
 }
 
@@ -74,6 +83,12 @@ static inline void *cells_need_plane(struct cell_table *table, struct cells *cel
     return found ? found : cells_add_plane(table, cells, plane);
 }
 
+/* Starts to bring the cells at the addresses that `lanes` selects into the processor's cache. */
+void cells_prefetch(struct cell_table *table, struct cell_cache *cache, const uint64_t *addresses, uint64_t lanes,
+                    bool with_values);
+
 /* The memory has a new owner. */
 void cells_forget(struct cell_table *table, uint64_t address, uint64_t size);
+/* The table is zeroed. */
+void cells_init(struct cell_table *table);
 void cells_free(struct cell_table *table);

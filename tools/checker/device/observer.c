@@ -33,8 +33,10 @@ static void *begin_dispatch(const struct isa_launch *launch, const struct isa_di
     const char *name = code_program_kernel(packet.kernel_object);
     struct operation *operation = dispatch_begin(launch->queue_address, launch->dispatch_id, name);
     struct kernel *kernel = name || operation ? new_zeroed(1, sizeof(*kernel)) : NULL;
-    if (kernel)
+    if (kernel) {
         kernel->operation = operation;
+        cells_init(&kernel->cells);
+    }
     if (name) {
         if (operation)
             operation_place(operation, &kernel->place);

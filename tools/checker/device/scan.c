@@ -216,16 +216,61 @@ ALWAYS_INLINE void write_word(struct scan *scan, const struct word *word, bool m
 
 /* ---- Lanes ---- */
 
+/* The cells of the page that a loop over lanes has last used. It starts as zeros. */
+struct page {
+    uint64_t number;
+    struct cells *cells;
+    void *planes[PLANE_COUNT];
+};
+
+/* Gives the index of the word at `address`. Planes that the access needs are made, and the others may be NULL. */
+ALWAYS_INLINE size_t turn_to(struct page *page, const struct scan *scan, enum isa_space space, uint64_t address,
+                             bool stores)
+{
+    size_t index = (space == ISA_SPACE_LDS ? address : address % PAGE_BYTES) / WORD_BYTES;
+
+    if (page->cells && (space == ISA_SPACE_LDS || address / PAGE_BYTES == page->number))
+        return index;
+    page->number = address / PAGE_BYTES;
+    page->cells = scan_cells(scan->visit->block, space, address, &index);
+    page->planes[PLANE_WRITES] =
+        stores ? need_plane(scan, page->cells, PLANE_WRITES) : cells_plane(page->cells, PLANE_WRITES);
+    page->planes[PLANE_READS] =
+        stores ? cells_plane(page->cells, PLANE_READS) : need_plane(scan, page->cells, PLANE_READS);
+    if (stores) {
+        page->planes[PLANE_VALUES] = need_plane(scan, page->cells, PLANE_VALUES);
+        page->planes[PLANE_OTHER_READS] = cells_plane(page->cells, PLANE_OTHER_READS);
+    }
+    return index;
+}
+
+/* How many neighbouring lanes share each word, where all do so in the same way. Otherwise 1. */
+static unsigned lanes_per_word(const struct visit *visit)
+{
+    bool is_packed = visit->size < 3 && visit->is_dense && visit->is_ascending && visit->start % WORD_BYTES == 0 &&
+                     (visit->lanes == UINT64_MAX || visit->lanes == UINT32_MAX);
+
+    return is_packed ? WORD_BYTES / visit->size : 1;
+}
+
+static uint64_t every_nth_lane(uint64_t lanes, unsigned n)
+{
+    return lanes & (UINT64_MAX / ((1U << n) - 1));
+}
+
 static void load_any_bytes(struct scan *scan)
 {
     const struct visit *visit = scan->visit;
+    unsigned together = lanes_per_word(visit);
+    struct page page = {0};
 
-    for_each_lane_of(lane, visit_is_uniform(visit) ? visit->lanes & -visit->lanes : visit->lanes) {
-        uint64_t end = visit->access->addresses[lane] + visit->size;
-        for (uint64_t address = end - visit->size; address < end; address = next_word(address)) {
-            size_t index = 0;
-            struct cells *cells = scan_cells(visit->block, scan->space, address, &index);
-            load_word(scan, cells, cells_plane(cells, PLANE_WRITES), need_plane(scan, cells, PLANE_READS), index,
+    for_each_lane_of(lane,
+                     visit_is_uniform(visit) ? visit->lanes & -visit->lanes : every_nth_lane(visit->lanes, together)) {
+        uint64_t start = visit->access->addresses[lane];
+        uint64_t end = start + ((uint64_t)together * visit->size);
+        for (uint64_t address = start; address < end; address = next_word(address)) {
+            size_t index = turn_to(&page, scan, scan->space, address, false);
+            load_word(scan, page.cells, page.planes[PLANE_WRITES], page.planes[PLANE_READS], index,
                       scan->stamp | lane << STAMP_LANE | bytes_in_word(address, end));
         }
     }
@@ -237,10 +282,7 @@ ALWAYS_INLINE void load_whole_words(struct scan *scan, enum isa_space space, uin
     const uint64_t *addresses = visit->access->addresses;
     unsigned words = visit->size / WORD_BYTES;
     uint64_t previous = UINT64_MAX;
-    uint64_t page = UINT64_MAX;
-    struct cells *cells = NULL;
-    const uint64_t *writes = NULL;
-    uint64_t *reads = NULL;
+    struct page page = {0};
 
     for_each_lane_of(lane, visit_is_uniform(visit) ? lanes & -lanes : lanes) {
         uint64_t address = addresses[lane];
@@ -249,14 +291,8 @@ ALWAYS_INLINE void load_whole_words(struct scan *scan, enum isa_space space, uin
             continue;
         previous = address;
         for (unsigned word = 0; word < words; word++, address += WORD_BYTES) {
-            size_t index = (space == ISA_SPACE_LDS ? address : address % PAGE_BYTES) / WORD_BYTES;
-            if (!cells || (space != ISA_SPACE_LDS && address / PAGE_BYTES != page)) {
-                page = address / PAGE_BYTES;
-                cells = scan_cells(visit->block, space, address, &index);
-                writes = cells_plane(cells, PLANE_WRITES);
-                reads = need_plane(scan, cells, PLANE_READS);
-            }
-            load_word(scan, cells, writes, reads, index, stamp);
+            size_t index = turn_to(&page, scan, space, address, false);
+            load_word(scan, page.cells, page.planes[PLANE_WRITES], page.planes[PLANE_READS], index, stamp);
         }
     }
 }
@@ -271,16 +307,15 @@ static inline uint32_t data_at(const struct isa_access *access, unsigned lane, u
     return pair >> (8 * (offset % WORD_BYTES));
 }
 
-static void write_each_word(struct scan *scan)
+static void write_each_word(struct scan *scan, uint64_t lanes)
 {
     const struct visit *visit = scan->visit;
     const struct isa_access *access = visit->access;
     bool is_uniform = visit_is_uniform(visit);
     bool may_be_flag = scan->space == ISA_SPACE_GLOBAL && (is_uniform || action_is_update(visit->action));
-    /* Of lanes that use one address, the last one's value stays. */
-    uint64_t lanes = is_uniform ? UINT64_C(1) << (63 - __builtin_clzll(visit->lanes)) : visit->lanes;
 
-    for_each_lane_of(lane, lanes) {
+    /* Of lanes that use one address, the last one's value stays. */
+    for_each_lane_of(lane, is_uniform ? UINT64_C(1) << (63 - __builtin_clzll(lanes)) : lanes) {
         uint64_t start = access->addresses[lane];
         uint64_t end = start + visit->size;
         for (uint64_t address = start; address < end; address = next_word(address)) {
@@ -293,6 +328,43 @@ static void write_each_word(struct scan *scan)
             write_word(scan, &word, may_be_flag);
         }
     }
+}
+
+ALWAYS_INLINE bool is_past(const struct scan *scan, const uint64_t *stamps, size_t index)
+{
+    uint64_t stamp = stamps ? stamp_get(&stamps[index]) : 0;
+
+    return !stamp || is_ordered_in_block(scan, stamp);
+}
+
+/*
+ * Does what write_each_word() would for a store's lanes, for as long as their words have only stamps that are past.
+ * Gives the lanes that are left.
+ */
+ALWAYS_INLINE uint64_t store_undisputed(const struct scan *scan, unsigned together)
+{
+    const struct visit *visit = scan->visit;
+    const struct isa_access *access = visit->access;
+    uint32_t size = together * visit->size;
+    struct page page = {0};
+
+    for_each_lane_of(lane, every_nth_lane(visit->lanes, together)) {
+        uint64_t address = access->addresses[lane];
+        for (unsigned word = 0; word < size / WORD_BYTES; word++, address += WORD_BYTES) {
+            size_t index = turn_to(&page, scan, scan->space, address, true);
+            if (!is_past(scan, page.planes[PLANE_WRITES], index) || !is_past(scan, page.planes[PLANE_READS], index) ||
+                !is_past(scan, page.planes[PLANE_OTHER_READS], index))
+                return visit->lanes & (UINT64_MAX << lane);
+
+            uint32_t value = 0;
+            for (unsigned part = 0; part < together; part++)
+                value |= (lane_word(access->data, lane + part, word) & (UINT32_MAX >> (32 - (32 / together))))
+                         << (32 / together * part);
+            __atomic_store_n((uint32_t *)page.planes[PLANE_VALUES] + index, value, __ATOMIC_RELAXED);
+            stamp_put((uint64_t *)page.planes[PLANE_WRITES] + index, scan->stamp | lane << STAMP_LANE | WHOLE_WORD);
+        }
+    }
+    return 0;
 }
 
 /* ---- Rows: the lanes of a whole wave use whole words, one after the other, within one page ---- */
@@ -415,8 +487,8 @@ ALWAYS_INLINE bool store_row(struct scan *scan, const struct row *row)
     const uint32_t *data = scan->visit->access->data;
     unsigned words = 1U << row->lane_shift;
 
-    if (!data || !row_is_past(scan, row, row_in(row, PLANE_WRITES)) ||
-        !row_is_past(scan, row, row_in(row, PLANE_READS)) || !row_is_past(scan, row, row_in(row, PLANE_OTHER_READS)))
+    if (!row_is_past(scan, row, row_in(row, PLANE_WRITES)) || !row_is_past(scan, row, row_in(row, PLANE_READS)) ||
+        !row_is_past(scan, row, row_in(row, PLANE_OTHER_READS)))
         return false;
 
     uint32_t *values = (uint32_t *)need_plane(scan, row->cells, PLANE_VALUES) + row->index;
@@ -459,15 +531,10 @@ ALWAYS_INLINE uint64_t lanes_to_stamp(const struct scan *scan)
 
 static void prefetch_stamps(const struct scan *scan)
 {
-    for_each_lane_of(lane, scan->visit->lanes) {
-        size_t index = 0;
-        struct cells *cells = scan_cells(scan->visit->block, scan->space, scan->visit->access->addresses[lane], &index);
-        for (enum plane plane = 0; plane < PLANE_COUNT; plane++) {
-            const uint64_t *stamps = plane == PLANE_VALUES ? NULL : cells_plane(cells, plane);
-            if (stamps)
-                __builtin_prefetch(&stamps[index], 1);
-        }
-    }
+    const struct visit *visit = scan->visit;
+
+    cells_prefetch(&visit->block->kernel->cells, &visit->block->cell_cache, visit->access->addresses, visit->lanes,
+                   action_is_store(visit->action));
 }
 
 VECTORIZED void scan_load(struct scan *scan)
@@ -490,12 +557,22 @@ VECTORIZED void scan_load(struct scan *scan)
 
 VECTORIZED void scan_write(struct scan *scan)
 {
+    const struct visit *visit = scan->visit;
+    uint64_t lanes = visit->lanes;
     struct row row;
 
-    if (visit_is_scattered(scan->visit))
+    if (visit_is_scattered(visit) || (!visit_is_shared(visit) && visit->end - visit->start > PAGE_BYTES))
         prefetch_stamps(scan);
-    if (!action_is_store(scan->visit->action) || !find_row(scan, &row) || !store_row(scan, &row))
-        write_each_word(scan);
+    if (action_is_store(visit->action) && visit->access->data && !visit_is_uniform(visit)) {
+        if (find_row(scan, &row) && store_row(scan, &row))
+            return;
+        if (visit->has_whole_words)
+            lanes = store_undisputed(scan, 1);
+        else if (lanes_per_word(visit) > 1)
+            lanes = store_undisputed(scan, lanes_per_word(visit));
+    }
+    if (lanes)
+        write_each_word(scan, lanes);
 }
 
 struct scan scan_start(const struct visit *visit)

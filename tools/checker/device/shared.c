@@ -31,7 +31,7 @@ void shared_begin_block(struct block *block)
         _Atomic(void *) *entries = &block->shared_cells.planes[plane];
         if (grows) {
             free(*entries);
-            *entries = new_zeroed(size / WORD_BYTES, plane == PLANE_VALUES ? WORD_BYTES : sizeof(uint64_t));
+            *entries = new_zeroed(size / WORD_BYTES, cell_bytes(plane));
         } else if (plane != PLANE_VALUES && block->wave_count > 1) {
             memset(*entries, 0, size / WORD_BYTES * sizeof(uint64_t));
         }

@@ -178,8 +178,10 @@ static void store(const struct visit *visit, const struct target *target)
 
     if (replaces && visit->is_dense)
         written_set(target->written, visit->start - target->base, visit->end - visit->start);
-    for_each_lane_of(lane, replaces && !visit->is_dense ? visit->lanes : 0)
-        written_set(target->written, access->addresses[lane] - target->base, visit->size);
+    for (uint64_t lanes = replaces && !visit->is_dense ? visit->lanes : 0; lanes;) {
+        struct lane_run run = take_run(&lanes, access->addresses, visit->size);
+        written_set(target->written, run.start - target->base, run.end - run.start);
+    }
     for_each_lane_of(lane, access->stored ? access->stored->lanes & visit->lanes : 0)
         clear_bytes(target, access->addresses[lane] - target->base,
                     access->stored->bytes[lane] & all_bytes(visit->size), own_origin(access->stored->origin));
@@ -187,6 +189,8 @@ static void store(const struct visit *visit, const struct target *target)
 
 static void pass(const struct visit *visit, const struct target *target)
 {
+    if (!visit->is_dense && !visit->access->stored && written_up_to(target->written, visit->end - target->base))
+        return;
     for_each_lane_of(lane, visit_is_scattered(visit) ? visit->lanes : 0)
         written_prefetch(target->written, visit->access->addresses[lane] - target->base);
     if (visit->access->kind != ISA_ACCESS_WRITE)

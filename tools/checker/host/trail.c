@@ -11,6 +11,7 @@
 #define MAX_INSTRUCTIONS 4
 /* A mark looks for its footprint among the latest few. A second one for the same mark does no harm. */
 #define RECENT_FOOTPRINTS 16
+#define FAR_APART (16 * PAGE_BYTES)
 
 /* The bytes of one page that one mark has used. */
 struct footprint {
@@ -35,6 +36,9 @@ struct trail_page {
     uint32_t last_sequence;
     uint32_t tidy_at; /* the number of footprints */
     struct moment newest;
+    /* Only for prefetching: what was used last, which may have been freed since. */
+    _Atomic uintptr_t last_footprint;
+    _Atomic uintptr_t last_bits;
     struct footprints by_use[USE_COUNT];
 };
 
@@ -340,6 +344,8 @@ static void leave_page(struct recorder *recorder)
         return;
 
     uint64_t offset = (recorder->index * PAGE_BYTES) + recorder->footprint->start;
+    atomic_store_explicit(&recorder->page->last_footprint, (uintptr_t)recorder->footprint, memory_order_relaxed);
+    atomic_store_explicit(&recorder->page->last_bits, (uintptr_t)recorder->footprint->bits, memory_order_relaxed);
     unlock(recorder->page);
     recorder->page = NULL;
     if (recorder->is_new && recorder->mark->use != USE_READ && recorder->allocation->host_visible && visible_write_hook)
@@ -377,13 +383,51 @@ bool trail_record(struct allocation *allocation, const struct mark *mark, uint64
     return recorder.conflicts;
 }
 
+/*
+ * Lanes that lie far apart would each miss the processor's caches four times in a row. This follows one link for all
+ * lanes before the next, so that their misses overlap.
+ */
+static void prefetch_footprints(const struct allocation *allocation, enum use use, const uint64_t *addresses,
+                                uint64_t lanes, uint64_t base)
+{
+    _Atomic(struct trail_page *) *pages = allocation->trail;
+
+    for (unsigned depth = 0; pages && depth < 3; depth++) {
+        for (uint64_t rest = lanes; rest; rest &= rest - 1) {
+            uint64_t offset = addresses[__builtin_ctzll(rest)] - base;
+            if (depth == 0) {
+                __builtin_prefetch(&pages[offset / PAGE_BYTES]);
+                continue;
+            }
+            const struct trail_page *page = atomic_load_explicit(&pages[offset / PAGE_BYTES], memory_order_acquire);
+            if (page && depth == 1) {
+                __builtin_prefetch(page, 1);
+                __builtin_prefetch(&page->by_use[use]);
+            } else if (page) {
+                uintptr_t footprint = atomic_load_explicit(&page->last_footprint, memory_order_relaxed);
+                __builtin_prefetch((void *)footprint, 1);
+                __builtin_prefetch((void *)(footprint + sizeof(struct footprint) - 1), 1);
+                uintptr_t bits = atomic_load_explicit(&page->last_bits, memory_order_relaxed);
+                __builtin_prefetch((void *)(bits + (offset % PAGE_BYTES / 8)), 1);
+            }
+        }
+    }
+}
+
 bool trail_record_lanes(struct allocation *allocation, const struct mark *mark, const uint64_t *addresses,
                         uint64_t lanes, uint64_t base, uint64_t size)
 {
     struct recorder recorder = {.allocation = allocation, .mark = mark};
 
-    for (lanes = mark->operation->unchecked ? 0 : lanes; lanes; lanes &= lanes - 1)
-        record_range(&recorder, addresses[__builtin_ctzll(lanes)] - base, size);
+    if (lanes && addresses[63 - __builtin_clzll(lanes)] - addresses[__builtin_ctzll(lanes)] > FAR_APART)
+        prefetch_footprints(allocation, mark->use, addresses, lanes, base);
+    for (lanes = mark->operation->unchecked ? 0 : lanes; lanes;) {
+        uint64_t start = addresses[__builtin_ctzll(lanes)];
+        uint64_t end = start;
+        for (; lanes && addresses[__builtin_ctzll(lanes)] == end; lanes &= lanes - 1)
+            end += size;
+        record_range(&recorder, start - base, end - start);
+    }
     leave_page(&recorder);
     return recorder.conflicts;
 }

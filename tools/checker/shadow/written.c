@@ -1,5 +1,6 @@
 #include "checker/shadow/written.h"
 
+#include <stdatomic.h>
 #include <string.h>
 
 #include "checker/shadow/word.h"
@@ -16,6 +17,7 @@
 
 struct written {
     uint64_t words;
+    _Atomic uint64_t whole_bytes; /* At least this many at the start hold a value. */
     uint16_t *origins;
     uint8_t states[];
 };
@@ -68,6 +70,8 @@ void written_set(struct written *written, uint64_t offset, uint64_t size)
 
 void written_clear(struct written *written, uint64_t offset, uint64_t size, uint16_t origin)
 {
+    for (uint64_t whole = written->whole_bytes; offset < whole;)
+        atomic_compare_exchange_weak(&written->whole_bytes, &whole, offset);
     if (!origin && offset % WORD_BYTES == 0 && size % WORD_BYTES == 0 && size <= (uint64_t)SPARSE_WORDS * 16) {
         memset(&written->states[offset / WORD_BYTES], 0, size / WORD_BYTES);
         return;
@@ -113,6 +117,17 @@ static uint64_t skip(const struct written *written, uint64_t offset, uint64_t en
 void written_prefetch(const struct written *written, uint64_t offset)
 {
     __builtin_prefetch(&written->states[offset / WORD_BYTES]);
+}
+
+bool written_up_to(struct written *written, uint64_t end)
+{
+    uint64_t known = written->whole_bytes;
+    /* A kernel that keeps storing undefined values sends the count back each time, so the steps are short. */
+    uint64_t whole = known < end ? skip(written, known, smaller(end, known + PAGE_BYTES), true) : known;
+
+    if (whole != known)
+        atomic_compare_exchange_strong(&written->whole_bytes, &known, whole);
+    return whole >= end;
 }
 
 bool written_all(const struct written *written, uint64_t offset, uint64_t size)

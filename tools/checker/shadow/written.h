@@ -26,6 +26,8 @@ void written_copy(struct written *to, uint64_t to_offset, const struct written *
 
 /* Starts to bring the state of a byte into the processor's cache. */
 void written_prefetch(const struct written *written, uint64_t offset);
+/* Whether all the bytes before `end` hold a value. It remembers how far that is so, and is quick when asked again. */
+bool written_up_to(struct written *written, uint64_t end);
 bool written_all(const struct written *written, uint64_t offset, uint64_t size);
 /* Bit B is set if byte `offset + B` holds no value. `size` is at most 64. */
 uint64_t written_missing(const struct written *written, uint64_t offset, unsigned size);

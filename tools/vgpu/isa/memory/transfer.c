@@ -325,7 +325,8 @@ static void write_to_lds(struct wave *wave, const struct instruction *instructio
 void isa_finish_load(struct wave *wave, const struct instruction *instruction, plane *spare)
 {
     const struct opcode *opcode = instruction->opcode;
-    if (opcode->form != FORM_LOAD || (opcode->size >= 4 && !instruction->memory.to_lds))
+    if (opcode->form != FORM_LOAD || (opcode->size >= 4 && !instruction->memory.to_lds) ||
+        (wave->watch && wave->watch->only_shows))
         return;
 
     uint32_t *result = instruction->memory.to_lds ? spare[0] : wave->vgprs[instruction->result.index];

@@ -164,7 +164,7 @@ static void show_effects(struct wave *wave, const struct instruction *instructio
 /* Whether it has a quick handler, and its general one changes nothing but through isa_transfer(). */
 static bool can_move_quickly(const struct wave *wave, const struct instruction *instruction)
 {
-    return instruction->run != instruction->opcode->run && instruction->opcode->size >= 4 && !wave->waits &&
+    return instruction->run != instruction->opcode->run && instruction->opcode->size > 0 && !wave->waits &&
            (instruction->encoding == ENCODING_DS || instruction->encoding == ENCODING_GLOBAL) &&
            !wave->executor->host->resolve;
 }
