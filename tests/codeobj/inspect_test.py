@@ -99,6 +99,14 @@ class Inspect(unittest.TestCase):
             self.assertEqual([gpu["runs"] for gpu in found["gpus"]], [True, False])
         self.assertIn("In 1 of 3 bundles", inspect("--arch", "gfx90a", self.folder / "lib.so").stdout)
 
+    @unittest.skipIf(Path("/dev/kfd").exists(), "this machine has a GPU")
+    def test_with_no_gpu_it_answers_for_the_target_that_hip_run_would_take(self) -> None:
+        source, code = self.folder / "kernel.cl", self.folder / "kernel.co"
+        source.write_text("kernel void nothing(void) {}")
+        for target, wanted in ("gfx1100", ("gfx1100", True)), ("gfx906", ("gfx90a:sramecc+:xnack-", False)):
+            output(CLANG, "--target=amdgcn-amd-amdhsa", f"-mcpu={target}", "-nogpulib", source, "-o", code)
+            self.assertEqual([(gpu["gpu"], gpu["runs"]) for gpu in report(code)["gpus"]], [wanted])
+
     def test_verdict_says_why(self):
         bundle = SAMPLES / "plain.bundle"
         refused = inspect(bundle, "--arch", " GFX1100 \r", "--must-run")

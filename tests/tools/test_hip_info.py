@@ -3,7 +3,7 @@ import re
 import shutil
 import unittest
 
-from support import HAS_REAL_GPU, HIP_INFO, HIP_RUN, ToolTest, run
+from support import BUILD, HAS_REAL_GPU, HIP_INFO, HIP_RUN, SOURCE, ToolTest, run
 
 HAS_HSAKMT = run("pkg-config", "--exists", "libhsakmt").returncode == 0
 
@@ -38,6 +38,25 @@ class Virtual(ToolTest):
         report = self.json_of(HIP_RUN, "--gpus=1", HIP_INFO, variables={"HIP_VISIBLE_DEVICES": "7"}, status=1)
         self.assertIn('HIP_VISIBLE_DEVICES="7"', report["no_gpu"])
         self.assertEqual(report["devices"], [])
+
+    def test_each_variable_that_may_hide_the_gpu_is_named(self) -> None:
+        for variables in {"CUDA_VISIBLE_DEVICES": ""}, {"HIP_VISIBLE_DEVICES": "0", "ROCR_VISIBLE_DEVICES": "7"}:
+            report = self.json_of(HIP_RUN, "--gpus=1", HIP_INFO, variables=variables, status=1)
+            for name, value in variables.items():
+                self.assertIn(f'{name}="{value}"', report["no_gpu"])
+
+    def test_every_documented_variable_is_shown(self) -> None:
+        table = [line for line in (SOURCE / "docs/environment.md").read_text().splitlines() if line.startswith("|")]
+        names = re.findall(r"`([A-Z]+_[A-Z_]+)`", "\n".join(table))
+        variables = {name: "0" if "VISIBLE" in name else "" for name in names}
+        found = self.json_of(HIP_RUN, "--gpus=1", HIP_INFO, variables=variables)["environment"]
+        self.assertEqual({f"{name}={value}" for name, value in variables.items()} - set(found), set())
+
+    def test_partitions_have_their_own_pci_addresses(self) -> None:
+        result = run(BUILD / "tests/launch", "--target", "gfx942", "--profile", "dpx", "--", HIP_INFO, "--json")
+        if result.returncode == 77:
+            self.skipTest(result.stderr)
+        self.assertEqual([each["pci_address"][-2:] for each in json.loads(result.stdout)["devices"]], [".0", ".1"])
 
     def test_users_text_stays_text(self):
         value = 'a"b\\c\n\x1b[2J\u00e9'

@@ -64,6 +64,29 @@ class HipRun(ToolTest):
             self.output_of(HIP_RUN, "--log", log.name, "true")
             self.assertEqual(Path(log.name).read_text(), "")
 
+    def test_a_forgotten_file_name_does_not_cost_the_program(self) -> None:
+        with tempfile.TemporaryDirectory() as folder:
+            program, script = Path(shutil.copy("/bin/true", folder)), Path(folder, "train.py")
+            script.write_text("#!/usr/bin/python3\n")
+            script.chmod(0o755)
+            for file in program, script:
+                before = file.read_bytes()
+                self.assert_refused([HIP_RUN, "--log", file], 125, "no command")
+                for flags in ["--trace"], ["--log"], ["--counters", "--json"], ["--check", "--write-suppressions"]:
+                    self.assert_refused([*VIRTUAL, *flags, file, "data"], 125, "is a program")
+                self.assertEqual(file.read_bytes(), before)
+
+    def test_no_output_overwrites_the_rules_or_another_output(self) -> None:
+        with tempfile.TemporaryDirectory() as folder:
+            rules = Path(folder, "rules")
+            for flag in "--trace", "--log":
+                rules.write_text("kind: leak")
+                self.assert_refused(
+                    [HIP_RUN, "--check", flag, rules, "--suppressions", rules, "true"], 125, "same file"
+                )
+                self.assertEqual(rules.read_text(), "kind: leak")
+                self.assert_refused([HIP_RUN, "--check", flag, rules, "--json", rules, "true"], 125, "same file")
+
     def test_choices_allow_spaces_and_capitals(self):
         found = self.environment_with("--gpu", " Virtual ", "--runtime=SYSTEM", variables={"LD_LIBRARY_PATH": "/x"})
         self.assertEqual(found["LD_LIBRARY_PATH"], "/x")

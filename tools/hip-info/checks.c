@@ -56,9 +56,9 @@ static void copy_through(struct trial *trial, uint32_t *const host[2])
 {
     trial_fill(trial, host[0]);
     trial_copy(trial, trial->stream, trial->vram[0], host[0]);
+    /* A copy must have read all of a pageable source by the time it returns. */
     if (host == trial->pageable)
-        memset(host[0], 0,
-               trial_bytes(trial)); /* a copy must have read all of a pageable source by the time it returns */
+        memset(host[0], 0, trial_bytes(trial));
     trial_mix(trial, trial->stream, trial->vram[1], trial->vram[0]);
     trial_copy(trial, trial->stream, host[1], trial->vram[1]);
     wait_and_compare(trial, host[1]);

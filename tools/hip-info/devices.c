@@ -5,12 +5,12 @@
 
 #include "common/cli.h"
 
-static void write_identity(const hipDeviceProp_t *device, struct output *output)
+static void write_identity(const hipDeviceProp_t *device, const char *pci_address, struct output *output)
 {
     output_text(output, "name", "%s", device->name);
     output_text(output, "target", "%s", device->gcnArchName);
     output_text(output, "uuid", "GPU-%.16s", device->uuid.bytes);
-    output_text(output, "pci_address", "%04x:%02x:%02x.0", device->pciDomainID, device->pciBusID, device->pciDeviceID);
+    output_text(output, "pci_address", "%s", pci_address);
     output_flag(output, "integrated", device->integrated);
 }
 
@@ -61,9 +61,12 @@ static hipError_t write_peers(int device, int count, struct output *output)
 static hipError_t write_device(int device, int count, struct output *output)
 {
     hipDeviceProp_t properties;
+    char pci_address[32];
     size_t free_bytes = 0;
     size_t total_bytes = 0;
     hipError_t error = hipGetDeviceProperties(&properties, device);
+    if (error == hipSuccess)
+        error = hipDeviceGetPCIBusId(pci_address, sizeof(pci_address), device);
     if (error == hipSuccess)
         error = hipSetDevice(device);
     if (error == hipSuccess)
@@ -71,7 +74,7 @@ static hipError_t write_device(int device, int count, struct output *output)
     if (error != hipSuccess)
         return error;
 
-    write_identity(&properties, output);
+    write_identity(&properties, pci_address, output);
     write_compute(&properties, output);
     write_memory(&properties, free_bytes, output);
     return write_peers(device, count, output);

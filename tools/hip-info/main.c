@@ -58,7 +58,9 @@ static struct request read_flags(int argc, char **argv)
 
 static bool steers_the_runtime(const char *variable)
 {
-    static const char *const prefixes[] = {"HIP_", "LIBHIP_", "HSA_", "ROCR_", "VGPU_", "GPU_MAX_", "CUDA_VISIBLE_"};
+    static const char *const prefixes[] = {"HIP_",  "LIBHIP_",     "HSA_",         "ROCR_",
+                                           "ROC_",  "ROCM_KPACK_", "AMD_LOG_",     "AMD_SERIALIZE_",
+                                           "VGPU_", "GPU_MAX_",    "CUDA_VISIBLE_"};
     for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++)
         if (strncmp(variable, prefixes[i], strlen(prefixes[i])) == 0)
             return true;
@@ -94,11 +96,16 @@ static char *why_no_gpu(const struct driver_view *driver, hipError_t error)
     if (!driver_has_gpu(driver) && !probe_amd_gpu("", &reason))
         return cli_format("%s", reason.text);
 
+    /* The lists apply one after the other, and an empty one hides every GPU, so each that is set is named. */
+    char lists[1024] = "";
     for (size_t i = 0; i < ARRAY_SIZE(filters); i++) {
         const char *value = getenv(filters[i]);
-        if (value && *value)
-            return cli_format("%s=\"%s\" selects none of the driver's GPUs", filters[i], value);
+        size_t used = strlen(lists);
+        if (value)
+            snprintf(lists + used, sizeof(lists) - used, "%s%s=\"%.256s\"", used ? " with " : "", filters[i], value);
     }
+    if (*lists)
+        return cli_format("%s selects none of the driver's GPUs", lists);
     return cli_format("the driver has one, but HIP gives %s; this ROCr may be too old for it", hipGetErrorName(error));
 }
 

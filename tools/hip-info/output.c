@@ -27,14 +27,10 @@ static void start_line(const struct output *output, const char *key)
 /* Adds `value` to the innermost open group, or with no key to the innermost open list. */
 static void add(struct output *output, const char *key, json_t *value)
 {
-    if (!key) {
+    if (key)
+        json_object_set_new(output->open[output->depth], key, value);
+    else
         json_array_append_new(output->open[output->depth], value);
-        return;
-    }
-    /* A key may be the name of an environment variable, and Jansson refuses one that is not UTF-8. */
-    json_t *name = json_text(key);
-    json_object_set_new(output->open[output->depth], json_string_value(name), value);
-    json_decref(name);
 }
 
 static void add_and_open(struct output *output, const char *key, json_t *container)

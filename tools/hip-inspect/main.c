@@ -4,6 +4,7 @@
 
 #include "common/cli.h"
 #include "hip-inspect/input.h"
+#include "hip-inspect/present.h"
 #include "hip-inspect/print.h"
 
 enum {
@@ -85,7 +86,7 @@ int main(int argc, char **argv)
     if (contents_unit_count(&contents) == 0)
         verdicts_release(&verdicts);
     else if (verdicts.count == 0)
-        verdicts_add_present(&verdicts);
+        present_gpus_add(&verdicts);
     verdicts_reach(&verdicts, &contents);
 
     if (request.json)

@@ -1,16 +1,14 @@
 #include "hip-inspect/verdict.h"
 
 #include <ctype.h>
-#include <hsa/hsa.h>
 #include <regex.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "codeobj/target.h"
 #include "common/cli.h"
-#include "common/probe.h"
 
-static void add_gpu(struct verdicts *verdicts, const char *target)
+void verdicts_add(struct verdicts *verdicts, const char *target)
 {
     for (size_t i = 0; i < verdicts->count; i++)
         if (strcmp(verdicts->gpus[i].gpu, target) == 0)
@@ -43,49 +41,10 @@ void verdicts_add_named(struct verdicts *verdicts, const char *text)
     do {
         if (!name || !is_target_id(co_target_of_name(name)))
             cli_fail("--arch takes GPUs such as gfx1030 or gfx90a:xnack-, not \"%s\"", text);
-        add_gpu(verdicts, co_target_of_name(name));
+        verdicts_add(verdicts, co_target_of_name(name));
     } while ((name = strtok_r(NULL, ", \t\r\n", &rest)));
     verdicts->source = GPUS_NAMED;
     free(copy);
-}
-
-/* Takes only an agent's first ISA, which is the processor's own. Newer ROCr lists generic targets after it. */
-static hsa_status_t add_isa(hsa_isa_t isa, void *verdicts)
-{
-    char name[CO_TARGET_SIZE] = {0};
-    uint32_t length = 0;
-
-    if (hsa_isa_get_info_alt(isa, HSA_ISA_INFO_NAME_LENGTH, &length) == HSA_STATUS_SUCCESS && length < sizeof(name) &&
-        hsa_isa_get_info_alt(isa, HSA_ISA_INFO_NAME, name) == HSA_STATUS_SUCCESS)
-        add_gpu(verdicts, co_target_of_name(name));
-    return HSA_STATUS_INFO_BREAK;
-}
-
-static hsa_status_t add_agent(hsa_agent_t agent, void *verdicts)
-{
-    hsa_device_type_t type;
-
-    if (hsa_agent_get_info(agent, HSA_AGENT_INFO_DEVICE, &type) == HSA_STATUS_SUCCESS && type == HSA_DEVICE_TYPE_GPU)
-        hsa_agent_iterate_isas(agent, add_isa, verdicts);
-    return HSA_STATUS_SUCCESS;
-}
-
-void verdicts_add_present(struct verdicts *verdicts)
-{
-    struct probe_reason reason;
-    bool has_driver = probe_on_virtual_gpu() || probe_amd_gpu("", &reason);
-
-    if (has_driver && hsa_init() == HSA_STATUS_SUCCESS) {
-        hsa_iterate_agents(add_agent, verdicts);
-        hsa_shut_down();
-    }
-    if (verdicts->count > 0)
-        return;
-
-    verdicts->source = GPUS_VIRTUAL;
-    verdicts->why_no_gpu = cli_format("%s", has_driver ? "ROCr finds none; it may be older than the GPU" : reason.text);
-    add_gpu(verdicts, "gfx90a:xnack-");
-    add_gpu(verdicts, "gfx1030");
 }
 
 /* These two choose code for the GPU as the runtime would. They give the reason if a unit has none, or else NULL. */
@@ -157,19 +116,41 @@ static void reach(struct verdict *verdict, struct contents *contents)
     verdict->runs = !verdict->reason;
 }
 
+static void release(struct verdict *verdict)
+{
+    free(verdict->gpu);
+    free(verdict->target);
+    free(verdict->reason);
+}
+
+/* hip-run takes a virtual GPU that the file has code for, and the first if there is none. The others do not matter. */
+static void keep_those_with_code(struct verdicts *verdicts)
+{
+    bool any = false;
+    size_t kept = 0;
+    for (size_t i = 0; i < verdicts->count; i++)
+        any |= verdicts->gpus[i].target != NULL;
+    for (size_t i = 0; i < verdicts->count; i++) {
+        if (any ? verdicts->gpus[i].target != NULL : i == 0)
+            verdicts->gpus[kept++] = verdicts->gpus[i];
+        else
+            release(&verdicts->gpus[i]);
+    }
+    verdicts->count = kept;
+}
+
 void verdicts_reach(struct verdicts *verdicts, struct contents *contents)
 {
     for (size_t i = 0; i < verdicts->count; i++)
         reach(&verdicts->gpus[i], contents);
+    if (verdicts->source == GPUS_VIRTUAL)
+        keep_those_with_code(verdicts);
 }
 
 void verdicts_release(struct verdicts *verdicts)
 {
-    for (size_t i = 0; i < verdicts->count; i++) {
-        free(verdicts->gpus[i].gpu);
-        free(verdicts->gpus[i].target);
-        free(verdicts->gpus[i].reason);
-    }
+    for (size_t i = 0; i < verdicts->count; i++)
+        release(&verdicts->gpus[i]);
     free(verdicts->why_no_gpu);
     verdicts->why_no_gpu = NULL;
     verdicts->count = 0;

@@ -26,10 +26,11 @@ struct verdicts {
     size_t count;
 };
 
-/* Takes a target id as a user typed it, and exits with a message if it is none. */
+/* Adds a GPU by its target id, unless it is there already. */
+void verdicts_add(struct verdicts *verdicts, const char *target);
+
+/* Takes a list of target ids as a user typed it, and exits with a message if one is none. */
 void verdicts_add_named(struct verdicts *verdicts, const char *text);
-/* Adds this machine's GPUs, as ROCr lists them. */
-void verdicts_add_present(struct verdicts *verdicts);
 
 void verdicts_reach(struct verdicts *verdicts, struct contents *contents);
 void verdicts_release(struct verdicts *verdicts);

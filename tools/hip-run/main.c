@@ -35,6 +35,7 @@ struct request {
     enum runtime runtime;
     const char *virtual_flag; /* the last flag that only the virtual GPU can serve */
     const char *check_flag;   /* the last flag that only --check has a use for */
+    const char *log;
     struct watch watch;
     bool toolchain;
     bool debugs;
@@ -166,7 +167,7 @@ static const char *read_virtual_flag(int flag, struct request *request)
         request->watch.counts = true;
         return "--counters";
     case 'l':
-        output_share("VGPU_LOG", "--log", optarg);
+        request->log = optarg;
         return "--log";
     case 'd':
         request->debugs = true;
@@ -268,6 +269,8 @@ int main(int argc, char **argv)
     const char *command = request.debugs ? debug_program(argv + optind) : argv[optind];
     bool watched = watch_is_wanted(&request.watch);
 
+    if (request.log)
+        output_share("VGPU_LOG", "--log", request.log);
     if (request.toolchain)
         environment_select_toolchain();
     if (request.runtime == RUNTIME_LIBHIP)

@@ -1,5 +1,6 @@
 #include "hip-run/output.h"
 
+#include <elf.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -40,6 +41,20 @@ static void refuse_claimed(const struct output *output, bool appends)
             cli_fail("%s and %s name the same file, \"%s\"", claims[i].flag, output->flag, output->path);
 }
 
+static bool is_program(const char *path)
+{
+    struct stat status;
+    char start[SELFMAG] = "";
+    bool executable = stat(path, &status) == 0 && S_ISREG(status.st_mode) && (status.st_mode & S_IXUSR);
+    FILE *file = executable ? fopen(path, "re") : NULL;
+    if (file) {
+        (void)!fread(start, 1, sizeof(start), file);
+        fclose(file);
+    }
+    /* Some file systems call every file executable, so its first bytes decide. */
+    return memcmp(start, ELFMAG, SELFMAG) == 0 || memcmp(start, "#!", 2) == 0;
+}
+
 void output_open(struct output *output, const char *mode)
 {
     if (!output->path)
@@ -47,6 +62,9 @@ void output_open(struct output *output, const char *mode)
 
     bool appends = mode[0] == 'a';
     refuse_claimed(output, appends);
+    /* In "hip-run --trace ./program data", the flag has taken the command for its file. */
+    if (is_program(output->path))
+        cli_fail("%s needs a file to write, and \"%s\" is a program", output->flag, output->path);
     output->file = fopen(output->path, appends ? "ae" : "we");
     if (!output->file)
         cli_fail("%s \"%s\": %s", output->flag, output->path, strerror(errno));

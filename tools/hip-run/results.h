@@ -19,7 +19,6 @@ struct results {
 struct results results_read(FILE *spool);
 void results_release(struct results *results);
 
-/* A member of an object, or "" and 0 if it has none of that type. The command can have written anything to the spool.
- */
+/* A member of an object, or "" and 0 if it has none of that type: the command can write anything to the spool. */
 const char *member_text(const json_t *object, const char *key);
 json_int_t member_number(const json_t *object, const char *key);

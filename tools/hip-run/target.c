@@ -9,6 +9,7 @@
 #include "codeobj/codeobj.h"
 #include "codeobj/kpack_search.h"
 #include "common/cli.h"
+#include "common/virtual_target.h"
 #include "hip-run/takeover/elf_file.h"
 #include "hip-run/takeover/own_rocm.h"
 
@@ -18,11 +19,6 @@ struct code {
     uint64_t fits; /* bit N: it runs on chips[N] */
     char *targets; /* those of its bundle, as text, or NULL */
 };
-
-static char *target_id(const struct chip *chip)
-{
-    return cli_format("%s%s:xnack-", chip->name, chip->has_sram_ecc ? ":sramecc+" : "");
-}
 
 /* A file's translation units are built for the same targets, so its first bundle speaks for all. */
 static void read_bundle(const Elf_Data *data, struct code *code)
@@ -35,7 +31,7 @@ static void read_bundle(const Elf_Data *data, struct code *code)
         return;
     code->exists = co_bundle_count(bundle) > 0;
     for (size_t i = 0; i < chip_count; i++) {
-        char *id = target_id(&chips[i]);
+        char *id = virtual_target_id(&chips[i]);
         if (co_bundle_choose(bundle, id, true, &entry, &error) == CO_OK)
             code->fits |= UINT64_C(1) << i;
         free(id);
@@ -59,7 +55,7 @@ static void read_archives(const char *path, const Elf_Data *data, struct code *c
 
     for (size_t i = 0; readable && i < chip_count; i++) {
         struct co_kpack_found found;
-        char *id = target_id(&chips[i]);
+        char *id = virtual_target_id(&chips[i]);
         char *unit = cli_format("%s#0", reference.name);
         if (co_kpack_search(&cache, &reference, unit, id, &found, &error) == CO_OK) {
             code->exists = true;

@@ -128,8 +128,7 @@ static void write_call(struct writer *writer, const struct timeline_call *call, 
     json_list_add(&writer->events, event);
 }
 
-/* Started ranges may overlap in any way, so they are the format's asynchronous events, which get tracks of their own.
- */
+/* Started ranges may overlap in any way, so they are the format's asynchronous events, with their own tracks. */
 static void write_range_end(struct writer *writer, const char *phase, const struct record *record, uint64_t time)
 {
     json_t *event = new_timed_event(writer, phase, record->text, thread_of(&record->head), "range", time);

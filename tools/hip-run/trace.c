@@ -10,6 +10,7 @@
 
 #include "common/cli.h"
 #include "hip-run/environment.h"
+#include "hip-run/output.h"
 #include "hip-run/timeline.h"
 
 static bool is_plain(FILE *file)
@@ -58,8 +59,10 @@ void trace_begin(struct trace *trace, const char *path)
 
     /* Should hip-run itself be killed, what it leaves is an empty timeline. */
     trace->path = path;
-    trace->file = fopen(path, "we");
-    if (!trace->file || (is_plain(trace->file) && !write_timeline(&trace->records, trace->file, &(struct summary){0})))
+    struct output output = {.flag = "--trace", .path = path};
+    output_open(&output, "w");
+    trace->file = output.file;
+    if (is_plain(trace->file) && !write_timeline(&trace->records, trace->file, &(struct summary){0}))
         cli_fail("--trace \"%s\": %s", path, strerror(errno));
     __fsetlocking(trace->file, FSETLOCKING_BYCALLER);
 }

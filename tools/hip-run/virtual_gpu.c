@@ -5,6 +5,7 @@
 
 #include "common/cli.h"
 #include "common/probe.h"
+#include "common/virtual_target.h"
 #include "hip-run/environment.h"
 #include "hip-run/target.h"
 #include "vgpu/base/settings.h"
@@ -49,6 +50,8 @@ void virtual_gpu_select(const char *command, const char *why_no_gpu)
     struct command_files files = command_files(command);
     struct settings settings;
 
+    if (virtual_target_wants_xnack() && !is_set("VGPU_PROFILE"))
+        environment_set("VGPU_PROFILE", "xnack");
     if (!is_set("VGPU_ARCH"))
         choose_target(command, &files);
     read_settings(&settings);

@@ -1,5 +1,4 @@
-/* --check, --counters and --trace: hip-run stays as the command's parent, and reports at the end what was seen of it.
- */
+/* --check, --counters and --trace: hip-run stays as the command's parent, and reports what was seen of it. */
 #pragma once
 
 #include <stdbool.h>

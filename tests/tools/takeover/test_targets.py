@@ -55,6 +55,13 @@ class Targets(InstallTest):
         self.assertEqual(self.chosen(self.program("gfx1030", "gfx90a:xnack-")), "default")
         self.assertEqual(self.chosen(self.program("gfx1201")), "gfx1201")
 
+    def test_hsa_xnack_takes_code_and_a_machine_that_retry_faults(self) -> None:
+        seen = run(self.program("gfx90a:xnack+", "gfx1030"), HSA_XNACK="1")
+        self.assertEqual((seen.lines["target"], seen.messages), (["default"], ""))
+        show = ("sh", "-c", 'echo profile "$VGPU_PROFILE"')
+        self.assertEqual(run(*show, HSA_XNACK="1").lines["profile"], ["xnack"])
+        self.assertEqual(run("--profile=svm", *show, HSA_XNACK="1").lines["profile"], ["svm"])
+
     def test_its_libraries_decide_the_rest(self) -> None:
         kernels = (library(self.folder / "libkernels.so", bundle_source("gfx1030")),)
         self.assertEqual(self.chosen(self.program(libraries=kernels)), "gfx1030")
