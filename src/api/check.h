@@ -26,6 +26,15 @@ static inline hipError_t check_device_flags(const char *function, unsigned flags
     return check_flags(function, flags, hipDeviceScheduleMask | hipDeviceMapHost | hipDeviceLmemResizeToMax);
 }
 
+/* The calls that import memory take a file descriptor that is cast to a pointer. */
+static inline hipError_t check_descriptor(const void *shareable)
+{
+    if ((uintptr_t)shareable <= INT32_MAX)
+        return hipSuccess;
+    return error_report(hipErrorInvalidValue, "%p is no file descriptor: pass the descriptor itself, not its address",
+                        shareable);
+}
+
 /* Setting i of a batch applies from item starts[i] on. The starts must rise from 0, and stay below `item_count`. */
 static inline hipError_t check_batch_start(const size_t *starts, size_t index, size_t item_count)
 {

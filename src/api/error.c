@@ -1,3 +1,4 @@
+#include "ctx/core/error.h"
 #include "api/entry.h"
 #include "api/shims.h"
 
@@ -115,7 +116,7 @@ const char *api_hipGetErrorString(hipError_t error)
 hipError_t api_hipDrvGetErrorName(hipError_t error, const char **name)
 {
     if (!name)
-        return hipErrorInvalidValue;
+        return error_null(name);
     *name = find_words(error)->code == error ? api_hipGetErrorName(error) : NULL;
     return *name ? hipSuccess : hipErrorInvalidValue;
 }
@@ -123,7 +124,7 @@ hipError_t api_hipDrvGetErrorName(hipError_t error, const char **name)
 hipError_t api_hipDrvGetErrorString(hipError_t error, const char **text)
 {
     if (!text)
-        return hipErrorInvalidValue;
+        return error_null(text);
     *text = find_words(error)->code == error ? api_hipGetErrorString(error) : NULL;
     return *text ? hipSuccess : hipErrorInvalidValue;
 }

@@ -77,6 +77,9 @@ hipError_t api_hipMemPtrGetInfo(void *pointer, size_t *size)
 {
     if (!size)
         return error_null(size);
+    /* NULL is what an allocation of no bytes gives. */
+    if (!pointer)
+        return answer(size, 0);
     return api_hipMemGetAddressRange(NULL, size, pointer) == hipSuccess ? hipSuccess : hipErrorInvalidValue;
 }
 
@@ -123,6 +126,9 @@ static hipError_t write_attribute(void *value, hipPointer_attribute attribute, c
         break;
     case HIP_POINTER_ATTRIBUTE_MAPPED:
         *(bool *)value = allocation->users != 0;
+        break;
+    case HIP_POINTER_ATTRIBUTE_ACCESS_FLAGS:
+        *(uint32_t *)value = allocation->flags;
         break;
     case HIP_POINTER_ATTRIBUTE_MEMPOOL_HANDLE:
         *(hipMemPool_t *)value = allocation->kind == ALLOCATION_POOL

@@ -1,6 +1,7 @@
 /* Stream-ordered allocation, and its pools. */
 #include "ctx/memory/pool.h"
 
+#include "api/check.h"
 #include "api/shims.h"
 #include "ctx/graph/capture.h"
 #include "ctx/memory/managed.h"
@@ -265,6 +266,8 @@ hipError_t api_hipMemPoolImportFromShareableHandle(hipMemPool_t *handle, void *s
                                                    hipMemAllocationHandleType type, unsigned flags)
 {
     hipError_t error = handle ? check_sharing(type, flags) : error_null(handle);
+    if (error == hipSuccess)
+        error = check_descriptor(shareable);
     return error == hipSuccess ? pool_file_import((int)(intptr_t)shareable, handle) : error;
 }
 

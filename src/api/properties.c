@@ -282,7 +282,7 @@ static bool parse_pci_address(const char *text, struct pci_address *address)
 {
     unsigned long first, second, third;
 
-    text += strspn(text, " \t\n");
+    text += strspn(text, " \t\r\n");
     if (!take_number(&text, "", &first) || !take_number(&text, ":", &second))
         return false;
     if (take_number(&text, ":", &third))
@@ -290,7 +290,7 @@ static bool parse_pci_address(const char *text, struct pci_address *address)
     else
         *address = (struct pci_address){.bus = first, .slot = second};
     take_number(&text, ".", &address->function);
-    return text[strspn(text, " \t\n")] == '\0';
+    return text[strspn(text, " \t\r\n")] == '\0';
 }
 
 hipError_t api_hipDeviceGetByPCIBusId(int *device, const char *address)

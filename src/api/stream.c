@@ -237,10 +237,10 @@ hipError_t api_hipHccGetAcceleratorView(hipStream_t handle, struct hsa_queue_s *
 static hipError_t submit_value(hipStream_t handle, struct stream_value operation)
 {
     struct stream *stream = stream_from_handle(handle);
-    hipError_t error =
-        stream ? check_flags("a stream's write", operation.write ? operation.condition : 0, 0) : STREAM_BAD_HANDLE;
-    if (error != hipSuccess)
-        return error;
+    if (!stream)
+        return STREAM_BAD_HANDLE;
+    if (operation.write && operation.condition != hipStreamWriteValueDefault && !stream_value_adds(&operation))
+        return error_report(hipErrorInvalidValue, "0x%x is not a kind of write for a stream", operation.condition);
     return (stream_is_capturing(stream) ? capture_value : stream_value_submit)(stream, &operation);
 }
 

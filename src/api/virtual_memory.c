@@ -24,13 +24,22 @@ static hipError_t check_range(const void *address, size_t size, unsigned long lo
     return check_support();
 }
 
-/* The device that the properties of physical memory name. NULL, with a message, if they are not valid. */
+static bool is_host(const hipMemLocation *location)
+{
+    return location->type == hipMemLocationTypeHost || location->type == hipMemLocationTypeHostNuma ||
+           location->type == hipMemLocationTypeHostNumaCurrent;
+}
+
+/*
+ * The device that holds physical memory with these properties. NULL, with a message, if they are not valid. ROCr makes
+ * physical memory on GPUs only, so the host's is on the current device, as in AMD's runtime.
+ */
 static struct device *device_of(const hipMemAllocationProp *properties)
 {
     if (properties &&
         (properties->type == hipMemAllocationTypePinned || properties->type == hipMemAllocationTypeUncached) &&
         (unsigned)properties->requestedHandleType <= hipMemHandleTypePosixFileDescriptor)
-        return device_from_location(&properties->location);
+        return is_host(&properties->location) ? thread_device() : device_from_location(&properties->location);
     error_log("physical memory is pinned or uncached, and shared by file descriptor or not at all");
     return NULL;
 }
@@ -71,6 +80,8 @@ hipError_t api_hipMemCreate(hipMemGenericAllocationHandle_t *handle, size_t size
     struct device *device = device_of(properties);
     if (!handle || !device)
         return handle ? hipErrorInvalidValue : error_null(handle);
+    if (is_host(&properties->location) && properties->location.type != hipMemLocationTypeHost)
+        return error_report(hipErrorNotSupported, "libhip cannot place physical memory on a NUMA node of the host");
     hipError_t error = check_range(NULL, size, flags);
     return error == hipSuccess ? physical_create(device, size, properties, handle) : error;
 }
@@ -120,14 +131,15 @@ hipError_t api_hipMemSetAccess(void *pointer, size_t size, const hipMemAccessDes
                                        : error_report(hipErrorInvalidValue, "a list of devices' access is empty");
     for (size_t i = 0; i < count && error == hipSuccess; i++) {
         hipMemAccessFlags flags = access[i].flags;
-        if (!device_from_location(&access[i].location))
+        if (!is_host(&access[i].location) && !device_from_location(&access[i].location))
             error = hipErrorInvalidValue;
         else if (flags != hipMemAccessFlagsProtNone && flags != hipMemAccessFlagsProtRead &&
                  flags != hipMemAccessFlagsProtReadWrite)
             error = error_report(hipErrorInvalidValue, "%d is not a hipMemAccessFlags", (int)flags);
     }
     for (size_t i = 0; i < count && error == hipSuccess; i++)
-        error = virtual_set_access(pointer, size, &devices[access[i].location.id], (enum hb_access)access[i].flags);
+        error = virtual_set_access(pointer, size, is_host(&access[i].location) ? NULL : &devices[access[i].location.id],
+                                   (enum hb_access)access[i].flags);
     return error;
 }
 
@@ -135,9 +147,10 @@ hipError_t api_hipMemGetAccess(unsigned long long *flags, const hipMemLocation *
 {
     if (!flags || !location)
         return flags ? error_null(location) : error_null(flags);
-    const struct device *device = device_from_location(location);
+    const struct device *device = is_host(location) ? NULL : device_from_location(location);
     enum hb_access access = HB_ACCESS_NONE;
-    hipError_t error = device ? virtual_get_access(pointer, device, &access) : hipErrorInvalidValue;
+    hipError_t error =
+        device || is_host(location) ? virtual_get_access(pointer, device, &access) : hipErrorInvalidValue;
     if (error == hipSuccess)
         *flags = access;
     return error;
@@ -162,15 +175,9 @@ hipError_t api_hipMemImportFromShareableHandle(hipMemGenericAllocationHandle_t *
         return handle ? error_report(hipErrorInvalidValue, "physical memory is shared by file descriptor")
                       : error_null(handle);
     hipError_t error = check_support();
-    if (error != hipSuccess)
-        return error;
-
-    /*
-     * `shareable` is the descriptor itself, as in CUDA. Programs written for AMD's earlier runtimes pass its address,
-     * which is larger than any descriptor.
-     */
-    int descriptor = (uintptr_t)shareable > INT32_MAX ? *(int *)shareable : (int)(intptr_t)shareable;
-    return physical_import(thread_device(), descriptor, handle);
+    if (error == hipSuccess)
+        error = check_descriptor(shareable);
+    return error == hipSuccess ? physical_import(thread_device(), (int)(intptr_t)shareable, handle) : error;
 }
 
 hipError_t api_hipImportExternalMemory(hipExternalMemory_t *memory, const hipExternalMemoryHandleDesc *description)

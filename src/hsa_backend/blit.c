@@ -103,7 +103,8 @@ bool hb_blit_describe(const struct hb_agent *agent, const struct aql_dispatch *p
     else if (word->action == BLIT_START_GRID_BARRIER)
         *job = (struct hb_blit_job){.action = TIMELINE_PREPARE_GRID};
     else
-        *job = (struct hb_blit_job){word->action == BLIT_WRITE ? TIMELINE_WRITE_VALUE : TIMELINE_WAIT_VALUE,
+        *job = (struct hb_blit_job){word->action == BLIT_WRITE || word->action == BLIT_ADD ? TIMELINE_WRITE_VALUE
+                                                                                           : TIMELINE_WAIT_VALUE,
                                     .to = word->address};
     return true;
 }

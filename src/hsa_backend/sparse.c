@@ -61,7 +61,7 @@ static enum hb_status attach_through_rocr(struct hb_sparse sparse, void *address
         return status;
     status = hb_virtual_map(address, size, *memory);
     if (status == HB_OK) {
-        status = hb_virtual_set_access(address, size, sparse.users, sparse.users, sparse.users);
+        status = hb_virtual_set_access(address, size, sparse.users, sparse.users, sparse.users, HB_ACCESS_UNSET);
         if (status != HB_OK)
             hb_virtual_unmap(address, size);
     }

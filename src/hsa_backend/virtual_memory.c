@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <pthread.h>
+#include <sys/mman.h>
 
 #include "hsa_backend/features.h"
 #include "hsa_backend/rocr.h"
@@ -124,19 +125,27 @@ enum hb_status hb_virtual_unmap(void *address, size_t size)
     return rocr_check(WITH_TABLE(vmem.unmap(address, size)), "unmap physical memory");
 }
 
+void hb_virtual_reserve_again(void *address, size_t size)
+{
+    /* NOLINTNEXTLINE(bugprone-unused-return-value): it fails, and does no harm, where ROCr has kept the addresses. */
+    (void)mmap(address, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE, -1, 0);
+}
+
 /* Up to 6.2, ROCr takes away the access of each GPU that a call leaves out. */
 enum hb_status hb_virtual_set_access(void *address, size_t size, hb_agent_set agents, hb_agent_set users,
-                                     hb_agent_set writers)
+                                     hb_agent_set writers, enum hb_access host)
 {
-    struct access wanted[HB_MAX_AGENTS];
+    struct access wanted[HB_MAX_AGENTS + 1];
     size_t count = 0;
+    if (host != HB_ACCESS_UNSET)
+        wanted[count++] = (struct access){(hsa_access_permission_t)host, {hb_agents[0].cpu}};
     for (unsigned i = 0; i < hb_agent_count; i++) {
         hb_agent_set bit = hb_agent_bit(&hb_agents[i]);
         if (agents & bit)
             wanted[count++] =
                 (struct access){(hsa_access_permission_t)hb_access_of(bit, users, writers), rocr_agent(&hb_agents[i])};
     }
-    return rocr_check(vmem.set_access(address, size, wanted, count), "set a GPU's access to a mapping");
+    return rocr_check(vmem.set_access(address, size, wanted, count), "set the access to a mapping");
 }
 
 enum hb_status hb_external_map(const struct hb_agent *agent, int descriptor, void **address, size_t *size)

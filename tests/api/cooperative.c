@@ -86,6 +86,28 @@ CASE(launches_go_to_several_devices_at_once,
     FAILS(hipLaunchCooperativeKernelMultiDevice(kernels, 2, 0), hipErrorInvalidDevice);
 }
 
+CASE(cooperating_grids_differ_as_the_attributes_allow, "hipLaunchCooperativeKernelMultiDevice", TWO_GPUS | AMD_ONLY)
+{
+    pass_on();
+    CHECK(device_attribute(hipDeviceAttributeCooperativeMultiDeviceUnmatchedGridDim));
+    CHECK(device_attribute(hipDeviceAttributeCooperativeMultiDeviceUnmatchedBlockDim));
+    CHECK(device_attribute(hipDeviceAttributeCooperativeMultiDeviceUnmatchedSharedMem));
+    uint32_t *counters[2];
+    void *arguments[] = {(void *)&counters[0], (void *)&counters[1]};
+    hipLaunchParams kernels[] = {{(void *)kernel_bounded, {2, 1, 1}, {8, 1, 1}, &arguments[0], 0, NULL},
+                                 {(void *)kernel_bounded, {3, 1, 1}, {4, 1, 1}, &arguments[1], 64, NULL}};
+    for (int i = 0; i < 2; i++) {
+        OK(hipSetDevice(i));
+        kernels[i].stream = new_stream(hipStreamDefault);
+        counters[i] = device_buffer(sizeof(uint32_t));
+    }
+    OK(hipLaunchCooperativeKernelMultiDevice(kernels, 2, 0));
+    for (int i = 0; i < 2; i++) {
+        OK(hipSetDevice(i));
+        CHECK_EQUAL(device_word(counters[i]), i ? 12 : 16);
+    }
+}
+
 CASE(stream_waits_for_a_word_of_the_host, "hipStreamWaitValue32 hipStreamWaitValue64", ANYWHERE)
 {
     static const struct {
@@ -123,6 +145,37 @@ CASE(written_word_comes_after_the_work_before_it, "hipStreamWriteValue32 hipStre
         pause_briefly();
     CHECK(words[0] == 8 && words[1] == 0x500000006 && *data == 7);
     OK(hipHostFree(data));
+}
+
+/* HIP 7.16 has these flags. Before it the flags of a write were reserved, and ignored. */
+CASE(written_word_is_incremented_or_decremented, "hipStreamWriteValue32 hipStreamWriteValue64", LIBHIP_ONLY)
+{
+    uint64_t *words = pinned_buffer(2 * sizeof(uint64_t));
+    hipStream_t stream = new_stream(hipStreamDefault);
+    words[0] = words[1] = 0x1fffffffe;
+    OK(hipStreamWriteValue32(stream, words, 5, hipExtStreamWriteValueIncrement));
+    OK(hipStreamWriteValue64(stream, words + 1, 5, hipExtStreamWriteValueIncrement));
+    OK(hipStreamSynchronize(stream));
+    if (soname_abi() == 5 || soname_abi() == 6) {
+        CHECK(words[0] == 0x100000005 && words[1] == 5);
+        return;
+    }
+    CHECK(words[0] == 0x100000003 && words[1] == 0x200000003);
+
+    hipGraph_t graph = NULL;
+    hipGraphExec_t executable = NULL;
+    OK(hipStreamBeginCapture(stream, hipStreamCaptureModeGlobal));
+    OK(hipStreamWriteValue32(stream, words, 2, hipExtStreamWriteValueDecrement));
+    OK(hipStreamWriteValue64(stream, words + 1, 2, hipExtStreamWriteValueDecrement));
+    OK(hipStreamEndCapture(stream, &graph));
+    OK(hipGraphInstantiateWithFlags(&executable, graph, 0));
+    for (int i = 0; i < 2; i++)
+        OK(hipGraphLaunch(executable, stream));
+    OK(hipStreamSynchronize(stream));
+    CHECK(words[0] == 0x1ffffffff && words[1] == 0x1ffffffff);
+    OK(hipGraphExecDestroy(executable));
+    OK(hipGraphDestroy(graph));
+    FAILS(hipStreamWriteValue32(stream, words, 1, 1), hipErrorInvalidValue);
 }
 
 CASE(one_stream_releases_another_by_a_word, "hipStreamBatchMemOp", CONCURRENT)

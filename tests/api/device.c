@@ -239,6 +239,16 @@ CASE(pci_bus_id_names_the_device, "hipDeviceGetPCIBusId hipDeviceGetByPCIBusId",
     }
 }
 
+CASE(pci_bus_id_may_keep_the_end_of_its_line, "hipDeviceGetByPCIBusId", AMD_ONLY)
+{
+    char address[32], line[40];
+    int found = -1;
+    OK(hipDeviceGetPCIBusId(address, sizeof(address), 0));
+    snprintf(line, sizeof(line), "%s\r\n", address);
+    OK(hipDeviceGetByPCIBusId(&found, line));
+    CHECK_EQUAL(found, 0);
+}
+
 CASE(pci_bus_ids_are_checked, "hipDeviceGetPCIBusId hipDeviceGetByPCIBusId", ANYWHERE)
 {
     char text[32] = "################";

@@ -464,6 +464,25 @@ CASE(pointer_attributes_are_read_together, "hipDrvPointerGetAttributes", ANYWHER
     CHECK(values[5] != first_id);
 }
 
+CASE(access_flags_of_a_pointer_are_those_of_its_allocation, "hipPointerGetAttribute", AMD_ONLY)
+{
+    void *memory = NULL;
+    unsigned flags = 99;
+    OK(hipHostMalloc(&memory, 100, hipHostMallocMapped));
+    OK(hipPointerGetAttribute(&flags, HIP_POINTER_ATTRIBUTE_ACCESS_FLAGS, memory));
+    CHECK_EQUAL(flags, hipHostMallocMapped);
+    OK(hipHostFree(memory));
+}
+
+CASE(allocation_of_no_bytes_has_the_size_0, "hipMemPtrGetInfo", AMD_ONLY)
+{
+    void *memory = NULL;
+    size_t size = 99;
+    OK(hipMalloc(&memory, 0));
+    OK(hipMemPtrGetInfo(memory, &size));
+    CHECK_EQUAL(size, 0);
+}
+
 CASE(memory_is_marked_as_synchronous, "hipPointerSetAttribute", ANYWHERE)
 {
     hipDeviceptr_t memory = (hipDeviceptr_t)device_buffer(1000);

@@ -58,7 +58,7 @@ void check_message(const char *file, int line, const char *text);
 bool on_libhip(void);
 bool on_nvidia(void);
 bool on_virtual_gpu(void);
-/* 5 or 6 through a libamdhip64, whose last error is the last call's result; otherwise 0. */
+/* The N of libamdhip64.so.N, or 0 through another library. */
 int soname_abi(void);
 /* The value of --seed. */
 uint32_t suite_seed(void);

@@ -1,4 +1,5 @@
 /* Reserved addresses and physical memory, and memory that arrives as a file descriptor. */
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "kernels.h"
@@ -140,6 +141,41 @@ CASE(physical_memory_keeps_its_contents_between_mappings,
     OK(hipMemAddressFree(range, 2 * unit));
 }
 
+CASE(physical_memory_for_the_host_is_shared_with_kernels, "hipMemCreate hipMemSetAccess", AMD_ONLY)
+{
+    const hipMemAllocationProp on_host = {.type = hipMemAllocationTypePinned, .location = {hipMemLocationTypeHost, 0}};
+    const hipMemAccessDesc both[] = {{on_host.location, hipMemAccessFlagsProtReadWrite}, read_write};
+    size_t unit = granule();
+    if (!device_attribute(hipDeviceAttributeIsLargeBar))
+        case_skip("the host cannot reach this device's memory");
+    hipMemGenericAllocationHandle_t handle = 0;
+    hipMemAllocationProp properties = {0};
+    OK(hipMemGetAllocationGranularity(&unit, &on_host, hipMemAllocationGranularityRecommended));
+    OK(hipMemCreate(&handle, unit, &on_host, 0));
+    OK(hipMemGetAllocationPropertiesFromHandle(&properties, handle));
+    CHECK_EQUAL(properties.location.type, hipMemLocationTypeHost);
+
+    uint32_t *words = (uint32_t *)reserve(unit);
+    OK(hipMemMap(words, unit, 0, handle, 0));
+    OK(hipMemSetAccess(words, unit, both, COUNT_OF(both)));
+    for (uint32_t round = 1; round <= 2; round++) {
+        words[0] = words[1] = round;
+        OK(launch_step(NULL, words, words + 1, 1, 1));
+        OK(hipDeviceSynchronize());
+        CHECK_EQUAL(words[0], STEP(round, round, 1));
+    }
+    if (on_libhip()) {
+        OK(hipMemset(words, 9, sizeof(*words)));
+        CHECK_EQUAL(words[0], 0x09090909);
+    }
+    OK(hipMemUnmap(words, unit));
+    /* The addresses are still reserved, so the system must not give them to another mapping. */
+    if (on_libhip())
+        CHECK_EQUAL(msync(words, unit, MS_ASYNC), 0);
+    OK(hipMemRelease(handle));
+    OK(hipMemAddressFree(words, unit));
+}
+
 /* Gives a descriptor of memory that is mapped at `*mapped` for the rest of the process, and starts with 7. */
 static int exported_memory(size_t size, uint32_t **mapped)
 {
@@ -177,6 +213,16 @@ CASE(physical_memory_is_shared_with_another_process, "hipMemExportToShareableHan
     child_send(child, &inherited, sizeof(inherited));
     child_finish(child);
     CHECK_EQUAL(device_word(words), STEP(7, 7, 1));
+}
+
+/* Programs that were compiled for AMD's 6.3.3 pass the address. */
+CASE(only_the_drop_ins_import_a_descriptor_by_its_address, "hipMemImportFromShareableHandle", ALONE | LIBHIP_ONLY)
+{
+    uint32_t *words = NULL;
+    hipMemGenericAllocationHandle_t handle = 0;
+    int descriptor = exported_memory(granule(), &words);
+    FAILS(hipMemImportFromShareableHandle(&handle, &descriptor, hipMemHandleTypePosixFileDescriptor),
+          soname_abi() ? hipSuccess : hipErrorInvalidValue);
 }
 
 CASE(external_memory_is_mapped_from_a_dma_buf,

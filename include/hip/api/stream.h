@@ -51,7 +51,7 @@ hipError_t hipStreamWaitValue32(hipStream_t stream, void *address, uint32_t valu
 hipError_t hipStreamWaitValue64(hipStream_t stream, void *address, uint64_t value, unsigned flags,
                                 uint64_t mask LIBHIP_DEFAULT(UINT64_MAX));
 
-/* Write a word of memory that HIP knows, after the stream's earlier work. `flags` is 0. */
+/* Write a word of memory that HIP knows, after the stream's earlier work. `flags` is a hip*StreamWriteValue* kind. */
 hipError_t hipStreamWriteValue32(hipStream_t stream, void *address, uint32_t value, unsigned flags);
 hipError_t hipStreamWriteValue64(hipStream_t stream, void *address, uint64_t value, unsigned flags);
 

@@ -17,8 +17,7 @@ hipError_t hipMemGetAllocationGranularity(size_t *granularity, const hipMemAlloc
 hipError_t hipMemAddressReserve(void **pointer, size_t size, size_t alignment, void *hint, unsigned long long flags);
 hipError_t hipMemAddressFree(void *pointer, size_t size);
 
-/* Make physical memory, and drop a reference to it. It lives while it has references or mappings. hipErrorOutOfMemory.
- */
+/* Make physical memory, and drop a reference to it. It lives while it has references or mappings. */
 hipError_t hipMemCreate(hipMemGenericAllocationHandle_t *handle, size_t size, const hipMemAllocationProp *properties,
                         unsigned long long flags);
 hipError_t hipMemRelease(hipMemGenericAllocationHandle_t handle);
@@ -35,12 +34,11 @@ hipError_t hipMemMap(void *pointer, size_t size, size_t offset, hipMemGenericAll
                      unsigned long long flags);
 hipError_t hipMemUnmap(void *pointer, size_t size);
 
-/* Set the access of devices to whole mappings, and get one device's hipMemAccessFlags. */
+/* Set the access of devices or the host to whole mappings, and get the hipMemAccessFlags of one. */
 hipError_t hipMemSetAccess(void *pointer, size_t size, const hipMemAccessDesc *access, size_t count);
 hipError_t hipMemGetAccess(unsigned long long *flags, const hipMemLocation *location, void *pointer);
 
-/* Share memory through a file descriptor: export writes an int at `shareable`, and import takes it cast to a pointer.
- */
+/* Share memory by file descriptor: export writes an int at `shareable`, and import takes it cast to a pointer. */
 hipError_t hipMemExportToShareableHandle(void *shareable, hipMemGenericAllocationHandle_t handle,
                                          hipMemAllocationHandleType type, unsigned long long flags);
 hipError_t hipMemImportFromShareableHandle(hipMemGenericAllocationHandle_t *handle, void *shareable,

@@ -8,7 +8,7 @@
 hipError_t abi6_version(int *version)
 {
     if (!version)
-        return hipErrorInvalidValue;
+        return error_report(hipErrorInvalidValue, "the place for a version is NULL");
     *version = LAYER_VERSION;
     return hipSuccess;
 }
@@ -36,6 +36,18 @@ hipError_t abi6_free_async(void *pointer, hipStream_t stream)
     if (!pointer)
         return error_report(hipErrorInvalidValue, "hipFreeAsync: pointer is NULL");
     return api_hipFreeAsync(pointer, stream);
+}
+
+hipError_t abi6_write_value_32(hipStream_t stream, void *address, uint32_t value, unsigned flags)
+{
+    (void)flags;
+    return api_hipStreamWriteValue32(stream, address, value, hipStreamWriteValueDefault);
+}
+
+hipError_t abi6_write_value_64(hipStream_t stream, void *address, uint64_t value, unsigned flags)
+{
+    (void)flags;
+    return api_hipStreamWriteValue64(stream, address, value, hipStreamWriteValueDefault);
 }
 
 hipError_t abi6_add_fill_node(hipGraphNode_t *node, hipGraph_t graph, const hipGraphNode_t *dependencies,

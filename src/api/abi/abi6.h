@@ -14,6 +14,10 @@ hipError_t abi6_peek_at_last_error(void);
 hipError_t abi6_pointer_attributes(hipPointerAttribute_t *attributes, const void *pointer);
 hipError_t abi6_free_async(void *pointer, hipStream_t stream);
 
+/* The flags of a stream's write are reserved, and ignored. */
+hipError_t abi6_write_value_32(hipStream_t stream, void *address, uint32_t value, unsigned flags);
+hipError_t abi6_write_value_64(hipStream_t stream, void *address, uint64_t value, unsigned flags);
+
 /* The driver-style calls have a struct of their own for a fill. */
 hipError_t abi6_add_fill_node(hipGraphNode_t *node, hipGraph_t graph, const hipGraphNode_t *dependencies,
                               size_t dependency_count, const HIP_MEMSET_NODE_PARAMS *fill, hipCtx_t context);

@@ -31,3 +31,12 @@ hipError_t dropin_pointer_attribute_list(unsigned count, hipPointer_attribute *a
     }
     return error;
 }
+
+hipError_t dropin_import_physical_memory(hipMemGenericAllocationHandle_t *handle, void *shareable,
+                                         hipMemAllocationHandleType type)
+{
+    /* An address is larger than any descriptor, and is not negative as a failed descriptor is. */
+    bool is_address = type == hipMemHandleTypePosixFileDescriptor && (intptr_t)shareable > INT32_MAX;
+    return api_hipMemImportFromShareableHandle(handle, is_address ? (void *)(intptr_t)*(int *)shareable : shareable,
+                                               type);
+}

@@ -28,6 +28,10 @@ static hipError_t resolve(const struct device *device, const struct stream_value
         .action = operation->write ? BLIT_WRITE : actions[operation->condition],
         .wide = operation->wide,
     };
+    if (stream_value_adds(operation)) {
+        word->action = BLIT_ADD;
+        word->value = operation->condition == hipExtStreamWriteValueDecrement ? -word->value : word->value;
+    }
     return hipSuccess;
 }
 

@@ -7,10 +7,17 @@ struct stream_value {
     void *address;
     uint64_t value;
     uint64_t mask;      /* for a wait */
-    unsigned condition; /* hipStreamWaitValue* */
+    unsigned condition; /* hipStreamWaitValue*, or the flags of a write */
     bool wide;          /* 64 bits rather than 32 */
     bool write;
 };
+
+/* Whether it increments or decrements the word. */
+static inline bool stream_value_adds(const struct stream_value *operation)
+{
+    return operation->write && (operation->condition == hipExtStreamWriteValueIncrement ||
+                                operation->condition == hipExtStreamWriteValueDecrement);
+}
 
 hipError_t stream_value_submit(struct stream *stream, const struct stream_value *operation);
 

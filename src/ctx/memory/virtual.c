@@ -12,6 +12,7 @@ HANDLE_TABLE(physical_table, HANDLE_PHYSICAL_MEMORY, struct physical_memory);
 struct mapping {
     struct physical_memory *physical;
     hb_agent_set writers;
+    enum hb_access host; /* HB_ACCESS_UNSET until the program sets it */
 };
 
 /* Guards the reservations, the counts of physical memory, and changes to mappings. Taken before the pointer map's. */
@@ -187,6 +188,7 @@ hipError_t virtual_map(void *address, size_t size, struct physical_memory *physi
     if (!mapping)
         return hipErrorOutOfMemory;
     mapping->physical = physical;
+    mapping->host = HB_ACCESS_UNSET;
     lock_acquire(&lock);
     hipError_t error = unlock(add_mapping(address, size, mapping));
     if (error != hipSuccess)
@@ -229,6 +231,8 @@ hipError_t virtual_unmap(void *address, size_t size)
         if (error != hipSuccess)
             break;
         struct mapping *mapping = allocation.object;
+        if (mapping->host != HB_ACCESS_UNSET)
+            hb_virtual_reserve_again(allocation.gpu, allocation.range.size);
         pointer_map_take(allocation.gpu, ALLOCATION_BIT(ALLOCATION_MAPPED), &allocation);
         mapping->physical->mappings--;
         free_if_unused(mapping->physical);
@@ -237,50 +241,77 @@ hipError_t virtual_unmap(void *address, size_t size)
     return unlock(error);
 }
 
-static enum hb_access access_of(const struct allocation *allocation, hb_agent_set agent)
+static enum hb_access access_of(const struct allocation *allocation, const struct device *device)
 {
     const struct mapping *mapping = allocation->object;
-    return hb_access_of(agent, allocation->users, mapping->writers);
+    if (device)
+        return hb_access_of(hb_agent_bit(device->agent), allocation->users, mapping->writers);
+    return mapping->host == HB_ACCESS_UNSET ? HB_ACCESS_NONE : mapping->host;
+}
+
+/* The caller holds the lock. */
+static hipError_t set_device_access(const struct allocation *allocation, const struct device *device,
+                                    enum hb_access access)
+{
+    if (device != allocation->device && access && !hb_agent_can_reach(device->agent, allocation->device->agent))
+        return error_report(hipErrorInvalidDevice, "device %d cannot reach the memory of device %d", device->ordinal,
+                            allocation->device->ordinal);
+    struct mapping *mapping = allocation->object;
+    hb_agent_set bit = hb_agent_bit(device->agent);
+    hb_agent_set users = (allocation->users & ~bit) | (access ? bit : 0);
+    hb_agent_set writers = (mapping->writers & ~bit) | (access == HB_ACCESS_READ_WRITE ? bit : 0);
+    enum hb_status status = HB_OK;
+    if (access_of(allocation, device) != access)
+        status =
+            hb_virtual_set_access(allocation->gpu, allocation->range.size, users | bit, users, writers, mapping->host);
+    if (status == HB_OK) {
+        mapping->writers = writers;
+        pointer_map_set_users(allocation->gpu, users);
+    }
+    return error_from_status(status);
+}
+
+/* The caller holds the lock. */
+static hipError_t set_host_access(const struct allocation *allocation, enum hb_access access)
+{
+    struct mapping *mapping = allocation->object;
+    if (!access && mapping->host == HB_ACCESS_UNSET)
+        return hipSuccess;
+    if (!allocation->device->agent->info.large_bar)
+        return error_report(hipErrorNotSupported, "the host cannot reach the memory of device %d, whose BAR is small",
+                            allocation->device->ordinal);
+    enum hb_status status = hb_virtual_set_access(allocation->gpu, allocation->range.size, allocation->users,
+                                                  allocation->users, mapping->writers, access);
+    if (status == HB_OK) {
+        mapping->host = access;
+        pointer_map_set_synchronous(allocation->gpu, true);
+    }
+    return error_from_status(status);
 }
 
 hipError_t virtual_set_access(void *address, size_t size, struct device *device, enum hb_access access)
 {
-    hb_agent_set bit = hb_agent_bit(device->agent);
     struct allocation allocation = {0};
     hipError_t error = check_whole_mappings(address, size, &allocation);
-    if (error == hipSuccess && access != HB_ACCESS_READ_WRITE && (allocation.users & bit))
+    if (error == hipSuccess && device && access != HB_ACCESS_READ_WRITE &&
+        (allocation.users & hb_agent_bit(device->agent)))
         error = device_wait_with_clients(device);
 
     lock_acquire(&lock);
     for (size_t done = 0; done < size && error == hipSuccess; done += allocation.range.size) {
         error = find_mapping((char *)address + done, &allocation);
-        if (error == hipSuccess && device != allocation.device && access &&
-            !hb_agent_can_reach(device->agent, allocation.device->agent))
-            error = error_report(hipErrorInvalidDevice, "device %d cannot reach the memory of device %d",
-                                 device->ordinal, allocation.device->ordinal);
-        if (error != hipSuccess)
-            break;
-        struct mapping *mapping = allocation.object;
-        hb_agent_set users = (allocation.users & ~bit) | (access ? bit : 0);
-        hb_agent_set writers = (mapping->writers & ~bit) | (access == HB_ACCESS_READ_WRITE ? bit : 0);
-        if (access_of(&allocation, bit) != access)
-            error = error_from_status(
-                hb_virtual_set_access(allocation.gpu, allocation.range.size, users | bit, users, writers));
-        if (error != hipSuccess)
-            break;
-        mapping->writers = writers;
-        pointer_map_set_users(allocation.gpu, users);
+        if (error == hipSuccess)
+            error = device ? set_device_access(&allocation, device, access) : set_host_access(&allocation, access);
     }
     return unlock(error);
 }
 
 hipError_t virtual_get_access(const void *address, const struct device *device, enum hb_access *access)
 {
-    hb_agent_set bit = hb_agent_bit(device->agent);
     struct allocation allocation;
     lock_acquire(&lock);
     hipError_t error = find_mapping(address, &allocation);
     if (error == hipSuccess)
-        *access = access_of(&allocation, bit);
+        *access = access_of(&allocation, device);
     return unlock(error);
 }

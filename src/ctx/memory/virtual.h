@@ -29,7 +29,8 @@ hipError_t physical_release(struct physical_memory *physical);
 hipError_t physical_retain_at(const void *address, struct physical_memory **out);
 
 hipError_t virtual_map(void *address, size_t size, struct physical_memory *physical);
-/* These two take whole mappings with no gap between them. Unmapping waits for the devices that have access. */
+/* Unmapping, which waits for the devices that have access, and setting access take whole mappings with no gap. */
 hipError_t virtual_unmap(void *address, size_t size);
+/* In these two, a `device` of NULL stands for the host. */
 hipError_t virtual_set_access(void *address, size_t size, struct device *device, enum hb_access access);
 hipError_t virtual_get_access(const void *address, const struct device *device, enum hb_access *access);

@@ -37,6 +37,7 @@ enum blit_word_action {
     BLIT_WAIT_ANY_SET,
     BLIT_WAIT_ANY_CLEAR,
     BLIT_WRITE,
+    BLIT_ADD,
     BLIT_START_GRID_BARRIER, /* `value` is the number of blocks less 1 */
 };
 

@@ -114,9 +114,12 @@ template <class Word> DEVICE void use_word(const blit_word &word)
 {
     auto *address = (GLOBAL Word *)word.address;
     auto value = (Word)word.value;
-    if (word.action == BLIT_WRITE) {
+    if (word.action == BLIT_WRITE || word.action == BLIT_ADD) {
         release_to_system();
-        __hip_atomic_store(address, value, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_SYSTEM);
+        if (word.action == BLIT_ADD)
+            __hip_atomic_fetch_add(address, value, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_SYSTEM);
+        else
+            __hip_atomic_store(address, value, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_SYSTEM);
         return;
     }
     for (;; __builtin_amdgcn_s_sleep(16)) {

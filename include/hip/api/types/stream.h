@@ -33,6 +33,11 @@ typedef void (*hipHostFn_t)(void *user_data);
 #define hipStreamWaitValueAnd 0x2 /* word & value is not zero */
 #define hipStreamWaitValueNor 0x3 /* ~(word | value) is not zero under the mask */
 
+/* What hipStreamWriteValue32() and 64 do. The last two are atomic, and AMD's alone. */
+#define hipStreamWriteValueDefault 0x0         /* word = value */
+#define hipExtStreamWriteValueIncrement 0x1000 /* word += value */
+#define hipExtStreamWriteValueDecrement 0x1001 /* word -= value */
+
 typedef enum hipStreamBatchMemOpType {
     hipStreamMemOpWaitValue32 = 1,
     hipStreamMemOpWriteValue32 = 2,
