@@ -52,7 +52,8 @@ def rocblas_sample() -> None:
     changed = max(path.stat().st_ctime for path in (whole, Path(__file__)))
     if ROCBLAS_SAMPLE.exists() and ROCBLAS_SAMPLE.stat().st_mtime > changed:
         return
-    functions, names = {b"axpy", b"dot", b"nrm2"}, {b"gemv_small", b"gemm_fortran", b"gemm_small"}
+    functions = {name + ending for name in (b"axpy", b"dot", b"nrm2") for ending in (b"", b"_bad_arg")}
+    names = {b"gemv_small", b"gemm_fortran", b"gemm_small"}
     with whole.open("rb") as file:
         size = file.read(4096).index(b"ROCblas\0") - len(b"rocBLAS\0")
         file.seek(0)
