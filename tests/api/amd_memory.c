@@ -46,6 +46,7 @@ CASE(registered_memory_is_coherent_with_every_flag, "hipHostRegister", LIBHIP_ON
         uint32_t *mapped = NULL;
         OK(hipHostRegister(host, 4 * KIB, choices[i]));
         OK(hipHostGetDevicePointer((void **)&mapped, host, 0));
+        CHECK(is_coherent(mapped));
         /* No wait of HIP's comes between the two reads. */
         for (uint32_t value = 1; value <= 2; value++) {
             __atomic_store_n(host, value, __ATOMIC_RELEASE);

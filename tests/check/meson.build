@@ -49,10 +49,6 @@ endforeach
 foreach level : ['O3', 'O0']
   objects = hip_objects.process('in_kernels.hip', extra_args: ['-g', example_flags, '-' + level])
   program = executable('in-kernels-' + level, objects, dependencies: example_dep, build_by_default: level == 'O3')
-  # For every-target.
-  newer = ['--offload-arch=gfx942', '--offload-arch=gfx1100', '--offload-arch=gfx1151', '--offload-arch=gfx1201']
-  objects = hip_objects.process('in_kernels.hip', extra_args: ['-g', newer, '-' + level])
-  executable('in-kernels-newer-' + level, objects, dependencies: example_dep, build_by_default: false)
   foreach target : ['gfx90a', 'gfx1030']
     test(
       'check-in-kernels-@0@-@1@'.format(level, target),
@@ -64,6 +60,18 @@ foreach level : ['O3', 'O0']
     )
   endforeach
 endforeach
+
+# The planted bugs with code for each target, which only tests/targets builds.
+every_target = []
+foreach variant : [['planted', 'O2'], ['host', 'O3'], ['host_correct', 'O3'], ['in_kernels', 'O3'], ['in_kernels', 'O0']]
+  every_target += executable(
+    '-'.join(['every-target'] + variant),
+    hip_objects.process(variant[0] + '.hip', extra_args: ['-g', virtual_target_flags, '-' + variant[1]]),
+    dependencies: [example_dep, threads_dep, cc.find_library('rt')],
+    build_by_default: false,
+  )
+endforeach
+alias_target('every-target', every_target)
 
 test('table-needs-effects', find_program('python3'), args: files('test_effects.py'), suite: 'unit')
 

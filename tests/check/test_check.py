@@ -84,6 +84,7 @@ class Check(unittest.TestCase):
                 self.assertEqual(result.returncode, 0, result.stderr)
                 self.assertNotIn("hip-check" if name in LEAKS else "error", result.stderr)
 
+    @unittest.skipIf("gfx950" in LAUNCHER, "the launcher cannot give ROCr 7 to a script's programs")
     def test_an_error_fails_a_script_that_drops_the_status(self):
         self.assertEqual(check("sh", "-c", '"$0" read_fresh; exit 0', PLANTED).returncode, 1)
         self.assertEqual(check("sh", "-c", '"$0" read_fresh fixed; exit 5', PLANTED).returncode, 5)

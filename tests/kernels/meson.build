@@ -15,7 +15,7 @@ kernel_programs = {
   'ordinary-O3': ['ordinary.hip', ['-O3'], have_hipcc],
 }
 if have_hipcc
-  kernel_programs += {'services-hipcc': ['services.hip', [], true], 'grid-sync-hipcc': ['grid_sync.hip', [], true]}
+  kernel_programs += {'services-hipcc': ['services.hip', [], true], 'grid-sync-hipcc': ['grid_sync.hip', example_flags, true]}
 endif
 
 kernel_commands = {}

@@ -58,6 +58,12 @@ class HipRun(ToolTest):
         self.assertEqual({name: found[name] for name in wanted}, wanted)
         self.assertIn("libhip-vgpu.so", found["LD_PRELOAD"])
 
+    def test_gpus_may_be_listed_by_their_targets(self):
+        names = self.output_of(
+            HIP_RUN, "--gpus=gfx1030,gfx90a", "sh", "-c", "cat /sys/class/kfd/kfd/topology/nodes/[12]/name"
+        )
+        self.assertEqual(names.split(), ["gfx1030", "gfx90a"])
+
     def test_the_log_starts_empty(self):
         with tempfile.NamedTemporaryFile("w+") as log:
             print("an earlier run", file=log, flush=True)

@@ -1,13 +1,16 @@
 #!/usr/bin/env python3
 """Usage: diff.py LAUNCH PROGRAM [FLAG of hip-run]...
 
-Runs the program on libhip and on AMD's 6.3.3, and fails where libhip gives a kernel less than AMD's runtime does.
+Runs the program on libhip and on AMD's runtime, and fails where libhip gives a kernel less than that does.
+For gfx950 it runs PROGRAM-7, which links HIP 7.
 """
 
 import json
+import os
 import subprocess
 import sys
 import tempfile
+from pathlib import Path
 
 SCOPES = ["none", "agent", "system"]
 # From the least coherent to the most. Device memory and host memory are never each other's match.
@@ -30,9 +33,13 @@ def kernels_of(launch, flags, program):
     """Each kernel's packet, with the fences that stand between it and its neighbours in the queue."""
     with tempfile.NamedTemporaryFile("r") as log:
         command = [launch, "--virtual", "--log", log.name, *flags, "--", program, "soiled"]
-        status = subprocess.run(command, check=False).returncode
-        if status:
-            sys.exit(status)
+        result = subprocess.run(command, check=False, stdout=subprocess.PIPE, text=True)
+        if result.returncode:
+            print(result.stdout, end="")
+            sys.exit(result.returncode)
+        library = Path(result.stdout.partition("\n")[0]).resolve()
+        if (library.parent / "libhip-core.so").exists() == ("--stock" in flags):
+            sys.exit(f"the wrong runtime has answered with {flags}: {library}")
         queues = {}
         for event in map(json.loads, log):
             if event["event"] == "packet" and event["engine"] == "aql":
@@ -70,8 +77,11 @@ def weaknesses(ours, theirs):
 
 
 def main(launch, program, *flags):
-    ours = kernels_of(launch, ["--rocr", "6", *flags], program)
-    theirs = kernels_of(launch, ["--stock", "6", *flags], program)
+    # Release 6.3.3 does not know gfx950.
+    release = "7" if "gfx950" in (*flags, os.environ.get("LIBHIP_TEST_TARGET")) else "6"
+    program += "-7" if release == "7" else ""
+    ours = kernels_of(launch, ["--rocr", release, *flags], program)
+    theirs = kernels_of(launch, ["--stock", release, *flags], program)
     if ours.keys() != theirs.keys() or len(ours) != KERNELS:
         return f"expected {KERNELS} kernels from each runtime, not {sorted(ours)} and {sorted(theirs)}"
     found = [(name, key) for name in ours for key in dict.fromkeys(weaknesses(ours[name], theirs[name]))]

@@ -1,5 +1,8 @@
 # What libhip sends each family, against the virtual GPU's rules and against AMD's runtime (docs/virtual-gpu.md).
-wire_program = executable('wire', hip_objects.process('program.hip', extra_args: virtual_target_flags), dependencies: example_dep)
+wire_kernels = static_library('wire-kernels', hip_objects.process('program.hip', extra_args: virtual_target_flags))
+wire_program = executable('wire', link_whole: wire_kernels, dependencies: [example_dep, dl_dep])
+# For AMD's 7.2, which alone knows gfx950.
+wire_program7 = executable('wire-7', link_whole: wire_kernels, link_with: layer_libs['7'], dependencies: [cxx_runtime_dep, dl_dep])
 
 foreach target : virtual_targets
   test(
@@ -13,7 +16,7 @@ foreach target : virtual_targets
     'wire-diff-' + target,
     find_program('diff.py'),
     args: [launch.full_path(), wire_program, '--target', target],
-    depends: launch_depends,
+    depends: [launch_depends, wire_program7],
     suite: ['virtual', 'long'],
   )
 endforeach
@@ -36,3 +39,4 @@ foreach home : ['auto', 'device']
     suite: 'virtual',
   )
 endforeach
+alias_target('wire-programs', wire_program, wire_program7)

@@ -5,6 +5,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <dlfcn.h>
 
 #define OK(call) ((call) == hipSuccess ? (void)0 : (fprintf(stderr, "failed: %s\n", #call), exit(1)))
 #define KERNEL(name)                                                                                                   \
@@ -107,6 +108,10 @@ static void memory_kinds(int *pinned, hipStream_t stream)
 {
     alignas(4096) static int own[1024];
     int *memory = nullptr;
+    int *pooled = nullptr;
+    // AMD's 7.2 waits for the stream when its pool grows. That marker would pass for a fence of a kernel next to it.
+    OK(hipMallocAsync(&pooled, 64, stream));
+    OK(hipStreamSynchronize(stream));
     LAUNCH(pinned, stream, pinned);
     OK(hipHostMalloc(&memory, 64, hipHostMallocNonCoherent));
     LAUNCH(noncoherent, stream, memory);
@@ -115,8 +120,7 @@ static void memory_kinds(int *pinned, hipStream_t stream)
     LAUNCH(registered, stream, memory);
     OK(hipMallocManaged(&memory, 64));
     LAUNCH(managed, stream, memory);
-    OK(hipMallocAsync(&memory, 64, stream));
-    LAUNCH(pool, stream, memory);
+    LAUNCH(pool, stream, pooled);
     OK(hipStreamSynchronize(stream));
 }
 
@@ -152,8 +156,12 @@ int main(int argc, char **)
         wire_shared_memory<<<dim3(1, 65537), 25, 100, stream>>>(device);
         return hipGetLastError() != hipErrorInvalidConfiguration;
     }
-    if (argc > 1)
+    if (argc > 1) {
+        // diff.py checks which runtime has answered.
+        Dl_info library;
+        puts(dladdr(dlsym(RTLD_DEFAULT, "hipMalloc"), &library) ? library.dli_fname : "");
         soil_argument_memory(stream);
+    }
     fences(device, pinned, bytes, stream);
     memory_kinds(pinned, stream);
     replay(device, stream);

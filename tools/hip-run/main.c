@@ -54,7 +54,7 @@ static const char help[] =
     "\n"
     "Each of these selects the virtual GPU:\n"
     "  --arch NAME              its target, or a list (default: one that the command has code for)\n"
-    "  --gpus N                 how many GPUs there are (default 1)\n"
+    "  --gpus N                 how many GPUs there are (default 1), or the list of their targets\n"
     "  --memory SIZE            how much memory each has, such as 8G (default: as the real card)\n"
     "  --profile NAME           the kind of machine that they are in\n"
     "  --seed N                 the seed of its scheduling and noise\n"
@@ -146,7 +146,10 @@ static const char *read_virtual_flag(int flag, struct request *request)
         set_text("VGPU_ARCH", "--arch", optarg);
         return "--arch";
     case 'n':
-        set_number("VGPU_GPUS", cli_number("--gpus", optarg, 1, MAX_GPUS));
+        if (strncasecmp(optarg, "gfx", strlen("gfx")) == 0)
+            set_text("VGPU_ARCH", "--gpus", optarg);
+        else
+            set_number("VGPU_GPUS", cli_number("--gpus", optarg, 1, MAX_GPUS));
         return "--gpus";
     case 'm':
         set_text("VGPU_VRAM", "--memory", optarg);

@@ -5,7 +5,10 @@
  *       case_name  text that the failure holds
  *       case_name  *        (any failure)
  *       case_name  FATAL    (it crashes or hangs, so it is run only with --fatal)
+ *
+ * A runtime may be followed by a pattern for the virtual GPU's targets on which the rows apply: stock6@gfx1*.
  */
+#include <fnmatch.h>
 #include <glob.h>
 #include <stdlib.h>
 
@@ -22,10 +25,15 @@ static struct difference *differences; /* only those of the runtime under test; 
 
 static bool heading_names_runtime(const char *heading)
 {
-    const char *runtime = runtime_name();
+    const char *target = getenv("VGPU_ARCH");
+    char here[128];
+    char pattern[128];
+
+    snprintf(here, sizeof(here), "%s@%s", runtime_name(), target ? target : "");
     for (const char *word = heading; *word && *word != ':'; word += strspn(word, " ")) {
         size_t length = strcspn(word, " :");
-        if (length == strlen(runtime) && strncmp(word, runtime, length) == 0)
+        snprintf(pattern, sizeof(pattern), "%.*s%s", (int)length, word, memchr(word, '@', length) ? "" : "@*");
+        if (fnmatch(pattern, here, 0) == 0)
             return true;
         word += length;
     }

@@ -4,12 +4,12 @@
 #include <link.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 
 #include "checker/report/source.h"
 #include "checker/report/support.h"
 
 #define MAX_CALLS 40
-#define OWN_PROGRAM "/proc/self/exe"
 
 /* A program or library. It is remembered after dlclose(), since a report may come later. */
 struct binary {
@@ -57,6 +57,13 @@ static int find_binary(struct dl_phdr_info *binary, size_t size, void *context)
     return 0;
 }
 
+/* AT_BASE is 0 when the loader was run as a command, and /proc/self/exe is then the loader. */
+static const char *own_program(void)
+{
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): getauxval() gives a pointer as a number. */
+    return getauxval(AT_BASE) ? "/proc/self/exe" : (const char *)getauxval(AT_EXECFN);
+}
+
 static struct binary *binary_named(const char *name)
 {
     void **known = hash_map_slot(&binaries, hash_text(0, name));
@@ -66,9 +73,9 @@ static struct binary *binary_named(const char *name)
         binary->is_program = !*name;
         /* A relative path would be lost if the program changed its folder before the report. */
         if (*name != '/')
-            binary->path = realpath(binary->is_program ? OWN_PROGRAM : name, NULL);
+            binary->path = realpath(binary->is_program ? own_program() : name, NULL);
         if (!binary->path)
-            binary->path = report_need(strdup(binary->is_program ? OWN_PROGRAM : name));
+            binary->path = report_need(strdup(binary->is_program ? own_program() : name));
     }
     return *known;
 }
@@ -195,7 +202,7 @@ void host_site_resolve(struct host_site site, struct stack *stack)
     for (size_t i = 0; i < count && (stack->count == 0 || !is_main(&stack->frames[stack->count - 1])); i++) {
         struct binary *binary = trace->calls[i].binary;
         if (!binary->opened)
-            binary->source = source_open_file(binary->is_program ? OWN_PROGRAM : binary->path);
+            binary->source = source_open_file(binary->is_program && getauxval(AT_BASE) ? own_program() : binary->path);
         binary->opened = true;
         source_add_frames(binary->source, binary->path, trace->calls[i].offset, stack);
     }
