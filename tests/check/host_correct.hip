@@ -74,6 +74,18 @@ CASE(host_polls_stream)
     }
 }
 
+// As the proxy thread of RCCL does.
+CASE(host_logs_the_flag_that_it_polls)
+{
+    int *result = pinned(), *flag = pinned();
+    put_and_tell<<<1, 1, 0, first>>>(result, flag);
+    linger();
+    show(*(volatile int *)flag);
+    while (!*(volatile int *)flag)
+        usleep(50);
+    TRUE(result[count - 1] == 7);
+}
+
 CASE(host_polls_registered_word)
 {
     static int flag;

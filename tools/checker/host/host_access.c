@@ -118,9 +118,11 @@ static void settle_suspects(struct allocation *allocation, bool all)
         const struct suspect *suspect = &accesses->suspects[i];
         const struct watch_page *page = watch_page_at(allocation, suspect->conflict.offset);
         bool repeat_unseen = page && page->opened && suspect->access.may_poll && suspect->conflict.is_word;
+        /* A loop that polls many flags comes back to each too seldom for its loads to be seen as repeats. */
+        bool is_among_flags = page && (page->polled || page->opened) && suspect->conflict.signals;
         if (!all && !host_knows(suspect->conflict.moment))
             accesses->suspects[kept++] = *suspect;
-        else if (!repeat_unseen)
+        else if (!repeat_unseen && !is_among_flags)
             report_race(allocation, suspect);
     }
     accesses->suspect_count = kept;
@@ -234,6 +236,20 @@ void host_access_cancel(struct operation *operation)
 
 /* ---- Operations that have run before the access ---- */
 
+/* The word is a flag, so the loads just before this poll were no races either, as when a loop logs what it finds. */
+static void acquit(struct host_accesses *accesses, uint64_t offset)
+{
+    struct host_access *earlier = NULL;
+    size_t kept = 0;
+
+    for (size_t i = 0; i < accesses->suspect_count; i++)
+        if (accesses->suspects[i].access.offset != offset)
+            accesses->suspects[kept++] = accesses->suspects[i];
+    accesses->suspect_count = kept;
+    for (uint64_t age = 0; age < POLL_DISTANCE && (earlier = kept_access(accesses, age)); age++)
+        earlier->polls |= !earlier->writes && earlier->offset == offset;
+}
+
 static bool judge_earlier_use(const struct conflict *conflict, void *context)
 {
     const struct judgement *judgement = context;
@@ -242,10 +258,12 @@ static bool judge_earlier_use(const struct conflict *conflict, void *context)
     if (host_follows_by_relay(conflict->moment))
         return true;
     access->polls |= !access->writes && access->may_poll && (conflict->signals || conflict->is_word);
-    if (access->polls)
+    if (access->polls) {
+        acquit(accesses_of(judgement->allocation), access->offset);
         watch_hear(conflict->moment, conflict->pc, conflict->signals);
-    else if (!host_has_glimpsed(conflict->moment))
+    } else if (!host_has_glimpsed(conflict->moment)) {
         accuse(judgement, conflict);
+    }
     return access->polls;
 }
 
@@ -261,16 +279,6 @@ static struct host_access *repeated_load(const struct host_accesses *accesses, c
             (earlier->pc == load->pc || (earlier->may_poll && load->may_poll)))
             return earlier;
     return NULL;
-}
-
-static void acquit(struct host_accesses *accesses, uint64_t offset)
-{
-    size_t kept = 0;
-
-    for (size_t i = 0; i < accesses->suspect_count; i++)
-        if (accesses->suspects[i].access.offset != offset)
-            accesses->suspects[kept++] = accesses->suspects[i];
-    accesses->suspect_count = kept;
 }
 
 void host_access_note(struct allocation *allocation, struct host_access access)
