@@ -86,6 +86,22 @@ CASE(host_logs_the_flag_that_it_polls)
     TRUE(result[count - 1] == 7);
 }
 
+// The second flag is set already, and is tested only after a call.
+CASE(thread_serves_two_flags)
+{
+    int *result = pinned(), *early = pinned(), *late = pinned();
+    put_and_tell<<<1, 1, 0, first>>>(result, early);
+    OK(hipLaunchHostFunc(second, nap, nullptr));
+    OK(hipStreamWriteValue32(second, late, 1, 0));
+    std::thread([=] {
+        while (!*(volatile int *)late)
+            usleep(50);
+        for (int seen = 0; !seen;)
+            show(seen = *(volatile int *)early);
+        TRUE(result[count - 1] == 7);
+    }).join();
+}
+
 CASE(host_polls_registered_word)
 {
     static int flag;

@@ -1,5 +1,7 @@
 #include "checker/host/call.h"
 
+#include "checker/host/thread.h"
+
 static bool is_null_stream(hipStream_t handle)
 {
     return handle == NULL || handle == hipStreamLegacy;
@@ -19,6 +21,7 @@ struct stream *call_stream(const struct call *call)
 
 struct operation *call_add_work(struct call *call, struct stream *stream)
 {
+    thread_state.has_queued_work = true;
     call->work = with_room((void *)call->work, call->work_count, &call->work_capacity, sizeof(*call->work));
     return call->work[call->work_count++] = stream_add_work(stream, call->name, call->site);
 }

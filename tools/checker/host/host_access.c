@@ -2,11 +2,13 @@
 
 #include <stdio.h>
 
+#include "checker/host/thread.h"
 #include "checker/host/watch.h"
 #include "util/macros.h"
 
 #define KEPT_ACCESSES 4096
 #define MAX_SUSPECTS 32
+#define MAX_SERVERS 64
 #define POLL_DISTANCE 16 /* other accesses that may lie between two loads of a poll */
 /* Each step costs two signals. An allocation starts with this many free ones, and each operation on it adds a few. */
 #define FREE_STEPS 2048
@@ -59,6 +61,21 @@ static size_t expectation_count;
 static struct allowance for_steps = {.microseconds = 2000000};
 static struct allowance for_waits = {.microseconds = 1000000};
 static struct allowance for_large_allocations = {.microseconds = 500000};
+
+/*
+ * A thread that polls, and queues no work, serves running kernels, as a network's proxy does. It goes round many flags,
+ * and may test one far from where it loads it. So any of its loads may be a poll. These are the latest such threads.
+ */
+static pthread_t servers[MAX_SERVERS];
+static size_t server_count;
+
+static bool is_server(pthread_t thread)
+{
+    for (size_t i = 0; i < smaller(server_count, MAX_SERVERS); i++)
+        if (pthread_equal(servers[i], thread))
+            return true;
+    return false;
+}
 
 static struct host_accesses *accesses_of(struct allocation *allocation)
 {
@@ -118,11 +135,10 @@ static void settle_suspects(struct allocation *allocation, bool all)
         const struct suspect *suspect = &accesses->suspects[i];
         const struct watch_page *page = watch_page_at(allocation, suspect->conflict.offset);
         bool repeat_unseen = page && page->opened && suspect->access.may_poll && suspect->conflict.is_word;
-        /* A loop that polls many flags comes back to each too seldom for its loads to be seen as repeats. */
-        bool is_among_flags = page && (page->polled || page->opened) && suspect->conflict.signals;
+        bool is_served = is_server(suspect->access.thread) && (suspect->conflict.signals || suspect->conflict.is_word);
         if (!all && !host_knows(suspect->conflict.moment))
             accesses->suspects[kept++] = *suspect;
-        else if (!repeat_unseen && !is_among_flags)
+        else if (!repeat_unseen && !is_served)
             report_race(allocation, suspect);
     }
     accesses->suspect_count = kept;
@@ -289,6 +305,7 @@ void host_access_note(struct allocation *allocation, struct host_access access)
 
     access.serial = next_serial();
     access.thread = pthread_self();
+    access.may_poll |= !access.writes && !access.function && is_server(access.thread);
     struct host_access *repeated = access.writes || access.size > 1 ? NULL : repeated_load(accesses, &access);
     if (repeated && page) {
         access.polls = repeated->polls = page->polled = true;
@@ -296,6 +313,9 @@ void host_access_note(struct allocation *allocation, struct host_access access)
     }
     trail_find(allocation, NULL, uses_against(&access), access.offset, access.size, judge_earlier_use,
                &(struct judgement){allocation, &access, NULL});
+
+    if (access.polls && !thread_state.has_queued_work && !thread_state.in_host_function && !is_server(access.thread))
+        servers[server_count++ % MAX_SERVERS] = access.thread;
 
     /* While one thread steps, another's poll passes unseen. */
     accesses->several_threads |=
