@@ -77,7 +77,6 @@ static enum purpose probe(const struct visit *visit, enum purpose if_data)
 
 static enum action classify_load(struct visit *visit)
 {
-    struct wave_state *wave = visit->wave;
     const struct isa_access *access = visit->access;
     enum purpose purpose = atomic_load_explicit(&site_of(visit)->purpose, memory_order_relaxed);
 
@@ -89,13 +88,7 @@ static enum action classify_load(struct visit *visit)
     if (!visit->is_checked_poll && (purpose == PURPOSE_POLL || is_coherent(access)))
         return ACTION_POLL;
 
-    wave->recent_loads[wave->next_load++ % RECENT_ACCESSES] = (struct recent_load){
-        .pc = access->location->pc,
-        .start = visit->start,
-        .end = visit->end,
-        .lanes = access->flags & ISA_ACCESS_SCALAR ? 0 : access->lanes,
-        .barriers = wave->barriers,
-    };
+    action_note_load(visit->wave, access, visit->start, visit->end);
     return visit->is_checked_poll ? ACTION_POLL : ACTION_LOAD;
 }
 

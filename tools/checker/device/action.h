@@ -9,6 +9,21 @@
 /* Sets the visit's site and action. */
 void action_classify(struct visit *visit);
 
+/* The part of that which is left to do for a load of [start, end) that is known to be one of data. */
+static inline void action_note_load(struct wave_state *wave, const struct isa_access *access, uint64_t start,
+                                    uint64_t end)
+{
+    wave->recent_loads[wave->next_load++ % RECENT_ACCESSES] = (struct recent_load){
+        .pc = access->location->pc,
+        .start = start,
+        .end = end,
+        .lanes = access->flags & ISA_ACCESS_SCALAR ? 0 : access->lanes,
+        .barriers = wave->barriers,
+    };
+    wave->update_pc = 0;
+    wave->has_peeked = false;
+}
+
 /* See spelling.h. */
 unsigned action_spelling(const struct visit *visit);
 

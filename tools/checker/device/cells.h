@@ -6,7 +6,7 @@
 
 #include "checker/device/stamp.h"
 
-#define LINE_BYTES (PAGE_BYTES / 32)
+#define LINE_BYTES (PAGE_BYTES / 64)
 #define PAGE_WORDS (PAGE_BYTES / WORD_BYTES)
 
 /* Each plane has an entry for each word. */
@@ -27,7 +27,7 @@ static inline size_t cell_bytes(enum plane plane)
 struct cells {
     _Atomic(void *) planes[PLANE_COUNT];
     /* In a page: a bit for each LINE_BYTES whose words have readers of two blocks, so that more add nothing. */
-    _Atomic uint32_t well_read_lines;
+    _Atomic uint64_t well_read_lines;
 };
 
 struct cell_table {

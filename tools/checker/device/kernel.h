@@ -21,7 +21,9 @@
 
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 /* For a function whose loops over lanes or words are worth the widest vectors that the processor has. */
-#if defined(__x86_64__)
+#if defined(__x86_64__) && __GNUC__ >= 12
+#define VECTORIZED __attribute__((target_clones("arch=x86-64-v4", "avx2", "default")))
+#elif defined(__x86_64__)
 #define VECTORIZED __attribute__((target_clones("avx2", "default")))
 #else
 #define VECTORIZED
@@ -234,6 +236,12 @@ struct visit {
     bool has_whole_words;
     uint64_t repeating_lanes; /* They load bytes that the launch is known to have loaded already. */
 };
+
+/* The parts of shared memory that [start, end) touches. */
+static inline uint64_t block_parts(const struct block *block, uint64_t start, uint64_t end)
+{
+    return (UINT64_MAX << (start >> block->part_bits)) & (UINT64_MAX >> (63 - ((end - 1) >> block->part_bits)));
+}
 
 static inline unsigned first_lane(uint64_t lanes)
 {

@@ -129,9 +129,13 @@ static void observe_access(void *group, const struct isa_access *access, const s
     if (access->space == ISA_SPACE_SCRATCH || !access->lanes)
         return;
 
+    struct wave_state *wave = wave_at(group, access->location, host);
+    if (access->space == ISA_SPACE_LDS && access->kind == ISA_ACCESS_READ && shared_load_settled(group, wave, access))
+        return;
+
     struct visit visit = {
         .block = group,
-        .wave = wave_at(group, access->location, host),
+        .wave = wave,
         .access = access,
         .host = host,
         .lanes = access->lanes,

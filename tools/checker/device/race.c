@@ -110,9 +110,7 @@ static void start_poll(const struct visit *visit)
 
 static uint64_t parts_of(const struct visit *visit)
 {
-    unsigned bits = visit->block->part_bits;
-
-    return (UINT64_MAX << (visit->start >> bits)) & (UINT64_MAX >> (63 - ((visit->end - 1) >> bits)));
+    return block_parts(visit->block, visit->start, visit->end);
 }
 
 static void stamp_logged_loads(struct block *block)

@@ -341,20 +341,20 @@ ALWAYS_INLINE bool is_past(const struct scan *scan, const uint64_t *stamps, size
  * Does what write_each_word() would for a store's lanes, for as long as their words have only stamps that are past.
  * Gives the lanes that are left.
  */
-ALWAYS_INLINE uint64_t store_undisputed(const struct scan *scan, unsigned together)
+ALWAYS_INLINE uint64_t store_undisputed(const struct scan *scan, uint64_t lanes, unsigned together)
 {
     const struct visit *visit = scan->visit;
     const struct isa_access *access = visit->access;
     uint32_t size = together * visit->size;
     struct page page = {0};
 
-    for_each_lane_of(lane, every_nth_lane(visit->lanes, together)) {
+    for_each_lane_of(lane, every_nth_lane(lanes, together)) {
         uint64_t address = access->addresses[lane];
         for (unsigned word = 0; word < size / WORD_BYTES; word++, address += WORD_BYTES) {
             size_t index = turn_to(&page, scan, scan->space, address, true);
             if (!is_past(scan, page.planes[PLANE_WRITES], index) || !is_past(scan, page.planes[PLANE_READS], index) ||
                 !is_past(scan, page.planes[PLANE_OTHER_READS], index))
-                return visit->lanes & (UINT64_MAX << lane);
+                return lanes & (UINT64_MAX << lane);
 
             uint32_t value = 0;
             for (unsigned part = 0; part < together; part++)
@@ -367,33 +367,42 @@ ALWAYS_INLINE uint64_t store_undisputed(const struct scan *scan, unsigned togeth
     return 0;
 }
 
-/* ---- Rows: the lanes of a whole wave use whole words, one after the other, within one page ---- */
+/* ---- Rows: neighbouring lanes use whole words, one after the other, within one page ---- */
+
+#define SHORTEST_ROW 8 /* Lanes. */
 
 struct row {
+    struct lane_run run;
     struct cells *cells;
     size_t index;
-    size_t count;        /* A multiple of 32. */
-    unsigned lane_shift; /* Word N is lane `N >> lane_shift`'s. */
+    size_t count;
+    unsigned first_lane;
+    unsigned lane_shift; /* Word N is that of the row's lane `N >> lane_shift`. */
 };
 
-static bool find_row(const struct scan *scan, struct row *row)
+/* Takes the first run out of `*lanes`. False if it is no row. */
+ALWAYS_INLINE bool take_row(const struct scan *scan, uint64_t *lanes, struct row *row)
 {
     const struct visit *visit = scan->visit;
+    struct lane_run run = {*lanes, visit->start, visit->end};
 
-    if (!visit->is_dense || !visit->is_ascending || !visit->has_whole_words || visit->size == 12 ||
-        (visit->lanes != UINT64_MAX && visit->lanes != UINT32_MAX) ||
-        (scan->space != ISA_SPACE_LDS && visit->start / PAGE_BYTES != (visit->end - 1) / PAGE_BYTES))
+    if (!visit->has_whole_words || visit->size == 12 || !visit->is_ascending)
         return false;
-    row->cells = scan_cells(visit->block, scan->space, visit->start, &row->index);
-    row->count = (visit->end - visit->start) / WORD_BYTES;
+    if (visit->is_dense)
+        *lanes = 0;
+    else
+        run = take_run(lanes, visit->access->addresses, visit->size);
+
+    uint64_t shifted = run.lanes >> first_lane(run.lanes);
+    if ((shifted & (shifted + 1)) || shifted >> (SHORTEST_ROW - 1) == 0 ||
+        (scan->space != ISA_SPACE_LDS && run.start / PAGE_BYTES != (run.end - 1) / PAGE_BYTES))
+        return false;
+    row->run = run;
+    row->cells = scan_cells(visit->block, scan->space, run.start, &row->index);
+    row->count = (run.end - run.start) / WORD_BYTES;
+    row->first_lane = first_lane(run.lanes);
     row->lane_shift = __builtin_ctz(visit->size / WORD_BYTES);
     return true;
-}
-
-/* The rounding tells the compiler that a loop over the row has no remainder. */
-ALWAYS_INLINE size_t row_length(const struct row *row)
-{
-    return row->count / 32 * 32;
 }
 
 /* NULL for a plane that does not exist. */
@@ -411,7 +420,7 @@ ALWAYS_INLINE bool row_is_past(const struct scan *scan, const struct row *row, c
     uint32_t own = stamp_wave(scan->stamp);
     uint32_t others = 0;
 
-    for (size_t word = 0, length = stamps ? row_length(row) : 0; word < length; word++) {
+    for (size_t word = 0, length = stamps ? row->count : 0; word < length; word++) {
         uint32_t low = (uint32_t)stamps[word];
         uint32_t time = stamp_moment(stamps[word]) - scan->first_moment;
         others |= (low != 0) & (time >= barrier_time) & ((time > scan->last_time) | (low >> STAMP_WAVE != own));
@@ -423,7 +432,7 @@ ALWAYS_INLINE bool row_is_of_other_blocks(const struct scan *scan, const struct 
 {
     uint32_t others = stamps ? 1 : 0;
 
-    for (size_t word = 0, length = stamps ? row_length(row) : 0; word < length; word++)
+    for (size_t word = 0, length = stamps ? row->count : 0; word < length; word++)
         others &= (uint32_t)(stamp_bytes(stamps[word]) == WHOLE_WORD) & !is_of_block(scan, stamps[word]);
     return others;
 }
@@ -431,32 +440,32 @@ ALWAYS_INLINE bool row_is_of_other_blocks(const struct scan *scan, const struct 
 ALWAYS_INLINE void fill_row(const struct scan *scan, const struct row *row, enum plane plane)
 {
     uint64_t *stamps = (uint64_t *)need_plane(scan, row->cells, plane) + row->index;
-    uint64_t stamp = scan->stamp | WHOLE_WORD;
+    uint64_t stamp = scan->stamp | WHOLE_WORD | (uint64_t)row->first_lane << STAMP_LANE;
     unsigned shift = row->lane_shift;
 
-    for (size_t word = 0, length = row_length(row); word < length; word++)
-        stamps[word] = stamp | (word >> shift << STAMP_LANE);
+    for (size_t word = 0, length = row->count; word < length; word++)
+        stamps[word] = stamp + (word >> shift << STAMP_LANE);
 }
 
 /* The lines that [start, end) touches, within one page. */
-static inline uint32_t lines_of(uint64_t start, uint64_t end)
+static inline uint64_t lines_of(uint64_t start, uint64_t end)
 {
-    return (UINT32_MAX << (start % PAGE_BYTES / LINE_BYTES)) &
-           (UINT32_MAX >> (31 - ((end - 1) % PAGE_BYTES / LINE_BYTES)));
+    return (UINT64_MAX << (start % PAGE_BYTES / LINE_BYTES)) &
+           (UINT64_MAX >> (63 - ((end - 1) % PAGE_BYTES / LINE_BYTES)));
 }
 
 /* Data that all blocks read, and none writes, is the commonest. Earlier readers may be ordered once flags are in use.
  */
-static inline bool is_well_read(const struct scan *scan)
+static inline bool is_well_read(const struct scan *scan, uint64_t start, uint64_t end)
 {
     const struct visit *visit = scan->visit;
     size_t index = 0;
 
-    if (scan->space == ISA_SPACE_LDS || visit->wave->past.seen || (visit->start ^ (visit->end - 1)) >= PAGE_BYTES)
+    if (scan->space == ISA_SPACE_LDS || visit->wave->past.seen || (start ^ (end - 1)) >= PAGE_BYTES)
         return false;
-    struct cells *cells = scan_cells(visit->block, scan->space, visit->start, &index);
+    struct cells *cells = scan_cells(visit->block, scan->space, start, &index);
     return !cells_plane(cells, PLANE_WRITES) &&
-           !(lines_of(visit->start, visit->end) & ~atomic_load_explicit(&cells->well_read_lines, memory_order_relaxed));
+           !(lines_of(start, end) & ~atomic_load_explicit(&cells->well_read_lines, memory_order_relaxed));
 }
 
 /* These two do what the loops over words would, in the usual cases. They give false, and do nothing, in the others. */
@@ -464,19 +473,20 @@ static inline bool is_well_read(const struct scan *scan)
 ALWAYS_INLINE bool load_row(struct scan *scan, const struct row *row)
 {
     const uint64_t *firsts = row_in(row, PLANE_READS);
-    const struct visit *visit = scan->visit;
+    const struct lane_run *run = &row->run;
 
     if (!row_is_past(scan, row, row_in(row, PLANE_WRITES)))
         return false;
     if (row_is_of_other_blocks(scan, row, firsts)) {
-        fill_row(scan, row, PLANE_OTHER_READS);
-        if (round_up(visit->start, LINE_BYTES) + LINE_BYTES <= visit->end)
-            row->cells->well_read_lines |= lines_of(round_up(visit->start, LINE_BYTES), visit->end & -LINE_BYTES);
+        if (scan->visit->wave->past.seen || !row_is_of_other_blocks(scan, row, row_in(row, PLANE_OTHER_READS)))
+            fill_row(scan, row, PLANE_OTHER_READS);
+        if (round_up(run->start, LINE_BYTES) + LINE_BYTES <= run->end)
+            row->cells->well_read_lines |= lines_of(round_up(run->start, LINE_BYTES), run->end & -LINE_BYTES);
         return true;
     }
     if (!row_is_past(scan, row, firsts))
         return false;
-    scan->new_lanes = visit->lanes;
+    scan->new_lanes |= run->lanes;
     fill_row(scan, row, PLANE_READS);
     return true;
 }
@@ -484,7 +494,7 @@ ALWAYS_INLINE bool load_row(struct scan *scan, const struct row *row)
 /* Reads that are past stay. They can add a report only where the write has one. */
 ALWAYS_INLINE bool store_row(struct scan *scan, const struct row *row)
 {
-    const uint32_t *data = scan->visit->access->data;
+    const uint32_t *data = scan->visit->access->data + row->first_lane;
     unsigned words = 1U << row->lane_shift;
 
     if (!row_is_past(scan, row, row_in(row, PLANE_WRITES)) || !row_is_past(scan, row, row_in(row, PLANE_READS)) ||
@@ -501,32 +511,16 @@ ALWAYS_INLINE bool store_row(struct scan *scan, const struct row *row)
     return true;
 }
 
-/* Leaves out runs of lanes, such as the rows of a tile, whose words other blocks have read twice and none has written.
- */
-ALWAYS_INLINE uint64_t lanes_to_stamp(const struct scan *scan)
+/* Does the rows at the start of the visit, and gives the lanes that are left. */
+ALWAYS_INLINE uint64_t do_rows(struct scan *scan, bool stores)
 {
-    const struct visit *visit = scan->visit;
-    uint64_t wanted = visit->lanes;
+    uint64_t left = scan->visit->lanes;
+    struct row row;
 
-    if (visit->wave->past.seen || visit_is_uniform(visit))
-        return wanted;
-    for (uint64_t lanes = visit->lanes; lanes;) {
-        struct lane_run run = take_run(&lanes, visit->access->addresses, visit->size);
-        size_t index = 0;
-        struct cells *cells = scan_cells(visit->block, ISA_SPACE_GLOBAL, run.start, &index);
-        const uint64_t *firsts = cells_plane(cells, PLANE_READS);
-        const uint64_t *seconds = cells_plane(cells, PLANE_OTHER_READS);
-        size_t end = index + ((run.end - run.start) / WORD_BYTES);
-        uint32_t others = 1;
-
-        if (!firsts || !seconds || cells_plane(cells, PLANE_WRITES) || end > PAGE_WORDS || end - index < 4)
-            break;
-        for (; index < end; index++)
-            others &= (uint32_t)(stamp_bytes(firsts[index] & seconds[index]) == WHOLE_WORD) &
-                      !is_of_block(scan, firsts[index]) & !is_of_block(scan, seconds[index]);
-        wanted &= others ? ~run.lanes : UINT64_MAX;
-    }
-    return wanted;
+    for (uint64_t lanes = left; lanes && take_row(scan, &lanes, &row);)
+        if (stores ? store_row(scan, &row) : is_well_read(scan, row.run.start, row.run.end) || load_row(scan, &row))
+            left &= ~row.run.lanes;
+    return left;
 }
 
 static void prefetch_stamps(const struct scan *scan)
@@ -539,37 +533,32 @@ static void prefetch_stamps(const struct scan *scan)
 
 VECTORIZED void scan_load(struct scan *scan)
 {
-    struct row row;
-
-    if (is_well_read(scan))
+    if (is_well_read(scan, scan->visit->start, scan->visit->end))
         return;
     if (visit_is_scattered(scan->visit))
         prefetch_stamps(scan);
+
+    uint64_t lanes = do_rows(scan, false);
     if (!scan->visit->has_whole_words)
         load_any_bytes(scan);
-    else if (find_row(scan, &row) && load_row(scan, &row))
-        return;
     else if (scan->space == ISA_SPACE_LDS)
-        load_whole_words(scan, ISA_SPACE_LDS, scan->visit->lanes);
+        load_whole_words(scan, ISA_SPACE_LDS, lanes);
     else
-        load_whole_words(scan, ISA_SPACE_GLOBAL, lanes_to_stamp(scan));
+        load_whole_words(scan, ISA_SPACE_GLOBAL, lanes);
 }
 
 VECTORIZED void scan_write(struct scan *scan)
 {
     const struct visit *visit = scan->visit;
     uint64_t lanes = visit->lanes;
-    struct row row;
 
     if (visit_is_scattered(visit) || (!visit_is_shared(visit) && visit->end - visit->start > PAGE_BYTES))
         prefetch_stamps(scan);
     if (action_is_store(visit->action) && visit->access->data && !visit_is_uniform(visit)) {
-        if (find_row(scan, &row) && store_row(scan, &row))
-            return;
         if (visit->has_whole_words)
-            lanes = store_undisputed(scan, 1);
+            lanes = store_undisputed(scan, do_rows(scan, true), 1);
         else if (lanes_per_word(visit) > 1)
-            lanes = store_undisputed(scan, lanes_per_word(visit));
+            lanes = store_undisputed(scan, lanes, lanes_per_word(visit));
     }
     if (lanes)
         write_each_word(scan, lanes);
@@ -586,8 +575,7 @@ struct scan scan_start(const struct visit *visit)
     return (struct scan){
         .visit = visit,
         .space = visit->access->space,
-        .stamp = (uint64_t)(first_moment + wave->time) << STAMP_MOMENT | (uint64_t)wave->number << STAMP_WAVE |
-                 visit->site << STAMP_SITE | (visit->action % 8) << STAMP_ACTION,
+        .stamp = stamp_of(first_moment + wave->time, wave->number, visit->site, visit->action),
         .first_moment = first_moment,
         .last_time = (UINT64_C(1) << bits) - 1,
         .times = wave->past.times,

@@ -70,6 +70,47 @@ static void check_range(struct visit *visit)
         report_outside(visit, first_lane(outside));
 }
 
+/* Gives the addresses from the lowest up to the highest. */
+ALWAYS_INLINE struct lane_run copy_offsets(uint32_t *restrict offsets, const uint64_t *restrict addresses, size_t count)
+{
+    uint32_t lowest = UINT32_MAX;
+    uint32_t highest = 0;
+
+    for (size_t lane = 0; lane < count; lane++) {
+        uint32_t offset = addresses[lane];
+        offsets[lane] = offset;
+        lowest = offset < lowest ? offset : lowest;
+        highest = offset > highest ? offset : highest;
+    }
+    return (struct lane_run){.start = lowest, .end = highest};
+}
+
+VECTORIZED bool shared_load_settled(struct block *block, struct wave_state *wave, const struct isa_access *access)
+{
+    const struct kernel *kernel = block->kernel;
+    unsigned site = sites_find(kernel->sites, access->location->pc);
+    enum purpose purpose = atomic_load_explicit(&kernel->sites->entries[site].purpose, memory_order_relaxed);
+    if ((purpose != PURPOSE_DATA && purpose != PURPOSE_PROBABLY_DATA) || wave->is_at_barrier || !block->logged_loads ||
+        block->logged_count == LOGGED_LOADS || (access->lanes != UINT64_MAX && access->lanes != UINT32_MAX))
+        return false;
+
+    struct logged_load *load = &block->logged_loads[block->logged_count];
+    struct lane_run span = access->lanes == UINT64_MAX ? copy_offsets(load->offsets, access->addresses, 64)
+                                                       : copy_offsets(load->offsets, access->addresses, 32);
+    span.end += access->size;
+    if (span.end > kernel->shape.lds_bytes || (block_parts(block, span.start, span.end) & block->written_parts) ||
+        !written_up_to(block->shared_written, span.end))
+        return false;
+
+    action_note_load(wave, access, span.start, span.end);
+    load->stamp = stamp_of(wave->time, wave->number, site, ACTION_LOAD);
+    load->lanes = access->lanes;
+    load->size = access->size;
+    block->logged_count += block->wave_count > 1;
+    block->logged_parts |= block_parts(block, span.start, span.end);
+    return true;
+}
+
 void shared_access(struct visit *visit)
 {
     if (visit->end > visit->block->kernel->shape.lds_bytes) {

@@ -29,6 +29,13 @@ enum stamp_shift {
     STAMP_MOMENT = STAMP_WAVE + 5,
 };
 
+/* Without lane and bytes. */
+static inline uint64_t stamp_of(uint32_t moment, unsigned wave, unsigned site, enum action action)
+{
+    return (uint64_t)moment << STAMP_MOMENT | (uint64_t)wave << STAMP_WAVE | site << STAMP_SITE |
+           (action % 8) << STAMP_ACTION;
+}
+
 /* A write's value is stored before stamp_put() of its stamp, and loaded after stamp_get(). */
 static inline uint64_t stamp_get(const uint64_t *cell)
 {

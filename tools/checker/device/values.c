@@ -189,7 +189,8 @@ static void store(const struct visit *visit, const struct target *target)
 
 static void pass(const struct visit *visit, const struct target *target)
 {
-    if (!visit->is_dense && !visit->access->stored && written_up_to(target->written, visit->end - target->base))
+    if ((!visit->is_dense || visit->access->kind == ISA_ACCESS_READ) && !visit->access->stored &&
+        written_up_to(target->written, visit->end - target->base))
         return;
     for_each_lane_of(lane, visit_is_scattered(visit) ? visit->lanes : 0)
         written_prefetch(target->written, visit->access->addresses[lane] - target->base);

@@ -1,7 +1,8 @@
 /* Flat, global and scratch instructions, which differ in how they make an address. */
 #include "memory.h"
 
-void isa_flat_addresses(const struct wave *wave, const struct instruction *instruction, uint64_t *restrict addresses)
+FOR_EACH_VECTOR_WIDTH void isa_flat_addresses(const struct wave *wave, const struct instruction *instruction,
+                                              uint64_t *restrict addresses)
 {
     const struct operand *vector = &instruction->sources[MEMORY_ADDRESS];
     const uint32_t *words = wave->vgprs[vector->index];

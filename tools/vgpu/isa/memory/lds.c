@@ -1,8 +1,8 @@
 /* The data-share instructions: LDS, and global wave sync. */
 #include "memory.h"
 
-void isa_lds_addresses(const struct wave *wave, const struct instruction *instruction, uint32_t offset,
-                       uint64_t *restrict addresses)
+FOR_EACH_VECTOR_WIDTH void isa_lds_addresses(const struct wave *wave, const struct instruction *instruction,
+                                             uint32_t offset, uint64_t *restrict addresses)
 {
     const uint32_t *words = wave->vgprs[instruction->sources[MEMORY_ADDRESS].index];
     size_t count = (size_t)(wave->lane_count / 32) * 32;

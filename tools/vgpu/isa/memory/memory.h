@@ -4,6 +4,13 @@
 
 #include "../wave.h"
 
+/* Watched waves compute each access's addresses with the general code, so that is built for wider vectors too. */
+#if defined(__x86_64__) && __GNUC__ >= 12
+#define FOR_EACH_VECTOR_WIDTH __attribute__((target_clones("arch=x86-64-v4", "avx2", "default")))
+#else
+#define FOR_EACH_VECTOR_WIDTH
+#endif
+
 #define MAX_LANE_WORDS 4
 
 /* One access of the same size by each of some lanes. */
