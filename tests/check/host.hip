@@ -343,6 +343,21 @@ CASE(host_reads_registered_download)
     show(host[5000]); // registered_read
 }
 
+// The copy engine reads these pages with a system call. In the twin it has written them first.
+CASE(host_overwrites_large_registered_upload)
+{
+    constexpr size_t size = 1 << 20;
+    int *host = (int *)aligned_alloc(4096, size), *data = zeros(size), *copy = fresh(size);
+    OK(hipHostRegister(memset(host, 0, size), size, 0));
+    if (fixed)
+        OK(hipMemcpyAsync(host, data, size, hipMemcpyDeviceToHost, first));
+    OK(hipMemcpyAsync(copy, host, size, hipMemcpyHostToDevice, first));
+    usleep(100000);
+    if (fixed)
+        OK(hipStreamSynchronize(first));
+    *(volatile int *)&host[7] = 1; // large_overwrite
+}
+
 CASE(host_reads_result_after_using_an_atomic)
 {
     int *counter = managed(8192), *data = counter + 1024;

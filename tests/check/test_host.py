@@ -51,6 +51,7 @@ BUGS = {
     "host_overwrites_upload": [HOST + "writes memory that queued work reads", at("overwrite"), "offset 4 of"],
     "host_overwrites_registered_upload": [HOST + "writes", at("overwrite_registered"), "offset 4 of registered"],
     "host_reads_registered_download": [HOST + "reads", at("registered_read"), "offset 20000 of registered"],
+    "host_overwrites_large_registered_upload": [HOST + "writes", at("large_overwrite"), "offset 28 of registered"],
     "host_reads_result_after_using_an_atomic": [HOST + "reads", at("read_after_atomic"), "offset 4100 of"],
     "host_reads_managed_result": [HOST + "reads", at("managed_read"), at("put"), at("managed_launch"), "offset 36 of"],
     "host_tests_counter_once": [HOST + "reads", at("counter_test"), "count_threads("],

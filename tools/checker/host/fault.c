@@ -261,7 +261,13 @@ static bool on_trap(const siginfo_t *information, ucontext_t *context)
     return true;
 }
 
-/* A debugger would stop at each fault and keep each trap for itself. Valgrind has no trap flag. */
+/* ThreadSanitizer's runtime defines it. */
+extern void thread_sanitizer_start(void) __asm__("__tsan_init") __attribute__((weak));
+
+/*
+ * A debugger would stop at each fault and keep each trap for itself. Valgrind has no trap flag. ThreadSanitizer takes
+ * the handlers' allocations for errors of the program.
+ */
 static bool is_debugged(void)
 {
     char status[4096] = "";
@@ -274,7 +280,7 @@ static bool is_debugged(void)
     }
     const char *tracer = strstr(status, "TracerPid:");
     return (tracer && strtol(tracer + strlen("TracerPid:"), NULL, 10) != 0) ||
-           (preloaded && strstr(preloaded, "vgpreload"));
+           (preloaded && strstr(preloaded, "vgpreload")) || thread_sanitizer_start;
 }
 
 bool fault_prepare(void)
@@ -286,7 +292,7 @@ bool fault_prepare(void)
         return installed;
     tried = true;
     if (is_debugged()) {
-        report_limit("the host's own loads and stores are not checked under a debugger or Valgrind");
+        report_limit("the host's own loads and stores are not checked under a debugger, Valgrind or ThreadSanitizer");
         return false;
     }
     own_code_find();

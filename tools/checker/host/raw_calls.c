@@ -1,5 +1,6 @@
 #include "checker/host/raw_calls.h"
 
+#include <dlfcn.h>
 #include <gnu/libc-version.h>
 #include <link.h>
 #include <sys/prctl.h>
@@ -15,6 +16,8 @@
 /* Linux reads this at each call from outside the C library, in all threads. */
 static volatile char selector = SYSCALL_DISPATCH_FILTER_ALLOW;
 static uintptr_t library_start, library_size;
+/* A sanitizer's runtime makes raw calls with every signal blocked, and under locks that a handler would need. */
+static bool has_sanitizer;
 static _Thread_local struct system_call running __attribute__((tls_model("initial-exec")));
 
 bool is_in_c_library(uintptr_t code)
@@ -24,7 +27,7 @@ bool is_in_c_library(uintptr_t code)
 
 static void dispatch_in_this_thread(void)
 {
-    if (library_size)
+    if (library_size && !has_sanitizer)
         prctl(PR_SET_SYSCALL_USER_DISPATCH, PR_SYS_DISPATCH_ON, library_start, library_size, &selector);
 }
 
@@ -73,7 +76,7 @@ void raw_calls_prepare(void)
     if (is_prepared)
         return;
     is_prepared = true;
-    if (signals_take(SIGSYS, on_system_call))
+    if (!has_sanitizer && signals_take(SIGSYS, on_system_call))
         selector = SYSCALL_DISPATCH_FILTER_BLOCK;
     system_calls_find_rings();
 }
@@ -120,6 +123,8 @@ static int find_library(struct dl_phdr_info *binary, size_t size, void *code)
 
 __attribute__((constructor)) static void start(void)
 {
+    has_sanitizer = dlsym(RTLD_DEFAULT, "__sanitizer_set_report_path") != NULL;
+    dlerror(); /* the program must not take this failure for its own */
     dl_iterate_phdr(find_library, (void *)(uintptr_t)gnu_get_libc_version);
     signals_unblock();
     dispatch_in_this_thread();

@@ -26,6 +26,12 @@ static void use_allocation(struct system_call *call, struct allocation *allocati
     call->held[call->count++] = allocation;
     allocation_hold(allocation);
     allocation->watch->system_calls++;
+    /* The virtual GPU makes its large copies with system calls. */
+    if (is_own_code(call->caller) && thread_state.calls == 0) {
+        if (direction != FROM_BUFFER || watch_stops_reads(allocation, access.offset, access.size))
+            watch_suspend(allocation);
+        return;
+    }
     thread_state.used_watched_page = true;
     if (direction != EITHER_WAY && thread_state.calls == 0)
         host_access_note(allocation, access);
@@ -204,7 +210,7 @@ void system_call_ends(struct system_call *call, int error)
 
     checker_lock();
     for (size_t i = 0; i < call->count; i++) {
-        call->held[i]->watch->system_calls--;
+        watch_end_system_call(call->held[i]);
         allocation_release(call->held[i]);
     }
     if (call->holds_everything)

@@ -162,6 +162,7 @@ void watch_count(struct allocation *allocation, uint64_t offset, uint64_t size, 
 
     if (why_given_up)
         report_limit(why_given_up);
+    watch->is_behind |= watch->system_calls > 0;
     list_remove(&watch->busy_link);
     if ((watch->operations += change) > 0)
         list_append(&busy, &watch->busy_link);
@@ -210,6 +211,26 @@ void watch_step(struct allocation *allocation, uint64_t offset, int change)
 {
     watch_page_at(allocation, offset)->steppers += change;
     refresh(allocation->watch, pages_of(allocation, offset, 1));
+}
+
+bool watch_stops_reads(const struct allocation *allocation, uint64_t offset, uint64_t size)
+{
+    struct pages pages = pages_of(allocation, offset, size);
+
+    for (size_t i = pages.first; i < pages.end; i++)
+        if (allocation->watch->pages[i].closed & PROT_READ)
+            return true;
+    return false;
+}
+
+void watch_end_system_call(struct allocation *allocation)
+{
+    struct watch *watch = allocation->watch;
+
+    if (--watch->system_calls > 0 || !watch->is_behind)
+        return;
+    watch->is_behind = false;
+    refresh(watch, (struct pages){0, watch->page_count});
 }
 
 static struct watch *move_first(struct list *from, struct list *to)

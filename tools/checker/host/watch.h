@@ -26,6 +26,7 @@ struct watch {
     size_t page_count;
     struct watch_page *pages;
     unsigned system_calls; /* that are using it now */
+    bool is_behind;        /* work was queued during one of them, so its pages have yet to be protected */
     unsigned operations;   /* that watch_count() has counted */
     struct list busy_link; /* among those that have any */
     bool stopped;
@@ -51,6 +52,10 @@ void watch_count(struct allocation *allocation, uint64_t offset, uint64_t size, 
 void watch_open(struct allocation *allocation, uint64_t offset, uint64_t size);
 /* `change` is 1 before one instruction runs on the page, and -1 after. */
 void watch_step(struct allocation *allocation, uint64_t offset, int change);
+
+bool watch_stops_reads(const struct allocation *allocation, uint64_t offset, uint64_t size);
+/* Counts `system_calls` down. */
+void watch_end_system_call(struct allocation *allocation);
 
 /* Opens every page, and protects none until the release. */
 void watch_hold_all_open(void);
