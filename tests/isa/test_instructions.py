@@ -14,6 +14,9 @@ INVALIDATE_L1, INVALIDATE_L2, WRITE_BACK_L2 = 1, 2, 4
 # The target, the code, what v0 and s0 and the next registers hold, and what v4 or s4 holds afterwards.
 # v4 starts as 0xAAAABBBB. What llvm-mc 19 cannot assemble is given as a name, or as words.
 VALUES: list[tuple[str, str, list[int], int]] = [
+    ("gfx1100", "s_max_u32 s5, s0, s1\ns_cselect_b32 s4, 1, 0", [7, 7], 1),
+    ("gfx942", "s_max_i32 s5, s0, s1\ns_cselect_b32 s4, 1, 0", [7, 7], 1),
+    ("gfx1201", "v_fma_dx9_zero_f32", [0, 0x7F800000, 0x80000000], 0x80000000),
     # Halves of registers
     ("gfx1100", ".long 0x65090181 ; v_add_f16 v4.h, v1.h, v0.h", [H(2) << 16, H(3) << 16], H(5) << 16 | 0xBBBB),
     ("gfx1100", ".long 0x7e083980 ; v_mov_b16 v4.l, v0.h", [0x12345678], 0xAAAA1234),

@@ -1,4 +1,5 @@
-/* The kernel of tiled.hip in OpenCL. PoCL compiles it for the host, where the virtual GPU interprets.
+/* The kernel of tiled.hip in OpenCL. PoCL compiles it for the host, where the virtual GPU interprets. clang unrolls
+ * the inner loop for a GPU by itself. PoCL must be told to, or it cannot vectorize across the work-items.
  */
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
@@ -17,6 +18,7 @@ static const char *source =
     "        left[y][x] = a[row * side + start + x];"
     "        right[y][x] = b[(start + y) * side + column];"
     "        barrier(CLK_LOCAL_MEM_FENCE);"
+    "\n#pragma unroll\n"
     "        for (int k = 0; k < 16; k++)"
     "            sum += left[y][k] * right[k][x];"
     "        barrier(CLK_LOCAL_MEM_FENCE);"

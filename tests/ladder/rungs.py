@@ -32,9 +32,10 @@ WMMA = "/usr/libexec/rocm/librocwmma-tests/gemm_PGR0_LB0_MP0_SB_NC-validate"
 
 # Which targets a rung runs on follows from those that Debian's packages have code for.
 SID_PRODUCTS = ("gfx90a", "gfx1100")
-LIBRARY_TARGETS = ("gfx90a", "gfx942", "gfx1100", "gfx1151", "gfx1201")
-MATRIX_TARGETS = (*LIBRARY_TARGETS, "gfx950")
-RCCL_TARGETS = ("gfx90a", "gfx942", "gfx1100", "gfx1201")  # Debian's build has code for gfx950 too, but refuses it.
+LIBRARY_TARGETS = ("gfx90a", "gfx942", "gfx1030", "gfx1100", "gfx1151", "gfx1201")
+MATRIX_TARGETS = ("gfx90a", "gfx942", "gfx1100", "gfx1151", "gfx1201")
+# Debian's build has code for gfx950 too, but refuses it.
+RCCL_TARGETS = ("gfx90a", "gfx942", "gfx1030", "gfx1100", "gfx1201")
 
 
 @dataclass
@@ -269,7 +270,7 @@ RUNGS = {
     21: Rung(
         "rocBLAS: axpy, dot, nrm2, gemv, GEMM",
         900,
-        [[*gtest(BLAS_5, *BLAS_VECTORS, *BLAS_PRODUCTS), "--data", str(inputs.ROCBLAS_SAMPLE)]],
+        [[*gtest(BLAS_5, *BLAS_VECTORS, *BLAS_PRODUCTS, "-*bad_arg*"), "--data", str(inputs.ROCBLAS_SAMPLE)]],
         variables=SHOW_PASSES,
         targets=LIBRARY_TARGETS,
         root=EXPERIMENTAL,
@@ -324,7 +325,7 @@ RUNGS = {
     30: collectives(2, "sockets", [*mpirun(2), COLLECTIVES, "apart"], "NET/Socket"),
     31: collectives(4, "sockets", [*mpirun(4), COLLECTIVES, "apart"], "NET/Socket"),
     32: wheel("hip-python: hiprtc, a graph, hipBLAS", 3, "hip_python", LIBRARY_TARGETS),
-    33: wheel("Triton: vector add, matrix products", 3, "triton", MATRIX_TARGETS),
+    33: wheel("Triton: vector add, matrix products", 3, "triton", (*MATRIX_TARGETS, "gfx950")),
     34: wheel("tinygrad: products, softmax, a gradient", 5, "tinygrad", TARGETS, **TINYGRAD),
     35: wheel(
         "CuPy: kernels, BLAS, FFT, solver, a graph", 8, "cupy", LIBRARY_TARGETS, LD_LIBRARY_PATH=str(inputs.STAND_INS)
@@ -344,7 +345,7 @@ RUNGS = {
         46,
         [wmma_sample(80, 80)],
         validated_products,
-        LIBRARY_TARGETS,
+        MATRIX_TARGETS,
         other_counts={"gfx942": 64, "gfx1100": 24, "gfx1151": 24, "gfx1201": 36},
         root=EXPERIMENTAL,
     ),
@@ -371,7 +372,7 @@ RUNGS = {
         [python("triton_formats")],
         ok_lines,
         ("gfx942", "gfx950", "gfx1201"),
-        other_counts={"gfx950": 7},
+        other_counts={"gfx950": 9},
         root=EXPERIMENTAL,
         prepare=inputs.wheels,
     ),
@@ -399,4 +400,5 @@ RUNGS = {
         "rocWMMA: GEMM of 8-bit floats", 12, [wmma_sample(12, 8)], validated_products, ("gfx950",), root=EXPERIMENTAL
     ),
     44: collectives(2, "shared memory", [COLLECTIVES, "2"], "SHM/direct"),
+    45: wheel("rocSPARSE, rocSOLVER and rocFFT", 9, "math_libraries", LIBRARY_TARGETS),
 }

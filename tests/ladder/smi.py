@@ -10,6 +10,7 @@ from typing import Any
 GPUS = (0, 1)
 # By HSA's numbers, which HIP passes on.
 LINKS = {2: "PCIE", 4: "XGMI"}
+INTEGRATED = 16
 hip = ctypes.CDLL("libamdhip64.so.7")
 
 
@@ -20,6 +21,13 @@ def must(status: int) -> None:
 
 def ask(*command: str) -> Any:
     return json.loads(subprocess.check_output([*command, "--json"]))
+
+
+def is_apu() -> bool:
+    """An APU's own memory is small. HIP offers the part of the host's that the driver lets it use, the GTT."""
+    answer = ctypes.c_int()
+    must(hip.hipDeviceGetAttribute(ctypes.byref(answer), INTEGRATED, GPUS[0]))
+    return bool(answer.value)
 
 
 def from_hip() -> dict[str, Any]:
@@ -36,20 +44,24 @@ def from_hip() -> dict[str, Any]:
 
 
 def from_rocm_smi() -> dict[str, Any]:
-    answer = ask("rocm-smi", "--showbus", "--showmeminfo", "vram", "--showtopotype")
+    memory = "GTT" if is_apu() else "VRAM"
+    answer = ask("rocm-smi", "--showbus", "--showmeminfo", memory.lower(), "--showtopotype")
     cards = [answer[f"card{gpu}"] for gpu in GPUS]
     return {
         "addresses": [card["PCI Bus"].lower() for card in cards],
-        "memory": [int(card["VRAM Total Memory (B)"]) for card in cards],
+        "memory": [int(card[f"{memory} Total Memory (B)"]) for card in cards],
         "link": answer["system"]["(Topology) Link type between DRM devices 0 and 1"],
     }
 
 
 def from_amd_smi() -> dict[str, Any]:
     cards = ask("amd-smi", "static", "--bus", "--vram")["gpu_data"]
+    sizes = [card["vram"]["size"] for card in cards]
+    if is_apu():
+        sizes = [card["mem_usage"]["total_gtt"] for card in ask("amd-smi", "metric", "--mem-usage")["gpu_data"]]
     return {
         "addresses": [card["bus"]["bdf"] for card in cards],
-        "memory": [card["vram"]["size"]["value"] << 20 for card in cards],
+        "memory": [size["value"] << 20 for size in sizes],
         "link": ask("amd-smi", "topology", "--link-type")[0]["links"][1]["link_type"],
     }
 

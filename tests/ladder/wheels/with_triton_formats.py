@@ -33,6 +33,14 @@ def multiply_scaled(left, left_scales, right, right_scales, product, FORMAT: tl.
     store(product, tl.dot_scaled(a, load(left_scales, 64, 4), FORMAT, b, load(right_scales, 64, 4), FORMAT), 64)
 
 
+@triton.jit
+def multiply_packed_across(left, left_scales, right, right_scales, product):
+    """B has two columns in a byte, so Triton transposes 4-bit values."""
+    a, b = load(left, 64, 64), load(right, 128, 32)
+    a_scales, b_scales = load(left_scales, 64, 4), load(right_scales, 64, 4)
+    store(product, tl.dot_scaled(a, a_scales, "e2m1", b, b_scales, "e2m1", rhs_k_pack=False), 64)
+
+
 def check_product(name: str, kernel: triton.compiler.CompiledKernel, product: Tensor, expected: np.ndarray) -> None:
     """A product counts only if a matrix instruction computed it. The line names those, and any transposing read."""
     words = set(kernel.asm["amdgcn"].split())
@@ -46,18 +54,24 @@ def check_plain(dtype: type) -> None:
     check_product(dtype.__name__, kernel, product, a @ b)
 
 
-def check_scaled(name: str, dtype: type, instruction_side: int) -> None:
+def in_pairs(codes: np.ndarray) -> np.ndarray:
+    return codes[..., ::2] | codes[..., 1::2] << 4
+
+
+def check_scaled(name: str, dtype: type, instruction_side: int, packs_across: bool = False) -> None:
     """Both factors are made with k along their rows. A scale is an exponent with a bias of 127."""
     values = generator.choice([-4, -1.5, -0.5, 0, 1, 2, 3, 6], (2, SIDE, DEPTH))
     exponents = generator.integers(-2, 3, (2, SIDE, DEPTH // SCALED_RUN))
     codes = values.astype(dtype).view(np.uint8)
-    if name == "e2m1":
-        codes = codes[..., ::2] | codes[..., 1::2] << 4
+    a_codes, b_codes = in_pairs(codes) if name == "e2m1" else codes
+    b_codes = in_pairs(codes[1].T) if packs_across else b_codes.T
     scales = [Tensor((exponent + 127).astype(np.uint8)) for exponent in exponents]
-    left, right, product = Tensor(codes[0]), Tensor(codes[1].T.copy()), Tensor(np.zeros((SIDE, SIDE), np.float32))
-    kernel = multiply_scaled[(1,)](
-        left, scales[0], right, scales[1], product, name, codes.shape[-1], matrix_instr_nonkdim=instruction_side
-    )
+    product = Tensor(np.zeros((SIDE, SIDE), np.float32))
+    arguments = (Tensor(a_codes), scales[0], Tensor(b_codes.copy()), scales[1], product)
+    if packs_across:
+        kernel = multiply_packed_across[(1,)](*arguments, matrix_instr_nonkdim=instruction_side)
+    else:
+        kernel = multiply_scaled[(1,)](*arguments, name, a_codes.shape[-1], matrix_instr_nonkdim=instruction_side)
     a, b = values * np.exp2(exponents).repeat(SCALED_RUN, axis=-1)
     check_product(f"scaled {name}", kernel, product, a @ b.T)
 
@@ -69,3 +83,4 @@ if TARGET == "gfx950":
     for side in 16, 32:
         check_scaled("e4m3", ml_dtypes.float8_e4m3fn, side)
         check_scaled("e2m1", ml_dtypes.float4_e2m1fn, side)
+        check_scaled("e2m1", ml_dtypes.float4_e2m1fn, side, packs_across=True)
