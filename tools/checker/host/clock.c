@@ -4,7 +4,7 @@
 
 static uint64_t last_id;
 
-/* The last copy that clock_add() made. Many streams add one moment to one clock when they all wait for the same work. */
+/* The last copy that clock_add() made. Streams that wait for the same work all add one moment to one clock. */
 static struct {
     uint64_t from_id;
     struct moment moment;
