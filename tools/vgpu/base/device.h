@@ -21,6 +21,8 @@
 #define DRM_MAJOR_NUMBER 226
 #define USER_ADDRESS_END (UINT64_C(1) << 47)
 
+struct mapping;
+
 struct unit_load {
     uint32_t waves;
     uint32_t registers;
@@ -38,6 +40,8 @@ struct gpu {
     uint64_t posted_start; /* Host writes to VRAM that may not have arrived lie between these (rule 14). */
     uint64_t posted_end;
     void *page_table;
+    /* Mappings of it that were found lately, by a hash of the address. Slices store them too, without the lock. */
+    _Atomic(const struct mapping *) recent_mappings[64];
     struct buffer *doorbells;
     struct caches *caches;
     struct in_flight *in_flight;

@@ -5,6 +5,7 @@
 #include "memory/cache.h"
 
 #include <search.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 
@@ -54,6 +55,8 @@ void vm_unmap(struct gpu *gpu, uint64_t address, uint64_t size)
 {
     for (struct mapping *old = find_overlap(gpu, address, size); old; old = find_overlap(gpu, address, size)) {
         tdelete(old, &gpu->page_table, compare_ranges);
+        for (size_t i = 0; i < COUNT_OF(gpu->recent_mappings); i++)
+            atomic_store_explicit(&gpu->recent_mappings[i], NULL, memory_order_relaxed);
         cache_drop(gpu, old);
         map_part(gpu, old, old->address, address);
         map_part(gpu, old, address + size, old->address + old->size);
@@ -86,7 +89,16 @@ void vm_unmap_buffer(struct gpu *gpu, struct buffer *buffer)
 
 const struct mapping *vm_find(const struct gpu *gpu, uint64_t address)
 {
-    return find_overlap(gpu, address, 1);
+    /* Only the cache changes. No slice runs while the page table does, so relaxed accesses are enough. */
+    size_t hash = (address >> 12 ^ address >> 18 ^ address >> 24) % COUNT_OF(gpu->recent_mappings);
+    _Atomic(const struct mapping *) *recent = &((struct gpu *)gpu)->recent_mappings[hash];
+    const struct mapping *mapping = atomic_load_explicit(recent, memory_order_relaxed);
+
+    if (mapping && address - mapping->address < mapping->size)
+        return mapping;
+    mapping = find_overlap(gpu, address, 1);
+    atomic_store_explicit(recent, mapping, memory_order_relaxed);
+    return mapping;
 }
 
 /* As the driver answers a fault under XNACK: the page is there if the host could make the same access. */
