@@ -28,7 +28,13 @@ INTEGERS = """
 # A passage leaves out carries that nothing reads. Here each is overwritten, but only after something has read it.
 CARRIES = [
     f"v_add_co_u32 v8, {{mask}}, v4, v5\n{reader}\nv_cmp_eq_u32 {{mask}}, v4, v6"
-    for reader in ("v_cndmask_b32 v9, 0, 1, {mask}", "s_mov_b64 s[12:13], s[10:11]", "v_mov_b32 v9, s10", "s_nop 0")
+    for reader in (
+        "v_cndmask_b32 v9, 0, 1, {mask}",
+        "s_mov_b64 s[12:13], s[10:11]",
+        "v_mov_b32 v9, s10",
+        "v_add_co_u32 v9, {mask}, s10, v5",
+        "s_nop 0",
+    )
 ]
 # The first round fills the TLB and links the branch, so that micro-operations do the second. It has other data.
 TWICE = """

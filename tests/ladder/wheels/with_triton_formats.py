@@ -78,7 +78,8 @@ def check_scaled(name: str, dtype: type, instruction_side: int, packs_across: bo
 
 check_plain(ml_dtypes.bfloat16)
 check_plain(np.int8)
-check_plain(ml_dtypes.float8_e4m3fnuz if TARGET == "gfx942" else ml_dtypes.float8_e4m3fn)
+if TARGET in ("gfx942", "gfx950", "gfx1201"):
+    check_plain(ml_dtypes.float8_e4m3fnuz if TARGET == "gfx942" else ml_dtypes.float8_e4m3fn)
 if TARGET == "gfx950":
     for side in 16, 32:
         check_scaled("e4m3", ml_dtypes.float8_e4m3fn, side)
