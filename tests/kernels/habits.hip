@@ -7,6 +7,7 @@ __device__ inline uint32_t before_any_include(float x)
 }
 
 #include <hip/hip_bf16.h>
+#include <hip/hip_ext.h>
 #include <hip/hip_fp16.h>
 
 // rocThrust looks for this guard, and rocPRIM uses the clock without including its header.
@@ -93,4 +94,13 @@ static_assert(std::is_constructible_v<__hip_bfloat16, OnlyFloat> && half(AlsoHal
 __device__ unsigned at_most_four(unsigned bits)
 {
     return std::min(__popc(bits), 4U);
+}
+
+// A launch with events deduces a template's arguments, and converts those of a kernel that is named in full.
+template <class T> __global__ void scale(T *, T);
+void launch_with_events(float *values)
+{
+    hipExtLaunchKernelGGL(scale, 1, 1, 0, nullptr, nullptr, nullptr, 0, values, 2.0F);
+    hipExtLaunchKernelGGL(scale<float>, 1, 1, 0, nullptr, nullptr, nullptr, 0, values, 2.0F);
+    hipExtLaunchKernelGGL(scale<float>, 1, 1, 0, nullptr, nullptr, nullptr, 0, nullptr, 2);
 }

@@ -4,6 +4,7 @@ names  Each file and each name of AMD's headers is in ours, or missing-names.txt
 calls  Each plain function of AMD's takes the same arguments here, with the same defaults, and gives the same type.
 hosts  They compile together as C and as C++ under gcc and clang, and gcc's halves have the right bits.
 alone  Each compiles by itself in a kernel source, and takes nothing from AMD's.
+atomic atomicAdd() avoids the floating-point instruction of gfx90a, which does nothing to the host's memory.
 speed  Prints the CPU time that including hip_runtime.h takes, for ours and for AMD's. It is no test.
 """
 
@@ -151,6 +152,14 @@ def alone(work: Path) -> None:
             sys.exit(f"{line.strip()} takes {strangers}")
 
 
+def atomic(work: Path) -> None:
+    source = work / "add.hip"
+    source.write_text("#include <hip/hip_runtime.h>\n__global__ void add(double *sum) { atomicAdd(sum, 1); }\n")
+    assembly = output_of(*with_ours(), "--cuda-device-only", "-O1", "-S", "-o", "-", source)
+    if (instructions := set(re.findall(r"\w+_atomic_\w+", assembly))) != {"global_atomic_cmpswap_x2"}:
+        sys.exit(f"expected compare-and-swap, and found {instructions}")
+
+
 def speed(work: Path) -> None:
     source = work / "empty.hip"
     source.write_text("#include <hip/hip_runtime.h>\n")
@@ -165,4 +174,6 @@ def speed(work: Path) -> None:
 
 
 with tempfile.TemporaryDirectory() as folder:
-    {"names": names, "calls": calls, "hosts": hosts, "alone": alone, "speed": speed}[CHECK](Path(folder))
+    {"names": names, "calls": calls, "hosts": hosts, "alone": alone, "atomic": atomic, "speed": speed}[CHECK](
+        Path(folder)
+    )

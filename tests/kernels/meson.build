@@ -137,7 +137,7 @@ endforeach
 
 habits = [hipcxx_flags, '--offload-arch=gfx90a', '--cuda-device-only', '-fsyntax-only', files('habits.hip')]
 test('headers-habits', hipcxx, args: habits, suite: 'unit')
-foreach check : ['names', 'calls', 'hosts', 'alone']
+foreach check : ['names', 'calls', 'hosts', 'alone', 'atomic']
   arguments = [files('headers.py'), check, hip7_root / 'include', hipcxx.full_path(), hipflags]
   test('headers-' + check, python, args: arguments, env: abi_env, suite: ['unit', 'long'], timeout: 120)
 endforeach

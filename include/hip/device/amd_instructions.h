@@ -47,6 +47,17 @@ LIBHIP_DEVICE int __hip_move_dpp_N(LIBHIP_MAYBE_UNSET int value)
 #define __hip_move_dpp(value, control, rows, banks, zero_outside)                                                      \
     __hip_move_dpp_N<(control), (rows), (banks), (zero_outside)>(value)
 
+/* Arithmetic on four bytes at once. Each wraps round by itself. */
+#define LIBHIP_PACKED(name, symbol)                                                                                    \
+    LIBHIP_YIELDING LIBHIP_ANYWHERE char4 __hip_hc_##name##8pk(char4 a, char4 b)                                       \
+    {                                                                                                                  \
+        return {a.x symbol b.x, a.y symbol b.y, a.z symbol b.z, a.w symbol b.w};                                       \
+    }
+LIBHIP_PACKED(add, +)
+LIBHIP_PACKED(sub, -)
+LIBHIP_PACKED(mul, *)
+#undef LIBHIP_PACKED
+
 /* The value of the first active lane. */
 template <class T> LIBHIP_DEVICE T __hip_readfirstlane(LIBHIP_MAYBE_UNSET T value)
 {

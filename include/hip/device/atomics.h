@@ -9,9 +9,10 @@
 
 /*
  * Since release 21, clang takes an atomic's memory to be the device's own unless it is told otherwise, and then chooses
- * instructions that do nothing to the host's memory or another GPU's.
+ * instructions that do nothing to the host's memory or another GPU's. A program that wants those defines
+ * __HIP_ATOMIC_BACKWARD_COMPAT as 0, as with AMD's headers.
  */
-#if __has_extension(clang_atomic_attributes)
+#if __has_extension(clang_atomic_attributes) && (!defined(__HIP_ATOMIC_BACKWARD_COMPAT) || __HIP_ATOMIC_BACKWARD_COMPAT)
 #define LIBHIP_ON_ANY_MEMORY [[clang::atomic(fine_grained_memory, remote_memory)]]
 #else
 #define LIBHIP_ON_ANY_MEMORY

@@ -61,6 +61,9 @@ inline Exact outward(Exact value)
       ldexpl(e5m2_model.value(in.a), scale))                                                                           \
     X((int2(in.a, 7) * 3 - int2(1)).x + (++short4(in.b % 99, 2))[0] + (uchar3(1, 2, 3) != 2),                          \
       (3 * in.a) + (in.b % 99) + 1)                                                                                    \
+    X(__hip_hc_mul8pk(__hip_hc_sub8pk(char4(in.a, 1), char4(in.b, 2)), char4(3, 4)).x,                                 \
+      static_cast<char>(3 * (in.a - in.b)))                                                                            \
+    X(__hip_hc_add8pk(char4(-1, in.a), char4(1, in.b)).y, static_cast<char>(in.a + in.b))                              \
     X(float4(in.f, 1, in.g).data[2], in.g)
 TABLE_CASE(amd_formats, AMD_FORMATS, AMD_OPERANDS, AMD_VALUES, true)
 
