@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import hashlib
 import os
 import re
 import subprocess
 import sys
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,15 +17,19 @@ SOURCE = HERE.parent.parent
 
 @dataclass(frozen=True)
 class Root:
+    name: str
     suite: str
     abi: int
     # The packages under test, whose versions go with the results, and those that build and run the tests.
     workloads: tuple[str, ...]
     tools: tuple[str, ...]
+    # The source packages that are unpacked in /usr/src.
+    sources: tuple[str, ...] = ()
 
 
 MODEL_CONVERTER = ("python3-gguf", "python3-huggingface-hub", "python3-ml-dtypes", "python3-safetensors")
 SID = Root(
+    "sid",
     "sid",
     6,
     workloads=(
@@ -49,6 +55,7 @@ SID = Root(
     ),
 )
 EXPERIMENTAL = Root(
+    "experimental",
     "experimental",
     7,
     workloads=(
@@ -82,7 +89,27 @@ EXPERIMENTAL = Root(
         *MODEL_CONVERTER,
     ),
 )
-ROOTS = {root.suite: root for root in (SID, EXPERIMENTAL)}
+# This root has none of AMD's HIP. libhip's package is installed there, and the workloads are built from source.
+BARE = Root(
+    "bare",
+    "experimental",
+    7,
+    workloads=("libhipblas-dev", "libhipcub-dev", "librocblas-dev", "librocprim-dev", "librocthrust-dev"),
+    tools=("cmake", "libhsa-runtime-dev", "python3", "rocm-device-libs-22"),
+    sources=("ggml",),
+)
+ROOTS = {root.name: root for root in (SID, EXPERIMENTAL, BARE)}
+
+# Debian's packages of ROCm's libraries depend on AMD's HIP. An empty package with these fields keeps it out.
+NO_AMD_HIP = """\
+Package: no-amd-hip
+Version: 1
+Architecture: all
+Maintainer: libhip
+Provides: libamdhip64-dev (= 7.16), libamdhip64-7 (= 7.16)
+Conflicts: libamdhip64-dev, libamdhip64-7
+Description: An empty package that keeps AMD's HIP out
+"""
 
 # Variables that tell a program in a root where that root is, and which build of libhip it was given.
 INSIDE = "LIBHIP_IN_LADDER_ROOT"
@@ -100,6 +127,13 @@ CHECKER = BUILD / "tools/checker/libhip-check.so"
 CORE = BUILD / "src/api/libhip-core.so"
 SONAME = f"libamdhip64.so.{(CURRENT or SID).abi}"
 LIBRARIES = {"libhip": BUILD / "src/api" / SONAME, "stock": SYSTEM_LIBRARIES / SONAME}
+PREFIX = Path("/usr/lib/libhip")
+if CURRENT == BARE:
+    HIP_RUN = PREFIX / "bin/hip-run"
+    AUDITOR, CHECKER, CORE, VIRTUAL_GPU = (
+        PREFIX / "lib/libhip" / part.name for part in (AUDITOR, CHECKER, CORE, VIRTUAL_GPU)
+    )
+    LIBRARIES = {"libhip": PREFIX / "lib/libhip" / SONAME}
 
 BUILD_STEP = ["bash", "-c", '. "$0" && "$@"', str(SOURCE / "tools/build.sh")]
 TARGETS = ("gfx90a", "gfx942", "gfx950", "gfx1030", "gfx1100", "gfx1151", "gfx1201")
@@ -135,12 +169,28 @@ def lend_libraries(build: Path, folder: Path) -> None:
     must("chroot", folder, "ldconfig")
 
 
+def keep_amd_hip_out(folder: Path, suite: str) -> None:
+    if (folder / "var/lib/dpkg/info/no-amd-hip.list").exists():
+        return
+    with tempfile.TemporaryDirectory() as work:
+        control = Path(work, "files/DEBIAN/control")
+        must("install", "--directory", "--mode=755", control.parent)
+        control.write_text(NO_AMD_HIP)
+        must("dpkg-deb", "--build", f"{work}/files", f"{work}/no-amd-hip.deb")
+        must(SOURCE / "tests/debian-root", "make", folder, suite, f"{work}/no-amd-hip.deb")
+
+
 def run_in(root: Root, build: Path | None = None) -> int:
     """Makes the root, and runs this program again in it. libhip is built there, unless `build` has one."""
-    folder = Path(output_of(SOURCE / "tools/deps", "--print-cache").strip(), root.suite)
+    folder = Path(output_of(SOURCE / "tools/deps", "--print-cache").strip(), root.name)
     tool = SOURCE / "tests/debian-root"
     say(f"== The root, {folder}")
+    if root == BARE:
+        keep_amd_hip_out(folder, root.suite)
+        build = None
     must(tool, "make", folder, root.suite, *root.workloads, *root.tools)
+    for package in root.sources:
+        must(tool, "source", folder, package)
     # Downloads in the root trust the certificates that this system trusts.
     inside: list[str | Path] = [tool, "run", folder, "--share", SOURCE, "--share", "/etc/ssl/certs"]
     variables = [f"{INSIDE}={folder}"]
@@ -165,10 +215,25 @@ def outside(path: Path) -> str:
     return f"{os.environ[INSIDE]}{path}"
 
 
+def install_package() -> None:
+    """Builds libhip's Debian package and installs it, unless its sources are as they were the last time."""
+    files = [SOURCE / "meson.build"]
+    for folder in "include", "packaging", "src", "tools":
+        files += sorted(path for path in (SOURCE / folder).rglob("*") if path.is_file() and path.suffix != ".pyc")
+    sources = hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()
+    record = WORK / "package-sources"
+    if not record.exists() or record.read_text() != sources:
+        must("dpkg", "--install", output_of(SOURCE / "tools/make-deb", WORK).strip())
+        record.write_text(sources)
+
+
 def build_libhip() -> None:
     if GIVEN_BUILD in os.environ:
         return
     say("== libhip")
+    if CURRENT == BARE:
+        install_package()
+        return
     origin = BUILD / "origin"
     if not origin.exists() or origin.read_text() != str(SOURCE):
         must("rm", "-rf", BUILD)

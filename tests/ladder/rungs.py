@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Callable
 
+import from_source
 import inputs
 from counts import (
     benchmarks_with_graphs,
@@ -17,7 +18,7 @@ from counts import (
     validated_products,
     verified_convolutions,
 )
-from root import EXPERIMENTAL, HERE, SID, SID_TARGETS, TARGETS, WORK, Root
+from root import BARE, EXPERIMENTAL, HERE, SID, SID_TARGETS, TARGETS, WORK, Root
 
 PRIM = "/usr/libexec/rocm/librocprim-tests/test_"
 RAND = "/usr/libexec/rocm/librocrand1-tests/test_rocrand_"
@@ -60,8 +61,8 @@ def gtest(program: str, *patterns: str) -> list[str]:
     return [program, "--gtest_filter=" + ":".join(patterns)]
 
 
-def backend_ops(operations: str, parameters: str) -> list[str]:
-    return [LLAMA + "backend-ops", "test", "-b", "ROCm0", "-o", operations, "-p", parameters]
+def backend_ops(operations: str, parameters: str, program: str = LLAMA + "backend-ops") -> list[str]:
+    return [program, "test", "-b", "ROCm0", "-o", operations, "-p", parameters]
 
 
 def collectives(gpus: int, where: str, command: list[str], transport: str) -> Rung:
@@ -135,6 +136,13 @@ RAND_GENERATORS = [[RAND + "kernel_" + name] for name in ("philox4x32_10", "xorw
 RAND_PARITY = gtest(RAND + "host", *(f"*.{name}_parity_test/0" for name in ("int", "uniform_float", "normal_double")))
 
 PRIM_PROGRAMS = "intrinsics warp_scan warp_exchange block_histogram block_radix_sort device_scan device_merge_sort"
+GGML_OPERATORS = """ADD ARGMAX ARGSORT CLAMP CONCAT CONT CPY CROSS_ENTROPY_LOSS CUMSUM DIV EXP GELU GET_ROWS
+    L2_NORM LOG MEAN NORM PAD RMS_NORM SCALE SET_ROWS SILU SIN SOFT_MAX SQRT SUM SUM_ROWS SWIGLU TANH UPSCALE"""
+# Small tensors, and the products whose kernels ggml_sample.cmake keeps.
+GGML_SAMPLE = [
+    (",".join(GGML_OPERATORS.split()), r"^(?!.*[=\[,][0-9]{3})"),
+    ("MUL_MAT", r"type_a=(f32|f16|bf16|q4_0|q4_K),type_b=f32,m=[0-9]{2},n=(1|16|32|64),k=(32|64|128|256),bs=\[1,1\]"),
+]
 TINYGRAD = {"DEV": "HIP", "ROCM_PATH": str(inputs.ROCM)}
 
 RUNGS = {
@@ -401,4 +409,22 @@ RUNGS = {
     ),
     44: collectives(2, "shared memory", [COLLECTIVES, "2"], "SHM/direct"),
     45: wheel("rocSPARSE, rocSOLVER and rocFFT", 9, "math_libraries", LIBRARY_TARGETS),
+    46: Rung(
+        "From source: programs on rocPRIM, hipCUB and rocThrust",
+        9,
+        [[str(from_source.PRIMITIVES / f"with_{name}")] for name in ("rocprim", "hipcub", "rocthrust")],
+        ok_lines,
+        ("gfx90a",),
+        root=BARE,
+        prepare=from_source.primitives,
+    ),
+    47: Rung(
+        "From source: ggml's operators",
+        888,
+        [backend_ops(*selection, str(from_source.GGML / "bin/test-backend-ops")) for selection in GGML_SAMPLE],
+        matching_operations,
+        ("gfx90a",),
+        root=BARE,
+        prepare=from_source.ggml,
+    ),
 }
