@@ -29,6 +29,27 @@ static void measure_each_lane(struct visit *visit)
     visit->has_whole_words = bits % WORD_BYTES == 0;
 }
 
+/* For all `count` lanes of a wave. False unless they use one address, or each the bytes after the last one's. */
+ALWAYS_INLINE bool measure_regular_wave(struct visit *visit, size_t count)
+{
+    const uint64_t *addresses = visit->access->addresses;
+    uint64_t step = addresses[1] - addresses[0];
+    uint64_t differences = 0;
+
+    if ((step != 0 && step != visit->size) || addresses[0] > UINT64_MAX / 2)
+        return false;
+    for (uint64_t lane = 0, expected = addresses[0]; lane < count; lane++, expected += step)
+        differences |= addresses[lane] ^ expected;
+    if (differences)
+        return false;
+    visit->start = addresses[0];
+    visit->end = addresses[count - 1] + visit->size;
+    visit->is_dense = true;
+    visit->is_ascending = step != 0;
+    visit->has_whole_words = (visit->start | visit->size) % WORD_BYTES == 0;
+    return true;
+}
+
 /* For all `count` lanes of a wave. It works on 32-bit distances from the first, and gives false if one is too far. */
 ALWAYS_INLINE bool measure_whole_wave(struct visit *visit, size_t count)
 {
@@ -68,8 +89,8 @@ ALWAYS_INLINE bool measure_whole_wave(struct visit *visit, size_t count)
 
 VECTORIZED void visit_measure(struct visit *visit)
 {
-    if (!(visit->lanes == UINT64_MAX && measure_whole_wave(visit, 64)) &&
-        !(visit->lanes == UINT32_MAX && measure_whole_wave(visit, 32)))
+    if (!(visit->lanes == UINT64_MAX && (measure_regular_wave(visit, 64) || measure_whole_wave(visit, 64))) &&
+        !(visit->lanes == UINT32_MAX && (measure_regular_wave(visit, 32) || measure_whole_wave(visit, 32))))
         measure_each_lane(visit);
 }
 
