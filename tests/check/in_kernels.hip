@@ -13,6 +13,7 @@
 #include "kernels/common.h"
 #include "kernels/idioms.h"
 #include "kernels/no_fences.h"
+#include "kernels/prebuilt.h"
 #include "kernels/release_fence.h"
 
 #define OK(call) ((call) == hipSuccess ? (void)0 : (fprintf(stderr, "failed: %s\n", #call), exit(3)))
@@ -516,6 +517,7 @@ static const Case cases[] = {
     PAIR(statistics_order_nothing, 2, 1),
     PAIR(lanes_lose_wide_counts, 1, 32),
     PAIR(shared_ticket_orders_nothing, 1, 128),
+    PAIR(library_stores_absent_lane, 1, 32),
     {"relaxed_stores_of_streams", {relaxed_stores, relaxed_stores}, 2, 128, true},
     CORRECT(relaxed_loads, 2, 256),
     CORRECT(volatile_early_exit, 8, 128),

@@ -67,6 +67,8 @@ BUGS = {
     "lanes_lose_wide_counts": ([GLOBAL, "update is lost", "of 8 bytes"], ["wide_count"]),
     "shared_ticket_orders_nothing": ([SHARED, "of another wave"], ["ticket_write", "ticket_read"]),
 }
+# Those that are errors above, as the checker sees them without their source.
+WITHOUT_SOURCE = {"library_stores_absent_lane": (["warning: copy from an inactive lane", "library.hip:4\n"], [])}
 
 
 def at(mark):
@@ -82,10 +84,10 @@ def check(*arguments):
 
 class InKernels(unittest.TestCase):
     def test_every_bug_is_listed(self):
-        self.assertEqual(check().stdout.split(), list(BUGS))
+        self.assertEqual(check().stdout.split(), list(BUGS | WITHOUT_SOURCE))
 
     def test_bugs_are_found_at_their_lines(self):
-        for name, (texts, marks) in BUGS.items():
+        for name, (texts, marks) in (BUGS | WITHOUT_SOURCE).items():
             with self.subTest(name):
                 result = check(name)
                 wanted = texts + [at(mark) for mark in marks]
