@@ -77,6 +77,8 @@ CASE(destroyed_stream_keeps_its_mask_until_its_work_ends, "hipExtStreamCreateWit
 {
     const char *log = log_of("destroy_a_masked_stream_with_work", NULL);
     check_kernels(log, "4fill", 1, true);
+    /* The packet may have been logged before the stream was destroyed. Its end comes afterwards. */
+    CHECK(count_kernels(log, "kernel_end", "\"units_at_end\":", 1) > 0);
     check_kernels(log, "4copy", 4, false);
 }
 

@@ -280,6 +280,7 @@ void packet_log_kernel_end(const struct packet *packet, uint64_t wave_instructio
         return;
     add_queue(&line, packet->queue);
     add_number(&line, "index", packet->index);
+    add_number(&line, "units_at_end", queue_enabled_units(packet->queue));
     add_number(&line, "wave_instructions", wave_instructions);
     end_line(&line);
 }
