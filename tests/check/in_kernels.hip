@@ -406,7 +406,7 @@ BUG(barrier_after_return)
 
 BUG(shuffle_from_absent_lane)
 {
-    int sum = threadIdx.x < 20;
+    int sum = threadIdx.x < 20 ? threadIdx.x : 0;
     if (!Fixed && threadIdx.x >= 20)
         return;
     for (int distance = 16; distance > 0; distance /= 2)

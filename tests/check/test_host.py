@@ -84,9 +84,14 @@ def check(*arguments: str) -> subprocess.CompletedProcess[str]:
 
 
 class Host(unittest.TestCase):
+    def skip_if_impossible(self, name: str) -> None:
+        if name == "two_copies_to_an_array" and {"gfx942", "gfx950"} & set(LAUNCHER):
+            self.skipTest("this target has no arrays")
+
     def test_bugs_are_described_and_fail_the_run(self) -> None:
         for name, patterns in BUGS.items():
             with self.subTest(name):
+                self.skip_if_impossible(name)
                 result = check(PLANTED, name)
                 self.assertEqual(result.returncode, 1, result.stderr)
                 for pattern in patterns:
@@ -97,6 +102,7 @@ class Host(unittest.TestCase):
         for program, source in ((PLANTED, "host.hip"), (CORRECT, "host_correct.hip")):
             for name in cases(source):
                 with self.subTest(name):
+                    self.skip_if_impossible(name)
                     result = check(program, name, "300")
                     self.assertEqual(result.returncode, 0, result.stderr)
                     for line in re.findall("hip-check: (?:error|note).*", result.stderr):
