@@ -56,8 +56,23 @@ NEVER_INLINE static hipError_t mark(struct stream *stream, struct hb_signal **si
     return stream_mark(stream, false, signal);
 }
 
-/* `done` is as for baked_submit(). */
-static hipError_t submit_steps(struct plan *plan, struct stream *const *tracks, struct hb_signal **done)
+/* As baked_submit(), but one step at a time while observers want to see each. */
+static hipError_t submit_next(const struct plan *plan, struct stream *track, uint32_t *next, struct hb_signal **done)
+{
+    return observers_want_parts() ? step_submit_observed(plan, (*next)++, track)
+                                  : baked_submit(plan, track, next, done);
+}
+
+/* For a plan whose only track is the launching stream, so that no step waits for a signal. */
+static hipError_t submit_in_line(const struct plan *plan, struct stream *stream, struct hb_signal **done)
+{
+    hipError_t error = hipSuccess;
+    for (uint32_t next = 0; next < plan->step_count && error == hipSuccess;)
+        error = submit_next(plan, stream, &next, done);
+    return error;
+}
+
+NEVER_INLINE static hipError_t submit_on_tracks(struct plan *plan, struct stream *const *tracks)
 {
     hipError_t error = hipSuccess;
     for (uint32_t next = 0; next < plan->step_count && error == hipSuccess;) {
@@ -66,12 +81,11 @@ static hipError_t submit_steps(struct plan *plan, struct stream *const *tracks, 
         for (uint32_t i = 0; i < step->waits.count && error == hipSuccess; i++)
             error = stream_wait_signal(track, plan->steps[plan->indices[step->waits.first + i]].signal);
         if (error == hipSuccess)
-            error = observers_want_parts() ? step_submit_observed(plan, next++, track)
-                                           : baked_submit(plan, track, &next, done);
+            error = submit_next(plan, track, &next, NULL);
         if (error == hipSuccess && plan->steps[next - 1].marked)
             error = mark(track, &plan->steps[next - 1].signal);
     }
-    for (uint32_t i = 0; plan->track_count > 1 && i < plan->step_count; i++) {
+    for (uint32_t i = 0; i < plan->step_count; i++) {
         hb_signal_release(plan->steps[i].signal);
         plan->steps[i].signal = NULL;
     }
@@ -161,7 +175,6 @@ static hipError_t set_out(struct graph_exec *exec, struct claim *claim, bool for
     hipError_t error = check_kernels(plan);
     if (error == hipSuccess)
         error = baked_prepare(plan);
-    tracks[0] = stream;
     if (error == hipSuccess && forked)
         error = find_tracks(exec, stream, tracks);
     if (error == hipSuccess && plan->memory_steps)
@@ -192,9 +205,10 @@ hipError_t graph_exec_launch(struct graph_exec *exec, struct stream *stream)
 
     struct hb_signal *done = NULL;
     baked_begin_launch(plan->baked, exec->last_device != NULL);
-    error = submit_steps(plan, tracks, forked ? NULL : &done);
     if (forked)
-        error = join_tracks(plan, stream, tracks, error);
+        error = join_tracks(plan, stream, tracks, submit_on_tracks(plan, tracks));
+    else
+        error = submit_in_line(plan, stream, &done);
     hipError_t marked = done ? hipSuccess : mark(stream, &done);
     baked_end_launch(plan->baked, done);
     if (plan->memory_steps)
