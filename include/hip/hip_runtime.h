@@ -22,10 +22,13 @@
  * <functional>, which would make this one the slower to parse.
  */
 #if defined(__cplusplus) && defined(__HIP_PLATFORM_AMD__)
+#include <array>
 #include <cmath>
 #include <limits>
+#include <string>
 #include <thread>
 #include <tuple>
+#include <vector>
 #endif
 
 #include "device/features.h"

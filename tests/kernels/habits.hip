@@ -16,6 +16,9 @@ __device__ inline uint32_t before_any_include(float x)
 #endif
 typedef std::chrono::high_resolution_clock Clock;
 
+// Programs do the same with containers.
+static_assert(sizeof(std::array<std::vector<std::string>, 2>) > 0);
+
 // Programs define what AMD's headers lack, and must get their own.
 struct Own {
 };
