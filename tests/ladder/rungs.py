@@ -336,13 +336,17 @@ RUNGS = {
     33: wheel("Triton: vector add, matrix products", 3, "triton", (*MATRIX_TARGETS, "gfx950")),
     34: wheel("tinygrad: products, softmax, a gradient", 5, "tinygrad", TARGETS, **TINYGRAD),
     35: wheel(
-        "CuPy: kernels, BLAS, FFT, solver, a graph", 8, "cupy", LIBRARY_TARGETS, LD_LIBRARY_PATH=str(inputs.STAND_INS)
+        "CuPy: kernels, BLAS, FFT, solver, a graph",
+        8,
+        "cupy",
+        tuple(target for target in LIBRARY_TARGETS if target != "gfx1151"),  # The wheel has no code for it.
+        LD_LIBRARY_PATH=str(inputs.STAND_INS),
     ),
     36: wheel(
         "JAX: fusions, sort, products, a gradient, a loop",
         6,
         "jax",
-        LIBRARY_TARGETS,
+        MATRIX_TARGETS,  # XLA's compiler finds no way to multiply matrices on gfx1030.
         ROCM_PATH=str(inputs.ROCM),
         LD_LIBRARY_PATH=str(inputs.STAND_INS),
         # XLA would compile and time many kernels for each product.
