@@ -32,7 +32,6 @@ SHOW_PASSES = {"GTEST_LISTENER": "PASS_LINE_IN_LOG"}
 WMMA = "/usr/libexec/rocm/librocwmma-tests/gemm_PGR0_LB0_MP0_SB_NC-validate"
 
 # Which targets a rung runs on follows from those that Debian's packages have code for.
-SID_PRODUCTS = ("gfx90a", "gfx1100")
 LIBRARY_TARGETS = ("gfx90a", "gfx942", "gfx1030", "gfx1100", "gfx1151", "gfx1201")
 MATRIX_TARGETS = ("gfx90a", "gfx942", "gfx1100", "gfx1151", "gfx1201")
 # Debian's build has code for gfx950 too, but refuses it.
@@ -45,7 +44,7 @@ class Rung:
     cases: int
     commands: list[list[str]]
     count_passed: Callable[[str], int] = gtest_cases
-    targets: tuple[str, ...] = SID_PRODUCTS
+    targets: tuple[str, ...] = SID_TARGETS
     variables: dict[str, str] = field(default_factory=dict)
     other_counts: dict[str, int] = field(default_factory=dict)  # For targets on which other cases run than on gfx90a.
     control_seconds: int | None = None  # For a program whose own check never ends on wrong results.
@@ -158,19 +157,17 @@ RUNGS = {
         "rocPRIM: API, graphs",
         6,
         [[PRIM + "basic"], [PRIM + "hip_api"], [PRIM + "hipgraph_basic"]],
-        targets=SID_TARGETS,
     ),
-    3: Rung("rocRAND: device generators", 47, RAND_GENERATORS, targets=SID_TARGETS),
-    4: Rung("rocRAND: device against host", 3, [RAND_PARITY], targets=SID_TARGETS),
+    3: Rung("rocRAND: device generators", 47, RAND_GENERATORS),
+    4: Rung("rocRAND: device against host", 3, [RAND_PARITY]),
     5: Rung(
         "rocPRIM: warp reduce, sort",
         262,
         [gtest(PRIM + "warp_reduce", "*.ReduceSum"), [PRIM + "warp_sort"]],
-        targets=SID_TARGETS,
         other_counts={"gfx1030": 209, "gfx1100": 209},
         control_seconds=20,
     ),
-    6: Rung("rocPRIM: block scan", 144, [gtest(PRIM + "block_scan", "*.InclusiveScan")], targets=SID_TARGETS),
+    6: Rung("rocPRIM: block scan", 144, [gtest(PRIM + "block_scan", "*.InclusiveScan")]),
     7: Rung(
         "rocPRIM: device reduce, sort, select",
         56,
@@ -179,7 +176,6 @@ RUNGS = {
             gtest(PRIM + "device_radix_sort", "*/0.SortKeys"),
             gtest(PRIM + "device_select", "*/0.*", "-*Large*"),
         ],
-        targets=SID_TARGETS,
     ),
     8: Rung("rocPRIM: textures", 7, [[PRIM + "texture_cache_iterator"]]),
     9: blas_cases("rocBLAS: axpy, dot, nrm2, gemv", 654, BLAS_VECTORS),
