@@ -2,6 +2,7 @@
 
 #include "api/check.h"
 #include "api/shims.h"
+#include "ctx/memory/pointer_map.h"
 
 hipError_t api_hipMallocManaged(void **pointer, size_t size, unsigned flags)
 {
@@ -95,13 +96,31 @@ static hipError_t write_attribute(const struct advice *advice, hipMemRangeAttrib
     return hipSuccess;
 }
 
+/* Memory that is not managed has a coherency mode too, which its allocation has fixed. */
+static bool find_fixed_coherency(const void *pointer, size_t size, struct advice *advice)
+{
+    struct allocation allocation;
+    if (!pointer_map_find(pointer, &allocation) || allocation_is_managed(&allocation) || !size ||
+        size > allocation.range.size - allocation_offset(&allocation, pointer))
+        return false;
+    bool fine = allocation.host != NULL;
+    if (allocation.kind == ALLOCATION_HOST)
+        fine = !(allocation.flags & hipHostMallocNonCoherent);
+    else if (allocation.kind == ALLOCATION_DEVICE)
+        fine = allocation.flags == hipDeviceMallocFinegrained || allocation.flags == hipDeviceMallocUncached;
+    *advice = (struct advice){.all_fine = fine, .all_coarse = !fine};
+    return true;
+}
+
 hipError_t api_hipMemRangeGetAttributes(void **values, size_t *value_sizes, hipMemRangeAttribute *attributes,
                                         size_t count, const void *pointer, size_t size)
 {
     if (!values || !value_sizes || !attributes || !count)
         return error_report(hipErrorInvalidValue, "hipMemRangeGetAttributes: a list is NULL or empty");
     struct advice advice;
-    hipError_t error = managed_advice(pointer, size, &advice);
+    bool fixed =
+        count == 1 && *attributes == hipMemRangeAttributeCoherencyMode && find_fixed_coherency(pointer, size, &advice);
+    hipError_t error = fixed ? hipSuccess : managed_advice(pointer, size, &advice);
     for (size_t i = 0; i < count && error == hipSuccess; i++)
         error = write_attribute(&advice, attributes[i], values[i], value_sizes[i]);
     return error;

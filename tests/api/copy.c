@@ -69,6 +69,29 @@ CASE(copies_find_their_own_direction, "hipMemcpy hipMemcpyAsync", ANYWHERE)
     check_every_direction(false, &stream);
 }
 
+/* Kokkos's tests have such a copy. */
+CASE(copy_with_the_reverse_kind_goes_by_its_addresses, "hipMemcpy", AMD_ONLY)
+{
+    void *memory = device_buffer(64);
+    const uint8_t *pattern = pattern_buffer(64, 1);
+    uint8_t *back = host_buffer(64);
+    OK(hipMemcpy(memory, pattern, 64, hipMemcpyDeviceToHost));
+    OK(hipMemcpy(back, memory, 64, hipMemcpyHostToDevice));
+    CHECK_BYTES(back, pattern, 64);
+}
+
+CASE(freed_device_memory_is_not_taken_for_the_hosts, "hipMemcpy", LIBHIP_ONLY)
+{
+    void *alive = device_buffer(64);
+    for (size_t size = 64; size <= 16 * MIB; size *= 512) {
+        void *freed = NULL;
+        OK(hipMalloc(&freed, size));
+        OK(hipFree(freed));
+        FAILS(hipMemcpy(freed, alive, 64, hipMemcpyDeviceToDevice), hipErrorInvalidValue);
+        FAILS(hipMemcpy(alive, freed, 64, hipMemcpyDeviceToDevice), hipErrorInvalidValue);
+    }
+}
+
 CASE(stream_copies_go_every_way_at_any_alignment, "hipMemcpyAsync", ANYWHERE)
 {
     hipStream_t stream = new_stream(hipStreamNonBlocking);

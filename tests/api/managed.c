@@ -46,6 +46,22 @@ CASE(host_and_kernels_share_managed_memory, "hipMallocManaged hipStreamAttachMem
     FAILS(hipMallocManaged((void **)&words, 4, 0x40), hipErrorInvalidValue);
 }
 
+#ifdef __HIP_PLATFORM_AMD__
+CASE(memory_that_is_not_managed_has_a_coherency_mode, "hipMemRangeGetAttribute", AMD_ONLY)
+{
+    void *memory[] = {device_buffer(64), NULL, NULL};
+    OK(hipHostMalloc(&memory[1], 64, hipHostMallocNonCoherent));
+    OK(hipHostMalloc(&memory[2], 64, hipHostMallocCoherent));
+    for (int i = 0; i < 3; i++) {
+        int mode = -1;
+        OK(hipMemRangeGetAttribute(&mode, sizeof(mode), hipMemRangeAttributeCoherencyMode, memory[i], 64));
+        CHECK_EQUAL(mode, i < 2 ? hipMemRangeCoherencyModeCoarseGrain : hipMemRangeCoherencyModeFineGrain);
+    }
+    OK(hipHostFree(memory[1]));
+    OK(hipHostFree(memory[2]));
+}
+#endif
+
 CASE(advice_is_kept_page_by_page, "hipMemAdvise hipMemRangeGetAttribute hipMemRangeGetAttributes", ANYWHERE)
 {
     char *memory = (char *)managed_buffer(4 * PAGE);

@@ -50,13 +50,28 @@ static ALWAYS_INLINE bool find(const void *address, size_t span, enum statement 
                                     : foreign_memory_find_reachable(address, span, allocation);
 }
 
-/* Checks one side of a copy. `span` is the number of bytes from the first that is touched to the last. */
+/*
+ * Whether a copy between the host and a device has its kind the wrong way round. AMD's runtime goes by the addresses,
+ * and programs rely on that. Other wrong kinds are refused, since they look like copies of freed memory.
+ */
+COLD static bool is_reversed(const void *said_device, size_t span, const void *said_host)
+{
+    struct allocation allocation;
+    return pointer_map_find(said_host, &allocation) && !allocation.host &&
+           foreign_memory_is_pageable(said_device, span);
+}
+
+/*
+ * Checks one side of a copy. `span` is the number of bytes from the first that is touched to the last. `said_host` is
+ * the other side if the copy calls that the host's, or else NULL.
+ */
 static ALWAYS_INLINE hipError_t resolve(struct hb_pitched pitched, size_t span, enum statement stated,
-                                        struct side *side)
+                                        const void *said_host, struct side *side)
 {
     struct allocation allocation;
     if (!find(pitched.address, span, stated, &allocation)) {
-        if (stated == STATED_DEVICE || !pitched.address || (uintptr_t)pitched.address + span < span)
+        if (!pitched.address || (uintptr_t)pitched.address + span < span ||
+            (stated == STATED_DEVICE && !is_reversed(pitched.address, span, said_host)))
             return memory_report(hipErrorInvalidValue, pitched.address,
                                  stated == STATED_DEVICE ? "device memory" : "host memory");
         *side = (struct side){.place = {.gpu = {NULL, pitched.pitch, pitched.slice}, .host = pitched.address}};
@@ -158,8 +173,11 @@ static ALWAYS_INLINE hipError_t resolve_both(const struct box_copy *box, size_t 
         [hipMemcpyDeviceToDevice] = {STATED_DEVICE, STATED_DEVICE},
         [hipMemcpyDefault] = {STATED_NOTHING, STATED_NOTHING},
     };
-    hipError_t error = resolve(box->to, to_span, statements[kind].to, destination);
-    return error == hipSuccess ? resolve(box->from, from_span, statements[kind].from, source) : error;
+    const void *said_host = kind == hipMemcpyHostToDevice   ? box->from.address
+                            : kind == hipMemcpyDeviceToHost ? box->to.address
+                                                            : NULL;
+    hipError_t error = resolve(box->to, to_span, statements[kind].to, said_host, destination);
+    return error == hipSuccess ? resolve(box->from, from_span, statements[kind].from, said_host, source) : error;
 }
 
 /* HIP and CUDA both promise that a copy from host memory to host memory is done when its call returns. */
@@ -309,7 +327,7 @@ static ALWAYS_INLINE hipError_t fill(struct stream *stream, struct hb_pitched to
         return hipSuccess;
 
     struct side side;
-    hipError_t error = resolve(to, span, STATED_DEVICE, &side);
+    hipError_t error = resolve(to, span, STATED_DEVICE, NULL, &side);
     if (error == hipSuccess)
         error = stream_serialize(stream, options.serialize_copy);
     if (error != hipSuccess)

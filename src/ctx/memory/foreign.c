@@ -1,6 +1,8 @@
 #include "ctx/memory/foreign.h"
 
 #include <sys/mman.h>
+#include <sys/uio.h>
+#include <unistd.h>
 
 #include "ctx/core/host_epoch.h"
 #include "ctx/core/thread.h"
@@ -66,4 +68,12 @@ bool foreign_memory_find_reachable(const void *pointer, size_t size, struct allo
         .kind = ALLOCATION_FOREIGN,
     };
     return true;
+}
+
+bool foreign_memory_is_pageable(const void *pointer, size_t size)
+{
+    /* This read fails where a load would fault, and also on a GPU's BAR. */
+    char bytes[2];
+    const struct iovec ends[] = {{(void *)pointer, 1}, {(void *)((uintptr_t)pointer + size - 1), 1}};
+    return process_vm_readv(getpid(), &(struct iovec){bytes, sizeof(bytes)}, 1, ends, ARRAY_SIZE(ends), 0) == 2;
 }
