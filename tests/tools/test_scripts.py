@@ -75,7 +75,7 @@ class Scripts(ToolTest):
         self.assert_refused([SOURCE / "tools/check", "unit"], 2, 'cannot understand "unit"')
         self.assert_refused([*LINT, "no-such-file.c"], 2, "there is no")
         self.assert_refused([BUILD / "tests/launch", "true"], 99, "expected -- and a command")
-        self.assert_refused([BUILD / "tests/launch", "--stock", "4", "--", "true"], 99, "must be 5 or 6")
+        self.assert_refused([BUILD / "tests/launch", "--stock", "4", "--", "true"], 99, "must be 5, 6 or 7")
 
 
 if __name__ == "__main__":

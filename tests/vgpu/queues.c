@@ -281,7 +281,7 @@ static void log_describes_the_wire(int executes)
     run(dispatch("idle", 3, (struct arguments){0}));
 
     REQUIRE(pread(log, text, sizeof(text) - 1, 0) > 0);
-    REQUIRE((strstr(text, "\"index\":1,\"wave_instructions\":30}\n") != NULL) == executes);
+    REQUIRE((strstr(text, "\"index\":1,\"units_at_end\":4,\"wave_instructions\":30}\n") != NULL) == executes);
     REQUIRE(strstr(text, "\"engine\":\"aql\",\"index\":0,\"type\":\"dispatch\",\"from_rocr\":false,\"barrier\":false,"
                          "\"acquire\":\"agent\",\"release\":\"system\","));
     REQUIRE(strstr(text, "\"kernel\":\"read_hidden\",\"dimensions\":1,\"grid\":[128,1,1],\"group\":[64,1,1],"));

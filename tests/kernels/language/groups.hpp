@@ -15,7 +15,7 @@ __global__ void rotate_through_grid(unsigned *values, unsigned rounds)
         unsigned value = values[(grid.thread_rank() + 71) % grid.size()];
         groups::grid_group::arrival_token arrival = grid.barrier_arrive();
         value += grid.is_valid();
-        grid.barrier_wait(std::move(arrival));
+        grid.barrier_wait(std::move(arrival)); // NOLINT(performance-move-const-arg): it takes only an rvalue
         values[grid.thread_rank()] = value;
         groups::sync(grid);
     }
