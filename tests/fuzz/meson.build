@@ -20,6 +20,7 @@ static_library(
     'settings.c',
     'support/budget.c',
     'support/surroundings.c',
+    'spelling.c',
     'spool.c',
     'suppressions.c',
     'symbols.c',

@@ -10,6 +10,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "checker/report/status.h"
+
 #define MAX_VARIABLES 64
 
 _Noreturn void __real_exit(int status);
@@ -44,6 +46,12 @@ void __wrap_exit(int status)
 {
     if (refusal)
         longjmp(*refusal, 1);
+    __real_exit(status);
+}
+
+/* The checker's way out when the host has no memory left. */
+void status_end_process(int status)
+{
     __real_exit(status);
 }
 
