@@ -22,10 +22,9 @@ def build(source: Path, folder: Path, targets: list[str], *options: str) -> None
 
 
 def ggml() -> None:
-    """Flash attention and most instances of the matrix kernels are left out, to shorten a long build."""
+    """Flash attention is turned off, to shorten a long build."""
     options = ["-DGGML_HIP=ON", "-DGGML_CUDA_FA=OFF", "-DGGML_CUDA_FA_QUANTS=f16-f16", "-DGGML_NATIVE=OFF"]
     options += ["-DCMAKE_BUILD_TYPE=None", "-DCMAKE_C_FLAGS=-O1", "-DCMAKE_HIP_FLAGS=-O1"]
-    options += [f"-DCMAKE_PROJECT_ggml_INCLUDE={HERE}/ggml_sample.cmake"]
     build(Path("/usr/src/ggml"), GGML, ["test-backend-ops"], *options)
 
 

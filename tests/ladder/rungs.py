@@ -137,7 +137,7 @@ RAND_PARITY = gtest(RAND + "host", *(f"*.{name}_parity_test/0" for name in ("int
 PRIM_PROGRAMS = "intrinsics warp_scan warp_exchange block_histogram block_radix_sort device_scan device_merge_sort"
 GGML_OPERATORS = """ADD ARGMAX ARGSORT CLAMP CONCAT CONT CPY CROSS_ENTROPY_LOSS CUMSUM DIV EXP GELU GET_ROWS
     L2_NORM LOG MEAN NORM PAD RMS_NORM SCALE SET_ROWS SILU SIN SOFT_MAX SQRT SUM SUM_ROWS SWIGLU TANH UPSCALE"""
-# Small tensors, and the products whose kernels ggml_sample.cmake keeps.
+# Small tensors, and products of five types.
 GGML_SAMPLE = [
     (",".join(GGML_OPERATORS.split()), r"^(?!.*[=\[,][0-9]{3})"),
     ("MUL_MAT", r"type_a=(f32|f16|bf16|q4_0|q4_K),type_b=f32,m=[0-9]{2},n=(1|16|32|64),k=(32|64|128|256),bs=\[1,1\]"),
