@@ -389,7 +389,7 @@ RUNGS = {
         16,
         [[*python("tinygrad_model"), str(inputs.SMOLLM)]],
         ok_lines,
-        ("gfx1201",),
+        ("gfx1151", "gfx1201"),
         TINYGRAD,
         root=EXPERIMENTAL,
         prepare=inputs.wheels_and_smollm,
