@@ -9,6 +9,8 @@ from pathlib import Path
 # The kind of each report, and a pattern for its kernel or call. docs/ladder.md shows that they are bugs.
 REAL_BUGS = [
     ("trap", r"^check_lane\("),
+    ("shared-race", r"\bpotf2_kernel_small<"),
+    ("divergent-barrier", r"\bcsrmmnn_row_split_shared_kernel<"),
 ]
 
 
