@@ -255,8 +255,10 @@ CASE(cooperative_launch_with_a_lost_device_starts_no_grid, "hipLaunchCooperative
         grids[device] =
             (hipLaunchParams){(void *)kernel_bounded, {1, 1, 1}, {1, 1, 1}, arguments, 0, new_stream(hipStreamDefault)};
     }
+    *counter = 0;
     OK(hipLaunchCooperativeKernelMultiDevice(grids, 2, 0));
     OK(hipStreamSynchronize(grids[0].stream));
+    CHECK(*counter > 0);
     FAILS_EITHER(launch_trap(NULL), hipSuccess, hipErrorLaunchFailure);
     FAILS(hipDeviceSynchronize(), hipErrorLaunchFailure);
 
