@@ -6,6 +6,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "hsa_backend/driver_monitor.h"
 #include "hsa_backend/rocr.h"
 #include "hsa_backend/topology.h"
 #include "util/spawn.h"
@@ -17,8 +18,11 @@ enum {
     WAIT_COMPLETE = 0,
     ERROR_SRAM_ECC = 1,
     ERROR_POISON = 2,
-    MONITOR_BEFORE_RESET = 3, /* an event of the monitors that management tools use */
-    FIRST_MINOR_TO_NAME_RESETS = 15,
+};
+
+enum {
+    /* How often the monitors of faults are read. One that is left unread fills up with other processes' lines. */
+    MONITOR_MILLISECONDS = 1000
 };
 
 struct create_request {
@@ -46,24 +50,20 @@ struct wait_request {
     uint32_t count, for_all, milliseconds, result;
 };
 
-struct version_request {
-    uint32_t major, minor;
-};
-
-struct monitor_request {
-    uint32_t gpu, descriptor;
-};
-
-#define GET_VERSION _IOR('K', 0x01, struct version_request)
-#define OPEN_MONITOR _IOWR('K', 0x1f, struct monitor_request)
 #define CREATE_EVENT _IOWR('K', 0x08, struct create_request)
 #define WAIT_EVENTS _IOWR('K', 0x0c, struct wait_request)
 
-/* Constant once the thread runs. */
+/* Once the thread runs, it alone uses this. */
 static struct {
     int driver;
     uint32_t fault_event, reset_event;
-    int monitors[HB_MAX_AGENTS]; /* for each GPU a descriptor that gets a line at its reset, or -1 */
+    bool monitors_faults;
+    struct monitored_gpu {
+        int resets, faults;             /* monitors, or -1 */
+        struct monitor_line last_fault; /* of any process; empty if there was none lately */
+        bool faulted;                   /* the driver has named it in a fault of this process */
+    } gpus[HB_MAX_AGENTS];
+    struct monitor_line own_fault; /* the line that this process's faults have; empty until there has been one */
     void (*handle)(const struct driver_event *event);
 } listener;
 
@@ -85,60 +85,85 @@ static uint32_t reasons_of(const struct wait_entry *entry)
            (entry->fault.error == ERROR_POISON ? HSA_AMD_MEMORY_FAULT_DRAMECC : 0);
 }
 
-/* A driver from before late 2023 tells the process of any GPU's reset, and only that GPU's monitor of which it was. */
 static void open_monitors(void)
 {
-    const uint64_t wanted = UINT64_C(1) << (MONITOR_BEFORE_RESET - 1);
-    struct version_request version = {0};
-    memset(listener.monitors, -1, sizeof(listener.monitors));
-    if (ioctl(listener.driver, GET_VERSION, &version) != 0 || version.major > 1 ||
-        version.minor >= FIRST_MINOR_TO_NAME_RESETS)
-        return;
     for (unsigned i = 0; i < hb_agent_count; i++) {
-        struct monitor_request request = {.gpu = topology_gpu_id(&hb_agents[i].info)};
-        if (ioctl(listener.driver, OPEN_MONITOR, &request) != 0)
-            continue;
-        int monitor = (int)request.descriptor;
-        if (fcntl(monitor, F_SETFD, FD_CLOEXEC) == 0 && write(monitor, &wanted, sizeof(wanted)) == sizeof(wanted))
-            listener.monitors[i] = monitor;
-        else
-            close(monitor);
+        struct monitored_gpu *gpu = &listener.gpus[i];
+        uint32_t id = topology_gpu_id(&hb_agents[i].info);
+        gpu->resets = monitor_open(listener.driver, id, MONITOR_BEFORE_RESET);
+        gpu->faults = hb_agent_count > 1 ? monitor_open(listener.driver, id, MONITOR_MEMORY_FAULT) : -1;
+        listener.monitors_faults |= gpu->faults >= 0;
     }
 }
 
 /*
- * For a reset that names no GPU. One that has no monitor is given up too: if it was the one, its memory is lost and its
- * waits would never end.
+ * The driver resets all GPUs of an xGMI hive together, and its event then names only the last. A driver from before
+ * late 2023 names none, and then a GPU that has no monitor is given up too: if it was the one, its memory is lost and
+ * its waits would never end.
  */
-static void handle_nameless_reset(void)
+static void handle_unnamed_resets(bool none_named)
 {
     for (unsigned i = 0; i < hb_agent_count; i++) {
-        char line[64];
-        /* The driver never blocks a read of a monitor. */
-        if (listener.monitors[i] < 0 || read(listener.monitors[i], line, sizeof(line)) > 0)
-            listener.handle(&(struct driver_event){&hb_agents[i], .reset = true});
+        int monitor = listener.gpus[i].resets;
+        if (monitor_read(monitor, &(struct monitor_line){0}) || (monitor < 0 && none_named))
+            listener.handle(&(struct driver_event){&hb_agents[i], .kind = DRIVER_RESET});
     }
+}
+
+/*
+ * Finds the GPUs whose fault was overwritten by another's. A monitor's line has the process's id outside any container,
+ * which the process cannot ask for. So the line is learnt from a GPU that the driver did name.
+ */
+static void handle_unnamed_faults(void)
+{
+    bool any_new = false;
+    for (unsigned i = 0; i < hb_agent_count; i++) {
+        struct monitored_gpu *gpu = &listener.gpus[i];
+        any_new |= monitor_read(gpu->faults, &gpu->last_fault);
+        if (gpu->faulted && !listener.own_fault.text[0])
+            listener.own_fault = gpu->last_fault;
+        gpu->faulted = false;
+    }
+    for (unsigned i = 0; i < hb_agent_count; i++) {
+        struct monitored_gpu *gpu = &listener.gpus[i];
+        if (listener.own_fault.text[0] && strcmp(gpu->last_fault.text, listener.own_fault.text) == 0)
+            listener.handle(&(struct driver_event){&hb_agents[i], .kind = DRIVER_FAULT_SOMEWHERE});
+        /* Some drivers write the line before they send the event, so a line is kept for one more round. */
+        if (!any_new)
+            gpu->last_fault = (struct monitor_line){0};
+    }
+}
+
+static void handle_events(const struct wait_entry *fault, const struct wait_entry *reset)
+{
+    struct hb_agent *agent = agent_of(fault->fault.gpu);
+    if (agent) {
+        listener.gpus[agent - hb_agents].faulted = true;
+        listener.handle(&(struct driver_event){agent, DRIVER_FAULT, fault->fault.address, reasons_of(fault)});
+    }
+    agent = agent_of(reset->reset.gpu);
+    if (agent)
+        listener.handle(&(struct driver_event){agent, .kind = DRIVER_RESET});
 }
 
 static void *listen_for_ever(void *unused)
 {
     for (;;) {
         struct wait_entry entries[] = {{.id = listener.fault_event}, {.id = listener.reset_event}};
-        struct wait_request request = {(uintptr_t)entries, ARRAY_SIZE(entries), .milliseconds = UINT32_MAX};
-        bool returned = ioctl(listener.driver, WAIT_EVENTS, &request) == 0;
-        if (!returned && errno != EINTR && errno != EAGAIN)
-            return unused;
+        struct wait_request request = {(uintptr_t)entries, ARRAY_SIZE(entries),
+                                       .milliseconds = listener.monitors_faults ? MONITOR_MILLISECONDS : UINT32_MAX};
+        if (ioctl(listener.driver, WAIT_EVENTS, &request) != 0) {
+            if (errno != EINTR && errno != EAGAIN)
+                return unused;
+            continue;
+        }
         /* The driver has filled in the entries of the events that fired. */
-        if (returned && request.result == WAIT_COMPLETE && !entries[0].fault.gpu && !entries[1].reset.gpu)
-            handle_nameless_reset();
-
-        const struct driver_event events[] = {
-            {agent_of(entries[0].fault.gpu), false, entries[0].fault.address, reasons_of(&entries[0])},
-            {agent_of(entries[1].reset.gpu), .reset = true},
-        };
-        for (size_t i = 0; i < ARRAY_SIZE(events); i++)
-            if (events[i].agent)
-                listener.handle(&events[i]);
+        bool fired = request.result == WAIT_COMPLETE;
+        handle_events(&entries[0], &entries[1]);
+        handle_unnamed_resets(fired && !entries[0].fault.gpu && !entries[1].reset.gpu);
+        /* Other drivers write the line after they send the event, so this waits until events have stopped coming. */
+        if (!fired)
+            handle_unnamed_faults();
     }
 }
 
@@ -157,7 +182,12 @@ void driver_events_listen(void (*handle)(const struct driver_event *event))
     if (listener.driver < 0)
         return;
     open_monitors();
-    if (!create_event(EVENT_MEMORY_FAULT, &listener.fault_event) || !create_event(EVENT_RESET, &listener.reset_event) ||
-        !spawn_thread("hip-faults", listen_for_ever, NULL))
-        close(listener.driver);
+    if (create_event(EVENT_MEMORY_FAULT, &listener.fault_event) && create_event(EVENT_RESET, &listener.reset_event) &&
+        spawn_thread("hip-faults", listen_for_ever, NULL))
+        return;
+    for (unsigned i = 0; i < hb_agent_count; i++) {
+        monitor_close(listener.gpus[i].resets);
+        monitor_close(listener.gpus[i].faults);
+    }
+    close(listener.driver);
 }

@@ -8,10 +8,17 @@
 
 struct driver_event {
     struct hb_agent *agent;
-    bool reset; /* or else a memory fault */
+    enum {
+        DRIVER_FAULT,
+        DRIVER_FAULT_SOMEWHERE, /* a memory fault whose address and reasons the driver has not kept */
+        DRIVER_RESET,
+    } kind;
     uint64_t address;
     uint32_t reasons; /* hsa_amd_memory_fault_reason_t */
 };
 
-/* Calls `handle` on a thread of its own from here on. Where the driver refuses, ROCr's reports have to do. */
+/*
+ * Calls `handle` on a thread of its own from here on, maybe more than once for one event. Where the driver refuses,
+ * ROCr's reports have to do.
+ */
 void driver_events_listen(void (*handle)(const struct driver_event *event));

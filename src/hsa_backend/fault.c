@@ -128,10 +128,15 @@ static bool on_memory_fault(struct hb_agent *agent, uint64_t address, uint32_t r
     return ours;
 }
 
+static void on_stop(struct hb_agent *agent, enum hb_status status, const char *cause)
+{
+    lose_agent(&(struct hb_fault){.agent = agent, .cause = cause}, status, NULL);
+    abandon_agent(agent);
+}
+
 static void on_reset(struct hb_agent *agent)
 {
-    lose_agent(&(struct hb_fault){.agent = agent, .cause = "a reset by the driver"}, HB_FAULT_OTHER, NULL);
-    abandon_agent(agent);
+    on_stop(agent, HB_FAULT_OTHER, "a reset by the driver");
 }
 
 /* Unless some handler gives success, ROCr aborts. The driver tells of a reset whether or not we use that GPU. */
@@ -154,8 +159,11 @@ static hsa_status_t on_system_event(const hsa_amd_event_t *event, void *data)
 
 static void on_driver_event(const struct driver_event *event)
 {
-    if (event->reset)
+    if (event->kind == DRIVER_RESET)
         on_reset(event->agent);
+    else if (event->kind == DRIVER_FAULT_SOMEWHERE)
+        on_stop(event->agent, HB_FAULT_MEMORY,
+                "a memory fault at the same moment as another GPU's; dmesg has its address");
     else
         on_memory_fault(event->agent, event->address, event->reasons);
 }

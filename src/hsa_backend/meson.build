@@ -11,6 +11,7 @@ backend_sources = files(
   'discovery.c',
   'driver_events.c',
   'driver_memory.c',
+  'driver_monitor.c',
   'executable.c',
   'fault.c',
   'features.c',

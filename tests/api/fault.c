@@ -281,6 +281,32 @@ CASE(fault_on_a_second_device_is_reported_too, "hipDeviceSynchronize", ALONE | L
     CHECK_MESSAGE("0x7f5000");
 }
 
+/* The driver keeps one record of a fault for each listener, so each of these overwrites the one before. */
+CHILD(fault_on_all_but_one_device_at_once)
+{
+    int count = 0;
+    uint32_t *flag = pinned_buffer(sizeof(*flag));
+    OK(hipGetDeviceCount(&count));
+    *flag = 0;
+    for (int device = 1; device < count; device++) {
+        check_device_works(device);
+        OK(launch_wait_for_flag(NULL, flag));
+        OK(launch_fill(NULL, NOWHERE, 1, 1));
+    }
+    pause_briefly();
+    __atomic_store_n(flag, 1, __ATOMIC_RELEASE);
+    for (int device = 1; device < count; device++) {
+        OK(hipSetDevice(device));
+        FAILS(hipDeviceSynchronize(), hipErrorIllegalAddress);
+    }
+    check_device_works(0);
+}
+
+CASE(faults_at_the_same_moment_are_all_reported, "hipDeviceSynchronize", LIBHIP_ONLY | TWO_GPUS)
+{
+    child_finish(child_start("fault_on_all_but_one_device_at_once", "VGPU_GPUS=6", NULL));
+}
+
 CHILD(launch_until_the_device_is_lost)
 {
     uint32_t *word = device_buffer(sizeof(*word));
@@ -302,6 +328,27 @@ CHILD(lose_the_second_of_two_devices)
     check_device_works(0);
 }
 
+CHILD(lose_a_hive_of_four_devices)
+{
+    for (int device = 3; device >= 0; device--)
+        check_device_works(device);
+    child_launch_until_the_device_is_lost();
+    for (int device = 1; device < 4; device++) {
+        OK(hipSetDevice(device));
+        /* Any memory will do, since nothing runs any more. */
+        FAILS_EITHER(launch_fill(NULL, NOWHERE, 1, 1), hipSuccess, hipErrorLaunchFailure);
+        FAILS(hipDeviceSynchronize(), hipErrorLaunchFailure);
+    }
+}
+
+CASE(reset_of_a_hive_is_reported_for_each_device, "hipDeviceSynchronize", LIBHIP_ONLY)
+{
+    if (!on_virtual_gpu())
+        case_skip("only the virtual GPU is lost on request");
+    child_finish(
+        child_start("lose_a_hive_of_four_devices", "VGPU_LOSE_DEVICE=20", "VGPU_PROFILE=xgmi", "VGPU_GPUS=4", NULL));
+}
+
 CASE(lost_device_is_a_sticky_error, "hipDeviceSynchronize", LIBHIP_ONLY)
 {
     if (!on_virtual_gpu())
@@ -311,5 +358,5 @@ CASE(lost_device_is_a_sticky_error, "hipDeviceSynchronize", LIBHIP_ONLY)
     child_finish(child_start("launch_until_the_device_is_lost", "VGPU_LOSE_DEVICE=10", "VGPU_KFD_VERSION=1.11",
                              "VGPU_GPUS=1", NULL));
     child_finish(child_start("lose_the_second_of_two_devices", "VGPU_LOSE_DEVICE=10", "VGPU_KFD_VERSION=1.11",
-                             "VGPU_GPUS=2", NULL));
+                             "VGPU_GPUS=2", "VGPU_PROFILE=default", NULL));
 }

@@ -45,6 +45,11 @@ void fault_memory(struct gpu *gpu, uint64_t address, enum isa_access_kind kind, 
 void fault_lose_device(struct gpu *gpu)
 {
     report("GPU %u is lost, as VGPU_LOSE_DEVICE asks", gpu->index);
-    freeze(gpu);
-    interrupt_handlers->reset(gpu);
+    /* The driver resets all GPUs of an xGMI hive together, and all partitions of a card. */
+    for (uint32_t i = 0; i < vgpu.settings.gpu_count; i++) {
+        if (gpus_share_xgmi(gpu, &vgpu.gpus[i])) {
+            freeze(&vgpu.gpus[i]);
+            interrupt_handlers->reset(&vgpu.gpus[i]);
+        }
+    }
 }

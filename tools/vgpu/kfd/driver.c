@@ -26,6 +26,7 @@ static atomic_bool started;
 static void announce_memory_fault(const struct kfd_memory_exception *fault)
 {
     event_fire_exceptions(KFD_EVENT_MEMORY, &(union kfd_event_payload){.memory = *fault});
+    smi_events_announce_fault(gpu_from_id(fault->gpu_id));
 }
 
 static void announce_reset(const struct gpu *gpu)

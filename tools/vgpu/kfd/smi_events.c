@@ -10,6 +10,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#define EVENT_MEMORY_FAULT 1
 #define EVENT_BEFORE_RESET 3
 
 struct client {
@@ -62,17 +63,31 @@ int smi_events_open(const struct ioctl_call *call)
     return request->descriptor < 0 ? request->descriptor : 0;
 }
 
-/* The line holds the event's number and the count of the GPU's resets. That is always 1, since a GPU is lost once. */
-void smi_events_announce_reset(const struct gpu *gpu)
+static void announce(const struct gpu *gpu, unsigned event, const char *details)
 {
-    char line[16];
-    int length = snprintf(line, sizeof(line), "%x 1\n", EVENT_BEFORE_RESET);
+    char line[64];
+    int length = snprintf(line, sizeof(line), "%x %s\n", event, details);
 
     hear_clients();
     for (const struct client *client = clients; client; client = client->next) {
-        if (client->gpu == gpu && (client->mask & (1U << (EVENT_BEFORE_RESET - 1))))
+        if (client->gpu == gpu && (client->mask & (1U << (event - 1))))
             send(client->socket.number, line, length, MSG_NOSIGNAL);
     }
+}
+
+void smi_events_announce_fault(const struct gpu *gpu)
+{
+    char task[32];
+
+    /* Linux keeps 15 bytes of a task's name. */
+    snprintf(task, sizeof(task), "%x:%.15s", (unsigned)vgpu.process, program_invocation_short_name);
+    announce(gpu, EVENT_MEMORY_FAULT, task);
+}
+
+void smi_events_announce_reset(const struct gpu *gpu)
+{
+    /* The count of the GPU's resets is always 1, since a GPU is lost once. */
+    announce(gpu, EVENT_BEFORE_RESET, "1");
 }
 
 void smi_events_forget_all(void)

@@ -7,5 +7,6 @@
 #include "kfd/call.h"
 
 int smi_events_open(const struct ioctl_call *call);
+void smi_events_announce_fault(const struct gpu *gpu);
 void smi_events_announce_reset(const struct gpu *gpu);
 void smi_events_forget_all(void);
