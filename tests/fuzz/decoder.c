@@ -1,6 +1,7 @@
 /*
  * The virtual GPU's decoder and interpreter. The input is a byte of settings and then a kernel, which runs for a while
- * with noise in its registers. It may fault, but must touch only the memory that it is given.
+ * with noise in its registers. It may fault, but must touch only the memory that it is given. With SETTING_OWN_LAUNCH,
+ * a `struct own_launch` comes before the kernel.
  *
  * The loops over lanes take minutes to compile with sanitizers, so they come from the plain build.
  *
@@ -21,11 +22,20 @@
 #define TARGET_COUNT (ISA_GFX1201 + 1)
 
 enum setting {
+    SETTING_OWN_LAUNCH = 1,
     SETTING_WAVE32 = 2,
     SETTING_TWO_WAVES = 4,
     SETTING_ALL_MAPPED = 8,
     SETTING_MANY_REGISTERS = 16,
     SETTING_FIRST_TARGET_BIT = 32, /* this and the bits above it hold the target */
+};
+
+struct own_launch {
+    uint8_t checks_waits;
+    uint8_t drops_lds_overruns;
+    uint8_t group_size[3];
+    uint8_t descriptor[20]; /* flips the bits of the descriptor's last bytes, which hold all of its flags */
+    uint8_t memory[32];     /* fills the memory, and so can be the descriptor of a buffer, an image or a sampler */
 };
 
 static uint32_t code[ISA_PAGE_SIZE / sizeof(uint32_t)];
@@ -72,9 +82,26 @@ static struct isa_launch make_launch(void)
     return launch;
 }
 
+static void apply(const struct own_launch *own, struct isa_launch *launch)
+{
+    uint8_t *flags = launch->descriptor + sizeof(launch->descriptor) - sizeof(own->descriptor);
+
+    launch->checks_waits = own->checks_waits % 2;
+    launch->drops_lds_overruns = own->drops_lds_overruns % 2;
+    for (size_t axis = 0; axis < 3; axis++) {
+        put(launch->packet + 4 + (2 * axis), 1 + (own->group_size[axis] % 6), 2);
+        put(launch->packet + 12 + (4 * axis), 1 + (own->group_size[axis] / 6), 4);
+    }
+    for (size_t i = 0; i < sizeof(own->descriptor); i++)
+        flags[i] ^= own->descriptor[i];
+    for (size_t at = 0; at < sizeof(page); at += sizeof(own->memory))
+        memcpy(page + at, own->memory, sizeof(own->memory));
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    static const struct isa_host host = {.translate = translate};
+    static struct isa_stores stores;
+    static const struct isa_host host = {.translate = translate, .stores = &stores};
     static struct isa_code *codes[TARGET_COUNT];
     static struct isa_executor *executor;
     static struct isa_group *group;
@@ -91,12 +118,19 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     enum isa_target target = settings / SETTING_FIRST_TARGET_BIT % TARGET_COUNT;
     for (size_t i = 0; i < sizeof(code) / sizeof(*code); i++)
         code[i] = target >= ISA_GFX1100 ? END_PROGRAM_FROM_GFX11 : END_PROGRAM;
-    memcpy(code, data + 1, size - 1);
     memset(page, 0, sizeof(page));
+    stores = (struct isa_stores){0};
     isa_executor_flush_tlb(executor);
 
-    const char *error = NULL;
     struct isa_launch launch = make_launch();
+    size_t start = 1;
+    if (settings & SETTING_OWN_LAUNCH && size > start + sizeof(struct own_launch)) {
+        apply((const struct own_launch *)(data + start), &launch);
+        start += sizeof(struct own_launch);
+    }
+    memcpy(code, data + start, size - start);
+
+    const char *error = NULL;
     struct isa_dispatch *dispatch = isa_dispatch_create(codes[target], &launch, &error);
     struct isa_fault fault;
     if (dispatch && isa_group_start(group, dispatch, (uint32_t[3]){0}, 0) &&

@@ -7,6 +7,7 @@
  * fuzz-sources: tools/hip-inspect/print.c tools/hip-inspect/verdict.c tools/common/cli.c tools/common/json.c
  * fuzz-seeds: tests/codeobj/kpack/separate-1.o tests/codeobj/kpack/rdc-1.o tests/codeobj/kpack/libunits.a
  * fuzz-seeds: tests/codeobj/kpack/packed.so tests/codeobj/kpack/whole.kpack tests/codeobj/compressed.bundle
+ * fuzz-seeds: tests/codeobj/v5.co
  */
 #include <stdlib.h>
 

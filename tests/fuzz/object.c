@@ -3,10 +3,11 @@
  *
  * fuzz-sources: src/codeobj/[a-z]*.c
  * fuzz-packages: libelf msgpack-c/msgpack zlib libzstd
- * fuzz-seeds: tests/codeobj/v4.co tests/codeobj/v5.co tests/codeobj/stripped.co
+ * fuzz-seeds: tests/codeobj/v4.co tests/codeobj/v5.co tests/codeobj/stripped.co tests/codeobj/relocations.co
  */
 #include <assert.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "codeobj/codeobj.h"
 #include "fuzz.h"
@@ -26,6 +27,14 @@ static void check_restoring(struct co_image image, size_t kernel_count)
     free(image.owned);
 }
 
+static void hide_relocations(const uint8_t *data, size_t size)
+{
+    void *copy = memcpy(malloc(size), data, size);
+
+    co_hide_kept_relocations(copy);
+    free(copy);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct co_object *object;
@@ -38,6 +47,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         assert(co_object_find_kernel(object, kernel->name));
         check_kernel(kernel);
     }
+    for (size_t i = 0; i < co_object_printf_count(object); i++)
+        assert(strlen(co_object_printf(object, i)) < size);
+    if (co_object_keeps_relocations(object))
+        hide_relocations(data, size);
     if (co_object_is_stripped(object))
         check_restoring((struct co_image){data, size, NULL}, co_object_kernel_count(object));
     co_object_close(object);

@@ -1,55 +1,106 @@
 /*
  * The spool of hip-run --check and --counters, which any process of the command can write to, and the reports that
- * hip-run makes of it.
+ * hip-run makes of it. The input is lines of JSON, and after a NUL a list of changes to them: a change of the text
+ * seldom leaves it JSON.
  *
  * fuzz-sources: tools/hip-run/results.c tools/hip-run/counters.c tools/hip-run/check/sarif.c
  * fuzz-sources: tools/checker/report/kinds.c tools/checker/report/printable.c tools/common/cli.c tools/common/json.c
  * fuzz-packages: jansson
+ * fuzz-examples: tests/fuzz/support/spool.jsonl
  */
 #include <assert.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "fuzz.h"
 #include "hip-run/check/sarif.h"
 #include "hip-run/counters.h"
+#include "support/surroundings.h"
 
-/* Random bytes are seldom JSON, so each byte picks a piece of it instead. */
-static json_t *random_value(const uint8_t **at, const uint8_t *end, unsigned depth)
+struct changes {
+    const uint8_t *at, *end;
+};
+
+static unsigned next(struct changes *changes)
 {
-    static const char *const words[] = {
-        "type",   "finding", "counters", "exit",       "kernel",    "key",  "lines",          "counts",
-        "places", "source",  "file",     "line",       "memory",    "made", "repeats",        "fingerprint",
-        "rule",   "text",    "binary",   "host_stack", "occupancy", "pid",  "bank_conflicts", "/{a}[b](\n\xc3\xa9",
+    return changes->at < changes->end ? *changes->at++ : 0;
+}
+
+static json_t *odd_value(unsigned choice)
+{
+    static const char *const values[] = {
+        "null",
+        "true",
+        "0",
+        "-1",
+        "1",
+        "1e308",
+        "9223372036854775807",
+        "-9223372036854775808",
+        "[]",
+        "{}",
+        "[[],{},0]",
+        "\"\"",
+        "\"/{a}[b](%s\\n\\u001b\\u00e9\"",
+        "\"finding\"",
+        "\"counters\"",
+        "\"exit\"",
     };
-    size_t word_count = sizeof(words) / sizeof(*words);
-    unsigned choice = *at < end ? *(*at)++ : 0;
+    return json_loads(values[choice % (sizeof(values) / sizeof(*values))], JSON_DECODE_ANY, NULL);
+}
 
-    if (depth > 0 && (choice < 128 || depth > 6))
-        return choice % 4 ? json_string(words[choice / 4 % word_count]) : json_integer((choice - 64LL) * (1LL << 55));
+/* Goes down to a member or an item, and removes it, replaces it, or adds a copy of it. */
+static void change(json_t *parent, struct changes *changes)
+{
+    size_t count = json_object_size(parent) + json_array_size(parent);
+    size_t index = count ? next(changes) % count : 0;
+    unsigned choice = next(changes);
+    void *member = json_object_iter(parent);
 
-    json_t *value = depth > 0 && choice % 4 == 0 ? json_array() : json_object();
-    for (unsigned i = choice / 4 % 6; i > 0 && *at < end; i--) {
-        const char *key = words[*(*at)++ % word_count];
-        json_t *member = random_value(at, end, depth + 1);
-        if (json_is_array(value))
-            json_array_append_new(value, member);
-        else
-            json_object_set_new(value, key, member);
-    }
-    return value;
+    for (size_t i = 0; member && i < index; i++)
+        member = json_object_iter_next(parent, member);
+    json_t *child = member ? json_object_iter_value(member) : json_array_get(parent, index);
+    if (!child)
+        return;
+    if (choice >= 64 && (json_is_object(child) || json_is_array(child)))
+        change(child, changes);
+    else if (choice % 4 == 0)
+        member ? json_object_del(parent, json_object_iter_key(member)) : json_array_remove(parent, index);
+    else if (choice % 4 == 1 && member)
+        json_object_set_new(parent, (char[]){(char)('0' + (count % 64)), '\0'}, json_deep_copy(child));
+    else if (choice % 4 == 1)
+        json_array_append_new(parent, json_deep_copy(child));
+    else if (member)
+        json_object_iter_set_new(parent, member, odd_value(choice / 4));
+    else
+        json_array_set_new(parent, index, odd_value(choice / 4));
 }
 
 static struct results read_results(const uint8_t *data, size_t size)
 {
+    /* Each change may double a record. */
+    const size_t most_changes = 12;
+    char *lines = fuzz_text(data, size);
+    struct changes changes = {data + strlen(lines), data + size};
+    json_t *records = json_array();
     char *text = NULL;
     size_t length = 0;
     FILE *file = open_memstream(&text, &length);
 
-    for (const uint8_t *at = data; at < data + size;)
-        json_print_compact(random_value(&at, data + size, 0), file);
-    fwrite(data, 1, size, file);
+    for (char *rest = lines, *line; (line = strsep(&rest, "\n"));)
+        if (json_array_append_new(records, json_loads(line, 0, NULL)) != 0)
+            fprintf(file, "%s\n", line);
+    next(&changes);
+    for (size_t i = 0; i < most_changes && changes.at < changes.end; i++)
+        change(records, &changes);
+    for (size_t i = 0; i < json_array_size(records); i++) {
+        json_dumpf(json_array_get(records, i), file, JSON_ENCODE_ANY);
+        fputc('\n', file);
+    }
     fputc('\n', file);
     fclose(file);
+    json_decref(records);
+    free(lines);
 
     file = fmemopen(text, length, "r");
     struct results results = results_read(file);

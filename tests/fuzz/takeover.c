@@ -35,6 +35,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     use_string(&file, elf_file_string(&file, DT_RPATH));
     use_string(&file, elf_file_string(&file, DT_RUNPATH));
     use_string(&file, elf_file_needed(&file, "libc"));
+    elf_file_uses_static_tls(&file);
     elf_file_newest_hip_version(&file);
     elf_file_close(&file);
     return 0;

@@ -14,7 +14,10 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    size_t whole = sizeof(struct timeline_header) + size;
+    /* Work refers to its call by the call's place, so a sound call always lies at the first one. */
+    const struct timeline_call call = {{sizeof(call) + TIMELINE_ALIGN, TIMELINE_CALL, 1, 1}, {1000, 2000}, 0, 0};
+    size_t start = sizeof(struct timeline_header) + call.record.size;
+    size_t whole = start + size;
     char *bytes = calloc(1, whole);
     struct records records = {.bytes = bytes, .capacity = whole, .end = whole};
     struct summary summary = {0};
@@ -22,7 +25,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     size_t length = 0;
     FILE *output = open_memstream(&text, &length);
 
-    memcpy(bytes + sizeof(struct timeline_header), data, size);
+    memcpy(bytes + sizeof(struct timeline_header), &call, sizeof(call));
+    memcpy(bytes + start, data, size);
     timeline_write(&records, output, &summary);
     summary_print(&summary, output);
     fclose(output);

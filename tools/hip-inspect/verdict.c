@@ -31,20 +31,20 @@ static bool is_target_id(const char *text)
 
 void verdicts_add_named(struct verdicts *verdicts, const char *text)
 {
-    char *copy = cli_format("%s", text);
-    char *rest = NULL;
+    static const char separators[] = ", \t\r\n";
+    const char *at = text + strspn(text, separators);
 
-    for (char *character = copy; *character; character++)
-        *character = (char)tolower((unsigned char)*character);
-
-    const char *name = strtok_r(copy, ", \t\r\n", &rest);
     do {
-        if (!name || !is_target_id(co_target_of_name(name)))
+        char name[128] = ""; /* A longer one stays empty, and so is refused. */
+        size_t length = strcspn(at, separators);
+        for (size_t i = 0; length < sizeof(name) && i < length; i++)
+            name[i] = (char)tolower((unsigned char)at[i]);
+        if (!is_target_id(co_target_of_name(name)))
             cli_fail("--arch takes GPUs such as gfx1030 or gfx90a:xnack-, not \"%s\"", text);
         verdicts_add(verdicts, co_target_of_name(name));
-    } while ((name = strtok_r(NULL, ", \t\r\n", &rest)));
+        at += length + strspn(at + length, separators);
+    } while (*at);
     verdicts->source = GPUS_NAMED;
-    free(copy);
 }
 
 /* These two choose code for the GPU as the runtime would. They give the reason if a unit has none, or else NULL. */
