@@ -76,7 +76,9 @@ LIBHIP_ANYWHERE uint32_t tiny_code(Integer value, Format format, Fit fit)
 {
     if (format.specials != Specials::scale)
         return tiny_code(static_cast<float>(value), format, fit);
-    return scale_code(bit_cast<double>(encode(value, binary64(), value > 0 ? Rounding::up : Rounding::down)), fit);
+    /* encode() computes in as many bits as the integer has, and a double needs 64. */
+    uint64_t bits = encode(value + 0LL, binary64(), value > 0 ? Rounding::up : Rounding::down);
+    return scale_code(bit_cast<double>(bits), fit);
 }
 
 /* A number as one of the types that tiny_code() takes, with the same value. */

@@ -94,6 +94,8 @@ inline Exact scale_with_code(unsigned code)
     X(static_cast<int>(with_code<__hip_fp8_e8m0>(in.a)), clamped<int>(truncl(scale_with_code(in.a))))                  \
     X(__hip_fp8_e8m0(in.x), scale_of(in.x, ceill, true))                                                               \
     X(__hip_fp8_e8m0(in.n), scale_of(in.n, ceill, true))                                                               \
+    X(__hip_fp8_e8m0(static_cast<int>(in.n)), scale_of(static_cast<int>(in.n), ceill, true))                           \
+    X(__hip_fp8_e8m0(in.a), scale_of(in.a, ceill, true))                                                               \
     X(__hip_fp8_e8m0(__ushort_as_half(in.a)), scale_of(half_model.value(in.a), ceill, true))                           \
     X(static_cast<float4>(__hip_fp8x4_e8m0(make_float4(1, 2, in.h, 3))).z, scale_of(in.h, ceill, true))
 TABLE_CASE(block_scales, SCALE_ROWS, , , true)
