@@ -14,7 +14,7 @@ namespace cooperative_groups
 template <class Group, class T, class Operation = plus<T>>
 LIBHIP_DEVICE T reduce(const Group &group, T value, Operation &&operation = Operation())
 {
-    return group.shfl(libhip::scan_group(group, value, operation), static_cast<int>(group.size()) - 1);
+    return group.shfl(libhip::scan_group(group, value, operation), static_cast<int>(libhip::member_count(group)) - 1);
 }
 } // namespace cooperative_groups
 #endif

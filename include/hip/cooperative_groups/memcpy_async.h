@@ -14,7 +14,7 @@ template <class Piece, class Group>
 LIBHIP_DEVICE void copy_pieces(const Group &group, void *destination, const void *source, size_t bytes)
 {
     typedef Piece __attribute__((may_alias)) Aliasing;
-    for (size_t i = group.thread_rank(); i < bytes / sizeof(Piece); i += group.size())
+    for (size_t i = group.thread_rank(); i < bytes / sizeof(Piece); i += member_count(group))
         static_cast<Aliasing *>(destination)[i] = static_cast<const Aliasing *>(source)[i];
 }
 } // namespace libhip

@@ -23,6 +23,13 @@ LIBHIP_DEVICE void check_tile_size(unsigned size)
         __builtin_trap();
 }
 
+/* The threads that a group really has. A thread_block_tile's size() is a constant, also for the block's short last
+ * tile. */
+LIBHIP_DEVICE unsigned member_count(const cooperative_groups::thread_group &group)
+{
+    return group.size();
+}
+
 /* What coalesced_group and the tiles share: a set of lanes, and its place among the parts of its parent. */
 class LaneGroup : public cooperative_groups::thread_group
 {

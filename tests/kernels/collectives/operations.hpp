@@ -117,4 +117,30 @@ TEST_CASE(scans_keep_order)
         *out++ = (1000 * lane_threads) + lane.thread;
     });
 }
+
+// The block's last tile is not full, though its size() says so. CUDA does not allow such a block.
+__global__ void operate_in_short_tile(const unsigned *values, unsigned *out)
+{
+    auto tile = groups::tiled_partition<32>(groups::this_thread_block());
+    out += 64 * tile.meta_group_rank();
+    out[tile.thread_rank()] = groups::reduce(tile, values[threadIdx.x], groups::plus<unsigned>());
+    groups::memcpy_async(tile, out + 32, values + 1, 32 * sizeof(unsigned));
+    groups::wait(tile);
+}
+
+TEST_CASE(tile_that_is_not_full)
+{
+    Array<unsigned> values(45);
+    Array<unsigned> results(128);
+    HostArray<unsigned> expected(results.size());
+    fill_random(values);
+    for (size_t thread = 0; thread < values.size(); thread++) {
+        for (size_t other = 0; other < values.size(); other++)
+            expected[(thread / 32 * 64) + (thread % 32)] += other / 32 == thread / 32 ? values[other] : 0;
+    }
+    for (size_t i = 0; i < 32; i++)
+        expected[32 + i] = expected[96 + i] = values[1 + i];
+    operate_in_short_tile<<<1, values.size()>>>(values.upload(), results.upload());
+    expect_equal("results", results, expected);
+}
 #endif
