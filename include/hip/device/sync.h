@@ -55,10 +55,17 @@ LIBHIP_DEVICE int __syncthreads_or(int predicate)
     return __syncthreads_count(predicate) != 0;
 }
 
-/* Counts the shader's cycles. */
+/*
+ * Counts the shader's cycles. gfx11 has 20 bits of that count only, so a longer wait would never end. There the count
+ * is made from the 100 MHz clock, for a shader that runs at 2.5 GHz.
+ */
 LIBHIP_DEVICE long long clock64()
 {
+#ifdef __GFX11__
+    return static_cast<long long>(25 * __builtin_readsteadycounter());
+#else
     return static_cast<long long>(__builtin_readcyclecounter());
+#endif
 }
 
 LIBHIP_DEVICE long long clock()

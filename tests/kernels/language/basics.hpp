@@ -178,3 +178,22 @@ TEST_CASE(clocks)
     watch_clocks<<<1, 1>>>(advanced.upload());
     expect_equal("advanced", advanced, expected);
 }
+
+// The register that counts cycles on gfx11 has 20 bits. A wait for more cycles than that must end too.
+__global__ void wait_for_cycles(int *ended)
+{
+    long long start = clock64();
+    long long now = start;
+    for (long long before = now; now >= before && now - start < 1 << 21; now = clock64())
+        before = now;
+    *ended = now - start >= 1 << 21;
+}
+
+TEST_CASE(clock_does_not_wrap)
+{
+    Array<int> ended(1);
+    HostArray<int> expected(1);
+    expected[0] = 1;
+    wait_for_cycles<<<1, 1>>>(ended.upload());
+    expect_equal("ended", ended, expected);
+}
