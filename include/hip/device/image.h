@@ -51,14 +51,23 @@ LIBHIP_DEVICE Words4 sampler_of(const void *handle)
 
 /*
  * The hardware rounds a coordinate to 1/256 before it picks the nearest element, so 0.999 would read element 1. This
- * adjusts the coordinate to prevent that.
+ * adjusts the coordinate to prevent that. A normalized one moves to the centre of its element, which is known for
+ * level 0 only. The runtime puts the width into word 10 of the image, since each family packs it differently.
  */
-LIBHIP_DEVICE float settle(const void *handle, float coordinate)
+LIBHIP_DEVICE float settle(const void *handle, int axis, float coordinate, float level)
 {
     Words4 sampler = sampler_of(handle);
     bool counts_elements = sampler.x >> 15 & 1;
     bool filters = sampler.z >> 20 & 3;
-    return counts_elements && !filters ? __builtin_floorf(coordinate) : coordinate;
+    if (filters || (!counts_elements && level != 0))
+        return coordinate;
+    if (counts_elements)
+        return __builtin_floorf(coordinate);
+    Words8 image = image_of(handle);
+    float size = static_cast<float>(axis == 0   ? words_at<Words4>(handle, sizeof(image))[2]
+                                    : axis == 1 ? (image[2] >> 14 & 0x3fff) + 1
+                                                : (image[4] & 0x1fff) + 1);
+    return (__builtin_floorf(coordinate * size) + 0.5F) / size;
 }
 
 /* A channel arrives as 32 bits: a float, or an integer that has been widened. */
@@ -75,6 +84,8 @@ template <class T> T channel_of(long);
 
 template <class T> struct Channels {
     typedef decltype(channel_of<T>(0)) Channel;
+    static_assert(IsBuiltinNumber<Channel>::value && sizeof(Channel) <= 4,
+                  "a channel is a float or an integer of up to 32 bits: read halves as floats");
     Channel values[sizeof(T) / sizeof(Channel)];
 };
 
@@ -104,6 +115,9 @@ struct Read {
 };
 template <class T> struct Read<T, hipReadModeNormalizedFloat, 1> {
     typedef float type;
+};
+template <class T> struct Read<HIP_vector_type<T, 1>, hipReadModeNormalizedFloat, 1> {
+    typedef float1 type;
 };
 template <class T> struct Read<T, hipReadModeNormalizedFloat, 2> {
     typedef float2 type;

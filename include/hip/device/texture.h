@@ -14,7 +14,7 @@ namespace image
 #ifdef __gfx90a__
 /*
  * gfx90a has one sampling instruction only, which reads level 0. A function that may need another level stops the
- * kernel.
+ * kernel. The choice of channels must be a constant, even in a debug build, so these do not pass theirs on.
  */
 LIBHIP_DEVICE Words8 single_level(Words8 image)
 {
@@ -24,15 +24,15 @@ LIBHIP_DEVICE Words8 single_level(Words8 image)
 }
 #define LIBHIP_SHAPE(name, shape, parameters, arguments, ...)                                                          \
     LIBHIP_INTRINSIC(sample_##name, "sample." shape ".v4f32.f32", LIBHIP_SPREAD parameters)                            \
-    LIBHIP_DEVICE Texel sample_level_##name(int mask, LIBHIP_SPREAD parameters, float, Words8 image, Words4 sampler,   \
+    LIBHIP_DEVICE Texel sample_level_##name(int, LIBHIP_SPREAD parameters, float, Words8 image, Words4 sampler, bool,  \
+                                            int, int)                                                                  \
+    {                                                                                                                  \
+        return sample_##name(ALL_CHANNELS, LIBHIP_SPREAD arguments, single_level(image), sampler, false, 0, 0);        \
+    }                                                                                                                  \
+    LIBHIP_DEVICE Texel sample_slope_##name(int, __VA_ARGS__, LIBHIP_SPREAD parameters, Words8 image, Words4 sampler,  \
                                             bool, int, int)                                                            \
     {                                                                                                                  \
-        return sample_##name(mask, LIBHIP_SPREAD arguments, single_level(image), sampler, false, 0, 0);                \
-    }                                                                                                                  \
-    LIBHIP_DEVICE Texel sample_slope_##name(int mask, __VA_ARGS__, LIBHIP_SPREAD parameters, Words8 image,             \
-                                            Words4 sampler, bool, int, int)                                            \
-    {                                                                                                                  \
-        return sample_##name(mask, LIBHIP_SPREAD arguments, single_level(image), sampler, false, 0, 0);                \
+        return sample_##name(ALL_CHANNELS, LIBHIP_SPREAD arguments, single_level(image), sampler, false, 0, 0);        \
     }
 #else
 #define LIBHIP_SHAPE(name, shape, parameters, arguments, ...)                                                          \
@@ -142,14 +142,23 @@ LIBHIP_DEVICE Texel cube_texel(const void *object, CubePoint point, float2 dx, f
         return name<typename libhip::image::Read<T, Mode>::type>(reference.textureObject, LIBHIP_SPREAD arguments);    \
     }
 
-/* The plain function, and its forms that end in Lod and Grad. `slopes` are the gradients as the sampler takes them. */
-#define LIBHIP_TEXTURE_SHAPE(name, shape, parameters, arguments, Gradient, slopes, ...)                                \
-    LIBHIP_TEXTURE_FUNCTION(tex##name, hipTextureType##name, parameters, arguments, LIBHIP_SAMPLE(shape, __VA_ARGS__)) \
+#define LIBHIP_AT_X(level) settle(object, 0, x, level)
+#define LIBHIP_AT_XY(level) LIBHIP_AT_X(level), settle(object, 1, y, level)
+#define LIBHIP_AT_XYZ(level) LIBHIP_AT_XY(level), settle(object, 2, z, level)
+#define LIBHIP_AT_X_LAYER(level) LIBHIP_AT_X(level), layer
+#define LIBHIP_AT_XY_LAYER(level) LIBHIP_AT_XY(level), layer
+
+/*
+ * The plain function, and its forms that end in Lod and Grad. `slopes` are the gradients as the sampler takes them, and
+ * `at` is the macro that gives its coordinates.
+ */
+#define LIBHIP_TEXTURE_SHAPE(name, shape, parameters, arguments, Gradient, slopes, at)                                 \
+    LIBHIP_TEXTURE_FUNCTION(tex##name, hipTextureType##name, parameters, arguments, LIBHIP_SAMPLE(shape, at(0)))       \
     LIBHIP_TEXTURE_FUNCTION(tex##name##Lod, hipTextureType##name, (LIBHIP_SPREAD parameters, float level),             \
-                            (LIBHIP_SPREAD arguments, level), LIBHIP_SAMPLE(level_##shape, __VA_ARGS__, level))        \
+                            (LIBHIP_SPREAD arguments, level), LIBHIP_SAMPLE(level_##shape, at(level), level))          \
     LIBHIP_TEXTURE_FUNCTION(tex##name##Grad, hipTextureType##name,                                                     \
                             (LIBHIP_SPREAD parameters, Gradient dx, Gradient dy), (LIBHIP_SPREAD arguments, dx, dy),   \
-                            LIBHIP_SAMPLE(slope_##shape, LIBHIP_SPREAD slopes, __VA_ARGS__))
+                            LIBHIP_SAMPLE(slope_##shape, LIBHIP_SPREAD slopes, at(0)))
 #define LIBHIP_CUBE_SHAPE(name, parameters, arguments)                                                                 \
     LIBHIP_TEXTURE_FUNCTION(tex##name, hipTextureType##name, parameters, arguments,                                    \
                             cube_texel(object, CubePoint arguments))                                                   \
@@ -162,14 +171,13 @@ LIBHIP_DEVICE Texel cube_texel(const void *object, CubePoint point, float2 dx, f
 
 LIBHIP_TEXTURE_FUNCTION(tex1Dfetch, hipTextureType1D, (int x), (x),
                         load_buffer(words_at<Words4>(object, 0), x, 0, 0, 0))
-LIBHIP_TEXTURE_SHAPE(1D, 1d, (float x), (x), float, (dx, dy), settle(object, x))
-LIBHIP_TEXTURE_SHAPE(2D, 2d, (float x, float y), (x, y), float2, (dx.x, dx.y, dy.x, dy.y), settle(object, x),
-                     settle(object, y))
+LIBHIP_TEXTURE_SHAPE(1D, 1d, (float x), (x), float, (dx, dy), LIBHIP_AT_X)
+LIBHIP_TEXTURE_SHAPE(2D, 2d, (float x, float y), (x, y), float2, (dx.x, dx.y, dy.x, dy.y), LIBHIP_AT_XY)
 LIBHIP_TEXTURE_SHAPE(3D, 3d, (float x, float y, float z), (x, y, z), float4, (dx.x, dx.y, dx.z, dy.x, dy.y, dy.z),
-                     settle(object, x), settle(object, y), settle(object, z))
-LIBHIP_TEXTURE_SHAPE(1DLayered, 1d_layered, (float x, int layer), (x, layer), float, (dx, dy), settle(object, x), layer)
+                     LIBHIP_AT_XYZ)
+LIBHIP_TEXTURE_SHAPE(1DLayered, 1d_layered, (float x, int layer), (x, layer), float, (dx, dy), LIBHIP_AT_X_LAYER)
 LIBHIP_TEXTURE_SHAPE(2DLayered, 2d_layered, (float x, float y, int layer), (x, y, layer), float2,
-                     (dx.x, dx.y, dy.x, dy.y), settle(object, x), settle(object, y), layer)
+                     (dx.x, dx.y, dy.x, dy.y), LIBHIP_AT_XY_LAYER)
 LIBHIP_CUBE_SHAPE(Cubemap, (float x, float y, float z), (x, y, z))
 LIBHIP_CUBE_SHAPE(CubemapLayered, (float x, float y, float z, int layer), (x, y, z, layer))
 
@@ -195,5 +203,10 @@ LIBHIP_DEVICE Four tex2Dgather(texture<T, hipTextureType2D, Mode> reference, flo
 
 #undef LIBHIP_CUBE_SHAPE
 #undef LIBHIP_TEXTURE_SHAPE
+#undef LIBHIP_AT_XY_LAYER
+#undef LIBHIP_AT_X_LAYER
+#undef LIBHIP_AT_XYZ
+#undef LIBHIP_AT_XY
+#undef LIBHIP_AT_X
 #undef LIBHIP_TEXTURE_FUNCTION
 #undef LIBHIP_SAMPLE
