@@ -49,18 +49,33 @@ LIBHIP_YIELDING LIBHIP_DEVICE unsigned long long __activemask()
     return __ballot(1);
 }
 
-LIBHIP_YIELDING LIBHIP_DEVICE unsigned long long __ballot_sync(unsigned long long mask,
-                                                               LIBHIP_MAYBE_UNSET int predicate)
+namespace libhip
 {
-    return __ballot(predicate) & mask;
+/*
+ * The lanes that a vote, match or reduction counts. CUDA's 0xffffffff would leave out half of a 64-lane warp in
+ * silence, so a mask of 32 bits is refused, as it is by AMD's headers.
+ */
+struct LaneMask {
+    uint64_t lanes;
+
+    template <class Mask> LIBHIP_DEVICE LaneMask(Mask mask) : lanes(mask)
+    {
+        static_assert(sizeof(Mask) == 8, "a mask of lanes has 64 bits on AMD GPUs: write ~0ULL or __activemask()");
+    }
+};
+} // namespace libhip
+
+LIBHIP_YIELDING LIBHIP_DEVICE unsigned long long __ballot_sync(libhip::LaneMask mask, LIBHIP_MAYBE_UNSET int predicate)
+{
+    return __ballot(predicate) & mask.lanes;
 }
 
-LIBHIP_YIELDING LIBHIP_DEVICE int __any_sync(unsigned long long mask, LIBHIP_MAYBE_UNSET int predicate)
+LIBHIP_YIELDING LIBHIP_DEVICE int __any_sync(libhip::LaneMask mask, LIBHIP_MAYBE_UNSET int predicate)
 {
     return __ballot_sync(mask, predicate) != 0;
 }
 
-LIBHIP_YIELDING LIBHIP_DEVICE int __all_sync(unsigned long long mask, LIBHIP_MAYBE_UNSET int predicate)
+LIBHIP_YIELDING LIBHIP_DEVICE int __all_sync(libhip::LaneMask mask, LIBHIP_MAYBE_UNSET int predicate)
 {
     return __ballot_sync(mask, !predicate) == 0;
 }

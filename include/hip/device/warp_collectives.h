@@ -5,14 +5,10 @@
 
 namespace libhip
 {
-/*
- * The active lanes that a mask names. CUDA's 0xffffffff would leave out half of a 64-lane warp in silence, so a mask of
- * 32 bits is refused, as it is by AMD's headers.
- */
-template <class Mask> LIBHIP_DEVICE uint64_t lanes_of(Mask mask)
+/* The active lanes that a mask names. */
+LIBHIP_DEVICE uint64_t lanes_of(LaneMask mask)
 {
-    static_assert(sizeof(Mask) == 8, "a mask of lanes has 64 bits on AMD GPUs: write ~0ULL or __activemask()");
-    return static_cast<uint64_t>(mask) & __activemask();
+    return mask.lanes & __activemask();
 }
 
 LIBHIP_DEVICE unsigned highest_lane(uint64_t lanes)
