@@ -95,7 +95,7 @@ LIBHIP_ANYWHERE Codes narrow(const Values &values, Format format, Fit fit, int s
     uint8_t bytes[sizeof(Codes) + 1] = {};
     for (size_t i = 0; i < sizeof(Values) / sizeof(Element); i++) {
         float value = Bits<Element>::value(elements[i]);
-        fit.saturates = __builtin_isfinite(value);
+        fit.saturates = is_finite(value);
         uint32_t shifted = encode(value, format, fit, scale) << (i * Width % 8);
         bytes[i * Width / 8] |= shifted & 0xff;
         bytes[(i * Width / 8) + 1] |= shifted >> 8;

@@ -21,7 +21,7 @@ template <class T, If<std::is_integral<T>::value> = 0> LIBHIP_DEVICE T extreme(b
 template <class T, If<!std::is_integral<T>::value && std::is_convertible<float, T>::value> = 0>
 LIBHIP_DEVICE T extreme(bool highest)
 {
-    return static_cast<T>(highest ? __builtin_inff() : -__builtin_inff());
+    return static_cast<T>(highest ? infinite<float>() : -infinite<float>());
 }
 
 template <class T, If<!std::is_convertible<float, T>::value> = 0> LIBHIP_DEVICE T extreme(bool /* highest */)

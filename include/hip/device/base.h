@@ -30,6 +30,16 @@
 #define LIBHIP_UNFUSED
 #endif
 
+/*
+ * -ffast-math overrules that pragma, reorders sums, and approximates quotients and roots. The second macro stays
+ * defined after -fno-finite-math-only.
+ */
+#if defined(__FAST_MATH__) || defined(__CLANG_GPU_APPROX_TRANSCENDENTALS__)
+#define LIBHIP_FAST_MATH 1
+#else
+#define LIBHIP_FAST_MATH 0
+#endif
+
 /* For #if: whether the GPU that is being compiled for has the instruction behind this builtin. */
 #if defined(__HIP__) && defined(__HIP_DEVICE_COMPILE__)
 #define LIBHIP_GPU_HAS(builtin) __has_builtin(__builtin_amdgcn_##builtin)
@@ -64,6 +74,29 @@ template <class To, class From> LIBHIP_ANYWHERE constexpr To bit_cast(const From
     return __builtin_bit_cast(To, from);
 }
 
+template <class Real> using BitsOf = typename std::conditional<sizeof(Real) == 4, uint32_t, uint64_t>::type;
+
+template <class Real> LIBHIP_ANYWHERE Real infinite()
+{
+    return bit_cast<Real>(static_cast<BitsOf<Real>>(sizeof(Real) == 4 ? 0x7f800000 : 0x7ff0000000000000));
+}
+
+template <class Real> LIBHIP_ANYWHERE BitsOf<Real> magnitude_bits(Real x)
+{
+    return bit_cast<BitsOf<Real>>(x) << 1 >> 1;
+}
+
+/* These look at the bits: under -ffast-math, isnan() and isfinite() draw a warning and have a fixed answer. */
+template <class Real> LIBHIP_ANYWHERE bool is_nan(Real x)
+{
+    return magnitude_bits(x) > magnitude_bits(infinite<Real>());
+}
+
+template <class Real> LIBHIP_ANYWHERE bool is_finite(Real x)
+{
+    return magnitude_bits(x) < magnitude_bits(infinite<Real>());
+}
+
 /*
  * As in CUDA, a value out of range gives the nearest integer that the type has. NaN gives 0, or only the top bit where
  * either type has 64 bits.
@@ -77,9 +110,24 @@ template <class Integer, class Real> __host__ __device__ inline Integer saturate
         return greatest;
     if (whole > static_cast<Real>(least))
         return static_cast<Integer>(whole);
-    if (__builtin_isnan(whole))
+    if (is_nan(whole))
         return sizeof(Integer) == 8 || sizeof(Real) == 8 ? top_bit : 0;
     return least;
+}
+
+/* Hides from a GPU's compiler what a value is, and how it was computed. */
+template <class T> LIBHIP_ANYWHERE T in_register(T value)
+{
+#if defined(__HIP__) && defined(__HIP_DEVICE_COMPILE__)
+    asm("" : "+v"(value));
+#endif
+    return value;
+}
+
+/* Wraps the operands and the result of an operation that -ffast-math must not merge with its neighbours. */
+template <class T> LIBHIP_ANYWHERE T apart(T value)
+{
+    return LIBHIP_FAST_MATH ? in_register(value) : value;
 }
 
 #ifdef __HIP__

@@ -109,7 +109,10 @@ struct Heap {
     }
 };
 
-/* Debugging tools follow the heap by the calls of these two, and take the argument from its usual registers. */
+/*
+ * Debugging tools follow the heap by the calls of these two, and take the argument from its usual registers. Callers
+ * pass it through in_register(), or the compiler would build a constant argument into the function.
+ */
 __device__ inline __attribute__((noinline)) void *heap_allocate(size_t size)
 {
     return Heap::instance().allocate(size);
@@ -118,15 +121,6 @@ __device__ inline __attribute__((noinline)) void *heap_allocate(size_t size)
 __device__ inline __attribute__((noinline)) void heap_release(void *pointer)
 {
     Heap::instance().release(pointer);
-}
-
-/* Keeps the compiler from building a constant argument into the function, which would then not be passed. */
-template <class T> LIBHIP_DEVICE T in_register(T value)
-{
-#ifdef __HIP_DEVICE_COMPILE__
-    asm("" : "+v"(value));
-#endif
-    return value;
 }
 } // namespace libhip
 

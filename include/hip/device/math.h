@@ -17,29 +17,66 @@
 /*
  * Some of clang's intrinsics lack the results that CUDA defines: they are approximate, may be merged into an FMA, or
  * call functions that the math library does not have. They are renamed out of the way, and rounding.h has ours.
+ * So are the functions that math_corrections.h has.
  */
 #pragma push_macro("OCML_BASIC_ROUNDED_OPERATIONS")
 #undef OCML_BASIC_ROUNDED_OPERATIONS
 #define __fadd_rn libhip_replaced_fadd_rn
 #define __fsub_rn libhip_replaced_fsub_rn
 #define __fmul_rn libhip_replaced_fmul_rn
+#define __fdiv_rn libhip_replaced_fdiv_rn
+#define __frcp_rn libhip_replaced_frcp_rn
+#define __fmaf_rn libhip_replaced_fmaf_rn
 #define __fsqrt_rn libhip_replaced_fsqrt_rn
 #define __frsqrt_rn libhip_replaced_frsqrt_rn
 #define __dadd_rn libhip_replaced_dadd_rn
 #define __dsub_rn libhip_replaced_dsub_rn
 #define __dmul_rn libhip_replaced_dmul_rn
+#define __ddiv_rn libhip_replaced_ddiv_rn
+#define __drcp_rn libhip_replaced_drcp_rn
+#define __dsqrt_rn libhip_replaced_dsqrt_rn
+#define __fma_rn libhip_replaced_fma_rn
 #define __saturatef libhip_replaced_saturatef
+#define jn libhip_replaced_jn
+#define jnf libhip_replaced_jnf
+#define yn libhip_replaced_yn
+#define ynf libhip_replaced_ynf
+#define norm libhip_replaced_norm
+#define normf libhip_replaced_normf
+#define rnorm libhip_replaced_rnorm
+#define rnormf libhip_replaced_rnormf
+#define scalbln libhip_replaced_scalbln
+#define scalblnf libhip_replaced_scalblnf
 #include <__clang_hip_math.h>
 #undef __fadd_rn
 #undef __fsub_rn
 #undef __fmul_rn
+#undef __fdiv_rn
+#undef __frcp_rn
+#undef __fmaf_rn
 #undef __fsqrt_rn
 #undef __frsqrt_rn
 #undef __dadd_rn
 #undef __dsub_rn
 #undef __dmul_rn
+#undef __ddiv_rn
+#undef __drcp_rn
+#undef __dsqrt_rn
+#undef __fma_rn
 #undef __saturatef
+#undef jn
+#undef jnf
+#undef yn
+#undef ynf
+#undef norm
+#undef normf
+#undef rnorm
+#undef rnormf
+#undef scalbln
+#undef scalblnf
 #pragma pop_macro("OCML_BASIC_ROUNDED_OPERATIONS")
+
+#include "math_corrections.h"
 
 #include <__clang_cuda_math_forward_declares.h>
 

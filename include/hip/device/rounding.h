@@ -7,27 +7,77 @@
 #include "../numbers/format.h"
 #include "math.h"
 
-#define LIBHIP_OPERATION(Real, name, parameters, ...)                                                                  \
-    LIBHIP_YIELDING LIBHIP_DEVICE Real name parameters                                                                 \
+namespace libhip
+{
+#if LIBHIP_FAST_MATH
+/* The GPU's exact division: scale the operands, refine their reciprocal and quotient, and put the edge cases right. */
+#define LIBHIP_QUOTIENT(Real, f)                                                                                       \
+    LIBHIP_DEVICE Real nearest_quotient(Real x, Real y)                                                                \
     {                                                                                                                  \
-        LIBHIP_UNFUSED                                                                                                 \
-        return __VA_ARGS__;                                                                                            \
+        bool is_scaled;                                                                                                \
+        Real divisor = __builtin_amdgcn_div_scale##f(x, y, false, &is_scaled);                                         \
+        Real dividend = __builtin_amdgcn_div_scale##f(x, y, true, &is_scaled);                                         \
+        Real inverse = apart(__builtin_amdgcn_rcp##f(divisor));                                                        \
+        for (size_t i = 0; i < sizeof(Real) / 4; i++)                                                                  \
+            inverse = apart(::fma(::fma(-divisor, inverse, Real{1}), inverse, inverse));                               \
+        Real quotient = apart(dividend * inverse);                                                                     \
+        if (sizeof(Real) == 4)                                                                                         \
+            quotient = apart(::fma(::fma(-divisor, quotient, dividend), inverse, quotient));                           \
+        quotient = __builtin_amdgcn_div_fmas##f(::fma(-divisor, quotient, dividend), inverse, quotient, is_scaled);    \
+        return __builtin_amdgcn_div_fixup##f(quotient, y, x);                                                          \
     }
+LIBHIP_QUOTIENT(float, f)
+LIBHIP_QUOTIENT(double, )
+#undef LIBHIP_QUOTIENT
+
+/* The root of a double is never approximated. */
+template <class Real> LIBHIP_DEVICE Real nearest_root(Real x)
+{
+    return static_cast<Real>(apart(__builtin_sqrt(apart<double>(x))));
+}
+#else
+template <class Real> LIBHIP_DEVICE Real nearest_quotient(Real x, Real y)
+{
+    return x / y;
+}
+
+template <class Real> LIBHIP_DEVICE Real nearest_root(Real x)
+{
+    return ::sqrt(x);
+}
+#endif
+} // namespace libhip
 
 /*
  * These functions replace clang's. math.h can rename clang's out of the way only if clang's wrapper header has not
  * included them first.
  */
 #ifndef __CLANG_HIP_RUNTIME_WRAPPER_INCLUDED__
-LIBHIP_OPERATION(float, __fadd_rn, (float x, float y), x + y)
-LIBHIP_OPERATION(float, __fsub_rn, (float x, float y), x - y)
-LIBHIP_OPERATION(float, __fmul_rn, (float x, float y), (x * y))
-LIBHIP_OPERATION(float, __fsqrt_rn, (float x), __builtin_sqrtf(x))
-LIBHIP_OPERATION(float, __frsqrt_rn, (float x), static_cast<float>(1 / __builtin_sqrt(x)))
-LIBHIP_OPERATION(double, __dadd_rn, (double x, double y), x + y)
-LIBHIP_OPERATION(double, __dsub_rn, (double x, double y), x - y)
-LIBHIP_OPERATION(double, __dmul_rn, (double x, double y), (x * y))
-LIBHIP_OPERATION(float, __saturatef, (float x), x > 0 ? __builtin_fminf(x, 1) : 0)
+#define LIBHIP_NEAREST(Real, name, parameters, ...)                                                                    \
+    LIBHIP_DEVICE Real name parameters                                                                                 \
+    {                                                                                                                  \
+        LIBHIP_UNFUSED                                                                                                 \
+        return libhip::apart(__VA_ARGS__);                                                                             \
+    }
+#define LIBHIP_NEAREST_OPERATIONS(Real, letter, fma_name)                                                              \
+    LIBHIP_NEAREST(Real, __##letter##add_rn, (Real x, Real y), libhip::apart(x) + libhip::apart(y))                    \
+    LIBHIP_NEAREST(Real, __##letter##sub_rn, (Real x, Real y), libhip::apart(x) - libhip::apart(y))                    \
+    LIBHIP_NEAREST(Real, __##letter##mul_rn, (Real x, Real y), libhip::apart(x) * libhip::apart(y))                    \
+    LIBHIP_NEAREST(Real, __##letter##div_rn, (Real x, Real y), libhip::nearest_quotient(x, y))                         \
+    LIBHIP_NEAREST(Real, __##letter##rcp_rn, (Real x), libhip::nearest_quotient(Real{1}, x))                           \
+    LIBHIP_NEAREST(Real, __##letter##sqrt_rn, (Real x), libhip::nearest_root(x))                                       \
+    LIBHIP_NEAREST(Real, fma_name, (Real x, Real y, Real z),                                                           \
+                   ::fma(libhip::apart(x), libhip::apart(y), libhip::apart(z)))
+LIBHIP_NEAREST_OPERATIONS(float, f, __fmaf_rn)
+LIBHIP_NEAREST_OPERATIONS(double, d, __fma_rn)
+LIBHIP_NEAREST(float, __frsqrt_rn, (float x), static_cast<float>(__drcp_rn(__dsqrt_rn(x))))
+#undef LIBHIP_NEAREST_OPERATIONS
+#undef LIBHIP_NEAREST
+
+LIBHIP_DEVICE float __saturatef(float x)
+{
+    return x > 0 ? __builtin_fminf(x, 1) : 0;
+}
 #endif
 
 namespace libhip
@@ -84,8 +134,8 @@ template <Rounding Direction, class Real> LIBHIP_DEVICE Real round_again(Real ne
 
 template <Rounding Direction, class Real> LIBHIP_DEVICE Real divide(Real x, Real y)
 {
-    Real nearest = x / y;
-    if (!__builtin_isfinite(x) || !__builtin_isfinite(y) || y == 0)
+    Real nearest = nearest_quotient(x, y);
+    if (!is_finite(x) || !is_finite(y) || y == 0)
         return nearest;
     int x_exponent, y_exponent;
     Real x_fraction = ::frexp(::fabs(x), &x_exponent);
@@ -96,8 +146,8 @@ template <Rounding Direction, class Real> LIBHIP_DEVICE Real divide(Real x, Real
 
 template <Rounding Direction, class Real> LIBHIP_DEVICE Real square_root(Real x)
 {
-    Real nearest = ::sqrt(x);
-    if (!__builtin_isfinite(nearest))
+    Real nearest = nearest_root(x);
+    if (!is_finite(nearest))
         return nearest;
     int exponent;
     Real fraction = ::frexp(nearest, &exponent);
@@ -105,6 +155,11 @@ template <Rounding Direction, class Real> LIBHIP_DEVICE Real square_root(Real x)
 }
 } // namespace libhip
 
+#define LIBHIP_OPERATION(Real, name, parameters, ...)                                                                  \
+    LIBHIP_YIELDING LIBHIP_DEVICE Real name parameters                                                                 \
+    {                                                                                                                  \
+        return __VA_ARGS__;                                                                                            \
+    }
 #define LIBHIP_ROUNDED(Real, letter, fma, suffix, direction)                                                           \
     LIBHIP_OPERATION(Real, __##letter##add##suffix, (Real x, Real y), libhip::add<direction>(x, y))                    \
     LIBHIP_OPERATION(Real, __##letter##sub##suffix, (Real x, Real y), libhip::add<direction>(x, -y))                   \

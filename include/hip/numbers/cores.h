@@ -76,11 +76,7 @@ constexpr float float_error = 4.0F / (1 << 23);
 /* LLVM would narrow a division of widened halves to the GPU's, which may be off in the last place. */
 LIBHIP_ANYWHERE float quotient(float dividend, float divisor)
 {
-    float result = dividend / divisor;
-#ifdef __HIP_DEVICE_COMPILE__
-    asm("" : "+v"(result));
-#endif
-    return result;
+    return in_register(dividend / divisor);
 }
 
 /* The GPU's instructions put -0 below 0. A host's fmin and fmax need not. */
@@ -97,7 +93,7 @@ template <class T> LIBHIP_ANYWHERE T greater(T a, T b)
 #else
 LIBHIP_ANYWHERE float lesser(float a, float b)
 {
-    return __builtin_isnan(b) || a < b || (a == b && __builtin_signbit(a)) ? a : b;
+    return is_nan(b) || a < b || (a == b && __builtin_signbit(a)) ? a : b;
 }
 
 LIBHIP_ANYWHERE float greater(float a, float b)
@@ -128,7 +124,7 @@ template <class Core> struct InFloats {
         float rounded = __builtin_fmaf(Core::value(a), Core::value(b), Core::value(c));
         uint32_t bits = bit_cast<uint32_t>(rounded);
         bool may_be_halfway = Core::format().exponent_bits == 8 ? (bits & 0xffff) == 0x8000 : (bits & 0xfff) == 0;
-        if (!may_be_halfway || !__builtin_isfinite(rounded))
+        if (!may_be_halfway || !is_finite(rounded))
             return Core::code(rounded);
         double product = static_cast<double>(Core::value(a)) * static_cast<double>(Core::value(b));
         double addend = Core::value(c);

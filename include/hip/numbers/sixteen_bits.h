@@ -136,8 +136,9 @@ struct alignas(4) LIBHIP_PAIR {
     LIBHIP_PAIR_MEMBERS
 };
 
-#define LIBHIP_DEFINE(Result, name, parameters, ...)                                                                   \
-    LIBHIP_YIELDING LIBHIP_ANYWHERE Result name parameters                                                             \
+#define LIBHIP_DEFINE(...) LIBHIP_YIELDING LIBHIP_PLAIN(__VA_ARGS__)
+#define LIBHIP_PLAIN(Result, name, parameters, ...)                                                                    \
+    LIBHIP_ANYWHERE Result name parameters                                                                             \
     {                                                                                                                  \
         return __VA_ARGS__;                                                                                            \
     }
@@ -151,14 +152,14 @@ struct alignas(4) LIBHIP_PAIR {
 #define LIBHIP_ONE_PAIR (LIBHIP_PAIR a)
 #define LIBHIP_TWO_PAIRS (LIBHIP_PAIR a, LIBHIP_PAIR b)
 
-/* Conversions. */
+/* Conversions. The plain ones to and from floats are not templates, so that an algorithm can be given their names. */
 
 LIBHIP_DEFINE(unsigned short, LIBHIP_NAME(__, _as_ushort), LIBHIP_ONE_OPERAND, a.__x)
 LIBHIP_DEFINE(short, LIBHIP_NAME(__, _as_short), LIBHIP_ONE_OPERAND, static_cast<short>(a.__x))
 LIBHIP_DEFINE(LIBHIP_REAL, LIBHIP_NAME(__ushort_as_, ), (unsigned short bits), LIBHIP_FROM_CODE(bits))
 LIBHIP_DEFINE(LIBHIP_REAL, LIBHIP_NAME(__short_as_, ), (short bits), LIBHIP_FROM_CODE(bits))
-LIBHIP_DEFINE(float, LIBHIP_NAME(__, 2float), LIBHIP_ONE_OPERAND, LIBHIP_FLOAT(a))
-LIBHIP_DEFINE(LIBHIP_REAL, LIBHIP_NAME(__float2, ), (float a), LIBHIP_ROUND(a))
+LIBHIP_PLAIN(float, LIBHIP_NAME(__, 2float), LIBHIP_ONE_OPERAND, LIBHIP_FLOAT(a))
+LIBHIP_PLAIN(LIBHIP_REAL, LIBHIP_NAME(__float2, ), (float a), LIBHIP_ROUND(a))
 LIBHIP_DEFINE(LIBHIP_REAL, LIBHIP_NAME(__double2, ), (double a), LIBHIP_ROUND(a))
 
 #define LIBHIP_DIRECTED(name, Source, direction)                                                                       \
@@ -193,8 +194,8 @@ LIBHIP_DEFINE(LIBHIP_PAIR, LIBHIP_NAME(make_, 2), LIBHIP_TWO_OPERANDS, {a, b})
 LIBHIP_DEFINE(LIBHIP_PAIR, LIBHIP_NAME(__halves2, 2), LIBHIP_TWO_OPERANDS, {a, b})
 LIBHIP_DEFINE(LIBHIP_PAIR, LIBHIP_NAME(__floats2, 2_rn), (float a, float b), {LIBHIP_ROUND(a), LIBHIP_ROUND(b)})
 LIBHIP_DEFINE(LIBHIP_PAIR, LIBHIP_NAME(__float2, 2_rn), (float a), {LIBHIP_ROUND(a), LIBHIP_ROUND(a)})
-LIBHIP_DEFINE(LIBHIP_PAIR, LIBHIP_NAME(__float22, 2_rn), (float2 a), {LIBHIP_ROUND(a.x), LIBHIP_ROUND(a.y)})
-LIBHIP_DEFINE(float2, LIBHIP_NAME(__, 22float2), LIBHIP_ONE_PAIR, {LIBHIP_FLOAT(a.x), LIBHIP_FLOAT(a.y)})
+LIBHIP_PLAIN(LIBHIP_PAIR, LIBHIP_NAME(__float22, 2_rn), (float2 a), {LIBHIP_ROUND(a.x), LIBHIP_ROUND(a.y)})
+LIBHIP_PLAIN(float2, LIBHIP_NAME(__, 22float2), LIBHIP_ONE_PAIR, {LIBHIP_FLOAT(a.x), LIBHIP_FLOAT(a.y)})
 LIBHIP_DEFINE(LIBHIP_REAL, LIBHIP_NAME(__low2, ), LIBHIP_ONE_PAIR, a.x)
 LIBHIP_DEFINE(LIBHIP_REAL, LIBHIP_NAME(__high2, ), LIBHIP_ONE_PAIR, a.y)
 LIBHIP_DEFINE(float, __low2float, LIBHIP_ONE_PAIR, LIBHIP_FLOAT(a.x))
@@ -254,18 +255,18 @@ LIBHIP_UNARY(clamp_to_unit, clamp_to_unit,
 LIBHIP_UNARY(clamp_negative, clamp_negative, LIBHIP_FROM_CODE(__hisnan(a) ? 0x7fff : a.__x & 0x8000 ? 0 : a.__x))
 } // namespace libhip
 
-#define LIBHIP_OPERATION(name, pair_name, symbol, opening)                                                             \
+#define LIBHIP_OPERATION(name, pair_name, symbol, opening, wrap)                                                       \
     LIBHIP_YIELDING LIBHIP_ANYWHERE LIBHIP_REAL name LIBHIP_TWO_OPERANDS                                               \
     {                                                                                                                  \
-        opening return LIBHIP_ROUND(LIBHIP_VALUE(a) symbol LIBHIP_VALUE(b));                                           \
+        opening return LIBHIP_ROUND(wrap(wrap(LIBHIP_VALUE(a)) symbol wrap(LIBHIP_VALUE(b))));                         \
     }                                                                                                                  \
     LIBHIP_YIELDING LIBHIP_ANYWHERE LIBHIP_PAIR pair_name LIBHIP_TWO_PAIRS                                             \
     {                                                                                                                  \
-        opening return LIBHIP_ROUND_BOTH(LIBHIP_VALUES(a) symbol LIBHIP_VALUES(b));                                    \
+        opening return LIBHIP_ROUND_BOTH(wrap(wrap(LIBHIP_VALUES(a)) symbol wrap(LIBHIP_VALUES(b))));                  \
     }
 #define LIBHIP_ARITHMETIC(name, symbol)                                                                                \
-    LIBHIP_OPERATION(name, name##2, symbol, )                                                                          \
-    LIBHIP_OPERATION(name##_rn, name##2_rn, symbol, LIBHIP_UNFUSED)                                                    \
+    LIBHIP_OPERATION(name, name##2, symbol, , )                                                                        \
+    LIBHIP_OPERATION(name##_rn, name##2_rn, symbol, LIBHIP_UNFUSED, libhip::apart)                                     \
     LIBHIP_DEFINE(LIBHIP_REAL, name##_sat, LIBHIP_TWO_OPERANDS, libhip::clamp_to_unit(name(a, b)))                     \
     LIBHIP_DEFINE(LIBHIP_PAIR, name##2_sat, LIBHIP_TWO_PAIRS, libhip::clamp_to_unit(name##2(a, b)))
 #define LIBHIP_FMA(T, name, core, Bits)                                                                                \
@@ -435,6 +436,7 @@ LIBHIP_DEVICE LIBHIP_PAIR unsafeAtomicAdd(LIBHIP_PAIR *address, LIBHIP_PAIR adde
 #undef LIBHIP_PAIR_ADD_INSTRUCTION
 #undef LIBHIP_PAIR_HAS_OPERATORS
 #undef LIBHIP_PAIR_MEMBERS
+#undef LIBHIP_PLAIN
 #undef LIBHIP_RAW
 #undef LIBHIP_RAW_OF
 #undef LIBHIP_RAW_PAIR

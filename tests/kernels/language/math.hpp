@@ -39,6 +39,15 @@ template <class Real> __device__ Real sine_minus_cosine(Real x)
     return sine - cosine;
 }
 
+// CUDA allows its jn() and yn() an absolute error of 5e-12, and its jnf(2, 0) is NaN.
+#ifdef __HIP_PLATFORM_AMD__
+#define BESSEL_EPSILONS 16
+#define BESSEL_AT_ZERO(X) X(jnf(2, zero), 0)
+#else
+#define BESSEL_EPSILONS (5e-12 / DBL_EPSILON)
+#define BESSEL_AT_ZERO(X)
+#endif
+
 // The call, its meaning, the range of x (y lies in 0.5 to 3), the error allowed in multiples of the type's epsilon,
 // and the magnitude below which the error is absolute. The bounds are OpenCL's, or CUDA's where those are wider.
 #define MATH_FUNCTIONS(X)                                                                                              \
@@ -82,6 +91,9 @@ template <class Real> __device__ Real sine_minus_cosine(Real x)
     X(lgamma(x), lgammal(x), 0, 50, 16, 1)                                                                             \
     X(j0(x), j0l(x), 0, 8, 16, 1)                                                                                      \
     X(y1(x), y1l(x), 1, 8, 16, 1)                                                                                      \
+    X(jn(12, x), jnl(12, x), -12, 12, 64, 0)                                                                           \
+    X(jn(5, x), jnl(5, x), -30, 30, BESSEL_EPSILONS, 1)                                                                \
+    X(yn(5, x), ynl(5, x), 1, 30, BESSEL_EPSILONS, 1)                                                                  \
     X(fmod(x, y), fmodl(x, y), -1e4, 1e4, 0, 0)                                                                        \
     X(remainder(x, y), remainderl(x, y), -1e4, 1e4, 0, 0)                                                              \
     X(fdim(x, y), fdiml(x, y), -5, 5, 1, 0)                                                                            \
@@ -177,4 +189,50 @@ TEST_CASE(math_library_double)
 TEST_CASE(math_fast)
 {
     check_math(apply_fast_math, fast_rows, FLT_EPSILON);
+}
+
+// Orders, lengths and exponents at their limits, with what CUDA's manual says of each. `one` and `zero` are variables.
+#define LIMIT_FUNCTIONS(X)                                                                                             \
+    X(jnf(10, one), jnl(10, 1))                                                                                        \
+    X(jn(100, 50.0 * one), jnl(100, 50))                                                                               \
+    BESSEL_AT_ZERO(X)                                                                                                  \
+    X(jn(3, 1.0 / zero), 0)                                                                                            \
+    X(jnf(-1, one), NAN)                                                                                               \
+    X(jn(-2, 1.0 * one), NAN)                                                                                          \
+    X(ynf(40, one), -INFINITY)                                                                                         \
+    X(yn(3, 1.0 * zero), -INFINITY)                                                                                    \
+    X(yn(3, -1.0 * one), NAN)                                                                                          \
+    X(ynf(-1, one), NAN)                                                                                               \
+    X(normf(2, Two<float>{{3e30F * one, 4e30F}}.at), 5e30)                                                             \
+    X(normf(2, Two<float>{{3e-30F * one, -4e-30F}}.at), 5e-30)                                                         \
+    X(norm(2, Two<double>{{3e300 * one, 4e300}}.at), 5e300)                                                            \
+    X(normf(2, Two<float>{{zero / zero, -one / zero}}.at), INFINITY)                                                   \
+    X(normf(2, Two<float>{{zero / zero, one}}.at), NAN)                                                                \
+    X(rnormf(2, Two<float>{{3e30F * one, 4e30F}}.at), 2e-31)                                                           \
+    X(rnorm(2, Two<double>{{3e-300 * one, 4e-300}}.at), 2e299)                                                         \
+    X(rnormf(2, Two<float>{{zero / zero, one / zero}}.at), 0)                                                          \
+    X(rnormf(2, Two<float>{{zero, zero}}.at), INFINITY)                                                                \
+    X(scalblnf(one, -(1L << 32)), 0)                                                                                   \
+    X(scalbln(1.0 * one, -(1L << 32)), 0)                                                                              \
+    X(scalbln(1.0 * one, 1L << 32), INFINITY)
+
+template <class Real> struct Two {
+    Real at[2];
+};
+
+#define LIMIT_CALL(call, meaning) *results++ = call;
+#define LIMIT_CHECK(call, meaning)                                                                                     \
+    expected = static_cast<double>(meaning);                                                                           \
+    harness_expect_close(#call, &results[i++], &expected, 1, 1e-5, 0);
+
+__global__ void apply_at_limits(double *results, float one, float zero){LIMIT_FUNCTIONS(LIMIT_CALL)}
+
+TEST_CASE(math_at_limits)
+{
+    Array<double> results(32);
+    apply_at_limits<<<1, 1>>>(results.upload(), 1, 0);
+    results.download();
+    size_t i = 0;
+    double expected;
+    LIMIT_FUNCTIONS(LIMIT_CHECK)
 }

@@ -36,6 +36,7 @@ template <class Real, class Operation> Real in_mode(ToWhole to_whole, Real a, Re
     X(__fadd_rn(__fmul_rn(in.f, in.g), in.h), in.h + static_cast<float>(float_model.round(Exact{in.f} * in.g)))        \
     X(__dadd_rn(__dmul_rn(in.y, in.x), in.z),                                                                          \
       in.z + in_mode(rintl, in.x, in.y, 0.0, [](double a, double b, double) { return a * b; }))                        \
+    X(__fsub_rn(__fadd_rn(in.f, in.g), in.f), (in.f + in.g) - in.f)                                                    \
     X(__frsqrt_rn(in.f), float_model.round(1 / sqrtl(in.f)))                                                           \
     X(__saturatef(in.f), in.f > 1 ? 1 : in.f > 0 ? in.f : 0)
 TABLE_CASE(directed_arithmetic, DIRECTED_ARITHMETIC, , , false)
