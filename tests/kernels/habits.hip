@@ -26,11 +26,16 @@ __device__ Own __hgt2_mask(half2, half2);
 __device__ Own atomicAdd(half *, half);
 __device__ Own atomicAdd(int64_t *, int64_t);
 __device__ Own __syncwarp();
+__device__ Own __ballot_sync(unsigned long long, int);
 __device__ Own __fadd_rz(float, float);
 
 __device__ void call_own(half2 pair, half *halves, int64_t *sum)
 {
-    const Own results[] = {__hgt2_mask(pair, pair), atomicAdd(halves, pair.x), atomicAdd(sum, 1), __syncwarp(),
+    const Own results[] = {__hgt2_mask(pair, pair),
+                           atomicAdd(halves, pair.x),
+                           atomicAdd(sum, 1),
+                           __syncwarp(),
+                           __ballot_sync(0xffffffff, 1),
                            __fadd_rz(1, 2)};
     (void)results;
 }
@@ -57,6 +62,40 @@ __device__ half2 assign_to_temporary(half value, float &sum)
 {
     sum += value;
     return half2{value, value} *= half2{1, 2};
+}
+
+// So does one between vectors. Its right side may be a proxy, such as rocThrust's reference.
+struct Proxy {
+    __device__ operator float2() const;
+};
+__device__ float2 assign_vectors(float2 sum, float1 single, Proxy element, half value)
+{
+    sum += element;
+    single += value;
+    single *= 2;
+    single -= single;
+    return (float2{sum} *= 2) + (float2{sum} -= element);
+}
+
+// Algorithms are given the conversions by name.
+void convert_all(float *floats, half *halves, __hip_bfloat16 *bfloats)
+{
+    std::transform(floats, floats + 8, halves, __float2half);
+    std::transform(halves, halves + 8, floats, __half2float);
+    std::transform(floats, floats + 8, bfloats, __float2bfloat16);
+    std::transform(bfloats, bfloats + 8, floats, __bfloat162float);
+}
+
+__device__ float apply_by_name(float x)
+{
+    auto apply = [x](auto function) { return function(x); };
+    return apply(__saturatef) + apply(__fsqrt_rn);
+}
+
+// A texture of vectors gives a vector, also of one element.
+__device__ float read_single(texture<uchar1, 2, hipReadModeNormalizedFloat> reference)
+{
+    return tex2D(reference, 0, 0).x;
 }
 
 // A raw half is made from a number, or from its bits by name. Both are constant expressions.

@@ -18,6 +18,10 @@
         return make_vector_type<T, Size>(left) symbol right;                                                           \
     }
 
+/*
+ * AMD's assignments are member functions, so their left side may be a temporary, and their right side whatever
+ * converts. A scalar converts to a vector of one element, which therefore needs no form for it.
+ */
 #define LIBHIP_BINARY(symbol, assignment)                                                                              \
     LIBHIP_OPERATOR LIBHIP_VECTOR operator symbol(const LIBHIP_VECTOR &left, const LIBHIP_VECTOR &right)               \
     {                                                                                                                  \
@@ -27,13 +31,20 @@
         return result;                                                                                                 \
     }                                                                                                                  \
     LIBHIP_WITH_SCALARS(LIBHIP_VECTOR, symbol)                                                                         \
-    LIBHIP_OPERATOR LIBHIP_VECTOR &operator assignment(LIBHIP_VECTOR & left, const LIBHIP_VECTOR & right)              \
+    LIBHIP_OPERATOR LIBHIP_VECTOR &operator assignment(LIBHIP_VECTOR & left,                                           \
+                                                       const typename libhip::Given<LIBHIP_VECTOR>::type & right)      \
     {                                                                                                                  \
         return left = left symbol right;                                                                               \
     }                                                                                                                  \
-    LIBHIP_OPERATOR LIBHIP_VECTOR &operator assignment(LIBHIP_VECTOR & left, LIBHIP_SCALAR right)                      \
+    template <class T, unsigned Size, libhip::If<(Size > 1)> = 0>                                                      \
+    __host__ __device__ inline LIBHIP_VECTOR &operator assignment(LIBHIP_VECTOR & left, LIBHIP_SCALAR right)           \
     {                                                                                                                  \
         return left = left symbol right;                                                                               \
+    }                                                                                                                  \
+    template <class T, unsigned Size, class Right>                                                                     \
+    __host__ __device__ inline LIBHIP_VECTOR operator assignment(LIBHIP_VECTOR &&temporary, const Right &right)        \
+    {                                                                                                                  \
+        return temporary assignment right;                                                                             \
     }
 
 #define LIBHIP_POSTFIX(symbol)                                                                                         \
