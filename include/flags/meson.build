@@ -52,6 +52,9 @@ endforeach
 
 # One list serves compiling and linking, so each step leaves some of it unused.
 hipflags = ['--start-no-unused-arguments', '-nogpuinc', '-no-hip-rt', '-include', 'hip/device/prelude.h']
+# clang wraps <new>, <algorithm> and <complex> for kernels only if it believes that HIP is later than 3.5, which is what
+# it assumes on a machine with no HIP of AMD's.
+hipflags += '--hip-version=7.0'
 # A program's own wrapper of a shuffle may be passed a variable that only one lane has set. clang would take that for
 # impossible and drop the branch that sets it, which nvcc never does.
 hipflags += ['-Xclang', '-no-enable-noundef-analysis']

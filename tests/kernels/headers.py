@@ -5,6 +5,9 @@ calls  Each plain function of AMD's takes the same arguments here, with the same
 hosts  They compile together as C and as C++ under gcc and clang, and gcc's halves have the right bits.
 alone  Each compiles by itself in a kernel source, and takes nothing from AMD's.
 atomic atomicAdd() avoids the floating-point instruction of gfx90a, which does nothing to the host's memory.
+bare   A kernel can use new and std::complex on a machine where clang finds no HIP of AMD's.
+fast   They compile with -ffast-math, and give no warning.
+refuse Calls that would give wrong results in silence do not compile.
 speed  Prints the CPU time that including hip_runtime.h takes, for ours and for AMD's. It is no test.
 """
 
@@ -160,6 +163,42 @@ def atomic(work: Path) -> None:
         sys.exit(f"expected compare-and-swap, and found {instructions}")
 
 
+def bare(work: Path) -> None:
+    source = work / "new.hip"
+    source.write_text(
+        "#include <hip/hip_runtime.h>\n#include <complex>\n"
+        "__global__ void make(std::complex<float> **z) { z[0] = new std::complex<float>(std::conj(*z[1]) * *z[2]); }\n"
+    )
+    output_of(*with_ours(), f"--rocm-path={work}", "-nogpulib", "--cuda-device-only", "-O1", "-o", work / "new", source)
+
+
+def fast(work: Path) -> None:
+    source = work / "fast.hip"
+    source.write_text(
+        "".join(includes(OURS)) + "namespace cg = cooperative_groups;\n"
+        "__global__ void scan(float *x) { *x = cg::exclusive_scan(cg::coalesced_threads(), *x, cg::less<float>()); }\n"
+    )
+    output_of(*with_ours(), "-ffast-math", "-Wall", "-Werror", "-fsyntax-only", source)
+
+
+def refuse(work: Path) -> None:
+    reasons = {
+        "__ballot_sync(0xffffffff, 1)": "a mask of lanes has 64 bits",
+        "__any_sync(-1, 1)": "a mask of lanes has 64 bits",
+        "__all_sync(short{1}, 1)": "a mask of lanes has 64 bits",
+        "tex2D<__half>(0, 0, 0)": "a channel is",
+        "tex1Dfetch<__half2>(0, 0)": "a channel is",
+    }
+    source = work / "refused.hip"
+    kernels = [f"__global__ void kernel_{index}() {{ {call}; }}\n" for index, call in enumerate(reasons)]
+    source.write_text("#include <hip/hip_fp16.h>\n" + "".join(kernels))
+    command = [*with_ours(), "--cuda-device-only", "-fsyntax-only", source]
+    errors = subprocess.run(command, capture_output=True, text=True, check=False).stderr.split("error: ")
+    for call, reason in reasons.items():
+        if not any(call in error and reason in error for error in errors):
+            sys.exit(f"{call} is not refused with the words '{reason}'")
+
+
 def speed(work: Path) -> None:
     source = work / "empty.hip"
     source.write_text("#include <hip/hip_runtime.h>\n")
@@ -174,6 +213,5 @@ def speed(work: Path) -> None:
 
 
 with tempfile.TemporaryDirectory() as folder:
-    {"names": names, "calls": calls, "hosts": hosts, "alone": alone, "atomic": atomic, "speed": speed}[CHECK](
-        Path(folder)
-    )
+    checks = names, calls, hosts, alone, atomic, bare, fast, refuse, speed
+    {check.__name__: check for check in checks}[CHECK](Path(folder))

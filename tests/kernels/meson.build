@@ -92,10 +92,10 @@ foreach source : ['ordinary', 'language', 'services']
     }
   endforeach
 endforeach
-foreach build : [['collectives', 'wave32'], ['collectives', 'wave64'], ['numbers', 'wave32'], ['textures', 'wave32']]
+foreach build : [['collectives', 'wave32'], ['collectives', 'wave64'], ['numbers', 'wave32'], ['textures', 'wave32'], ['textures', 'gfx90a-O0']]
   kernel_builds += {
     '-'.join(build): [
-      'gfx1030',
+      kernel_variants[build[1]][0],
       'none',
       kernel_harness,
       layer_libs['6'],
@@ -107,6 +107,21 @@ foreach build : [['collectives', 'wave32'], ['collectives', 'wave64'], ['numbers
     ],
   }
 endforeach
+# The named roundings hold under -ffast-math too. Its promises of no infinity, NaN or -0 are taken back for the edges.
+kernel_builds += {
+  'fast-math': [
+    'gfx90a',
+    'none',
+    kernel_harness,
+    layer_libs['6'],
+    hipcxx.full_path(),
+    hipcxx_flags,
+    exact_programs['numbers'],
+    ['-Xarch_device', '-ffast-math', '-Xarch_device', '-fno-finite-math-only', '-Xarch_device', '-fsigned-zeros'],
+    '--offload-arch=gfx90a',
+    files('fast_math.hip'),
+  ],
+}
 # AMD's headers refuse wave64 on gfx10.
 foreach build : have_hipcc ? [['ordinary', '-O0'], ['ordinary', '-O3'], ['services', '-O3']] : []
   kernel_builds += {
@@ -137,7 +152,7 @@ endforeach
 
 habits = [hipcxx_flags, '--offload-arch=gfx90a', '--cuda-device-only', '-fsyntax-only', files('habits.hip')]
 test('headers-habits', hipcxx, args: habits, suite: 'unit')
-foreach check : ['names', 'calls', 'hosts', 'alone', 'atomic']
+foreach check : ['names', 'calls', 'hosts', 'alone', 'atomic', 'bare', 'fast', 'refuse']
   arguments = [files('headers.py'), check, hip7_root / 'include', hipcxx.full_path(), hipflags]
   test('headers-' + check, python, args: arguments, env: abi_env, suite: ['unit', 'long'], timeout: 120)
 endforeach
