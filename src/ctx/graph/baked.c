@@ -25,7 +25,6 @@ struct baked {
     struct step_layout *layouts;
     char *image;
     size_t size;
-    uint32_t step_count;
 
     /* The GPU's copy of the image. Kernels of other devices take their arguments through the ring. */
     struct device *device;
@@ -65,7 +64,6 @@ FLATTEN static void write_step(struct plan *plan, uint32_t step)
 static void lay_out(const struct plan *plan, struct baked *baked)
 {
     baked->size = 0;
-    baked->step_count = plan->step_count;
     for (uint32_t i = 0; i <= plan->step_count; i++) {
         const struct function *function = i < plan->step_count ? function_of(&plan->steps[i]) : NULL;
         baked->layouts[i] = (struct step_layout){.offset = baked->size, .chain = function != NULL};
@@ -152,23 +150,25 @@ void baked_destroy(struct baked *baked)
 }
 
 /* Only a new layout, in which every step is stale, can have outgrown the GPU's copy. */
-static bool make_room_on_gpu(struct baked *baked)
+static bool make_room_on_gpu(const struct plan *plan)
 {
+    struct baked *baked = plan->baked;
     void *memory = NULL;
     if (hb_memory_allocate_kernarg(baked->device->agent, baked->size, &memory) != HB_OK)
         return false;
     hb_memory_free(baked->resident);
     baked->resident = memory;
     baked->resident_size = baked->size;
-    for (uint32_t i = 0; i < baked->step_count; i++)
+    for (uint32_t i = 0; i < plan->step_count; i++)
         baked->packets[i].kernarg = baked->resident + baked->layouts[i].offset;
     return true;
 }
 
 /* Writes what is stale. False if the memory cannot be had, which costs only speed. */
-NEVER_INLINE static bool upload(struct baked *baked)
+NEVER_INLINE static bool upload(const struct plan *plan)
 {
-    if (baked->resident_size < baked->size && !make_room_on_gpu(baked))
+    struct baked *baked = plan->baked;
+    if (baked->resident_size < baked->size && !make_room_on_gpu(plan))
         return false;
     char *spare_byte = NULL;
     for (uint32_t i = baked->stale_start; i < baked->stale_end; i++) {
@@ -184,10 +184,11 @@ NEVER_INLINE static bool upload(struct baked *baked)
     return true;
 }
 
-void baked_begin_launch(struct baked *baked, bool repeated)
+void baked_begin_launch(const struct plan *plan, bool repeated)
 {
+    struct baked *baked = plan->baked;
     /* A graph that is launched only once is not worth a call of the driver. */
-    baked->fresh |= baked->stale_end && repeated && !is_in_use(baked) && upload(baked);
+    baked->fresh |= baked->stale_end && repeated && !is_in_use(baked) && upload(plan);
     baked->current = baked->resident && !baked->stale_end;
 }
 

@@ -18,7 +18,7 @@ void baked_destroy(struct baked *baked);
 void baked_note_change(struct plan *plan, uint32_t step);
 
 /* Comes before a launch's first step, and gives the GPU its copy of the arguments where that pays. */
-void baked_begin_launch(struct baked *baked, bool repeated);
+void baked_begin_launch(const struct plan *plan, bool repeated);
 /* `done`, which may be NULL, stands for the launch. */
 void baked_end_launch(struct baked *baked, struct hb_signal *done);
 

@@ -204,7 +204,7 @@ hipError_t graph_exec_launch(struct graph_exec *exec, struct stream *stream)
     }
 
     struct hb_signal *done = NULL;
-    baked_begin_launch(plan->baked, exec->last_device != NULL);
+    baked_begin_launch(plan, exec->last_device != NULL);
     if (forked)
         error = join_tracks(plan, stream, tracks, submit_on_tracks(plan, tracks));
     else
@@ -228,7 +228,7 @@ hipError_t graph_exec_prepare(struct graph_exec *exec, struct stream *stream)
     if (error == hipSuccess)
         error = baked_prepare(plan);
     if (error == hipSuccess) {
-        baked_begin_launch(plan->baked, true);
+        baked_begin_launch(plan, true);
         error = find_tracks(exec, stream, tracks);
     }
     if (error == hipSuccess && plan->memory_steps)

@@ -146,11 +146,11 @@ bool device_drain(struct device *device)
     static atomic_bool gave_up_at_exit;
     atomic_bool *gave_up = runtime_exiting ? &gave_up_at_exit : &gave_up_at_dlclose;
     uint64_t deadline = *gave_up ? 0 : clock_now() + DRAIN_SECONDS * SECOND;
-    hipError_t error = device_wait(device, deadline);
+    hipError_t error = device_error(device);
     if (error == hipSuccess)
         error = wait_with_clients(device, deadline);
     if (error == hipErrorNotReady && !atomic_exchange(gave_up, true))
         error_log("device %d is still busy after %d s of waiting at exit or dlclose; going on without its results",
                   device->ordinal, DRAIN_SECONDS);
-    return error == hipSuccess;
+    return error == hipSuccess && device_error(device) == hipSuccess;
 }
