@@ -80,15 +80,42 @@ CASE(copy_with_the_reverse_kind_goes_by_its_addresses, "hipMemcpy", AMD_ONLY)
     CHECK_BYTES(back, pattern, 64);
 }
 
+CASE(copy_of_any_kind_goes_by_its_addresses, "hipMemcpy hipMemcpyAsync", AMD_ONLY)
+{
+    const uint8_t *pattern = pattern_buffer(64, 1);
+    for (hipMemcpyKind kind = hipMemcpyHostToHost; kind <= hipMemcpyDeviceToDevice; kind++) {
+        for (enum place other = PINNED; other < PLACES; other++) {
+            uint8_t *memory = buffer_in(other, host_buffer(64), 64);
+            uint8_t *back = host_buffer(64);
+            OK(hipMemcpy(memory, pattern, 64, kind));
+            OK(hipMemcpy(back, memory, 32, kind));
+            OK(hipMemcpyAsync(back + 32, memory + 32, 32, kind, NULL));
+            OK(hipStreamSynchronize(NULL));
+            CHECK_BYTES(back, pattern, 64);
+        }
+    }
+}
+
+CASE(copy_between_pageable_buffers_is_not_the_devices, "hipMemcpy", ANYWHERE)
+{
+    if (!on_nvidia() && device_attribute(hipDeviceAttributePageableMemoryAccess))
+        case_skip("the GPU reaches pageable memory");
+    for (hipMemcpyKind kind = hipMemcpyHostToDevice; kind <= hipMemcpyDeviceToDevice; kind++)
+        FAILS(hipMemcpy(host_buffer(64), host_buffer(64), 64, kind), hipErrorInvalidValue);
+}
+
 CASE(freed_device_memory_is_not_taken_for_the_hosts, "hipMemcpy", LIBHIP_ONLY)
 {
     void *alive = device_buffer(64);
+    const void *pinned = pinned_buffer(64);
     for (size_t size = 64; size <= 16 * MIB; size *= 512) {
         void *freed = NULL;
         OK(hipMalloc(&freed, size));
         OK(hipFree(freed));
         FAILS(hipMemcpy(freed, alive, 64, hipMemcpyDeviceToDevice), hipErrorInvalidValue);
         FAILS(hipMemcpy(alive, freed, 64, hipMemcpyDeviceToDevice), hipErrorInvalidValue);
+        FAILS(hipMemcpy(alive, freed, 64, hipMemcpyDeviceToHost), hipErrorInvalidValue);
+        FAILS(hipMemcpy(freed, pinned, 64, hipMemcpyHostToDevice), hipErrorInvalidValue);
     }
 }
 

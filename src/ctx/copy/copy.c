@@ -51,27 +51,26 @@ static ALWAYS_INLINE bool find(const void *address, size_t span, enum statement 
 }
 
 /*
- * Whether a copy between the host and a device has its kind the wrong way round. AMD's runtime goes by the addresses,
- * and programs rely on that. Other wrong kinds are refused, since they look like copies of freed memory.
+ * Whether a side that the copy calls the device's is served as the pageable memory that it is. AMD's runtime goes by
+ * the addresses if it knows the other side, and programs rely on that.
  */
-COLD static bool is_reversed(const void *said_device, size_t span, const void *said_host)
+COLD static bool passes_as_pageable(const void *address, size_t span, const void *other_side)
 {
     struct allocation allocation;
-    return pointer_map_find(said_host, &allocation) && !allocation.host &&
-           foreign_memory_is_pageable(said_device, span);
+    return pointer_map_find(other_side, &allocation) && foreign_memory_is_pageable(address, span);
 }
 
 /*
- * Checks one side of a copy. `span` is the number of bytes from the first that is touched to the last. `said_host` is
- * the other side if the copy calls that the host's, or else NULL.
+ * Checks one side of a copy. `span` is the number of bytes from the first that is touched to the last. `other_side` is
+ * NULL for a fill.
  */
 static ALWAYS_INLINE hipError_t resolve(struct hb_pitched pitched, size_t span, enum statement stated,
-                                        const void *said_host, struct side *side)
+                                        const void *other_side, struct side *side)
 {
     struct allocation allocation;
     if (!find(pitched.address, span, stated, &allocation)) {
         if (!pitched.address || (uintptr_t)pitched.address + span < span ||
-            (stated == STATED_DEVICE && !is_reversed(pitched.address, span, said_host)))
+            (stated == STATED_DEVICE && !passes_as_pageable(pitched.address, span, other_side)))
             return memory_report(hipErrorInvalidValue, pitched.address,
                                  stated == STATED_DEVICE ? "device memory" : "host memory");
         *side = (struct side){.place = {.gpu = {NULL, pitched.pitch, pitched.slice}, .host = pitched.address}};
@@ -173,11 +172,8 @@ static ALWAYS_INLINE hipError_t resolve_both(const struct box_copy *box, size_t 
         [hipMemcpyDeviceToDevice] = {STATED_DEVICE, STATED_DEVICE},
         [hipMemcpyDefault] = {STATED_NOTHING, STATED_NOTHING},
     };
-    const void *said_host = kind == hipMemcpyHostToDevice   ? box->from.address
-                            : kind == hipMemcpyDeviceToHost ? box->to.address
-                                                            : NULL;
-    hipError_t error = resolve(box->to, to_span, statements[kind].to, said_host, destination);
-    return error == hipSuccess ? resolve(box->from, from_span, statements[kind].from, said_host, source) : error;
+    hipError_t error = resolve(box->to, to_span, statements[kind].to, box->from.address, destination);
+    return error == hipSuccess ? resolve(box->from, from_span, statements[kind].from, box->to.address, source) : error;
 }
 
 /* HIP and CUDA both promise that a copy from host memory to host memory is done when its call returns. */

@@ -25,8 +25,8 @@ static inline struct hb_pitched pitched_of(const void *address, size_t pitch, si
 }
 
 /*
- * The addresses decide the direction. `kind` matters only where it calls memory the device's that no GPU reaches, which
- * is an error.
+ * The addresses decide the direction. `kind` matters only where it calls memory the device's that no GPU reaches. That
+ * is an error, unless the memory is pageable and the other side is not.
  */
 hipError_t copy_range(struct stream *stream, void *to, const void *from, size_t size, hipMemcpyKind kind,
                       enum copy_wait wait);

@@ -72,6 +72,15 @@ bool foreign_memory_find_reachable(const void *pointer, size_t size, struct allo
 
 bool foreign_memory_is_pageable(const void *pointer, size_t size)
 {
+    /*
+     * Freed device memory may lie in a block that ROCr keeps, and that the CPU still maps. ROCr finds no allocation
+     * there, but does name the block's GPU.
+     */
+    struct hb_foreign_memory memory = {0};
+    hb_memory_find_foreign(pointer, &memory);
+    if (memory.owner)
+        return false;
+
     /* This read fails where a load would fault, and also on a GPU's BAR. */
     char bytes[2];
     const struct iovec ends[] = {{(void *)pointer, 1}, {(void *)((uintptr_t)pointer + size - 1), 1}};
