@@ -4,6 +4,7 @@
 #include "api/check.h"
 #include "api/shims.h"
 #include "ctx/graph/graph.h"
+#include "ctx/stream/deferred.h"
 
 hipError_t api_hipGraphCreate(hipGraph_t *handle, unsigned flags)
 {
@@ -287,6 +288,7 @@ hipError_t api_hipDeviceGraphMemTrim(int ordinal)
     struct device *device = device_from_ordinal(ordinal);
     if (!device)
         return hipErrorInvalidDevice;
+    deferred_collect();
     arena_trim(device);
     return hipSuccess;
 }

@@ -6,6 +6,7 @@
 #include "ctx/graph/capture.h"
 #include "ctx/memory/managed.h"
 #include "ctx/memory/shared.h"
+#include "ctx/stream/deferred.h"
 #include "ctx/stream/wait.h"
 
 static hipError_t allocate(void **pointer, size_t size, struct pool *pool, struct stream *stream)
@@ -47,7 +48,7 @@ hipError_t api_hipFreeAsync(void *pointer, hipStream_t handle)
     if (stream_is_capturing(stream))
         return capture_free(stream, pointer);
     hipError_t error = stream_join(stream);
-    if (error != hipSuccess || pool_free(pointer, stream))
+    if (error != hipSuccess || pool_free(pointer, stream) || managed_free_to_pool(pointer))
         return error;
     error = arena_free(pointer, stream);
     if (error != hipErrorNotFound)
@@ -165,6 +166,7 @@ hipError_t api_hipMemPoolTrimTo(hipMemPool_t handle, size_t keep)
     struct pool *pool = pool_from_handle(handle);
     if (!pool)
         return hipErrorInvalidValue;
+    deferred_collect();
     pool_trim(pool, keep);
     return hipSuccess;
 }

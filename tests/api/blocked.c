@@ -121,13 +121,14 @@ CASE(unregistered_and_pooled_memory_outlast_the_work_of_another_gpu, "hipHostUnr
     CHECK_BYTES(seen, ((const uint32_t[]){41, 42}), 2 * sizeof(uint32_t));
 }
 
-/* Launches a graph that allocates on device 0, for device 1 too. */
-static void *allocate_by_graph(size_t size, hipGraphExec_t *executable)
+/* Launches a graph that allocates on device 0, for devices 1 to `peers` too. */
+static void *allocate_by_graph(size_t size, size_t peers, hipGraphExec_t *executable)
 {
+    const hipMemAccessDesc access[] = {for_device_1, {{hipMemLocationTypeDevice, 2}, hipMemAccessFlagsProtReadWrite}};
     hipMemAllocNodeParams wanted = {
         .poolProps = {.allocType = hipMemAllocationTypePinned, .location = {hipMemLocationTypeDevice, 0}},
-        .accessDescs = &for_device_1,
-        .accessDescCount = 1,
+        .accessDescs = access,
+        .accessDescCount = peers,
         .bytesize = size};
     hipGraph_t graph = NULL;
     OK(hipGraphCreate(&graph, 0));
@@ -143,7 +144,7 @@ CASE(memory_of_a_graph_outlasts_the_work_of_another_gpu, "hipFree", TWO_GPUS | A
     hipStream_t peer = stream_of_peer();
     uint32_t *seen = pinned_buffer(sizeof(uint32_t));
     hipGraphExec_t executable = NULL;
-    uint32_t *memory = allocate_by_graph(4 * KIB, &executable);
+    uint32_t *memory = allocate_by_graph(4 * KIB, 1, &executable);
     OK(launch_fill(NULL, memory, 41, 1));
     OK(hipDeviceSynchronize());
 
@@ -162,6 +163,70 @@ CASE(memory_of_a_graph_outlasts_the_work_of_another_gpu, "hipFree", TWO_GPUS | A
     CHECK_EQUAL(*seen, 41);
     OK(hipFree(memory));
     OK(hipGraphExecDestroy(executable));
+}
+
+/* Holds up a new stream of another device. Leaves device 0 current. */
+static struct gate *block_device(int device)
+{
+    OK(hipSetDevice(device));
+    struct gate *gate = gate_shut(new_stream(hipStreamNonBlocking));
+    OK(hipSetDevice(0));
+    return gate;
+}
+
+CHILD(free_for_two_peers)
+{
+    int count = 0;
+    int can = 0;
+    OK(hipGetDeviceCount(&count));
+    if (count >= 3)
+        OK(hipDeviceCanAccessPeer(&can, 2, 0));
+    REQUIRE(can || !on_virtual_gpu());
+    for (int first = 1; can && first <= 2; first++) {
+        void *memory = allocate_by_graph(4 * KIB, 2, &(hipGraphExec_t){0});
+        struct gate *gates[] = {block_device(first), block_device(3 - first)};
+        OK(hipFree(memory));
+        gate_open(gates[0]);
+        OK(hipSetDevice(first));
+        OK(hipDeviceSynchronize());
+        gate_open(gates[1]);
+        OK(hipSetDevice(0));
+    }
+}
+
+CASE(free_of_a_graphs_memory_makes_no_peer_wait_for_another, "hipFree", TWO_GPUS | ALONE | LIBHIP_ONLY)
+{
+    stream_of_peer();
+    child_finish(child_start("free_for_two_peers", "VGPU_GPUS=3", NULL));
+}
+
+CASE(graph_allocates_again_while_another_gpu_is_blocked, "hipFree hipGraphLaunch", TWO_GPUS | ALONE | LIBHIP_ONLY)
+{
+    stream_of_peer();
+    hipGraphExec_t executable = NULL;
+    uint32_t *memory = allocate_by_graph(4 * KIB, 1, &executable);
+    struct gate *gate = block_device(1);
+    OK(hipFree(memory));
+    OK(hipGraphLaunch(executable, NULL));
+    OK(launch_fill(NULL, memory, 99, 1));
+    CHECK_EQUAL(device_word(memory), 99);
+    gate_open(gate);
+}
+
+CASE(memory_of_a_graph_is_trimmed_after_the_work_of_another_gpu, "hipDeviceGraphMemTrim",
+     TWO_GPUS | ALONE | LIBHIP_ONLY)
+{
+    uint64_t reserved = 1;
+    stream_of_peer();
+    void *memory = allocate_by_graph(4 * KIB, 1, &(hipGraphExec_t){0});
+    struct gate *gate = block_device(1);
+    OK(hipFree(memory));
+    gate_open(gate);
+    OK(hipSetDevice(1));
+    OK(hipDeviceSynchronize());
+    OK(hipDeviceGraphMemTrim(0));
+    OK(hipDeviceGetGraphMemAttribute(0, hipGraphMemAttrReservedMemCurrent, &reserved));
+    CHECK_EQUAL(reserved, 0);
 }
 
 CASE(array_outlasts_the_work_of_another_gpu, "hipFreeArray", TWO_GPUS | ALONE | LIBHIP_ONLY)
@@ -355,7 +420,7 @@ CHILD(allocate_after_pool_and_graph)
     for (int turn = 0; turn < 4; turn++) {
         void *memory = NULL;
         if (turn % 2)
-            memory = allocate_by_graph(most, &(hipGraphExec_t){0});
+            memory = allocate_by_graph(most, 1, &(hipGraphExec_t){0});
         else
             OK(hipMallocAsync(&memory, most, NULL));
         OK(hipSetDevice(1));
@@ -373,6 +438,128 @@ CASE(freed_memory_of_a_pool_or_graph_can_be_had_while_another_gpu_is_busy, "hipF
 {
     stream_of_peer();
     child_finish(child_start("allocate_after_pool_and_graph", "VGPU_VRAM=256M", NULL));
+}
+
+CHILD(allocate_after_graphs)
+{
+    stream_of_peer();
+    size_t most = free_bytes() / 4 * 3;
+    struct gate *gate = block_device(1);
+    for (int i = 0; i < 2; i++)
+        OK(hipFree(allocate_by_graph(most, 1, &(hipGraphExec_t){0})));
+    OK(hipMalloc(&(void *){0}, most));
+    gate_open(gate);
+}
+
+CASE(freed_memory_of_a_graph_can_be_had_while_another_gpu_is_blocked, "hipFree", TWO_GPUS | ALONE | LIBHIP_ONLY)
+{
+    stream_of_peer();
+    child_finish(child_start("allocate_after_graphs", "VGPU_VRAM=256M", NULL));
+}
+
+/* The small block is cut from the memory of the large one, which the pool cannot give back without it. */
+CHILD(allocate_after_small_block)
+{
+    stream_of_peer();
+    size_t most = free_bytes() / 4 * 3;
+    hipMemPool_t pool = NULL;
+    void *memory = NULL;
+    OK(hipDeviceGetDefaultMemPool(&pool, 0));
+    OK(hipMemPoolSetAccess(pool, &for_device_1, 1));
+    OK(hipMallocAsync(&memory, most, NULL));
+    OK(hipFreeAsync(memory, NULL));
+    OK(hipMallocAsync(&memory, 4 * KIB, NULL));
+    struct gate *gate = block_device(1);
+    OK(hipFree(memory));
+    OK(hipMalloc(&memory, most));
+    gate_open(gate);
+}
+
+CASE(small_freed_block_keeps_no_large_memory_while_another_gpu_is_blocked, "hipFree", TWO_GPUS | ALONE | LIBHIP_ONLY)
+{
+    stream_of_peer();
+    child_finish(child_start("allocate_after_small_block", "VGPU_VRAM=256M", NULL));
+}
+
+static void allocate_a_third(int index, void *total)
+{
+    (void)index;
+    SUCCEEDS(hipMalloc(&(void *){0}, *(size_t *)total / 3));
+}
+
+CHILD(allocate_on_two_threads)
+{
+    stream_of_peer();
+    size_t total = free_bytes();
+    void *memory = NULL;
+    struct gate *gate = block_device(1);
+    OK(hipMalloc(&memory, total / 4 * 3));
+    OK(hipFree(memory));
+    run_threads(allocate_a_third, 2, &total);
+    gate_open(gate);
+}
+
+CASE(freed_memory_can_be_had_by_two_threads_while_another_gpu_is_blocked, "hipMalloc", TWO_GPUS | ALONE | AMD_ONLY)
+{
+    stream_of_peer();
+    child_finish(child_start("allocate_on_two_threads", "VGPU_VRAM=256M", NULL));
+}
+
+#define POOL_SIZE (32 * MIB)
+
+static hipMemPool_t limited_pool(hipMemAllocationType type)
+{
+    hipMemPool_t pool = NULL;
+    OK(hipMemPoolCreate(
+        &pool, &(hipMemPoolProps){.allocType = type, .location = {hipMemLocationTypeDevice, 0}, .maxSize = POOL_SIZE}));
+    return pool;
+}
+
+static void check_pool_has_room_after_free(hipMemPool_t pool)
+{
+    struct gate *gate = block_device(1);
+    for (int i = 0; i < 2; i++) {
+        void *memory = NULL;
+        uint64_t used = 1;
+        OK(hipMallocFromPoolAsync(&memory, POOL_SIZE, pool, NULL));
+        FAILS(hipMallocFromPoolAsync(&(void *){0}, POOL_SIZE, pool, NULL), hipErrorOutOfMemory);
+        OK(hipFree(memory));
+        OK(hipMemPoolGetAttribute(pool, hipMemPoolAttrUsedMemCurrent, &used));
+        CHECK_EQUAL(used, 0);
+    }
+    gate_open(gate);
+}
+
+CASE(full_pool_has_room_after_a_free_while_another_gpu_is_blocked, "hipFree", TWO_GPUS | ALONE | AMD_ONLY)
+{
+    stream_of_peer();
+    hipMemPool_t pool = limited_pool(hipMemAllocationTypePinned);
+    OK(hipMemPoolSetAttribute(pool, hipMemPoolAttrReleaseThreshold, &(uint64_t){UINT64_MAX}));
+    OK(hipMemPoolSetAccess(pool, &for_device_1, 1));
+    check_pool_has_room_after_free(pool);
+}
+
+CASE(full_managed_pool_has_room_after_a_free_while_another_gpu_is_blocked, "hipFree", TWO_GPUS | ALONE | LIBHIP_ONLY)
+{
+    check_pool_has_room_after_free(limited_pool(hipMemAllocationTypeManaged));
+}
+
+CASE(managed_pool_frees_in_stream_order, "hipFreeAsync", ALONE | LIBHIP_ONLY)
+{
+    hipMemPool_t pool = limited_pool(hipMemAllocationTypeManaged);
+    hipStream_t stream = new_stream(hipStreamNonBlocking);
+    uint32_t *seen = pinned_buffer(2 * sizeof(uint32_t));
+    struct gate *gate = gate_shut(stream);
+    for (uint32_t i = 0; i < 2; i++) {
+        uint32_t *memory = NULL;
+        OK(hipMallocFromPoolAsync((void **)&memory, POOL_SIZE, pool, stream));
+        OK(launch_fill(stream, memory, 41 + i, 1));
+        OK(launch_copy(stream, seen + i, memory, 1));
+        OK(hipFreeAsync(memory, stream));
+    }
+    gate_open(gate);
+    OK(hipStreamSynchronize(stream));
+    CHECK_BYTES(seen, ((const uint32_t[]){41, 42}), 2 * sizeof(uint32_t));
 }
 
 CASE(unload_does_not_wait_for_the_device, "hipModuleUnload", LIBHIP_ONLY)

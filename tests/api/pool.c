@@ -84,6 +84,27 @@ CASE(freed_block_goes_only_to_work_that_follows, "hipFreeAsync", ANYWHERE)
     OK(hipFree(ordered));
 }
 
+static hipMemPool_t new_limited_pool(size_t size)
+{
+    hipMemPool_t pool = NULL;
+    OK(hipMemPoolCreate(&pool, &(hipMemPoolProps){.allocType = hipMemAllocationTypePinned,
+                                                  .location = {hipMemLocationTypeDevice, 0},
+                                                  .maxSize = size}));
+    at_case_end(destroy_pool, pool);
+    return pool;
+}
+
+CASE(pool_gives_out_all_of_its_size, "hipMallocFromPoolAsync", AMD_ONLY)
+{
+    uint32_t *blocks[8];
+    hipMemPool_t pool = new_limited_pool(COUNT_OF(blocks) * 3 * MIB);
+    for (size_t i = 0; i < COUNT_OF(blocks); i++)
+        blocks[i] = from_pool(pool, 3 * MIB, NULL);
+    FAILS(hipMallocFromPoolAsync(&(void *){0}, 3 * MIB, pool, NULL), hipErrorOutOfMemory);
+    for (size_t i = 0; i < COUNT_OF(blocks); i++)
+        OK(hipFree(blocks[i]));
+}
+
 CASE(buffers_freed_on_a_second_stream_keep_their_data_until_then, "hipMallocAsync", ANYWHERE)
 {
     enum {

@@ -6,6 +6,7 @@
 #include "ctx/memory/arena.h"
 #include "ctx/memory/capacity.h"
 #include "ctx/memory/pool.h"
+#include "ctx/stream/callback.h"
 #include "ctx/stream/deferred.h"
 #include "ctx/stream/order.h"
 
@@ -97,6 +98,7 @@ static hipError_t try_to_acquire(struct claim *claim, bool check, struct device 
 static hipError_t acquire(struct claim *claim, bool check)
 {
     hipError_t error = hipSuccess;
+    deferred_collect();
     for (struct graph_patience patience = {0}; error == hipSuccess;) {
         struct device *full = NULL;
         lock_acquire(&arena_lock);
@@ -131,6 +133,25 @@ static size_t list_waits(const struct claim *claim, struct hb_signal **signals, 
     return count;
 }
 
+static void end_holds(hipError_t status, void *arena)
+{
+    (void)status;
+    deferred_flush_source(*(const void **)arena);
+}
+
+/*
+ * Makes the stream wait for the GPUs that may still use freed blocks of the claimed arenas. Their work may be waiting
+ * for this launch instead, so the wait is a callback's, which can give up.
+ */
+static hipError_t wait_for_holds(const struct claim *claim)
+{
+    hipError_t error = hipSuccess;
+    for (const struct arena *arena = claim->arenas; arena && error == hipSuccess; arena = arena->next_claimed)
+        if (arena->holds)
+            error = callback_add(claim->stream, end_holds, (const void *)&arena, sizeof(struct arena *));
+    return error;
+}
+
 NEVER_INLINE hipError_t claim_for_launch(struct claim *claim)
 {
     hipError_t error = acquire(claim, true);
@@ -152,7 +173,7 @@ NEVER_INLINE hipError_t claim_for_launch(struct claim *claim)
         hb_signal_release(signals[i]);
     }
     free((void *)signals);
-    return error;
+    return error == hipSuccess ? wait_for_holds(claim) : error;
 }
 
 NEVER_INLINE void claim_cancel(struct claim *claim)

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "ctx/stream/deferred.h"
 #include "ctx/stream/order.h"
 
 #define LARGE_PAGE (2 * MIB)
@@ -110,7 +111,7 @@ bool arena_forget_ended_uses(struct arena *arena)
             return false;
         arena_set_use(arena, use, NULL, 0);
     }
-    return true;
+    return !arena->holds;
 }
 
 struct arena *arena_create(struct device *device, hb_agent_set users)
@@ -425,28 +426,67 @@ void arena_forget_device(struct device *device)
     lock_release(&arena_lock);
 }
 
+/* The caller holds `arena_lock`. */
+static struct arena_block *live_block_at(const void *address)
+{
+    const struct arena *arena = arena_at(address);
+    struct range *range = arena ? range_tree_find_start(&arena->live, (uintptr_t)address) : NULL;
+    return range ? container_of(range, struct arena_block, range) : NULL;
+}
+
+static hipError_t report_not_live(const void *address)
+{
+    return error_report(hipErrorInvalidValue,
+                        "%p is memory of a graph, but not the start of an allocation that is live now", address);
+}
+
 hipError_t arena_free(void *address, struct stream *stream)
 {
     struct allocation entry;
     if (!pointer_map_find(address, &entry) || entry.kind != ALLOCATION_GRAPH)
         return hipErrorNotFound;
     struct hb_signal *signal = NULL;
-    hipError_t error = stream ? stream_mark(stream, false, &signal) : hipSuccess;
+    hipError_t error = stream_mark(stream, false, &signal);
     if (error != hipSuccess)
         return error;
 
     lock_acquire(&arena_lock);
-    struct arena *arena = arena_at(address);
-    struct range *range = arena ? range_tree_find_start(&arena->live, (uintptr_t)address) : NULL;
-    if (range) {
-        struct arena_block *block = container_of(range, struct arena_block, range);
-        arena_set_use(arena, &block->freed, hb_signal_retain(signal), stream ? stream->id : 0);
+    struct arena_block *block = live_block_at(address);
+    bool found = block != NULL;
+    if (found) {
+        arena_set_use(block->arena, &block->freed, hb_signal_retain(signal), stream->id);
         arena_set_live(block, false);
     }
     lock_release(&arena_lock);
     hb_signal_release(signal);
-    return range
-               ? hipSuccess
-               : error_report(hipErrorInvalidValue,
-                              "%p is memory of a graph, but not the start of an allocation that is live now", address);
+    return found ? hipSuccess : report_not_live(address);
+}
+
+static void end_hold(void *payload)
+{
+    struct arena *arena = *(struct arena **)payload;
+    lock_acquire(&arena_lock);
+    arena->holds--;
+    arena_release(arena);
+    lock_release(&arena_lock);
+}
+
+hipError_t arena_free_after(void *address, hb_agent_set others)
+{
+    lock_acquire(&arena_lock);
+    struct arena_block *block = live_block_at(address);
+    if (!block) {
+        lock_release(&arena_lock);
+        return report_not_live(address);
+    }
+    struct arena *arena = block->arena;
+    struct deferral deferral = {arena->device, others, end_hold, .source = arena};
+    list_for_each_item(const struct arena_segment, segment, &arena->segments, link)
+        deferral.device_bytes += segment->covered;
+    arena->holds++;
+    arena->references++;
+    arena_set_live(block, false);
+    lock_release(&arena_lock);
+    deferred_release(&deferral, (void *)&arena, sizeof(struct arena *));
+    return hipSuccess;
 }

@@ -56,7 +56,7 @@ struct arena {
     struct list holder_link; /* among those that have spare memory */
     struct device *device;
     struct hb_sparse sparse;
-    unsigned references; /* its graph, each work that names a block, and each live block */
+    unsigned references; /* its graph, each work that names a block, each live block, and each hold */
     bool lost;           /* a reset of the device has taken its addresses */
 
     struct list segments;
@@ -70,6 +70,8 @@ struct arena {
     struct list uses;
     struct arena_use launch, handover;
     uint64_t launches;
+    /* Freed blocks that other GPUs may still use, each with a deferral. It is also read without the lock. */
+    atomic_uint holds;
 
     /* While a launch is being queued, its signal is not known yet, so the launch claims the arena instead. */
     const void *claimant;
@@ -83,8 +85,10 @@ uint64_t arena_figure(const struct device *device, hipGraphMemAttributeType whic
 bool arena_trim(struct device *device);
 /* Takes the addresses and memory of all the device's arenas, for a reset. The device is idle. */
 void arena_forget_device(struct device *device);
-/* For a free outside any graph. `stream` may be NULL. hipErrorNotFound, which is not logged, for other memory. */
+/* For a free in a stream's order, outside any graph. hipErrorNotFound, which is not logged, for other memory. */
 hipError_t arena_free(void *address, struct stream *stream);
+/* For a free after a wait for the arena's device. The arena is held until `others` are done with their present work. */
+hipError_t arena_free_after(void *address, hb_agent_set others);
 
 /*
  * One entry of the pointer map may cover several blocks. This narrows a copy of it to the live block at `pointer`, if
@@ -119,7 +123,7 @@ void arena_set_live(struct arena_block *block, bool live);
  */
 void arena_set_use(struct arena *arena, struct arena_use *use, struct hb_signal *signal, uint64_t stream);
 
-/* Forgets the oldest uses as far as they have ended. Gives whether none is left. */
+/* Forgets the oldest uses as far as they have ended. Gives whether none is left, nor any hold. */
 bool arena_forget_ended_uses(struct arena *arena);
 
 /* Adds the block's chunks that have no memory to the arena's `wanted`. */

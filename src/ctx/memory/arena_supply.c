@@ -225,7 +225,8 @@ static bool add_givers(struct handover *handover, const struct arena_set *set, s
 {
     for (struct list *link = set->holders.next; link != &set->holders && handover->given < needed; link = link->next) {
         const struct arena *arena = container_of(link, struct arena, holder_link);
-        if (!arena->claimant && is_ahead_on(arena, stream) == ahead && !add_givers_of(handover, arena, needed))
+        if (!arena->claimant && !arena->holds && is_ahead_on(arena, stream) == ahead &&
+            !add_givers_of(handover, arena, needed))
             return false;
     }
     return true;

@@ -100,13 +100,36 @@ hipError_t managed_allocate_from_pool(struct pool *pool, size_t size, void **poi
     return hipSuccess;
 }
 
-void managed_release(const struct allocation *allocation)
+void managed_leave_pool(const struct allocation *allocation)
 {
     struct pool *pool = handle_find(&pool_table, ((const struct managed *)allocation->object)->pool);
     if (pool)
         count_in_pool(pool, -(int64_t)allocation->range.size);
+}
+
+void managed_release(const struct allocation *allocation)
+{
     hb_managed_free(allocation->host, allocation->range.size);
     free(allocation->object);
+}
+
+static void release_deferred(void *allocation)
+{
+    managed_release(allocation);
+}
+
+bool managed_free_to_pool(void *pointer)
+{
+    struct allocation allocation;
+    if (!pointer_map_find(pointer, &allocation) || allocation.kind != ALLOCATION_MANAGED ||
+        !((const struct managed *)allocation.object)->pool ||
+        !pointer_map_take(pointer, ALLOCATION_BIT(ALLOCATION_MANAGED), &allocation))
+        return false;
+    managed_leave_pool(&allocation);
+    hb_memory_mark_ours(allocation.gpu);
+    deferred_release(&(struct deferral){allocation.device, device_agents, .release = release_deferred}, &allocation,
+                     sizeof(allocation));
+    return true;
 }
 
 struct page_range {

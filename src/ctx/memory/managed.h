@@ -20,7 +20,10 @@ hipError_t managed_allocate(struct device *device, enum allocation_kind kind, si
                             void **pointer);
 /* The same for a pool of managed memory, in whose statistics it counts until it is freed. */
 hipError_t managed_allocate_from_pool(struct pool *pool, size_t size, void **pointer);
-/* For an allocation that has left the pointer map. */
+/* Frees such memory after the work that the GPUs have now, with no wait. False unless some starts at `pointer`. */
+bool managed_free_to_pool(void *pointer);
+/* These two are for an allocation that has left the pointer map. The first ends its counting in a pool, if any. */
+void managed_leave_pool(const struct allocation *allocation);
 void managed_release(const struct allocation *allocation);
 
 hipError_t managed_place(hipMemLocation location, int *place);

@@ -7,7 +7,6 @@
 #include "ctx/memory/managed.h"
 #include "ctx/memory/pool.h"
 #include "ctx/stream/deferred.h"
-#include "ctx/stream/order.h"
 #include "ctx/stream/wait.h"
 
 bool memory_make_room(struct device *device, size_t size)
@@ -132,59 +131,18 @@ static bool withdraw(unsigned kinds, struct allocation *allocation)
     return taken;
 }
 
-static void free_pool_block(void *payload)
+/* A synchronous free of a pool's block or a graph's allocation. */
+static hipError_t release_ordered(void *pointer, struct allocation *allocation)
 {
-    const struct allocation *block = payload;
-    pool_free_block(block->object, NULL);
-    pool_after_wait(block->device, hipSuccess);
-}
-
-/* A synchronous free of a pool's block. Its pool has it back once other GPUs are done with it. */
-static hipError_t release_pool_block(struct allocation *block)
-{
-    hipError_t error = device_wait(block->device, HB_FOREVER);
+    hipError_t error = device_wait(allocation->device, HB_FOREVER);
     if (error != hipSuccess)
         return error;
-    if (!pointer_map_take(block->gpu, ALLOCATION_BIT(ALLOCATION_POOL), block))
+    if (allocation->kind == ALLOCATION_GRAPH)
+        return arena_free_after(pointer, other_users(allocation));
+    if (!pointer_map_take(pointer, ALLOCATION_BIT(ALLOCATION_POOL), allocation))
         return hipErrorNotFound;
-    deferred_release(
-        &(struct deferral){block->device, other_users(block), free_pool_block, .device_bytes = block->range.size},
-        block, sizeof(*block));
+    pool_free_after(allocation->object, other_users(allocation));
     return hipSuccess;
-}
-
-static void leave_with_graph(void *payload)
-{
-    (void)payload;
-}
-
-/*
- * A synchronous free of a graph's allocation. It takes effect in a stream that follows the other GPUs' work. That
- * stream is on one of them, so that a wait for the owner is no wait for them.
- */
-static hipError_t release_graph_allocation(void *pointer, struct allocation *allocation)
-{
-    struct stream *follower = NULL;
-    arena_narrow(allocation, pointer);
-    hipError_t error = device_wait(allocation->device, HB_FOREVER);
-    for (struct device *other = devices; other < devices + device_count && error == hipSuccess; other++) {
-        if (!(other_users(allocation) & hb_agent_bit(other->agent)) || device_wait(other, 0) != hipErrorNotReady)
-            continue;
-        if (!follower)
-            error = stream_create(other, hipStreamNonBlocking, 0, &follower);
-        if (error == hipSuccess)
-            error = stream_wait_device(follower, other);
-    }
-    if (error == hipSuccess)
-        error = arena_free(pointer, follower);
-    /* The deferral has nothing to release. It makes an allocation on a full device wait until the memory is idle. */
-    if (follower && error == hipSuccess)
-        deferred_release(&(struct deferral){allocation->device, other_users(allocation), leave_with_graph,
-                                            .device_bytes = allocation->range.size},
-                         allocation, 0);
-    if (follower)
-        stream_destroy(follower);
-    return error;
 }
 
 hipError_t memory_release(void *pointer, unsigned kinds)
@@ -194,11 +152,11 @@ hipError_t memory_release(void *pointer, unsigned kinds)
         return hipErrorNotFound;
     /* One entry of the pointer map may hold several allocations of a graph. */
     if (allocation.kind == ALLOCATION_GRAPH)
-        return release_graph_allocation(pointer, &allocation);
+        return release_ordered(pointer, &allocation);
     if (allocation_offset(&allocation, pointer))
         return hipErrorNotFound;
     if (allocation.kind == ALLOCATION_POOL)
-        return release_pool_block(&allocation);
+        return release_ordered(pointer, &allocation);
 
     /*
      * The program may read, unmap or register its own pages again at once, so other GPUs are waited for. Only if they
@@ -212,6 +170,8 @@ hipError_t memory_release(void *pointer, unsigned kinds)
         return error;
     if (!withdraw(kinds, &allocation))
         return hipErrorNotFound;
+    if (allocation.kind == ALLOCATION_MANAGED)
+        managed_leave_pool(&allocation);
     if (other_users(&allocation) && (!registered || clock_now() >= deadline)) {
         if (registered)
             allocation.object = hb_stale_pin_create(pointer, allocation.range.size);

@@ -259,13 +259,18 @@ static void note_excess(struct pool *pool)
     pool->device->pools_hold_excess = true;
 }
 
+/* By how much the pool may still grow. */
+static size_t room_to_limit(const struct pool *pool)
+{
+    size_t limit = pool->max_size ? align_up(pool->max_size, CHUNK_ALIGNMENT) : SIZE_MAX;
+    return limit - min_u64(pool->attributes[RESERVED], limit);
+}
+
 NEVER_INLINE static struct block *add_chunk(struct pool *pool, size_t size)
 {
     static _Atomic uint32_t last_id;
 
     size_t whole = align_up(size, CHUNK_ALIGNMENT);
-    if (pool->max_size && pool->attributes[RESERVED] + whole > align_up(pool->max_size, CHUNK_ALIGNMENT))
-        return NULL;
     struct chunk *chunk = malloc(sizeof(*chunk));
     struct block *block = malloc(sizeof(*block));
     void *memory = NULL;
@@ -380,29 +385,67 @@ static bool may_fit_later(const struct pool *pool, size_t size)
 {
     const struct device *device = pool->device;
     size_t room = device->agent->info.memory_size - min_u64(device->allocated, device->agent->info.memory_size);
-    if (pool->max_size)
-        room = min_u64(room, align_up(pool->max_size, CHUNK_ALIGNMENT) - pool->attributes[RESERVED]);
+    room = min_u64(room, room_to_limit(pool));
     list_for_each_item(const struct block, block, &pool->pending, state_link)
         room += block->size;
     return !list_empty(&pool->pending) && size <= room && pool->attributes[hipMemPoolReuseAllowInternalDependencies];
 }
 
+/*
+ * Whether a pool that has no idle chunk may grow for `size` bytes. The gaps between its blocks do not count against its
+ * limit, since a program that adds up its allocations cannot know of them.
+ */
+static bool may_grow(const struct pool *pool, size_t size)
+{
+    if (size <= room_to_limit(pool))
+        return true;
+    list_for_each_item(const struct chunk, chunk, &pool->chunks, link) {
+        list_for_each_item(const struct block, block, &chunk->blocks, link)
+            size += block->stream ? block->size : block->requested;
+    }
+    return size <= pool->max_size;
+}
+
+/* For a pool at its limit: takes back the blocks that wait for other GPUs after hipFree(). Gives whether any did. */
+static bool reclaim_blocks(struct pool *pool, size_t size)
+{
+    if (size <= room_to_limit(pool) || pool->attributes[USED] + size > align_up(pool->max_size, CHUNK_ALIGNMENT))
+        return false;
+    lock_release(&pool->lock);
+    bool any = deferred_flush_source(pool);
+    lock_acquire(&pool->lock);
+    return any;
+}
+
+/* One try at a block, after all that is idle on the device has been given back. */
+static struct block *make_room(struct pool *pool, struct stream *stream, size_t size)
+{
+    lock_release(&pool->lock);
+    deferred_collect();
+    do {
+        pool_trim_device(pool->device, false);
+        arena_trim(pool->device);
+    } while (memory_reclaim(pool->device, size));
+    lock_acquire(&pool->lock);
+    struct block *block = find_block(pool, stream, size, SIZE_MAX);
+    if (!block && may_grow(pool, size))
+        block = add_chunk(pool, size);
+    return block ? block : wait_for_block(pool, stream, size);
+}
+
 COLD static struct block *find_block_when_full(struct pool *pool, struct stream *stream, size_t size)
 {
-    uint64_t deadline = clock_now() + PATIENCE;
     struct block *block = find_block(pool, stream, size, SIZE_MAX);
-    for (unsigned round = 0; !block && (!round || (may_fit_later(pool, size) && clock_now() < deadline));) {
+    block = block ? block : make_room(pool, stream, size);
+    if (!block && reclaim_blocks(pool, size))
+        block = make_room(pool, stream, size);
+
+    uint64_t deadline = clock_now() + PATIENCE;
+    for (unsigned round = 0; !block && may_fit_later(pool, size) && clock_now() < deadline;) {
         lock_release(&pool->lock);
         backoff(&round);
-        deferred_collect();
-        do {
-            pool_trim_device(pool->device, false);
-            arena_trim(pool->device);
-        } while (memory_reclaim(pool->device, size));
         lock_acquire(&pool->lock);
-        block = find_block(pool, stream, size, SIZE_MAX);
-        block = block ? block : add_chunk(pool, size);
-        block = block ? block : wait_for_block(pool, stream, size);
+        block = make_room(pool, stream, size);
     }
     return block;
 }
@@ -420,7 +463,7 @@ FLATTEN hipError_t pool_allocate(struct pool *pool, struct stream *stream, size_
     lock_acquire(&pool->lock);
     if (size <= pool->device->agent->info.memory_size) {
         block = find_block(pool, stream, rounded, LOOKS_PER_BIN);
-        if (!block)
+        if (!block && rounded <= room_to_limit(pool))
             block = add_chunk(pool, rounded);
         if (!block)
             block = find_block_when_full(pool, stream, rounded);
@@ -435,12 +478,9 @@ FLATTEN hipError_t pool_allocate(struct pool *pool, struct stream *stream, size_
     return error;
 }
 
-void pool_free_block(struct block *block, struct stream *stream)
+/* The caller holds the pool's lock. With no stream, the block is idle. */
+static void take_back(struct pool *pool, struct block *block, struct stream *stream)
 {
-    struct pool *pool = block->chunk->pool;
-
-    lock_acquire(&pool->lock);
-    count(pool, USED, -(int64_t)block->requested);
     block->requested = 0;
     if (stream && stream->busy) {
         stream_retain(stream);
@@ -450,7 +490,6 @@ void pool_free_block(struct block *block, struct stream *stream)
     shelve(pool, block, true);
     if (pool->attributes[RESERVED] > pool->attributes[hipMemPoolAttrReleaseThreshold])
         note_excess(pool);
-    lock_release(&pool->lock);
 }
 
 FLATTEN bool pool_free(void *pointer, struct stream *stream)
@@ -458,8 +497,35 @@ FLATTEN bool pool_free(void *pointer, struct stream *stream)
     struct allocation allocation;
     if (!pointer_map_take(pointer, ALLOCATION_BIT(ALLOCATION_POOL), &allocation))
         return false;
-    pool_free_block(allocation.object, stream);
+    struct block *block = allocation.object;
+    struct pool *pool = block->chunk->pool;
+    lock_acquire(&pool->lock);
+    count(pool, USED, -(int64_t)block->requested);
+    take_back(pool, block, stream);
+    lock_release(&pool->lock);
     return true;
+}
+
+static void take_back_deferred(void *payload)
+{
+    struct block *block = *(struct block **)payload;
+    struct pool *pool = block->chunk->pool;
+    struct device *device = pool->device;
+    lock_acquire(&pool->lock);
+    take_back(pool, block, NULL);
+    lock_release(&pool->lock);
+    pool_after_wait(device, hipSuccess);
+}
+
+void pool_free_after(struct block *block, hb_agent_set others)
+{
+    struct pool *pool = block->chunk->pool;
+    lock_acquire(&pool->lock);
+    count(pool, USED, -(int64_t)block->requested);
+    lock_release(&pool->lock);
+    deferred_release(&(struct deferral){pool->device, others, take_back_deferred, .device_bytes = block->chunk->size,
+                                        .source = pool},
+                     (void *)&block, sizeof(struct block *));
 }
 
 void pool_trim(struct pool *pool, size_t keep)

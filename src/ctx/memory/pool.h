@@ -53,8 +53,8 @@ hipError_t pool_current(struct device *device, struct pool **out);
 hipError_t pool_allocate(struct pool *pool, struct stream *stream, size_t size, void **pointer);
 /* Frees a block after the work that `stream` has now. False unless a pool's block starts at `pointer`. */
 bool pool_free(void *pointer, struct stream *stream);
-/* The same for the `object` of an entry that has left the pointer map. With no stream it is freed at once. */
-void pool_free_block(struct block *block, struct stream *stream);
+/* Frees the `object` of an entry that has left the pointer map, after the work that the GPUs `others` have now. */
+void pool_free_after(struct block *block, hb_agent_set others);
 
 void pool_trim(struct pool *pool, size_t keep);
 /*

@@ -11,15 +11,18 @@
 struct entry {
     struct list link;
     struct deferral deferral;
+    uint64_t id;                /* grows along the list */
     struct hb_signal **signals; /* one reference each */
     size_t signal_count, signal_capacity;
     _Alignas(max_align_t) char payload[];
 };
 
 static struct {
-    struct lock lock; /* guards the rest; `count` is also read without it */
+    struct lock lock; /* guards the rest, but for the reading of atomics and the lowering of `releasing` */
     struct list entries;
     atomic_size_t count;
+    atomic_size_t releasing; /* entries with device memory that have left the list, and are yet to be released */
+    _Atomic uint64_t last_id;
     size_t calls_before_search;
 } pending = {.entries = LIST_INITIALIZER(pending.entries)};
 
@@ -84,26 +87,27 @@ void deferred_release(const struct deferral *deferral, void *payload, size_t siz
         finish(entry);
     } else {
         lock_acquire(&pending.lock);
+        entry->id = ++pending.last_id;
         list_append(&pending.entries, &entry->link);
         pending.count++;
         lock_release(&pending.lock);
     }
 }
 
-/* The caller holds the lock. */
+/* The caller holds the lock. Device memory goes first: others wait for it, and the release of a module may allocate. */
 static void move_to(struct list *taken, struct entry *entry)
 {
-    list_move(taken, &entry->link);
+    list_move(entry->deferral.device_bytes ? taken->next : taken, &entry->link);
+    pending.releasing += entry->deferral.device_bytes != 0;
     pending.count--;
 }
 
-/* Waits for each entry's work until `deadline`, and then releases it in any case. */
-static void finish_all(struct list *taken, uint64_t deadline)
+static void finish_all(struct list *taken)
 {
     list_for_each_safe(struct entry, entry, taken, link) {
-        for (size_t i = 0; i < entry->signal_count; i++)
-            hb_signal_wait(entry->signals[i], HB_WAIT_SLEEP, deadline);
+        bool counted = entry->deferral.device_bytes != 0;
         finish(entry);
+        pending.releasing -= counted;
     }
 }
 
@@ -125,19 +129,49 @@ void deferred_collect(void)
     if (search || pending.calls_before_search > pending.count)
         pending.calls_before_search = pending.count;
     lock_release(&pending.lock);
-    finish_all(&taken, 0);
+    finish_all(&taken);
+}
+
+/*
+ * Makes the releases of `source`, or of `owner` if that is NULL, and gives whether there were any. Entries stay in the
+ * list meanwhile, so that another thread that needs the same memory waits for it too.
+ */
+static bool flush(const struct device *owner, const void *source, size_t least_bytes)
+{
+    uint64_t deadline = clock_now() + DEFERRED_GRACE;
+    uint64_t last_id = pending.last_id;
+    bool any = false;
+    for (unsigned round = 0;; backoff(&round)) {
+        struct list taken = LIST_INITIALIZER(taken);
+        bool late = clock_now() >= deadline;
+        lock_acquire(&pending.lock);
+        bool more = pending.releasing != 0;
+        list_for_each_safe(struct entry, entry, &pending.entries, link) {
+            const struct deferral *deferral = &entry->deferral;
+            if (entry->id > last_id || deferral->device_bytes < least_bytes ||
+                (source ? deferral->source != source : deferral->owner != owner))
+                continue;
+            if (late || is_done(entry))
+                move_to(&taken, entry);
+            else
+                more = true;
+        }
+        lock_release(&pending.lock);
+        any |= more || !list_empty(&taken);
+        finish_all(&taken);
+        if (!more)
+            return any;
+    }
 }
 
 void deferred_flush(const struct device *owner, size_t least_bytes)
 {
-    struct list taken = LIST_INITIALIZER(taken);
-    lock_acquire(&pending.lock);
-    list_for_each_safe(struct entry, entry, &pending.entries, link) {
-        if (entry->deferral.owner == owner && entry->deferral.device_bytes >= least_bytes)
-            move_to(&taken, entry);
-    }
-    lock_release(&pending.lock);
-    finish_all(&taken, clock_now() + DEFERRED_GRACE);
+    flush(owner, NULL, least_bytes);
+}
+
+bool deferred_flush_source(const void *source)
+{
+    return flush(NULL, source, 0);
 }
 
 bool deferred_reclaim(const struct device *device, size_t missing)
@@ -146,9 +180,13 @@ bool deferred_reclaim(const struct device *device, size_t missing)
     lock_acquire(&pending.lock);
     list_for_each_item(const struct entry, entry, &pending.entries, link)
         held += entry->deferral.owner == device ? entry->deferral.device_bytes : 0;
+    bool releasing = pending.releasing != 0;
     lock_release(&pending.lock);
-    if (!held || held < missing)
-        return false;
-    deferred_flush(device, 1);
-    return true;
+    if (held && held >= missing) {
+        deferred_flush(device, 1);
+        return true;
+    }
+    for (unsigned round = 0; pending.releasing;)
+        backoff(&round);
+    return releasing;
 }

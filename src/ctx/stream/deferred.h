@@ -13,7 +13,8 @@ struct deferral {
     struct device *owner;
     hb_agent_set users;             /* the GPUs whose work so far may use the object */
     void (*release)(void *payload); /* is called with no lock held */
-    size_t device_bytes;            /* of the owner's memory, that the release frees */
+    size_t device_bytes;            /* the most of the owner's memory that can be had after the release */
+    const void *source;             /* the pool or arena that the memory goes back to, or NULL */
     bool runs_kernels;              /* the release waits for an idle owner, or its kernels might be blocked */
 };
 
@@ -31,3 +32,5 @@ bool deferred_reclaim(const struct device *device, size_t missing);
 
 /* Makes the releases of `owner` that free at least `least_bytes` each, after DEFERRED_GRACE at most. 0 takes all. */
 void deferred_flush(const struct device *owner, size_t least_bytes);
+/* The same for the releases of one source, which is only compared. Gives whether there were any. */
+bool deferred_flush_source(const void *source);

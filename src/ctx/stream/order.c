@@ -443,16 +443,6 @@ NEVER_INLINE hipError_t stream_wait_stream(struct stream *stream, struct stream 
     return error;
 }
 
-hipError_t stream_wait_device(struct stream *stream, struct device *device)
-{
-    struct stream_snapshot snapshot;
-    hipError_t error = stream_snapshot_points(&snapshot, device, STREAMS_BUSY);
-    for (size_t i = 0; i < snapshot.count && error == hipSuccess; i++)
-        error = stream_wait_signal(stream, snapshot.points[i].signal);
-    stream_snapshot_release(&snapshot);
-    return error;
-}
-
 hipError_t stream_expose(struct stream *stream, void **ring)
 {
     hipError_t error = lock_at_one_signal(stream, false);

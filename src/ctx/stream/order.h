@@ -88,8 +88,6 @@ static inline struct hb_signal *stream_mark_locked(struct stream *stream, struct
 void stream_close_run(struct stream *stream);
 /* Holds the later work of `stream` back until the work that `other` has now is done. */
 hipError_t stream_wait_stream(struct stream *stream, struct stream *other);
-/* The same for the work that all streams of `device` have now. */
-hipError_t stream_wait_device(struct stream *stream, struct device *device);
 
 static inline struct stream_progress stream_progress(const struct stream *stream)
 {
