@@ -242,3 +242,79 @@ SMALL_DEVICE_CASE(pool_allocations_that_each_fit_take_turns_on_a_busy_stream)
     OK(hipStreamSynchronize(capturing));
     CHECK_EQUAL(device_word(sum), expected);
 }
+
+/* Queues writes all over a new block of the default pool, and reads of them that count for the job. */
+static uint32_t *use_block(struct job *job, size_t hundredths, hipStream_t stream)
+{
+    uint32_t *memory = NULL;
+    OK(hipMallocAsync((void **)&memory, hundredths * hundredth, stream));
+    for (size_t i = 0; i < PROBES; i++)
+        OK(launch_fill(stream, probe(memory, hundredths, i), job->number, 1));
+    for (size_t i = 0; i < PROBES; i++, job->reads++)
+        OK(launch_step(stream, job->sum, probe(memory, hundredths, i), 0, 1));
+    return memory;
+}
+
+static struct job pool_job(uint32_t number)
+{
+    return (struct job){.number = number, .sum = device_buffer(sizeof(uint32_t)), .launches = 1};
+}
+
+SMALL_DEVICE_CASE(pool_allocations_that_each_fit_queue_behind_a_gate)
+{
+    struct job jobs[] = {pool_job(1), pool_job(2), pool_job(3)};
+    struct gate *gate = gate_shut(capturing);
+    uint32_t *first = use_block(&jobs[0], 30, capturing);
+    OK(hipFreeAsync(use_block(&jobs[0], 30, capturing), capturing));
+    OK(hipFreeAsync(first, capturing));
+    OK(hipFreeAsync(use_block(&jobs[1], 60, capturing), capturing));
+    uint32_t *last = use_block(&jobs[2], 80, capturing);
+    FAILS(hipMallocAsync((void **)&first, 30 * hundredth, capturing), hipErrorOutOfMemory);
+    FAILS(hipMalloc((void **)&first, 30 * hundredth), hipErrorOutOfMemory);
+    gate_open(gate);
+    check_jobs(jobs, COUNT_OF(jobs));
+    CHECK_EQUAL(device_word(probe(last, 80, PROBES - 1)), 3);
+
+    OK(hipFree(last));
+    OK(hipMalloc((void **)&first, 90 * hundredth));
+}
+
+SMALL_DEVICE_CASE(pool_allocation_follows_the_frees_of_two_blocked_streams)
+{
+    struct job jobs[] = {pool_job(1), pool_job(2), pool_job(3)};
+    hipStream_t streams[] = {new_stream(hipStreamNonBlocking), new_stream(hipStreamNonBlocking)};
+    struct gate *gates[] = {gate_shut(streams[0]), gate_shut(streams[1])};
+    for (size_t i = 0; i < COUNT_OF(streams); i++)
+        OK(hipFreeAsync(use_block(&jobs[i], 35, streams[i]), streams[i]));
+    use_block(&jobs[2], 80, capturing);
+    gate_open(gates[0]);
+    OK(hipStreamSynchronize(streams[0]));
+    pause_briefly();
+    FAILS(hipStreamQuery(capturing), hipErrorNotReady);
+    gate_open(gates[1]);
+    check_jobs(jobs, COUNT_OF(jobs));
+}
+
+/* All the blocks are cut from the memory of the first, and one of them stays allocated. */
+SMALL_DEVICE_CASE(pool_joins_neighbours_that_two_blocked_streams_have_freed)
+{
+    struct job jobs[] = {pool_job(1), pool_job(2), pool_job(3), pool_job(4)};
+    hipStream_t streams[] = {new_stream(hipStreamNonBlocking), new_stream(hipStreamNonBlocking)};
+    uint32_t *blocks[2];
+    OK(hipMallocAsync((void **)&blocks[0], 90 * hundredth, capturing));
+    OK(hipFreeAsync(blocks[0], capturing));
+    const uint32_t *kept = use_block(&jobs[3], 5, capturing);
+    struct gate *gates[] = {gate_shut(streams[0]), gate_shut(streams[1])};
+    for (size_t i = 0; i < COUNT_OF(streams); i++)
+        blocks[i] = use_block(&jobs[i], 40, streams[i]);
+    for (size_t i = 0; i < COUNT_OF(streams); i++)
+        OK(hipFreeAsync(blocks[i], streams[i]));
+    use_block(&jobs[2], 80, capturing);
+    gate_open(gates[0]);
+    OK(hipStreamSynchronize(streams[0]));
+    pause_briefly();
+    FAILS(hipStreamQuery(capturing), hipErrorNotReady);
+    gate_open(gates[1]);
+    check_jobs(jobs, COUNT_OF(jobs));
+    CHECK_EQUAL(device_word(kept), 4);
+}

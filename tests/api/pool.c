@@ -105,6 +105,48 @@ CASE(pool_gives_out_all_of_its_size, "hipMallocFromPoolAsync", AMD_ONLY)
         OK(hipFree(blocks[i]));
 }
 
+/* Gives all of a full pool's memory as one block, for which the stream has freed two behind a gate. */
+static uint32_t *join_behind_a_gate(hipMemPool_t pool, size_t size)
+{
+    hipStream_t stream = new_stream(hipStreamNonBlocking);
+    struct gate *gate = gate_shut(stream);
+    uint32_t *halves[] = {from_pool(pool, size / 2, stream), from_pool(pool, size / 2, stream)};
+    for (size_t i = 0; i < COUNT_OF(halves); i++) {
+        OK(launch_fill(stream, halves[i], 7, 1));
+        OK(hipFreeAsync(halves[i], stream));
+    }
+    uint32_t *whole = from_pool(pool, size, stream);
+    OK(hipMemsetAsync(whole, 1, 4, stream));
+    gate_open(gate);
+    OK(hipStreamSynchronize(stream));
+    CHECK_EQUAL(device_word(whole), 0x01010101);
+    return whole;
+}
+
+CASE(full_pool_joins_blocks_that_a_blocked_stream_has_freed, "hipMallocFromPoolAsync", LIBHIP_ONLY)
+{
+    hipMemPool_t pool = new_limited_pool(64 * MIB);
+    OK(hipFree(join_behind_a_gate(pool, 64 * MIB)));
+    CHECK_EQUAL(figure(pool, hipMemPoolAttrReservedMemHigh), 64 * MIB);
+    CHECK_EQUAL(figure(pool, hipMemPoolAttrReservedMemCurrent), 0);
+}
+
+CASE(joined_blocks_are_opened_to_a_peer, "hipMemPoolSetAccess", TWO_GPUS | LIBHIP_ONLY)
+{
+    int reaches = 0;
+    OK(hipDeviceCanAccessPeer(&reaches, 1, 0));
+    if (!reaches)
+        case_skip("the GPUs cannot reach each other");
+    hipMemPool_t pool = new_limited_pool(64 * MIB);
+    uint32_t *whole = join_behind_a_gate(pool, 64 * MIB);
+    OK(hipMemPoolSetAccess(pool, &(hipMemAccessDesc){{hipMemLocationTypeDevice, 1}, hipMemAccessFlagsProtReadWrite},
+                           1));
+    OK(hipSetDevice(1));
+    OK(launch_fill(NULL, whole, 7, 1));
+    CHECK_EQUAL(device_word(whole), 7);
+    OK(hipFree(whole));
+}
+
 CASE(buffers_freed_on_a_second_stream_keep_their_data_until_then, "hipMallocAsync", ANYWHERE)
 {
     enum {

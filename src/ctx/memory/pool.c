@@ -5,6 +5,7 @@
 #include "ctx/core/context.h"
 #include "ctx/memory/arena.h"
 #include "ctx/memory/capacity.h"
+#include "ctx/stream/callback.h"
 #include "ctx/stream/deferred.h"
 #include "ctx/stream/wait.h"
 
@@ -18,16 +19,25 @@ enum {
     LOOKS_PER_WAIT = 32, /* at such blocks, since they must not make waits slow either */
 };
 
-/* How long an allocation on a full device waits for frees to take effect. The program may be holding them up. */
-#define PATIENCE (5 * SECOND)
+/* How long a full pool waits for frees before it joins chunks. ROCr knows less of those, so they are second best. */
+#define PATIENCE SECOND
+/* How long a join tries again when another process has taken the memory that it freed. */
+#define JOIN_PATIENCE (10 * SECOND)
 
 struct chunk {
-    struct list link;
+    struct list link; /* in the pool's `chunks`, or in another chunk's `parts` */
     struct pool *pool;
     char *memory;
     size_t size;
     uint64_t id;
-    struct list blocks; /* by address */
+    struct list blocks;     /* by address */
+    atomic_uint references; /* that list, and the callback of a join */
+
+    /* A joined chunk has addresses of its own, and gets the memory of its `parts` in a stream's order. */
+    struct hb_sparse sparse; /* its agent is NULL for any other chunk */
+    struct list parts;
+    bool attached;
+    uint64_t attachment;
 };
 
 struct block {
@@ -37,7 +47,7 @@ struct block {
     struct chunk *chunk;
     char *memory;
     size_t size;
-    size_t requested;      /* 0 while it is free */
+    size_t requested;      /* 0 while it is free and in a bin */
     struct stream *stream; /* with a reference, while its work up to `serial` may be using a free block */
     uint64_t serial;
 };
@@ -145,6 +155,15 @@ static void forget_stream(struct block *block)
     block->stream = NULL;
 }
 
+/* From now on a free block waits for the work that `stream` has now. */
+static void set_stream(struct block *block, struct stream *stream)
+{
+    stream_retain(stream);
+    forget_stream(block);
+    block->stream = stream;
+    block->serial = stream->serial;
+}
+
 static struct block *free_neighbour(const struct block *block, struct list *link)
 {
     struct block *other = container_of(link, struct block, link);
@@ -217,6 +236,20 @@ static void sweep(struct pool *pool, size_t looks)
     }
 }
 
+/* Needs no lock. */
+static void release_chunk(struct chunk *chunk)
+{
+    if (--chunk->references)
+        return;
+    if (chunk->attached)
+        hb_sparse_detach(chunk->sparse, chunk->memory, chunk->size, chunk->attachment);
+    if (chunk->sparse.agent)
+        hb_sparse_unreserve(chunk->sparse, chunk->memory, chunk->size);
+    else
+        hb_memory_free(chunk->memory);
+    free(chunk);
+}
+
 static void free_chunk(struct pool *pool, struct chunk *chunk)
 {
     list_for_each_safe(struct block, block, &chunk->blocks, link) {
@@ -229,9 +262,8 @@ static void free_chunk(struct pool *pool, struct chunk *chunk)
     }
     count(pool, RESERVED, -(int64_t)chunk->size);
     pool->device->allocated -= chunk->size;
-    hb_memory_free(chunk->memory);
     list_remove(&chunk->link);
-    free(chunk);
+    release_chunk(chunk);
     free(pool->spare);
     pool->spare = NULL;
 }
@@ -266,36 +298,62 @@ static size_t room_to_limit(const struct pool *pool)
     return limit - min_u64(pool->attributes[RESERVED], limit);
 }
 
-NEVER_INLINE static struct block *add_chunk(struct pool *pool, size_t size)
+/* Makes a chunk with one free block, which is in no bin, and no memory. NULL for want of host memory. */
+static struct block *create_chunk(struct pool *pool, size_t size)
 {
     static _Atomic uint32_t last_id;
 
-    size_t whole = align_up(size, CHUNK_ALIGNMENT);
     struct chunk *chunk = malloc(sizeof(*chunk));
     struct block *block = malloc(sizeof(*block));
-    void *memory = NULL;
-    /* The lock keeps us from taking memory that is on its way from one graph to another. */
-    lock_acquire(&pool->device->memory_lock);
-    bool allocated = chunk && block &&
-                     hb_memory_allocate(pool->device->agent, HB_MEMORY_DEVICE, whole, pool->users, &memory) == HB_OK;
-    lock_release(&pool->device->memory_lock);
-    if (!allocated) {
+    if (!chunk || !block) {
         free(chunk);
         free(block);
         return NULL;
     }
-    hb_memory_mark_ours(memory);
     /* Chunks' ids count down, so that none equals an id of the pointer map's. */
-    *chunk = (struct chunk){.pool = pool, .memory = memory, .size = whole, .id = --last_id};
-    *block = (struct block){.chunk = chunk, .memory = memory, .size = whole};
+    *chunk = (struct chunk){.pool = pool, .size = size, .id = --last_id, .references = 1};
+    *block = (struct block){.chunk = chunk, .size = size};
+    list_init(&chunk->parts);
     list_init(&chunk->blocks);
     list_append(&chunk->blocks, &block->link);
-    list_append(&pool->chunks, &chunk->link);
+    return block;
+}
+
+/* Undoes create_chunk(), and gives back the addresses that the chunk has got since. */
+static struct block *abandon_chunk(struct block *block)
+{
+    release_chunk(block->chunk);
+    free(block);
+    return NULL;
+}
+
+static struct block *adopt_chunk(struct pool *pool, struct block *block)
+{
+    block->memory = block->chunk->memory;
+    list_append(&pool->chunks, &block->chunk->link);
     bin_add(pool, block);
+    return block;
+}
+
+NEVER_INLINE static struct block *add_chunk(struct pool *pool, size_t size)
+{
+    size_t whole = align_up(size, CHUNK_ALIGNMENT);
+    struct block *block = create_chunk(pool, whole);
+    if (!block)
+        return NULL;
+    void *memory = NULL;
+    /* The lock keeps us from taking memory that is on its way to a graph or to a joined chunk. */
+    lock_acquire(&pool->device->memory_lock);
+    enum hb_status status = hb_memory_allocate(pool->device->agent, HB_MEMORY_DEVICE, whole, pool->users, &memory);
+    lock_release(&pool->device->memory_lock);
+    if (status != HB_OK)
+        return abandon_chunk(block);
+    hb_memory_mark_ours(memory);
+    block->chunk->memory = memory;
     count(pool, RESERVED, (int64_t)whole);
     pool->device->allocated += whole;
     context_note_use(pool->device->primary);
-    return block;
+    return adopt_chunk(pool, block);
 }
 
 static bool may_reuse(const struct pool *pool, const struct block *block, struct stream *stream)
@@ -306,13 +364,13 @@ static bool may_reuse(const struct pool *pool, const struct block *block, struct
            (pool->attributes[hipMemPoolReuseAllowOpportunistic] && stream_has_passed(block->stream, block->serial));
 }
 
-/* A free block of at least `size` bytes that `stream` may use now, or any such block if `stream` is NULL. */
+/* A free block of at least `size` bytes that `stream` may use now. */
 static struct block *find_block(struct pool *pool, struct stream *stream, size_t size, size_t looks_per_bin)
 {
     for (uint64_t bins = pool->bin_mask >> highest_bit(size) << highest_bit(size); bins; bins &= bins - 1) {
         size_t looks = 0;
         list_for_each_item(struct block, block, &pool->bins[__builtin_ctzll(bins)], bin_link) {
-            if (block->size >= size && (!stream || may_reuse(pool, block, stream)))
+            if (block->size >= size && may_reuse(pool, block, stream))
                 return block;
             if (++looks == looks_per_bin)
                 break;
@@ -355,29 +413,207 @@ static hipError_t take_block(struct pool *pool, struct block *block, size_t size
     return hipSuccess;
 }
 
-/* When the device is full: what other streams are about to free can be had by waiting for them. */
-static struct block *wait_for_block(struct pool *pool, struct stream *stream, size_t size)
-{
-    struct block *block = find_block(pool, NULL, size, SIZE_MAX);
-    if (!block || !block->stream)
-        return block;
-    struct stream *other = block->stream;
-    uint64_t serial = block->serial;
-    if (!pool->attributes[hipMemPoolReuseAllowInternalDependencies] || other->capture)
-        return NULL;
+/* The ways to get at free blocks, in the order in which a full pool tries them. */
+enum reuse {
+    AS_ORDERED,   /* the stream follows their frees already */
+    AFTER_A_WAIT, /* it is made to wait, on the GPU, for the streams that freed them */
+    REUSE_WAYS
+};
 
-    /*
-     * stream_wait_stream() may wait for room in a ring, so the lock is let go around it, and the blocks are searched
-     * again.
-     */
-    stream_retain(other);
+static bool can_have(const struct pool *pool, const struct block *block, struct stream *stream, enum reuse way)
+{
+    return !block->requested && ((way == AFTER_A_WAIT && pool->attributes[hipMemPoolReuseAllowInternalDependencies]) ||
+                                 may_reuse(pool, block, stream));
+}
+
+/* Moves a free block from its bin to `taken`, where it is safe from other calls while the lock is let go. */
+static void set_aside(struct pool *pool, struct block *block, struct stream *stream, struct list *taken)
+{
+    bin_remove(pool, block);
+    if (block->stream && may_reuse(pool, block, stream))
+        set_stream(block, stream);
+    block->requested = block->size;
+    list_append(taken, &block->bin_link);
+}
+
+static void put_back(struct pool *pool, struct list *taken)
+{
+    list_for_each_safe(struct block, block, taken, bin_link) {
+        block->requested = 0;
+        shelve(pool, block, true);
+    }
+}
+
+/* Makes the stream wait for those that have freed the blocks. That may wait for room in a ring, so the lock is let go.
+ */
+static bool follow_frees(struct pool *pool, struct stream *stream, struct list *taken)
+{
+    hipError_t error = hipSuccess;
     lock_release(&pool->lock);
-    hipError_t error = stream_wait_stream(stream, other);
+    list_for_each_item(struct block, block, taken, bin_link) {
+        struct stream_point point = {.stream = block->stream};
+        if (!block->stream || block->stream == stream || error != hipSuccess)
+            continue;
+        error = stream_point_take(&point);
+        if (error == hipSuccess)
+            error = stream_wait_signal(stream, point.signal);
+        if (error == hipSuccess)
+            set_stream(block, stream);
+        hb_signal_release(point.signal);
+    }
     lock_acquire(&pool->lock);
-    block = error == hipSuccess ? find_block(pool, NULL, size, SIZE_MAX) : NULL;
-    bool covered = block && (!block->stream || (block->stream == other && block->serial <= serial));
-    stream_release(other);
-    return covered ? block : NULL;
+    return error == hipSuccess;
+}
+
+static struct block *next_block(const struct block *block)
+{
+    return container_of(block->link.next, struct block, link);
+}
+
+/* Sets aside free neighbours that have `size` bytes between them, if the chunk has such. */
+static bool set_aside_neighbours(struct chunk *chunk, struct stream *stream, size_t size, enum reuse way,
+                                 struct list *taken)
+{
+    struct block *first = NULL;
+    list_for_each_item(struct block, last, &chunk->blocks, link) {
+        first = !can_have(chunk->pool, last, stream, way) ? NULL : first ? first : last;
+        const char *end = last->memory + last->size;
+        if (!first || (size_t)(end - first->memory) < size)
+            continue;
+        while (first != last && (size_t)(end - next_block(first)->memory) >= size)
+            first = next_block(first);
+        for (; first != last; first = next_block(first))
+            set_aside(chunk->pool, first, stream, taken);
+        set_aside(chunk->pool, last, stream, taken);
+        return true;
+    }
+    return false;
+}
+
+/* Makes a block for the stream out of one or more free neighbours, whichever streams have freed them. */
+static struct block *join_neighbours(struct pool *pool, struct stream *stream, size_t size)
+{
+    struct list taken = LIST_INITIALIZER(taken);
+    for (enum reuse way = 0; way < REUSE_WAYS; way++) {
+        list_for_each_item(struct chunk, chunk, &pool->chunks, link) {
+            if (!set_aside_neighbours(chunk, stream, size, way, &taken))
+                continue;
+            follow_frees(pool, stream, &taken);
+            put_back(pool, &taken);
+            return find_block(pool, stream, size, SIZE_MAX);
+        }
+    }
+    return NULL;
+}
+
+/* Moves a chunk to the parts of `joined`, and sets its blocks aside, if the stream can have them all. */
+static void take_part(struct chunk *joined, struct chunk *chunk, struct stream *stream, enum reuse way,
+                      struct list *taken)
+{
+    list_for_each_item(const struct block, block, &chunk->blocks, link) {
+        if (!can_have(chunk->pool, block, stream, way))
+            return;
+    }
+    list_for_each_item(struct block, block, &chunk->blocks, link)
+        set_aside(chunk->pool, block, stream, taken);
+    list_move(&joined->parts, &chunk->link);
+    joined->size += chunk->size;
+}
+
+/* Gives `joined` parts of at least `size` bytes. What the device can add is taken now, so that nothing else takes it.
+ */
+static bool gather_parts(struct chunk *joined, struct stream *stream, size_t size, struct list *taken)
+{
+    struct pool *pool = joined->pool;
+    for (enum reuse way = 0; way < REUSE_WAYS && joined->size < size; way++) {
+        list_for_each_safe(struct chunk, chunk, &pool->chunks, link) {
+            if (joined->size < size)
+                take_part(joined, chunk, stream, way, taken);
+        }
+        size_t missing = size - min_u64(joined->size, size);
+        const struct block *rest =
+            missing && joined->size && missing <= room_to_limit(pool) ? add_chunk(pool, missing) : NULL;
+        if (rest)
+            take_part(joined, rest->chunk, stream, way, taken);
+    }
+    return joined->size >= size;
+}
+
+/* A joined chunk is mapped to every GPU that could be given access to the pool, since that cannot be changed later. */
+static bool reserve_addresses(struct chunk *joined, struct hb_agent *owner)
+{
+    struct hb_sparse sparse = {owner, hb_agent_bit(owner)};
+    for (int i = 0; i < device_count; i++)
+        if (hb_agent_can_reach(devices[i].agent, owner) && device_error(&devices[i]) == hipSuccess)
+            sparse.users |= hb_agent_bit(devices[i].agent);
+    joined->memory = hb_sparse_reserve(sparse, joined->size, &joined->size);
+    if (joined->memory)
+        joined->sparse = sparse;
+    return joined->memory != NULL;
+}
+
+static bool attach(struct chunk *joined)
+{
+    joined->attached = hb_sparse_attach(joined->sparse, joined->memory, joined->size, &joined->attachment) == HB_OK;
+    return joined->attached;
+}
+
+/* The callback of a join, which holds no lock of a pool: frees the parts, and puts memory behind the joined chunk. */
+static void move_memory(hipError_t status, void *payload)
+{
+    struct chunk *joined = *(struct chunk **)payload;
+    struct device *device = device_of_agent(joined->sparse.agent);
+    lock_acquire(&device->memory_lock);
+    list_for_each_safe(struct chunk, part, &joined->parts, link)
+        release_chunk(part);
+    bool done = attach(joined) || status != hipSuccess;
+    lock_release(&device->memory_lock);
+
+    uint64_t deadline = clock_now() + JOIN_PATIENCE;
+    for (unsigned round = 0; !done && clock_now() < deadline; backoff(&round))
+        done = attach(joined) || device_error(device) != hipSuccess;
+    if (!done)
+        error_log("something else has taken %zu bytes of device %d that a pool was to get, so their use will fault",
+                  joined->size, device->ordinal);
+    release_chunk(joined);
+}
+
+static bool queue_move(struct pool *pool, struct stream *stream, struct chunk *joined)
+{
+    joined->references++;
+    lock_release(&pool->lock);
+    bool queued = callback_add(stream, move_memory, (const void *)&joined, sizeof(struct chunk *)) == hipSuccess;
+    lock_acquire(&pool->lock);
+    joined->references -= !queued;
+    return queued;
+}
+
+/*
+ * Makes one chunk out of several whose frees have yet to take effect. Its addresses can be given out now, and the
+ * stream's later work waits until the memory has moved. Other processes could not open it, so a pool that may be shared
+ * does without.
+ */
+static struct block *join_chunks(struct pool *pool, struct stream *stream, size_t size)
+{
+    struct block *block = pool->handle_types ? NULL : create_chunk(pool, 0);
+    if (!block)
+        return NULL;
+    struct chunk *joined = block->chunk;
+    struct list taken = LIST_INITIALIZER(taken);
+    if (!gather_parts(joined, stream, size, &taken) || !reserve_addresses(joined, pool->device->agent) ||
+        !follow_frees(pool, stream, &taken) || !queue_move(pool, stream, joined)) {
+        while (!list_empty(&joined->parts))
+            list_move(&pool->chunks, joined->parts.next);
+        put_back(pool, &taken);
+        return abandon_chunk(block);
+    }
+    list_for_each_safe(struct block, old, &taken, bin_link) {
+        forget_stream(old);
+        free(old);
+    }
+    block->size = joined->size;
+    set_stream(block, stream);
+    return adopt_chunk(pool, block);
 }
 
 /* Whether the device and the pool's limit leave room for `size`, once all pending frees have taken effect. */
@@ -401,7 +637,7 @@ static bool may_grow(const struct pool *pool, size_t size)
         return true;
     list_for_each_item(const struct chunk, chunk, &pool->chunks, link) {
         list_for_each_item(const struct block, block, &chunk->blocks, link)
-            size += block->stream ? block->size : block->requested;
+            size += block->requested || !block->stream ? block->requested : block->size;
     }
     return size <= pool->max_size;
 }
@@ -430,7 +666,7 @@ static struct block *make_room(struct pool *pool, struct stream *stream, size_t 
     struct block *block = find_block(pool, stream, size, SIZE_MAX);
     if (!block && may_grow(pool, size))
         block = add_chunk(pool, size);
-    return block ? block : wait_for_block(pool, stream, size);
+    return block ? block : join_neighbours(pool, stream, size);
 }
 
 COLD static struct block *find_block_when_full(struct pool *pool, struct stream *stream, size_t size)
@@ -447,7 +683,7 @@ COLD static struct block *find_block_when_full(struct pool *pool, struct stream 
         lock_acquire(&pool->lock);
         block = make_room(pool, stream, size);
     }
-    return block;
+    return block ? block : join_chunks(pool, stream, size);
 }
 
 FLATTEN hipError_t pool_allocate(struct pool *pool, struct stream *stream, size_t size, void **pointer)
@@ -482,11 +718,8 @@ FLATTEN hipError_t pool_allocate(struct pool *pool, struct stream *stream, size_
 static void take_back(struct pool *pool, struct block *block, struct stream *stream)
 {
     block->requested = 0;
-    if (stream && stream->busy) {
-        stream_retain(stream);
-        block->stream = stream;
-        block->serial = stream->serial;
-    }
+    if (stream && stream->busy)
+        set_stream(block, stream);
     shelve(pool, block, true);
     if (pool->attributes[RESERVED] > pool->attributes[hipMemPoolAttrReleaseThreshold])
         note_excess(pool);
@@ -634,7 +867,7 @@ void pool_set_attribute(struct pool *pool, hipMemPoolAttr attribute, uint64_t va
 static enum hb_status map_chunks(struct pool *pool, hb_agent_set users)
 {
     list_for_each_item(struct chunk, chunk, &pool->chunks, link) {
-        enum hb_status status = hb_memory_share(chunk->memory, users);
+        enum hb_status status = chunk->sparse.agent ? HB_OK : hb_memory_share(chunk->memory, users);
         if (status != HB_OK)
             return status;
         list_for_each_item(const struct block, block, &chunk->blocks, link)
