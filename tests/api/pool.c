@@ -60,6 +60,24 @@ CASE(pool_holds_what_its_threshold_allows,
     FAILS(hipMemPoolSetAttribute(pool, hipMemPoolAttrUsedMemHigh, &(uint64_t){1}), hipErrorInvalidValue);
 }
 
+CASE(wait_for_an_event_gives_back_what_was_freed_before_it, "hipEventSynchronize", ANYWHERE)
+{
+    hipMemPool_t pool = new_pool(hipMemHandleTypeNone);
+    hipStream_t streams[] = {new_stream(hipStreamNonBlocking), NULL};
+    hipEvent_t event = new_event(hipEventDisableTiming);
+    for (size_t i = 0; i < COUNT_OF(streams); i++) {
+        uint32_t *block = from_pool(pool, 32 * MIB, streams[i]);
+        OK(launch_fill(streams[i], block, 7, 1));
+        OK(hipFreeAsync(block, streams[i]));
+        OK(hipEventRecord(event, streams[i]));
+        struct gate *gate = gate_shut(streams[i]);
+        OK(hipEventSynchronize(event));
+        CHECK_EQUAL(figure(pool, hipMemPoolAttrReservedMemCurrent), 0);
+        gate_open(gate);
+        OK(hipStreamSynchronize(streams[i]));
+    }
+}
+
 CASE(freed_block_goes_only_to_work_that_follows, "hipFreeAsync", ANYWHERE)
 {
     hipMemPool_t pool = new_pool(hipMemHandleTypeNone);

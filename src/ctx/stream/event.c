@@ -30,7 +30,7 @@ hipError_t event_create(struct device *device, unsigned flags, const hipIpcEvent
  * Stores the result of a record, and takes over the reference to `signal`. `handle` is what the event's was when the
  * record began.
  */
-static void set_signal(struct event *event, hipEvent_t handle, struct hb_signal *signal,
+static void set_signal(struct event *event, hipEvent_t handle, struct hb_signal *signal, const struct stream *stream,
                        struct stream_progress progress)
 {
     lock_acquire(&event->lock);
@@ -39,6 +39,7 @@ static void set_signal(struct event *event, hipEvent_t handle, struct hb_signal 
     if (likely(handle && handle_of(&event->slot) == handle)) {
         old = event->signal;
         event->progress = progress;
+        event->stream = handle_of(&stream->slot);
         event->signal = signal;
     }
     lock_release(&event->lock);
@@ -121,7 +122,7 @@ NEVER_INLINE static hipError_t record_without_fence(struct event *event, struct 
     stream_end(queue);
     /* The serial is 0 because later work shares the real one, and a pool must not take that work for done. */
     if (stamp)
-        set_signal(event, handle, stamp, (struct stream_progress){stream->id, 0});
+        set_signal(event, handle, stamp, stream, (struct stream_progress){stream->id, 0});
     return stamp ? hipSuccess : hipErrorOutOfMemory;
 }
 
@@ -153,7 +154,7 @@ hipError_t event_record(struct event *event, struct stream *stream)
     struct stream_progress progress = stream_progress(stream);
     hipError_t error = stream_mark(stream, !(event->flags & hipEventDisableTiming), &signal);
     if (error == hipSuccess)
-        set_signal(event, handle, signal, progress);
+        set_signal(event, handle, signal, stream, progress);
     return error;
 }
 
@@ -164,9 +165,17 @@ hipError_t event_wait(struct event *event, uint64_t deadline)
         return error;
     if (unlikely(event->shared))
         return use_shared(event, NULL, NULL, deadline);
-    struct hb_signal *signal = get_signal(event);
-    error = signal_wait(event->device, signal, event->flags & hipEventBlockingSync, deadline);
+
+    lock_acquire(&event->lock);
+    struct hb_signal *signal = hb_signal_retain(event->signal);
+    struct stream_progress progress = event->progress;
+    hipStream_t stream = event->stream;
+    lock_release(&event->lock);
+    struct device *device = event->device;
+    error = signal_wait(device, signal, event->flags & hipEventBlockingSync, deadline);
     hb_signal_release(signal);
+    if (error == hipSuccess)
+        stream_note_passed(stream ? handle_find(&stream_table, stream) : device->null_stream, progress);
     /* Unlike a marker, a record with no fence has not acquired what a DMA copy before it wrote. */
     if (unlikely(event->flags & hipEventDisableSystemFence) && error == hipSuccess)
         host_epoch++;

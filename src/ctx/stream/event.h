@@ -17,6 +17,7 @@ struct event {
     struct lock lock;         /* guards the rest */
     struct hb_signal *signal; /* NULL when there was nothing to wait for */
     struct stream_progress progress;
+    hipStream_t stream; /* whose progress that is */
 };
 
 static inline bool event_is_captured(const struct event *event)

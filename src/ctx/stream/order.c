@@ -287,6 +287,15 @@ bool stream_has_passed(struct stream *stream, uint64_t serial)
     return passed;
 }
 
+void stream_note_passed(struct stream *stream, struct stream_progress progress)
+{
+    if (!stream || stream->id != progress.id || !stream->busy)
+        return;
+    lock_acquire(&stream->lock);
+    stream->finished = max_u64(stream->finished, progress.serial);
+    lock_release(&stream->lock);
+}
+
 void stream_note_following(struct stream *stream, struct stream_progress progress)
 {
     lock_acquire(&stream->lock);

@@ -96,6 +96,8 @@ static inline struct stream_progress stream_progress(const struct stream *stream
 
 /* Whether its work up to `serial` is known to be done. It never waits, and a later call may know more. */
 bool stream_has_passed(struct stream *stream, uint64_t serial);
+/* Tells it so, when the host has seen an event end. Does nothing unless `stream` is the one that `progress` names. */
+void stream_note_passed(struct stream *stream, struct stream_progress progress);
 /*
  * Notes that the stream's later work waits for that of another, so that a pool may reuse its blocks. Only the latest
  * few are remembered.
