@@ -55,7 +55,7 @@ struct hb_foreign_memory {
     bool pinned; /* it is the process's own pages */
 };
 
-/* Finds ours too, unless they are marked. */
+/* Finds ours too, unless they are marked. Where ROCr knows the GPU of an address, it sets `owner` even if it fails. */
 bool hb_memory_find_foreign(const void *pointer, struct hb_foreign_memory *memory);
 /* For an allocation that holds addresses which the program has freed, and may wrongly use again. */
 void hb_memory_mark_ours(void *memory);

@@ -6,34 +6,7 @@
 #pragma once
 
 #include "ctx/memory/pointer_map.h"
-#include "ctx/stream/stream.h"
-
-enum {
-    POOL_BINS = 48
-};
-
-struct pool {
-    struct handle_slot slot;
-    struct device *device;
-    hipMemAllocationHandleType handle_types;
-    size_t max_size;  /* 0 for none */
-    bool imported;    /* it is another process's, and gives no memory here */
-    bool managed;     /* it has no chunks: managed.c serves it */
-    struct list link; /* in the device's list, under its `pools_lock` */
-
-    struct lock lock; /* guards the rest; taken after `pools_lock` and before any stream's */
-    bool destroyed;   /* it goes with its last block */
-    bool in_excess;   /* it is among the pools that the next wait trims, which `next_in_excess` links */
-    struct pool *next_in_excess;
-    _Atomic hb_agent_set users; /* also read without the lock */
-    uint64_t attributes[hipMemPoolAttrUsedMemHigh + 1];
-    struct list chunks;
-    struct list pending;         /* free blocks that a stream may still be using, the latest first */
-    struct list unused;          /* the other free blocks that are whole chunks */
-    uint64_t bin_mask;           /* which bins have blocks */
-    struct block *spare;         /* saves the next split a malloc(); it goes with any chunk */
-    struct list bins[POOL_BINS]; /* free blocks, by the highest bit of their size */
-};
+#include "ctx/memory/pool_blocks.h"
 
 extern struct handle_table pool_table;
 
