@@ -62,6 +62,23 @@ VALUES: list[tuple[str, str, list[int], int]] = [
     ("gfx1100", "v_div_scale_f32 v5, s4, s0, s1, s0", [F(0), F(1)], 0xFFFFFFFF),
     ("gfx1100", "v_div_scale_f32 v5, s4, s0, s1, s0", [F(2.0**-126), F(1)], 0xFFFFFFFF),
     ("gfx1100", "v_div_scale_f32 v5, s4, s0, s1, s0", [F(1), F(4)], 0),
+    # The last step rounds once when it scales, up or down. The sums are 2 + 2^-23 + 2^-69, and half of that
+    ("gfx90a", "s_mov_b64 vcc, 1\nv_div_fmas_f32 v4, v0, v1, v2", [0xB3FFFFFE, 0x3F800001, 0x40000001], 0x60000001),
+    ("gfx90a", "s_mov_b64 vcc, 1\nv_div_fmas_f32 v4, v0, v1, v2", [0xB37FFFFE, 0x3F800001, 0x3F800001], 0x1F800001),
+    # It keeps a denormal remainder, also where the mode flushes
+    (
+        "gfx1100",
+        "s_mov_b32 vcc_lo, 0\ns_denorm_mode 12\nv_div_fmas_f32 v4, v0, v1, v2",
+        [F(2.0**-130), F(2.0**120), F(1)],
+        F(1 + 2.0**-10),
+    ),
+    (
+        "gfx90a",
+        "s_mov_b64 vcc, 0\ns_setreg_imm32_b32 hwreg(HW_REG_MODE, 4, 4), 0\nv_mov_b32 v3, 0x7fe00000\n"
+        "v_div_fmas_f64 v[6:7], v[0:1], v[2:3], 1.0\nv_mov_b32 v4, v7",
+        [0, 0x80000],
+        0x40000000,
+    ),
     # Minimum and maximum
     ("gfx1201", "v_min_num_f32 v4, v0, v1", [SIGNALLING, F(1)], F(1)),
     ("gfx1201", "v_max_num_f32 v4, v0, v0", [SIGNALLING], SIGNALLING | 1 << 22),

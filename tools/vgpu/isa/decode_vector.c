@@ -67,8 +67,14 @@ static void decode_sources(struct decoding *decoding, const unsigned numbers[3])
 
     for (unsigned i = 0; i < 3; i++)
         sources[i] = isa_decode_source(decoding, numbers[i], opcode->source_types[i]);
-    if (opcode->form == FORM_READS_VCC)
+    if (opcode->form == FORM_READS_VCC) {
         sources[3] = isa_decode_source(decoding, SGPR_VCC, TYPE_MASK);
+        /* No mode flushes the inputs of v_div_fmas. A register without the type of a float is read as it is. */
+        for (unsigned i = 0; i < 3; i++) {
+            if (sources[i].file != FILE_CONSTANT)
+                sources[i].type = sources[i].words == 2 ? TYPE_U64 : TYPE_U32;
+        }
+    }
     if (opcode->form == FORM_FROM_AGPR || opcode->form == FORM_AGPR_MOVE) {
         decoding->invalid |= sources[0].file != FILE_VECTOR;
         sources[0].index += AGPR_BASE;

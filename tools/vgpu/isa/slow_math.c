@@ -79,10 +79,22 @@ double isa_divide_scale(double value, double denominator, double numerator, bool
     return top <= format->precision ? value * format->scale : value;
 }
 
+/* For floats, whose product is exact. The sum is rounded to odd, so that it rounds to a float as the exact one would.
+ */
+static double fma_for_float(double a, double b, double c)
+{
+    double product = a * b;
+    double sum = product + c;
+    double added = sum - product;
+    double lost = (product - (sum - added)) + (c - added);
+
+    return isfinite(sum) && lost != 0 && !bit(double_bits(sum), 0) ? nextafter(sum, lost * INFINITY) : sum;
+}
+
 double isa_divide_rescale(double a, double b, double c, bool wide)
 {
     const struct float_format *format = &formats[wide];
-    double sum = fma(a, b, c);
+    double sum = wide ? fma(a, b, c) : fma_for_float(a, b, c);
 
     if (fabs(c) >= 2)
         return sum * format->scale;
