@@ -197,6 +197,17 @@ class Products(unittest.TestCase):
             bench.run(f"v_wmma_i32_16x16x16_iu8 v[8:15], v[0:1], v[0:1], v[8:15] {clamp}")
             self.assertEqual(bench.lanes_of(8), [expected] * 32)
 
+    def test_a_constant_scale_is_the_exponent_of_a_float(self) -> None:
+        """128 products of 1 and 1, with the inline constants 4.0 and 0.5 as the scales."""
+        bench, ones = Bench("gfx950"), Format("gfx950", "fp8").code(1) * 0x01010101
+        for register in range(8):
+            bench.v[register][:] = [ones] * 64
+        for register in range(C, C + 4):
+            bench.v[register][:] = [0] * 64
+        scales = encode("gfx950", "v_mfma_ld_scale_b32", 0, (), 246 << 32 | 240 << 41)
+        bench.run(scales + encode("gfx950", "v_mfma_f32_16x16x128_f8f6f4", D, (A, A, C), 1 << 11))
+        self.assertEqual(bench.lanes_of(D), [Format("gfx950", "f32").code(256)] * 64)
+
     def test_only_gfx90a_flushes_denormal_halves(self) -> None:
         for target, expected in ("gfx90a", 0), ("gfx942", 2.0**-20):
             bench = Bench(target)

@@ -320,13 +320,17 @@ static void multiply(struct wave *wave, const struct instruction *instruction)
     wave->has_matrix_scales = false;
 }
 
-/* The first half of v_mfma_scale: a byte of each source is the exponent of the next product's A and B. */
+/*
+ * The first half of v_mfma_scale: a byte of each source is the exponent of the next product's A and B. An inline
+ * constant is a float, and gives its own exponent.
+ */
 static void load_scales(struct wave *wave, const struct instruction *instruction)
 {
     for (unsigned i = 0; i < 2; i++) {
         const struct operand *source = &instruction->sources[i];
+        unsigned shift = source->file == FILE_CONSTANT ? 23 : select_shift(source->select);
         for (unsigned lane = 0; lane < LANES; lane++)
-            wave->matrix_scales[i][lane] = read_one_lane(wave, source, lane) >> select_shift(source->select);
+            wave->matrix_scales[i][lane] = read_one_lane(wave, source, lane) >> shift;
     }
     wave->has_matrix_scales = true;
 }
