@@ -55,6 +55,28 @@ KERNEL copy_for_system(KERNEL_PARAMETERS)
     out[item()] = __atomic_load_n(&in[item()], __ATOMIC_RELAXED);
 }
 
+// One side of Dekker's algorithm, `value` times: stores its count in `in`, and then records the other side's in `out`.
+KERNEL store_then_load(KERNEL_PARAMETERS)
+{
+    for (unsigned count = 1; count <= value && leads(); count++) {
+        __atomic_store_n(in, count, __ATOMIC_SEQ_CST);
+        out[count] = __atomic_load_n(in + OTHER_COUNT, __ATOMIC_SEQ_CST);
+    }
+}
+
+// Loads four words at once, by one lane and by all in turn, `value` times. Sets `out` if they ever differ.
+KERNEL load_four_words(KERNEL_PARAMETERS)
+{
+    typedef unsigned four_words __attribute__((ext_vector_type(4)));
+    for (unsigned round = 0; round < value; round++) {
+        if (round % 2 && !leads())
+            continue;
+        four_words words = *reinterpret_cast<volatile four_words *>(in);
+        if (words.x != words.y || words.x != words.z || words.x != words.w)
+            *out = 1;
+    }
+}
+
 template <unsigned words> HELPER unsigned sum_through_scratch(unsigned step)
 {
     volatile unsigned stack[words];

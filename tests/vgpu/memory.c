@@ -292,6 +292,55 @@ static void shared_virtual_memory(int variant)
     require_write_faults(half, HSA_AMD_MEMORY_FAULT_PAGE_NOT_PRESENT);
 }
 
+/* These two race the host against a kernel, so they can fail only while each has a core. */
+#define RACE_ROUNDS 200000U
+
+/* With sequentially consistent atomics, two sides that each store and then load cannot both miss the other's store. */
+static void loads_follow_earlier_stores(int variant)
+{
+    const uint32_t host_rounds = 10 * RACE_ROUNDS;
+
+    (void)variant;
+    bench_start();
+    uint32_t *counts = host_memory(KIB);
+    uint32_t *kernel_saw = host_memory((RACE_ROUNDS + 1) * sizeof(uint32_t));
+    uint32_t *host_saw = host_memory((host_rounds + 1) * sizeof(uint32_t));
+    hsa_signal_t done =
+        submit(bench.queue, dispatch("store_then_load", 1, (struct arguments){kernel_saw, counts, RACE_ROUNDS}));
+
+    wait_for_word(counts, 1);
+    for (uint32_t count = 1; count <= host_rounds; count++) {
+        __atomic_store_n(counts + OTHER_COUNT, count, __ATOMIC_SEQ_CST);
+        host_saw[count] = __atomic_load_n(counts, __ATOMIC_SEQ_CST);
+    }
+    wait_for(done);
+    for (uint32_t count = 1; count <= RACE_ROUNDS; count++) {
+        uint32_t missed = kernel_saw[count] + 1;
+        REQUIRE(missed > host_rounds || host_saw[missed] >= count);
+    }
+}
+
+/* rocPRIM's scans keep a flag and a value in 16 bytes, and count on one load to get both from the same store. */
+static void wide_loads_are_whole(int variant)
+{
+    typedef uint32_t four_words __attribute__((vector_size(16)));
+
+    (void)variant;
+#if defined(__x86_64__)
+    if (!__builtin_cpu_supports("avx"))
+        return; /* Earlier processors do not promise to move 16 bytes at once. */
+#endif
+    bench_start();
+    uint32_t *words = host_memory(KIB);
+    uint32_t *torn = host_memory(KIB);
+    hsa_signal_t done =
+        submit(bench.queue, dispatch("load_four_words", 1, (struct arguments){torn, words, 2 * RACE_ROUNDS}));
+
+    for (uint32_t count = 0; count % 1024 || hsa_signal_load_scacquire(done) != 0; count++)
+        *(volatile four_words *)words = (four_words){count, count, count, count};
+    REQUIRE(*torn == 0);
+}
+
 /* clang-format off */
 static const struct scenario scenarios[] = {
     {"copies", "", copies_arrive, 0, PASSES, NULL},
@@ -310,6 +359,11 @@ static const struct scenario scenarios[] = {
     {"no peers with a small BAR", "VGPU_GPUS=2;VGPU_PROFILE=small-bar", peers, -1, PASSES, NULL},
     {"the link has atomics", "", link_has_atomics, true, PASSES, NULL},
     {"the link has none", "VGPU_PROFILE=no-atomics", link_has_atomics, false, PASSES, NULL},
+    {"a load follows an earlier store", "", loads_follow_earlier_stores, 0, PASSES, NULL},
+    {"it does on gfx1030", "VGPU_ARCH=gfx1030", loads_follow_earlier_stores, 0, PASSES, NULL},
+    {"it does without vectors", "VGPU_AVX2=0", loads_follow_earlier_stores, 0, PASSES, NULL},
+    {"a load of 16 bytes is whole", "", wide_loads_are_whole, 0, PASSES, NULL},
+    {"it is without vectors", "VGPU_AVX2=0", wide_loads_are_whole, 0, PASSES, NULL},
     {"a large buffer is sparse", "VGPU_VRAM=6G", large_buffer_is_sparse, 0, PASSES, NULL},
     {"processes share memory", "", processes_share_memory, 0, PASSES, NULL},
     {"they share it across GPUs", "VGPU_GPUS=2;VGPU_STRICT=1", processes_share_memory, 0, PASSES, NULL},

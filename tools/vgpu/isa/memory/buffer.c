@@ -68,6 +68,7 @@ void isa_run_buffer(struct wave *wave, const struct instruction *instruction)
     struct transfer transfer = isa_start_transfer(wave, instruction, spare);
     bool done = false;
 
+    order_load(instruction);
     transfer.addresses = addresses;
     if (buffer_is_scratch(wave, instruction, &buffer)) {
         const uint32_t *offsets = buffer_offsets(wave, instruction);

@@ -66,6 +66,7 @@ void isa_run_flat(struct wave *wave, const struct instruction *instruction)
     plane spare[MAX_LANE_WORDS];
     struct transfer transfer = isa_start_transfer(wave, instruction, spare);
 
+    order_load(instruction);
     isa_flat_addresses(wave, instruction, addresses);
     if (transfer_in_space(wave, instruction, &transfer, addresses))
         isa_finish_load(wave, instruction, spare);

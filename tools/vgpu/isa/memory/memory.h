@@ -57,25 +57,53 @@ ISA_INLINE const struct isa_mapping *find_mapping(struct isa_executor *executor,
     return entry;
 }
 
-/* Another thread or the host may be watching the bytes, so a word, or a pair or four of them, moves in one piece. */
+/*
+ * Another thread or the host may be using the bytes, so 2, 4, 8 or 16 of them move in one piece. The wider accesses are
+ * volatile or opaque, since a compiler otherwise splits one whose words go to different registers.
+ */
+typedef uint64_t loose_u64 __attribute__((aligned(1), may_alias));
+typedef uint32_t loose_quad __attribute__((vector_size(16), aligned(1), may_alias));
+
 ISA_INLINE void copy_whole(void *to, const void *from, uint32_t size)
 {
     if (size == 4)
         memcpy(to, from, 4);
     else if (size == 8)
-        memcpy(to, from, 8);
+        *(volatile loose_u64 *)to = *(const volatile loose_u64 *)from;
     else if (size == 16)
-        memcpy(to, from, 16);
+        *(volatile loose_quad *)to = *(const volatile loose_quad *)from;
+    else if (size == 2)
+        memcpy(to, from, 2);
     else if (size == 32)
         memcpy(to, from, 32);
     else
         memcpy(to, from, size);
 }
 
+/* Keeps a pair of words in one register. A volatile access would too, but costs an addition for its address. */
+ISA_INLINE uint64_t opaque(uint64_t pair)
+{
+    __asm__("" : "+r"(pair));
+    return pair;
+}
+
+ISA_INLINE void load_words(uint32_t words[MAX_LANE_WORDS], const uint8_t *bytes, unsigned size)
+{
+    if (size == 8) {
+        uint64_t pair = opaque(*(const loose_u64 *)bytes);
+        memcpy(words, &pair, sizeof(pair));
+    } else if (size == 16) {
+        loose_quad quad = *(const volatile loose_quad *)bytes;
+        memcpy(words, &quad, sizeof(quad));
+    } else {
+        memcpy(words, bytes, size);
+    }
+}
+
 ISA_INLINE void load_lane(plane *result, size_t lane, const uint8_t *bytes, unsigned size)
 {
     uint32_t words[MAX_LANE_WORDS] = {0};
-    memcpy(words, bytes, size);
+    load_words(words, bytes, size);
 #pragma GCC unroll 4
     for (unsigned word = 0; word < (size + 3) / 4; word++)
         result[word][lane] = words[word];
@@ -87,7 +115,29 @@ ISA_INLINE void store_lane(plane *data, size_t lane, uint8_t *bytes, unsigned si
 #pragma GCC unroll 4
     for (unsigned word = 0; word < (size + 3) / 4; word++)
         words[word] = data[word][lane];
-    memcpy(bytes, words, size);
+    if (size == 8)
+        *(loose_u64 *)bytes = opaque(join_words(words[0], words[1]));
+    else if (size == 16)
+        *(volatile loose_quad *)bytes = (loose_quad){words[0], words[1], words[2], words[3]};
+    else
+        memcpy(bytes, words, size);
+}
+
+/* An atomic or a volatile load. One that has SLC too only hints that its bytes will not be used again. */
+ISA_INLINE bool is_coherent_load(const struct instruction *instruction)
+{
+    return instruction->opcode->form == FORM_LOAD &&
+           (instruction->memory.flags & (ISA_ACCESS_GLC | ISA_ACCESS_SLC)) == ISA_ACCESS_GLC;
+}
+
+/*
+ * Only a wait, which does nothing here, keeps such a load behind the wave's earlier stores. The host would let it pass
+ * them, so it needs a fence.
+ */
+ISA_INLINE void order_load(const struct instruction *instruction)
+{
+    if (__builtin_expect(is_coherent_load(instruction), 0))
+        atomic_thread_fence(memory_order_seq_cst);
 }
 
 ISA_INLINE uint64_t flat_scratch_base(const struct wave *wave)

@@ -50,6 +50,7 @@ void isa_run_scalar_memory(struct wave *wave, const struct instruction *instruct
         .addresses = &address,
     };
 
+    order_load(instruction);
     if (opcode->form == FORM_ATOMIC) {
         if (transfer.size == opcode->size)
             run_atomic(wave, instruction, &transfer, words);

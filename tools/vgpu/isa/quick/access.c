@@ -185,6 +185,7 @@ ISA_INLINE bool try_flat(struct wave *wave, const struct instruction *instructio
     plane offsets PLANE_ALIGNED;
     struct window window;
 
+    order_load(instruction);
     if (instruction->encoding == ENCODING_SCRATCH)
         return try_scratch(wave, instruction, flat_scratch_base(wave), low, (uint32_t)base);
     if (is_flat && address >> 32 == launch->scratch_aperture_high) {
@@ -242,6 +243,7 @@ ISA_INLINE bool try_buffer(struct wave *wave, const struct instruction *instruct
     plane offsets PLANE_ALIGNED;
     struct window window = {0};
 
+    order_load(instruction);
     if (buffer_is_scratch(wave, instruction, &buffer))
         return try_scratch(wave, instruction, buffer.base, words, instruction->immediate);
     if (buffer.check != CHECK_BYTES || buffer.index_stride || buffer.adds_lane)
@@ -309,6 +311,7 @@ ISA_INLINE bool try_scalar_load(struct wave *wave, const struct instruction *ins
     unsigned size = instruction->opcode->size;
     struct window window;
 
+    order_load(instruction);
     if (!find_window(wave, instruction, address, size, &window) || address - window.base > window.last)
         return false;
     copy_whole(&wave->sgprs[instruction->result.index], window.host + (address - window.base), size);

@@ -11,7 +11,6 @@
 
 typedef uint16_t loose_u16 __attribute__((aligned(1), may_alias));
 typedef uint32_t loose_u32 __attribute__((aligned(1), may_alias));
-typedef uint64_t loose_u64 __attribute__((aligned(1), may_alias));
 
 /* Whether each offset of a row lies `step` bytes after the one before it. */
 ISA_INLINE bool row_has_step(const uint32_t *offsets, unsigned step)
@@ -121,7 +120,7 @@ ISA_INLINE void load_for_all(uint32_t *to, const uint8_t *from, unsigned size)
 {
     uint32_t words[MAX_LANE_WORDS] = {0};
 
-    memcpy(words, from, size);
+    load_words(words, from, size);
     for (size_t word = 0; word < (size + 3) / 4; word++) {
         for_each_chunk(ROW_LANES)
             CHUNK_AT(to + word * LANES + first) = chunk_of_word(words[word]);

@@ -125,6 +125,13 @@ static const struct micro_op *load_scalars(struct wave *wave, const struct micro
     return go_to(wave, op + 1, registers);
 }
 
+/* Does what order_load() does. */
+static const struct micro_op *fence(struct wave *wave, const struct micro_op *op, uint8_t *registers)
+{
+    atomic_thread_fence(memory_order_seq_cst);
+    return go_to(wave, op + 1, registers);
+}
+
 /* ---- Translating ---- */
 
 static struct micro_op *add_access(struct translation *translation, micro_handler *run)
@@ -132,6 +139,10 @@ static struct micro_op *add_access(struct translation *translation, micro_handle
     const struct instruction *instruction = translation->instruction;
     unsigned size = instruction->opcode->size;
     bool loads = instruction->opcode->form == FORM_LOAD;
+
+    if (is_coherent_load(instruction))
+        add_op(translation, fence);
+
     struct micro_op *op = add_op(translation, run);
     size_t entry = (loads ? ISA_ACCESS_READ : ISA_ACCESS_WRITE) * TLB_ENTRIES + tlb_key(instruction) % TLB_ENTRIES;
 
