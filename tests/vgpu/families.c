@@ -40,6 +40,21 @@ static void use_scratch_and_copy(void)
     }
 }
 
+/* Two kernels with scratch, in two queues, whose workgroups must all be resident at once. */
+static void workgroups_with_scratch_meet(int each)
+{
+    bench_start();
+    hsa_queue_t *second_queue = new_queue();
+    for (uint32_t round = 0; round < 2; round++) {
+        uint32_t *words = host_memory(KIB);
+        struct arguments arguments = {words, words, 2 * each};
+        hsa_signal_t first = submit(second_queue, dispatch("wait_with_scratch", each + round, arguments));
+        run(dispatch("wait_with_scratch", each - round, arguments));
+        wait_for(first);
+        REQUIRE(words[0] == 2U * each && words[1] == 0);
+    }
+}
+
 static void works_until_a_trap(int variant)
 {
     (void)variant;
@@ -177,6 +192,10 @@ static const struct scenario scenarios[] = {
     PARTITIONS("dpx", 2),
     PARTITIONS("qpx", 4),
     PARTITIONS("cpx", 8),
+    {"23 kernels with scratch fill an MI210", "", workgroups_with_scratch_meet, 104 * 32 / 2, PASSES, NULL},
+    {"23 they get the reserve of gfx942", "VGPU_ARCH=gfx942", workgroups_with_scratch_meet, 600, PASSES, NULL},
+    {"23 and that of gfx1030", "VGPU_ARCH=gfx1030", workgroups_with_scratch_meet, 300, PASSES, NULL},
+    {"23 and that of gfx1201", "VGPU_ARCH=gfx1201", workgroups_with_scratch_meet, 300, PASSES, NULL},
     {"20 LDS on gfx942", STRICT("gfx942"), lds_has_a_limit, 64, PASSES, "exceed 65536"},
     {"20 LDS on gfx950", STRICT(GFX950), lds_has_a_limit, 160, PASSES, "exceed 163840"},
     {"10 gfx1100 does not cache fine-grained memory", STRICT("gfx1100"), host_changes_fine_grained_memory, false, PASSES, NULL},

@@ -224,6 +224,21 @@ static void overrun_lds(int variant)
     REQUIRE(all_equal(found, half, 1 + 7) && all_equal(found + half, half, 1));
 }
 
+static void read_past_scratch(int is_refused)
+{
+    bench_start();
+    uint32_t *found = host_memory(KIB);
+    packet_t packet =
+        dispatch("read_past_scratch", 1, (struct arguments){.out = found, .value = 2 * SMALL_SCRATCH_WORDS});
+    submit(bench.queue, packet);
+    if (is_refused) {
+        REQUIRE((int)wait_for_queue_error() == HSA_STATUS_ERROR_MEMORY_APERTURE_VIOLATION);
+        return;
+    }
+    wait_for(packet.completion_signal);
+    REQUIRE(all_equal(found, GROUP_SIZE / 2, 7));
+}
+
 #define WRITE_FAULT "kernel fill: memory fault: write of *rule 12 "
 
 /* clang-format off */
@@ -250,6 +265,8 @@ static const struct scenario scenarios[] = {
     {"20 LDS that the packet did not ask for, if strict", "VGPU_STRICT=1", queue_fails, LDS_NOT_ASKED_FOR, PASSES, "kernel write_lds: *LDS"},
     {"20 a write past LDS is dropped", "", overrun_lds, 0, PASSES, NULL},
     {"20 scratch that it did not ask for", "", queue_fails, SCRATCH_NOT_ASKED_FOR, PASSES, "small_scratch: *scratch"},
+    {"20 a read past scratch goes on", "", read_past_scratch, false, PASSES, NULL},
+    {"20 it stops a strict run", "VGPU_STRICT=1", read_past_scratch, true, PASSES, "read_past_scratch: scratch read"},
     {"21 a trap stops one queue", "", queue_fails, TRAP, PASSES, "kernel trap: s_trap 2"},
     {"21 a trap on an older driver", "VGPU_KFD_VERSION=1.11", queue_fails, TRAP, PASSES, "s_trap 2"},
     {"21 an illegal instruction", "", queue_fails, ILLEGAL_INSTRUCTION, PASSES, "kernel illegal: *ffffffff"},

@@ -98,6 +98,27 @@ KERNEL large_scratch(KERNEL_PARAMETERS)
     out[item()] = sum_through_scratch<LARGE_SCRATCH_WORDS>(value);
 }
 
+// As arrive_and_wait. A lane whose scratch has changed meanwhile sets the second word of `out`.
+KERNEL wait_with_scratch(KERNEL_PARAMETERS)
+{
+    volatile unsigned stack[SMALL_SCRATCH_WORDS];
+    for (unsigned i = 0; i < SMALL_SCRATCH_WORDS; i++)
+        stack[i] = item() + value;
+    if (leads())
+        __atomic_fetch_add(out, 1, __ATOMIC_RELAXED);
+    wait_until(in, value);
+    if (stack[group() % SMALL_SCRATCH_WORDS] != item() + value)
+        out[1] = 1;
+}
+
+// Each lane stores 7 in an array, and reads it back. The upper half of the lanes read `value` words further on.
+KERNEL read_past_scratch(KERNEL_PARAMETERS)
+{
+    volatile unsigned stack[SMALL_SCRATCH_WORDS];
+    stack[0] = 7;
+    out[item()] = stack[item() < GROUP_SIZE / 2 ? 0 : value];
+}
+
 // Reads word `value` of the LDS that the packet asks for, and which nothing has written.
 KERNEL read_lds(KERNEL_PARAMETERS)
 {

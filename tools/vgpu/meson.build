@@ -31,6 +31,7 @@ vgpu_lib = shared_module(
     'gpu/observers.c',
     'gpu/queue.c',
     'gpu/queue_error.c',
+    'gpu/reserve_scratch.c',
     'gpu/scheduler.c',
     'gpu/scratch.c',
     'gpu/sdma.c',

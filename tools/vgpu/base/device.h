@@ -45,6 +45,7 @@ struct gpu {
     struct buffer *doorbells;
     struct caches *caches;
     struct in_flight *in_flight;
+    struct reserve_scratch *reserve_scratch; /* NULL when it has no compute units in reserve. */
     struct isa_code *code;
     uint32_t resident_groups;
     uint64_t slices_without_end;

@@ -7,6 +7,7 @@
 #include "gpu/fault.h"
 #include "gpu/queue.h"
 #include "gpu/queue_error.h"
+#include "gpu/reserve_scratch.h"
 #include "gpu/scratch.h"
 #include "gpu/signals.h"
 #include "memory/cache.h"
@@ -58,6 +59,7 @@ void cp_set_up(struct queue *queue)
      * cache. Old code at those addresses must be forgotten here.
      */
     drop_decoded_code(queue->gpu);
+    reserve_scratch_set_up(queue->gpu);
 }
 
 const char *cp_packet_type(const struct packet *packet)

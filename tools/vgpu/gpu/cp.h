@@ -6,6 +6,7 @@
 /* Takes over a dispatch that has been launched, runs it, and then calls cp_finish_dispatch(). */
 typedef void dispatch_starter(struct dispatch *dispatch);
 
+/* Needs a paused scheduler. */
 void cp_set_up(struct queue *queue);
 /*
  * The first reads new packets from the ring, and the second launches those that may start. Each returns whether it did

@@ -3,6 +3,7 @@
 #include "base/rules.h"
 #include "gpu/engine.h"
 #include "gpu/queue_error.h"
+#include "gpu/reserve_scratch.h"
 #include "gpu/scratch.h"
 #include "memory/view.h"
 #include "memory/vm.h"
@@ -88,7 +89,7 @@ static void describe_launch(const struct dispatch *dispatch, struct isa_launch *
         .scratch_wave_bytes = scratch_wave_bytes(queue),
         .seed = vgpu.settings.seed,
         .poisons_every_wave = rule_is_strict(RULE_POISON),
-        .drops_lds_overruns = !rule_is_strict(RULE_REAL_LIMITS),
+        .allows_overruns = !rule_is_strict(RULE_REAL_LIMITS),
         .gpu_index = queue->gpu->index,
         .chip_name = queue->gpu->chip->name,
         .checks_waits = rule_is_strict(RULE_REAL_LIMITS),
@@ -148,7 +149,7 @@ struct dispatch *dispatch_create(struct packet *packet)
 {
     struct queue *queue = packet->queue;
     struct dispatch *dispatch = allocate(sizeof(*dispatch));
-    struct isa_launch launch;
+    struct isa_launch *launch = &dispatch->launch;
     const char *error = NULL;
 
     if (!queue->gpu->code)
@@ -156,17 +157,17 @@ struct dispatch *dispatch_create(struct packet *packet)
     dispatch->packet = packet;
     dispatch->packet_copy = __builtin_ctz(~queue->running);
     queue->running |= 1U << dispatch->packet_copy;
-    describe_launch(dispatch, &launch);
-    observers_adjust_launch(&launch);
+    describe_launch(dispatch, launch);
+    observers_adjust_launch(launch);
 
-    dispatch->program = isa_dispatch_create(queue->gpu->code, &launch, &error);
+    dispatch->program = isa_dispatch_create(queue->gpu->code, launch, &error);
     if (!dispatch->program)
         fault_packet(packet, QUEUE_ERROR_CODE, "%s", error);
     if (!dispatch->program || !measure(dispatch)) {
         dispatch_destroy(dispatch);
         return NULL;
     }
-    dispatch->observed = observers_begin_dispatch(&launch, dispatch->shape);
+    dispatch->observed = observers_begin_dispatch(launch, dispatch->shape);
     return dispatch;
 }
 
@@ -178,6 +179,7 @@ struct packet *dispatch_destroy(struct dispatch *dispatch)
         observers_end_dispatch(dispatch->observed);
     if (dispatch->program)
         isa_dispatch_destroy(dispatch->program);
+    isa_dispatch_destroy(dispatch->reserve_program);
     in_flight_land(packet->queue->gpu);
     packet->queue->running &= ~(1U << dispatch->packet_copy);
     free(dispatch);
@@ -200,6 +202,43 @@ static bool find_scratch(const struct dispatch *dispatch, uint32_t die, uint32_t
     return false;
 }
 
+static uint64_t reserve_wave_bytes(const struct dispatch *dispatch)
+{
+    uint64_t lane_bytes = round_up(dispatch->packet->body.dispatch.scratch_bytes, sizeof(uint32_t));
+    return round_up(lane_bytes * dispatch->shape->wave_size, PAGE_BYTES);
+}
+
+static uint64_t reserve_group_bytes(const struct dispatch *dispatch)
+{
+    return dispatch->load.waves * reserve_wave_bytes(dispatch);
+}
+
+static bool find_reserve_scratch(const struct dispatch *dispatch, uint32_t *found)
+{
+    uint64_t offset = 0;
+    if (!reserve_scratch_find(dispatch->packet->queue->gpu, reserve_group_bytes(dispatch), &offset))
+        return false;
+    *found = offset / reserve_wave_bytes(dispatch);
+    return true;
+}
+
+static struct isa_dispatch *reserve_program(struct dispatch *dispatch)
+{
+    if (dispatch->reserve_program)
+        return dispatch->reserve_program;
+
+    struct isa_launch launch = dispatch->launch;
+    const char *error = NULL;
+
+    /* The address is the first 48 bits of the descriptor. */
+    launch.scratch_descriptor[0] = (uint32_t)RESERVE_SCRATCH_ADDRESS;
+    launch.scratch_descriptor[1] = (launch.scratch_descriptor[1] & 0xffff0000) | RESERVE_SCRATCH_ADDRESS >> 32;
+    launch.scratch_wave_bytes = reserve_wave_bytes(dispatch);
+    dispatch->reserve_program =
+        require_memory(isa_dispatch_create(dispatch->packet->queue->gpu->code, &launch, &error));
+    return dispatch->reserve_program;
+}
+
 /*
  * Finds a die, a compute unit and scratch for the workgroup. Unit N belongs to die N modulo the count of dies, and
  * workgroups go round the dies while those have room.
@@ -219,7 +258,10 @@ static bool find_place(const struct dispatch *dispatch, struct workgroup *group)
                 room_in_unit(dispatch, &gpu->units[group->unit]) > 0)
                 break;
         }
-        if (group->unit < units && find_scratch(dispatch, group->die, &group->scratch_slot))
+        if (group->unit >= units)
+            continue;
+        group->in_reserve_scratch = !find_scratch(dispatch, group->die, &group->scratch_slot);
+        if (!group->in_reserve_scratch || (units > shown && find_reserve_scratch(dispatch, &group->scratch_slot)))
             return true;
     }
     return false;
@@ -237,7 +279,10 @@ static void occupy(const struct workgroup *group, int sign)
     used->lds_bytes += sign * dispatch->load.lds_bytes;
     dispatch->groups_resident += sign;
     queue->gpu->resident_groups += sign;
-    if (dispatch->scratch_waves)
+    if (group->in_reserve_scratch)
+        (sign > 0 ? reserve_scratch_take : reserve_scratch_give_back)(
+            queue->gpu, group->scratch_slot * reserve_wave_bytes(dispatch), reserve_group_bytes(dispatch));
+    else if (dispatch->scratch_waves)
         memset(queue->scratch_in_use + group->scratch_slot, sign > 0, dispatch->load.waves);
 }
 
@@ -254,6 +299,7 @@ bool dispatch_start_group(struct dispatch *dispatch, struct workgroup *group)
     group->id[1] = number / count[0] % count[1];
     group->id[2] = number / count[0] / count[1];
     group->dispatch = dispatch;
+    group->program = group->in_reserve_scratch ? reserve_program(dispatch) : dispatch->program;
     group->has_run = false;
     group->view = view_open(dispatch->packet->queue->gpu, group->die, dispatch->shape);
     group->observed = dispatch->observed ? observers_begin_group(dispatch->observed) : NULL;
@@ -279,7 +325,9 @@ bool dispatch_make_room(const struct dispatch *dispatch)
 uint32_t dispatch_withheld_card(const struct dispatch *dispatch)
 {
     const struct gpu *gpu = dispatch->packet->queue->gpu;
-    uint32_t usable = dispatch->scratch_waves ? gpu->settings->compute_units : gpu->settings->most_compute_units;
+    uint64_t reserve_groups = whole_reserve(gpu) * room_in_unit(dispatch, &(struct unit_load){0});
+    bool lacks_scratch = reserve_groups * reserve_group_bytes(dispatch) > RESERVE_SCRATCH_BYTES;
+    uint32_t usable = lacks_scratch ? gpu->settings->compute_units : gpu->settings->most_compute_units;
     bool is_whole_card = gpu->settings->dies == gpu->chip->dies;
 
     return is_whole_card && usable < gpu->chip->compute_units ? gpu->chip->compute_units : 0;

@@ -10,7 +10,9 @@
 struct dispatch {
     struct dispatch *next;
     struct packet *packet;
+    struct isa_launch launch;
     struct isa_dispatch *program;
+    struct isa_dispatch *reserve_program; /* The same with its scratch in the reserve. NULL until that is needed. */
     const struct isa_dispatch_shape *shape;
     struct unit_load load; /* Of one workgroup. */
     uint32_t packet_copy;
@@ -32,6 +34,8 @@ struct workgroup {
     uint32_t unit;
     uint32_t die;
     uint32_t scratch_slot;
+    bool in_reserve_scratch;      /* The slot is one of the GPU's reserve, and not of the queue. */
+    struct isa_dispatch *program; /* One of its dispatch's two. */
     struct view *view;            /* NULL unless the caches are modelled. */
     struct observation *observed; /* NULL when no observer watches it. */
 };

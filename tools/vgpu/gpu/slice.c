@@ -138,7 +138,7 @@ enum slice_result slice_run(struct slice_runner *runner, struct workgroup *group
     struct isa_executor *executor = prepare(runner, group);
     const struct dispatch *dispatch = group->dispatch;
 
-    if (!group->has_run && !isa_group_start(group->state, dispatch->program, group->id, group->scratch_slot))
+    if (!group->has_run && !isa_group_start(group->state, group->program, group->id, group->scratch_slot))
         require_memory(NULL);
     if (!group->has_run && group->observed && !isa_group_watch(group->state))
         require_memory(NULL);

@@ -140,7 +140,7 @@ struct isa_launch {
     uint32_t scratch_wave_bytes;    /* The size per wave in compute_tmpring_size, in bytes. */
     uint64_t seed;                  /* For the order of waves, and the noise in fresh registers and LDS. */
     bool poisons_every_wave;        /* Otherwise a wave's registers may hold what an earlier wave of the launch left. */
-    bool drops_lds_overruns;        /* As the chip does. Otherwise a write past the group's LDS is a fault. */
+    bool allows_overruns;           /* As on a chip, a write past LDS or a read past scratch is no fault. */
     uint32_t gpu_index;             /* These two are only for observers. */
     const char *chip_name;          /* Static. */
     bool checks_waits; /* An instruction that comes before the wait that it needs is illegal: see waits.h. */

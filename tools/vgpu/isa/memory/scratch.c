@@ -4,8 +4,17 @@
  */
 #include "memory.h"
 
-/* `base` may lie past the wave's own base by whole rows: compilers pass the stack pointer that way. */
-static bool check_range(struct wave *wave, const struct transfer *transfer, uint64_t base, uint64_t addresses[LANES],
+/* A chip reads another wave's bytes, to no harm. A tool that watches the wave is told by the fault. */
+static bool may_overrun(const struct wave *wave, const struct transfer *transfer)
+{
+    return transfer->kind == ISA_ACCESS_READ && wave->group->dispatch->launch.allows_overruns && !wave->watch;
+}
+
+/*
+ * `base` may lie past the wave's own base by whole rows: compilers pass the stack pointer that way. A lane that may
+ * read outside its bytes gets zeros, and is taken out of the transfer.
+ */
+static bool check_range(struct wave *wave, struct transfer *transfer, uint64_t base, uint64_t addresses[LANES],
                         uint64_t *odd_lanes)
 {
     uint64_t row_bytes = 4 * (uint64_t)wave->lane_count;
@@ -20,10 +29,15 @@ static bool check_range(struct wave *wave, const struct transfer *transfer, uint
 
         addresses[lane] = first_row + 4ULL * lane + offset % 4;
         *odd_lanes |= (uint64_t)(offset % 4 && last_row != first_row) << lane;
-        if (first_row - wave->scratch_base >= wave_bytes || last_row - wave->scratch_base >= wave_bytes) {
+        if (first_row - wave->scratch_base < wave_bytes && last_row - wave->scratch_base < wave_bytes)
+            continue;
+        if (!may_overrun(wave, transfer)) {
             isa_fault_access(wave, ISA_FAULT_SCRATCH_RANGE, transfer->kind, lane, addresses[lane]);
             return false;
         }
+        transfer->lanes &= ~(1ULL << lane);
+        for (unsigned word = 0; word < (transfer->size + 3) / 4; word++)
+            transfer->result[word][lane] = 0;
     }
     return true;
 }
@@ -72,10 +86,10 @@ bool isa_transfer_scratch(struct wave *wave, const struct transfer *transfer, ui
     uint64_t odd_lanes = 0;
     struct transfer interleaved = *transfer;
 
+    if (!check_range(wave, &interleaved, base, addresses, &odd_lanes))
+        return false;
     interleaved.space = ISA_SPACE_SCRATCH;
     interleaved.addresses = addresses;
-    if (!check_range(wave, transfer, base, addresses, &odd_lanes))
-        return false;
     if (transfer->kind == ISA_ACCESS_ATOMIC && transfer->lanes && (transfer->size > 4 || odd_lanes)) {
         isa_fault_illegal(wave, wave->instruction, "an atomic on scratch cannot span two words");
         return false;

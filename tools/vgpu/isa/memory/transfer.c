@@ -213,7 +213,7 @@ static bool transfer_outside_lds(struct wave *wave, const struct transfer *trans
     }
     if (transfer->kind == ISA_ACCESS_WRITE && address >= LDS_DISCARD_START && address < LDS_DISCARD_END)
         return true;
-    if (group->dispatch->launch.drops_lds_overruns) {
+    if (group->dispatch->launch.allows_overruns) {
         for (unsigned word = 0; transfer->result && word < transfer->size / 4; word++)
             transfer->result[word][lane] = 0;
         return true;
