@@ -55,6 +55,22 @@ static void workgroups_with_scratch_meet(int each)
     }
 }
 
+/* Each workgroup takes 64 KiB of LDS, so `count` of them fill the GPU. A pair of compute units has one number. */
+static void units_have_numbers(int count)
+{
+    uint32_t uses[1024] = {0};
+
+    bench_start();
+    uint32_t *numbers = host_memory(count * sizeof(*numbers));
+    packet_t packet = dispatch("name_unit", count, (struct arguments){numbers, host_memory(KIB), count});
+    packet.group_segment_size = 64 * KIB;
+    run(packet);
+    for (int group = 0; group < count; group++) {
+        REQUIRE(++uses[numbers[group]] <= (is_named(0, "gfx1201") ? 2 : 1));
+        REQUIRE(!is_named(0, "gfx942") || numbers[group] >> 6 == group % 8U);
+    }
+}
+
 static void works_until_a_trap(int variant)
 {
     (void)variant;
@@ -196,6 +212,9 @@ static const struct scenario scenarios[] = {
     {"23 they get the reserve of gfx942", "VGPU_ARCH=gfx942", workgroups_with_scratch_meet, 600, PASSES, NULL},
     {"23 and that of gfx1030", "VGPU_ARCH=gfx1030", workgroups_with_scratch_meet, 300, PASSES, NULL},
     {"23 and that of gfx1201", "VGPU_ARCH=gfx1201", workgroups_with_scratch_meet, 300, PASSES, NULL},
+    {"compute units have numbers", "VGPU_CUS=104", units_have_numbers, 104, PASSES, NULL},
+    {"so have the dies of gfx942", "VGPU_ARCH=gfx942;VGPU_CUS=304", units_have_numbers, 304, PASSES, NULL},
+    {"so have the pairs of gfx1201", "VGPU_ARCH=gfx1201;VGPU_CUS=96", units_have_numbers, 96, PASSES, NULL},
     {"20 LDS on gfx942", STRICT("gfx942"), lds_has_a_limit, 64, PASSES, "exceed 65536"},
     {"20 LDS on gfx950", STRICT(GFX950), lds_has_a_limit, 160, PASSES, "exceed 163840"},
     {"10 gfx1100 does not cache fine-grained memory", STRICT("gfx1100"), host_changes_fine_grained_memory, false, PASSES, NULL},

@@ -145,6 +145,22 @@ KERNEL read_hidden(KERNEL_PARAMETERS)
     out[item()] = static_cast<const unsigned *>((const void *)__builtin_amdgcn_implicitarg_ptr())[value];
 }
 
+// As arrive_and_wait. Each workgroup then records where it runs, as HIP's __smid() has it.
+KERNEL name_unit(KERNEL_PARAMETERS)
+{
+#define REGISTER_FIELD(number, offset, width) __builtin_amdgcn_s_getreg((width - 1) << 11 | offset << 6 | number)
+    if (leads())
+        __atomic_fetch_add(in, 1, __ATOMIC_RELAXED);
+    wait_until(in, value);
+#if defined(__gfx942__)
+    out[group()] = REGISTER_FIELD(20, 0, 4) << 6 | REGISTER_FIELD(4, 13, 2) << 4 | REGISTER_FIELD(4, 8, 4);
+#elif defined(__gfx90a__)
+    out[group()] = REGISTER_FIELD(4, 13, 3) << 4 | REGISTER_FIELD(4, 8, 4);
+#else
+    out[group()] = REGISTER_FIELD(23, 18, 3) << 5 | REGISTER_FIELD(23, 16, 1) << 4 | REGISTER_FIELD(23, 10, 4);
+#endif
+}
+
 // Ten instructions, with its end.
 KERNEL idle(KERNEL_PARAMETERS)
 {

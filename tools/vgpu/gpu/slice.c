@@ -111,6 +111,9 @@ static struct isa_executor *prepare(struct slice_runner *runner, struct workgrou
         .resolve = group->view ? resolve : NULL,
         .stores = group->view ? view_stores(group->view) : NULL,
         .proof = vgpu.proof,
+        .die = group->die,
+        /* A unit in reserve passes for one that is shown, since programs size their tables by the count of those. */
+        .unit = group->unit % gpu_unit_count(runner->gpu) / runner->gpu->settings->dies,
         .observe_access = observed || vgpu.proof ? observe_access : NULL,
         .observe_event = observe_event,
         .observe_step = observed && observers_want_instructions(group->observed) ? observe_step : NULL,

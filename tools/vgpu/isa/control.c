@@ -152,6 +152,17 @@ static void wait_at_barrier(struct wave *wave, const struct instruction *instruc
 
 /* ---- Hardware registers and modes ---- */
 
+/* A shader engine has up to 16 compute units. From gfx10 on it has two arrays, each of up to 16 pairs. */
+static uint32_t wave_id(const struct wave *wave)
+{
+    uint32_t unit = wave->executor->host->unit;
+    uint32_t slot = wave->number % 16;
+
+    if (wave->target->generation == 9)
+        return slot | unit % 16 << 8 | unit / 16 % 8 << 13;
+    return slot | unit % 16 << 10 | unit / 16 % 2 << 16 | unit / 32 << 18;
+}
+
 static uint32_t read_register(const struct wave *wave, enum hardware_register which)
 {
     const struct isa_launch *launch = &wave->group->dispatch->launch;
@@ -162,8 +173,9 @@ static uint32_t read_register(const struct wave *wave, enum hardware_register wh
     case REGISTER_STATUS:
         return wave->sgprs[SGPR_SCC] | !active_lanes(wave) << 9 | !read_lane_mask(wave, SGPR_VCC) << 10 | 1 << 16;
     case REGISTER_WAVE_ID:
-        /* Every group reports the first compute unit. */
-        return wave->number % 16;
+        return wave_id(wave);
+    case REGISTER_DIE:
+        return wave->executor->host->die;
     case REGISTER_MEMORY_BASES:
         return launch->scratch_aperture_high >> 16 | (launch->lds_aperture_high & 0xffff0000);
     case REGISTER_SCRATCH_LOW:

@@ -84,6 +84,8 @@ struct isa_host {
     void *context;
     struct isa_proof *proof;   /* NULL unless one is being tried: see spin/proof.h. */
     struct isa_stores *stores; /* NULL, or the running group's. A launch that checks waits keeps it up to date. */
+    uint32_t die;              /* Where the running group is told that it runs: its die, */
+    uint32_t unit;             /* and its compute unit, or pair of them, within that die. */
 
     /* False is a memory fault. The answer is kept until isa_executor_flush_tlb(), apart for reads and writes. */
     bool (*translate)(void *context, uint64_t address, enum isa_access_kind kind, struct isa_mapping *mapping);

@@ -32,8 +32,7 @@ static const struct opcode_row gfx950_rows[] = {
     [15] = REGISTER_MEMORY_BASES
 
 static const uint8_t gfx90a_registers[HARDWARE_REGISTER_NUMBERS] = {GFX9_REGISTERS};
-/* Number 20 says which die runs the wave. */
-static const uint8_t gfx942_registers[HARDWARE_REGISTER_NUMBERS] = {GFX9_REGISTERS, [20] = REGISTER_ZERO};
+static const uint8_t gfx942_registers[HARDWARE_REGISTER_NUMBERS] = {GFX9_REGISTERS, [20] = REGISTER_DIE};
 
 #define CDNA                                                                                                           \
     .generation = 9, .has_accumulation_registers = true, .has_ieee_mode = true, .has_sram_ecc = true,                  \

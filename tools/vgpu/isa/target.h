@@ -28,6 +28,7 @@ enum hardware_register {
     REGISTER_ZERO,   /* Reads as 0, and takes only 0. */
     REGISTER_TUNING, /* Reads as 0, and takes anything: it only changes how instructions are scheduled. */
     REGISTER_WAVE_ID,
+    REGISTER_DIE,
     REGISTER_MEMORY_BASES,
     REGISTER_SCRATCH_LOW,
     REGISTER_SCRATCH_HIGH,

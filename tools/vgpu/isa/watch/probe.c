@@ -303,6 +303,8 @@ enum isa_load_purpose isa_probe_load(const struct isa_access *access, enum isa_p
     probe->real_host = wave->executor->host;
     probe->host = (struct isa_host){
         .context = probe,
+        .die = probe->real_host->die,
+        .unit = probe->real_host->unit,
         .translate = translate,
         .resolve = probe->real_host->resolve ? resolve : NULL,
         .observe_access = observe_access,
