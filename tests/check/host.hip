@@ -480,6 +480,76 @@ CASE(half_written_buffer_reaches_host)
     OK(hipMemcpy(host, copy, bytes, hipMemcpyDeviceToHost)); // fetch
 }
 
+// ---- Accesses that the GPU refuses ----
+
+[[gnu::noinline]] __device__ void count_one(int *counter)
+{
+    atomicAdd(counter, 1); // count_one
+}
+
+__global__ void count_in_function(int *counter)
+{
+    count_one(counter); // count_caller
+}
+
+__global__ void call_through(void (*function)(int *), int *data)
+{
+    if (function)
+        function(data); // call_through
+}
+
+__global__ void index_local(int *out, int index)
+{
+    volatile int local[count];
+    local[index] = 1; // index_local
+    *out = local[index];
+}
+
+// The status is left to the checker.
+static void end_after_fault()
+{
+    if (hipDeviceSynchronize() != hipSuccess && !fixed)
+        exit(0);
+}
+
+CASE(kernel_lacks_peer_access)
+{
+    int *data = zeros();
+    OK(hipSetDevice(1));
+    if (fixed)
+        OK(hipDeviceEnablePeerAccess(0, 0));
+    put<<<1, count>>>(data, 7);
+    end_after_fault();
+}
+
+CASE(kernel_lacks_access_to_pool)
+{
+    int *data;
+    OK(hipMallocAsync((void **)&data, bytes, first));
+    OK(hipStreamSynchronize(first));
+    OK(hipSetDevice(fixed ? 0 : 1));
+    put<<<1, count>>>(data, 7);
+    end_after_fault();
+}
+
+CASE(atomic_is_not_aligned)
+{
+    count_in_function<<<1, 1>>>((int *)((char *)zeros() + (fixed ? 4 : 2)));
+    end_after_fault();
+}
+
+CASE(kernel_calls_bad_pointer)
+{
+    call_through<<<1, 1>>>(fixed ? nullptr : (void (*)(int *))4096, zeros());
+    end_after_fault();
+}
+
+CASE(kernel_leaves_its_stack)
+{
+    index_local<<<1, 1>>>(zeros(), fixed ? 5 : 1 << 14);
+    end_after_fault();
+}
+
 // ---- Errors ----
 
 CASE(launch_error_unread)

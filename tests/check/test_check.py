@@ -74,6 +74,9 @@ class Check(unittest.TestCase):
     def test_errors_are_described_and_fail_the_run(self):
         self.expect(ERRORS, fails=True)
 
+    def test_a_fault_that_has_a_cause_is_not_reported_again(self):
+        self.assertNotIn("error: memory fault", check(PLANTED, "write_freed").stderr)
+
     def test_leaks_are_warnings(self):
         self.expect(LEAKS, fails=False)
 

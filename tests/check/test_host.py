@@ -70,6 +70,15 @@ BUGS = {
     "call_error_unread": [UNREAD + "hipSetDevice failed with hipErrorInvalidDevice", at("bad_device")],
     "allocation_error_unread": [UNREAD + "hipMalloc failed with hipErrorOutOfMemory", at("bad_allocation")],
 }
+# compare-sanitizer leaves these out, since some need two GPUs.
+FAULT = "error: memory fault: "
+FAULTS = {
+    "kernel_lacks_peer_access": [FAULT + "write", at("put"), "of device 1", "on device 0", "hipDeviceEnablePeerAccess"],
+    "kernel_lacks_access_to_pool": [FAULT + "write", at("put"), "of a pool allocation", "hipMemPoolSetAccess"],
+    "atomic_is_not_aligned": [FAULT + "atomic update", at("count_one"), at("count_caller"), "offset 2 of"],
+    "kernel_calls_bad_pointer": [FAULT + "jump", at("call_through"), "address 0x1000 "],
+    "kernel_leaves_its_stack": [FAULT + "write outside the thread's stack", at("index_local")],
+}
 # The correct programs that may meet a limit, and a word of the note.
 LIMITS = {"ring_beside_queued_work": "io_uring"}
 
@@ -78,8 +87,8 @@ def cases(source: str) -> list[str]:
     return re.findall(r"^CASE\((\w+)\)", SOURCES[source], re.M)
 
 
-def check(*arguments: str) -> subprocess.CompletedProcess[str]:
-    command = [*LAUNCHER, "--check", "--", *arguments]
+def check(program: str, name: str, *arguments: str) -> subprocess.CompletedProcess[str]:
+    command = [*LAUNCHER, "--gpus", "2" if name in FAULTS else "1", "--check", "--", program, name, *arguments]
     return subprocess.run(command, capture_output=True, text=True, check=False, timeout=60)
 
 
@@ -89,7 +98,7 @@ class Host(unittest.TestCase):
             self.skipTest("this target has no arrays")
 
     def test_bugs_are_described_and_fail_the_run(self) -> None:
-        for name, patterns in BUGS.items():
+        for name, patterns in (BUGS | FAULTS).items():
             with self.subTest(name):
                 self.skip_if_impossible(name)
                 result = check(PLANTED, name)
@@ -98,7 +107,7 @@ class Host(unittest.TestCase):
                     self.assertTrue(fnmatch.fnmatchcase(result.stderr, f"*{pattern}*"), f"{pattern}\n{result.stderr}")
 
     def test_twins_and_correct_programs_pass(self) -> None:
-        self.assertEqual(BUGS.keys(), set(cases("host.hip")))
+        self.assertEqual((BUGS | FAULTS).keys(), set(cases("host.hip")))
         for program, source in ((PLANTED, "host.hip"), (CORRECT, "host_correct.hip")):
             for name in cases(source):
                 with self.subTest(name):

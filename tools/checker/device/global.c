@@ -143,6 +143,7 @@ static void report_bounds(const struct visit *visit, enum report_kind kind, unsi
 {
     const struct isa_access *access = visit->access;
 
+    visit->wave->out_of_bounds_pc = access->location->pc;
     report_file(
         &(struct report){
             .kind = kind,

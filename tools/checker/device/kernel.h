@@ -147,6 +147,8 @@ struct wave_state {
     size_t allocator_depth; /* 1 more than the number of callers with which it entered malloc() or free(), or 0. */
     bool is_allocating;
 
+    uint64_t out_of_bounds_pc; /* Its last instruction to be reported for an address in global memory, or 0. */
+
     /* The rest is not cleared when the wave starts. */
     struct saved_location missed_barrier;
     struct saved_location allocator_call;

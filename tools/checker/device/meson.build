@@ -7,6 +7,7 @@ device_sources = files(
   'global.c',
   'heap.c',
   'kernel.c',
+  'memory_fault.c',
   'observer.c',
   'race.c',
   'scan.c',

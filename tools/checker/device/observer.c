@@ -8,6 +8,7 @@
 #include "checker/device/foreign.h"
 #include "checker/device/global.h"
 #include "checker/device/heap.h"
+#include "checker/device/memory_fault.h"
 #include "checker/device/race.h"
 #include "checker/device/shared.h"
 #include "checker/device/sync.h"
@@ -218,6 +219,11 @@ static void observe_event(void *group, struct isa_event *event, const struct isa
     }
 }
 
+static void observe_fault(void *group, const struct isa_fault *fault)
+{
+    memory_fault_report(group, fault);
+}
+
 __attribute__((constructor)) static void start_observing(void)
 {
     static const struct vgpu_observer observer = {
@@ -227,6 +233,7 @@ __attribute__((constructor)) static void start_observing(void)
         .end_group = end_group,
         .access = observe_access,
         .event = observe_event,
+        .fault = observe_fault,
         .end_copy_packet = dispatch_end_copy,
     };
 
