@@ -4,12 +4,18 @@
 #include <aio.h>
 #include <linux/io_uring.h>
 #include <net/if.h>
+#include <poll.h>
+#include <semaphore.h>
+#include <spawn.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/time.h>
+#include <sys/times.h>
 #include <sys/uio.h>
 #include <sys/wait.h>
 
@@ -243,6 +249,57 @@ CASE(other_system_calls_beside_queued_work)
     }
 }
 
+// A copy of the value, beside queued work.
+template <typename Value> static Value *placed(const Value &value)
+{
+    char *host = (char *)pinned(bytes + sizeof(value));
+    memcpy(host + bytes, &value, sizeof(value));
+    put<<<1, count, 0, first>>>((int *)host, 7);
+    return (Value *)(host + bytes);
+}
+
+CASE(library_functions_beside_queued_work)
+{
+    sigset_t none;
+    sem_t semaphore;
+    TRUE(sigemptyset(&none) == 0 && sem_init(&semaphore, 0, 0) == 0);
+    TRUE(sched_getaffinity(0, 1024, (cpu_set_t *)beside_queued_work()) == 0);
+    TRUE(pthread_getname_np(pthread_self(), beside_queued_work(), 16) == 0);
+    TRUE(prlimit(0, RLIMIT_NOFILE, nullptr, placed(rlimit{})) == 0);
+    TRUE(getitimer(ITIMER_REAL, placed(itimerval{})) == 0);
+    TRUE(times(placed(tms{})) != -1);
+    TRUE(sigprocmask(SIG_UNBLOCK, placed(none), placed(none)) == 0);
+    TRUE(sem_timedwait(&semaphore, placed(timespec{1, 0})) == -1 && errno == ETIMEDOUT);
+    TRUE(faccessat(AT_FDCWD, *placed("/"), F_OK, 0) == 0);
+    TRUE(close(memfd_create(*placed("name"), 0)) == 0);
+    TRUE(syscall(SYS_futex, &size_argument, 0 /* wait */, size_argument, placed(timespec{})) < 0 && errno == ETIMEDOUT);
+
+    pid_t child;
+    int *status = placed(-1);
+    char *arguments[] = {*placed("sh"), *placed("-c"), *placed("exit 5"), nullptr};
+    char *no_variables[] = {nullptr};
+    TRUE(posix_spawn(&child, *placed("/bin/sh"), nullptr, nullptr, arguments, no_variables) == 0);
+    TRUE(wait(status) == child && WIFEXITED(*status) && WEXITSTATUS(*status) == 5);
+}
+
+CASE(program_replaces_itself_beside_queued_work)
+{
+    char *variables[] = {*placed("WORD=set"), nullptr};
+    execle(*placed("/bin/sh"), "sh", "-c", *placed("test $WORD$6 = setsix"), "0", "1", "2", "3", "4", "5", "six",
+           nullptr, variables);
+    fail("execle");
+}
+
+// The test runs this with XNACK, under which the GPU asks Linux for the pages.
+CASE(kernel_uses_hosts_address_of_registered_memory)
+{
+    int *host = (int *)aligned_alloc(4096, 4096);
+    OK(hipHostRegister(memset(host, 0, 4096), 4096, 0));
+    put<<<1, count, 0, first>>>(host, 7);
+    OK(hipStreamSynchronize(first));
+    TRUE(host[count - 1] == 7);
+}
+
 // As an MPI library does it. Where a sandbox allows no such copy, there is nothing to try.
 CASE(other_process_copies_beside_queued_work)
 {
@@ -311,6 +368,70 @@ CASE(program_handles_signals)
     TRUE(!raised && raise(SIGSEGV) == 0 && raised);
     TRUE(sigfillset(&all) == 0 && pthread_sigmask(SIG_BLOCK, &all, nullptr) == 0);
     show(host[count]);
+}
+
+static volatile int *beside;
+
+static void write_beside(int)
+{
+    *beside = 1;
+}
+
+CASE(handler_is_set_as_in_iso_c)
+{
+    beside = placed(0);
+    TRUE(sysv_signal(SIGSEGV, [](int) { _exit(3); }) == SIG_DFL);
+    *beside = 1;
+}
+
+CASE(handler_runs_while_other_signals_are_blocked)
+{
+    sigset_t others;
+    TRUE(signal(SIGUSR1, write_beside) != SIG_ERR && sigfillset(&others) == 0);
+    TRUE(pthread_sigmask(SIG_BLOCK, &others, nullptr) == 0 && sigdelset(&others, SIGUSR1) == 0);
+    for (int way = 0; way < 3; way++) {
+        beside = placed(0);
+        TRUE(raise(SIGUSR1) == 0);
+        TRUE(way != 0 || sigsuspend(&others) == -1);
+        TRUE(way != 1 || ppoll(nullptr, 0, nullptr, &others) == -1);
+        TRUE(way != 2 || pselect(0, nullptr, nullptr, nullptr, nullptr, &others) == -1);
+        TRUE(*beside == 1);
+    }
+}
+
+CASE(timer_calls_function)
+{
+    static std::atomic<int> given;
+    sigevent notice = {};
+    timer_t timer;
+    itimerspec soon = {{}, {0, 1}};
+    notice.sigev_notify = SIGEV_THREAD;
+    notice.sigev_value.sival_int = 5;
+    notice.sigev_notify_function = [](sigval value) {
+        *beside = 1;
+        given = value.sival_int;
+    };
+    beside = placed(0);
+    TRUE(timer_create(CLOCK_MONOTONIC, &notice, &timer) == 0 && timer_settime(timer, 0, &soon, nullptr) == 0);
+    while (!given)
+        usleep(100);
+    TRUE(given == 5 && *beside == 1);
+}
+
+// The signals come while the checker is judging an access, and while it follows a call.
+CASE(handler_interrupts_the_checker)
+{
+    volatile int *host = pinned(8192);
+    itimerval often = {{0, 300}, {0, 300}}, never = {};
+    beside = host + 1500;
+    TRUE(signal(SIGALRM, write_beside) != SIG_ERR && setitimer(ITIMER_REAL, &often, nullptr) == 0);
+    for (int round = 0; round < 1000; round++) {
+        put<<<1, count, 0, first>>>((int *)host, 7);
+        for (int i = 0; i < 8; i++)
+            host[count + i] = i;
+        OK(hipStreamSynchronize(first));
+    }
+    TRUE(setitimer(ITIMER_REAL, &never, nullptr) == 0);
 }
 
 // Each thread's calls can reach the checker and the runtime in different orders.

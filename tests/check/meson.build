@@ -75,4 +75,12 @@ alias_target('every-target', every_target)
 
 test('table-needs-effects', find_program('python3'), args: files('test_effects.py'), suite: 'unit')
 
+# A newer C library may have more functions, which is a reason to add them and not to fail a user's build.
+test(
+  'check-replaces-library',
+  find_program('python3'),
+  args: [files('test_library.py'), check_lib, hipcxx.full_path()],
+  suite: 'long',
+)
+
 executable('workloads', hip_objects.process('workloads.hip'), dependencies: example_dep, build_by_default: false)

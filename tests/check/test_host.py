@@ -1,6 +1,7 @@
 """Usage: test_host.py PLANTED CORRECT LAUNCHER... Each planted bug must be described, and the rest must pass."""
 
 import fnmatch
+import os
 import re
 import subprocess
 import sys
@@ -81,6 +82,7 @@ FAULTS = {
 }
 # The correct programs that may meet a limit, and a word of the note.
 LIMITS = {"ring_beside_queued_work": "io_uring"}
+VARIABLES = {"kernel_uses_hosts_address_of_registered_memory": {"HSA_XNACK": "1"}}
 
 
 def cases(source: str) -> list[str]:
@@ -89,7 +91,8 @@ def cases(source: str) -> list[str]:
 
 def check(program: str, name: str, *arguments: str) -> subprocess.CompletedProcess[str]:
     command = [*LAUNCHER, "--gpus", "2" if name in FAULTS else "1", "--check", "--", program, name, *arguments]
-    return subprocess.run(command, capture_output=True, text=True, check=False, timeout=60)
+    environment = os.environ | VARIABLES.get(name, {})
+    return subprocess.run(command, capture_output=True, text=True, check=False, timeout=60, env=environment)
 
 
 class Host(unittest.TestCase):

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "checker/hang/circle.h"
+#include "checker/hang/task.h"
 #include "checker/host/host_access.h"
 #include "checker/host/own_code.h"
 #include "checker/host/raw_calls.h"
@@ -31,13 +32,14 @@ static _Thread_local struct {
     size_t count;
 } stepping __attribute__((tls_model("initial-exec")));
 
+static atomic_bool has_lent_pages;
+
 /* ---- Faults ---- */
 
 struct fault {
     uint64_t address;
     ucontext_t *context;
     struct host_site site;
-    bool from_checker; /* the thread had the lock already */
     bool handled;
     bool waits; /* and then faults again */
 };
@@ -48,7 +50,7 @@ enum thread_kind {
     THREAD_OF_DEVICE,
 };
 
-static enum thread_kind thread_kind(const struct fault *fault)
+static enum thread_kind thread_kind(void)
 {
     char name[16] = "";
 
@@ -57,7 +59,12 @@ static enum thread_kind thread_kind(const struct fault *fault)
     if (strcmp(name, "vgpu") == 0 || strcmp(name, "vgpu-doorbells") == 0)
         return THREAD_OF_DEVICE;
     bool copies_for_runtime = strcmp(name, "hip-callback") == 0 && !thread_state.in_host_function;
-    return fault->from_checker || thread_state.calls > 0 || copies_for_runtime ? THREAD_OF_RUNTIME : THREAD_OF_PROGRAM;
+    return thread_state.calls > 0 || copies_for_runtime ? THREAD_OF_RUNTIME : THREAD_OF_PROGRAM;
+}
+
+static void *page_of(uint64_t address)
+{
+    return (void *)(address - (address % PAGE_BYTES));
 }
 
 static bool was_write(const struct fault *fault)
@@ -139,9 +146,8 @@ static bool report_access(const struct fault *fault, struct allocation *allocati
     report_file(&report, "%s by the host", was_write(fault) ? "write" : "read");
     if (!allocation->hidden_from_host || allocation->reserved)
         return false;
-    uint64_t page = fault->address - (fault->address % PAGE_BYTES);
     protect_pages(allocation, PROT_READ | PROT_WRITE);
-    return mprotect((void *)page, PAGE_BYTES, PROT_READ | PROT_WRITE) == 0;
+    return mprotect(page_of(fault->address), PAGE_BYTES, PROT_READ | PROT_WRITE) == 0;
 }
 
 static void handle_fault(void *argument)
@@ -164,10 +170,13 @@ static void handle_fault(void *argument)
     bool is_closed = page->closed & (was_write(fault) ? PROT_WRITE : PROT_READ);
     retries = is_closed ? 0 : retries + 1;
     fault->handled = retries < 1000;
+    /* A handler that ran while its thread only waited for the lock may have put an outdated protection back. */
+    if (!is_closed && has_lent_pages)
+        mprotect(page_of(fault->address), PAGE_BYTES, (PROT_READ | PROT_WRITE) & ~page->closed);
     if (!is_closed)
         return;
 
-    enum thread_kind kind = thread_kind(fault);
+    enum thread_kind kind = thread_kind();
     if (kind == THREAD_OF_DEVICE)
         watch_suspend(allocation);
     else if (kind == THREAD_OF_RUNTIME)
@@ -186,6 +195,39 @@ static void end_step(void *unused)
         allocation_release(step->allocation);
     }
     stepping.count = 0;
+}
+
+/* ---- Faults under the checker's lock, which come from a signal handler of the program's ---- */
+
+/* The pages that are open for this thread's one instruction, each with the protection that it had. */
+static _Thread_local struct {
+    struct {
+        void *start;
+        int protection;
+    } pages[MAX_STEPPED_PAGES];
+    size_t count;
+} lent __attribute__((tls_model("initial-exec")));
+
+/* The checker's state may be half changed, so the access goes through unjudged and leaves that state alone. */
+static bool lend_page(uint64_t address, ucontext_t *context)
+{
+    void *start = page_of(address);
+    char byte;
+    if (!watch_first_address(address, 1) || lent.count == MAX_STEPPED_PAGES)
+        return false;
+
+    has_lent_pages = true;
+    lent.pages[lent.count].start = start;
+    lent.pages[lent.count++].protection = host_read(address, &byte, 1) ? PROT_READ : PROT_NONE;
+    thread_state.has_stepped = true;
+    context->uc_mcontext.gregs[REG_EFL] |= TRAP_FLAG;
+    return mprotect(start, PAGE_BYTES, PROT_READ | PROT_WRITE) == 0;
+}
+
+static void take_pages_back(void)
+{
+    for (; lent.count > 0; lent.count--)
+        mprotect(lent.pages[lent.count - 1].start, PAGE_BYTES, lent.pages[lent.count - 1].protection);
 }
 
 /* ---- The handlers ---- */
@@ -235,10 +277,12 @@ static bool is_known(uint64_t address)
 
 static bool on_fault(const siginfo_t *information, ucontext_t *context)
 {
-    struct fault fault = {(uintptr_t)information->si_addr, context, .from_checker = checker_lock_is_held};
+    struct fault fault = {(uintptr_t)information->si_addr, .context = context};
 
+    if (information->si_code > 0 && checker_lock_is_held && lend_page(fault.address, context))
+        return true;
     if (information->si_code > 0 && is_known(fault.address)) {
-        if (!watch_first_address(fault.address, 1) || thread_kind(&fault) == THREAD_OF_PROGRAM)
+        if (!watch_first_address(fault.address, 1) || thread_kind() == THREAD_OF_PROGRAM)
             host_site_capture_fault(&fault.site, fault.context->uc_mcontext.gregs[REG_RIP]);
         run_locked(handle_fault, &fault);
     }
@@ -253,6 +297,7 @@ static bool on_trap(const siginfo_t *information, ucontext_t *context)
     if (information->si_code != TRAP_TRACE || !thread_state.has_stepped)
         return circle_on_timer(information, context);
 
+    take_pages_back();
     if (stepping.count > 0)
         run_locked(end_step, NULL);
     raw_call_ends();

@@ -3,13 +3,30 @@
  * place. All their parameters are integers or pointers, so one signature serves for all.
  */
 #include <aio.h>
+#include <alloca.h>
 #include <dlfcn.h>
 #include <errno.h>
+#include <sched.h>
+#include <stdarg.h>
 #include <stdio.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <unistd.h>
 
 #include "checker/hang/circle.h"
 #include "checker/host/remote.h"
+#include "checker/host/signals.h"
 #include "checker/host/system_call.h"
+
+/* Older headers lack these. */
+#ifndef MADV_POPULATE_READ
+#define MADV_POPULATE_READ 22
+#define MADV_POPULATE_WRITE 23
+#endif
+#ifndef PR_SET_VMA
+#define PR_SET_VMA 0x53564d41
+#endif
 
 typedef long library_function(long, long, long, long, long, long, long);
 
@@ -57,6 +74,7 @@ static long run(struct system_call *call, void **cache, const long arguments[7],
 
 /* Unused registers may hold old pointers, so each function names the arguments that are its own. */
 #define USES(...) use_pointers(call, (const long[]){__VA_ARGS__}, sizeof((const long[]){__VA_ARGS__}) / sizeof(long))
+#define MASK(argument) ((argument) = (long)signals_without_ours((const sigset_t *)(argument), &(sigset_t){0}))
 
 static void use_pointers(struct system_call *call, const long *pointers, size_t count)
 {
@@ -72,6 +90,22 @@ static void use_requests(long list, int count)
     for (int i = 0; i < count; i++)
         if (requests[i])
             use_for_good((uintptr_t)requests[i]->aio_buf, requests[i]->aio_nbytes);
+}
+
+static void use_signal_stack(const stack_t *stack)
+{
+    if (stack && !(stack->ss_flags & SS_DISABLE))
+        use_for_good((uintptr_t)stack->ss_sp, stack->ss_size);
+}
+
+static bool is_filter(int level, int option)
+{
+    return level == SOL_SOCKET && (option == SO_ATTACH_FILTER || option == SO_ATTACH_REUSEPORT_CBPF);
+}
+
+static bool populates(int advice)
+{
+    return advice == MADV_POPULATE_READ || advice == MADV_POPULATE_WRITE;
 }
 
 static size_t bytes_in(long vector, long count)
@@ -114,6 +148,7 @@ REPLACE(recvfrom, USES(e, f); use_buffer(call, b, c, TO_BUFFER))
 REPLACE(__recvfrom_chk, USES(f, g); use_buffer(call, b, c, TO_BUFFER))
 REPLACE(getrandom, use_buffer(call, a, b, TO_BUFFER))
 REPLACE(getentropy, use_buffer(call, a, b, TO_BUFFER))
+REPLACE(arc4random_buf, use_buffer(call, a, b, TO_BUFFER))
 REPLACE(write, use_buffer(call, b, c, FROM_BUFFER))
 REPLACE(pwrite, use_buffer(call, b, c, FROM_BUFFER))
 REPLACE(pwrite64, use_buffer(call, b, c, FROM_BUFFER))
@@ -146,9 +181,9 @@ REPLACE(recvmmsg, use_everything(call))
 REPLACE(vmsplice, use_vector(call, b, c, EITHER_WAY))
 
 REPLACE(mq_send, use_buffer(call, b, c, FROM_BUFFER))
-REPLACE(mq_timedsend, use_buffer(call, b, c, FROM_BUFFER))
+REPLACE(mq_timedsend, USES(e); use_buffer(call, b, c, FROM_BUFFER))
 REPLACE(mq_receive, USES(d); use_buffer(call, b, c, TO_BUFFER))
-REPLACE(mq_timedreceive, USES(d); use_buffer(call, b, c, TO_BUFFER))
+REPLACE(mq_timedreceive, USES(d, e); use_buffer(call, b, c, TO_BUFFER))
 REPLACE(msgsnd, use_buffer(call, b, sizeof(long) + c, EITHER_WAY))
 REPLACE(msgrcv, use_buffer(call, b, sizeof(long) + c, EITHER_WAY))
 REPLACE(aio_read, use_requests((long)&a, 1))
@@ -160,6 +195,10 @@ REPLACE(lio_listio64, use_requests(b, (int)c))
 REPLACE(setbuf, use_for_good(b, BUFSIZ))
 REPLACE(setbuffer, use_for_good(b, c))
 REPLACE(setvbuf, use_for_good(b, d))
+REPLACE(clone, USES((int)c & (CLONE_PARENT_SETTID | CLONE_PIDFD) ? e : 0))
+REPLACE(sigaltstack, USES(a, b); use_signal_stack((const stack_t *)a))
+REPLACE(pthread_attr_setstack, use_for_good(b, c))
+REPLACE(madvise, use_buffer(call, a, populates((int)c) ? b : 0, EITHER_WAY))
 REPLACE(mlock, use_buffer(call, a, b, EITHER_WAY))
 REPLACE(mlock2, use_buffer(call, a, b, EITHER_WAY))
 REPLACE(mincore, USES(c))
@@ -169,74 +208,70 @@ REPLACE(syscall, use_numbered(call, a, (const long[]){b, c, d, e, f, g}))
 
 /* ---- Names, and small records ---- */
 
-REPLACE(open, USES(a))
-REPLACE(open64, USES(a))
-REPLACE(creat, USES(a))
-REPLACE(creat64, USES(a))
-REPLACE(fopen, USES(a))
-REPLACE(fopen64, USES(a))
-REPLACE(access, USES(a))
-REPLACE(mkdir, USES(a))
-REPLACE(unlink, USES(a))
-REPLACE(chdir, USES(a))
-REPLACE(getcwd, USES(a))
-REPLACE(__getcwd_chk, USES(a))
-REPLACE(uname, USES(a))
-REPLACE(sysinfo, USES(a))
-REPLACE(pipe, USES(a))
-REPLACE(pipe2, USES(a))
-REPLACE(__poll_chk, USES(a))
-REPLACE(openat, USES(b))
-REPLACE(openat64, USES(b))
-REPLACE(fstat, USES(b))
-REPLACE(fstat64, USES(b))
-REPLACE(fstatfs, USES(b))
-REPLACE(fstatfs64, USES(b))
-REPLACE(getdents64, USES(b))
-REPLACE(eventfd_read, USES(b))
-REPLACE(getrusage, USES(b))
-REPLACE(getrlimit, USES(b))
-REPLACE(getrlimit64, USES(b))
-REPLACE(waitpid, USES(b))
-REPLACE(epoll_wait, USES(b))
-REPLACE(epoll_pwait, USES(b))
-REPLACE(bind, USES(b))
-REPLACE(connect, USES(b))
-REPLACE(stat, USES(a, b))
-REPLACE(stat64, USES(a, b))
-REPLACE(lstat, USES(a, b))
-REPLACE(lstat64, USES(a, b))
-REPLACE(statfs, USES(a, b))
-REPLACE(statfs64, USES(a, b))
-REPLACE(readlink, USES(a, b))
-REPLACE(__readlink_chk, USES(a, b))
-REPLACE(rename, USES(a, b))
-REPLACE(fstatat, USES(b, c))
-REPLACE(fstatat64, USES(b, c))
-REPLACE(readlinkat, USES(b, c))
-REPLACE(accept, USES(b, c))
-REPLACE(accept4, USES(b, c))
-REPLACE(getsockname, USES(b, c))
-REPLACE(getpeername, USES(b, c))
-REPLACE(fcntl, USES(c))
-REPLACE(fcntl64, USES(c))
-REPLACE(statx, USES(b, e))
-REPLACE(ppoll, USES(a))
-REPLACE(pselect, USES(b, c, d))
-REPLACE(wait4, USES(b, d))
-REPLACE(splice, USES(b, d))
-REPLACE(copy_file_range, USES(b, d))
-REPLACE(sendfile, USES(c))
-REPLACE(sendfile64, USES(c))
-REPLACE(waitid, USES(c))
-REPLACE(socketpair, USES(d))
-REPLACE(epoll_ctl, USES(d))
-REPLACE(setsockopt, USES(d))
-REPLACE(getsockopt, USES(d, e))
-REPLACE(getxattr, USES(b, c))
-REPLACE(fgetxattr, USES(b, c))
-REPLACE(setxattr, USES(b, c))
-REPLACE(fsetxattr, USES(b, c))
+#include "checker/host/library_calls.def"
+
+/* These have arguments that are pointers only for some requests, and a filter's record points on to its code. */
+REPLACE(prctl, (int)a == PR_SET_SECCOMP ? use_everything(call) : USES(b, (int)a == PR_SET_VMA ? e : 0))
+REPLACE(setsockopt, is_filter((int)b, (int)c) ? use_everything(call) : USES(d))
+REPLACE(ptrace, use_everything(call))
+
+/* ---- Programs ---- */
+
+REPLACE(execv, USES(a); use_strings(call, b); use_strings(call, (long)environ))
+REPLACE(execvp, USES(a); use_strings(call, b); use_strings(call, (long)environ))
+REPLACE(execve, USES(a); use_strings(call, b); use_strings(call, c))
+REPLACE(execvpe, USES(a); use_strings(call, b); use_strings(call, c))
+REPLACE(fexecve, use_strings(call, b); use_strings(call, c))
+REPLACE(execveat, USES(b); use_strings(call, c); use_strings(call, d))
+#define SPAWN(function) REPLACE(function, USES(b, d); use_strings(call, e); use_strings(call, f))
+SPAWN(posix_spawn)
+SPAWN(posix_spawnp)
+#if __GLIBC_PREREQ(2, 39)
+SPAWN(pidfd_spawn)
+SPAWN(pidfd_spawnp)
+#endif
+
+/* execl() and its kin take any number of arguments, which cannot be passed on but as a vector. */
+static int execute_list(library_function *execute, const char *path, const char *first, va_list rest,
+                        bool has_environment)
+{
+    size_t count = 1;
+    va_list counted;
+
+    va_copy(counted, rest);
+    for (const char *word = first; word; word = va_arg(counted, const char *))
+        count++;
+    va_end(counted);
+
+    const char **words = alloca(count * sizeof(*words));
+    for (size_t i = 0; i < count; i++)
+        words[i] = i == 0 ? first : va_arg(rest, const char *);
+    return (int)execute((long)path, (long)words, (long)(has_environment ? va_arg(rest, char **) : environ), 0, 0, 0, 0);
+}
+
+#define EXECUTE_LIST(function, execute, has_environment)                                                               \
+    EXPORT int function(const char *path, const char *first, ...)                                                      \
+    {                                                                                                                  \
+        va_list rest;                                                                                                  \
+        va_start(rest, first);                                                                                         \
+        int result = execute_list(checked_##execute, path, first, rest, has_environment);                              \
+        va_end(rest);                                                                                                  \
+        return result;                                                                                                 \
+    }
+
+EXECUTE_LIST(execl, execve, false)
+EXECUTE_LIST(execle, execve, true)
+EXECUTE_LIST(execlp, execvpe, false)
+
+/* ---- Calls that block signals while they wait ---- */
+
+REPLACE(sigsuspend, MASK(a))
+REPLACE(ppoll, USES(a); MASK(d))
+REPLACE(__ppoll_chk, USES(a); MASK(d))
+REPLACE(pselect, USES(b, c, d); MASK(f))
+REPLACE(epoll_pwait, USES(b); MASK(e))
+REPLACE(epoll_pwait2, USES(b, d); MASK(e))
+REPLACE(timer_create, b = (long)signals_adapt_notice((const struct sigevent *)b, &(struct sigevent){0}))
 
 /* ---- Naps ---- */
 
@@ -247,11 +282,16 @@ NAP(clock_nanosleep, USES(c, d))
 NAP(poll, USES(a))
 NAP(select, USES(b, c, d, e))
 NAP(sched_yield, (void)0)
-NAP(pthread_cond_timedwait, USES(a))
-NAP(pthread_cond_clockwait, USES(a))
+NAP(pthread_cond_timedwait, USES(a, c))
+NAP(pthread_cond_clockwait, USES(a, d))
 
-/* Before glibc 2.36, dlsym() finds the version for programs of 2002, whose condition has another layout. */
+/* Before glibc 2.36, dlsym() finds the oldest version of a function, whose types or behaviour differ. */
 __attribute__((constructor(101))) static void find_current_versions(void)
 {
     next_pthread_cond_timedwait = dlvsym(RTLD_NEXT, "pthread_cond_timedwait", "GLIBC_2.3.2");
+    next_timer_create = dlvsym(RTLD_NEXT, "timer_create", "GLIBC_2.3.3");
+    next_timer_gettime = dlvsym(RTLD_NEXT, "timer_gettime", "GLIBC_2.3.3");
+    next_timer_settime = dlvsym(RTLD_NEXT, "timer_settime", "GLIBC_2.3.3");
+    next_posix_spawn = dlvsym(RTLD_NEXT, "posix_spawn", "GLIBC_2.15");
+    next_posix_spawnp = dlvsym(RTLD_NEXT, "posix_spawnp", "GLIBC_2.15");
 }

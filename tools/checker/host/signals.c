@@ -1,6 +1,9 @@
 #include "checker/host/signals.h"
 
 #include <errno.h>
+#include <limits.h>
+#include <search.h>
+#include <string.h>
 
 #include "checker/base.h"
 #include "checker/host/thread.h"
@@ -31,6 +34,8 @@ static void pass_to_program(int number, siginfo_t *information, void *context)
         return;
     }
 
+    if (number != SIGINT)
+        pthread_sigmask(SIG_SETMASK, &((ucontext_t *)context)->uc_sigmask, NULL);
     pthread_sigmask(SIG_BLOCK, &action.sa_mask, NULL);
     if (action.sa_flags & SA_SIGINFO)
         action.sa_sigaction(number, information, context);
@@ -61,6 +66,11 @@ static int put_in_front(int number)
         .sa_flags = SA_SIGINFO | SA_NODEFER | SA_RESTART | (program_actions[number].sa_flags & SA_ONSTACK),
     };
 
+    /* A handler of the program's that used a protected page would wait for a lock that its own thread holds. */
+    if (number != SIGINT) {
+        sigfillset(&action.sa_mask);
+        signals_without_ours(&action.sa_mask, &action.sa_mask);
+    }
     if (number == SIGINT && program_actions[number].sa_handler == SIG_IGN)
         action = program_actions[number];
     else if (number == SIGINT && program_actions[number].sa_handler != SIG_DFL)
@@ -90,7 +100,7 @@ void signals_unblock(void)
 
 /* ---- The C library's functions ---- */
 
-static const sigset_t *without_ours(const sigset_t *set, sigset_t *copy)
+const sigset_t *signals_without_ours(const sigset_t *set, sigset_t *copy)
 {
     if (!set)
         return NULL;
@@ -101,18 +111,68 @@ static const sigset_t *without_ours(const sigset_t *set, sigset_t *copy)
     return copy;
 }
 
+/* Linux would refuse a set that lies in a protected page, so it gets copies. */
+static int change_mask(int (*change)(int, const sigset_t *, sigset_t *), int how, const sigset_t *set, sigset_t *old)
+{
+    sigset_t wanted = set ? *set : (sigset_t){0};
+    sigset_t before = {0};
+
+    if (how != SIG_UNBLOCK)
+        signals_without_ours(&wanted, &wanted);
+    int result = change(how, set ? &wanted : NULL, &before);
+    if (result == 0 && old)
+        memcpy(old, &before, NSIG / CHAR_BIT);
+    return result;
+}
+
 EXPORT int pthread_sigmask(int how, const sigset_t *newmask, sigset_t *oldmask)
 {
-    sigset_t copy;
-
-    return NEXT(pthread_sigmask)(how, how == SIG_UNBLOCK ? newmask : without_ours(newmask, &copy), oldmask);
+    return change_mask(NEXT(pthread_sigmask), how, newmask, oldmask);
 }
 
 EXPORT int sigprocmask(int how, const sigset_t *set, sigset_t *oset)
 {
-    sigset_t copy;
+    return change_mask(NEXT(sigprocmask), how, set, oset);
+}
 
-    return NEXT(sigprocmask)(how, how == SIG_UNBLOCK ? set : without_ours(set, &copy), oset);
+/* A timer's thread may start after the timer is deleted, so each pair of function and value is kept for good. */
+struct notice {
+    void (*function)(union sigval value);
+    union sigval value;
+};
+
+static int compare_notices(const void *first, const void *second)
+{
+    return memcmp(first, second, sizeof(struct notice));
+}
+
+static void give_notice(union sigval kept)
+{
+    const struct notice *notice = kept.sival_ptr;
+
+    signals_unblock();
+    notice->function(notice->value);
+}
+
+const struct sigevent *signals_adapt_notice(const struct sigevent *notice, struct sigevent *copy)
+{
+    static void *notices;
+    if (!notice)
+        return NULL;
+    *copy = *notice;
+    if (copy->sigev_notify != SIGEV_THREAD)
+        return copy;
+
+    struct notice *made = new_zeroed(1, sizeof(*made));
+    *made = (struct notice){copy->sigev_notify_function, copy->sigev_value};
+    checker_lock();
+    struct notice **kept = (struct notice **)tsearch(made, &notices, compare_notices);
+    copy->sigev_value.sival_ptr = kept ? *kept : made;
+    checker_unlock();
+    if (copy->sigev_value.sival_ptr != made)
+        free(made);
+    copy->sigev_notify_function = give_notice;
+    return copy;
 }
 
 static bool is_intercepted(int number)
@@ -124,7 +184,7 @@ EXPORT int sigaction(int sig, const struct sigaction *act, struct sigaction *oac
 {
     struct sigaction wanted = act ? *act : (struct sigaction){0};
 
-    without_ours(&wanted.sa_mask, &wanted.sa_mask);
+    signals_without_ours(&wanted.sa_mask, &wanted.sa_mask);
     if (!is_intercepted(sig))
         return library_sigaction(sig, act ? &wanted : NULL, oact);
     if (oact)
@@ -135,16 +195,31 @@ EXPORT int sigaction(int sig, const struct sigaction *act, struct sigaction *oac
     return put_in_front(sig);
 }
 
-EXPORT sighandler_t signal(int sig, sighandler_t handler)
+static sighandler_t set_handler(int number, sighandler_t handler, int flags)
 {
     struct sigaction old;
 
-    if (!is_intercepted(sig))
-        return NEXT(signal)(sig, handler);
-    return sigaction(sig, &(struct sigaction){.sa_handler = handler, .sa_flags = SA_RESTART}, &old) == 0
-               ? old.sa_handler
-               : SIG_ERR;
+    return sigaction(number, &(struct sigaction){.sa_handler = handler, .sa_flags = flags}, &old) == 0 ? old.sa_handler
+                                                                                                       : SIG_ERR;
 }
+
+/* A program that is compiled as strict ISO C gets __sysv_signal() for signal(). */
+#define SETS_HANDLER(function, flags)                                                                                  \
+    EXPORT sighandler_t checked_##function(int number, sighandler_t handler) __asm__(#function);                       \
+    sighandler_t checked_##function(int number, sighandler_t handler)                                                  \
+    {                                                                                                                  \
+        static void *next;                                                                                             \
+        if (is_intercepted(number) && handler != SIG_HOLD)                                                             \
+            return set_handler(number, handler, flags);                                                                \
+        return ((__typeof__(signal) *)next_definition(&next, #function))(number, handler);                             \
+    }
+
+SETS_HANDLER(signal, SA_RESTART)
+SETS_HANDLER(bsd_signal, SA_RESTART)
+SETS_HANDLER(ssignal, SA_RESTART)
+SETS_HANDLER(sysv_signal, SA_RESETHAND | SA_NODEFER)
+SETS_HANDLER(__sysv_signal, SA_RESETHAND | SA_NODEFER)
+SETS_HANDLER(sigset, 0)
 
 /* A look-up takes the loader's lock, which must not happen for the first time under the checker's or in a handler. */
 __attribute__((constructor)) static void find_library_functions(void)

@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/futex.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
@@ -47,7 +48,10 @@ void use_buffer(struct system_call *call, uint64_t address, uint64_t size, enum 
     call->direction = direction;
     if (checker_lock_is_held || !(address = watch_first_address(address, size)))
         return;
+    /* Inside a call, a signal handler that faults takes no backtrace, which would need the lock that this one holds. */
+    thread_state.calls++;
     host_site_capture(&access.site);
+    thread_state.calls--;
     checker_lock();
     for (struct allocation *allocation; address && (allocation = allocation_find(address)) && allocation->watch;) {
         uint64_t limit = allocation->host_base + allocation->extent;
@@ -86,6 +90,13 @@ void use_pointer(struct system_call *call, uint64_t address)
     use_buffer(call, address, 1, EITHER_WAY);
 }
 
+void use_strings(struct system_call *call, long list)
+{
+    use_pointer(call, list);
+    for (const char *const *string = (const char *const *)list; watch_any() && string && *string; string++)
+        use_pointer(call, (uintptr_t)*string);
+}
+
 /* The calls of the runtime and the virtual GPU use none of the program's memory. */
 void use_everything(struct system_call *call)
 {
@@ -119,6 +130,19 @@ void use_for_control(struct system_call *call, unsigned long request, uint64_t a
         use_pointer(call, argument);
     else
         use_everything(call);
+}
+
+/* A caller may leave out the arguments that its operation does not have. */
+static void use_for_futex(struct system_call *call, const long arguments[6])
+{
+    int operation = (int)arguments[1] & FUTEX_CMD_MASK;
+
+    use_pointer(call, arguments[0]);
+    if (operation == FUTEX_WAKE || operation == FUTEX_WAKE_BITSET)
+        return;
+    use_pointer(call, arguments[3]);
+    if (operation != FUTEX_WAIT && operation != FUTEX_WAIT_BITSET)
+        use_pointer(call, arguments[4]);
 }
 
 static void give_up_for_ring(void)
@@ -174,7 +198,7 @@ void use_numbered(struct system_call *call, long number, const long arguments[6]
         give_up_for_ring();
         break;
     case SYS_futex:
-        use_pointer(call, arguments[0]);
+        use_for_futex(call, arguments);
         break;
     case SYS_gettid:
     case SYS_mmap:

@@ -30,6 +30,8 @@ void use_vector(struct system_call *call, long vector, long count, enum directio
 void use_message(struct system_call *call, long address, enum direction direction);
 /* For a buffer of unknown size, or a string. */
 void use_pointer(struct system_call *call, uint64_t address);
+/* For a list of strings that ends with NULL, such as a program's arguments. */
+void use_strings(struct system_call *call, long list);
 /* For a call that may follow pointers to any memory. */
 void use_everything(struct system_call *call);
 /* For memory that may be used at any time after the call has returned. */
