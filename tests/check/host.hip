@@ -480,6 +480,64 @@ CASE(half_written_buffer_reaches_host)
     OK(hipMemcpy(host, copy, bytes, hipMemcpyDeviceToHost)); // fetch
 }
 
+__global__ void append_negative(int *list, int *length, const int *in)
+{
+    if (in[threadIdx.x] < 0)
+        list[atomicAdd(length, 1)] = in[threadIdx.x];
+}
+
+__global__ void get_first(int *out, const int *in, unsigned length)
+{
+    if (threadIdx.x < length)
+        out[threadIdx.x] = in[threadIdx.x];
+}
+
+__global__ void put_first(int *out, const unsigned *length)
+{
+    if (threadIdx.x < *length)
+        out[threadIdx.x] = 7;
+}
+
+static void fetch_list(const int *list)
+{
+    int host[count];
+    OK(hipMemcpy(host, list, bytes, hipMemcpyDeviceToHost)); // fetch_list
+}
+
+// Nothing is appended in either twin. With a length of 0 that is right, and otherwise the items are missing.
+CASE(list_lacks_its_items)
+{
+    int *list = fresh(), *length = zeros(sizeof(int));
+    OK(hipMemset(length, !fixed, 1));
+    append_negative<<<1, count>>>(list, length, zeros());
+    fetch_list(list);
+}
+
+CASE(list_with_header_is_not_given_to_kernel)
+{
+    int *list = fresh(), *other = fresh(), *given = fixed ? list : other;
+    OK(hipMemset(list, 0, sizeof(int)));
+    OK(hipMemset(other, 0, sizeof(int)));
+    append_negative<<<1, count>>>(given + 1, given, zeros());
+    fetch_list(list);
+}
+
+// In these two the zero counts no list: it starts an array, or the kernel reads it.
+CASE(kernel_is_given_no_work)
+{
+    int *out = fresh();
+    get_first<<<1, count>>>(out, zeros(), fixed ? count : 0);
+    fetch_list(out);
+}
+
+CASE(kernel_reads_that_it_has_no_work)
+{
+    int *out = fresh(), *length = zeros(sizeof(int));
+    OK(hipMemset(length, fixed ? count : 0, 1));
+    put_first<<<1, count>>>(out, (unsigned *)length);
+    fetch_list(out);
+}
+
 // ---- Accesses that the GPU refuses ----
 
 [[gnu::noinline]] __device__ void count_one(int *counter)

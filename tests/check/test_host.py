@@ -71,7 +71,13 @@ BUGS = {
     "call_error_unread": [UNREAD + "hipSetDevice failed with hipErrorInvalidDevice", at("bad_device")],
     "allocation_error_unread": [UNREAD + "hipMalloc failed with hipErrorOutOfMemory", at("bad_allocation")],
 }
-# compare-sanitizer leaves these out, since some need two GPUs.
+# compare-sanitizer leaves the next two tables out. Some of the faults need two GPUs.
+LISTS = {
+    "list_lacks_its_items": [UNWRITTEN + "256 bytes", at("fetch_list")],
+    "list_with_header_is_not_given_to_kernel": [UNWRITTEN + "252 bytes", at("fetch_list")],
+    "kernel_is_given_no_work": [UNWRITTEN + "256 bytes", at("fetch_list")],
+    "kernel_reads_that_it_has_no_work": [UNWRITTEN + "256 bytes", at("fetch_list")],
+}
 FAULT = "error: memory fault: "
 FAULTS = {
     "kernel_lacks_peer_access": [FAULT + "write", at("put"), "of device 1", "on device 0", "hipDeviceEnablePeerAccess"],
@@ -101,7 +107,7 @@ class Host(unittest.TestCase):
             self.skipTest("this target has no arrays")
 
     def test_bugs_are_described_and_fail_the_run(self) -> None:
-        for name, patterns in (BUGS | FAULTS).items():
+        for name, patterns in (BUGS | LISTS | FAULTS).items():
             with self.subTest(name):
                 self.skip_if_impossible(name)
                 result = check(PLANTED, name)
@@ -110,7 +116,7 @@ class Host(unittest.TestCase):
                     self.assertTrue(fnmatch.fnmatchcase(result.stderr, f"*{pattern}*"), f"{pattern}\n{result.stderr}")
 
     def test_twins_and_correct_programs_pass(self) -> None:
-        self.assertEqual((BUGS | FAULTS).keys(), set(cases("host.hip")))
+        self.assertEqual((BUGS | LISTS | FAULTS).keys(), set(cases("host.hip")))
         for program, source in ((PLANTED, "host.hip"), (CORRECT, "host_correct.hip")):
             for name in cases(source):
                 with self.subTest(name):

@@ -29,9 +29,14 @@ void global_end_kernel(struct kernel *kernel)
     tdestroy(kernel->allocations, release);
 }
 
+bool global_has_used(const struct kernel *kernel, const struct allocation *allocation)
+{
+    return tfind(allocation, &kernel->allocations, compare_pointers) != NULL;
+}
+
 static void hold(struct kernel *kernel, const struct location *location, uint64_t address)
 {
-    if (tfind(location->allocation, &kernel->allocations, compare_pointers))
+    if (global_has_used(kernel, location->allocation))
         return;
     tsearch(location->allocation, &kernel->allocations, compare_pointers);
     allocation_hold(location->allocation);

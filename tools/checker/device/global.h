@@ -6,5 +6,6 @@
 void global_access(struct visit *visit);
 /* Takes in what the wave's last poll has told it. Called before anything else that the wave does. */
 void global_finish_poll(struct block *block, struct wave_state *wave, const struct isa_host *host);
-/* Under the checker's lock. */
+/* These two need the checker's lock. */
+bool global_has_used(const struct kernel *kernel, const struct allocation *allocation);
 void global_end_kernel(struct kernel *kernel);

@@ -18,6 +18,7 @@
 #define SAVED_CALLERS 8
 #define LOGGED_LOADS 512
 #define KERNEL_TALLIES 16
+#define KERNEL_POINTERS 32
 
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 /* For a function whose loops over lanes or words are worth the widest vectors that the processor has. */
@@ -44,6 +45,12 @@ struct tally_word {
     _Atomic uint32_t value;
 };
 
+/* An argument that points into an allocation. See empty_list.h. */
+struct pointer_argument {
+    uint64_t address;
+    bool is_lone_zero;
+};
+
 struct kernel {
     uint64_t serial;
     struct operation *operation;
@@ -52,6 +59,11 @@ struct kernel {
     struct sites *sites;
     uint64_t heap_allocate; /* The functions behind malloc() and free() in its code object, or 0. */
     uint64_t heap_release;
+
+    uint64_t arguments; /* Their address. */
+    uint32_t argument_bytes;
+    unsigned pointer_count;
+    struct pointer_argument pointers[KERNEL_POINTERS];
 
     void *allocations; /* Under the checker's lock: a tree of those that it has used, each with a reference. */
 

@@ -3,6 +3,7 @@ device_sources = files(
   'barrier.c',
   'cells.c',
   'code.c',
+  'empty_list.c',
   'foreign.c',
   'global.c',
   'heap.c',

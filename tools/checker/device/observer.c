@@ -5,6 +5,7 @@
 #include "base/observer.h"
 #include "checker/device/barrier.h"
 #include "checker/device/code.h"
+#include "checker/device/empty_list.h"
 #include "checker/device/foreign.h"
 #include "checker/device/global.h"
 #include "checker/device/heap.h"
@@ -15,7 +16,8 @@
 #include "checker/device/values.h"
 #include "checker/host/dispatch.h"
 
-/* Where a kernel's descriptor has the distance to its code. */
+/* Where a kernel's descriptor has the size of its arguments, and the distance to its code. */
+#define DESCRIPTOR_ARGUMENTS_OFFSET 8
 #define DESCRIPTOR_ENTRY_OFFSET 16
 
 /* The device's lock guards these two. */
@@ -50,6 +52,8 @@ static void *begin_dispatch(const struct isa_launch *launch, const struct isa_di
     if (name) {
         kernel->serial = ++launch_count;
         kernel->shape = *shape;
+        kernel->arguments = (uintptr_t)packet.kernarg_address;
+        memcpy(&kernel->argument_bytes, launch->descriptor + DESCRIPTOR_ARGUMENTS_OFFSET, sizeof(kernel->argument_bytes));
         sync_begin_kernel(kernel, (uint64_t)shape->group_count[0] * shape->group_count[1] * shape->group_count[2]);
     }
     return kernel;
@@ -61,6 +65,7 @@ static void end_dispatch(void *dispatch)
 
     checker_lock();
     values_end_kernel(kernel);
+    empty_list_end_kernel(kernel);
     global_end_kernel(kernel);
     dispatch_end(kernel->operation);
     checker_unlock();
@@ -168,6 +173,8 @@ static void observe_event(void *group, struct isa_event *event, const struct isa
     switch (event->kind) {
     case ISA_EVENT_START:
         wave->live_lanes = event->lanes;
+        if (block->number == 0 && wave->number == 0 && block->kernel->operation)
+            empty_list_note_arguments(block->kernel, host);
         break;
     case ISA_EVENT_END:
         barrier_end_wave(block, wave);

@@ -12,8 +12,6 @@
 
 /* Checking a span of this size as a whole is quicker than checking its lanes. */
 #define SHORT_SPAN 2048
-/* A number of items that is stored, and not counted up by atomics, has an allocation of about its own size. */
-#define LARGEST_TALLY_ALLOCATION 64
 
 /* The memory that a visit uses. */
 struct target {

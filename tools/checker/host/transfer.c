@@ -84,6 +84,9 @@ static bool tracks_writes(const struct region *region)
 static bool find_unwritten(const struct allocation *allocation, uint64_t offset, uint64_t size,
                            struct unwritten_run *run)
 {
+    if (allocation->may_be_empty_list && offset <= LARGEST_LIST_HEADER &&
+        written_end(allocation->written, offset, size) <= LARGEST_LIST_HEADER)
+        return false;
     if (!allocation->pitch) {
         size = tally_used_bytes(allocation->written, allocation->base, offset, size, allocation->serial);
         return written_find_mistake(allocation->written, offset, size, run);

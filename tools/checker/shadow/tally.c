@@ -4,7 +4,6 @@
 #define LARGEST_ITEM 64
 /* The last item may end in padding. */
 #define LARGEST_PADDING 7
-#define LARGEST_HEADER 16
 
 static struct tally tallies[KEPT_TALLIES];
 
@@ -42,8 +41,7 @@ uint64_t tally_used_bytes(const struct written *written, uint64_t base, uint64_t
             continue;
         if (place >= size && counts_items(tally->value, used, size))
             return used;
-        /* The count may head the array, as a member of the same struct. */
-        for (uint64_t header = 4; place < LARGEST_HEADER && header <= smaller(LARGEST_HEADER, used); header *= 2)
+        for (uint64_t header = 4; place < LARGEST_LIST_HEADER && header <= smaller(LARGEST_LIST_HEADER, used); header *= 2)
             if (place < header && counts_items(tally->value, used - header, size - header))
                 return used;
     }

@@ -6,6 +6,11 @@
 
 #include "checker/shadow/written.h"
 
+/* A number of items that is stored, and not counted up by atomics, has an allocation of about its own size. */
+#define LARGEST_TALLY_ALLOCATION 64
+/* The number may also head the items, as a member of the same struct. */
+#define LARGEST_LIST_HEADER 16
+
 struct tally {
     uint64_t address;
     uint32_t value;
