@@ -27,14 +27,19 @@ __global__ void put_and_tell(int *out, volatile int *flag)
     *flag = 1;
 }
 
+__device__ static void pause_briefly()
+{
+#ifdef __HIP_PLATFORM_NVIDIA__
+    __nanosleep(500);
+#else
+    __builtin_amdgcn_s_sleep(8);
+#endif
+}
+
 __global__ void get_when_told(int *out, const int *in, volatile int *flag)
 {
     while (!*flag)
-#ifdef __HIP_PLATFORM_NVIDIA__
-        __nanosleep(500);
-#else
-        __builtin_amdgcn_s_sleep(8);
-#endif
+        pause_briefly();
     __threadfence_system();
     out[threadIdx.x] = in[threadIdx.x];
 }
@@ -463,6 +468,34 @@ CASE(rows_copied_with_their_gaps)
     OK(hipMallocPitch(&data, &pitch, 100, 1));
     OK(hipMemset2D(data, pitch, 0, 100, 1));
     OK(hipMemcpy(malloc(pitch), data, pitch, hipMemcpyDeviceToHost));
+}
+
+// The larger the grid, the fewer steps of a block the checker can tell apart: here 65,536.
+__global__ void hand_on_after_many_steps(volatile int *words, int way)
+{
+    int *flag = (int *)words, *message = flag + 16, *counters = flag + 32;
+    if (blockIdx.x == 0) {
+        message[0] = 5;
+        for (int i = 0; i < 70000; i++)
+            atomicAdd(&counters[i % 2], 1);
+        message[1] = 6;
+        __threadfence();
+        if (way == 0)
+            atomicExch(flag, 1);
+        else
+            words[0] = 1;
+    } else if (blockIdx.x == 1) {
+        while (!words[0])
+            pause_briefly();
+        __threadfence();
+        message[2] = message[0] + message[1];
+    }
+}
+
+CASE(block_of_large_grid_runs_long)
+{
+    for (int way = 0; way < 2; way++)
+        hand_on_after_many_steps<<<33000, 1>>>(zeros(), way);
 }
 
 // `host-correct many_streams COUNT`: each stream reads one buffer and writes its own words of another, twice, with a

@@ -185,11 +185,12 @@ static bool can_stamp(const struct visit *visit)
 {
     if (visit_is_shared(visit))
         return visit->block->wave_count > 1;
-    if (sync_can_stamp(visit->block) &&
-        atomic_load_explicit(&visit->block->kernel->cells.bytes, memory_order_relaxed) < MAX_STAMP_BYTES)
-        return true;
-    report_limit("a launch is too large for all its races in global memory to be found");
-    return false;
+
+    const struct kernel *kernel = visit->block->kernel;
+    bool can = kernel->time_bits && atomic_load_explicit(&kernel->cells.bytes, memory_order_relaxed) < MAX_STAMP_BYTES;
+    if (!can || !sync_has_times_left(visit->block))
+        report_limit("a launch is too large for all its races in global memory to be found");
+    return can;
 }
 
 /* One side of a race. */

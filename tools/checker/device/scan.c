@@ -55,7 +55,7 @@ static inline uint64_t merged(uint64_t stamp, uint64_t old)
 
 static void note_race(struct scan *scan, uint64_t stamp, uint64_t rival)
 {
-    if (scan->race.kind == RACE_NONE)
+    if (scan->race.kind == RACE_NONE && !sync_is_late(scan->visit->block->kernel, scan->space, rival))
         scan->race = (struct race){RACE_UNORDERED, stamp_lane(stamp), rival};
 }
 
@@ -570,14 +570,15 @@ struct scan scan_start(const struct visit *visit)
     const struct wave_state *wave = visit->wave;
     unsigned bits = visit_is_shared(visit) ? 32 : block->kernel->time_bits;
     uint32_t first_moment = (uint64_t)block->number << bits;
+    uint32_t last_time = (UINT64_C(1) << bits) - 1;
     bool is_cached = visit->action == ACTION_LOAD && !(visit->access->flags & (ISA_ACCESS_GLC | ISA_ACCESS_SLC));
 
     return (struct scan){
         .visit = visit,
         .space = visit->access->space,
-        .stamp = stamp_of(first_moment + wave->time, wave->number, visit->site, visit->action),
+        .stamp = stamp_of(first_moment + smaller(wave->time, last_time), wave->number, visit->site, visit->action),
         .first_moment = first_moment,
-        .last_time = (UINT64_C(1) << bits) - 1,
+        .last_time = last_time,
         .times = wave->past.times,
         .others = is_cached ? wave->past.acquired : wave->past.seen,
     };

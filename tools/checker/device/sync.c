@@ -276,7 +276,7 @@ void sync_invalidate(struct block *block, struct wave_state *wave)
 
 void sync_arrive_in_grid(struct block *block, struct wave_state *wave)
 {
-    if (!sync_can_stamp(block))
+    if (!block->kernel->time_bits)
         return;
     tick(block, wave);
     pthread_mutex_lock(&block->kernel->lock);

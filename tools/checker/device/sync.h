@@ -59,6 +59,15 @@ void sync_preserve(const struct visit *visit, uint64_t address, uint64_t stamp);
 
 /* ---- Stamps ---- */
 
+/*
+ * A block may outlast the times that fit a stamp in global memory. Its later stamps all get the last one. They race
+ * with nothing, but as flags they still pass on all that their wave has done.
+ */
+static inline bool sync_is_late(const struct kernel *kernel, enum isa_space space, uint64_t stamp)
+{
+    return space != ISA_SPACE_LDS && (~stamp_moment(stamp) & ((UINT64_C(1) << kernel->time_bits) - 1)) == 0;
+}
+
 /* A stamp's block and time. Those in shared memory have no block. */
 struct block_time {
     uint32_t block;
@@ -72,11 +81,13 @@ static inline struct block_time sync_block_time(const struct block *block, enum 
 
     if (space == ISA_SPACE_LDS)
         return (struct block_time){block->number, moment};
+    if (sync_is_late(block->kernel, space, stamp))
+        return (struct block_time){moment >> bits, moment >> bits == block->number ? block->clock : UINT32_MAX};
     return (struct block_time){moment >> bits, moment & ((UINT64_C(1) << bits) - 1)};
 }
 
 /* Whether the block's times still fit a stamp in global memory. */
-static inline bool sync_can_stamp(const struct block *block)
+static inline bool sync_has_times_left(const struct block *block)
 {
     return (uint64_t)block->clock + 2 < UINT64_C(1) << block->kernel->time_bits;
 }
