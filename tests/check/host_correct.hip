@@ -461,6 +461,26 @@ CASE(threads_share_the_null_stream)
         TRUE(pthread_join(thread, nullptr) == 0);
 }
 
+// Together they are larger than a process's 128 TiB of addresses, on a card of more than 32 GiB.
+CASE(huge_allocations_come_and_go)
+{
+    size_t unused, total;
+    OK(hipMemGetInfo(&unused, &total));
+    for (int round = 0; round < 4096 && unused > size_t{33} << 30; round++)
+        OK(hipFree(fresh(size_t{33} << 30)));
+}
+
+// As a language model's weights are.
+CASE(kernel_reads_read_only_file)
+{
+    int *file = (int *)mmap(nullptr, 8192, PROT_READ, MAP_SHARED, open("/proc/self/exe", O_RDONLY), 0), *data;
+    OK(hipHostRegister(file, 8192, hipHostRegisterReadOnly));
+    OK(hipHostGetDevicePointer((void **)&data, file, 0));
+    get<<<1, count, 0, first>>>(zeros(), data);
+    OK(hipStreamSynchronize(first));
+    TRUE(memcmp(file, "\177ELF", 4) == 0);
+}
+
 CASE(rows_copied_with_their_gaps)
 {
     int *data;

@@ -31,24 +31,52 @@ static uint64_t status_number(const char *status, const char *label, int base)
     return line ? strtoull(line + strlen(label), NULL, base) : 0;
 }
 
+struct host_mapping {
+    uint64_t end;
+    char rights[5]; /* such as "rw-p", where a shared mapping has an s for the p */
+    bool is_clock;
+};
+
+/* Reads on in /proc/self/maps, whose lines start with "START-END rwxp", to the mapping that holds `address`. */
+static bool find_mapping(FILE *maps, uint64_t address, struct host_mapping *mapping)
+{
+    char *line = NULL;
+    bool found = false;
+
+    *mapping = (struct host_mapping){0};
+    for (size_t size = 0; maps && mapping->end <= address && getline(&line, &size, maps) > 0;) {
+        char *rest;
+        uint64_t start = strtoull(line, &rest, 16);
+        mapping->end = *rest ? strtoull(rest + 1, &rest, 16) : 0;
+        found = address >= start && address < mapping->end && sscanf(rest, "%4s", mapping->rights) == 1;
+        mapping->is_clock = strstr(rest, "[vvar") != NULL;
+    }
+    free(line);
+    return found;
+}
+
 bool host_may_share(uint64_t address)
 {
     FILE *maps = fopen("/proc/self/maps", "re");
-    char *line = NULL;
-    bool may_share = true;
+    struct host_mapping mapping;
+    bool may_share = !find_mapping(maps, address, &mapping) || mapping.rights[3] != 'p' || mapping.is_clock;
 
-    /* A line starts with "START-END rwxp", where a shared mapping has an s for the p. vvar is the clock. */
-    for (size_t size = 0; maps && getline(&line, &size, maps) > 0;) {
-        char *rest;
-        uint64_t start = strtoull(line, &rest, 16);
-        uint64_t end = *rest ? strtoull(rest + 1, &rest, 16) : 0;
-        if (address >= start && address < end && strlen(rest) > 4)
-            may_share = rest[4] != 'p' || strstr(rest, "[vvar");
-    }
-    free(line);
     if (maps)
         fclose(maps);
     return may_share;
+}
+
+bool host_has_other_rights(uint64_t address, uint64_t size)
+{
+    FILE *maps = fopen("/proc/self/maps", "re");
+    struct host_mapping mapping = {.end = address};
+    bool found = false;
+
+    while (!found && mapping.end - address < size && find_mapping(maps, mapping.end, &mapping))
+        found = strncmp(mapping.rights, "rw-", strlen("rw-")) != 0;
+    if (maps)
+        fclose(maps);
+    return found;
 }
 
 bool host_read(uint64_t address, void *bytes, size_t size)

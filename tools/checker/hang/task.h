@@ -38,5 +38,7 @@ bool process_has_timers(void);
 
 /* Whether the address lies in a mapping that another process may write. True if that cannot be found out. */
 bool host_may_share(uint64_t address);
+/* Whether a range has a page whose rights are not just to read and write. False if that cannot be found out. */
+bool host_has_other_rights(uint64_t address, uint64_t size);
 /* False where reading would fault. A signal handler may call it. */
 bool host_read(uint64_t address, void *bytes, size_t size);

@@ -10,6 +10,7 @@
 #include "util/macros.h"
 
 #define REMEMBERED_FREES 4096
+#define MOST_RESERVED_BYTES ((uint64_t)32 << 40) /* a quarter of a process's addresses */
 #define PAGEABLE_PART_BYTES ((uint64_t)4 << 30)
 #define NEAR_BYTES ((uint64_t)16 << 20)
 
@@ -24,6 +25,7 @@ static void *table; /* of views, which do not overlap */
 static struct list displaced = LIST_INITIALIZER(displaced);
 static struct list graves = LIST_INITIALIZER(graves); /* dead and in the table, oldest first */
 static size_t grave_count;
+static uint64_t reserved_bytes;
 static struct allocation_hooks hooks;
 
 void allocation_set_hooks(const struct allocation_hooks *given)
@@ -109,8 +111,10 @@ static void take_out(struct allocation *allocation)
         list_remove(&allocation->link);
         grave_count--;
     }
-    if (allocation->reserved)
+    if (allocation->reserved) {
         unmap(allocation->base, allocation->extent);
+        reserved_bytes -= allocation->extent;
+    }
     allocation->listed = false;
     tidy(allocation);
 }
@@ -283,8 +287,9 @@ void allocation_kill(struct allocation *allocation)
 
     hooks.gone(allocation);
     allocation->reserved = reserve(allocation);
+    reserved_bytes += allocation->reserved ? allocation->extent : 0;
     list_append(&graves, &allocation->link);
-    if (++grave_count > REMEMBERED_FREES)
+    for (grave_count++; grave_count > REMEMBERED_FREES || reserved_bytes > MOST_RESERVED_BYTES;)
         take_out(container_of(graves.next, struct allocation, link));
 }
 

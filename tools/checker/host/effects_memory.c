@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "base/observer.h"
+#include "checker/hang/task.h"
 #include "checker/host/effects.h"
 #include "checker/host/fault.h"
 #include "checker/host/host_access.h"
@@ -153,7 +154,11 @@ void end_register(struct call *call, const struct effect *effect)
 
     struct allocation model = model_of(call, ALLOCATION_REGISTERED, device_pointer, effect->size);
     model.host_base = (uintptr_t)effect->address;
-    add(call, model, true);
+
+    /* A watched page goes back to being readable and writable, which a read-only file's cannot. */
+    uint64_t start = round_up(model.host_base, PAGE_BYTES);
+    uint64_t end = (model.host_base + model.size) / PAGE_BYTES * PAGE_BYTES;
+    add(call, model, start >= end || !host_has_other_rights(start, end - start));
 }
 
 void end_import(struct call *call, const struct effect *effect)
