@@ -46,6 +46,22 @@ foreach level, run : {'O3': [[], []], 'O0': [['--arch', 'gfx1030'], ['long']]}
   )
 endforeach
 
+reloaded = []
+foreach name : ['ONE_BLOCK', 'ALL_BLOCKS']
+  reloaded += custom_target(
+    input: 'reloaded.hip',
+    output: 'reloaded-@0@.co'.format(name),
+    command: [hipcxx, hipcxx_flags, gpu_target_flags, example_flags, '-g', '-D' + name, '--cuda-device-only', '@INPUT@', '-o', '@OUTPUT@'],
+  )
+endforeach
+test(
+  'check-passes-reloaded',
+  find_program('finds-nothing'),
+  args: [launch.full_path(), '--virtual', '--check', '--', executable('reload', 'reload.c', dependencies: example_dep), reloaded],
+  depends: launch_depends,
+  suite: 'virtual',
+)
+
 foreach level : ['O3', 'O0']
   objects = hip_objects.process('in_kernels.hip', extra_args: ['-g', example_flags, '-' + level])
   program = executable('in-kernels-' + level, objects, dependencies: example_dep, build_by_default: level == 'O3')

@@ -3,6 +3,7 @@
 #include <gelf.h>
 #include <string.h>
 
+#include "checker/device/sites.h"
 #include "checker/host/allocation.h"
 #include "checker/report/device_code.h"
 
@@ -14,6 +15,7 @@ struct symbol {
     uint64_t slack_end; /* for a variable: how far the bytes after it can be known to be nobody's */
     const char *name;
     bool is_kernel;
+    struct sites *sites; /* of a kernel that has run, with a reference */
 };
 
 struct code {
@@ -151,6 +153,8 @@ void code_remove(uint64_t executable)
         *link = code->next;
         allocations_forget(code->loaded.base, code->loaded.size);
         device_code_remove(code->loaded.base);
+        for (size_t i = 0; i < code->symbol_count; i++)
+            sites_release(code->symbols[i].sites);
         free(code->symbols);
         free(code);
     }
@@ -165,18 +169,33 @@ static struct code *code_at(uint64_t address)
     return code;
 }
 
-const char *code_program_kernel(uint64_t descriptor_address)
+static struct symbol *symbol_at(uint64_t address)
 {
-    const struct code *code = code_at(descriptor_address);
+    const struct code *code = code_at(address);
+
     if (!code || !code->symbols)
         return NULL;
+    return bsearch(&address, code->symbols, code->symbol_count, sizeof(*code->symbols), compare_addresses);
+}
 
-    const struct symbol *kernel =
-        bsearch(&descriptor_address, code->symbols, code->symbol_count, sizeof(*kernel), compare_addresses);
+const char *code_program_kernel(uint64_t descriptor_address)
+{
+    const struct symbol *kernel = symbol_at(descriptor_address);
+
     if (!kernel || starts_with(kernel->name, "__amd_rocclr_") || starts_with(kernel->name, "__libhip_") ||
         starts_with(kernel->name, "amdgcn.device."))
         return NULL;
     return kernel->name;
+}
+
+struct sites *code_hold_sites(uint64_t descriptor_address, uint64_t entry)
+{
+    struct symbol *kernel = symbol_at(descriptor_address);
+
+    if (!kernel->sites)
+        kernel->sites = sites_create(entry);
+    kernel->sites->references++;
+    return kernel->sites;
 }
 
 void code_find_allocator(uint64_t descriptor_address, uint64_t *allocate, uint64_t *release)

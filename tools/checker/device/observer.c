@@ -44,7 +44,7 @@ static void *begin_dispatch(const struct isa_launch *launch, const struct isa_di
         if (operation)
             operation_place(operation, &kernel->place);
         kernel->place.kernel = name;
-        kernel->sites = sites_of(packet.kernel_object, packet.kernel_object + entry_offset, name);
+        kernel->sites = code_hold_sites(packet.kernel_object, packet.kernel_object + entry_offset);
         code_find_allocator(packet.kernel_object, &kernel->heap_allocate, &kernel->heap_release);
     }
     checker_unlock();
@@ -67,6 +67,7 @@ static void end_dispatch(void *dispatch)
     values_end_kernel(kernel);
     empty_list_end_kernel(kernel);
     global_end_kernel(kernel);
+    sites_release(kernel->sites);
     dispatch_end(kernel->operation);
     checker_unlock();
     if (kernel->place.kernel)

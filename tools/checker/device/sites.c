@@ -1,33 +1,24 @@
 #include "checker/device/sites.h"
 
-#include <search.h>
-
 #define MAX_PROBES 64
 
-static int compare_functions(const void *first, const void *second)
+struct sites *sites_create(uint64_t entry)
 {
-    const struct sites *a = first;
-    const struct sites *b = second;
+    struct sites *sites = new_zeroed(1, sizeof(*sites));
 
-    if (a->descriptor_address != b->descriptor_address)
-        return a->descriptor_address < b->descriptor_address ? -1 : 1;
-    return ((uintptr_t)a->name > (uintptr_t)b->name) - ((uintptr_t)a->name < (uintptr_t)b->name);
+    sites->references = 1;
+    sites->entry = entry;
+    /* Neighbouring instructions have neighbouring entries, so a small kernel touches little of the table. */
+    sites->entries = new_sparse(SITE_COUNT * sizeof(*sites->entries));
+    return sites;
 }
 
-struct sites *sites_of(uint64_t descriptor_address, uint64_t entry, const char *name)
+void sites_release(struct sites *sites)
 {
-    static void *functions;
-    struct sites key = {.descriptor_address = descriptor_address, .name = name, .entry = entry};
-    struct sites **found = tfind(&key, &functions, compare_functions);
-    if (found)
-        return *found;
-
-    /* Neighbouring instructions have neighbouring entries, so a small kernel touches little of the table. */
-    struct sites *sites = new_zeroed(1, sizeof(*sites));
-    *sites = key;
-    sites->entries = new_sparse(SITE_COUNT * sizeof(*sites->entries));
-    tsearch(sites, &functions, compare_functions);
-    return sites;
+    if (!sites || --sites->references > 0)
+        return;
+    free_sparse(sites->entries, SITE_COUNT * sizeof(*sites->entries));
+    free(sites);
 }
 
 unsigned sites_add(struct sites *sites, uint64_t pc)

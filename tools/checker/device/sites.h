@@ -1,6 +1,6 @@
 /*
  * The memory instructions of one kernel function, numbered so that a number fits in a stamp, and what has been learned
- * about each. The table serves all launches of the function. Only sites_of() needs the lock.
+ * about each. The table serves all launches of the function, until its code is unloaded.
  */
 #pragma once
 
@@ -31,15 +31,15 @@ struct site {
 };
 
 struct sites {
-    uint64_t descriptor_address;
-    const char *name;
+    unsigned references;
     uint64_t entry;              /* The address of its first instruction. */
     struct site *entries;        /* SITE_COUNT */
     atomic_bool has_block_scope; /* One of its atomics is known to have the scope of a block. */
 };
 
-/* `name` is interned. */
-struct sites *sites_of(uint64_t descriptor_address, uint64_t entry, const char *name);
+/* These two need the lock. The first gives one reference, and the second takes NULL too. */
+struct sites *sites_create(uint64_t entry);
+void sites_release(struct sites *sites);
 
 unsigned sites_add(struct sites *sites, uint64_t pc);
 
