@@ -518,6 +518,27 @@ CASE(block_of_large_grid_runs_long)
         hand_on_after_many_steps<<<33000, 1>>>(zeros(), way);
 }
 
+__global__ void add_in_turn(int *words)
+{
+    while (atomicCAS(&words[0], 0, 1) != 0)
+        pause_briefly();
+    __threadfence();
+    words[1]++;
+    __threadfence();
+    atomicExch(&words[0], 0);
+}
+
+// `host-correct streams_share_a_lock COUNT`: each stream comes after all the others, through the lock alone.
+CASE(streams_share_a_lock)
+{
+    int *words = zeros();
+    for (int i = 0; i < size_argument; i++) {
+        hipStream_t stream;
+        OK(hipStreamCreate(&stream));
+        add_in_turn<<<1, 1, 0, stream>>>(words);
+    }
+}
+
 // `host-correct many_streams COUNT`: each stream reads one buffer and writes its own words of another, twice, with a
 // wait of all for all in between.
 CASE(many_streams)

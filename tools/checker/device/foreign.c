@@ -110,12 +110,34 @@ void foreign_check(struct visit *visit, const struct window *window)
 
 /* ---- Order ---- */
 
-static bool hear_conflict(const struct conflict *conflict, void *operation)
+struct hearing {
+    struct operation *operation;
+    bool has_heard;
+};
+
+/* The latest use comes first, and mostly brings the earlier ones with it. */
+static bool hear_conflict(const struct conflict *conflict, void *context)
 {
-    checker_lock();
-    operation_hears(operation, &conflict->moment);
-    checker_unlock();
+    struct hearing *hearing = context;
+
+    if (!operation_follows(hearing->operation, conflict->moment)) {
+        checker_lock();
+        operation_hears(hearing->operation, &conflict->moment);
+        checker_unlock();
+        hearing->has_heard = true;
+    }
     return true;
+}
+
+static void hear_uses(struct operation *operation, const struct allocation *allocation, unsigned uses, uint64_t offset,
+                      uint64_t size)
+{
+    struct hearing hearing = {operation, false};
+
+    trail_find(allocation, operation, uses, offset, size, hear_conflict, &hearing);
+    /* The host's accesses are judged by each operation's own uses. */
+    if (hearing.has_heard && !allocation->host_visible)
+        trail_drop_followed(allocation, operation, offset);
 }
 
 void foreign_note_runtime_memory(const struct visit *visit)
@@ -163,8 +185,8 @@ void foreign_acquire(struct block *block, struct wave_state *wave, const struct 
     else if (allocation && action == ACTION_COUNT && !wave->past.has_clean_cache)
         wave->past.foreign_counter = (struct foreign_word){allocation, address - window->base};
     else if (allocation)
-        trail_find(allocation, operation, action == ACTION_COUNT ? 1U << USE_ATOMIC : EVERY_WRITE,
-                   address - window->base, size, hear_conflict, operation);
+        hear_uses(operation, allocation, action == ACTION_COUNT ? 1U << USE_ATOMIC : EVERY_WRITE,
+                  address - window->base, size);
 }
 
 void foreign_fence(struct block *block, struct wave_state *wave)
@@ -173,6 +195,6 @@ void foreign_fence(struct block *block, struct wave_state *wave)
     struct operation *operation = block->kernel->operation;
 
     if (counter->allocation)
-        trail_find(counter->allocation, operation, 1U << USE_ATOMIC, counter->offset, 1, hear_conflict, operation);
+        hear_uses(operation, counter->allocation, 1U << USE_ATOMIC, counter->offset, 1);
     counter->allocation = NULL;
 }

@@ -432,6 +432,31 @@ bool trail_record_lanes(struct allocation *allocation, const struct mark *mark, 
     return recorder.conflicts;
 }
 
+void trail_drop_followed(const struct allocation *allocation, const struct operation *operation, uint64_t offset)
+{
+    _Atomic(struct trail_page *) *pages = allocation->trail;
+    struct trail_page *page = pages && offset < allocation->size ? locked(pages[offset / PAGE_BYTES]) : NULL;
+    if (!page)
+        return;
+
+    struct footprints *list = &page->by_use[USE_ATOMIC];
+    uint64_t covered[PAGE_WORDS] = {0};
+    size_t kept = 0;
+    for (size_t i = 0; i < list->count; i++)
+        if (same_moment(list->items[i].moment, operation->moment))
+            absorb(covered, &list->items[i], true);
+    for (size_t i = 0; i < list->count; i++) {
+        struct footprint *footprint = &list->items[i];
+        if (footprint->moment.slot != operation->moment.slot && operation_follows(operation, footprint->moment) &&
+            absorb(covered, footprint, false))
+            drop(footprint);
+        else
+            list->items[kept++] = *footprint;
+    }
+    list->count = kept;
+    unlock(page);
+}
+
 /* ---- Finding ---- */
 
 struct conflicts {

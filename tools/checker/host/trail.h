@@ -51,6 +51,12 @@ bool trail_record_lanes(struct allocation *allocation, const struct mark *mark, 
 bool trail_find(const struct allocation *allocation, const struct operation *operation, unsigned uses, uint64_t offset,
                 uint64_t size, conflict_handler *handler, void *context);
 
+/*
+ * The operation has heard the atomic updates at `offset`. Its own stands for those that it follows, which are dropped:
+ * otherwise each of the streams that share a counter would hear all the others.
+ */
+void trail_drop_followed(const struct allocation *allocation, const struct operation *operation, uint64_t offset);
+
 /* Files a race of `size` bytes, unless an order turns up. It takes the lock itself, unless the thread has it. */
 void trail_report(const struct allocation *allocation, const struct mark *mark, const struct report_place *place,
                   const struct conflict *conflict, uint64_t size);
