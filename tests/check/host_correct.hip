@@ -18,6 +18,7 @@
 #include <sys/times.h>
 #include <sys/uio.h>
 #include <sys/wait.h>
+#include <threads.h>
 
 __global__ void put_and_tell(int *out, volatile int *flag)
 {
@@ -252,6 +253,13 @@ CASE(other_system_calls_beside_queued_work)
         TRUE(raw_call(SYS_read, zero, (long)beside_queued_work(), 100) == 100);
         std::thread([=] { TRUE(raw_call(SYS_fstat, zero, (long)beside_queued_work()) == 0); }).join();
     }
+
+    // This clock's system call comes from code that Linux maps into the process.
+    thrd_t thread;
+    int result = -1;
+    auto read_clock = [](void *time) { return clock_gettime(CLOCK_PROCESS_CPUTIME_ID, (timespec *)time); };
+    TRUE(thrd_create(&thread, read_clock, beside_queued_work()) == thrd_success);
+    TRUE(thrd_join(thread, &result) == thrd_success && result == 0);
 }
 
 // A copy of the value, beside queued work.

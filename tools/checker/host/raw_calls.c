@@ -5,6 +5,7 @@
 #include <link.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
+#include <threads.h>
 
 #include "checker/host/signals.h"
 #include "checker/host/system_call.h"
@@ -86,27 +87,53 @@ void raw_calls_prepare(void)
 struct start {
     void *(*function)(void *argument);
     void *argument;
+    thrd_start_t c11_function;
 };
+
+void raw_calls_begin_thread(void)
+{
+    signals_unblock();
+    dispatch_in_this_thread();
+}
 
 static void *start_thread(void *given)
 {
     struct start start = *(struct start *)given;
 
     free(given);
-    signals_unblock();
-    dispatch_in_this_thread();
+    raw_calls_begin_thread();
     return start.function(start.argument);
+}
+
+static int start_c11_thread(void *given)
+{
+    struct start start = *(struct start *)given;
+
+    free(given);
+    raw_calls_begin_thread();
+    return start.c11_function(start.argument);
 }
 
 EXPORT int pthread_create(pthread_t *newthread, const pthread_attr_t *attr, void *(*start_routine)(void *), void *arg)
 {
     struct start *start = new_zeroed(1, sizeof(*start));
 
-    *start = (struct start){start_routine, arg};
+    *start = (struct start){.function = start_routine, .argument = arg};
     int error = NEXT(pthread_create)(newthread, attr, start_thread, start);
     if (error)
         free(start);
     return error;
+}
+
+EXPORT int thrd_create(thrd_t *thr, thrd_start_t func, void *arg)
+{
+    struct start *start = new_zeroed(1, sizeof(*start));
+
+    *start = (struct start){.c11_function = func, .argument = arg};
+    int result = NEXT(thrd_create)(thr, start_c11_thread, start);
+    if (result != thrd_success)
+        free(start);
+    return result;
 }
 
 static int find_library(struct dl_phdr_info *binary, size_t size, void *code)
@@ -126,7 +153,6 @@ __attribute__((constructor)) static void start(void)
     has_sanitizer = dlsym(RTLD_DEFAULT, "__sanitizer_set_report_path") != NULL;
     dlerror(); /* the program must not take this failure for its own */
     dl_iterate_phdr(find_library, (void *)(uintptr_t)gnu_get_libc_version);
-    signals_unblock();
-    dispatch_in_this_thread();
+    raw_calls_begin_thread();
     pthread_atfork(NULL, NULL, dispatch_in_this_thread);
 }

@@ -9,6 +9,8 @@
 
 /* Call it, under the lock, before a page is protected. fault_prepare() has succeeded. */
 void raw_calls_prepare(void);
+/* For a new thread, before it runs the program's code. No lock. */
+void raw_calls_begin_thread(void);
 /* For the handler of SIGTRAP. No lock. */
 void raw_call_ends(void);
 
