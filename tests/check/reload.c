@@ -21,8 +21,8 @@ static bool run(const char *path, unsigned blocks, int *sum)
 int main(int argc, char **argv)
 {
     int *sum = NULL;
-    bool works =
-        argc == 3 && hipMalloc((void **)&sum, sizeof(*sum)) == hipSuccess && hipMemset(sum, 0, sizeof(*sum)) == hipSuccess;
+    bool works = argc == 3 && hipMalloc((void **)&sum, sizeof(*sum)) == hipSuccess &&
+                 hipMemset(sum, 0, sizeof(*sum)) == hipSuccess;
 
     /* The addresses of the loads settle into a short cycle. */
     for (int round = 0; works && round < 2 * ROUNDS; round++)

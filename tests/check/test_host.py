@@ -87,8 +87,11 @@ FAULTS = {
     "kernel_leaves_its_stack": [FAULT + "write outside the thread's stack", at("index_local")],
 }
 # The correct programs that may meet a limit, and a word of the note.
-LIMITS = {"ring_beside_queued_work": "io_uring", "block_of_large_grid_runs_long": "too large",
-"huge_allocations_come_and_go": "larger than 4 GiB"}
+LIMITS = {
+    "ring_beside_queued_work": "io_uring",
+    "block_of_large_grid_runs_long": "too large",
+    "huge_allocations_come_and_go": "larger than 4 GiB",
+}
 VARIABLES = {"kernel_uses_hosts_address_of_registered_memory": {"HSA_XNACK": "1"}}
 
 

@@ -10,7 +10,8 @@ import sys
 import unittest
 
 CHECKER, CLANG = sys.argv[1:]
-HEADERS = """dirent fcntl grp mqueue poll sched signal stdio time unistd utime sys/epoll sys/fanotify sys/inotify sys/ioctl
+HEADERS = """dirent fcntl grp mqueue poll sched signal stdio time unistd utime
+sys/epoll sys/fanotify sys/inotify sys/ioctl
 sys/mman sys/mount sys/msg sys/pidfd sys/prctl sys/ptrace sys/quota sys/random sys/resource sys/sem sys/select
 sys/sendfile sys/shm sys/signalfd sys/socket sys/stat sys/swap sys/syscall sys/sysinfo sys/time sys/timerfd sys/times
 sys/timex sys/uio sys/utsname sys/vfs sys/wait sys/xattr"""

@@ -53,7 +53,8 @@ static void *begin_dispatch(const struct isa_launch *launch, const struct isa_di
         kernel->serial = ++launch_count;
         kernel->shape = *shape;
         kernel->arguments = (uintptr_t)packet.kernarg_address;
-        memcpy(&kernel->argument_bytes, launch->descriptor + DESCRIPTOR_ARGUMENTS_OFFSET, sizeof(kernel->argument_bytes));
+        memcpy(&kernel->argument_bytes, launch->descriptor + DESCRIPTOR_ARGUMENTS_OFFSET,
+               sizeof(kernel->argument_bytes));
         sync_begin_kernel(kernel, (uint64_t)shape->group_count[0] * shape->group_count[1] * shape->group_count[2]);
     }
     return kernel;

@@ -61,12 +61,12 @@ struct allocation {
     _Atomic(_Atomic(struct trail_page *) *) trail;
     struct watch *watch; /* NULL where the host's accesses are not seen */
 
-    bool shared;           /* writes that the checker does not see may have defined any of it */
-    bool exported;         /* to another process or API */
-    bool hidden_from_host; /* its pages are protected, so that the host's accesses fault */
+    bool shared;            /* writes that the checker does not see may have defined any of it */
+    bool exported;          /* to another process or API */
+    bool hidden_from_host;  /* its pages are protected, so that the host's accesses fault */
     bool may_be_empty_list; /* see device/empty_list.h */
-    atomic_bool dead;      /* its free has taken effect */
-    uint64_t freed_serial; /* of the call that freed it, or 0 */
+    atomic_bool dead;       /* its free has taken effect */
+    uint64_t freed_serial;  /* of the call that freed it, or 0 */
     const char *freed_by;
     struct host_site freed_at;
     bool reserved;  /* the checker keeps its addresses from being used again */

@@ -103,6 +103,11 @@ static bool is_filter(int level, int option)
     return level == SOL_SOCKET && (option == SO_ATTACH_FILTER || option == SO_ATTACH_REUSEPORT_CBPF);
 }
 
+static bool tells_parent(int clone_flags)
+{
+    return clone_flags & (CLONE_PARENT_SETTID | CLONE_PIDFD);
+}
+
 static bool populates(int advice)
 {
     return advice == MADV_POPULATE_READ || advice == MADV_POPULATE_WRITE;
@@ -148,7 +153,9 @@ REPLACE(recvfrom, USES(e, f); use_buffer(call, b, c, TO_BUFFER))
 REPLACE(__recvfrom_chk, USES(f, g); use_buffer(call, b, c, TO_BUFFER))
 REPLACE(getrandom, use_buffer(call, a, b, TO_BUFFER))
 REPLACE(getentropy, use_buffer(call, a, b, TO_BUFFER))
+#if __GLIBC_PREREQ(2, 36)
 REPLACE(arc4random_buf, use_buffer(call, a, b, TO_BUFFER))
+#endif
 REPLACE(write, use_buffer(call, b, c, FROM_BUFFER))
 REPLACE(pwrite, use_buffer(call, b, c, FROM_BUFFER))
 REPLACE(pwrite64, use_buffer(call, b, c, FROM_BUFFER))
@@ -195,7 +202,7 @@ REPLACE(lio_listio64, use_requests(b, (int)c))
 REPLACE(setbuf, use_for_good(b, BUFSIZ))
 REPLACE(setbuffer, use_for_good(b, c))
 REPLACE(setvbuf, use_for_good(b, d))
-REPLACE(clone, USES((int)c & (CLONE_PARENT_SETTID | CLONE_PIDFD) ? e : 0))
+REPLACE(clone, USES(tells_parent((int)c) ? e : 0))
 REPLACE(sigaltstack, USES(a, b); use_signal_stack((const stack_t *)a))
 REPLACE(pthread_attr_setstack, use_for_good(b, c))
 REPLACE(madvise, use_buffer(call, a, populates((int)c) ? b : 0, EITHER_WAY))
@@ -250,7 +257,8 @@ static int execute_list(library_function *execute, const char *path, const char 
 }
 
 #define EXECUTE_LIST(function, execute, has_environment)                                                               \
-    EXPORT int function(const char *path, const char *first, ...)                                                      \
+    EXPORT int checked_##function(const char *path, const char *first, ...) __asm__(#function);                        \
+    int checked_##function(const char *path, const char *first, ...)                                                   \
     {                                                                                                                  \
         va_list rest;                                                                                                  \
         va_start(rest, first);                                                                                         \

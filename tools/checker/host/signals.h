@@ -20,7 +20,7 @@ bool signals_take(int number, signal_handler *handler);
 /* In a thread that may have started with them blocked. */
 void signals_unblock(void);
 
-/* Each gives what to pass to the C library in place of the program's argument, which may be NULL. It may fill `copy`. */
+/* These give what the C library gets in place of the program's argument: `copy`, or NULL for NULL. */
 const sigset_t *signals_without_ours(const sigset_t *set, sigset_t *copy);
 /* The C library calls a timer's function with every signal blocked. */
 const struct sigevent *signals_adapt_notice(const struct sigevent *notice, struct sigevent *copy);

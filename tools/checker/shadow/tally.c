@@ -41,7 +41,8 @@ uint64_t tally_used_bytes(const struct written *written, uint64_t base, uint64_t
             continue;
         if (place >= size && counts_items(tally->value, used, size))
             return used;
-        for (uint64_t header = 4; place < LARGEST_LIST_HEADER && header <= smaller(LARGEST_LIST_HEADER, used); header *= 2)
+        for (uint64_t header = 4; place < LARGEST_LIST_HEADER && header <= smaller(LARGEST_LIST_HEADER, used);
+             header *= 2)
             if (place < header && counts_items(tally->value, used - header, size - header))
                 return used;
     }
