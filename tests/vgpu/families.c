@@ -71,6 +71,17 @@ static void units_have_numbers(int count)
     }
 }
 
+/* Whatever the length of its loop, a workgroup must not hold the lock each time that the other gets to run. */
+static void workgroups_take_turns(int longest)
+{
+    bench_start();
+    for (int steps = 0; steps <= longest; steps++) {
+        uint32_t *words = host_memory(KIB);
+        run(dispatch("take_turns_under_a_lock", 2, (struct arguments){words, words + 1, steps}));
+        REQUIRE(words[0] == TURNS);
+    }
+}
+
 static void works_until_a_trap(int variant)
 {
     (void)variant;
@@ -215,6 +226,7 @@ static const struct scenario scenarios[] = {
     {"compute units have numbers", "VGPU_CUS=104", units_have_numbers, 104, PASSES, NULL},
     {"so have the dies of gfx942", "VGPU_ARCH=gfx942;VGPU_CUS=304", units_have_numbers, 304, PASSES, NULL},
     {"so have the pairs of gfx1201", "VGPU_ARCH=gfx1201;VGPU_CUS=96", units_have_numbers, 96, PASSES, NULL},
+    {"23 two workgroups hand a lock over on one host thread", "VGPU_THREADS=1", workgroups_take_turns, 40, PASSES, NULL},
     {"20 LDS on gfx942", STRICT("gfx942"), lds_has_a_limit, 64, PASSES, "exceed 65536"},
     {"20 LDS on gfx950", STRICT(GFX950), lds_has_a_limit, 160, PASSES, "exceed 163840"},
     {"10 gfx1100 does not cache fine-grained memory", STRICT("gfx1100"), host_changes_fine_grained_memory, false, PASSES, NULL},

@@ -50,6 +50,22 @@ KERNEL arrive_and_wait(KERNEL_PARAMETERS)
     wait_until(in, value);
 }
 
+// Two workgroups count `out` up in turns. Each polls it under the lock at `in`, which it holds for `value` more steps.
+KERNEL take_turns_under_a_lock(KERNEL_PARAMETERS)
+{
+    for (unsigned count = 0; count < TURNS && leads();) {
+        while (__atomic_exchange_n(in, 1, __ATOMIC_ACQUIRE))
+            ;
+        count = *out;
+        if (count % 2 == group() && count < TURNS)
+            *out = count + 1;
+#pragma nounroll
+        for (unsigned step = 0; step < value; step++)
+            asm volatile("");
+        __atomic_store_n(in, 0, __ATOMIC_RELEASE);
+    }
+}
+
 KERNEL copy_for_system(KERNEL_PARAMETERS)
 {
     out[item()] = __atomic_load_n(&in[item()], __ATOMIC_RELAXED);

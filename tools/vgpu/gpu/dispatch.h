@@ -30,7 +30,8 @@ struct workgroup {
     struct dispatch *dispatch;
     struct isa_group *state;
     uint32_t id[3];
-    bool has_run; /* The first slice sets up `state`, outside the lock. */
+    bool has_run;    /* The first slice sets up `state`, outside the lock. */
+    uint16_t slices; /* That it has had. It may wrap. */
     uint32_t unit;
     uint32_t die;
     uint32_t scratch_slot;

@@ -9,6 +9,11 @@
 
 /* A slice is kept well below a millisecond, since an ioctl that changes a page table waits for it to end. */
 #define SLICE_INSTRUCTIONS 16384
+/*
+ * Slices differ in length by up to this much. With one length, a loop whose own length divides it would stop at the
+ * same instruction each time, and a block that takes a lock in that loop could hold it whenever the others run.
+ */
+#define SLICE_SPREAD 1024
 #define WAITING_INSTRUCTIONS_PER_WAVE 64
 #define MESSAGE_INTERRUPT 1
 
@@ -145,10 +150,12 @@ enum slice_result slice_run(struct slice_runner *runner, struct workgroup *group
         require_memory(NULL);
     if (!group->has_run && group->observed && !isa_group_watch(group->state))
         require_memory(NULL);
+    group->slices = group->has_run ? group->slices + 1 : 0;
     group->has_run = true;
 
+    uint64_t budget = SLICE_INSTRUCTIONS - (random_next(&(uint64_t){group->slices}) % SLICE_SPREAD);
     uint64_t before = isa_executor_wave_instructions(executor);
-    enum isa_status status = isa_group_run(group->state, executor, SLICE_INSTRUCTIONS, &runner->fault);
+    enum isa_status status = isa_group_run(group->state, executor, budget, &runner->fault);
     runner->instructions = isa_executor_wave_instructions(executor) - before;
 
     if (status == ISA_FAULTED && group->observed)
