@@ -9,6 +9,8 @@ from pathlib import Path
 
 GROUP, PLANTED, *LAUNCHER = sys.argv[1:]
 SOURCE = (Path(__file__).parent / "planted.hip").read_text().splitlines()
+# With several GPUs the library has a thread that wakes each second, which must not pass for one that may end a hang.
+ON_TWO_GPUS = ("other_gpu", "later_in_stream")
 HOST_WAITS = "a host thread waits in hipDeviceSynchronize"
 
 
@@ -23,7 +25,7 @@ def waves(what, kernel, mark):
 
 def start(*arguments):
     return subprocess.Popen(
-        [*LAUNCHER, "--gpus", "2" if arguments[0] == "other_gpu" else "1", "--check", "--", PLANTED, *arguments],
+        [*LAUNCHER, "--gpus", "2" if arguments[0] in ON_TWO_GPUS else "1", "--check", "--", PLANTED, *arguments],
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,

@@ -148,7 +148,8 @@ static bool has_name(const char *status, const char *const *names)
 static bool read_task(struct task *task)
 {
     static const char *const of_runtime[] = {"hip-callback", "hip-hostcall", "hip-graph-mem", "libhip timing", NULL};
-    static const char *const of_tools[] = {"vgpu", "vgpu-doorbells", "hip-check-hangs", "hip-check-pages", NULL};
+    static const char *const of_tools[] = {"vgpu", "vgpu-doorbells", "hip-check-hangs", "hip-check-pages", "hip-faults",
+                                           NULL};
     char status[8192];
 
     /* The switches are read last, so a thread that is found blocked twice with the same count never ran in between. */

@@ -8,7 +8,7 @@
 enum task_owner {
     TASK_OF_PROGRAM, /* or of ROCr, which does not name its threads */
     TASK_OF_RUNTIME,
-    TASK_OF_TOOL, /* the virtual GPU or the checker */
+    TASK_OF_TOOL, /* the virtual GPU, the checker, or the listener for faults, which cannot end a hang */
 };
 
 enum task_state {
