@@ -32,7 +32,7 @@ enum setting {
 
 struct own_launch {
     uint8_t checks_waits;
-    uint8_t drops_lds_overruns;
+    uint8_t allows_overruns;
     uint8_t group_size[3];
     uint8_t descriptor[20]; /* flips the bits of the descriptor's last bytes, which hold all of its flags */
     uint8_t memory[32];     /* fills the memory, and so can be the descriptor of a buffer, an image or a sampler */
@@ -87,7 +87,7 @@ static void apply(const struct own_launch *own, struct isa_launch *launch)
     uint8_t *flags = launch->descriptor + sizeof(launch->descriptor) - sizeof(own->descriptor);
 
     launch->checks_waits = own->checks_waits % 2;
-    launch->drops_lds_overruns = own->drops_lds_overruns % 2;
+    launch->allows_overruns = own->allows_overruns % 2;
     for (size_t axis = 0; axis < 3; axis++) {
         put(launch->packet + 4 + (2 * axis), 1 + (own->group_size[axis] % 6), 2);
         put(launch->packet + 12 + (4 * axis), 1 + (own->group_size[axis] / 6), 4);
