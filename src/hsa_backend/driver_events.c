@@ -59,11 +59,11 @@ static struct {
     uint32_t fault_event, reset_event;
     bool monitors_faults;
     struct monitored_gpu {
-        int resets, faults;             /* monitors, or -1 */
-        struct monitor_line last_fault; /* of any process; empty if there was none lately */
-        bool faulted;                   /* the driver has named it in a fault of this process */
+        int resets, faults;          /* monitors, or -1 */
+        struct monitor_lines recent; /* the faults of all processes */
+        bool faulted;                /* the driver has named it in a fault of this process */
     } gpus[HB_MAX_AGENTS];
-    struct monitor_line own_fault; /* the line that this process's faults have; empty until there has been one */
+    struct monitor_lines own; /* lines among which is that of this process's faults; empty until it has had one */
     void (*handle)(const struct driver_event *event);
 } listener;
 
@@ -105,32 +105,33 @@ static void handle_unnamed_resets(bool none_named)
 {
     for (unsigned i = 0; i < hb_agent_count; i++) {
         int monitor = listener.gpus[i].resets;
-        if (monitor_read(monitor, &(struct monitor_line){0}) || (monitor < 0 && none_named))
+        if (monitor_read(monitor, &(struct monitor_lines){0}) || (monitor < 0 && none_named))
             listener.handle(&(struct driver_event){&hb_agents[i], .kind = DRIVER_RESET});
     }
 }
 
 /*
  * Finds the GPUs whose fault was overwritten by another's. A monitor's line has the process's id outside any container,
- * which the process cannot ask for. So the line is learnt from a GPU that the driver did name.
+ * which the process cannot ask for. But its line is among those of a GPU that the driver did name, so another GPU that
+ * has all of those has it too.
  */
 static void handle_unnamed_faults(void)
 {
     bool any_new = false;
     for (unsigned i = 0; i < hb_agent_count; i++) {
         struct monitored_gpu *gpu = &listener.gpus[i];
-        any_new |= monitor_read(gpu->faults, &gpu->last_fault);
-        if (gpu->faulted && !listener.own_fault.text[0])
-            listener.own_fault = gpu->last_fault;
+        any_new |= monitor_read(gpu->faults, &gpu->recent);
+        if (gpu->faulted && gpu->recent.count && (!listener.own.count || gpu->recent.count < listener.own.count))
+            listener.own = gpu->recent;
         gpu->faulted = false;
     }
     for (unsigned i = 0; i < hb_agent_count; i++) {
         struct monitored_gpu *gpu = &listener.gpus[i];
-        if (listener.own_fault.text[0] && strcmp(gpu->last_fault.text, listener.own_fault.text) == 0)
+        if (monitor_lines_cover(&gpu->recent, &listener.own))
             listener.handle(&(struct driver_event){&hb_agents[i], .kind = DRIVER_FAULT_SOMEWHERE});
-        /* Some drivers write the line before they send the event, so a line is kept for one more round. */
+        /* Some drivers write the line before they send the event, so lines are kept for one more round. */
         if (!any_new)
-            gpu->last_fault = (struct monitor_line){0};
+            gpu->recent = (struct monitor_lines){0};
     }
 }
 
@@ -138,7 +139,8 @@ static void handle_events(const struct wait_entry *fault, const struct wait_entr
 {
     struct hb_agent *agent = agent_of(fault->fault.gpu);
     if (agent) {
-        listener.gpus[agent - hb_agents].faulted = true;
+        /* A failure of the memory itself has no line. */
+        listener.gpus[agent - hb_agents].faulted |= !fault->fault.error;
         listener.handle(&(struct driver_event){agent, DRIVER_FAULT, fault->fault.address, reasons_of(fault)});
     }
     agent = agent_of(reset->reset.gpu);

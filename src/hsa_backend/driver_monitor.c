@@ -29,25 +29,46 @@ void monitor_close(int monitor)
         close(monitor);
 }
 
-bool monitor_read(int monitor, struct monitor_line *last)
+static bool has_line(const struct monitor_lines *lines, uint64_t hash)
 {
-    struct monitor_line line = {0};
-    size_t length = 0;
+    for (unsigned i = 0; i < lines->count; i++)
+        if (lines->hashes[i] == hash)
+            return true;
+    return false;
+}
+
+static void add_line(struct monitor_lines *lines, uint64_t hash)
+{
+    if (has_line(lines, hash))
+        return;
+    if (lines->count < MONITOR_MAX_LINES)
+        lines->hashes[lines->count++] = hash;
+    else
+        lines->incomplete = true;
+}
+
+bool monitor_read(int monitor, struct monitor_lines *lines)
+{
+    const uint64_t fnv_prime = UINT64_C(0x100000001b3);
+    uint64_t hash = 0;
     bool any = false;
-    char bytes[256];
+    unsigned char bytes[256];
 
     /* The driver adds whole lines only, but an older one gives out no more than 8 bytes at a time. */
-    for (ssize_t count; monitor >= 0 && (count = read(monitor, bytes, sizeof(bytes))) > 0;) {
+    for (ssize_t count; monitor >= 0 && (count = read(monitor, bytes, sizeof(bytes))) > 0; any = true) {
         for (ssize_t i = 0; i < count; i++) {
-            if (bytes[i] == '\n') {
-                *last = line;
-                line = (struct monitor_line){0};
-                length = 0;
-                any = true;
-            } else if (length < sizeof(line.text) - 1) {
-                line.text[length++] = bytes[i];
-            }
+            if (bytes[i] == '\n')
+                add_line(lines, hash);
+            hash = bytes[i] == '\n' ? 0 : (hash ^ bytes[i]) * fnv_prime;
         }
     }
     return any;
+}
+
+bool monitor_lines_cover(const struct monitor_lines *lines, const struct monitor_lines *wanted)
+{
+    for (unsigned i = 0; i < wanted->count; i++)
+        if (!has_line(lines, wanted->hashes[i]))
+            return false;
+    return wanted->count > 0 && !wanted->incomplete;
 }

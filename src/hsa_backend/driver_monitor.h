@@ -13,13 +13,23 @@ enum monitor_event {
     MONITOR_BEFORE_RESET = 3,
 };
 
-struct monitor_line {
-    char text[64]; /* padded with zeros; a longer line is cut */
+enum {
+    MONITOR_MAX_LINES = 16
+};
+
+/* The different lines that a monitor has given, each as a hash. */
+struct monitor_lines {
+    unsigned count;
+    bool incomplete; /* there were more */
+    uint64_t hashes[MONITOR_MAX_LINES];
 };
 
 /* Gives a descriptor, or -1 if the driver refuses, as one before Linux 5.10 does. */
 int monitor_open(int driver, uint32_t gpu, enum monitor_event event);
 /* These two accept -1. */
 void monitor_close(int monitor);
-/* Takes all lines, and keeps the newest in `last`. False if there is none. It never blocks. */
-bool monitor_read(int monitor, struct monitor_line *last);
+/* Adds all new lines to `lines`. False if there is none. It never blocks. */
+bool monitor_read(int monitor, struct monitor_lines *lines);
+
+/* Whether `lines` has every one of `wanted`, which is neither empty nor incomplete. */
+bool monitor_lines_cover(const struct monitor_lines *lines, const struct monitor_lines *wanted);

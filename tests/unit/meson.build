@@ -9,3 +9,13 @@ test(
 )
 
 test('range-tree', executable('range_tree_test', 'range_tree.c', dependencies: [cmocka_dep, util_dep]), suite: 'unit')
+
+test(
+  'driver-monitor',
+  executable(
+    'driver_monitor_test',
+    files('driver_monitor.c', '../../src/hsa_backend/driver_monitor.c'),
+    dependencies: [cmocka_dep, util_dep],
+  ),
+  suite: 'unit',
+)
