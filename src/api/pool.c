@@ -48,9 +48,11 @@ hipError_t api_hipFreeAsync(void *pointer, hipStream_t handle)
     if (stream_is_capturing(stream))
         return capture_free(stream, pointer);
     hipError_t error = stream_join(stream);
-    if (error != hipSuccess || pool_free(pointer, stream) || managed_free_to_pool(pointer))
+    if (error != hipSuccess || pool_free(pointer, stream))
         return error;
     error = arena_free(pointer, stream);
+    if (error == hipErrorNotFound)
+        error = managed_free_to_pool(pointer, stream);
     if (error != hipErrorNotFound)
         return error;
     /* Memory that belongs to no pool or graph cannot be freed in stream order, so wait for the stream first. */

@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 
 #include "arrays.h"
+
 #include "kernels.h"
 #include "suite.h"
 
@@ -481,6 +482,36 @@ CASE(small_freed_block_keeps_no_large_memory_while_another_gpu_is_blocked, "hipF
     child_finish(child_start("allocate_after_small_block", "VGPU_VRAM=256M", NULL));
 }
 
+/* The blocks are cut from one piece of 64 MiB, which is all that their release can give. */
+CHILD(ask_for_too_much_after_small_blocks)
+{
+    hipStream_t peer = stream_of_peer();
+    size_t total = free_bytes();
+    hipMemPool_t pool = NULL;
+    uint32_t *blocks[20];
+    OK(hipDeviceGetDefaultMemPool(&pool, 0));
+    OK(hipMemPoolSetAccess(pool, &for_device_1, 1));
+    OK(hipMallocAsync((void **)&blocks[0], 64 * MIB, NULL));
+    OK(hipFreeAsync(blocks[0], NULL));
+    for (size_t i = 0; i < COUNT_OF(blocks); i++)
+        OK(hipMallocAsync((void **)&blocks[i], 4 * KIB, NULL));
+    OK(hipSetDevice(1));
+    struct gate *gate = gate_shut(peer);
+    OK(launch_fill(peer, blocks[0], 1, 1));
+    OK(hipSetDevice(0));
+    for (size_t i = 0; i < COUNT_OF(blocks); i++)
+        OK(hipFree(blocks[i]));
+    FAILS(hipMalloc(&(void *){0}, 2 * total), hipErrorOutOfMemory);
+    gate_open(gate);
+    OK(hipStreamSynchronize(peer));
+}
+
+CASE(allocation_that_cannot_fit_takes_no_memory_from_another_gpu, "hipMalloc", TWO_GPUS | ALONE | LIBHIP_ONLY)
+{
+    stream_of_peer();
+    child_finish(child_start("ask_for_too_much_after_small_blocks", "VGPU_VRAM=256M", NULL));
+}
+
 static void allocate_a_third(int index, void *total)
 {
     (void)index;
@@ -560,6 +591,22 @@ CASE(managed_pool_frees_in_stream_order, "hipFreeAsync", ALONE | LIBHIP_ONLY)
     gate_open(gate);
     OK(hipStreamSynchronize(stream));
     CHECK_BYTES(seen, ((const uint32_t[]){41, 42}), 2 * sizeof(uint32_t));
+}
+
+CASE(managed_pool_releases_while_another_stream_is_blocked, "hipFreeAsync", ALONE | LIBHIP_ONLY)
+{
+    hipMemPool_t pool = limited_pool(hipMemAllocationTypeManaged);
+    hipStream_t stream = new_stream(hipStreamNonBlocking);
+    struct gate *gate = gate_shut(new_stream(hipStreamNonBlocking));
+    void *memory = NULL;
+    unsigned char resident = 0;
+    OK(hipMallocFromPoolAsync(&memory, POOL_SIZE, pool, stream));
+    OK(hipStreamSynchronize(stream));
+    memset(memory, 1, POOL_SIZE);
+    OK(hipFreeAsync(memory, stream));
+    OK(hipStreamSynchronize(stream));
+    CHECK(mincore(memory, 1, &resident) != 0 || !(resident & 1));
+    gate_open(gate);
 }
 
 CASE(unload_does_not_wait_for_the_device, "hipModuleUnload", LIBHIP_ONLY)

@@ -260,41 +260,6 @@ static struct job pool_job(uint32_t number)
     return (struct job){.number = number, .sum = device_buffer(sizeof(uint32_t)), .launches = 1};
 }
 
-SMALL_DEVICE_CASE(pool_allocations_that_each_fit_queue_behind_a_gate)
-{
-    struct job jobs[] = {pool_job(1), pool_job(2), pool_job(3)};
-    struct gate *gate = gate_shut(capturing);
-    uint32_t *first = use_block(&jobs[0], 30, capturing);
-    OK(hipFreeAsync(use_block(&jobs[0], 30, capturing), capturing));
-    OK(hipFreeAsync(first, capturing));
-    OK(hipFreeAsync(use_block(&jobs[1], 60, capturing), capturing));
-    uint32_t *last = use_block(&jobs[2], 80, capturing);
-    FAILS(hipMallocAsync((void **)&first, 30 * hundredth, capturing), hipErrorOutOfMemory);
-    FAILS(hipMalloc((void **)&first, 30 * hundredth), hipErrorOutOfMemory);
-    gate_open(gate);
-    check_jobs(jobs, COUNT_OF(jobs));
-    CHECK_EQUAL(device_word(probe(last, 80, PROBES - 1)), 3);
-
-    OK(hipFree(last));
-    OK(hipMalloc((void **)&first, 90 * hundredth));
-}
-
-SMALL_DEVICE_CASE(pool_allocation_follows_the_frees_of_two_blocked_streams)
-{
-    struct job jobs[] = {pool_job(1), pool_job(2), pool_job(3)};
-    hipStream_t streams[] = {new_stream(hipStreamNonBlocking), new_stream(hipStreamNonBlocking)};
-    struct gate *gates[] = {gate_shut(streams[0]), gate_shut(streams[1])};
-    for (size_t i = 0; i < COUNT_OF(streams); i++)
-        OK(hipFreeAsync(use_block(&jobs[i], 35, streams[i]), streams[i]));
-    use_block(&jobs[2], 80, capturing);
-    gate_open(gates[0]);
-    OK(hipStreamSynchronize(streams[0]));
-    pause_briefly();
-    FAILS(hipStreamQuery(capturing), hipErrorNotReady);
-    gate_open(gates[1]);
-    check_jobs(jobs, COUNT_OF(jobs));
-}
-
 /* All the blocks are cut from the memory of the first, and one of them stays allocated. */
 SMALL_DEVICE_CASE(pool_joins_neighbours_that_two_blocked_streams_have_freed)
 {

@@ -123,46 +123,45 @@ CASE(pool_gives_out_all_of_its_size, "hipMallocFromPoolAsync", AMD_ONLY)
         OK(hipFree(blocks[i]));
 }
 
-/* Gives all of a full pool's memory as one block, for which the stream has freed two behind a gate. */
-static uint32_t *join_behind_a_gate(hipMemPool_t pool, size_t size)
+CASE(gaps_do_not_take_a_pool_past_its_size, "hipMallocFromPoolAsync", LIBHIP_ONLY)
 {
-    hipStream_t stream = new_stream(hipStreamNonBlocking);
-    struct gate *gate = gate_shut(stream);
-    uint32_t *halves[] = {from_pool(pool, size / 2, stream), from_pool(pool, size / 2, stream)};
-    for (size_t i = 0; i < COUNT_OF(halves); i++) {
-        OK(launch_fill(stream, halves[i], 7, 1));
-        OK(hipFreeAsync(halves[i], stream));
+    hipMemPool_t pool = new_limited_pool(64 * MIB);
+    OK(hipMemPoolSetAttribute(pool, hipMemPoolAttrReleaseThreshold, &(uint64_t){UINT64_MAX}));
+    OK(hipFreeAsync(from_pool(pool, 64 * MIB, NULL), NULL));
+    void *gap = from_pool(pool, 31 * MIB, NULL);
+    void *small = from_pool(pool, 512, NULL);
+    OK(hipFree(gap));
+    void *large = from_pool(pool, 60 * MIB, NULL);
+    FAILS(hipMallocFromPoolAsync(&gap, 31 * MIB, pool, NULL), hipErrorOutOfMemory);
+    OK(hipFree(small));
+    OK(hipFree(large));
+}
+
+/* Three neighbours: one that another stream may still use, one that is idle, and one that this stream has freed. */
+CASE(full_pool_joins_an_idle_block_to_the_streams_own, "hipMallocFromPoolAsync", LIBHIP_ONLY)
+{
+    hipMemPool_t pool = new_limited_pool(6 * MIB);
+    hipStream_t streams[3];
+    struct gate *gates[3];
+    void *blocks[3];
+    OK(hipMemPoolSetAttribute(pool, hipMemPoolAttrReleaseThreshold, &(uint64_t){UINT64_MAX}));
+    OK(hipMemPoolSetAttribute(pool, hipMemPoolReuseAllowInternalDependencies, &(int){0}));
+    OK(hipFreeAsync(from_pool(pool, 6 * MIB, NULL), NULL));
+    for (size_t i = 0; i < 3; i++) {
+        streams[i] = new_stream(hipStreamNonBlocking);
+        blocks[i] = from_pool(pool, 2 * MIB, streams[i]);
     }
-    uint32_t *whole = from_pool(pool, size, stream);
-    OK(hipMemsetAsync(whole, 1, 4, stream));
-    gate_open(gate);
-    OK(hipStreamSynchronize(stream));
-    CHECK_EQUAL(device_word(whole), 0x01010101);
-    return whole;
-}
-
-CASE(full_pool_joins_blocks_that_a_blocked_stream_has_freed, "hipMallocFromPoolAsync", LIBHIP_ONLY)
-{
-    hipMemPool_t pool = new_limited_pool(64 * MIB);
-    OK(hipFree(join_behind_a_gate(pool, 64 * MIB)));
-    CHECK_EQUAL(figure(pool, hipMemPoolAttrReservedMemHigh), 64 * MIB);
-    CHECK_EQUAL(figure(pool, hipMemPoolAttrReservedMemCurrent), 0);
-}
-
-CASE(joined_blocks_are_opened_to_a_peer, "hipMemPoolSetAccess", TWO_GPUS | LIBHIP_ONLY)
-{
-    int reaches = 0;
-    OK(hipDeviceCanAccessPeer(&reaches, 1, 0));
-    if (!reaches)
-        case_skip("the GPUs cannot reach each other");
-    hipMemPool_t pool = new_limited_pool(64 * MIB);
-    uint32_t *whole = join_behind_a_gate(pool, 64 * MIB);
-    OK(hipMemPoolSetAccess(pool, &(hipMemAccessDesc){{hipMemLocationTypeDevice, 1}, hipMemAccessFlagsProtReadWrite},
-                           1));
-    OK(hipSetDevice(1));
-    OK(launch_fill(NULL, whole, 7, 1));
-    CHECK_EQUAL(device_word(whole), 7);
-    OK(hipFree(whole));
+    for (size_t i = 0; i < 3; i++) {
+        gates[i] = gate_shut(streams[i]);
+        OK(hipFreeAsync(blocks[i], streams[i]));
+    }
+    gate_open(gates[1]);
+    OK(hipStreamSynchronize(streams[1]));
+    void *joined = from_pool(pool, 4 * MIB, streams[2]);
+    CHECK(joined == blocks[1]);
+    gate_open(gates[0]);
+    gate_open(gates[2]);
+    OK(hipFree(joined));
 }
 
 CASE(buffers_freed_on_a_second_stream_keep_their_data_until_then, "hipMallocAsync", ANYWHERE)

@@ -483,7 +483,8 @@ hipError_t arena_free_after(void *address, hb_agent_set others)
     struct deferral deferral = {arena->device, others, end_hold, .source = arena};
     list_for_each_item(const struct arena_segment, segment, &arena->segments, link)
         deferral.device_bytes += segment->covered;
-    arena->holds++;
+    if (arena->holds++)
+        deferral.device_bytes = DEFERRED_COUNTED;
     arena->references++;
     arena_set_live(block, false);
     lock_release(&arena_lock);

@@ -8,6 +8,7 @@
 #include "ctx/memory/pool.h"
 #include "ctx/stream/callback.h"
 #include "ctx/stream/deferred.h"
+#include "ctx/stream/order.h"
 #include "hsa_backend/features.h"
 
 /*
@@ -118,18 +119,25 @@ static void release_deferred(void *allocation)
     managed_release(allocation);
 }
 
-bool managed_free_to_pool(void *pointer)
+hipError_t managed_free_to_pool(void *pointer, struct stream *stream)
 {
     struct allocation allocation;
     if (!pointer_map_find(pointer, &allocation) || allocation.kind != ALLOCATION_MANAGED ||
-        !((const struct managed *)allocation.object)->pool ||
-        !pointer_map_take(pointer, ALLOCATION_BIT(ALLOCATION_MANAGED), &allocation))
-        return false;
-    managed_leave_pool(&allocation);
-    hb_memory_mark_ours(allocation.gpu);
-    deferred_release(&(struct deferral){allocation.device, device_agents, .release = release_deferred}, &allocation,
-                     sizeof(allocation));
-    return true;
+        !((const struct managed *)allocation.object)->pool)
+        return hipErrorNotFound;
+    struct hb_signal *signal = NULL;
+    hipError_t error = stream_mark(stream, false, &signal);
+    if (error == hipSuccess && !pointer_map_take(pointer, ALLOCATION_BIT(ALLOCATION_MANAGED), &allocation))
+        error = hipErrorNotFound;
+    if (error == hipSuccess) {
+        managed_leave_pool(&allocation);
+        hb_memory_mark_ours(allocation.gpu);
+        deferred_release_after(stream->device, signal,
+                               &(struct deferral){allocation.device, .release = release_deferred}, &allocation,
+                               sizeof(allocation));
+    }
+    hb_signal_release(signal);
+    return error;
 }
 
 struct page_range {

@@ -20,8 +20,8 @@ hipError_t managed_allocate(struct device *device, enum allocation_kind kind, si
                             void **pointer);
 /* The same for a pool of managed memory, in whose statistics it counts until it is freed. */
 hipError_t managed_allocate_from_pool(struct pool *pool, size_t size, void **pointer);
-/* Frees such memory after the work that the GPUs have now, with no wait. False unless some starts at `pointer`. */
-bool managed_free_to_pool(void *pointer);
+/* Frees such memory after the stream's present work. hipErrorNotFound, which is not logged, for other memory. */
+hipError_t managed_free_to_pool(void *pointer, struct stream *stream);
 /* These two are for an allocation that has left the pointer map. The first ends its counting in a pool, if any. */
 void managed_leave_pool(const struct allocation *allocation);
 void managed_release(const struct allocation *allocation);

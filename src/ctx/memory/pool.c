@@ -15,8 +15,8 @@ enum {
     LOOKS_PER_WAIT = 32, /* at such blocks, since they must not make waits slow either */
 };
 
-/* How long a full pool waits for frees before it joins chunks. ROCr knows less of those, so they are second best. */
-#define PATIENCE SECOND
+/* How long a full pool waits for frees. There is a limit because their streams may be waiting for the caller. */
+#define PATIENCE (5 * SECOND)
 
 HANDLE_TABLE(pool_table, HANDLE_POOL, struct pool);
 
@@ -127,8 +127,7 @@ static bool may_grow(const struct pool *pool, size_t size)
 /* For a pool at its limit: takes back the blocks that wait for other GPUs after hipFree(). Gives whether any did. */
 static bool reclaim_blocks(struct pool *pool, size_t size)
 {
-    if (size <= pool_room_to_limit(pool) ||
-        pool->attributes[POOL_USED] + size > align_up(pool->max_size, POOL_CHUNK_ALIGNMENT))
+    if (size <= pool_room_to_limit(pool))
         return false;
     lock_release(&pool->lock);
     bool any = deferred_flush_source(pool);
@@ -166,7 +165,12 @@ COLD static struct block *find_block_when_full(struct pool *pool, struct stream 
         lock_acquire(&pool->lock);
         block = make_room(pool, stream, size);
     }
-    return block ? block : pool_join_chunks(pool, stream, size);
+    return block;
+}
+
+static bool is_within_limit(const struct pool *pool, size_t size)
+{
+    return !pool->max_size || pool->attributes[POOL_USED] + size <= align_up(pool->max_size, POOL_CHUNK_ALIGNMENT);
 }
 
 FLATTEN hipError_t pool_allocate(struct pool *pool, struct stream *stream, size_t size, void **pointer)
@@ -180,7 +184,7 @@ FLATTEN hipError_t pool_allocate(struct pool *pool, struct stream *stream, size_
     struct block *block = NULL;
     size_t rounded = align_up(size, BLOCK_ALIGNMENT);
     lock_acquire(&pool->lock);
-    if (size <= pool->device->agent->info.memory_size) {
+    if (size <= pool->device->agent->info.memory_size && is_within_limit(pool, size)) {
         block = block_find(pool, stream, rounded, LOOKS_PER_BIN);
         if (!block && rounded <= pool_room_to_limit(pool))
             block = chunk_add(pool, rounded);
@@ -228,6 +232,7 @@ static void take_back_deferred(void *payload)
     struct pool *pool = block->chunk->pool;
     struct device *device = pool->device;
     lock_acquire(&pool->lock);
+    block->chunk->deferred--;
     take_back(pool, block, NULL);
     lock_release(&pool->lock);
     pool_after_wait(device, hipSuccess);
@@ -238,10 +243,12 @@ void pool_free_after(struct block *block, hb_agent_set others)
     struct pool *pool = block->chunk->pool;
     lock_acquire(&pool->lock);
     pool_count(pool, POOL_USED, -(int64_t)block->requested);
+    /* The chunk's memory counts once, or an allocation that can never fit would seem worth taking it from a peer. */
+    size_t bytes = block->chunk->deferred++ ? DEFERRED_COUNTED : block->chunk->size;
     lock_release(&pool->lock);
-    deferred_release(&(struct deferral){pool->device, others, take_back_deferred, .device_bytes = block->chunk->size,
-                                        .source = pool},
-                     (void *)&block, sizeof(struct block *));
+    deferred_release(
+        &(struct deferral){pool->device, others, take_back_deferred, .device_bytes = bytes, .source = pool},
+        (void *)&block, sizeof(struct block *));
 }
 
 void pool_trim(struct pool *pool, size_t keep)
@@ -350,7 +357,7 @@ void pool_set_attribute(struct pool *pool, hipMemPoolAttr attribute, uint64_t va
 static enum hb_status map_chunks(struct pool *pool, hb_agent_set users)
 {
     list_for_each_item(struct chunk, chunk, &pool->chunks, link) {
-        enum hb_status status = chunk->sparse.agent ? HB_OK : hb_memory_share(chunk->memory, users);
+        enum hb_status status = hb_memory_share(chunk->memory, users);
         if (status != HB_OK)
             return status;
         list_for_each_item(const struct block, block, &chunk->blocks, link)

@@ -117,19 +117,6 @@ static void sweep(struct pool *pool, size_t looks)
     }
 }
 
-void chunk_release(struct chunk *chunk)
-{
-    if (--chunk->references)
-        return;
-    if (chunk->attached)
-        hb_sparse_detach(chunk->sparse, chunk->memory, chunk->size, chunk->attachment);
-    if (chunk->sparse.agent)
-        hb_sparse_unreserve(chunk->sparse, chunk->memory, chunk->size);
-    else
-        hb_memory_free(chunk->memory);
-    free(chunk);
-}
-
 void chunk_free(struct pool *pool, struct chunk *chunk)
 {
     list_for_each_safe(struct block, block, &chunk->blocks, link) {
@@ -143,7 +130,8 @@ void chunk_free(struct pool *pool, struct chunk *chunk)
     pool_count(pool, POOL_RESERVED, -(int64_t)chunk->size);
     pool->device->allocated -= chunk->size;
     list_remove(&chunk->link);
-    chunk_release(chunk);
+    hb_memory_free(chunk->memory);
+    free(chunk);
     free(pool->spare);
     pool->spare = NULL;
 }
@@ -164,60 +152,36 @@ size_t pool_room_to_limit(const struct pool *pool)
     return limit - min_u64(pool->attributes[POOL_RESERVED], limit);
 }
 
-struct block *chunk_create(struct pool *pool, size_t size)
+NEVER_INLINE struct block *chunk_add(struct pool *pool, size_t size)
 {
     static _Atomic uint32_t last_id;
 
+    size_t whole = align_up(size, POOL_CHUNK_ALIGNMENT);
     struct chunk *chunk = malloc(sizeof(*chunk));
     struct block *block = malloc(sizeof(*block));
-    if (!chunk || !block) {
+    void *memory = NULL;
+    /* The lock keeps us from taking memory that is on its way from one graph to another. */
+    lock_acquire(&pool->device->memory_lock);
+    bool allocated = chunk && block &&
+                     hb_memory_allocate(pool->device->agent, HB_MEMORY_DEVICE, whole, pool->users, &memory) == HB_OK;
+    lock_release(&pool->device->memory_lock);
+    if (!allocated) {
         free(chunk);
         free(block);
         return NULL;
     }
+    hb_memory_mark_ours(memory);
     /* Chunks' ids count down, so that none equals an id of the pointer map's. */
-    *chunk = (struct chunk){.pool = pool, .size = size, .id = --last_id, .references = 1};
-    *block = (struct block){.chunk = chunk, .size = size};
-    list_init(&chunk->parts);
+    *chunk = (struct chunk){.pool = pool, .memory = memory, .size = whole, .id = --last_id};
+    *block = (struct block){.chunk = chunk, .memory = memory, .size = whole};
     list_init(&chunk->blocks);
     list_append(&chunk->blocks, &block->link);
-    return block;
-}
-
-struct block *chunk_abandon(struct block *block)
-{
-    chunk_release(block->chunk);
-    free(block);
-    return NULL;
-}
-
-struct block *chunk_adopt(struct pool *pool, struct block *block)
-{
-    block->memory = block->chunk->memory;
-    list_append(&pool->chunks, &block->chunk->link);
+    list_append(&pool->chunks, &chunk->link);
     bin_add(pool, block);
-    return block;
-}
-
-NEVER_INLINE struct block *chunk_add(struct pool *pool, size_t size)
-{
-    size_t whole = align_up(size, POOL_CHUNK_ALIGNMENT);
-    struct block *block = chunk_create(pool, whole);
-    if (!block)
-        return NULL;
-    void *memory = NULL;
-    /* The lock keeps us from taking memory that is on its way to a graph or to a joined chunk. */
-    lock_acquire(&pool->device->memory_lock);
-    enum hb_status status = hb_memory_allocate(pool->device->agent, HB_MEMORY_DEVICE, whole, pool->users, &memory);
-    lock_release(&pool->device->memory_lock);
-    if (status != HB_OK)
-        return chunk_abandon(block);
-    hb_memory_mark_ours(memory);
-    block->chunk->memory = memory;
     pool_count(pool, POOL_RESERVED, (int64_t)whole);
     pool->device->allocated += whole;
     context_note_use(pool->device->primary);
-    return chunk_adopt(pool, block);
+    return block;
 }
 
 bool block_may_reuse(const struct pool *pool, const struct block *block, struct stream *stream)

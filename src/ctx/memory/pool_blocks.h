@@ -2,7 +2,6 @@
 #pragma once
 
 #include "ctx/stream/stream.h"
-#include "hsa_backend/sparse.h"
 
 #define POOL_CHUNK_ALIGNMENT (2 * MIB)
 
@@ -36,19 +35,13 @@ struct pool {
 };
 
 struct chunk {
-    struct list link; /* in the pool's `chunks`, or in another chunk's `parts` */
+    struct list link; /* in the pool's `chunks` */
     struct pool *pool;
     char *memory;
     size_t size;
     uint64_t id;
-    struct list blocks;     /* by address */
-    atomic_uint references; /* that list, and the callback of a join */
-
-    /* A joined chunk has addresses of its own, and gets the memory of its `parts` in a stream's order. */
-    struct hb_sparse sparse; /* its agent is NULL for any other chunk */
-    struct list parts;
-    bool attached;
-    uint64_t attachment;
+    struct list blocks; /* by address */
+    unsigned deferred;  /* how many of those wait for other GPUs after hipFree() */
 };
 
 struct block {
@@ -76,19 +69,11 @@ void block_set_stream(struct block *block, struct stream *stream);
  */
 void block_shelve(struct pool *pool, struct block *block, bool with_pending);
 
-/* Needs no lock. */
-void chunk_release(struct chunk *chunk);
 void chunk_free(struct pool *pool, struct chunk *chunk);
 /* Gives idle chunks back to ROCr until the pool holds at most `keep` bytes. Gives whether there were any. */
 bool chunks_trim(struct pool *pool, size_t keep, size_t looks);
 /* By how much the pool may still grow. */
 size_t pool_room_to_limit(const struct pool *pool);
-/* Makes a chunk with one free block, which is in no bin, and no memory. NULL for want of host memory. */
-struct block *chunk_create(struct pool *pool, size_t size);
-/* Undoes chunk_create(), and gives back the addresses that the chunk has got since. */
-struct block *chunk_abandon(struct block *block);
-/* Puts the chunk of that block, which has its addresses by now, into the pool. */
-struct block *chunk_adopt(struct pool *pool, struct block *block);
 /* Grows the pool by new device memory, and gives its one free block, or NULL. */
 struct block *chunk_add(struct pool *pool, size_t size);
 bool block_may_reuse(const struct pool *pool, const struct block *block, struct stream *stream);

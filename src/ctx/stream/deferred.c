@@ -65,6 +65,22 @@ static struct entry *create(const struct deferral *deferral, const void *payload
     return entry;
 }
 
+/* `entry` is NULL if there is no work to follow. */
+static void release_or_list(struct entry *entry, const struct deferral *deferral, void *payload)
+{
+    if (!entry) {
+        deferral->release(payload);
+    } else if (is_done(entry) && !deferral->runs_kernels) {
+        finish(entry);
+    } else {
+        lock_acquire(&pending.lock);
+        entry->id = ++pending.last_id;
+        list_append(&pending.entries, &entry->link);
+        pending.count++;
+        lock_release(&pending.lock);
+    }
+}
+
 void deferred_release(const struct deferral *deferral, void *payload, size_t size)
 {
     struct entry *entry = NULL;
@@ -81,17 +97,18 @@ void deferred_release(const struct deferral *deferral, void *payload, size_t siz
         if (!entry || device_error(device) != hipSuccess || !follow_device(entry, device))
             device_wait_as_user(device, HB_FOREVER);
     }
-    if (!entry) {
-        deferral->release(payload);
-    } else if (is_done(entry) && !deferral->runs_kernels) {
-        finish(entry);
-    } else {
-        lock_acquire(&pending.lock);
-        entry->id = ++pending.last_id;
-        list_append(&pending.entries, &entry->link);
-        pending.count++;
-        lock_release(&pending.lock);
-    }
+    release_or_list(entry, deferral, payload);
+}
+
+void deferred_release_after(struct device *device, struct hb_signal *signal, const struct deferral *deferral,
+                            void *payload, size_t size)
+{
+    struct entry *entry = signal ? create(deferral, payload, size) : NULL;
+    if (entry && ARRAY_RESERVE(entry->signals, entry->signal_capacity, 1))
+        entry->signals[entry->signal_count++] = hb_signal_retain(signal);
+    else
+        signal_wait(device, signal, false, HB_FOREVER);
+    release_or_list(entry, deferral, payload);
 }
 
 /* The caller holds the lock. Device memory goes first: others wait for it, and the release of a module may allocate. */

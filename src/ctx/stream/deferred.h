@@ -9,6 +9,9 @@
 /* How long a call waits for the work of other GPUs where a release cannot simply be put off. */
 #define DEFERRED_GRACE SECOND
 
+/* The `device_bytes` of a release whose memory an earlier one has counted. It is not 0, so that both are made. */
+#define DEFERRED_COUNTED 1
+
 struct deferral {
     struct device *owner;
     hb_agent_set users;             /* the GPUs whose work so far may use the object */
@@ -20,6 +23,9 @@ struct deferral {
 
 /* Calls `release` with a copy of `payload`: now if the users are idle, or else once their present work is done. */
 void deferred_release(const struct deferral *deferral, void *payload, size_t size);
+/* The same once `signal`, which may be NULL, is done. It is of a stream of `device`, and `users` plays no part. */
+void deferred_release_after(struct device *device, struct hb_signal *signal, const struct deferral *deferral,
+                            void *payload, size_t size);
 
 /* Makes the releases whose work is done. */
 void deferred_collect(void);
