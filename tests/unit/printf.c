@@ -89,6 +89,23 @@ static void widths_are_limited(void **state)
     assert_int_equal(strlen(formatted("%*.*d", WORDS(0x80000000, 0x7fffffff, 1))), PRINTF_MAX_WIDTH);
 }
 
+static void the_grouping_flag_takes_its_argument(void **state)
+{
+    (void)state;
+    assert_string_equal(formatted("%'d %d", WORDS(1234, 5)), "1234 5");
+}
+
+static void a_precision_does_not_cut_a_string_that_is_shorter(void **state)
+{
+    static char text[PRINTF_MAX_WIDTH + 16];
+
+    (void)state;
+    memset(text, 'x', sizeof(text) - 1);
+    capture();
+    printf_format(stdout, "%.100000s", text, sizeof(text));
+    assert_int_equal(strlen(captured()), sizeof(text) - 1);
+}
+
 static void random_formats_stay_within_their_arguments(void **state)
 {
     (void)state;
@@ -178,6 +195,8 @@ int main(void)
         cmocka_unit_test(no_argument_is_followed_as_a_pointer),
         cmocka_unit_test(what_cannot_be_converted_is_printed_as_it_stands),
         cmocka_unit_test(widths_are_limited),
+        cmocka_unit_test(the_grouping_flag_takes_its_argument),
+        cmocka_unit_test(a_precision_does_not_cut_a_string_that_is_shorter),
         cmocka_unit_test(random_formats_stay_within_their_arguments),
         cmocka_unit_test(interleaved_messages_stay_apart),
         cmocka_unit_test(an_endless_message_is_dropped),

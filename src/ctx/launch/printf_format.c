@@ -8,7 +8,7 @@
 
 #include "util/macros.h"
 
-#define FLAGS "-+ #0"
+#define FLAGS "-+ #0'"
 
 struct reader {
     const char *next;
@@ -46,25 +46,25 @@ static const char *read_string(struct reader *reader)
     return string;
 }
 
-static int clamp_width(int64_t width)
+static int clamp(int64_t number, int limit)
 {
-    if (width > PRINTF_MAX_WIDTH)
-        return PRINTF_MAX_WIDTH;
-    return width < -PRINTF_MAX_WIDTH ? -PRINTF_MAX_WIDTH : (int)width;
+    if (number > limit)
+        return limit;
+    return number < -limit ? -limit : (int)number;
 }
 
-static bool parse_width(const char **text, struct reader *reader, int *width)
+static bool parse_number(const char **text, struct reader *reader, int *number)
 {
-    *width = 0;
+    *number = 0;
     if (**text == '*') {
         uint64_t word = 0;
         ++*text;
         bool found = read_word(reader, &word);
-        *width = clamp_width((int32_t)word);
+        *number = (int32_t)word;
         return found;
     }
     for (; **text >= '0' && **text <= '9'; ++*text)
-        *width = clamp_width(*width * 10 + (**text - '0'));
+        *number = clamp(*number * INT64_C(10) + (**text - '0'), INT_MAX);
     return true;
 }
 
@@ -87,15 +87,19 @@ static bool parse_conversion(const char **text, struct reader *reader, struct co
         if (!strchr(conversion->flags, **text))
             conversion->flags[strlen(conversion->flags)] = **text;
     }
-    if (!parse_width(text, reader, &conversion->width))
+    if (!parse_number(text, reader, &conversion->width))
         return false;
     if (**text == '.') {
         ++*text;
-        if (!parse_width(text, reader, &conversion->precision))
+        if (!parse_number(text, reader, &conversion->precision))
             return false;
     }
     conversion->bits = parse_length(text);
     conversion->letter = **text;
+    conversion->width = clamp(conversion->width, PRINTF_MAX_WIDTH);
+    /* A string's precision only cuts it short. Any other asks for so many digits. */
+    if (conversion->letter != 's')
+        conversion->precision = clamp(conversion->precision, PRINTF_MAX_WIDTH);
     if (!**text || !strchr("diouxXfFeEgGaAcspn%", **text))
         return false;
     ++*text;
