@@ -204,6 +204,8 @@ void co_bundle_close(struct co_bundle *bundle)
 
 void co_bundle_end_extraction(struct co_bundle *bundle)
 {
+    if (bundle->unpacker && !bundle->stored_size)
+        bundle->stored_size = co_unpacker_find_end(bundle->unpacker);
     co_unpacker_destroy(bundle->unpacker);
     bundle->unpacker = NULL;
 }

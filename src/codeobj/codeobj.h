@@ -145,6 +145,7 @@ const char *co_object_target(const struct co_object *object);
 #define CO_MAX_SECTIONS 16384
 #define CO_MAX_SEGMENTS 64
 #define CO_MAX_KERNELS (1 << 20)
+#define CO_MAX_FORMATS (1 << 20)
 #define CO_MAX_KERNARG_SIZE (1 << 20)
 #define CO_MAX_NESTING 32 /* of metadata */
 #define CO_MAX_KPACK_TABLE_SIZE (64 << 20)
@@ -166,7 +167,8 @@ enum co_status co_bundle_open(const void *data, size_t size, struct co_bundle **
 void co_bundle_close(struct co_bundle *bundle);
 
 enum co_packing co_bundle_packing(const struct co_bundle *bundle);
-/* The bytes that the bundle takes as it is stored. Zero for the first compressed format, which does not say. */
+/* The bytes that the bundle takes as it is stored. The first compressed format does not say, so it has zero until
+ * co_bundle_end_extraction(), and after it if it is damaged. */
 uint64_t co_bundle_stored_size(const struct co_bundle *bundle);
 size_t co_bundle_count(const struct co_bundle *bundle);
 /* A target id such as "gfx90a:xnack-", or the entry's whole id if it is not AMD machine code. Printable ASCII. */
@@ -177,7 +179,7 @@ enum co_status co_bundle_choose(const struct co_bundle *bundle, const char *isa,
 /* Gives one entry's ELF. A compressed bundle is read as a stream, so it is quickest to take entries in order. */
 enum co_status co_bundle_extract(struct co_bundle *bundle, size_t index, struct co_image *image,
                                  struct co_error *error);
-/* Frees the memory that unpacking took, for a caller that keeps many bundles open. */
+/* Finds where the stream ends, and frees the memory that unpacking took, for a caller that keeps many bundles open. */
 void co_bundle_end_extraction(struct co_bundle *bundle);
 
 /* Where the first bundle of either kind starts within `data`, or NULL. For sections that hold many. */

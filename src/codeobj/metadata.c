@@ -222,8 +222,11 @@ static void read_kernels(struct reader *reader)
 static void read_formats(struct reader *reader)
 {
     struct co_metadata *metadata = reader->metadata;
+    uint32_t left = co_cursor_array(&reader->cursor);
 
-    for (uint32_t left = co_cursor_array(&reader->cursor); left > 0 && !reader->cursor.fault; left--) {
+    if (metadata->format_count + left > CO_MAX_FORMATS)
+        co_cursor_fail(&reader->cursor, "it lists more formats of printf than the limit of 1048576");
+    for (; left > 0 && !reader->cursor.fault; left--) {
         if (!co_cursor_reserved(&reader->cursor, ARRAY_RESERVE(metadata->formats, metadata->format_capacity,
                                                                metadata->format_count + 1)))
             return;

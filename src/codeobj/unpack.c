@@ -17,6 +17,7 @@ struct co_unpacker {
     struct co_compressed_header header;
     uint64_t consumed; /* an offset in the input */
     uint64_t position; /* an offset in the unpacked bundle */
+    uint64_t repeated; /* what restarts have thrown away */
     bool ended;
     ZSTD_DStream *zstd; /* NULL for zlib */
     z_stream zlib;
@@ -100,6 +101,7 @@ static void restart(struct co_unpacker *unpacker)
     else
         inflateReset(&unpacker->zlib);
     unpacker->consumed = unpacker->header.size;
+    unpacker->repeated += unpacker->position;
     unpacker->position = 0;
     unpacker->ended = false;
 }
@@ -188,6 +190,11 @@ enum co_status co_unpacker_read(struct co_unpacker *unpacker, uint64_t offset, v
                           (size_t)unpacker->header.unpacked_size);
     if (offset < unpacker->position)
         restart(unpacker);
+    if (unpacker->repeated + offset + size > CO_MAX_BUNDLE_SIZE)
+        return co_damaged(error,
+                          "the parts of the %s overlap or are out of order, which takes its unpacking past the "
+                          "limit of %d GiB",
+                          unpacker->header.what, (int)(CO_MAX_BUNDLE_SIZE / GIB));
     while (status == CO_OK && unpacker->position < offset)
         status = produce(unpacker, unpacker->skipped, min_u64(offset - unpacker->position, sizeof(unpacker->skipped)),
                          error);
@@ -196,6 +203,16 @@ enum co_status co_unpacker_read(struct co_unpacker *unpacker, uint64_t offset, v
     if (status != CO_OK)
         restart(unpacker); /* neither library may be called again after an error */
     return status;
+}
+
+uint64_t co_unpacker_find_end(struct co_unpacker *unpacker)
+{
+    struct co_error ignored;
+
+    while (!unpacker->ended && unpacker->position <= unpacker->header.unpacked_size &&
+           produce(unpacker, unpacker->skipped, sizeof(unpacker->skipped), &ignored) == CO_OK)
+        ;
+    return unpacker->ended ? unpacker->consumed : 0;
 }
 
 /* The buffer grows with what the stream really gives, so a false size costs no memory. */

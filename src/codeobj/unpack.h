@@ -23,9 +23,12 @@ enum co_status co_unpacker_create(struct co_input *input, const struct co_compre
                                   struct co_unpacker **out, struct co_error *error);
 void co_unpacker_destroy(struct co_unpacker *unpacker);
 
-/* Copies a range of the unpacked bundle. Going backwards starts the stream again. */
+/* Copies a range of the unpacked bundle. Going backwards starts the stream again, up to a limit on all that is
+ * unpacked. */
 enum co_status co_unpacker_read(struct co_unpacker *unpacker, uint64_t offset, void *destination, size_t size,
                                 struct co_error *error);
 /* The same for an ELF, of at least a header's size, into memory that `image` then owns. */
 enum co_status co_unpacker_read_elf(struct co_unpacker *unpacker, uint64_t offset, uint64_t size,
                                     struct co_image *image, struct co_error *error);
+/* Unpacks the rest, and gives the offset in the input at which the stream ends. Zero if it is damaged. */
+uint64_t co_unpacker_find_end(struct co_unpacker *unpacker);

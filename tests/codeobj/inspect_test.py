@@ -3,10 +3,12 @@
 
 import json
 import re
+import struct
 import subprocess
 import sys
 import tempfile
 import unittest
+import zlib
 from pathlib import Path
 
 INSPECT, CLANG, SAMPLES = sys.argv[1], sys.argv[2], Path(sys.argv[3])
@@ -106,6 +108,23 @@ class Inspect(unittest.TestCase):
         for target, wanted in ("gfx1100", ("gfx1100", True)), ("gfx906", ("gfx90a:sramecc+:xnack-", False)):
             output(CLANG, "--target=amdgcn-amd-amdhsa", f"-mcpu={target}", "-nogpulib", source, "-o", code)
             self.assertEqual([(gpu["gpu"], gpu["runs"]) for gpu in report(code)["gpus"]], [wanted])
+
+    def test_the_first_compressed_format_may_hold_the_magic_of_a_bundle(self):
+        plain = (SAMPLES / "plain.bundle").read_bytes() + b"CCOB" + bytes(64)
+        packed = b"CCOB" + struct.pack("<HHIQ", 1, 0, len(plain), 0) + zlib.compress(plain, 0)
+        found = report("--arch", "gfx1030", self.write("two.hipfb", packed + packed))
+        self.assertEqual((found["bundles"], found["gpus"][0]["runs"]), (2, True))
+
+    def test_entries_that_overlap_cannot_multiply_the_unpacking(self):
+        # Each entry is a code object after 1 GiB of zeros, which are zstd's blocks of one repeated byte.
+        code, name, gap, block = (SAMPLES / "v5.co").read_bytes(), b"hipv4-amdgcn-amd-amdhsa--gfx90a", 1 << 30, 1 << 17
+        table = b"__CLANG_OFFLOAD_BUNDLE__" + struct.pack("<Q", 20)
+        table += 20 * (struct.pack("<QQQ", len(table) + 20 * (24 + len(name)) + gap, len(code), len(name)) + name)
+        stream = b"\x28\xb5\x2f\xfd\x00\x38" + (len(table) << 3).to_bytes(3, "little") + table
+        stream += gap // block * (block << 3 | 2).to_bytes(4, "little")
+        stream += (len(code) << 3 | 1).to_bytes(3, "little") + code
+        header = b"CCOB" + struct.pack("<HHQQQ", 3, 1, 32 + len(stream), len(table) + gap + len(code), 0)
+        self.assertIn("past the limit of 16 GiB", inspect(self.write("overlap.hipfb", header + stream)).stderr)
 
     def test_verdict_says_why(self):
         bundle = SAMPLES / "plain.bundle"

@@ -123,6 +123,8 @@ static void counts_and_depth_in_metadata(void **state)
     (void)state;
     assert_metadata_refused(TEXT("\201\241x"), 0x91, 8 * MIB, "nested past the limit");
     assert_metadata_refused(TEXT(KERNELS "\335\0\x10\0\1"), 0x80, 2 * MIB, "more kernels than the limit");
+    assert_metadata_refused(TEXT("\201\255amdhsa.printf\335\0\x10\0\1"), 0xa0, 2 * MIB,
+                            "more formats of printf than the limit");
     assert_metadata_refused(TEXT(KERNELS "\335\377\377\377\377"), 0x80, 16, "longer than the data");
     assert_metadata_refused(TEXT(KERNELS "\221\203\245.name\241k\247.symbol\250empty.kd"
                                          "\265.kernarg_segment_size\316\0\x10\0\1"),

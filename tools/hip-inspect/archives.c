@@ -24,7 +24,9 @@ static void read_entry(struct contents *contents, const char *path, struct co_kp
     struct co_image image;
     struct co_error error;
 
-    strings_add(&contents->archived.units, cli_format("%s", entry->unit));
+    /* The entries are sorted by unit. */
+    if (index == 0 || strcmp(entry[-1].unit, entry->unit) != 0)
+        strings_add(&contents->archived.units, cli_format("%s", entry->unit));
     if (strncmp(entry->target, "gfx", 3) != 0)
         return; /* not code for an AMD GPU, such as SPIR-V */
     if (co_kpack_extract(archive, file, index, &image, &error) != CO_OK ||
@@ -103,7 +105,7 @@ static int compare_names(const void *first, const void *second)
     return strverscmp(*(char *const *)first, *(char *const *)second);
 }
 
-/* Drops repeats from the list, to which a unit was added once for each of its targets. */
+/* Drops repeats from the list, to which a unit was added once for each archive that has it. */
 static void keep_each_unit_once(struct strings *units)
 {
     size_t kept = 0;
