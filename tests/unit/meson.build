@@ -19,3 +19,13 @@ test(
   ),
   suite: 'unit',
 )
+
+test(
+  'names',
+  executable(
+    'names_test',
+    files('names.c', '../../tools/checker/report/names.c', '../../tools/checker/report/support.c'),
+    dependencies: [cmocka_dep, demangle_dep, threads_dep],
+  ),
+  suite: 'unit',
+)

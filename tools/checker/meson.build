@@ -13,7 +13,7 @@ check_lib = shared_module(
   # The loops over lanes and words need more than the cheapest kind of vectorizing.
   c_args: cc.get_supported_arguments('-ftree-vectorize', '-fvect-cost-model=dynamic'),
   include_directories: [include_directories('..', '../vgpu'), hip_include, src_include],
-  dependencies: [threads_dep, dl_dep, elf_dep, dependency('libdw'), json_dep, zydis_dep],
+  dependencies: [threads_dep, dl_dep, elf_dep, dependency('libdw'), json_dep, demangle_dep, zydis_dep],
   gnu_symbol_visibility: 'hidden',
   install: true,
   install_dir: private_libdir,

@@ -46,6 +46,21 @@ if nvidia
   subdir_done()
 endif
 
+# libiberty is static and hidden too. The C++ runtime's demangler cannot be stopped, and to link the system's would load
+# it before the newer one that a program's ROCm may need.
+demangle_dep = declare_dependency(
+  link_with: static_library(
+    'hip-demangle',
+    'demangle.c',
+    include_directories: tools_include,
+    gnu_symbol_visibility: 'hidden',
+    pic: true,
+  ),
+  link_args: '-Wl,--exclude-libs,libiberty.a',
+  include_directories: tools_include,
+  dependencies: cc.find_library('iberty', static: true),
+)
+
 # The tools' kernels, for each GPU from gfx9 on. hip-bench gives them to older runtimes too, so none is generic.
 tool_kernels_bundle = custom_target(
   input: 'kernels.hip',

@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include "checker/report/device_code.h"
-#include "checker/report/names.h"
 #include "checker/report/rocr.h"
 #include "checker/report/support.h"
 #include "counters/kernels.h"
@@ -73,7 +72,6 @@ EXPORT hsa_status_t hsa_executable_freeze(hsa_executable_t executable, const cha
 {
     hsa_status_t status = ROCR(hsa_executable_freeze)(executable, options);
 
-    names_find_demangler();
     if (status == HSA_STATUS_SUCCESS && !rocr_visit_loaded_objects(executable, add_object))
         dprintf(STDERR_FILENO, "hip-run: the kernels of a code object are not counted, as ROCr does not describe it\n");
     return status;

@@ -4,12 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/demangle.h"
 #include "common/json.h"
 
 #define SHORT_LIST 40
-
-/* The C++ runtime's demangler. It is declared here because <cxxabi.h> is not C. */
-char *__cxa_demangle(const char *name, char *buffer, size_t *length, int *status);
 
 typedef void kernel_visitor(const struct co_kernel *kernel, void *context);
 
@@ -21,12 +19,6 @@ static void visit_kernels(const struct contents *contents, size_t target, kernel
         for (size_t kernel = 0; kernel < count; kernel++)
             visit(co_object_kernel(piece->object, kernel), context);
     }
-}
-
-/* Gives NULL for a name that is not mangled. Without the test for _Z, a kernel named "f" would become "float". */
-static char *demangle(const char *name)
-{
-    return strncmp(name, "_Z", 2) == 0 ? __cxa_demangle(name, NULL, NULL, NULL) : NULL;
 }
 
 /* Text from the file must not reach a terminal as control characters. */

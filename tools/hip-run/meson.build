@@ -75,7 +75,7 @@ hip_run = executable(
   takeover_sources,
   report_shared_sources,
   include_directories: src_include,
-  dependencies: [tools_common_dep, vgpu_settings_dep, codeobj_dep, elf_dep, dl_dep],
+  dependencies: [tools_common_dep, demangle_dep, vgpu_settings_dep, codeobj_dep, elf_dep, dl_dep],
   link_depends: [auditor, children_lib, junit_module, roctx_module],
   install: true,
 )

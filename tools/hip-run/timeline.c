@@ -1,12 +1,12 @@
 #include "hip-run/timeline.h"
 
-#include <dlfcn.h>
 #include <inttypes.h>
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "common/cli.h"
+#include "common/demangle.h"
 #include "util/macros.h"
 
 enum {
@@ -62,16 +62,9 @@ static struct known *recall(struct writer *writer, enum kind kind, int32_t proce
     return *(struct known **)found;
 }
 
-/* The C++ runtime is loaded only here, so that it costs nothing to start hip-run. */
 static char *readable_name(const char *name)
 {
-    static char *(*demangle)(const char *name, char *buffer, size_t *length, int *status);
-    if (strncmp(name, "_Z", 2) != 0)
-        return cli_need(strdup(name));
-    void *library = demangle ? NULL : dlopen("libstdc++.so.6", RTLD_LAZY);
-    if (library)
-        demangle = dlsym(library, "__cxa_demangle");
-    char *demangled = demangle ? demangle(name, NULL, NULL, NULL) : NULL;
+    char *demangled = demangle(name);
     return demangled ? demangled : cli_need(strdup(name));
 }
 

@@ -1,49 +1,38 @@
 #include "checker/report/names.h"
 
-#include <dlfcn.h>
+#include <ctype.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "checker/report/support.h"
+#include "common/demangle.h"
 
 #define ANONYMOUS "(anonymous namespace)"
-
-typedef char *demangle_function(const char *name, char *buffer, size_t *length, int *status);
-static demangle_function *_Atomic demangler;
-
-/*
- * ROCr brings a C++ runtime with it. Linking to one would load the system's first, which may be too old for the
- * program's ROCm. The search cannot wait for the first report: dlopen() needs the loader's lock, which the program may
- * hold while it waits for a kernel.
- */
-void names_find_demangler(void)
-{
-    void *library = demangler ? NULL : dlopen("libstdc++.so.6", RTLD_LAZY | RTLD_NOLOAD);
-
-    if (library)
-        demangler = (demangle_function *)dlsym(library, "__cxa_demangle");
-}
 
 const char *name_readable(const char *name)
 {
     static struct hash_map names;
-    demangle_function *demangle = demangler;
-    void **known = hash_map_slot(&names, hash_text(demangle != NULL, name));
+    void **known = hash_map_slot(&names, hash_text(0, name));
 
-    if (!*known && demangle && strncmp(name, "_Z", 2) == 0)
-        *known = demangle(name, NULL, NULL, NULL);
+    if (!*known)
+        *known = demangle(name);
     if (!*known)
         *known = report_need(strdup(name));
     return *known;
 }
 
-/* The length of "operator" and its symbol at the start of `text`, whose brackets are not a pair. Else 0. */
-static size_t operator_length(const char *text)
+static bool is_in_word(char letter)
+{
+    return isalnum((unsigned char)letter) || letter == '_' || letter == '$' || (unsigned char)letter >= 0x80;
+}
+
+/* The length of "operator" and its symbol at `text` within `name`, whose brackets are not a pair. Else 0. */
+static size_t operator_length(const char *name, const char *text)
 {
     size_t word = strlen("operator");
 
-    if (strncmp(text, "operator", word) != 0)
+    if (strncmp(text, "operator", word) != 0 || (text > name && is_in_word(text[-1])))
         return 0;
     return word + (strncmp(text + word, "()", 2) == 0 ? 2 : strspn(text + word, "<>=-"));
 }
@@ -57,7 +46,8 @@ char *name_short(const char *readable, bool with_template_arguments)
     bool past_parameters = false;
 
     for (const char *at = readable; *at;) {
-        size_t verbatim = strncmp(at, ANONYMOUS, strlen(ANONYMOUS)) == 0 ? strlen(ANONYMOUS) : operator_length(at);
+        size_t verbatim =
+            strncmp(at, ANONYMOUS, strlen(ANONYMOUS)) == 0 ? strlen(ANONYMOUS) : operator_length(readable, at);
         if (verbatim && depth == 0) {
             memcpy(result + length, at, verbatim);
             length += verbatim;

@@ -3,9 +3,6 @@
 
 #include <stdbool.h>
 
-/* Finds the C++ runtime's demangler. Call it on a thread of the program once ROCr is loaded, with no lock held. */
-void names_find_demangler(void);
-
 /* The demangled name, or a copy of one that is not C++'s. The result lasts for ever. Needs report_lock(). */
 const char *name_readable(const char *name);
 

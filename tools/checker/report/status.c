@@ -8,7 +8,6 @@
 #include <unistd.h>
 
 #include "checker/report/host_site.h"
-#include "checker/report/names.h"
 #include "checker/report/protocol.h"
 #include "checker/report/spool.h"
 #include "checker/report/support.h"
@@ -46,7 +45,6 @@ static void leave_mark(const char *ending)
 
 void status_record_seen(void)
 {
-    names_find_demangler();
     if (atomic_exchange(&seen_process, getpid()) == getpid())
         return;
     host_site_prepare();
