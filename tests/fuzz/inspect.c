@@ -1,10 +1,11 @@
 /*
- * hip-inspect, from the bytes of any kind of file to its report.
+ * hip-inspect, from the bytes of any kind of file to its report, and hip-run's choice of a GPU for that file.
  *
  * fuzz-sources: src/codeobj/[a-z]*.c
  * fuzz-packages: jansson libelf msgpack-c/msgpack zlib libzstd
  * fuzz-sources: tools/hip-inspect/archives.c tools/hip-inspect/contents.c tools/hip-inspect/input.c
  * fuzz-sources: tools/hip-inspect/print.c tools/hip-inspect/verdict.c tools/common/cli.c tools/common/json.c
+ * fuzz-sources: tools/hip-run/target.c tools/hip-run/takeover/elf_file.c tools/vgpu/base/chips.c
  * fuzz-seeds: tests/codeobj/kpack/separate-1.o tests/codeobj/kpack/rdc-1.o tests/codeobj/kpack/libunits.a
  * fuzz-seeds: tests/codeobj/kpack/packed.so tests/codeobj/kpack/whole.kpack tests/codeobj/compressed.bundle
  * fuzz-seeds: tests/codeobj/v5.co
@@ -14,6 +15,7 @@
 #include "fuzz.h"
 #include "hip-inspect/input.h"
 #include "hip-inspect/print.h"
+#include "hip-run/target.h"
 #include "support/surroundings.h"
 
 static struct contents contents;
@@ -40,5 +42,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     fuzz_accepts(inspect, (void *)path);
     verdicts_release(&verdicts);
     contents_release(&contents);
+    target_choose(&(struct command_files){.paths = (char **)&path, .count = 1});
     return 0;
 }

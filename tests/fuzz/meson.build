@@ -30,7 +30,7 @@ static_library(
   ),
   shims_header,
   include_directories: [src_include, hip_include, tools_include, include_directories('../../tools/vgpu')],
-  dependencies: codeobj_libraries,
+  dependencies: [codeobj_libraries, dependency('libxml-2.0', include_type: 'system')],
 )
 
 # A small library with a search path, a library that it needs, and a symbol version like those of HIP.

@@ -5,15 +5,18 @@
  *
  * fuzz-sources: tools/hip-run/results.c tools/hip-run/counters.c tools/hip-run/check/sarif.c
  * fuzz-sources: tools/checker/report/kinds.c tools/checker/report/printable.c tools/common/cli.c tools/common/json.c
- * fuzz-packages: jansson
+ * fuzz-sources: tools/hip-run/check/check.c tools/hip-run/check/junit_xml.c tools/hip-run/output.c
+ * fuzz-packages: jansson libxml-2.0
  * fuzz-examples: tests/fuzz/support/spool.jsonl
  */
 #include <assert.h>
+#include <libxml/parser.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "fuzz.h"
-#include "hip-run/check/sarif.h"
+#include "hip-run/check/check.h"
+#include "hip-run/check/junit.c" // NOLINT(bugprone-suspicious-include): to link the module that it would load
 #include "hip-run/counters.h"
 #include "support/surroundings.h"
 
@@ -109,20 +112,41 @@ static struct results read_results(const uint8_t *data, size_t size)
     return results;
 }
 
+struct text {
+    char *bytes;
+    size_t size;
+};
+
+static struct output output_to(struct text *text)
+{
+    return (struct output){"--flag", "file", open_memstream(&text->bytes, &text->size)};
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct results results = read_results(data, size);
-    json_t *document = json_pack("{s:[]}", "findings");
-    const char *fingerprint;
-    json_t *finding;
+    json_t *document = json_object();
+    struct text sarif, junit, rules;
+    struct check check = {
+        .rule_origins = json_pack("[s]", "rules:1"),
+        .sarif = output_to(&sarif),
+        .junit = output_to(&junit),
+        .new_rules = output_to(&rules),
+    };
 
-    json_object_foreach(results.findings, fingerprint, finding)
-        json_array_append(json_object_get(document, "findings"), finding);
-    json_t *sarif = sarif_of_document(document);
-    assert(sarif);
-    json_decref(sarif);
+    write_xml = junit_xml_write;
+    check_finish(&check, &results, document);
     counters_finish(&results, document);
 
+    json_t *json = json_loadb(sarif.bytes, sarif.size, 0, NULL);
+    xmlDoc *xml = xmlReadMemory(junit.bytes, (int)junit.size, NULL, NULL, XML_PARSE_NONET);
+    assert(json && xml);
+    xmlFreeDoc(xml);
+    json_decref(json);
+    free(sarif.bytes);
+    free(junit.bytes);
+    free(rules.bytes);
+    json_decref(check.rule_origins);
     json_decref(document);
     results_release(&results);
     return 0;
