@@ -311,7 +311,6 @@ class Session:
         if self.is_attached:
             set_control("only_block", *self.only[0], *self.only[1])
             set_control("halt", self.halts)
-            self.halts = False
 
     def keep_focus(self) -> None:
         if self.is_attached:
@@ -354,6 +353,7 @@ class Session:
             return
         self.stops += 1
         set_control("stopped", 1)
+        self.halts = bool(control("halt"))  # The agent clears it when it has halted.
         if not is_in_slot():
             if getattr(event, "stop_signal", None) == "SIGINT" and control("running_kernels"):
                 gdb.write('[A kernel is running. "gpu halt" and then "continue" stop in it.]\n')
