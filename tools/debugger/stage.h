@@ -36,7 +36,7 @@
  */
 #define SLOT_EXIT ((const uint8_t[]){0x41, 0xff, 0xe2, 0x90})
 
-#define STAGE_MAX_FRAMES 33
+#define STAGE_MAX_FRAMES (1 << 15)
 #define STAGE_SGPRS 128
 #define STAGE_VGPRS 512
 

@@ -7,8 +7,11 @@
 #include <unistd.h>
 
 #include "debugger/agent/visit.h"
+#include "isa/watch/depth.h"
 
 #define DESCRIPTOR_ENTRY_OFFSET 16
+
+_Static_assert(STAGE_MAX_FRAMES >= 2 * ISA_MAX_CALLERS, "a wave's frames double until they hold all its calls");
 
 /* A circle, of which this is no workgroup. */
 static struct group groups = {.next = &groups, .previous = &groups};
@@ -71,6 +74,8 @@ void group_destroy(struct group *group)
 {
     group->previous->next = group->next;
     group->next->previous = group->previous;
+    for (unsigned number = 0; number < group->wave_count; number++)
+        free(group->waves[number].frames);
     free(group->waves);
     free(group);
 }
@@ -93,7 +98,6 @@ static void plan_copies(struct wave *wave)
     copies[PART_SGPRS] = same_for_all_lanes(view->sgprs, STAGE->sgprs, sizeof(STAGE->sgprs));
     copies[PART_VGPRS] = (struct stage_copy){(uintptr_t)view->vgprs, 4, sizeof(uint32_t[ISA_MAX_LANES]),
                                              (uintptr_t)STAGE->vgprs, view->vgpr_count};
-    copies[PART_FRAMES] = same_for_all_lanes(wave->frames, STAGE->frames, sizeof(wave->frames));
     copies[PART_LAUNCH] = same_for_all_lanes(&wave->launch, &STAGE->launch, sizeof(wave->launch));
     copies[PART_THREAD_INDEX] = (struct stage_copy){(uintptr_t)wave->thread_indices, sizeof(*wave->thread_indices), 4,
                                                     (uintptr_t)STAGE->thread_index, 3};
@@ -131,6 +135,28 @@ static void place_lanes(struct wave *wave, uint64_t lanes)
         wave->staged.places[__builtin_ctzll(lanes)] = wave->place;
 }
 
+/* The frame that is `depth` calls below the kernel's. */
+static struct stage_frame *frame_at(struct wave *wave, size_t depth)
+{
+    while (depth >= wave->frame_count) {
+        size_t count = wave->frame_count ? 2 * wave->frame_count : 1;
+        struct stage_frame *frames = new_zeroed(count, sizeof(*frames));
+        if (wave->frames)
+            memcpy(frames + wave->frame_count, wave->frames, wave->frame_count * sizeof(*frames));
+        free(wave->frames);
+        wave->frames = frames;
+        wave->frame_count = count;
+        wave->staged.copies[PART_FRAMES] =
+            same_for_all_lanes(frames, &STAGE->frames[STAGE_MAX_FRAMES - count], count * sizeof(*frames));
+    }
+    return &wave->frames[wave->frame_count - 1 - depth];
+}
+
+static uint64_t staged_frame_at(size_t depth)
+{
+    return (uintptr_t)&STAGE->frames[STAGE_MAX_FRAMES - 1 - depth];
+}
+
 void wave_update(struct wave *wave)
 {
     struct isa_wave_view *view = &wave->view;
@@ -147,10 +173,11 @@ void wave_update(struct wave *wave)
         wave->staged.active_lanes = lanes;
     }
 
-    size_t level = STAGE_MAX_FRAMES - 1 - view->location->caller_count;
-    wave->frames[level].frame_base = PRIVATE_ADDRESS + view->frame_offset;
-    wave->frames[level].stack_base = PRIVATE_ADDRESS + view->stack_offset;
-    wave->place = (struct stage_place){view->pc + wave->group->kernel->code.to_slot, (uintptr_t)&STAGE->frames[level]};
+    size_t depth = view->location->caller_count;
+    struct stage_frame *frame = frame_at(wave, depth);
+    frame->frame_base = PRIVATE_ADDRESS + view->frame_offset;
+    frame->stack_base = PRIVATE_ADDRESS + view->stack_offset;
+    wave->place = (struct stage_place){view->pc + wave->group->kernel->code.to_slot, staged_frame_at(depth)};
 }
 
 struct wave *wave_at(struct group *group, const struct isa_location *location)
@@ -203,14 +230,14 @@ uint64_t wave_matching_lanes(const struct wave *wave, const uint64_t block[3], c
 static void link_frames(struct wave *wave)
 {
     const struct isa_location *location = wave->view.location;
-    size_t innermost = STAGE_MAX_FRAMES - 1 - location->caller_count;
 
-    for (size_t level = innermost; level < STAGE_MAX_FRAMES; level++) {
-        struct stage_frame *frame = &wave->frames[level];
-        frame->self = (uintptr_t)&STAGE->frames[level];
+    for (size_t depth = 0; depth <= location->caller_count; depth++) {
+        struct stage_frame *frame = frame_at(wave, depth);
+        frame->self = staged_frame_at(depth);
         frame->caller = frame->self + sizeof(*frame);
-        if (level + 1 < STAGE_MAX_FRAMES)
-            frame->return_address = location->callers[level - innermost] + wave->group->kernel->code.to_slot;
+        if (depth > 0)
+            frame->return_address =
+                location->callers[location->caller_count - depth] + wave->group->kernel->code.to_slot;
     }
 }
 

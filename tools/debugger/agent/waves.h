@@ -20,8 +20,9 @@ struct wave {
     struct group *group;
     struct isa_wave_view view;
     struct stage_place place;
-    bool runs_all_lanes; /* For a moment, as compilers' spills do. `staged.active_lanes` are the true ones. */
-    struct stage_frame frames[STAGE_MAX_FRAMES];
+    bool runs_all_lanes;        /* For a moment, as compilers' spills do. `staged.active_lanes` are the true ones. */
+    struct stage_frame *frames; /* The last `frame_count` of the stage's, so the kernel's own is at the end. */
+    size_t frame_count;
     struct stage_launch launch;
     uint32_t thread_indices[ISA_MAX_LANES][3];
 

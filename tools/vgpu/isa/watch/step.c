@@ -1,9 +1,13 @@
 #include "step.h"
 
+#include "depth.h"
 #include "pointers.h"
 #include "undefined.h"
 
 #include <stdlib.h>
+#include <string.h>
+
+#define FIRST_CALLER_CAPACITY 16
 
 bool isa_group_watch(struct isa_group *group)
 {
@@ -16,12 +20,11 @@ bool isa_group_watch(struct isa_group *group)
 
         wave->watch = watch;
         watch->location = isa_locate(wave);
-        watch->location.callers = watch->callers + MAX_CALLERS;
+        watch->location.callers = watch->callers ? watch->callers + watch->caller_capacity : NULL;
         watch->live_lanes = active_lanes(wave);
         watch->has_announcement = true;
         watch->announcement = ISA_EVENT_START;
         watch->has_stores_in_flight = false;
-        watch->unlisted_calls = 0;
         watch->pointers.in_use = false;
         isa_undefined_reset(&watch->undefined);
     }
@@ -64,29 +67,44 @@ static bool show_step(const struct wave *wave, const struct instruction *instruc
 
 /* ---- Calls ---- */
 
+/* Code that calls without ever returning fills the longest list. The outer half is then forgotten. */
+static bool make_room_for_caller(struct watch *watch)
+{
+    struct isa_location *location = &watch->location;
+    size_t kept = location->caller_count < ISA_MAX_CALLERS ? location->caller_count : ISA_MAX_CALLERS / 2;
+    size_t capacity = kept ? 2 * kept : FIRST_CALLER_CAPACITY;
+    uint64_t *callers = malloc(capacity * sizeof(*callers));
+
+    if (!callers)
+        return false;
+    if (kept)
+        memcpy(callers + capacity - kept, location->callers, kept * sizeof(*callers));
+    free(watch->callers);
+    watch->callers = callers;
+    watch->caller_capacity = capacity;
+    location->callers = callers + capacity - kept;
+    location->caller_count = kept;
+    return true;
+}
+
 static void enter_function(struct wave *wave, const struct instruction *instruction)
 {
     struct watch *watch = wave->watch;
     struct isa_location *location = &watch->location;
 
-    if (location->caller_count == MAX_CALLERS) {
-        watch->unlisted_calls++;
+    if (location->caller_count == watch->caller_capacity && !make_room_for_caller(watch)) {
+        isa_fault_plain(wave, ISA_FAULT_HOST_MEMORY, "out of host memory while listing calls");
         return;
     }
-    watch->callers[MAX_CALLERS - ++location->caller_count] = instruction->pc + instruction->length;
+    watch->callers[watch->caller_capacity - ++location->caller_count] = instruction->pc + instruction->length;
     location->callers--;
 }
 
 /* False if the jump is no return: a tail call, or a branch too long for an offset. */
 static bool leave_function(struct wave *wave)
 {
-    struct watch *watch = wave->watch;
-    struct isa_location *location = &watch->location;
+    struct isa_location *location = &wave->watch->location;
 
-    if (watch->unlisted_calls > 0) {
-        watch->unlisted_calls--;
-        return true;
-    }
     if (location->caller_count == 0 || location->callers[0] != wave->jump_target)
         return false;
     location->callers++;

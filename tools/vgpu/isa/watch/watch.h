@@ -9,7 +9,6 @@
 #define FIRST_SCALAR VGPR_STORAGE
 #define REGISTER_COUNT (FIRST_SCALAR + SGPR_COUNT)
 
-#define MAX_CALLERS 32
 #define MAX_LOADED_WORDS 16
 #define SPILLED_POINTERS 16
 
@@ -53,9 +52,9 @@ struct watch {
     bool has_announcement; /* An event to report before the wave's next instruction. */
     enum isa_event_kind announcement;
     bool has_stores_in_flight;
-    bool only_shows;               /* A transfer is shown to the observer, and a quick handler then moves its bytes. */
-    uint64_t callers[MAX_CALLERS]; /* Filled from the end. */
-    unsigned unlisted_calls;       /* Those deeper than MAX_CALLERS. */
+    bool only_shows;   /* A transfer is shown to the observer, and a quick handler then moves its bytes. */
+    uint64_t *callers; /* Filled from the end. It grows, and is kept for the next workgroup. */
+    size_t caller_capacity;
     struct undefined undefined;
     struct pointers pointers;
 };
