@@ -2,7 +2,7 @@
  * The making of gdb's symbol file from a code object with debug information. The input's start is also taken for a
  * location expression, since the seed has few kinds of those.
  *
- * fuzz-sources: tools/debugger/symbols/[bceis]*.c tools/common/cli.c src/codeobj/[a-z]*.c
+ * fuzz-sources: tools/debugger/symbols/[abceis]*.c tools/common/cli.c src/codeobj/[a-z]*.c
  * fuzz-packages: libdw libelf msgpack-c/msgpack zlib libzstd
  * fuzz-seeds: tests/codeobj/debug.co
  */

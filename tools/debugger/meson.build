@@ -12,11 +12,13 @@ debug_agent = shared_module(
 )
 
 debug_convert_sources = files(
+  'symbols/alignment.c',
   'symbols/builtins.c',
   'symbols/convert.c',
   'symbols/entries.c',
   'symbols/expression.c',
   'symbols/image.c',
+  'symbols/indirect.c',
   'symbols/shared_memory.c',
 )
 debug_symbols = executable(

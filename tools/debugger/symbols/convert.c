@@ -10,6 +10,7 @@
 #include "debugger/stage.h"
 #include "debugger/symbols/builtins.h"
 #include "debugger/symbols/entries.h"
+#include "util/array.h"
 
 static void rewrite_header(struct image *image)
 {
@@ -70,21 +71,37 @@ static bool is_in_unit(const struct image *image, uint64_t address)
     return false;
 }
 
+static int compare_addresses(const void *a, const void *b)
+{
+    const GElf_Sym *first = a, *second = b;
+
+    return (first->st_value > second->st_value) - (first->st_value < second->st_value);
+}
+
 /* The address of a slot right after a function that belongs to no other, or 0. Compilers pad the end of their code. */
 static uint64_t find_padding(const struct image *image, const GElf_Shdr *text, Elf_Data *symbols)
 {
-    GElf_Sym function, other;
+    GElf_Sym symbol, *sorted = NULL;
+    size_t count = 0, capacity = 0;
+    uint64_t end = 0, padding = 0;
 
-    for (int i = 0; gelf_getsym(symbols, i, &function); i++) {
-        uint64_t end = function.st_value + function.st_size;
-        bool is_free = GELF_ST_TYPE(function.st_info) == STT_FUNC &&
-                       end - text->sh_addr <= text->sh_size - SLOT_BYTES && !is_in_unit(image, end);
-        for (int j = 0; is_free && gelf_getsym(symbols, j, &other); j++)
-            is_free = end - other.st_value >= other.st_size;
-        if (is_free)
-            return end;
+    for (int i = 0; gelf_getsym(symbols, i, &symbol); i++) {
+        if (symbol.st_size == 0 || symbol.st_value - text->sh_addr >= text->sh_size)
+            continue;
+        cli_require_memory(ARRAY_RESERVE(sorted, capacity, count + 1));
+        sorted[count++] = symbol;
     }
-    return 0;
+    if (sorted)
+        qsort(sorted, count, sizeof(*sorted), compare_addresses);
+    for (size_t i = 0; i < count && !padding; i++) {
+        if (sorted[i].st_value + sorted[i].st_size > end)
+            end = sorted[i].st_value + sorted[i].st_size;
+        if ((i + 1 == count || sorted[i + 1].st_value > end) && end - text->sh_addr <= text->sh_size - SLOT_BYTES &&
+            !is_in_unit(image, end))
+            padding = end;
+    }
+    free(sorted);
+    return padding;
 }
 
 /* Pads an entry of .debug_frame that began at `start`, and fills in its length. */
@@ -187,7 +204,7 @@ static const char *rewrite(struct image *image)
     rewrite_header(image);
     write_slots(image, &text);
     memcpy(image->bytes + text.sh_offset + (exit_slot - text.sh_addr), SLOT_EXIT, SLOT_BYTES);
-    entries_rewrite(image);
+    entries_rewrite(image, table, symbols.sh_link);
     builtins_add(image, exit_slot);
     write_call_frames(image, frames_index, table, symbols.sh_link, exit_slot);
     return NULL;

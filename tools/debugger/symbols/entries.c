@@ -5,7 +5,9 @@
 #include <string.h>
 
 #include "common/cli.h"
+#include "debugger/symbols/alignment.h"
 #include "debugger/symbols/builtins.h"
+#include "debugger/symbols/indirect.h"
 #include "debugger/symbols/shared_memory.h"
 #include "util/array.h"
 
@@ -17,6 +19,7 @@
 struct walk {
     struct image *image;
     struct shared_variables shared;
+    struct indirect_variables indirect;
     bool knows_packing;
 };
 
@@ -74,16 +77,6 @@ static char *local_symbol(const struct image *image, Dwarf_Die *function, const 
     return cli_format("%s", found);
 }
 
-static uint64_t declared_alignment(Dwarf_Die *variable, Dwarf_Die *type)
-{
-    Dwarf_Attribute attribute;
-    Dwarf_Word alignment = 0;
-
-    if (dwarf_attr_integrate(variable, DW_AT_alignment, &attribute) || dwarf_attr(type, DW_AT_alignment, &attribute))
-        dwarf_formudata(&attribute, &alignment);
-    return alignment <= UINT16_MAX ? alignment : 0;
-}
-
 static void add_shared_variable(struct walk *walk, Dwarf_Die *entry, Dwarf_Die *function, struct expression location)
 {
     struct shared_variable variable = {.location = location, .scope = SHARED_IN_FILE};
@@ -92,13 +85,13 @@ static void add_shared_variable(struct walk *walk, Dwarf_Die *entry, Dwarf_Die *
     Dwarf_Attribute attribute;
     Dwarf_Die type;
 
-    if (!walk->knows_packing || !name ||
-        !dwarf_formref_die(dwarf_attr_integrate(entry, DW_AT_type, &attribute), &type) ||
-        dwarf_aggregate_size(&type, &variable.size) != 0 || variable.size == 0 || variable.size > UINT32_MAX) {
+    if (!walk->knows_packing || !name) {
         expression_empty(&location);
         return;
     }
-    variable.alignment = declared_alignment(entry, &type);
+    if (dwarf_formref_die(dwarf_attr_integrate(entry, DW_AT_type, &attribute), &type) &&
+        dwarf_aggregate_size(&type, &variable.size) == 0 && variable.size <= UINT32_MAX)
+        variable.alignment = alignment_of_variable(entry);
     if (function) {
         const char *owner = string_of(function, DW_AT_linkage_name);
         owner = owner ? owner : string_of(function, DW_AT_name);
@@ -112,14 +105,32 @@ static void add_shared_variable(struct walk *walk, Dwarf_Die *entry, Dwarf_Die *
     walk->shared.items[walk->shared.count++] = variable;
 }
 
-/* Headers may declare threadIdx and its like as empty objects, which would hide the ones that builtins.c adds. */
+/*
+ * Headers may declare threadIdx and its like as empty objects, which would hide the ones that builtins.c adds. Other
+ * entries of that name share its string, so this makes the entry refer to another one.
+ */
 static void hide_builtin(const struct walk *walk, Dwarf_Die *variable)
 {
-    const char *name = string_of(variable, DW_AT_name);
-    uint8_t *copy = name && builtins_include(name) ? image_copy_of(walk->image, name, 1) : NULL;
+    Dwarf_Attribute attribute;
+    const char *name = dwarf_formstring(dwarf_attr(variable, DW_AT_name, &attribute));
+    uint32_t offset;
 
-    if (copy)
-        *copy = '_';
+    if (!name || !builtins_include(name))
+        return;
+    unsigned form = dwarf_whatform(&attribute);
+    bool is_index = form >= DW_FORM_strx1 && form <= DW_FORM_strx4;
+    size_t size = is_index ? form - DW_FORM_strx1 + 1 : sizeof(offset);
+    uint8_t *copy = image_copy_of(walk->image, attribute.valp, size);
+
+    if (copy && is_index) {
+        /* A unit's first string is the compiler's name and version, which no expression can name. */
+        memset(copy, 0, size);
+    } else if (copy && form == DW_FORM_strp) {
+        /* The name's terminator is an empty string. */
+        memcpy(&offset, copy, size);
+        offset += strlen(name);
+        memcpy(copy, &offset, size);
+    }
 }
 
 static void rewrite_children(struct walk *walk, Dwarf_Die *parent, Dwarf_Die *function, unsigned depth)
@@ -132,19 +143,21 @@ static void rewrite_children(struct walk *walk, Dwarf_Die *parent, Dwarf_Die *fu
             hide_builtin(walk, &entry);
         if (find_expression(walk, &entry, DW_AT_frame_base, &expression))
             expression_rewrite_frame_base(&expression);
-        if (find_expression(walk, &entry, DW_AT_location, &expression)) {
+        bool has_location = find_expression(walk, &entry, DW_AT_location, &expression);
+        if (has_location) {
             if (expression_is_shared_variable(&expression))
                 add_shared_variable(walk, &entry, function, expression);
             else
                 expression_rewrite(&expression);
         }
+        indirect_rewrite(&walk->indirect, &entry, has_location ? &expression : NULL);
         rewrite_children(walk, &entry, dwarf_tag(&entry) == DW_TAG_subprogram ? &entry : function, depth + 1);
     }
 }
 
-void entries_rewrite(struct image *image)
+void entries_rewrite(struct image *image, Elf_Data *symbols, size_t names_index)
 {
-    struct walk walk = {.image = image};
+    struct walk walk = {.image = image, .indirect = indirect_prepare(image, symbols, names_index)};
     Dwarf_Die unit;
 
     for (Dwarf_CU *at = NULL; dwarf_get_units(image->dwarf, at, &at, NULL, NULL, &unit, NULL) == 0;) {
@@ -153,4 +166,5 @@ void entries_rewrite(struct image *image)
     }
     shared_variables_place(&walk.shared, image->object);
     expression_rewrite_lists(image);
+    free(walk.indirect.items);
 }

@@ -3,4 +3,4 @@
 
 #include "debugger/symbols/image.h"
 
-void entries_rewrite(struct image *image);
+void entries_rewrite(struct image *image, Elf_Data *symbols, size_t names_index);

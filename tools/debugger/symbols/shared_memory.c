@@ -3,9 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "debugger/symbols/alignment.h"
+
 #define MAX_CANDIDATES 64
 #define MAX_OPTIONAL 12 /* Each doubles the work. */
-#define LARGEST_ALIGNMENT 16
 
 /* The variables that one kernel may use: its own, and then those of no kernel. A choice has a bit for each. */
 struct candidates {
@@ -29,7 +30,7 @@ static uint64_t alignment_of(const struct shared_variable *variable)
 {
     uint64_t alignment = 1;
 
-    while (alignment < variable->size && alignment < LARGEST_ALIGNMENT)
+    while (alignment < variable->size && alignment < WIDEST_ACCESS)
         alignment *= 2;
     return variable->alignment > alignment ? variable->alignment : alignment;
 }
@@ -62,10 +63,20 @@ static uint64_t pack(const struct candidates *candidates, uint64_t choice, uint6
     return end;
 }
 
-/* The block's size is rounded up to an alignment, which may be that of the dynamic shared memory after it. */
-static bool has_size(uint64_t end, uint64_t size)
+/*
+ * The block's size is rounded up to the alignment of one of its variables, or to that of the dynamic shared memory
+ * after it. The latter is not recorded, and neither does every code object say whether there is any.
+ */
+static bool has_size(const struct candidates *candidates, uint64_t choice, uint64_t end)
 {
-    for (uint64_t alignment = 1; alignment <= LARGEST_ALIGNMENT; alignment *= 2) {
+    uint64_t size = candidates->kernel->group_size;
+    uint64_t largest = candidates->kernel->hidden_mask >> CO_HIDDEN_DYNAMIC_LDS_SIZE & 1 ? size : WIDEST_ACCESS;
+
+    for (; choice; choice &= choice - 1) {
+        uint64_t alignment = candidates->items[__builtin_ctzll(choice)]->alignment;
+        largest = alignment > largest ? alignment : largest;
+    }
+    for (uint64_t alignment = 1; alignment <= largest; alignment *= 2) {
         if (round_up(end, alignment) == size)
             return true;
     }
@@ -78,7 +89,7 @@ static void try_layout(struct candidates *candidates, uint64_t choice, uint64_t 
     uint64_t offsets[MAX_CANDIDATES] = {0};
     uint64_t end = pack(candidates, choice & ~common, pack(candidates, common, 0, offsets), offsets);
 
-    if (!choice || !has_size(end, candidates->kernel->group_size))
+    if (!choice || !has_size(candidates, choice, end))
         return;
     candidates->in_all &= choice;
     candidates->in_some |= choice;
@@ -125,31 +136,58 @@ static bool try_choices(struct candidates *candidates, size_t fixed, size_t opti
     return candidates->in_some != 0;
 }
 
-static void add_candidates(struct candidates *candidates, const struct shared_variables *variables,
-                           const struct co_kernel *owner)
+/* Adds the owner's variables that take at most `room` bytes. False if there are too many, or one's shape is unknown. */
+static bool add_candidates(struct candidates *candidates, const struct shared_variables *variables,
+                           const struct co_kernel *owner, uint64_t room)
 {
-    for (size_t i = 0; i < variables->count && candidates->count < MAX_CANDIDATES - 1; i++) {
-        if (variables->items[i].kernel == owner)
-            candidates->items[candidates->count++] = &variables->items[i];
+    for (size_t i = 0; i < variables->count; i++) {
+        struct shared_variable *variable = &variables->items[i];
+        if (variable->kernel != owner || variable->size > room)
+            continue;
+        if (!variable->alignment || candidates->count == MAX_CANDIDATES - 1)
+            return false;
+        candidates->items[candidates->count++] = variable;
     }
+    return true;
+}
+
+/* False if the kernel's layout cannot be found. */
+static bool find_layouts(struct candidates *candidates, const struct shared_variables *variables)
+{
+    uint64_t size = candidates->kernel->group_size;
+    uint64_t own_size = 0;
+
+    if (!add_candidates(candidates, variables, candidates->kernel, size))
+        return false;
+    size_t own = candidates->own_count = candidates->count;
+    for (size_t i = 0; i < own; i++)
+        own_size += candidates->items[i]->size;
+
+    /* Its own variables having the size does not rule others out, since those may lie in what looks like padding. */
+    if (own_size <= size) {
+        if (!add_candidates(candidates, variables, NULL, size - own_size))
+            return false;
+        if (try_choices(candidates, own, candidates->count - own))
+            return true;
+    }
+    candidates->count = own;
+    return add_candidates(candidates, variables, NULL, size) && try_choices(candidates, 0, candidates->count);
 }
 
 static void place_for_kernel(struct candidates candidates, const struct shared_variables *variables)
 {
-    add_candidates(&candidates, variables, candidates.kernel);
-    candidates.own_count = candidates.count;
-    add_candidates(&candidates, variables, NULL);
-
-    /* The likeliest first: just its own variables, then those with others, and then some that it never uses. */
-    size_t own = candidates.own_count;
-    bool fits = try_choices(&candidates, own, 0) || try_choices(&candidates, own, candidates.count - own) ||
-                try_choices(&candidates, 0, candidates.count);
-    for (size_t i = own; i < candidates.count; i++) {
-        struct shared_variable *variable = candidates.items[i];
-        variable->is_in_doubt |= !fits;
-        if (!candidates.settles) {
-            variable->sure_users += fits && (candidates.in_all >> i & 1);
-            variable->possible_users += !fits || (candidates.in_some >> i & 1);
+    if (find_layouts(&candidates, variables)) {
+        for (size_t i = candidates.own_count; i < candidates.count && !candidates.settles; i++) {
+            candidates.items[i]->sure_users += candidates.in_all >> i & 1;
+            candidates.items[i]->possible_users += candidates.in_some >> i & 1;
+        }
+        return;
+    }
+    for (size_t i = 0; i < variables->count; i++) {
+        struct shared_variable *variable = &variables->items[i];
+        if (!variable->kernel && variable->size <= candidates.kernel->group_size) {
+            variable->is_in_doubt = true;
+            variable->possible_users += !candidates.settles;
         }
     }
 }

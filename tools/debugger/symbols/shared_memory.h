@@ -2,6 +2,7 @@
  * Works out where __shared__ variables lie. The compiler packs each kernel's into one block after it has written their
  * debug information, and leaves no record of the result but its size. So this packs them again by the same rules, for
  * each choice of variables that the kernel might use, and keeps the offsets on which all choices of that size agree.
+ * It takes a kernel to use all the variables that it declares, if its size allows that.
  */
 #pragma once
 
@@ -18,7 +19,7 @@ struct shared_variable {
     struct expression location;
     char *symbol; /* The compiler orders variables of one size by this. The list owns it. */
     uint64_t size;
-    uint64_t alignment; /* As declared, or 0. */
+    uint64_t alignment; /* 0 if it or the size is unknown. */
     enum shared_scope scope;
     const struct co_kernel *kernel; /* With SHARED_IN_KERNEL. */
 
