@@ -11,6 +11,14 @@ foreach level : ['-O0', '-O2']
     ),
   }
 endforeach
+debug_subjects += {
+  'corners': executable(
+    'corners-O0',
+    hip_objects.process('corners.hip', extra_args: ['-g', '-O0']),
+    dependencies: example_dep,
+    build_by_default: false,
+  ),
+}
 
 # gfx90a and gfx1030 count scratch by the wave, and gfx1100 by the lane.
 foreach name, run : {
@@ -18,6 +26,7 @@ foreach name, run : {
   'debug-gfx1030': ['-O0', 'Unoptimized.test_calls', ['--arch', 'gfx1030'], ['long']],
   'debug-gfx1100': ['-O0', 'Unoptimized.test_calls', ['--arch', 'gfx1100', '--rocr', '6'], ['long']],
   'debug-sessions': ['-O0', 'Sessions', [], ['long']],
+  'debug-corners': ['corners', 'Corners', [], ['long']],
   'debug-optimized': ['-O2', 'Optimized', [], ['long']],
 }
   test(

@@ -1,4 +1,4 @@
-"""Usage: test_debugger.py CASES SUBJECT LAUNCHER... Runs gdb on subject.hip. Each value follows from that source."""
+"""Usage: test_debugger.py CASES SUBJECT LAUNCHER... Runs gdb on SUBJECT. Each value follows from its source."""
 
 import re
 import subprocess
@@ -7,7 +7,8 @@ import unittest
 from pathlib import Path
 
 CASES, SUBJECT, *LAUNCHER = sys.argv[1:]
-SOURCE = (Path(__file__).parent / "subject.hip").read_text().splitlines()
+SOURCE_NAME = Path(SUBJECT).name.split("-")[0] + ".hip"
+SOURCE = (Path(__file__).parent / SOURCE_NAME).read_text().splitlines()
 SEPARATOR = "<<next command>>"
 
 
@@ -17,7 +18,7 @@ def line(mark):
 
 
 def at(mark):
-    return f"subject.hip:{line(mark)}"
+    return f"{SOURCE_NAME}:{line(mark)}"
 
 
 def shows(mark):
@@ -209,6 +210,18 @@ class Sessions(Case):
             ("continue", "exited normally"),
         )
 
+    def test_halt_stays_pending(self):
+        self.session(
+            "break main",
+            "run",
+            "gpu halt",
+            "gpu only block 0",
+            ("continue", r"shares_helper<32>"),
+            "gpu only",
+            ("continue", "exited normally"),
+        )
+        self.session("tbreak main", "run", "gpu halt", ("run", r"shares_helper<32>"))
+
     def test_refusals(self):
         for command, message in (
             (["--strict", "--debug", "--", SUBJECT], "cannot go with --strict"),
@@ -217,6 +230,70 @@ class Sessions(Case):
             result = run(command, stdin=subprocess.DEVNULL)
             self.assertEqual(result.returncode, 125)
             self.assertIn(message, result.stdout)
+
+
+class Corners(Case):
+    def test_over_aligned_shared_variables(self):
+        steps = [f"break {at('aligned')}"]
+        for element in "Wide", "Holder", "Heir", "Packed", "int", "VectorHolder":
+            steps += [
+                ("continue" if len(steps) > 1 else "run", f"aligned<{element}"),
+                ("print plain[0]", value(111)),
+                ("print *(int *)&elements", value(222)),
+            ]
+        self.session(*steps)
+
+    def test_shared_variable_beside_one_of_unknown_size(self):
+        self.session(f"break {at('undescribed')}", "run", ("print third", "= (3|<optimized out>)\n"))
+
+    def test_shared_variable_of_two_kernels(self):
+        self.session(
+            f"break {at('after-array')}",
+            "run",
+            ("print three[0]", value(111)),
+            ("print in_file", "= (222|<optimized out>)\n"),
+        )
+
+    def test_managed_variables(self):
+        self.session(
+            f"break {at('managed')}",
+            "run",
+            ("print managed", value(106)),
+            ("print unmanaged", value(6)),
+            ("print space::several", value("{1.5, 7, 3.5}")),
+            "set var managed = 9",
+            "next",
+            ("print *out", value(9)),
+        )
+
+    def test_deep_calls(self):
+        frames = "".join(rf"#{depth} .*descend \(depth={depth},.*\n" for depth in range(41))
+        self.session(
+            f"break {at('bottom')}",
+            "run",
+            ("backtrace", rf"\A{frames}#41 .* in deep .*{at('deep')}\n\Z"),
+            "frame 41",
+            ("print top", value(7)),
+            "frame 1",
+            ("print own", value(10)),
+            ("finish", r"descend \(depth=2,", r"Value returned is \$\d+ = 11\n"),
+            "frame 35",
+            ("finish", r"descend \(depth=38,", rf"Value returned is \$\d+ = {1 + 10 * sum(range(38))}\n"),
+        )
+
+    def test_deep_calls_in_the_checkers_report(self):
+        output = run(["--check", "--", SUBJECT, "overflow"]).stdout
+        self.assertEqual(output.count(at("descends")), 40, output)
+
+    def test_parameters_with_the_names_of_builtins(self):
+        self.session(
+            f"break {at('shadows')}",
+            ("run", r"shadows \(warpSize=3, gridDim=4\)"),
+            ("print warpSize * gridDim", value(12)),
+            "up",
+            ("print gridDim", value("{x = 2, y = 1, z = 1}")),
+            ("print warpSize", value(64)),
+        )
 
 
 class Optimized(Case):
