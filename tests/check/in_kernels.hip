@@ -15,6 +15,12 @@
 #include "kernels/no_fences.h"
 #include "kernels/prebuilt.h"
 #include "kernels/release_fence.h"
+#include "kernels/returns.h"
+#include "kernels/windows.h"
+
+// These need a header from above.
+#include "kernels/brackets.h"
+#include "kernels/moved.h"
 
 #define OK(call) ((call) == hipSuccess ? (void)0 : (fprintf(stderr, "failed: %s\n", #call), exit(3)))
 
@@ -517,7 +523,25 @@ static const Case cases[] = {
     PAIR(statistics_order_nothing, 2, 1),
     PAIR(lanes_lose_wide_counts, 1, 32),
     PAIR(shared_ticket_orders_nothing, 1, 128),
+    PAIR(guard_in_windows_file, 1, 128),
+    PAIR(guard_beside_returns, 1, 128),
     PAIR(library_stores_absent_lane, 1, 32),
+    PAIR(return_before_loop_macro, 1, 128),
+    PAIR(return_before_empty_macro, 1, 128),
+    PAIR(return_after_many_macros, 1, 128),
+    PAIR(return_in_pasted_macro, 1, 128),
+    PAIR(return_in_barrier_macro, 1, 128),
+    PAIR(return_after_long_comment, 1, 128),
+    PAIR(return_in_included_statement, 1, 128),
+    PAIR(return_later_in_loop, 1, 128),
+    PAIR(return_before_quoted_brace, 1, 128),
+    PAIR(return_after_raw_string, 1, 128),
+    PAIR(return_after_digit_separator, 1, 128),
+    PAIR(return_after_hidden_brace, 1, 128),
+    PAIR(return_in_windows_file, 1, 128),
+    PAIR(return_in_near_header, 1, 128),
+    PAIR(guard_in_moved_file, 1, 128),
+    PAIR(return_in_far_header, 1, 128),
     {"relaxed_stores_of_streams", {relaxed_stores, relaxed_stores}, 2, 128, true},
     CORRECT(relaxed_loads, 2, 256),
     CORRECT(volatile_early_exit, 8, 128),
@@ -525,6 +549,8 @@ static const Case cases[] = {
     CORRECT(look_back, 12, 128),
     CORRECT(flags_polled_by_block, 2, 128),
     CORRECT(fence_that_only_releases, 2, 128),
+    CORRECT(fence_in_far_header, 2, 128),
+    CORRECT(atomic_in_far_header, 2, 1),
     CORRECT(idle_values, 1, 64),
     CORRECT(shuffle_with_guard, 1, 32),
     CORRECT(same_value_everywhere, 4, 128),

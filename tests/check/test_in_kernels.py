@@ -1,13 +1,16 @@
 """Usage: test_in_kernels.py PROGRAM LAUNCHER... Each bug must be found at its lines, and its twin must pass."""
 
+import shutil
 import subprocess
 import sys
+import tempfile
 import unittest
 from pathlib import Path
 
 PROGRAM, *LAUNCHER = sys.argv[1:]
 HERE = Path(__file__).parent
-SOURCES = {path.name: path.read_text().splitlines() for path in [HERE / "in_kernels.hip", *HERE.glob("kernels/*.h")]}
+FILES = [HERE / "in_kernels.hip", *HERE.glob("kernels/*.h")]
+SOURCES = {path.name: path.read_text(encoding="utf-8").splitlines() for path in FILES}
 
 GLOBAL, SHARED = "error: race in global memory", "error: race in shared memory"
 UNWRITTEN, BARRIER = "error: uninitialized memory", "error: divergent barrier"
@@ -66,9 +69,32 @@ BUGS = {
     "statistics_order_nothing": ([GLOBAL, "offset 256 of"], ["statistics_write", "statistics_read"]),
     "lanes_lose_wide_counts": ([GLOBAL, "update is lost", "of 8 bytes"], ["wide_count"]),
     "shared_ticket_orders_nothing": ([SHARED, "of another wave"], ["ticket_write", "ticket_read"]),
+    "guard_in_windows_file": ([BARRIER, "thread (100,0,0)"], ["guard_in_windows_file"]),
+    "guard_beside_returns": ([BARRIER, "thread (100,0,0)"], ["guard_beside_returns"]),
 }
 # Those that are errors above, as the checker sees them without their source.
 WITHOUT_SOURCE = {"library_stores_absent_lane": (["warning: copy from an inactive lane", "library.hip:4\n"], [])}
+# Each is barrier_after_return, written in another way.
+HIDDEN_RETURNS = [
+    "return_before_loop_macro",
+    "return_before_empty_macro",
+    "return_after_many_macros",
+    "return_in_pasted_macro",
+    "return_in_barrier_macro",
+    "return_after_long_comment",
+    "return_in_included_statement",
+    "return_later_in_loop",
+    "return_before_quoted_brace",
+    "return_after_raw_string",
+    "return_after_digit_separator",
+    "return_after_hidden_brace",
+    "return_in_windows_file",
+    "return_in_near_header",
+]
+# The kernels of moved.h, whose reports name no file of this folder.
+PARTIAL = "warning: partial barrier"
+MOVED = {"guard_in_moved_file": ([BARRIER], []), "return_in_far_header": ([PARTIAL], [])}
+CASES = BUGS | WITHOUT_SOURCE | {name: (BUGS["barrier_after_return"][0], [name]) for name in HIDDEN_RETURNS} | MOVED
 
 
 def at(mark):
@@ -77,17 +103,18 @@ def at(mark):
     return place
 
 
-def check(*arguments):
+def check(*arguments, moved=HERE / "kernels/moved.h"):
     command = [*LAUNCHER, "--check", "--", PROGRAM, *arguments]
-    return subprocess.run(command, capture_output=True, text=True, check=False, timeout=60)
+    with moved.open("rb") as source:
+        return subprocess.run(command, stdin=source, capture_output=True, text=True, check=False, timeout=60)
 
 
 class InKernels(unittest.TestCase):
     def test_every_bug_is_listed(self):
-        self.assertEqual(check().stdout.split(), list(BUGS | WITHOUT_SOURCE))
+        self.assertEqual(check().stdout.split(), list(CASES))
 
     def test_bugs_are_found_at_their_lines(self):
-        for name, (texts, marks) in (BUGS | WITHOUT_SOURCE).items():
+        for name, (texts, marks) in CASES.items():
             with self.subTest(name):
                 result = check(name)
                 wanted = texts + [at(mark) for mark in marks]
@@ -101,6 +128,30 @@ class InKernels(unittest.TestCase):
         result = check("all")
         self.assertNotIn("hip-check", result.stderr)
         self.assertEqual(result.returncode, 0, result.stderr)
+
+    def test_a_header_that_is_not_found_may_hold_anything(self):
+        with tempfile.TemporaryDirectory() as folder:
+            shutil.copy(HERE / "kernels/common.h", folder)
+            moved = Path(shutil.copy(HERE / "kernels/moved.h", folder))
+            for name in ["return_in_far_header", "fence_in_far_header", "atomic_in_far_header"]:
+                with self.subTest(name):
+                    result = check(name, moved=moved)
+                    self.assertEqual(PARTIAL in result.stderr, name in MOVED, result.stderr)
+                    self.assertEqual(result.returncode, 0, result.stderr)
+
+    def test_ways_to_save_a_file(self):
+        """Clang takes any line ending and any byte in a comment. It refuses UTF-16, so that is not what it compiled."""
+        text = "// Größe" + (HERE / "kernels/moved.h").read_text(encoding="utf-8")
+        with tempfile.TemporaryDirectory() as folder:
+            moved = shutil.copytree(HERE / "kernels", Path(folder, "kernels")) / "moved.h"
+            for encoding, newline, verdict in [
+                ("latin-1", "\r\n", BARRIER),
+                ("utf-8", "\r", BARRIER),
+                ("utf-16", "\r\n", PARTIAL),
+            ]:
+                with self.subTest(encoding):
+                    moved.write_bytes(text.replace("\n", newline).encode(encoding))
+                    self.assertIn(verdict, check("guard_in_moved_file", moved=moved).stderr)
 
 
 unittest.main(argv=sys.argv[:1])

@@ -3,16 +3,18 @@
 
 #include "common.h"
 
+#ifdef __HIP_PLATFORM_NVIDIA__
+#define RELEASE_TO_DEVICE() __threadfence()
+#else
+#define RELEASE_TO_DEVICE() __builtin_amdgcn_fence(__ATOMIC_RELEASE, "agent")
+#endif
+
 KERNEL(fence_that_only_releases)
 {
     if (blockIdx.x == 0) {
         static_cast<volatile int *>(fresh)[threadIdx.x] = 1;
         __syncthreads();
-#ifdef __HIP_PLATFORM_NVIDIA__
-        __threadfence();
-#else
-        __builtin_amdgcn_fence(__ATOMIC_RELEASE, "agent");
-#endif
+        RELEASE_TO_DEVICE();
         if (threadIdx.x == 0)
             atomicExch(out, 1);
     } else {

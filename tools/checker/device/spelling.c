@@ -34,7 +34,7 @@ static bool is_named(const struct frame *frame, const char *pattern)
     return matches;
 }
 
-static const struct source_text *own_text(const struct frame *frame)
+static struct source_text *own_text(const struct frame *frame)
 {
     return frame && !frame_is_in_system_header(frame) ? source_text_of(frame) : NULL;
 }
@@ -106,19 +106,10 @@ static bool starts_statement(const char *start, const char *code)
            follows_condition(start, code);
 }
 
-/* The brace with which the function around `code` opens. Where that is not plain, it is a place before it. */
-static const char *start_of_function(const char *start, const char *code)
-{
-    do
-        code = back_to_opening(start, code, "{}");
-    while (code > start && (!ends_with(start, back_over_blanks(start, code), ")") || follows_condition(start, code)));
-    return code;
-}
-
 /* A compare-exchange also gives a result through its argument, and a macro may do anything with it. */
 static bool drops_result(const struct frame *caller)
 {
-    const struct source_text *text = own_text(caller);
+    struct source_text *text = own_text(caller);
     const char *code = text ? source_text_at(text, caller) : NULL;
     if (!code)
         return false;
@@ -141,16 +132,18 @@ static unsigned read_builtin(const char *call)
     return SPELLING_ATOMIC | (is_relaxed ? IS_RELAXED : 0) | (is_narrow ? SPELLING_BLOCK_SCOPE : 0);
 }
 
-static unsigned read_code(const struct source_text *text, const char *code)
+static unsigned read_code(struct source_text *text, const char *code)
 {
     size_t length = source_word_length(code);
     char *name = source_text_with_macros(text, code, length);
     char *call = source_text_with_macros(text, code, end_of_call(code) - code);
+    bool may_be_unknown_macro = length > 0 && !source_text_is_complete(text);
+    bool is_assembly = strcmp(name, "asm") == 0 || strncmp(name, "__asm", strlen("__asm")) == 0;
     unsigned spelling = 0;
 
     if (strstr(name, "atomic_") && has_any(name, WORDS(ATOMIC_BUILTINS)) && strchr(call, '('))
         spelling = read_builtin(call);
-    else if (strlen(call) == length && strcmp(name, "asm") != 0 && strncmp(name, "__asm", strlen("__asm")) != 0)
+    else if (strlen(call) == length && !may_be_unknown_macro && !is_assembly)
         spelling = SPELLING_PLAIN;
     free(name);
     free(call);
@@ -171,7 +164,7 @@ static unsigned read_access(const struct stack *stack)
         return SPELLING_ATOMIC | IS_RELAXED | dropped |
                (is_named(&stack->frames[count - 1], "*_block") ? SPELLING_BLOCK_SCOPE : 0);
 
-    const struct source_text *text = source_text_of(innermost);
+    struct source_text *text = source_text_of(innermost);
     const char *code = text ? source_text_at(text, innermost) : NULL;
     unsigned spelling = code ? read_code(text, code) : 0;
     if (!spelling && is_named(innermost, "*atomic@(_|*::)@(load|store)?(_*)"))
@@ -228,16 +221,80 @@ unsigned spelling_look_up(struct sites *sites, unsigned site, uint64_t pc)
 
 /* ---- Barriers ---- */
 
+static bool has_whole_word(const char *code, const char *const *words)
+{
+    for (size_t length = 0; *code; code += larger(length, 1)) {
+        length = source_word_length(code);
+        for (const char *const *word = words; *word; word++)
+            if (strlen(*word) == length && strncmp(code, *word, length) == 0)
+                return true;
+    }
+    return false;
+}
+
+/* Where the statement or declaration starts whose block opens at `brace`. */
+static const char *start_of_head(const char *start, const char *brace)
+{
+    const char *at = brace;
+
+    while (at > start && !strchr(";{}", at[-1]))
+        at = at[-1] == ')' ? back_to_opening(start, at - 1, "()") : at - 1;
+    return at;
+}
+
+static const char *end_of_block(const char *brace)
+{
+    int depth = 0;
+
+    do {
+        depth += (*brace == '{') - (*brace == '}');
+    } while (*++brace && depth > 0);
+    return brace;
+}
+
+/*
+ * Gives the offsets of what a function may have run before `place`: from the function's brace to the end of the call
+ * there, which may be a macro's, or of the outermost loop around it. False if the function is in doubt.
+ *
+ * `NAME(...) {` may open a function or use a macro, so the outermost such block counts. If that is a statement, then a
+ * macro or an #if hides the function's brace.
+ */
+static bool find_code_before(struct source_text *text, size_t place, size_t *from, size_t *to)
+{
+    const char *outline = source_text_outline(text);
+    const char *loop = NULL;
+    bool is_function = false;
+
+    for (const char *brace = outline + place; (brace = back_to_opening(outline, brace, "{}")) > outline;) {
+        const char *start = start_of_head(outline, brace);
+        char *head = source_text_with_macros(text, start, brace - start);
+        if (has_whole_word(head, WORDS("for", "while", "do")))
+            loop = brace;
+        if (memchr(start, ')', brace - start)) {
+            is_function = loop != brace && !has_whole_word(head, WORDS("if", "else", "switch"));
+            *from = brace - outline;
+        }
+        free(head);
+    }
+    *to = loop ? (size_t)(end_of_block(loop) - outline) : (size_t)(end_of_call(outline + place) - outline);
+    return is_function;
+}
+
 static bool may_follow_return(const struct frame *frame)
 {
-    const struct source_text *text = own_text(frame);
-    const char *end = text ? source_text_at(text, frame) : NULL;
-    if (!end)
+    struct source_text *text = own_text(frame);
+    const char *place = text ? source_text_at(text, frame) : NULL;
+    if (!place || !source_text_is_complete(text))
         return true;
 
-    const char *start = start_of_function(source_text_code(text), end);
-    char *before = source_text_with_macros(text, start, end - start);
-    bool found = has_any(before, WORDS("return", "endpgm"));
+    const char *code = source_text_code(text);
+    size_t from = 0, to = 0;
+    if (!find_code_before(text, place - code, &from, &to))
+        return true;
+
+    /* An included file may hold a return, and ## may form the name of a macro that does. */
+    char *before = source_text_with_macros(text, code + from, to - from);
+    bool found = has_any(before, WORDS("return", "endpgm", "##")) || has_whole_word(before, WORDS("include"));
     free(before);
     return found;
 }
