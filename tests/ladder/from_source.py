@@ -17,7 +17,7 @@ def build(source: Path, folder: Path, targets: list[str], *options: str) -> None
     if theirs := [*Path("/usr/include").glob("hip"), *SYSTEM_LIBRARIES.glob("libamdhip64*")]:
         sys.exit(f"ladder: this root was to have none of AMD's HIP, and has {theirs[0]}")
     cmake = ["hip-run", "--gpu=virtual", "--toolchain", "--", "cmake"]
-    must(*cmake, "-GNinja", "-S", source, "-B", folder, *options)
+    must(*cmake, "--fresh", "-GNinja", "-S", source, "-B", folder, *options)
     must(*cmake, "--build", folder, "--parallel", str(os.cpu_count()), "--target", *targets)
 
 
